@@ -1,0 +1,20 @@
+package io.fluxstreams.state;
+
+/** An ordered store of byte rows that changes by atomic batches. Get one from {@link Stores}. */
+public interface ByteStore extends ByteReader, AutoCloseable {
+    /** Applies all of a batch or none of it. Readers see it once this returns. */
+    void write(Batch batch);
+
+    /** Freezes the present rows and checkpoint for reading, without copying them. Close the result. */
+    Snapshot snapshot();
+
+    /** Returns how many cursors and snapshots are open. Each keeps old rows alive, so a growing number is a leak. */
+    int openReaders();
+
+    /**
+     * Waits for calls in progress, then closes the store with its cursors and snapshots. From then on they all fail with
+     * {@link StoreException.Reason#CLOSED}. Closing again does nothing.
+     */
+    @Override
+    void close();
+}

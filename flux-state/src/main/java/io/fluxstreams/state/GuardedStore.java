@@ -1,0 +1,47 @@
+package io.fluxstreams.state;
+
+import java.util.concurrent.locks.Lock;
+
+/** Turns a backend into a store that any thread may close at any moment. */
+final class GuardedStore extends GuardedReader implements ByteStore {
+    private final Backend backend;
+
+    GuardedStore(Backend backend, Lifetime lifetime) {
+        super(backend, lifetime);
+        this.backend = backend;
+    }
+
+    @Override
+    public void write(Batch batch) {
+        Lock use = lifetime.enter();
+        try {
+            if (!batch.isEmpty()) {
+                backend.write(batch);
+            }
+        } finally {
+            use.unlock();
+        }
+    }
+
+    @Override
+    public Snapshot snapshot() {
+        Lock use = lifetime.enter();
+        try {
+            Snapshot snapshot = backend.snapshot();
+            return new GuardedSnapshot(snapshot, lifetime.child(() -> "a snapshot of " + this, snapshot::close));
+        } finally {
+            use.unlock();
+        }
+    }
+
+    @Override
+    public int openReaders() {
+        return lifetime.descendants();
+    }
+
+    private static final class GuardedSnapshot extends GuardedReader implements Snapshot {
+        GuardedSnapshot(Snapshot snapshot, Lifetime lifetime) {
+            super(snapshot, lifetime);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package io.fluxstreams.state;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Rows on the heap. A write builds the next immutable version and publishes it in one step. */
+final class MemoryBackend implements Backend {
+    private static final Version EMPTY = new Version(null, null);
+
+    private volatile Version current = EMPTY;
+
+    @Override
+    public synchronized void write(Batch batch) {
+        Tree rows = current.rows();
+        for (Batch.Change change : batch.changes()) {
+            byte[] value = change.value();
+            rows = value == null ? Tree.delete(rows, change.key()) : Tree.put(rows, change.key(), value);
+        }
+        byte[] checkpoint = batch.newCheckpoint();
+        current = new Version(rows, checkpoint == null ? current.checkpoint() : checkpoint);
+    }
+
+    @Override
+    public byte @Nullable [] get(byte[] key) {
+        return current.get(key);
+    }
+
+    @Override
+    public List<byte @Nullable []> getAll(List<byte[]> keys) {
+        return current.getAll(keys);
+    }
+
+    @Override
+    public Cursor scan(KeyRange range) {
+        return current.scan(range);
+    }
+
+    @Override
+    public byte @Nullable [] checkpoint() {
+        return current.checkpoint();
+    }
+
+    @Override
+    public Snapshot snapshot() {
+        return current;
+    }
+
+    @Override
+    public void close() {
+        current = EMPTY;
+    }
+
+    private record Version(@Nullable Tree rows, byte @Nullable [] checkpoint) implements Snapshot {
+        @Override
+        public byte @Nullable [] get(byte[] key) {
+            return Tree.get(rows, key);
+        }
+
+        @Override
+        public List<byte @Nullable []> getAll(List<byte[]> keys) {
+            List<byte @Nullable []> values = new ArrayList<>(keys.size());
+            keys.forEach(key -> values.add(get(key)));
+            return values;
+        }
+
+        @Override
+        public Cursor scan(KeyRange range) {
+            return new TreeCursor(rows, range);
+        }
+
+        @Override
+        public void close() {}
+    }
+
+    private static final class TreeCursor implements Cursor {
+        /** Rows in range that are still to come, each before its own far subtree; the next is on top. */
+        private final Deque<Tree> path = new ArrayDeque<>();
+
+        private final KeyRange range;
+
+        TreeCursor(@Nullable Tree rows, KeyRange range) {
+            this.range = range;
+            descend(rows);
+        }
+
+        private void descend(@Nullable Tree root) {
+            Tree tree = root;
+            while (tree != null) {
+                if (range.isBelow(tree.key())) {
+                    tree = tree.right();
+                } else if (range.isAbove(tree.key())) {
+                    tree = tree.left();
+                } else {
+                    path.push(tree);
+                    tree = range.isReversed() ? tree.right() : tree.left();
+                }
+            }
+        }
+
+        @Override
+        public @Nullable Entry next() {
+            Tree row = path.poll();
+            if (row == null) {
+                return null;
+            }
+            descend(range.isReversed() ? row.left() : row.right());
+            return new Entry(row.key(), row.value());
+        }
+
+        @Override
+        public void close() {
+            path.clear();
+        }
+    }
+}
