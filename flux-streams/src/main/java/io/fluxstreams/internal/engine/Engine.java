@@ -1,0 +1,35 @@
+package io.fluxstreams.internal.engine;
+
+import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.status.Health;
+import io.fluxstreams.status.State;
+import org.apache.kafka.common.TopicPartition;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Runs a topology's tasks on a log. No method blocks. */
+public interface Engine {
+    /** Starts on the first subscription. Completes when first running, or fails with what prevented that. */
+    Mono<Void> start();
+
+    /** Commits, hands over and releases everything. Completes when that is done, also after a failure. */
+    Mono<Void> stop();
+
+    /** Completes after a stop, or fails with the fatal error, in both cases once everything is released. */
+    Mono<Void> terminated();
+
+    /** The current state and every later one. Completes after the last. */
+    Flux<State> states();
+
+    Health health();
+
+    void setPaused(boolean paused);
+
+    /** Writes records outside any transaction, and gives the place of each, in order, once it is acknowledged. */
+    Flux<Written> send(Flux<OutputRecord> records);
+
+    Tables tables();
+
+    /** Where a record was written. */
+    record Written(TopicPartition partition, long offset) {}
+}

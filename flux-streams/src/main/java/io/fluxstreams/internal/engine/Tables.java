@@ -1,0 +1,60 @@
+package io.fluxstreams.internal.engine;
+
+import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.status.Instance;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+
+/** The committed state of an application, for queries and subscriptions. No method blocks. */
+public interface Tables {
+    String applicationId();
+
+    /** The plan in force; null until the application has found its topics. */
+    @Nullable
+    Plan plan();
+
+    /**
+     * This instance's copy of a table's partition, or null if it has none that may be read: it is elsewhere, or still
+     * restoring. A global table has only partition 0. The store may be closed at any time, which fails reads.
+     */
+    @Nullable
+    Replica replica(String table, int partition);
+
+    /** Every instance as of the last rebalance, this one included. */
+    List<Instance> instances();
+
+    /** Describes a changelog as it is now. */
+    Mono<TopicInfo> describe(String topic);
+
+    /**
+     * Reads committed records from the given offsets on, without end, honouring demand. Each partition's first batch,
+     * even if empty, tells its lag. Fails if an offset is not in the log. Each subscription has a consumer of its own.
+     */
+    Flux<RecordBatch> read(Map<TopicPartition, Long> from);
+
+    /** Where stores may be read. */
+    Scheduler scheduler();
+
+    /** A store laid out as in {@link Rows}, with a {@link Checkpoint} from the moment that it is offered here. */
+    record Replica(ByteStore store, boolean standby) {}
+
+    /**
+     * A topic's identity and extent.
+     *
+     * @param deleteRetention how long compaction keeps a tombstone
+     * @param startOffsets the first offset, indexed by partition
+     * @param endOffsets the read-committed end, indexed by partition
+     */
+    record TopicInfo(Uuid id, Duration deleteRetention, List<Long> startOffsets, List<Long> endOffsets) {}
+}

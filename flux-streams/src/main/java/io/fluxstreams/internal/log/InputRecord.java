@@ -1,0 +1,14 @@
+package io.fluxstreams.internal.log;
+
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
+
+/** A record as it was read. The timestamp is negative if it has none, and the headers are null if it has none. */
+public record InputRecord(
+        TopicPartition partition,
+        long offset,
+        long timestamp,
+        byte @Nullable [] key,
+        byte @Nullable [] value,
+        @Nullable Headers headers) {}

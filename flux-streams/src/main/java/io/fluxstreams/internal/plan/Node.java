@@ -1,0 +1,4 @@
+package io.fluxstreams.internal.plan;
+
+/** One operator of the graph. */
+public final class Node {}

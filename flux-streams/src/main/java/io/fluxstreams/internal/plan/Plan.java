@@ -1,0 +1,50 @@
+package io.fluxstreams.internal.plan;
+
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.TableSpec;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A topology fitted to the topics that exist. Equal topologies and topics give equal stage numbers on every instance.
+ *
+ * @param stages indexed by their id
+ * @param tables every table that can be queried, global ones included
+ * @param outputTopics the users' topics that are written to and whose names are fixed
+ */
+public record Plan(
+        String applicationId,
+        List<Stage> stages,
+        List<TableSpec<?, ?, ?>> tables,
+        List<InternalTopic> internalTopics,
+        Set<String> outputTopics) {
+
+    /** A topic that the application owns: a changelog, or else a repartition topic. */
+    public record InternalTopic(String name, int partitions, boolean changelog) {}
+
+    public List<TaskId> tasks() {
+        return stages.stream()
+                .flatMap(stage -> IntStream.range(0, stage.partitions()).mapToObj(p -> new TaskId(stage.id(), p)))
+                .toList();
+    }
+
+    public Stage stageOf(TaskId task) {
+        return stages.get(task.stage());
+    }
+
+    /** The stage that holds a store; null for a global table's. */
+    public @Nullable Stage stageOf(StoreSpec<?> store) {
+        return stages.stream()
+                .filter(stage -> stage.stores().contains(store))
+                .findFirst()
+                .orElse(null);
+    }
+
+    public List<TableSpec<?, ?, ?>> globalTables() {
+        return tables.stream()
+                .filter(table -> table.kind() == TableSpec.Kind.GLOBAL)
+                .toList();
+    }
+}
