@@ -196,8 +196,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <!-- BlockHound needs the first two. Tests are short, so the optimizing compiler only costs them time. -->
-            <argLine>-XX:+AllowRedefinitionToAddDeleteMethods -Djdk.attach.allowAttachSelf=true -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</argLine>
+            <!-- BlockHound needs the first three and RocksDB the fourth.
+                 Tests are short, so the optimizing compiler only costs them time. -->
+            <argLine>-XX:+AllowRedefinitionToAddDeleteMethods -Djdk.attach.allowAttachSelf=true -XX:+EnableDynamicAgentLoading --enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>

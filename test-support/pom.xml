@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>test-support</artifactId>
-  <description>What the tests of every module share: BlockHound and logging.</description>
+  <description>What the tests of every module share: BlockHound, logging and the Reactive Streams TCK.</description>
 
   <dependencies>
     <dependency>
@@ -32,6 +32,16 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+    </dependency>
+    <!-- It brings TestNG along, so a module that uses Tck declares it for itself. -->
+    <dependency>
+      <groupId>org.reactivestreams</groupId>
+      <artifactId>reactive-streams-tck</artifactId>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,41 @@
+package io.fluxstreams.testsupport;
+
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestPlan;
+import org.rocksdb.AbstractRocksIterator;
+import org.rocksdb.RocksDB;
+import reactor.blockhound.BlockHound;
+
+/** Makes a blocking call on a Netty or Reactor parallel thread throw, in every test. JUnit finds it as a service. */
+public final class BlockHoundListener implements TestExecutionListener {
+    @Override
+    public void testPlanExecutionStarted(TestPlan plan) {
+        // Loading the native library hangs once BlockHound is in place.
+        RocksDB.loadLibrary();
+        BlockHound.install(builder -> {
+            markAsBlocking(
+                    builder,
+                    RocksDB.class,
+                    "open|close|closeE|destroyDB|get|multiGet.*|key.*Exists?|put|delete.*|merge|write|flush.*|compact.*"
+                            + "|newIterator|getSnapshot|releaseSnapshot");
+            markAsBlocking(builder, AbstractRocksIterator.class, "seek.*|next|prev");
+            builder.allowBlockingCallsInside("org.slf4j.simple.SimpleLogger", "write");
+        });
+    }
+
+    /** BlockHound cannot see into native code, so this marks the Java methods in front of it. */
+    private static void markAsBlocking(BlockHound.Builder builder, Class<?> type, String names) {
+        for (Method method : type.getDeclaredMethods()) {
+            int modifiers = method.getModifiers();
+            if (Modifier.isPublic(modifiers)
+                    && !Modifier.isNative(modifiers)
+                    && method.getName().matches(names)) {
+                MethodType signature = MethodType.methodType(method.getReturnType(), method.getParameterTypes());
+                builder.markAsBlocking(type, method.getName(), signature.toMethodDescriptorString());
+            }
+        }
+    }
+}
