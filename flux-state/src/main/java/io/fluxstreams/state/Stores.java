@@ -1,34 +1,108 @@
 package io.fluxstreams.state;
 
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.locks.Lock;
 
-/** Opens stores. */
+/**
+ * Opens stores, and owns the one memory budget that those on disk share. Thread-safe; its methods may block.
+ *
+ * <pre>{@code
+ * try (Stores stores = Stores.withMemoryBudget(256 << 20)) {
+ *     ByteStore store = stores.open(Path.of("state/orders"));
+ *     store.write(new Batch().put(key, value).checkpoint(offset));
+ * }
+ * }</pre>
+ */
 public final class Stores implements AutoCloseable {
-    private Stores() {}
+    /** The smallest budget, in bytes: 4 MiB. */
+    public static final long MIN_MEMORY_BUDGET = 4 << 20;
 
-    public static Stores withMemoryBudget(long bytes) {
-        return new Stores();
+    private final RocksResources resources;
+    private final Lifetime lifetime;
+
+    private Stores(RocksResources resources) {
+        this.resources = resources;
+        this.lifetime = new Lifetime(() -> "this group of stores", resources::close);
     }
 
+    /**
+     * Sets aside native memory for the cached blocks, indexes, filters and unflushed writes of every store opened here.
+     * It is taken as it is needed.
+     */
+    public static Stores withMemoryBudget(long bytes) {
+        if (bytes < MIN_MEMORY_BUDGET) {
+            throw new IllegalArgumentException("A memory budget of " + bytes
+                    + " bytes is too small for RocksDB. Give at" + " least " + MIN_MEMORY_BUDGET + " (4 MiB).");
+        }
+        return new Stores(new RocksResources(bytes));
+    }
+
+    /** Returns a new, empty store on the heap. It counts against no budget, and its rows go when it is closed. */
     public static ByteStore inMemory() {
         MemoryBackend backend = new MemoryBackend();
         return new GuardedStore(backend, new Lifetime(() -> "an in-memory store", backend::close));
     }
 
-    @SuppressWarnings("DoNotCallSuggester")
+    /**
+     * Deletes a closed store, damaged or not, and its directory if nothing else is in it. Does nothing if there is no such
+     * directory.
+     *
+     * @throws StoreException if the store is open, or the directory holds something other than a store
+     */
     public static void destroy(Path dir) {
-        throw new UnsupportedOperationException("Stores on disk are not built yet");
+        if (Files.notExists(dir)) {
+            return;
+        }
+        try (StoreDirectory directory = StoreDirectory.lock(dir)) {
+            directory.delete();
+        }
+        try {
+            if (!Files.isSymbolicLink(dir)) {
+                Files.deleteIfExists(dir);
+            }
+        } catch (DirectoryNotEmptyException expected) {
+            // What remains is not ours to delete.
+        } catch (IOException e) {
+            throw StoreDirectory.unusable(dir, e);
+        }
     }
 
-    @SuppressWarnings("DoNotCallSuggester")
+    /**
+     * Opens the store in a directory, creating both if need be, and locks it until it is closed.
+     *
+     * @throws StoreException if it is locked, damaged, in a newer format, not a store, or not writable
+     */
     public ByteStore open(Path dir) {
-        throw new UnsupportedOperationException("Stores on disk are not built yet");
+        Lock use = lifetime.enter();
+        try {
+            RocksBackend backend = RocksBackend.open(dir, resources);
+            return new GuardedStore(backend, lifetime.child(() -> "the store " + dir, backend::close));
+        } finally {
+            use.unlock();
+        }
     }
 
+    /** Returns how many bytes of the budget are in use, which is none after closing. */
     public long memoryUsed() {
-        return 0;
+        Lock use;
+        try {
+            use = lifetime.enter();
+        } catch (StoreException closed) {
+            return 0;
+        }
+        try {
+            return resources.cache.getUsage();
+        } finally {
+            use.unlock();
+        }
     }
 
+    /** Closes every store that is still open, and frees the budget. Closing again does nothing. */
     @Override
-    public void close() {}
+    public void close() {
+        lifetime.end();
+    }
 }

@@ -1,0 +1,113 @@
+package io.fluxstreams.state;
+
+import io.fluxstreams.state.StoreException.Reason;
+import java.nio.file.Path;
+import org.rocksdb.ReadOptions;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
+import org.rocksdb.WriteBatch;
+
+/**
+ * Rows in a RocksDB database of their own. A batch and its checkpoint are one record of the write-ahead log, which is
+ * handed to the operating system but not synced: a killed process loses nothing, and a power cut loses whole batches.
+ */
+final class RocksBackend extends RocksReader implements Backend {
+    private final StoreDirectory directory;
+    private final RocksResources resources;
+    private final RocksBuffer buffer;
+
+    private RocksBackend(RocksDB db, StoreDirectory directory, RocksResources resources) {
+        super(db, directory.path(), resources.toRead);
+        this.directory = directory;
+        this.resources = resources;
+        this.buffer = new RocksBuffer(db, resources.toFlush);
+    }
+
+    static RocksBackend open(Path dir, RocksResources resources) {
+        StoreDirectory directory = StoreDirectory.lock(dir);
+        RocksDB db = null;
+        try {
+            boolean isNew = directory.isNew();
+            db = RocksDB.open(isNew ? resources.toCreate : resources.toReopen, nativePath(directory.database()));
+            if (isNew) {
+                directory.markCreated();
+            }
+            return new RocksBackend(db, directory, resources);
+        } catch (RocksDBException e) {
+            directory.close();
+            throw failure(directory.path(), e);
+        } catch (RuntimeException e) {
+            if (db != null) {
+                db.close();
+            }
+            directory.close();
+            throw e;
+        }
+    }
+
+    /** The binding passes paths as modified UTF-8, which spells characters beyond U+FFFF as no file system does. */
+    private static String nativePath(Path path) {
+        String text = path.toString();
+        if (text.codePoints().anyMatch(Character::isSupplementaryCodePoint)) {
+            throw new StoreException(
+                    Reason.IO,
+                    "RocksDB cannot open " + path + ": the path has a character beyond U+FFFF, such as an emoji. Choose"
+                            + " another directory.",
+                    null);
+        }
+        return text;
+    }
+
+    @Override
+    public void write(Batch batch) {
+        long size = BatchEncoder.sizeOf(batch);
+        if (size > BatchEncoder.MAX_BYTES) {
+            throw new StoreException(
+                    Reason.TOO_LARGE,
+                    "A batch of " + size + " bytes for the store " + dir + " is above the limit of 1 GiB. Split it.",
+                    null);
+        }
+        resources.writeBuffers.awaitRoom();
+        try (WriteBatch encoded = new WriteBatch(BatchEncoder.encode(batch, (int) size))) {
+            db.write(resources.toWrite, encoded);
+        } catch (RocksDBException e) {
+            throw failure(dir, e);
+        }
+        resources.writeBuffers.measure(buffer);
+    }
+
+    @Override
+    public Snapshot snapshot() {
+        org.rocksdb.Snapshot frozen = db.getSnapshot();
+        return new RocksSnapshot(db, dir, new ReadOptions().setSnapshot(frozen), frozen);
+    }
+
+    @Override
+    public void close() {
+        buffer.close();
+        try (directory) {
+            db.closeE();
+        } catch (RocksDBException e) {
+            throw failure(dir, e);
+        } finally {
+            resources.writeBuffers.measure(buffer);
+        }
+    }
+
+    private static final class RocksSnapshot extends RocksReader implements Snapshot {
+        private final ReadOptions atSnapshot;
+        private final org.rocksdb.Snapshot frozen;
+
+        RocksSnapshot(RocksDB db, Path dir, ReadOptions atSnapshot, org.rocksdb.Snapshot frozen) {
+            super(db, dir, atSnapshot);
+            this.atSnapshot = atSnapshot;
+            this.frozen = frozen;
+        }
+
+        @Override
+        public void close() {
+            atSnapshot.close();
+            db.releaseSnapshot(frozen);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package io.fluxstreams.state;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.rocksdb.AbstractNativeReference;
+import org.rocksdb.BlockBasedTableConfig;
+import org.rocksdb.BloomFilter;
+import org.rocksdb.Cache;
+import org.rocksdb.CompressionType;
+import org.rocksdb.FlushOptions;
+import org.rocksdb.IndexType;
+import org.rocksdb.InfoLogLevel;
+import org.rocksdb.LRUCache;
+import org.rocksdb.Options;
+import org.rocksdb.ReadOptions;
+import org.rocksdb.RocksDB;
+import org.rocksdb.WALRecoveryMode;
+import org.rocksdb.WriteBufferManager;
+import org.rocksdb.WriteOptions;
+
+/**
+ * The native objects that the stores of one budget share, and all of RocksDB's tuning.
+ *
+ * <p>The budget is the capacity of one block cache. Indexes and filters live in it, and write buffers are charged to it,
+ * up to half. Whatever RocksDB sizes for each database is set small, because there may be hundreds.
+ */
+final class RocksResources implements AutoCloseable {
+    private static final long KIB = 1024;
+    private static final long MIB = 1024 * KIB;
+
+    private final Deque<AbstractNativeReference> owned = new ArrayDeque<>();
+
+    final Cache cache;
+    final WriteBuffers writeBuffers;
+    final Options toReopen;
+    final Options toCreate;
+    final ReadOptions toRead;
+    final WriteOptions toWrite;
+    final FlushOptions toFlush;
+
+    RocksResources(long budget) {
+        RocksDB.loadLibrary();
+        cache = own(owned, new LRUCache(budget, budget < 64 * MIB ? 0 : 3, false, 0.5));
+        writeBuffers = new WriteBuffers(budget / 2);
+        BlockBasedTableConfig tables = new BlockBasedTableConfig()
+                .setBlockCache(cache)
+                .setFilterPolicy(own(owned, new BloomFilter(10)))
+                .setCacheIndexAndFilterBlocks(true)
+                .setCacheIndexAndFilterBlocksWithHighPriority(true)
+                // In small pieces, so that a miss in a crowded cache reads kilobytes rather than a whole filter.
+                .setIndexType(IndexType.kTwoLevelIndexSearch)
+                .setPartitionFilters(true)
+                .setPinTopLevelIndexAndFilter(true);
+        toReopen = own(owned, new Options())
+                .setTableFormatConfig(tables)
+                // This does the charging. WriteBuffers acts long before its limit is reached.
+                .setWriteBufferManager(own(owned, new WriteBufferManager(budget, cache, false)))
+                .setWriteBufferSize(Math.min(budget / 4, 32 * MIB))
+                .setArenaBlockSize(Math.max(4 * KIB, Math.min(budget / 8192, 256 * KIB)))
+                .setMaxWriteBufferNumber(3)
+                .setAllowConcurrentMemtableWrite(false)
+                .setCompressionType(CompressionType.LZ4_COMPRESSION)
+                .setWalRecoveryMode(WALRecoveryMode.PointInTimeRecovery)
+                // The background threads are one pool for the process.
+                .setMaxBackgroundJobs(Math.max(2, Math.min(Runtime.getRuntime().availableProcessors(), 8)))
+                .setMaxFileOpeningThreads(1)
+                .setMaxOpenFiles(128)
+                .setTableCacheNumshardbits(1)
+                .setAllowFAllocate(false)
+                .setWritableFileMaxBufferSize(64 * KIB)
+                .setMaxManifestFileSize(4 * MIB)
+                .setStatsDumpPeriodSec(0)
+                .setStatsPersistPeriodSec(0)
+                .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
+                .setMaxLogFileSize(MIB)
+                .setKeepLogFileNum(2);
+        toCreate = own(owned, new Options(toReopen)).setCreateIfMissing(true);
+        toRead = own(owned, new ReadOptions());
+        toWrite = own(owned, new WriteOptions());
+        // Waiting for one store's compaction to catch up would hold up the writers of every other.
+        toFlush = own(owned, new FlushOptions()).setWaitForFlush(true).setAllowWriteStall(true);
+    }
+
+    private static <T extends AbstractNativeReference> T own(Deque<AbstractNativeReference> owned, T object) {
+        owned.push(object);
+        return object;
+    }
+
+    @Override
+    public void close() {
+        owned.forEach(AbstractNativeReference::close);
+    }
+}
