@@ -2,6 +2,9 @@ package io.fluxstreams.state;
 
 import io.fluxstreams.state.StoreException.Reason;
 import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.rocksdb.Options;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
@@ -15,33 +18,39 @@ final class RocksBackend extends RocksReader implements Backend {
     private final StoreDirectory directory;
     private final RocksResources resources;
     private final RocksBuffer buffer;
+    private final boolean filtered;
 
-    private RocksBackend(RocksDB db, StoreDirectory directory, RocksResources resources) {
+    private RocksBackend(RocksDB db, StoreDirectory directory, RocksResources resources, boolean filtered)
+            throws RocksDBException {
         super(db, directory.path(), resources.toRead);
         this.directory = directory;
         this.resources = resources;
         this.buffer = new RocksBuffer(db, resources.toFlush);
+        this.filtered = filtered;
     }
 
     static RocksBackend open(Path dir, RocksResources resources) {
         StoreDirectory directory = StoreDirectory.lock(dir);
+        boolean filtered = resources.bufferFilters.tryAcquire();
         RocksDB db = null;
         try {
             boolean isNew = directory.isNew();
-            db = RocksDB.open(isNew ? resources.toCreate : resources.toReopen, nativePath(directory.database()));
+            try (Options options = resources.toOpen(isNew, filtered)) {
+                db = RocksDB.open(options, nativePath(directory.database()));
+            }
             if (isNew) {
                 directory.markCreated();
             }
-            return new RocksBackend(db, directory, resources);
-        } catch (RocksDBException e) {
-            directory.close();
-            throw failure(directory.path(), e);
-        } catch (RuntimeException e) {
+            return new RocksBackend(db, directory, resources, filtered);
+        } catch (RocksDBException | RuntimeException e) {
             if (db != null) {
                 db.close();
             }
+            if (filtered) {
+                resources.bufferFilters.release();
+            }
             directory.close();
-            throw e;
+            throw e instanceof RocksDBException rocks ? failure(directory.path(), rocks) : (RuntimeException) e;
         }
     }
 
@@ -77,6 +86,13 @@ final class RocksBackend extends RocksReader implements Backend {
     }
 
     @Override
+    public List<byte @Nullable []> getAll(List<byte[]> keys) {
+        try (Snapshot moment = snapshot()) {
+            return moment.getAll(keys);
+        }
+    }
+
+    @Override
     public Snapshot snapshot() {
         org.rocksdb.Snapshot frozen = db.getSnapshot();
         return new RocksSnapshot(db, dir, new ReadOptions().setSnapshot(frozen), frozen);
@@ -91,6 +107,9 @@ final class RocksBackend extends RocksReader implements Backend {
             throw failure(dir, e);
         } finally {
             resources.writeBuffers.measure(buffer);
+            if (filtered) {
+                resources.bufferFilters.release();
+            }
         }
     }
 

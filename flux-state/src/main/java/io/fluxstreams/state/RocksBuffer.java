@@ -12,17 +12,21 @@ import org.rocksdb.RocksDBException;
  * that writer; a flush that queued behind the close would complete a deadlock.
  */
 final class RocksBuffer implements WriteBuffers.Buffer {
-    /** An empty memtable is not free, and flushing it would gain nothing. */
-    private static final long EMPTY_BYTES = 4096;
+    private static final String SIZE = "rocksdb.cur-size-all-mem-tables";
 
     private final Lifetime lifetime = new Lifetime(() -> "a write buffer", () -> {});
     private final RocksDB db;
     private final FlushOptions options;
+
+    /** What an empty memtable takes, with some slack. No flush can free it. */
+    private final long floor;
+
     private volatile boolean closing;
 
-    RocksBuffer(RocksDB db, FlushOptions options) {
+    RocksBuffer(RocksDB db, FlushOptions options) throws RocksDBException {
         this.db = db;
         this.options = options;
+        this.floor = db.getLongProperty(SIZE) + 2048;
     }
 
     @Override
@@ -33,8 +37,7 @@ final class RocksBuffer implements WriteBuffers.Buffer {
         try {
             Lock use = lifetime.enter();
             try {
-                long bytes = db.getLongProperty("rocksdb.cur-size-all-mem-tables");
-                return bytes > EMPTY_BYTES ? bytes : 0;
+                return Math.max(0, db.getLongProperty(SIZE) - floor);
             } finally {
                 use.unlock();
             }

@@ -41,15 +41,12 @@ class RocksReader implements ByteReader {
         }
     }
 
+    /** Reads key by key, because the binding's multi-get reports a damaged block as a key with no value. */
     @Override
-    public final List<byte @Nullable []> getAll(List<byte[]> keys) {
-        List<byte[]> stored = new ArrayList<>(keys.size());
-        keys.forEach(key -> stored.add(RocksKeys.ofRow(key)));
-        try {
-            return db.multiGetAsList(options, stored);
-        } catch (RocksDBException e) {
-            throw failure(dir, e);
-        }
+    public List<byte @Nullable []> getAll(List<byte[]> keys) {
+        List<byte @Nullable []> values = new ArrayList<>(keys.size());
+        keys.forEach(key -> values.add(get(key)));
+        return values;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.fluxstreams.state;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.Semaphore;
 import org.rocksdb.AbstractNativeReference;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
@@ -30,10 +31,17 @@ final class RocksResources implements AutoCloseable {
 
     private final Deque<AbstractNativeReference> owned = new ArrayDeque<>();
 
+    private final Options common;
+    private final double filterRatio;
+
+    /**
+     * A bloom filter over a write buffer spares a get that misses the search of it, but is allocated whole even for an
+     * idle store. So only this many stores have one. With more, the buffers are small and quick to search anyway.
+     */
+    final Semaphore bufferFilters = new Semaphore(32);
+
     final Cache cache;
     final WriteBuffers writeBuffers;
-    final Options toReopen;
-    final Options toCreate;
     final ReadOptions toRead;
     final WriteOptions toWrite;
     final FlushOptions toFlush;
@@ -51,11 +59,14 @@ final class RocksResources implements AutoCloseable {
                 .setIndexType(IndexType.kTwoLevelIndexSearch)
                 .setPartitionFilters(true)
                 .setPinTopLevelIndexAndFilter(true);
-        toReopen = own(owned, new Options())
+        long bufferBytes = Math.min(budget / 4, 32 * MIB);
+        filterRatio = Math.min(0.02, budget / 512.0 / bufferBytes);
+        common = own(owned, new Options())
                 .setTableFormatConfig(tables)
                 // This does the charging. WriteBuffers acts long before its limit is reached.
                 .setWriteBufferManager(own(owned, new WriteBufferManager(budget, cache, false)))
-                .setWriteBufferSize(Math.min(budget / 4, 32 * MIB))
+                .setWriteBufferSize(bufferBytes)
+                .setMemtableWholeKeyFiltering(true)
                 .setArenaBlockSize(Math.max(4 * KIB, Math.min(budget / 8192, 256 * KIB)))
                 .setMaxWriteBufferNumber(3)
                 .setAllowConcurrentMemtableWrite(false)
@@ -74,11 +85,17 @@ final class RocksResources implements AutoCloseable {
                 .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
                 .setMaxLogFileSize(MIB)
                 .setKeepLogFileNum(2);
-        toCreate = own(owned, new Options(toReopen)).setCreateIfMissing(true);
         toRead = own(owned, new ReadOptions());
         toWrite = own(owned, new WriteOptions());
         // Waiting for one store's compaction to catch up would hold up the writers of every other.
         toFlush = own(owned, new FlushOptions()).setWaitForFlush(true).setAllowWriteStall(true);
+    }
+
+    /** Returns options for opening one database. The caller closes them. */
+    Options toOpen(boolean create, boolean filterBuffer) {
+        return new Options(common)
+                .setCreateIfMissing(create)
+                .setMemtablePrefixBloomSizeRatio(filterBuffer ? filterRatio : 0);
     }
 
     private static <T extends AbstractNativeReference> T own(Deque<AbstractNativeReference> owned, T object) {
