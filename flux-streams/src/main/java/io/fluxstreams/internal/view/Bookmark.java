@@ -1,0 +1,85 @@
+package io.fluxstreams.internal.view;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one subscriber has been sent: every change below its offsets, unless a later one supersedes it, and whatever the
+ * pages of its snapshot already showed. One phase of its {@link Feed} at a time touches it.
+ */
+final class Bookmark {
+    final long topic;
+    final Filter filter;
+    final long[] offsets;
+    long asOf;
+
+    /** The offsets that the changelog must be read to before the subscriber is told that it is ready. */
+    long @Nullable [] readyAt;
+
+    private final int selection;
+
+    /** By partition, the offset at which each span of keys was read, under the span's first key. */
+    private final Map<Integer, NavigableMap<byte[], Long>> pages = new HashMap<>();
+
+    private final long[] newestPage;
+
+    Bookmark(long topic, Filter filter, long asOf, long[] offsets) {
+        this.topic = topic;
+        this.filter = filter;
+        this.selection = filter.fingerprint();
+        this.asOf = asOf;
+        this.offsets = offsets.clone();
+        this.newestPage = new long[offsets.length];
+    }
+
+    /** Notes that a snapshot shows the keys from {@code first} on as of an offset, until a later page takes over. */
+    void notePage(int partition, byte[] first, long offset) {
+        NavigableMap<byte[], Long> spans =
+                pages.computeIfAbsent(partition, key -> new TreeMap<>(Arrays::compareUnsigned));
+        offsets[partition] = spans.isEmpty() ? offset : Math.min(offsets[partition], offset);
+        newestPage[partition] = Math.max(newestPage[partition], offset);
+        if (spans.isEmpty() || spans.lastEntry().getValue() != offset) {
+            spans.put(first, offset);
+        }
+    }
+
+    /** Whether a change at or beyond the offsets is selected, and is news. */
+    boolean wants(int partition, Change change) {
+        if (!filter.matches(change.key())) {
+            return false;
+        }
+        NavigableMap<byte[], Long> spans = change.offset() < newestPage[partition] ? pages.get(partition) : null;
+        Map.Entry<byte[], Long> page = spans == null ? null : spans.floorEntry(change.key());
+        return page == null || change.offset() >= page.getValue();
+    }
+
+    void advance(int partition, long offset) {
+        offsets[partition] = Math.max(offsets[partition], offset);
+        if (!pages.isEmpty() && offsets[partition] >= newestPage[partition]) {
+            pages.remove(partition);
+        }
+    }
+
+    /** Whether the subscriber is to be told now that it is ready, given how far the changelog has been read. */
+    boolean becomesReady(long[] read) {
+        if (readyAt == null) {
+            return false;
+        }
+        for (int partition = 0; partition < offsets.length; partition++) {
+            if (Math.max(read[partition], offsets[partition]) < readyAt[partition]) {
+                return false;
+            }
+        }
+        readyAt = null;
+        return true;
+    }
+
+    Delivery deliver(List<Change> changes, boolean ready) {
+        return new Delivery(null, changes, ready, new Position(topic, selection, asOf, offsets.clone()));
+    }
+}

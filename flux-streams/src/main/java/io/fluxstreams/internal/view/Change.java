@@ -1,0 +1,60 @@
+package io.fluxstreams.internal.view;
+
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A serialized row, or its deletion. One from the tail is shared by every subscriber, and so is its encoding. */
+public final class Change {
+    /** The offset of a row that was read from a store. */
+    public static final long NO_OFFSET = -1;
+
+    private record Encoding(Object encoder, byte[] bytes) {}
+
+    private final byte[] key;
+    private final byte @Nullable [] value;
+    private final long timestamp;
+    private final long offset;
+    private volatile @Nullable Encoding encoding;
+
+    /** The offset of the next change to the same row. Only the tail's thread touches it. */
+    long supersededAt = Long.MAX_VALUE;
+
+    public Change(byte[] key, byte @Nullable [] value, long timestamp, long offset) {
+        this.key = key;
+        this.value = value;
+        this.timestamp = timestamp;
+        this.offset = offset;
+    }
+
+    /** The row's key in the store, which includes its window. */
+    public byte[] key() {
+        return key;
+    }
+
+    public byte @Nullable [] value() {
+        return value;
+    }
+
+    public long timestamp() {
+        return timestamp;
+    }
+
+    long offset() {
+        return offset;
+    }
+
+    /** About how many bytes it takes as an event. */
+    int weight() {
+        return 64 + key.length + (value == null ? 0 : value.length);
+    }
+
+    /** Encodes this change, unless the same encoder was the last to do so. */
+    public byte[] encodedBy(Function<Change, byte[]> encoder) {
+        Encoding known = encoding;
+        if (known == null || known.encoder() != encoder) {
+            known = new Encoding(encoder, encoder.apply(this));
+            encoding = known;
+        }
+        return known.bytes();
+    }
+}

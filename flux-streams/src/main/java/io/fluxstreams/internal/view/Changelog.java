@@ -1,0 +1,119 @@
+package io.fluxstreams.internal.view;
+
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.engine.Tables.TopicInfo;
+import io.fluxstreams.internal.log.InputRecord;
+import io.fluxstreams.internal.log.RecordBatch;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** A table's changelog, as subscriptions see it. Thread-safe. */
+final class Changelog {
+    /** The longest that any step of a subscription waits before it sends a heartbeat. */
+    static final Duration PATIENCE = Duration.ofSeconds(5);
+
+    /**
+     * The changelog at a moment.
+     *
+     * @param topic the digest of its id
+     * @param time when it was asked for, so whatever lies beyond the ends was committed later
+     */
+    record Extent(TopicInfo info, long topic, long time, long[] starts, long[] ends) {
+        /** How many offsets lie between these and the ends. */
+        long lag(long[] offsets) {
+            long lag = 0;
+            for (int partition = 0; partition < ends.length; partition++) {
+                lag += Math.max(0, ends[partition] - offsets[partition]);
+            }
+            return lag;
+        }
+
+        boolean isOf(long otherTopic, int partitions) {
+            return topic == otherTopic && ends.length == partitions;
+        }
+    }
+
+    private final Tables tables;
+    private final String topic;
+    private Mono<?> running = Mono.empty();
+    private @Nullable Mono<Extent> next;
+
+    Changelog(Tables tables, String topic) {
+        this.tables = tables;
+        this.topic = topic;
+    }
+
+    static long now() {
+        return Schedulers.parallel().now(TimeUnit.MILLISECONDS);
+    }
+
+    /** Whether each offset is at or beyond its mark. */
+    static boolean reached(long[] offsets, long[] marks) {
+        for (int partition = 0; partition < offsets.length; partition++) {
+            if (offsets[partition] < marks[partition]) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    String topic() {
+        return topic;
+    }
+
+    /** Asks the brokers afresh. All who ask while one request is out share the next, so a crowd costs two. */
+    Mono<Extent> describe() {
+        return Mono.defer(this::join);
+    }
+
+    Flux<RecordBatch> read(long[] offsets) {
+        Map<TopicPartition, Long> from = new HashMap<>();
+        for (int partition = 0; partition < offsets.length; partition++) {
+            from.put(new TopicPartition(topic, partition), offsets[partition]);
+        }
+        return Flux.defer(() -> tables.read(from));
+    }
+
+    /** The changes in a batch. Only a global table's topic can have records without a key, which are not rows. */
+    static List<Change> changes(RecordBatch batch) {
+        List<Change> changes = new ArrayList<>(batch.records().size());
+        for (InputRecord record : batch.records()) {
+            if (record.key() != null) {
+                changes.add(new Change(record.key(), record.value(), record.timestamp(), record.offset()));
+            }
+        }
+        return changes;
+    }
+
+    private synchronized Mono<Extent> join() {
+        if (next == null) {
+            next = running.onErrorComplete().then(Mono.defer(this::begin)).cache();
+        }
+        return next;
+    }
+
+    private Mono<Extent> begin() {
+        synchronized (this) {
+            running = next == null ? Mono.empty() : next;
+            next = null;
+        }
+        long time = now();
+        return tables.describe(topic)
+                .timeout(PATIENCE.multipliedBy(6))
+                .map(info -> new Extent(
+                        info, Position.digest(info.id()), time, array(info.startOffsets()), array(info.endOffsets())));
+    }
+
+    private static long[] array(List<Long> offsets) {
+        return offsets.stream().mapToLong(Long::longValue).toArray();
+    }
+}

@@ -1,0 +1,111 @@
+package io.fluxstreams.internal.view;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.WindowKeys;
+import io.fluxstreams.state.KeyRange;
+import io.fluxstreams.view.Selection;
+import io.fluxstreams.window.Window;
+import io.fluxstreams.window.Windowed;
+import java.time.Instant;
+import java.util.List;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/** Converts between a table's objects and its bytes. The serdes are the user's, so any method may block. */
+public final class Codec {
+    private static final Instant END_OF_TIME = Instant.ofEpochMilli(Long.MAX_VALUE);
+
+    private final TableSpec<Object, Object, Object> spec;
+    private final String topic;
+
+    @SuppressWarnings("unchecked") // Views are typed where they are handed out.
+    Codec(TableSpec<?, ?, ?> spec, String topic) {
+        this.spec = (TableSpec<Object, Object, Object>) spec;
+        this.topic = topic;
+    }
+
+    public boolean windowed() {
+        return spec.kind() == TableSpec.Kind.WINDOWED;
+    }
+
+    public Serde<Object> keySerde() {
+        return spec.keySerde();
+    }
+
+    /** A row's key, without its window. */
+    public Object key(Change row) {
+        return deserializeKey(windowed() ? WindowKeys.key(row.key()) : row.key());
+    }
+
+    public Object deserializeKey(byte[] key) {
+        return spec.keySerde().deserializer().deserialize(topic, key);
+    }
+
+    public @Nullable Window window(Change row) {
+        return windowed() ? WindowKeys.window(row.key()) : null;
+    }
+
+    /** A row's key as users see it. */
+    Object fullKey(Change row) {
+        return windowed() ? new Windowed<>(key(row), WindowKeys.window(row.key())) : key(row);
+    }
+
+    /** A row's value, or null if it is deleted or its aggregation finishes as null. */
+    public @Nullable Object value(Change row) {
+        Object stored =
+                row.value() == null ? null : spec.store().serde().deserializer().deserialize(topic, row.value());
+        return stored == null ? null : spec.finish().apply(stored);
+    }
+
+    /** Selects the row of a key as users see it. */
+    public Filter row(Object fullKey) {
+        if (windowed() && fullKey instanceof Windowed<?> windowed) {
+            byte[] key = serialize(windowed.key());
+            Window window = windowed.window();
+            return Filter.row(key, WindowKeys.encode(key, window.start(), window.end()));
+        }
+        byte[] key = serialize(fullKey);
+        return Filter.row(key, key);
+    }
+
+    /** Selects the keys that are listed, together with those that meet the prefix and the bounds. */
+    public Filter filter(Selection.Terms terms) {
+        if (!windowed() && (terms.since() != null || terms.until() != null)) {
+            throw new FluxStreamsException("Table '" + spec.name() + "' has no windows. Select it by key alone.");
+        }
+        KeyRange span = null;
+        if (terms.prefix() != null || terms.from() != null || terms.to() != null) {
+            span = KeyRange.between(bound(terms.from()), bound(terms.to()));
+            span = terms.prefix() == null ? span : span.intersect(KeyRange.prefix(serialize(terms.prefix())));
+        }
+        List<byte[]> keys = terms.keys() == null
+                ? null
+                : terms.keys().stream().map(this::serialize).toList();
+        return Filter.of(windowed(), keys, span, millis(terms.since(), 0), millis(terms.until(), Long.MAX_VALUE));
+    }
+
+    private byte @Nullable [] bound(@Nullable Object key) {
+        return key == null ? null : serialize(key);
+    }
+
+    private byte[] serialize(Object key) {
+        if (windowed() && key instanceof Windowed) {
+            throw new FluxStreamsException("Table '" + spec.name() + "' is selected by key and time, not by Windowed"
+                    + " keys. Use Selection.key(key).inWindows(since, until).");
+        }
+        byte[] bytes = spec.keySerde().serializer().serialize(topic, key);
+        if (bytes == null) {
+            throw new FluxStreamsException(
+                    "The key serde of table '" + spec.name() + "' turned a key into null, which no row has.");
+        }
+        return bytes;
+    }
+
+    private static long millis(@Nullable Instant time, long open) {
+        if (time == null) {
+            return open;
+        }
+        return time.isBefore(Instant.EPOCH) ? 0 : time.isAfter(END_OF_TIME) ? Long.MAX_VALUE : time.toEpochMilli();
+    }
+}

@@ -1,0 +1,270 @@
+package io.fluxstreams.internal.view;
+
+import static io.fluxstreams.internal.view.Changelog.PATIENCE;
+
+import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.view.Changelog.Extent;
+import io.fluxstreams.view.TableUnavailableException;
+import io.fluxstreams.view.TableUnavailableException.Reason;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * One subscription, as a loop of phases. Each turn looks at the changelog and at the subscriber's bookmark, and then
+ * takes a snapshot, follows the tail, or catches up with a borrowed reader. A phase that fails is simply followed by
+ * another turn. Phases run one after another, so nothing here is locked.
+ */
+final class Feed {
+    private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
+    private static final Duration PAUSE = Duration.ofMillis(500);
+    private static final long MIN_SNAPSHOT_LIFE_MS = 60_000;
+
+    /** How many turns in a row may fail to bring a subscriber closer before a snapshot is the better way. */
+    private static final int MAX_SETBACKS = 3;
+
+    private final Table table;
+    private final Changelog changelog;
+    private final Tail tail;
+    private final Allowance allowance;
+    private final Filter filter;
+
+    /** Null until there is a place to go on from. */
+    private @Nullable Bookmark bookmark;
+
+    /** Why the next snapshot is taken; null to start at the changelog's end without one. */
+    private @Nullable String resetReason;
+
+    private boolean fromToken;
+    private boolean doubted;
+    private int setbacks;
+    private long lastLag = Long.MAX_VALUE;
+
+    Feed(Table table, Changelog log, Tail tail, Allowance allowance, Filter filter, boolean snapshot, String token) {
+        this.table = table;
+        this.changelog = log;
+        this.tail = tail;
+        this.allowance = allowance;
+        this.filter = filter;
+        this.resetReason = snapshot ? "initial" : null;
+        if (!token.isEmpty()) {
+            resume(token);
+        }
+    }
+
+    Flux<Delivery> deliveries() {
+        Flux<Delivery> turn = table.router()
+                .plan(table.name(), PATIENCE)
+                .zipWhen(plan -> changelog.describe().timeout(PATIENCE))
+                .flatMapMany(both -> turn(both.getT1(), both.getT2()))
+                .onErrorResume(this::recover);
+        return Demand.<Delivery>awaited().concatWith(turn).repeat();
+    }
+
+    private void resume(String token) {
+        try {
+            Position position = Position.parse(token);
+            if (position.selection() != filter.fingerprint()) {
+                throw new Position.Refused("foreign-token");
+            }
+            bookmark = new Bookmark(position.topic(), filter, position.asOf(), position.offsets());
+            fromToken = true;
+        } catch (Position.Refused refused) {
+            resetReason = refused.getMessage();
+        }
+    }
+
+    private Flux<Delivery> turn(Plan plan, Extent extent) {
+        Bookmark place = bookmark;
+        if (place == null) {
+            return resetReason == null ? Flux.just(startAtEnd(extent)) : snapshot(resetReason, plan, extent);
+        }
+        if (!extent.isOf(place.topic, place.offsets.length)) {
+            return startOver("foreign-token");
+        }
+        if (hasExpired(place, extent)) {
+            return startOver(fromToken ? "expired-token" : "too-slow");
+        }
+        if (fromToken && !Changelog.reached(extent.ends(), place.offsets)) {
+            // A store can be ahead of the readable end for a moment, while a commit's markers are being written.
+            doubted = !doubted;
+            return doubted ? pause() : startOver("foreign-token");
+        }
+        if (fromToken) {
+            fromToken = false;
+            place.readyAt = extent.ends();
+        }
+        return tail.follow(place, extent)
+                .doOnNext(delivery -> lastLag = Long.MAX_VALUE)
+                .switchIfEmpty(Flux.defer(() -> catchUp(place, extent)));
+    }
+
+    /** Whether the changelog may have lost a record that the subscriber needs. A tenth is kept for reading and skew. */
+    private boolean hasExpired(Bookmark place, Extent extent) {
+        long life = extent.info().deleteRetention().toMillis() / 10 * 9;
+        long oldest = extent.time() - (fromToken ? life : Math.max(life, MIN_SNAPSHOT_LIFE_MS));
+        return place.asOf < oldest || !Changelog.reached(place.offsets, extent.starts());
+    }
+
+    private Flux<Delivery> startOver(String reason) {
+        bookmark = null;
+        resetReason = reason;
+        fromToken = false;
+        setbacks = 0;
+        lastLag = Long.MAX_VALUE;
+        return Flux.empty();
+    }
+
+    private Delivery startAtEnd(Extent extent) {
+        bookmark = new Bookmark(extent.topic(), filter, extent.time(), extent.ends());
+        return bookmark.deliver(List.of(), true);
+    }
+
+    private Flux<Delivery> snapshot(String reason, Plan plan, Extent extent) {
+        Bookmark place = new Bookmark(extent.topic(), filter, extent.time(), extent.ends());
+        Flux<Delivery> rows = Flux.concat(table.partitionsOf(plan, filter).stream()
+                .map(partition -> rowsOf(partition, place, extent))
+                .toList());
+        return Flux.just(new Delivery(reason, List.of(), false, null))
+                .concatWith(rows)
+                .concatWith(Mono.fromSupplier(() -> {
+                    bookmark = place;
+                    return place.deliver(List.of(), true);
+                }));
+    }
+
+    /** Reads one partition's pages, for as long as that takes: wherever it moves, the next page comes from there. */
+    private Flux<Delivery> rowsOf(int partition, Bookmark place, Extent extent) {
+        byte[][] next = {{}};
+        Filter[] rest = {filter};
+        boolean[] more = {true};
+        Mono<Delivery> page = Mono.defer(() -> table.router()
+                        .read(
+                                new Page.Request(
+                                        table.name(),
+                                        partition,
+                                        rest[0],
+                                        Integer.MAX_VALUE,
+                                        allowance.deliveryBytes(),
+                                        false),
+                                PATIENCE))
+                .map(read -> {
+                    note(read, partition, next[0], place, extent);
+                    byte[] last = read.last();
+                    more[0] = last != null;
+                    if (last != null) {
+                        next[0] = Arrays.copyOf(last, last.length + 1);
+                        rest[0] = filter.after(last);
+                    }
+                    return new Delivery(null, read.rows(), false, null);
+                })
+                .filter(delivery -> !delivery.changes().isEmpty())
+                .onErrorReturn(Router::isNotReady, Delivery.HEARTBEAT);
+        return Demand.<Delivery>awaited().concatWith(page).repeat(() -> more[0]);
+    }
+
+    private void note(Page page, int partition, byte[] first, Bookmark place, Extent extent) {
+        if (!page.checkpoint().topicId().equals(extent.info().id())) {
+            throw new IllegalStateException("A store was built from an earlier topic named " + changelog.topic());
+        }
+        IntStream partitions = table.kind() == TableSpec.Kind.GLOBAL
+                ? IntStream.range(0, place.offsets.length)
+                : IntStream.of(partition);
+        partitions.forEach(each -> place.notePage(
+                each,
+                first,
+                Math.max(extent.starts()[each], page.checkpoint().offsets().getOrDefault(each, 0L))));
+    }
+
+    /** Reads the changelog for a while. The reader goes back after that, so a stalled subscriber cannot keep it. */
+    private Flux<Delivery> catchUp(Bookmark place, Extent extent) {
+        long lag = extent.lag(place.offsets);
+        if (lag == 0) {
+            return pause();
+        }
+        Flux<Delivery> reading = Flux.defer(() -> changelog.read(place.offsets))
+                .concatMap(batch -> Flux.fromIterable(cut(batch, place)), 0)
+                .take(PATIENCE)
+                .map(piece -> deliver(piece, place, extent))
+                .takeUntil(delivery -> Changelog.reached(place.offsets, extent.ends()));
+        return Flux.using(
+                allowance::queue,
+                turn -> turn.granted().timeout(PATIENCE, Mono.just(false)).flatMapMany(granted -> {
+                    setbacks = granted && lag < lastLag ? 0 : setbacks + 1;
+                    lastLag = lag;
+                    if (setbacks >= MAX_SETBACKS) {
+                        return startOver(granted ? "too-slow" : "busy");
+                    }
+                    return granted ? reading.defaultIfEmpty(Delivery.HEARTBEAT) : Flux.just(Delivery.HEARTBEAT);
+                }));
+    }
+
+    /** Changes of one partition that fit a delivery, and the offset to go on from. */
+    private record Piece(int partition, List<Change> changes, long next) {}
+
+    private List<Piece> cut(RecordBatch batch, Bookmark place) {
+        int partition = batch.partition().partition();
+        List<Change> wanted = Changelog.changes(batch);
+        wanted.removeIf(change -> !place.wants(partition, change));
+        Map<ByteBuffer, Change> latest = new HashMap<>();
+        wanted.forEach(change -> latest.put(ByteBuffer.wrap(change.key()), change));
+        wanted.removeIf(change -> !Objects.equals(latest.get(ByteBuffer.wrap(change.key())), change));
+
+        List<Piece> pieces = new ArrayList<>();
+        List<Change> changes = new ArrayList<>();
+        long room = allowance.deliveryBytes();
+        for (Change change : wanted) {
+            if (room <= 0) {
+                pieces.add(new Piece(partition, changes, change.offset()));
+                changes = new ArrayList<>();
+                room = allowance.deliveryBytes();
+            }
+            changes.add(change);
+            room -= change.weight();
+        }
+        pieces.add(new Piece(partition, changes, batch.position()));
+        return pieces;
+    }
+
+    private static Delivery deliver(Piece piece, Bookmark place, Extent extent) {
+        place.advance(piece.partition(), piece.next());
+        if (Changelog.reached(place.offsets, extent.ends())) {
+            place.asOf = Math.max(place.asOf, extent.time());
+        }
+        return place.deliver(piece.changes(), place.becomesReady(place.offsets));
+    }
+
+    private Flux<Delivery> recover(Throwable error) {
+        if (error instanceof TableUnavailableException unavailable) {
+            return unavailable.reason() == Reason.ELSEWHERE ? Flux.error(error) : pause();
+        }
+        for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+            if (cause instanceof AuthorizationException) {
+                return Flux.error(error);
+            }
+        }
+        if (!(error instanceof TimeoutException)) {
+            LOG.warn("A subscription to table '{}' will try again after: {}", table.name(), error.toString());
+        }
+        return pause();
+    }
+
+    private static Flux<Delivery> pause() {
+        return Mono.delay(PAUSE).thenReturn(Delivery.HEARTBEAT).flux();
+    }
+}

@@ -1,0 +1,99 @@
+package io.fluxstreams.internal.view;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.FluxSink;
+
+/**
+ * A subscriber that reads from the tail. Only the tail's thread touches it.
+ *
+ * <p>It reads in rounds. A round runs to where the tail stood when it began, and leaves out the changes that are
+ * superseded before there. So a slow subscriber gets each row once a round, and a row that changes all the time is not
+ * put off for ever.
+ */
+final class Follower {
+    final Bookmark bookmark;
+    final FluxSink<Delivery> sink;
+
+    private Tail.@Nullable Mark horizon;
+
+    /** It has read all that concerns it, and will be woken by the next change that does. */
+    private boolean idle;
+
+    private int silentTicks;
+
+    Follower(Bookmark bookmark, FluxSink<Delivery> sink) {
+        this.bookmark = bookmark;
+        this.sink = sink;
+    }
+
+    /** Ends idleness, and tells whether it was idle. Nothing up to {@code mark} concerned it, or it would not be. */
+    boolean wake(Tail.Mark mark) {
+        if (!idle) {
+            return false;
+        }
+        idle = false;
+        for (int partition = 0; partition < bookmark.offsets.length; partition++) {
+            bookmark.advance(partition, mark.ends()[partition]);
+        }
+        return true;
+    }
+
+    void tick() {
+        silentTicks++;
+    }
+
+    /** Sends what there is demand for. Returns false if the histories no longer reach back far enough. */
+    boolean read(List<History> histories, Tail.Mark head, int maxBytes) {
+        wake(head);
+        while (sink.requestedFromDownstream() > 0 && !sink.isCancelled()) {
+            if (!Tail.reachBack(histories, bookmark.offsets)) {
+                return false;
+            }
+            Tail.Mark target = horizon == null ? head : horizon;
+            List<Change> changes = new ArrayList<>();
+            boolean complete = collect(histories, target, changes, maxBytes);
+            horizon = complete ? null : target;
+            if (complete) {
+                bookmark.asOf = Math.max(bookmark.asOf, target.asOf());
+            }
+            boolean ready = complete && bookmark.becomesReady(target.read());
+            if (ready || !changes.isEmpty() || silentTicks > 1) {
+                silentTicks = 0;
+                sink.next(bookmark.deliver(changes, ready));
+            }
+            if (complete && target == head) {
+                idle = true;
+                break;
+            }
+        }
+        return true;
+    }
+
+    /** Returns whether the round is complete. */
+    private boolean collect(List<History> histories, Tail.Mark target, List<Change> changes, int maxBytes) {
+        long room = maxBytes;
+        for (int partition = 0; partition < histories.size(); partition++) {
+            long end = target.ends()[partition];
+            if (bookmark.offsets[partition] >= end) {
+                continue;
+            }
+            for (Change change : histories.get(partition).from(bookmark.offsets[partition], end, bookmark.filter)) {
+                if (change.offset() >= end) {
+                    break;
+                }
+                if (change.supersededAt >= end && bookmark.wants(partition, change)) {
+                    if (room <= 0) {
+                        bookmark.advance(partition, change.offset());
+                        return false;
+                    }
+                    changes.add(change);
+                    room -= change.weight();
+                }
+            }
+            bookmark.advance(partition, end);
+        }
+        return true;
+    }
+}

@@ -1,0 +1,48 @@
+package io.fluxstreams.internal.view;
+
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.scheduler.Scheduler;
+
+/**
+ * Runs tasks one at a time, in order, and never one inside another. Unlike a scheduler's worker it does so on the
+ * immediate scheduler too, and holds no thread while it is idle. Callers bound how many tasks they queue.
+ */
+final class Serial implements Executor {
+    private static final Logger LOG = LoggerFactory.getLogger(Serial.class);
+
+    private final Scheduler scheduler;
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger queued = new AtomicInteger();
+
+    Serial(Scheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        tasks.add(task);
+        if (queued.getAndIncrement() == 0) {
+            try {
+                scheduler.schedule(this::drain);
+            } catch (RejectedExecutionException stopped) {
+                drain();
+            }
+        }
+    }
+
+    private void drain() {
+        do {
+            try {
+                tasks.remove().run();
+            } catch (RuntimeException e) {
+                LOG.error("A step of a table subscription failed", e);
+            }
+        } while (queued.decrementAndGet() > 0);
+    }
+}

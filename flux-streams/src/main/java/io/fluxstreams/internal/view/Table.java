@@ -1,0 +1,196 @@
+package io.fluxstreams.internal.view;
+
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.status.Instance;
+import io.fluxstreams.view.Location;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** One table's serialized rows, wherever its partitions are. Thread-safe. */
+public final class Table {
+    private static final int MAX_PAGE_ROWS = 1024;
+    private static final int MAX_PAGE_BYTES = 256 * 1024;
+
+    /**
+     * How to read.
+     *
+     * @param stale whether a standby may answer
+     * @param deadline how long to wait for each page
+     */
+    public record Reading(boolean stale, Duration deadline) {
+        public static final Reading DEFAULT = new Reading(false, Duration.ofSeconds(5));
+    }
+
+    /** A row, or null where a partition has no more; and whether a standby said so. */
+    public record Found(@Nullable Change row, boolean stale) {}
+
+    private static final Comparator<Found> ENDS_FIRST_THEN_BY_KEY = Comparator.comparing(
+            Found::row, Comparator.nullsFirst(Comparator.comparing(Change::key, Arrays::compareUnsigned)));
+
+    private final TableSpec<?, ?, ?> spec;
+    private final Tables tables;
+    private final Router router;
+    private final Allowance allowance;
+    private final Codec codec;
+    private final Changelog changelog;
+    private final Tail tail;
+    private final Mono<Void> closed;
+
+    Table(TableSpec<?, ?, ?> spec, Tables tables, Router router, Allowance allowance, Mono<Void> closed) {
+        String topic = spec.changelog(tables.applicationId());
+        this.spec = spec;
+        this.tables = tables;
+        this.router = router;
+        this.allowance = allowance;
+        this.closed = closed;
+        this.codec = new Codec(spec, topic);
+        this.changelog = new Changelog(tables, topic);
+        this.tail = new Tail(changelog, codec.windowed(), allowance, new Serial(tables.scheduler()));
+    }
+
+    public String name() {
+        return spec.name();
+    }
+
+    public TableSpec.Kind kind() {
+        return spec.kind();
+    }
+
+    public Codec codec() {
+        return codec;
+    }
+
+    /** The number of partitions, which is 1 for a global table. */
+    public Mono<Integer> partitions(Duration deadline) {
+        return router.plan(name(), deadline).map(this::partitionCount);
+    }
+
+    public Mono<Uuid> topicId() {
+        return changelog.describe().map(extent -> extent.info().id());
+    }
+
+    /** Reads the row of a filter that selects one. */
+    public Mono<Found> get(Filter filter, Reading reading) {
+        Function<Integer, Mono<Found>> read = partition -> router.read(
+                        new Page.Request(name(), partition, filter, 1, MAX_PAGE_BYTES, reading.stale()),
+                        reading.deadline())
+                .map(page ->
+                        new Found(page.rows().isEmpty() ? null : page.rows().get(0), page.stale()));
+        return router.plan(name(), reading.deadline()).flatMap(plan -> {
+            int home = home(plan, filter);
+            return read.apply(home)
+                    .flatMap(first -> first.row() != null
+                            ? Mono.just(first)
+                            : Flux.fromIterable(partitionsOf(plan, filter))
+                                    .filter(partition -> partition != home)
+                                    .flatMapDelayError(read, 16, 1)
+                                    .takeUntil(found -> found.row() != null)
+                                    .reduce(first, (miss, next) -> next.row() != null || next.stale() ? next : miss));
+        });
+    }
+
+    /** Reads rows in order, among the ends of their partitions. {@code expected} is how many may be wanted. */
+    public Flux<Found> scan(Filter filter, int expected, Reading reading) {
+        int rows = Math.min(expected, MAX_PAGE_ROWS);
+        return router.plan(name(), reading.deadline()).flatMapMany(plan -> {
+            @SuppressWarnings("unchecked") // An array of a generic type, for the varargs.
+            Flux<Found>[] partitions = partitionsOf(plan, filter).stream()
+                    .map(partition -> pages(
+                            filter,
+                            rest -> router.read(
+                                    new Page.Request(name(), partition, rest, rows, MAX_PAGE_BYTES, reading.stale()),
+                                    reading.deadline()),
+                            Table::found))
+                    .toArray(Flux[]::new);
+            return Flux.mergeComparing(1, ENDS_FIRST_THEN_BY_KEY, partitions);
+        });
+    }
+
+    /** Follows the table until the application stops. An empty token begins afresh. */
+    public Flux<Delivery> subscribe(Filter filter, boolean snapshot, String token) {
+        return Flux.defer(() -> new Feed(this, changelog, tail, allowance, filter, snapshot, token).deliveries())
+                .doOnSubscribe(subscription -> allowance.subscribers.incrementAndGet())
+                .doFinally(signal -> allowance.subscribers.decrementAndGet())
+                .takeUntilOther(closed);
+    }
+
+    Mono<Location> locate(Filter row, Duration deadline) {
+        return router.plan(name(), deadline).map(plan -> {
+            if (kind() != TableSpec.Kind.GLOBAL) {
+                return router.locate(name(), home(plan, row));
+            }
+            Instance self = tables.instances().stream()
+                    .filter(Instance::local)
+                    .findFirst()
+                    .orElse(null);
+            return new Location(0, self, List.of());
+        });
+    }
+
+    Router router() {
+        return router;
+    }
+
+    /**
+     * The partitions that can hold the selected rows. Only a repartition is sure to have placed a key by Kafka's default
+     * partitioner. A source topic's producers may have another, so there every partition within reach is asked.
+     */
+    List<Integer> partitionsOf(Plan plan, Filter filter) {
+        int count = partitionCount(plan);
+        List<byte[]> keys = filter.keys();
+        Stage stage = plan.stageOf(spec.store());
+        if (keys == null || stage == null) {
+            return IntStream.range(0, count).boxed().toList();
+        }
+        IntStream homes = keys.stream().mapToInt(key -> hash(key, count));
+        IntStream others = stage.inputs().stream().allMatch(Stage.Input::repartition)
+                ? IntStream.empty()
+                : IntStream.range(0, count).filter(partition -> router.canReach(name(), partition));
+        return IntStream.concat(homes, others).distinct().boxed().toList();
+    }
+
+    /** Reads a partition page by page. The next is fetched only once all that the last one gave has been taken. */
+    static <T> Flux<T> pages(Filter filter, Function<Filter, Mono<Page>> read, Function<Page, Flux<T>> unpack) {
+        return Flux.defer(() -> {
+            AtomicReference<@Nullable Filter> rest = new AtomicReference<>(filter);
+            Flux<T> page = Flux.defer(() -> read.apply(Objects.requireNonNull(rest.get()))
+                    .flatMapMany(next -> {
+                        rest.set(next.last() == null ? null : filter.after(next.last()));
+                        return unpack.apply(next);
+                    }));
+            return Demand.<T>awaited().concatWith(page).repeat(() -> rest.get() != null);
+        });
+    }
+
+    private static Flux<Found> found(Page page) {
+        Flux<Found> rows = Flux.fromIterable(page.rows()).map(row -> new Found(row, page.stale()));
+        return page.last() == null ? rows.concatWithValues(new Found(null, page.stale())) : rows;
+    }
+
+    private int partitionCount(Plan plan) {
+        Stage stage = plan.stageOf(spec.store());
+        return stage == null ? 1 : stage.partitions();
+    }
+
+    private int home(Plan plan, Filter row) {
+        return hash(Objects.requireNonNull(row.keys()).get(0), partitionCount(plan));
+    }
+
+    private static int hash(byte[] key, int partitions) {
+        return Utils.toPositive(Utils.murmur2(key)) % partitions;
+    }
+}

@@ -1,0 +1,123 @@
+package io.fluxstreams.internal.view;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fluxstreams.view.Location;
+import io.fluxstreams.view.Row;
+import io.fluxstreams.view.Selection;
+import io.fluxstreams.view.TableEvent;
+import io.fluxstreams.view.TableView;
+import io.fluxstreams.view.Watch;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+
+/** A table's rows as objects. Serdes and subscribers run on the scheduler, never on the tail's or a network thread. */
+@SuppressWarnings("unchecked") // The table's serdes are those of K and V.
+final class TypedView<K, V> implements TableView<K, V> {
+    private final Table table;
+    private final Codec codec;
+    private final Scheduler scheduler;
+    private final Table.Reading reading;
+
+    TypedView(Table table, Scheduler scheduler, Table.Reading reading) {
+        this.table = table;
+        this.codec = table.codec();
+        this.scheduler = scheduler;
+        this.reading = reading;
+    }
+
+    @Override
+    public String name() {
+        return table.name();
+    }
+
+    @Override
+    public Mono<Row<K, V>> row(K key) {
+        requireNonNull(key, "key");
+        return offload(() -> codec.row(key))
+                .flatMap(filter -> table.get(filter, reading))
+                .publishOn(scheduler)
+                .mapNotNull(this::decode);
+    }
+
+    @Override
+    public Flux<Row<K, V>> scan(Selection<K> selection) {
+        Selection.Terms terms = selection.terms();
+        return offload(() -> codec.filter(terms))
+                .flatMapMany(filter -> table.scan(filter, Integer.MAX_VALUE, reading))
+                .publishOn(scheduler)
+                .mapNotNull(this::decode);
+    }
+
+    @Override
+    public Flux<TableEvent<K, V>> subscribe(Watch<K> watch) {
+        Selection.Terms terms = watch.selection().terms();
+        return offload(() -> codec.filter(terms))
+                .flatMapMany(filter -> table.subscribe(filter, watch.snapshot(), watch.token()))
+                .concatMap(
+                        delivery -> Flux.defer(() -> Flux.fromIterable(events(delivery, watch.resumable())))
+                                .subscribeOn(scheduler),
+                        0);
+    }
+
+    @Override
+    public Mono<Location> locate(K key) {
+        requireNonNull(key, "key");
+        return offload(() -> codec.row(key)).flatMap(row -> table.locate(row, reading.deadline()));
+    }
+
+    @Override
+    public TableView<K, V> allowingStale() {
+        return new TypedView<>(table, scheduler, new Table.Reading(true, reading.deadline()));
+    }
+
+    @Override
+    public TableView<K, V> withDeadline(Duration deadline) {
+        if (deadline.isNegative() || deadline.isZero()) {
+            throw new IllegalArgumentException("A deadline must be positive, not " + deadline + ".");
+        }
+        return new TypedView<>(table, scheduler, new Table.Reading(reading.stale(), deadline));
+    }
+
+    private Mono<Filter> offload(Callable<Filter> serialization) {
+        return Mono.fromCallable(serialization).subscribeOn(scheduler);
+    }
+
+    private @Nullable Row<K, V> decode(Table.Found found) {
+        Change row = found.row();
+        Object value = row == null ? null : codec.value(row);
+        return row == null || value == null
+                ? null
+                : new Row<>((K) codec.fullKey(row), (V) value, row.timestamp(), found.stale());
+    }
+
+    private List<TableEvent<K, V>> events(Delivery delivery, boolean resumable) {
+        List<TableEvent<K, V>> events = new ArrayList<>();
+        if (delivery.reset() != null) {
+            events.add(new TableEvent.Reset<>(delivery.reset()));
+        }
+        for (Change change : delivery.changes()) {
+            K key = (K) codec.fullKey(change);
+            V value = (V) codec.value(change);
+            events.add(
+                    value == null
+                            ? new TableEvent.Delete<>(key)
+                            : new TableEvent.Upsert<>(key, value, change.timestamp()));
+        }
+        if (delivery.ready()) {
+            events.add(new TableEvent.Ready<>());
+        }
+        if (resumable && delivery.position() != null) {
+            events.add(new TableEvent.Progress<>(delivery.position().token()));
+        } else if (resumable && events.isEmpty()) {
+            events.add(new TableEvent.Progress<>(""));
+        }
+        return events;
+    }
+}

@@ -1,0 +1,58 @@
+package io.fluxstreams.internal.view;
+
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.view.TableView;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/** The views of one application. It may be used before the application starts. Thread-safe; no method blocks. */
+public final class Views implements AutoCloseable {
+    public static final long DEFAULT_MEMORY = 64L << 20;
+    public static final int DEFAULT_READERS = 4;
+
+    private final Tables tables;
+    private final Router router;
+    private final Allowance allowance = new Allowance();
+    private final Map<String, Table> byName = new ConcurrentHashMap<>();
+    private final Sinks.Empty<Void> closed = Sinks.empty();
+
+    public Views(Tables tables) {
+        this.tables = tables;
+        this.router = new Router(tables);
+    }
+
+    public <K, V> TableView<K, V> view(TableSpec<?, ?, ?> spec) {
+        return new TypedView<>(table(spec), tables.scheduler(), Table.Reading.DEFAULT);
+    }
+
+    public Table table(TableSpec<?, ?, ?> spec) {
+        return byName.computeIfAbsent(spec.name(), name -> new Table(spec, tables, router, allowance, closed.asMono()));
+    }
+
+    /** Lets every view read other instances' partitions, until the result is disposed. */
+    public Disposable attach(Peers peers) {
+        router.attach(peers);
+        return () -> router.detach(peers);
+    }
+
+    /** Answers another instance from a local replica, or fails at once. */
+    public Mono<Page> readHere(Page.Request request) {
+        return router.readHere(request);
+    }
+
+    /** Sets what all subscriptions together may use. */
+    public void limit(long memoryBytes, int catchUpReaders) {
+        allowance.limit(memoryBytes, catchUpReaders);
+    }
+
+    /** Completes every subscription, and fails every later read. */
+    @Override
+    public void close() {
+        router.close();
+        closed.tryEmitEmpty();
+    }
+}

@@ -1,0 +1,83 @@
+package io.fluxstreams.view;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fluxstreams.window.Windowed;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which rows of a table to read. Keys are compared in their serialized form. Immutable.
+ *
+ * <pre>{@code
+ * counts.scan(Selection.prefix("flu"));
+ * countsPerMinute.scan(Selection.key("flux").inWindows(noon, null));
+ * }</pre>
+ *
+ * @param <K> the type of the table's keys
+ */
+public final class Selection<K> {
+    /**
+     * What a selection asks for, for code that carries it elsewhere. Null leaves a term open. Keys are without windows.
+     *
+     * @param keys the only keys
+     * @param prefix what keys begin with
+     * @param from the lowest key
+     * @param to the key to stop before
+     * @param since the earliest start of a window
+     * @param until the start of a window to stop before
+     */
+    public record Terms(
+            @Nullable List<?> keys,
+            @Nullable Object prefix,
+            @Nullable Object from,
+            @Nullable Object to,
+            @Nullable Instant since,
+            @Nullable Instant until) {}
+
+    private final Terms terms;
+
+    private Selection(Terms terms) {
+        this.terms = terms;
+    }
+
+    /** Selects every row. */
+    public static <K> Selection<K> all() {
+        return range(null, null);
+    }
+
+    /** Selects one key. */
+    public static <K> Selection<K> key(K key) {
+        return keys(List.of(requireNonNull(key, "key")));
+    }
+
+    /** Selects these keys. */
+    public static <K> Selection<K> keys(Collection<? extends K> keys) {
+        return new Selection<>(new Terms(List.copyOf(keys), null, null, null, null, null));
+    }
+
+    /** Selects the keys whose bytes begin with those of {@code prefix}, which suits strings and byte arrays. */
+    public static <K> Selection<K> prefix(K prefix) {
+        return new Selection<>(new Terms(null, requireNonNull(prefix, "prefix"), null, null, null, null));
+    }
+
+    /** Selects the keys from one up to but excluding another. Null leaves an end open. */
+    public static <K> Selection<K> range(@Nullable K from, @Nullable K to) {
+        return new Selection<>(new Terms(null, null, from, to, null, null));
+    }
+
+    /**
+     * Selects, in a windowed table, those windows of these keys that start at or after {@code since} and before {@code
+     * until}. Null leaves an end open.
+     */
+    public Selection<Windowed<K>> inWindows(@Nullable Instant since, @Nullable Instant until) {
+        return new Selection<>(new Terms(terms.keys(), terms.prefix(), terms.from(), terms.to(), since, until));
+    }
+
+    /** Returns what this selection asks for. */
+    public Terms terms() {
+        return terms;
+    }
+}
