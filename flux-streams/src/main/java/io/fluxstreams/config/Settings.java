@@ -1,0 +1,226 @@
+package io.fluxstreams.config;
+
+import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.setting.Catalog;
+import io.fluxstreams.internal.setting.Checked;
+import io.fluxstreams.internal.setting.PropertiesFile;
+import io.fluxstreams.record.OffsetReset;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An application's settings, and those of its Kafka clients. Immutable.
+ *
+ * <pre>{@code
+ * Settings settings = Settings.builder("orders", "localhost:9092")
+ *         .stateDir(Path.of("/var/lib/orders"))
+ *         .set("producer.compression.type", "lz4")
+ *         .build();
+ * }</pre>
+ *
+ * <p>Names are those of Kafka Streams. Settings are checked when they are made: a wrong value, a misspelt name or a
+ * client setting that would break the guarantee throws a {@link FluxStreamsException} that lists every such problem.
+ * Secrets appear in no message, nor in {@link #toString()}.
+ */
+public final class Settings {
+    private static final Logger LOG = LoggerFactory.getLogger(Settings.class);
+
+    private final Checked checked;
+    private final @Nullable MeterRegistry meterRegistry;
+
+    private Settings(Checked checked, @Nullable MeterRegistry meterRegistry) {
+        this.checked = checked;
+        this.meterRegistry = meterRegistry;
+    }
+
+    /**
+     * Starts from the two required settings.
+     *
+     * @param applicationId names the consumer group, and prefixes the internal topics
+     * @param bootstrapServers one or more {@code HOST:PORT}, separated by commas
+     */
+    public static Builder builder(String applicationId, String bootstrapServers) {
+        return new Builder()
+                .set(Catalog.APPLICATION_ID.name(), applicationId)
+                .set(Catalog.BOOTSTRAP_SERVERS.name(), bootstrapServers);
+    }
+
+    /** Takes settings by name. Values are text, or of their natural type. */
+    public static Settings from(Map<String, ?> values) {
+        return new Builder().setAll(values).build();
+    }
+
+    /** Takes settings by name, as Kafka Streams does. */
+    public static Settings from(Properties properties) {
+        return from(PropertiesFile.toMap(properties));
+    }
+
+    /** Reads a {@code .properties} file in UTF-8, UTF-16 or ISO 8859-1. Blocks while it does. */
+    public static Settings load(Path file) {
+        return from(PropertiesFile.read(file));
+    }
+
+    /** A builder that starts from these settings. */
+    public Builder toBuilder() {
+        Builder builder = new Builder().setAll(asMap());
+        builder.meterRegistry = meterRegistry;
+        return builder;
+    }
+
+    /** The value of {@code application.id}. */
+    public String applicationId() {
+        return Catalog.APPLICATION_ID.get(asMap());
+    }
+
+    /** The value of {@code bootstrap.servers}. */
+    public String bootstrapServers() {
+        return Catalog.BOOTSTRAP_SERVERS.get(asMap());
+    }
+
+    /** The value of {@code processing.guarantee}. */
+    public Guarantee guarantee() {
+        return Catalog.GUARANTEE.get(asMap()).equals("at_least_once")
+                ? Guarantee.AT_LEAST_ONCE
+                : Guarantee.EXACTLY_ONCE;
+    }
+
+    /** The value of {@code application.server}. */
+    public Optional<String> applicationServer() {
+        return Catalog.APPLICATION_SERVER.find(asMap());
+    }
+
+    /** What becomes of a record that fails. */
+    public ErrorPolicy errorPolicy() {
+        return switch (Catalog.ERROR_POLICY.get(asMap())) {
+            case "skip" -> ErrorPolicy.skip();
+            case "dead_letter" -> ErrorPolicy.deadLetter(Catalog.DEAD_LETTER_TOPIC.get(asMap()));
+            default -> ErrorPolicy.fail();
+        };
+    }
+
+    /** The registry that was given for the application's metrics. */
+    public Optional<MeterRegistry> meterRegistry() {
+        return Optional.ofNullable(meterRegistry);
+    }
+
+    /** The settings that were given and are not ignored, without defaults. Secrets are included: do not log it. */
+    public Map<String, Object> asMap() {
+        return checked.values();
+    }
+
+    /** What was logged about ignored and unknown settings when these were made. */
+    public List<String> warnings() {
+        return checked.warnings();
+    }
+
+    @Override
+    public String toString() {
+        return "Settings" + checked;
+    }
+
+    /** Collects settings. The last value given for a name counts. Not thread-safe. */
+    public static final class Builder {
+        private final Map<String, Object> values = new HashMap<>();
+        private @Nullable MeterRegistry meterRegistry;
+
+        private Builder() {}
+
+        /** Gives any setting by name, or with null returns it to its default. */
+        public Builder set(String name, @Nullable Object value) {
+            String key = Checked.name(Objects.requireNonNull(name, "name"));
+            if (value == null) {
+                values.remove(key);
+            } else {
+                values.put(key, value instanceof List<?> list ? List.copyOf(list) : value);
+            }
+            return this;
+        }
+
+        /** Gives several settings by name. */
+        public Builder setAll(Map<String, ?> settings) {
+            settings.forEach(this::set);
+            return this;
+        }
+
+        /** Sets {@code processing.guarantee}. The default is exactly once. */
+        public Builder guarantee(Guarantee guarantee) {
+            return set(
+                    Catalog.GUARANTEE.name(),
+                    switch (guarantee) {
+                        case EXACTLY_ONCE -> "exactly_once_v2";
+                        case AT_LEAST_ONCE -> "at_least_once";
+                    });
+        }
+
+        /** Sets {@code commit.interval.ms}, the longest that results wait for a commit under a backlog. */
+        public Builder commitInterval(Duration interval) {
+            return set(Catalog.COMMIT_INTERVAL.name(), interval);
+        }
+
+        /** Sets {@code state.dir}, where the local stores are kept. */
+        public Builder stateDir(Path directory) {
+            return set(Catalog.STATE_DIR.name(), directory);
+        }
+
+        /** Sets {@code num.stream.threads}, the number of workers that run tasks. */
+        public Builder threads(int threads) {
+            return set(Catalog.THREADS.name(), threads);
+        }
+
+        /** Sets {@code num.standby.replicas}, the spare copies of each task's state on other instances. */
+        public Builder standbyReplicas(int replicas) {
+            return set(Catalog.STANDBY_REPLICAS.name(), replicas);
+        }
+
+        /** Sets {@code replication.factor}, for the internal topics. */
+        public Builder replicationFactor(int replicas) {
+            return set(Catalog.REPLICATION_FACTOR.name(), replicas);
+        }
+
+        /** Sets {@code application.server}, the {@code HOST:PORT} at which other instances can query this one. */
+        public Builder applicationServer(String address) {
+            return set(Catalog.APPLICATION_SERVER.name(), address);
+        }
+
+        /** Sets {@code statestore.cache.max.bytes}, the heap for cached rows of all stores. */
+        public Builder cacheBytes(long bytes) {
+            return set(Catalog.CACHE_BYTES.name(), bytes);
+        }
+
+        /** Sets {@code auto.offset.reset}, for the topics that have no choice of their own. */
+        public Builder offsetReset(OffsetReset reset) {
+            return set(Catalog.OFFSET_RESET.name(), reset);
+        }
+
+        /** Sets {@code error.policy} and {@code errors.dead.letter.queue.topic.name}. */
+        public Builder errorPolicy(ErrorPolicy policy) {
+            String topic = policy.deadLetterTopic().orElse(null);
+            return set(Catalog.ERROR_POLICY.name(), policy.isFatal() ? "fail" : topic == null ? "skip" : "dead_letter")
+                    .set(Catalog.DEAD_LETTER_TOPIC.name(), topic);
+        }
+
+        /** Sends the application's metrics to a registry. */
+        public Builder meterRegistry(MeterRegistry registry) {
+            meterRegistry = Objects.requireNonNull(registry, "registry");
+            return this;
+        }
+
+        /** Checks the settings, and logs a warning for each that is ignored or unknown. */
+        public Settings build() {
+            Checked checked = new Checked(values);
+            checked.warnings().forEach(warning -> LOG.warn("{}", warning));
+            return new Settings(checked, meterRegistry);
+        }
+    }
+}

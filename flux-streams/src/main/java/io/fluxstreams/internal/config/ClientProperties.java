@@ -1,0 +1,129 @@
+package io.fluxstreams.internal.config;
+
+import io.fluxstreams.config.Guarantee;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.setting.Catalog;
+import io.fluxstreams.internal.setting.Scope;
+import java.util.Map;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** Each Kafka client's properties: the user's, over defaults chosen for speed, under what the engine relies on. */
+final class ClientProperties {
+    private static final long MIB = 1 << 20;
+    private static final long HEAP = Runtime.getRuntime().maxMemory();
+
+    private final Settings settings;
+    private final String clientId;
+
+    ClientProperties(Settings settings, String clientId) {
+        this.settings = settings;
+        this.clientId = clientId;
+    }
+
+    Map<String, Object> mainConsumer() {
+        Map<String, Object> p = consumer(Scope.MAIN_CONSUMER, "consumer");
+        // A resumed partition waits for the fetch that is under way.
+        p.putIfAbsent("fetch.max.wait.ms", 25);
+        p.putIfAbsent("isolation.level", "read_committed");
+        p.putIfAbsent("session.timeout.ms", (int) Math.max(10_000, 3 * number(p, "heartbeat.interval.ms", 0)));
+        // Members learn of a rebalance from their next heartbeat.
+        p.putIfAbsent("heartbeat.interval.ms", (int) Math.min(500, number(p, "session.timeout.ms", 10_000) / 3));
+        p.put("group.id", settings.applicationId());
+        p.put("group.protocol", "classic");
+        Catalog.GROUP_INSTANCE_ID.find(settings.asMap()).ifPresent(id -> p.put("group.instance.id", id));
+        return p;
+    }
+
+    Map<String, Object> reader(Scope scope, String role) {
+        Map<String, Object> p = consumer(scope, role);
+        p.putIfAbsent("fetch.max.wait.ms", 100);
+        p.put("isolation.level", "read_committed");
+        p.remove("group.id");
+        return p;
+    }
+
+    Map<String, Object> producer() {
+        Map<String, Object> p = producer("producer", 100, 256 * 1024);
+        // Every partition written to holds a whole batch. When memory runs out, batches are sent early.
+        p.putIfAbsent("buffer.memory", Math.max(2 * maxRequestBytes(), clamp(HEAP / 8, 32 * MIB, 256 * MIB)));
+        if (settings.guarantee() == Guarantee.EXACTLY_ONCE) {
+            // There is no use in delivering a record after its transaction has timed out.
+            long timeout = transactionTimeout();
+            p.putIfAbsent("transaction.timeout.ms", (int) timeout);
+            p.putIfAbsent(
+                    "request.timeout.ms", (int) (Math.min(timeout, number(p, "delivery.timeout.ms", timeout)) / 2));
+            long least = number(p, "request.timeout.ms", 0) + number(p, "linger.ms", 0);
+            p.putIfAbsent("delivery.timeout.ms", (int) clamp(least, timeout, Integer.MAX_VALUE));
+        }
+        return p;
+    }
+
+    Map<String, Object> plainProducer() {
+        Map<String, Object> p = producer("sender", 1, 64 * 1024);
+        p.putIfAbsent("buffer.memory", Math.max(2 * maxRequestBytes(), 32 * MIB));
+        return p;
+    }
+
+    Map<String, Object> admin() {
+        return common(Scope.ADMIN, "admin");
+    }
+
+    long transactionTimeout() {
+        return number(Scope.PRODUCER.select(settings.asMap()), "transaction.timeout.ms", 10_000);
+    }
+
+    long maxRequestBytes() {
+        Map<String, Object> given = Scope.PRODUCER.select(settings.asMap());
+        return Math.min(number(given, "max.request.size", MIB), number(given, "buffer.memory", Long.MAX_VALUE));
+    }
+
+    /** The fallback also stands in for a config provider's placeholder. */
+    static long number(Map<String, Object> properties, String name, long fallback) {
+        try {
+            return Long.parseLong(String.valueOf(properties.get(name)));
+        } catch (NumberFormatException e) {
+            return fallback;
+        }
+    }
+
+    private Map<String, Object> consumer(Scope scope, String role) {
+        Map<String, Object> p = common(scope, role);
+        p.putIfAbsent("max.poll.records", 5000);
+        p.putIfAbsent("fetch.max.bytes", (int) clamp(HEAP / 16, 4 * MIB, 50 * MIB));
+        p.putIfAbsent("receive.buffer.bytes", -1);
+        p.putIfAbsent("retry.backoff.ms", 20);
+        p.put("enable.auto.commit", false);
+        p.put("allow.auto.create.topics", false);
+        p.put("auto.offset.reset", "none");
+        p.put("key.deserializer", ByteArrayDeserializer.class);
+        p.put("value.deserializer", ByteArrayDeserializer.class);
+        return p;
+    }
+
+    private Map<String, Object> producer(String role, int linger, int batchBytes) {
+        Map<String, Object> p = common(Scope.PRODUCER, role);
+        p.putIfAbsent("linger.ms", linger);
+        p.putIfAbsent("batch.size", (int) Math.min(batchBytes, maxRequestBytes()));
+        p.putIfAbsent("send.buffer.bytes", -1);
+        // A transaction that follows closely on the last is told to retry.
+        p.putIfAbsent("retry.backoff.ms", 5);
+        p.remove("transactional.id");
+        p.put("enable.idempotence", true);
+        p.put("acks", "all");
+        p.put("key.serializer", ByteArraySerializer.class);
+        p.put("value.serializer", ByteArraySerializer.class);
+        return p;
+    }
+
+    private Map<String, Object> common(Scope scope, String role) {
+        Map<String, Object> p = scope.select(settings.asMap());
+        p.putIfAbsent("bootstrap.servers", settings.bootstrapServers());
+        p.putIfAbsent("client.id", clientId + "-" + role);
+        return p;
+    }
+
+    private static long clamp(long value, long min, long max) {
+        return Math.max(min, Math.min(max, value));
+    }
+}
