@@ -44,7 +44,7 @@ public final class Change {
     }
 
     /** About how many bytes it takes as an event. */
-    int weight() {
+    public int weight() {
         return 64 + key.length + (value == null ? 0 : value.length);
     }
 

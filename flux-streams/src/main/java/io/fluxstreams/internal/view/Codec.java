@@ -35,11 +35,7 @@ public final class Codec {
 
     /** A row's key, without its window. */
     public Object key(Change row) {
-        return deserializeKey(windowed() ? WindowKeys.key(row.key()) : row.key());
-    }
-
-    public Object deserializeKey(byte[] key) {
-        return spec.keySerde().deserializer().deserialize(topic, key);
+        return spec.keySerde().deserializer().deserialize(topic, windowed() ? WindowKeys.key(row.key()) : row.key());
     }
 
     public @Nullable Window window(Change row) {

@@ -11,7 +11,6 @@ import io.fluxstreams.view.TableUnavailableException.Reason;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,7 +61,9 @@ final class Feed {
         this.allowance = allowance;
         this.filter = filter;
         this.resetReason = snapshot ? "initial" : null;
-        if (!token.isEmpty()) {
+        if (token.equals(Position.SNAPSHOT_TOKEN)) {
+            resetReason = "initial";
+        } else if (!token.isEmpty()) {
             resume(token);
         }
     }
@@ -138,7 +139,7 @@ final class Feed {
     private Flux<Delivery> snapshot(String reason, Plan plan, Extent extent) {
         Bookmark place = new Bookmark(extent.topic(), filter, extent.time(), extent.ends());
         Flux<Delivery> rows = Flux.concat(table.partitionsOf(plan, filter).stream()
-                .map(partition -> rowsOf(partition, place, extent))
+                .map(partition -> Pager.read(filter, pager -> nextRows(partition, pager, place, extent)))
                 .toList());
         return Flux.just(new Delivery(reason, List.of(), false, null))
                 .concatWith(rows)
@@ -148,34 +149,20 @@ final class Feed {
                 }));
     }
 
-    /** Reads one partition's pages, for as long as that takes: wherever it moves, the next page comes from there. */
-    private Flux<Delivery> rowsOf(int partition, Bookmark place, Extent extent) {
-        byte[][] next = {{}};
-        Filter[] rest = {filter};
-        boolean[] more = {true};
-        Mono<Delivery> page = Mono.defer(() -> table.router()
-                        .read(
-                                new Page.Request(
-                                        table.name(),
-                                        partition,
-                                        rest[0],
-                                        Integer.MAX_VALUE,
-                                        allowance.deliveryBytes(),
-                                        false),
-                                PATIENCE))
-                .map(read -> {
-                    note(read, partition, next[0], place, extent);
-                    byte[] last = read.last();
-                    more[0] = last != null;
-                    if (last != null) {
-                        next[0] = Arrays.copyOf(last, last.length + 1);
-                        rest[0] = filter.after(last);
-                    }
-                    return new Delivery(null, read.rows(), false, null);
+    /** Reads a page, or else sends a heartbeat. Wherever a partition moves, its next page comes from there. */
+    private Flux<Delivery> nextRows(int partition, Pager pager, Bookmark place, Extent extent) {
+        Page.Request request = new Page.Request(
+                table.name(), partition, pager.rest(), Integer.MAX_VALUE, allowance.deliveryBytes(), false);
+        return table.router()
+                .read(request, PATIENCE)
+                .map(page -> {
+                    note(page, partition, pager.first(), place, extent);
+                    pager.pass(page);
+                    return new Delivery(null, page.rows(), false, null);
                 })
-                .filter(delivery -> !delivery.changes().isEmpty())
-                .onErrorReturn(Router::isNotReady, Delivery.HEARTBEAT);
-        return Demand.<Delivery>awaited().concatWith(page).repeat(() -> more[0]);
+                .filter(delivery -> !delivery.changes().isEmpty() || pager.hasMore())
+                .onErrorReturn(Router::isNotReady, Delivery.HEARTBEAT)
+                .flux();
     }
 
     private void note(Page page, int partition, byte[] first, Bookmark place, Extent extent) {

@@ -21,8 +21,11 @@ import org.apache.kafka.common.Uuid;
  * @param offsets the next offset to send, by partition
  */
 public record Position(long topic, int selection, long asOf, long[] offsets) {
-    /** Room for 2,000 partitions of a trillion records each. */
-    static final int MAX_TOKEN_LENGTH = 16 * 1024;
+    /** Stands in for a token where a snapshot must follow, whatever else the request says. */
+    public static final String SNAPSHOT_TOKEN = "snapshot";
+
+    /** Room for 1,000 partitions of a trillion records each. */
+    static final int MAX_TOKEN_LENGTH = 8 * 1024;
 
     private static final int MARK = 0x465854;
     private static final int VERSION = 1;

@@ -11,7 +11,6 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.Uuid;
@@ -23,7 +22,7 @@ import reactor.core.publisher.Mono;
 /** One table's serialized rows, wherever its partitions are. Thread-safe. */
 public final class Table {
     private static final int MAX_PAGE_ROWS = 1024;
-    private static final int MAX_PAGE_BYTES = 256 * 1024;
+    public static final int MAX_PAGE_BYTES = 256 * 1024;
 
     /**
      * How to read.
@@ -109,12 +108,7 @@ public final class Table {
         return router.plan(name(), reading.deadline()).flatMapMany(plan -> {
             @SuppressWarnings("unchecked") // An array of a generic type, for the varargs.
             Flux<Found>[] partitions = partitionsOf(plan, filter).stream()
-                    .map(partition -> pages(
-                            filter,
-                            rest -> router.read(
-                                    new Page.Request(name(), partition, rest, rows, MAX_PAGE_BYTES, reading.stale()),
-                                    reading.deadline()),
-                            Table::found))
+                    .map(partition -> Pager.read(filter, pager -> nextRows(partition, pager, rows, reading)))
                     .toArray(Flux[]::new);
             return Flux.mergeComparing(1, ENDS_FIRST_THEN_BY_KEY, partitions);
         });
@@ -163,22 +157,14 @@ public final class Table {
         return IntStream.concat(homes, others).distinct().boxed().toList();
     }
 
-    /** Reads a partition page by page. The next is fetched only once all that the last one gave has been taken. */
-    static <T> Flux<T> pages(Filter filter, Function<Filter, Mono<Page>> read, Function<Page, Flux<T>> unpack) {
-        return Flux.defer(() -> {
-            AtomicReference<@Nullable Filter> rest = new AtomicReference<>(filter);
-            Flux<T> page = Flux.defer(() -> read.apply(Objects.requireNonNull(rest.get()))
-                    .flatMapMany(next -> {
-                        rest.set(next.last() == null ? null : filter.after(next.last()));
-                        return unpack.apply(next);
-                    }));
-            return Demand.<T>awaited().concatWith(page).repeat(() -> rest.get() != null);
+    private Flux<Found> nextRows(int partition, Pager pager, int maxRows, Reading reading) {
+        Page.Request request =
+                new Page.Request(name(), partition, pager.rest(), maxRows, MAX_PAGE_BYTES, reading.stale());
+        return router.read(request, reading.deadline()).flatMapMany(page -> {
+            pager.pass(page);
+            Flux<Found> rows = Flux.fromIterable(page.rows()).map(row -> new Found(row, page.stale()));
+            return pager.hasMore() ? rows : rows.concatWithValues(new Found(null, page.stale()));
         });
-    }
-
-    private static Flux<Found> found(Page page) {
-        Flux<Found> rows = Flux.fromIterable(page.rows()).map(row -> new Found(row, page.stale()));
-        return page.last() == null ? rows.concatWithValues(new Found(null, page.stale())) : rows;
     }
 
     private int partitionCount(Plan plan) {

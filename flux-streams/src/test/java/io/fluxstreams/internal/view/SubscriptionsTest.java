@@ -1,0 +1,358 @@
+package io.fluxstreams.internal.view;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fluxstreams.internal.store.TableSpec.Kind;
+import io.fluxstreams.view.Selection;
+import io.fluxstreams.view.TableEvent;
+import io.fluxstreams.view.TableView;
+import io.fluxstreams.view.Watch;
+import io.fluxstreams.window.Window;
+import io.fluxstreams.window.Windowed;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.SignalType;
+import reactor.test.scheduler.VirtualTimeScheduler;
+
+class SubscriptionsTest {
+    private static final Watch<String> ALL = Watch.of(Selection.all());
+    private static final long LITTLE_MEMORY = 64 * 1024;
+
+    private final VirtualTimeScheduler time = VirtualTimeScheduler.getOrSet();
+    private final FakeCluster cluster = new FakeCluster(Kind.PLAIN);
+    private final TableView<String, String> view = cluster.here.view();
+    private final Map<String, String> table = new HashMap<>();
+
+    @AfterEach
+    void stop() {
+        cluster.here.views.close();
+        cluster.there.views.close();
+        VirtualTimeScheduler.reset();
+        assertThat(cluster.readers).isEmpty();
+    }
+
+    @Test
+    void givesTheRowsAndThenEveryChangeUntilTheApplicationStops() {
+        put("a", "1");
+        Mirror<String> mirror = Mirror.of(view.subscribe());
+        put("a", "2");
+        put("b", "3");
+        put("a", null);
+        assertThat(mirror.events).noneMatch(TableEvent.Progress.class::isInstance);
+        assertThat(mirror.take()).containsExactly("reset:initial", "a=1", "ready", "a=2", "b=3", "-a");
+        cluster.here.views.close();
+        assertThat(mirror.ending).isEqualTo(SignalType.ON_COMPLETE);
+    }
+
+    @Test
+    void followsKeysAPrefixOrOnlyChanges() {
+        put("a", "0");
+        put("ba", "0");
+        Mirror<String> keys = Mirror.of(view.subscribe(Watch.of(Selection.keys(List.of("a", "c")))));
+        Mirror<String> prefix = Mirror.of(view.subscribe(Watch.of(Selection.prefix("b"))));
+        Mirror<String> changes = Mirror.of(view.subscribe(ALL.changesOnly()));
+        List.of("a", "bb", "c", "d").forEach(key -> put(key, "1"));
+        assertThat(keys.take()).containsExactly("reset:initial", "a=0", "ready", "a=1", "c=1");
+        assertThat(prefix.take()).containsExactly("reset:initial", "ba=0", "ready", "bb=1");
+        assertThat(changes.take()).containsExactly("ready", "a=1", "bb=1", "c=1", "d=1");
+    }
+
+    @Test
+    void followsTheWindowsOfAKey() {
+        FakeCluster windows = new FakeCluster(Kind.WINDOWED);
+        windows.put("a", 10, 20, "old");
+        TableView<Windowed<String>, String> windowed = windows.here.view();
+        Mirror<Windowed<String>> mirror =
+                Mirror.of(windowed.subscribe(Watch.of(Selection.key("a").inWindows(Instant.ofEpochMilli(10), null))));
+        windows.put("a", 0, 10, "early");
+        windows.put("ab", 20, 30, "other");
+        windows.put("a", 20, 30, "new");
+        windows.put("a", 10, 20, null);
+        assertThat(mirror.rows).isEqualTo(Map.of(new Windowed<>("a", new Window(20, 30)), "new"));
+        assertThat(mirror.take()).hasSize(5);
+    }
+
+    @Test
+    void subscribersShareOneReaderThatIsOpenOnlyWhileTheyAre() {
+        put("a", "1");
+        assertThat(cluster.readersOpened).isZero();
+        List<Mirror<String>> mirrors = IntStream.range(0, 50)
+                .mapToObj(i -> Mirror.of(view.subscribe()))
+                .toList();
+        put("a", "2");
+        assertThat(mirrors).allMatch(mirror -> mirror.rows.equals(table));
+        assertThat(cluster.readersOpened).isOne();
+        mirrors.forEach(Mirror::dispose);
+        assertThat(cluster.readers).isEmpty();
+    }
+
+    @Test
+    void aChangeIsEncodedOnceForAllSubscribers() {
+        List<Change> encoded = new ArrayList<>();
+        Function<Change, byte[]> encoder = change -> {
+            encoded.add(change);
+            return change.key();
+        };
+        List<byte[]> sent = new ArrayList<>();
+        Table raw = cluster.here.views.table(cluster.spec);
+        for (int i = 0; i < 10; i++) {
+            raw.subscribe(raw.codec().filter(Selection.all().terms()), true, "")
+                    .flatMapIterable(Delivery::changes)
+                    .subscribe(change -> sent.add(change.encodedBy(encoder)));
+        }
+        put("a", "1");
+        assertThat(sent).hasSize(10);
+        assertThat(encoded).hasSize(1);
+    }
+
+    @Test
+    void missesNothingWhileTheTailIsAheadOfTheStore() {
+        Mirror.of(view.subscribe());
+        put("a", "1");
+        cluster.storesLag = true;
+        put("a", "2");
+        assertThat(Mirror.of(view.subscribe()).take()).containsExactly("reset:initial", "a=1", "ready", "a=2");
+    }
+
+    @Test
+    void aStalledSubscriberGetsOnlyTheLastValuesHoweverManyItMissed() {
+        cluster.here.views.limit(LITTLE_MEMORY, 4);
+        Mirror<String> stalled = Mirror.of(view.subscribe(), 3);
+        for (int i = 0; i < 20_000; i++) {
+            put("k" + i % 5, "v" + i);
+        }
+        stalled.take();
+        stalled.requestUnbounded();
+        assertThat(stalled.rows).isEqualTo(table);
+        assertThat(stalled.take()).hasSizeLessThanOrEqualTo(6);
+        assertThat(cluster.readersOpened).isOne();
+    }
+
+    @Test
+    void aSubscriberBeyondTheMemoryBoundCatchesUpFromTheChangelog() {
+        cluster.here.views.limit(LITTLE_MEMORY, 4);
+        Mirror<String> fast = Mirror.of(view.subscribe());
+        Mirror<String> stalled = Mirror.of(view.subscribe(), 3);
+        IntStream.range(0, 2_000).forEach(i -> put("k" + i, "v"));
+        assertThat(fast.rows).isEqualTo(table);
+        stalled.requestUnbounded();
+        put("k1", null);
+        assertThat(stalled.rows).isEqualTo(table);
+        assertThat(stalled.take()).containsOnlyOnce("reset:initial").hasSize(2_003);
+        assertThat(cluster.readersOpened).isEqualTo(2);
+        assertThat(cluster.readers).hasSize(1);
+    }
+
+    @Test
+    void aRowThatChangesAllTheTimeStillReachesASubscriberThatNeverCatchesUp() {
+        Mirror<String> slow = Mirror.of(view.subscribe(), 2);
+        for (int i = 0; i < 3_000; i++) {
+            put("cold" + i, "x".repeat(1_000));
+            put("hot", "v" + i);
+            if (i % 2 == 0) {
+                slow.request(1);
+            }
+        }
+        assertThat(Integer.parseInt(slow.rows.get("hot").substring(1))).isGreaterThan(500);
+    }
+
+    @Test
+    void anIdleSubscriberOfOneKeyIsNotLeftBehindByOtherKeys() {
+        cluster.here.views.limit(LITTLE_MEMORY, 4);
+        Mirror<String> mirror = Mirror.of(view.subscribe(Watch.of(Selection.key("a"))));
+        IntStream.range(0, 2_000).forEach(i -> put("k" + i, "v"));
+        put("a", "1");
+        assertThat(mirror.take()).containsExactly("reset:initial", "ready", "a=1");
+        assertThat(cluster.readersOpened).isOne();
+    }
+
+    @Test
+    void resumesOnAnotherInstanceWithOnlyWhatChanged() {
+        put("a", "1");
+        put("b", "1");
+        String token = tokenOfNow();
+        put("a", null);
+        TableView<String, String> there = cluster.there.view();
+        assertThat(Mirror.of(there.subscribe(ALL.resumeFrom(token))).take()).containsExactly("-a", "ready");
+    }
+
+    @Test
+    void aTokenThatCannotBeUsedGivesASnapshot() {
+        put("a", "1");
+        String token = tokenOfNow();
+        assertThat(resetBy(ALL.resumeFrom("nonsense"))).isEqualTo("malformed-token");
+        assertThat(resetBy(ALL.changesOnly().resumeFrom("nonsense"))).isEqualTo("malformed-token");
+        assertThat(resetBy(Watch.of(Selection.prefix("a")).resumeFrom(token))).isEqualTo("foreign-token");
+        time.advanceTimeBy(Duration.ofMinutes(55));
+        assertThat(resetBy(ALL.resumeFrom(token))).isEqualTo("expired-token");
+    }
+
+    @Test
+    void aTokenOfAnotherTopicOrOutsideTheLogGivesASnapshot() throws Exception {
+        put("a", "1");
+        Position now = Position.parse(tokenOfNow());
+        long otherTopic = Position.digest(Uuid.randomUuid());
+        for (Position wrong : List.of(
+                new Position(otherTopic, now.selection(), now.asOf(), now.offsets()),
+                new Position(now.topic(), now.selection(), now.asOf(), new long[] {0, 0}),
+                new Position(now.topic(), now.selection(), now.asOf(), new long[] {0, 0, Long.MAX_VALUE}))) {
+            assertThat(resetBy(ALL.resumeFrom(wrong.token()))).isEqualTo("foreign-token");
+        }
+        cluster.starts[FakeCluster.partitionOf("a")] = 2;
+        assertThat(resetBy(ALL.resumeFrom(now.token()))).isEqualTo("expired-token");
+    }
+
+    @Test
+    void heartbeatsRenewTheTokenOfASubscriberThatKeepsUpButNotOfOneThatLags() {
+        Mirror<String> idle = Mirror.of(view.subscribe(ALL.resumeFrom(null)));
+        Mirror<String> lagging = Mirror.of(view.subscribe(ALL.resumeFrom(null)), 4);
+        IntStream.range(0, 500).forEach(i -> put("k" + i, "x".repeat(1_000)));
+        for (int i = 0; i < 4 * 60; i++) {
+            idle.events.clear();
+            time.advanceTimeBy(Duration.ofSeconds(15));
+            assertThat(idle.events).isNotEmpty().allMatch(TableEvent.Progress.class::isInstance);
+        }
+        lagging.request(150);
+        assertThat(Mirror.of(view.subscribe(ALL.resumeFrom(idle.token))).take()).containsExactly("ready");
+        assertThat(resetBy(ALL.resumeFrom(lagging.token))).isEqualTo("expired-token");
+    }
+
+    @Test
+    void aStormOfOldTokensUsesFewReadersAndStalledClientsCannotKeepThem() {
+        cluster.here.views.limit(LITTLE_MEMORY, 2);
+        String token = tokenOfNow();
+        Mirror.of(view.subscribe());
+        IntStream.range(0, 1_000).forEach(i -> put("k" + i, "v"));
+        List<Mirror<String>> storm = IntStream.range(0, 40)
+                .mapToObj(i -> Mirror.of(view.subscribe(ALL.resumeFrom(token)), i < 20 ? 1 : Long.MAX_VALUE))
+                .toList();
+        assertThat(cluster.readers).hasSize(3);
+        time.advanceTimeBy(Duration.ofSeconds(30));
+        assertThat(storm.subList(20, 40)).allMatch(mirror -> mirror.rows.equals(table));
+        assertThat(cluster.readers).hasSize(1);
+        assertThat(cluster.mostReaders).isEqualTo(3);
+    }
+
+    @Test
+    void aSnapshotWaitsWithHeartbeatsForAPartitionWithoutAnOwner() {
+        put("a", "1");
+        Arrays.fill(cluster.owners, null);
+        Mirror<String> mirror = Mirror.of(view.subscribe(ALL.resumeFrom(null)));
+        time.advanceTimeBy(Duration.ofSeconds(15));
+        assertThat(mirror.events).contains(new TableEvent.Progress<>(""));
+        assertThat(mirror.take()).containsExactly("reset:initial");
+        Arrays.fill(cluster.owners, cluster.here);
+        time.advanceTimeBy(Duration.ofSeconds(1));
+        assertThat(mirror.take()).containsExactly("a=1", "ready");
+    }
+
+    @Test
+    void outlivesAFailedReaderButNotARefusedOne() {
+        Mirror<String> mirror = Mirror.of(view.subscribe());
+        cluster.readers.get(0).sink.error(new IllegalStateException("the broker is away"));
+        put("a", "1");
+        time.advanceTimeBy(Duration.ofSeconds(1));
+        assertThat(mirror.take()).containsExactly("reset:initial", "ready", "a=1");
+        cluster.readers.get(0).sink.error(new TopicAuthorizationException("no"));
+        assertThat(mirror.error).isInstanceOf(TopicAuthorizationException.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
+    void whateverHappensEveryClientEndsWithTheTableAndNeverGoesBackwards(long seed) {
+        Random random = new Random(seed);
+        cluster.connect();
+        List<FakeCluster.Node> nodes = List.of(cluster.here, cluster.there);
+        nodes.forEach(node -> node.views.limit(seed % 2 == 0 ? 16 * 1024 : 1 << 20, 2));
+        List<Selection<String>> selections =
+                List.of(Selection.all(), Selection.prefix("k1"), Selection.keys(List.of("k1", "k2", "k77")));
+        List<Mirror<String>> clients = new ArrayList<>();
+        for (int i = 0; i < 9; i++) {
+            clients.add(Mirror.of(view.subscribe(Watch.of(selections.get(i % 3)).resumeFrom(null)), 1));
+        }
+        for (int step = 0; step < 6_000; step++) {
+            int i = random.nextInt(clients.size());
+            int action = random.nextInt(200);
+            if (action < 150) {
+                cluster.storesLag = random.nextInt(3) == 0;
+                put("k" + random.nextInt(random.nextBoolean() ? 5 : 400), action < 20 ? null : "%05d".formatted(step));
+            } else if (action < 190) {
+                clients.get(i).request(1 + random.nextInt(60));
+            } else if (action < 194) {
+                Mirror<String> old = clients.get(i);
+                old.dispose();
+                assertNeverBackwards(old);
+                TableView<String, String> other = nodes.get(random.nextInt(2)).view();
+                Mirror<String> next = new Mirror<>();
+                next.rows.putAll(old.rows);
+                next.token = old.token;
+                other.subscribe(Watch.of(selections.get(i % 3)).resumeFrom(old.token))
+                        .subscribe(next);
+                clients.set(i, next);
+            } else if (action < 197) {
+                cluster.owners[i % FakeCluster.PARTITIONS] = random.nextInt(4) == 0 ? null : nodes.get(step % 2);
+            } else {
+                cluster.updateStores();
+                time.advanceTimeBy(Duration.ofSeconds(2));
+            }
+        }
+        cluster.updateStores();
+        Arrays.fill(cluster.owners, cluster.there);
+        clients.forEach(Mirror::requestUnbounded);
+        time.advanceTimeBy(Duration.ofSeconds(30));
+        for (int i = 0; i < clients.size(); i++) {
+            Map<String, String> expected = new HashMap<>(table);
+            int kind = i % 3;
+            expected.keySet()
+                    .removeIf(key ->
+                            !key.matches(List.of(".*", "k1.*", "k1|k2|k77").get(kind)));
+            assertThat(clients.get(i).error).isNull();
+            assertThat(clients.get(i).rows).isEqualTo(expected);
+            assertNeverBackwards(clients.get(i));
+        }
+    }
+
+    private static void assertNeverBackwards(Mirror<String> mirror) {
+        Map<String, String> newest = new HashMap<>();
+        for (TableEvent<String, String> event : mirror.events) {
+            if (event instanceof TableEvent.Upsert<String, String> upsert) {
+                assertThat(upsert.value()).isGreaterThanOrEqualTo(newest.getOrDefault(upsert.key(), ""));
+                newest.put(upsert.key(), upsert.value());
+            }
+        }
+    }
+
+    private String tokenOfNow() {
+        Mirror<String> mirror = Mirror.of(view.subscribe(ALL.resumeFrom(null)));
+        mirror.dispose();
+        return mirror.token;
+    }
+
+    /** The reason of the reset that opens a subscription, which must then give the table. */
+    private String resetBy(Watch<String> watch) {
+        Mirror<String> mirror = Mirror.of(view.subscribe(watch));
+        time.advanceTimeBy(Duration.ofSeconds(1));
+        mirror.dispose();
+        assertThat(mirror.rows).isEqualTo(table);
+        return mirror.take().get(0).replace("reset:", "");
+    }
+
+    private void put(String key, String value) {
+        table.compute(key, (same, old) -> value);
+        cluster.put(key, value);
+    }
+}
