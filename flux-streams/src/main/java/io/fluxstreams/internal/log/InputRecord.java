@@ -1,14 +1,16 @@
 package io.fluxstreams.internal.log;
 
+import io.fluxstreams.record.Origin;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
 /** A record as it was read. The timestamp is negative if it has none, and the headers are null if it has none. */
 public record InputRecord(
-        TopicPartition partition,
-        long offset,
+        @Override TopicPartition partition,
+        @Override long offset,
         long timestamp,
         byte @Nullable [] key,
         byte @Nullable [] value,
-        @Nullable Headers headers) {}
+        @Nullable Headers headers)
+        implements Origin {}

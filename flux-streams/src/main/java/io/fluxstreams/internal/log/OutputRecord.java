@@ -23,6 +23,18 @@ public record OutputRecord(
 
     /** The bytes of key, value and headers. */
     public int size() {
+        return sizeOf(key, value, headers);
+    }
+
+    /** This record, unless it is too large to send. */
+    public OutputRecord requireWithin(int maxBytes) {
+        if (size() > maxBytes) {
+            throw new IllegalArgumentException("A record of " + size() + " bytes for topic " + topic + " exceeds the limit of " + maxBytes + " bytes. Make it smaller, or raise max.request.size and the topic's max.message.bytes");
+        }
+        return this;
+    }
+
+    public static int sizeOf(byte @Nullable [] key, byte @Nullable [] value, @Nullable Headers headers) {
         int size = (key == null ? 0 : key.length) + (value == null ? 0 : value.length);
         if (headers != null) {
             for (Header header : headers) {

@@ -1,4 +1,197 @@
 package io.fluxstreams.internal.plan;
 
-/** One operator of the graph. */
-public final class Node {}
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.record.Topic;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One operator of the graph. Changed only while the topology is being built. Parents have lower ids than children. */
+public final class Node {
+    private final int id;
+    private final String kind;
+    private final List<Node> parents;
+    private final List<Node> children = new ArrayList<>();
+    private final List<Node> reads = new ArrayList<>();
+    private final List<StoreSpec<?>> stores = new ArrayList<>();
+    private final List<String> outputs = new ArrayList<>();
+    private Operator.Factory factory = context -> context.downstream()::forward;
+    private @Nullable String name;
+    private @Nullable Topic<?, ?> source;
+    private @Nullable Repartition repartition;
+    private @Nullable StoreSpec<long[]> timeStore;
+    private boolean table;
+    private boolean keyed;
+    private boolean seesEveryUpdate;
+    private boolean acceptsNullKeys;
+
+    Node(int id, String kind, List<Node> parents) {
+        this.id = id;
+        this.kind = kind;
+        this.parents = List.copyOf(parents);
+        parents.stream().distinct().forEach(parent -> parent.children.add(this));
+    }
+
+    /** Gives it code. Without any it passes records on unchanged. */
+    public Node runs(Operator.Factory factory) {
+        this.factory = factory;
+        return this;
+    }
+
+    /** Gives it the name that errors and descriptions use. */
+    public Node named(String name) {
+        this.name = name;
+        return this;
+    }
+
+    /** Gives it a store. Nodes that share a store run in one task. */
+    public Node uses(StoreSpec<?> store) {
+        stores.add(store);
+        return this;
+    }
+
+    /** Puts it in the task of an earlier node whose state it looks up, without giving it that node's records or time. */
+    public Node reads(Node other) {
+        reads.add(other);
+        return this;
+    }
+
+    /** Requires all its inputs, those that it reads included, to be partitioned alike. */
+    public Node keyed() {
+        keyed = true;
+        return this;
+    }
+
+    /** Gives it a {@link Clock}, which is kept in the given store, from {@link Graph#timeStore}. */
+    public Node usesTime(StoreSpec<long[]> store) {
+        timeStore = store;
+        return this;
+    }
+
+    /** Rules out pre-aggregation upstream, because its results would then depend on the timing of commits. */
+    public Node seesEveryUpdate() {
+        seesEveryUpdate = true;
+        return this;
+    }
+
+    /** Makes a repartition just before it keep records with null keys. */
+    public Node acceptsNullKeys() {
+        acceptsNullKeys = true;
+        return this;
+    }
+
+    /** Declares one of the user's topics that it writes to. */
+    public Node writes(String topic) {
+        outputs.add(topic);
+        return this;
+    }
+
+    void readsTopic(Topic<?, ?> topic, boolean asTable) {
+        source = topic;
+        table = asTable;
+    }
+
+    void repartitions(Repartition spec) {
+        repartition = spec;
+    }
+
+    public int id() {
+        return id;
+    }
+
+    public String kind() {
+        return kind;
+    }
+
+    public @Nullable String name() {
+        return name;
+    }
+
+    public List<Node> parents() {
+        return parents;
+    }
+
+    public List<Node> children() {
+        return children;
+    }
+
+    /** Its parents, and the nodes that it reads. */
+    public List<Node> inputs() {
+        return Stream.concat(parents.stream(), reads.stream()).toList();
+    }
+
+    public List<StoreSpec<?>> stores() {
+        return stores;
+    }
+
+    public List<String> outputs() {
+        return outputs;
+    }
+
+    public Operator.Factory factory() {
+        return factory;
+    }
+
+    public @Nullable Topic<?, ?> source() {
+        return source;
+    }
+
+    /** Whether it is the source of a table. */
+    public boolean isTable() {
+        return table;
+    }
+
+    public @Nullable Repartition repartition() {
+        return repartition;
+    }
+
+    /** Where its clock is kept, or for a repartition the times of its upstream tasks. */
+    public @Nullable StoreSpec<long[]> timeStore() {
+        return timeStore;
+    }
+
+    /** The nearest topic that its records have come through. */
+    public String topicUpstream(String applicationId) {
+        if (repartition != null && !repartition.optional()) {
+            return repartition.topic(applicationId);
+        }
+        return source != null ? source.name() : inputs().get(0).topicUpstream(applicationId);
+    }
+
+    boolean isKeyed() {
+        return keyed;
+    }
+
+    public boolean hasNullKeyConsumer() {
+        return acceptsNullKeys || children.stream().anyMatch(child -> child.acceptsNullKeys);
+    }
+
+    /** Whether anything downstream, in any stage, depends on seeing every update. */
+    public boolean isObserved() {
+        return anyDescendant(node -> node.seesEveryUpdate || node.timeStore != null);
+    }
+
+    /** Whether this node or any after it, in any stage, passes the test. */
+    boolean anyDescendant(Predicate<Node> test) {
+        Set<Node> seen = new HashSet<>();
+        Deque<Node> open = new ArrayDeque<>(List.of(this));
+        for (Node node = open.poll(); node != null; node = open.poll()) {
+            if (test.test(node)) {
+                return true;
+            }
+            node.children.stream().filter(seen::add).forEach(open::add);
+        }
+        return false;
+    }
+
+    @Override
+    public String toString() {
+        return name == null ? kind + "#" + id : kind + " '" + name + "'";
+    }
+}

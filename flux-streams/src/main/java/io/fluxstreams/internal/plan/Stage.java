@@ -1,5 +1,10 @@
 package io.fluxstreams.internal.plan;
 
+import java.util.Set;
+import java.util.Map;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.stream.Collectors;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.record.OffsetReset;
 import java.util.List;
@@ -33,5 +38,35 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
                 .filter(input -> partition < input.partitions())
                 .map(input -> new TopicPartition(input.topic(), partition))
                 .toList();
+    }
+
+    /** The nodes that records enter by. */
+    public Set<Node> sources() {
+        return inputs.stream().map(Input::source).collect(Collectors.toSet());
+    }
+
+    /** The operators whose results go on to meet records, or state, from a source that does not feed them. */
+    public Set<Node> beforeMeetings() {
+        Set<Node> sources = sources();
+        Map<Node, Set<Node>> feeds = new HashMap<>();
+        Map<StoreSpec<?>, Set<Node>> feedsOfStore = new HashMap<>();
+        for (Node node : nodes) {
+            Set<Node> own = new HashSet<>();
+            node.inputs().forEach(input -> own.addAll(sources.contains(input) ? Set.of(input) : feeds.getOrDefault(input, Set.of())));
+            feeds.put(node, own);
+            node.stores().forEach(store -> feedsOfStore.computeIfAbsent(store, unused -> new HashSet<>()).addAll(own));
+        }
+        Set<Node> before = new HashSet<>();
+        for (int i = nodes.size() - 1; i >= 0; i--) {
+            Node node = nodes.get(i);
+            Set<Node> met = new HashSet<>(feeds.getOrDefault(node, Set.of()));
+            node.stores().forEach(store -> met.addAll(feedsOfStore.getOrDefault(store, Set.of())));
+            for (Node input : node.inputs()) {
+                if (!sources.contains(input) && (before.contains(node) || !met.equals(feeds.get(input)))) {
+                    before.add(input);
+                }
+            }
+        }
+        return before;
     }
 }

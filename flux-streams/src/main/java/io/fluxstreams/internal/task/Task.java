@@ -1,21 +1,60 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.log.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.store.Budget;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.state.ByteStore;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
-/** One stage for one partition number. Every method may be called from any thread and returns at once. */
+/**
+ * One stage for one partition number: batches in, epochs out.
+ *
+ * <p>Every method may be called from any thread and returns at once. Each only leaves a note and wakes the task, whose
+ * work is done in turns on its worker, one at a time, so that operators and caches need no locks.
+ */
 public final class Task {
+    /** More waiting input than this buys no throughput, and costs garbage collection. */
+    private static final long MAX_INPUT_QUOTA = 4 << 20;
+
     /** An input partition: the offset that it starts at, and its batches from there on. */
     public record Input(long offset, Flux<RecordBatch> batches) {}
+
+    private final Plan plan;
+    private final TaskId id;
+    private final TaskEnvironment environment;
+    private final Function<StoreSpec<?>, ByteStore> stores;
+    private final Executor worker;
+    private final Timers timers;
+
+    private final AtomicInteger wakeUps = new AtomicInteger();
+    private final AtomicLong demand = new AtomicLong();
+    private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
+    private final Sinks.Empty<Void> closed = Sinks.empty();
+    private volatile @Nullable Run run;
+    private volatile boolean ended;
+    private volatile boolean cancelled;
+    private volatile boolean finishing;
+    private volatile boolean paused;
+    private volatile boolean connected = true;
+    private volatile int generation;
 
     /**
      * Creates a task that has not started.
@@ -24,12 +63,14 @@ public final class Task {
      *     the task only reads them
      * @param worker runs the task's code in order, on one thread at a time, which may block on disk
      */
-    public Task(
-            Plan plan,
-            TaskId id,
-            TaskEnvironment environment,
-            Function<StoreSpec<?>, ByteStore> stores,
-            Executor worker) {}
+    public Task(Plan plan, TaskId id, TaskEnvironment environment, Function<StoreSpec<?>, ByteStore> stores, Executor worker) {
+        this.plan = plan;
+        this.id = id;
+        this.environment = environment;
+        this.stores = stores;
+        this.worker = worker;
+        this.timers = new Timers(environment.timers(), this::wake);
+    }
 
     /**
      * Runs the task; subscribe once. Each input is asked for one batch at a time, and the task waits for an input until
@@ -40,23 +81,149 @@ public final class Task {
      * all unsealed work and cancels calls in flight.
      */
     public Flux<Epoch> run(Map<TopicPartition, Input> inputs) {
-        throw new UnsupportedOperationException();
+        return Flux.create(epochs -> {
+            run = new Run(inputs, epochs);
+            epochs.onCancel(() -> {
+                cancelled = true;
+                wake();
+            });
+            epochs.onRequest(count -> {
+                demand.addAndGet(count);
+                wake();
+            });
+            wake();
+        });
     }
 
     /** Stops admitting input, seals what has been admitted once its calls are done, and completes the epochs. */
-    public void finish() {}
+    public void finish() {
+        finishing = true;
+        wake();
+    }
 
-    /** Completes when the task has ended in any way and no longer touches its stores. */
+    /** Completes when the task has ended in any way and no longer touches its stores; at once if it never ran. */
     public Mono<Void> closed() {
-        throw new UnsupportedOperationException();
+        return Mono.defer(() -> run == null ? Mono.empty() : closed.asMono());
     }
 
     /** Stops or resumes admitting input and firing timers. */
-    public void setPaused(boolean paused) {}
+    public void setPaused(boolean paused) {
+        this.paused = paused;
+        wake();
+    }
 
     /** Says whether the lags that the task was last told are still true. While they are not, it never counts as idle. */
-    public void setConnected(boolean connected) {}
+    public void setConnected(boolean connected) {
+        this.connected = connected;
+        wake();
+    }
 
     /** Tells the group's generation, before {@link #run} and after every rebalance. Idleness lasts one generation. */
-    public void setGeneration(int generation) {}
+    public void setGeneration(int generation) {
+        this.generation = generation;
+        wake();
+    }
+
+    private void post(Runnable action) {
+        if (!ended) {
+            mailbox.add(action);
+            wake();
+        }
+    }
+
+    private void wake() {
+        Run current = run;
+        if (current != null && !ended && wakeUps.getAndIncrement() == 0) {
+            worker.execute(current);
+        }
+    }
+
+    /** The part of the task that lives on the worker. */
+    private final class Run implements Runnable {
+        private final Map<TopicPartition, Input> inputs;
+        private final FluxSink<Epoch> epochs;
+        private final Map<TopicPartition, Inlet> inlets = new HashMap<>();
+        private @Nullable Pipeline pipeline;
+        private @Nullable TaskLoop loop;
+
+        Run(Map<TopicPartition, Input> inputs, FluxSink<Epoch> epochs) {
+            this.inputs = inputs;
+            this.epochs = epochs;
+        }
+
+        @Override
+        public void run() {
+            wakeUps.set(1);
+            boolean more;
+            try {
+                more = turn();
+            } catch (RuntimeException | Error e) {
+                end(() -> epochs.error(e));
+                return;
+            }
+            if (!ended && (more || wakeUps.decrementAndGet() > 0)) {
+                worker.execute(this);
+            }
+        }
+
+        private boolean turn() {
+            if (cancelled) {
+                end(() -> {});
+                return false;
+            }
+            if (loop == null) {
+                loop = start();
+            }
+            for (Runnable action = mailbox.poll(); action != null; action = mailbox.poll()) {
+                action.run();
+            }
+            TaskLoop.Orders orders = new TaskLoop.Orders(demand.get() > 0, paused, connected, finishing, generation);
+            boolean more = loop.turn(orders);
+            if (orders.finishing() && loop.clean()) {
+                end(epochs::complete);
+            }
+            return more;
+        }
+
+        private TaskLoop start() {
+            Budget buffers = environment.buffers();
+            Pipeline created = new Pipeline(plan, id, environment, stores, Task.this::post, timers);
+            pipeline = created;
+            buffers.join();
+            created.start(generation);
+            LongSupplier quota = () -> Math.min(MAX_INPUT_QUOTA, buffers.share() / 2 / inputs.size());
+            inputs.forEach((partition, input) -> inlets.put(partition, new Inlet(input.offset(), quota, Task.this::wake, this::inputFailed)));
+            Intake intake = new Intake(plan.stageOf(id), id.partition(), inlets, created, environment.settings().maxFuture());
+            inputs.forEach((partition, input) -> input.batches().subscribe(Objects.requireNonNull(inlets.get(partition))));
+            return new TaskLoop(created, intake, epoch -> {
+                demand.decrementAndGet();
+                epochs.next(epoch);
+            });
+        }
+
+        private void inputFailed(Throwable error) {
+            post(() -> {
+                throw error instanceof RuntimeException unchecked ? unchecked : new FluxStreamsException("Reading failed: " + error, error);
+            });
+        }
+
+        private void end(Runnable lastSignal) {
+            ended = true;
+            try {
+                inlets.values().forEach(Inlet::dispose);
+                timers.close();
+                mailbox.clear();
+                if (pipeline != null) {
+                    environment.buffers().leave();
+                    pipeline.close();
+                    pipeline = null;
+                }
+            } finally {
+                loop = null;
+                inlets.clear();
+                lastSignal.run();
+                closed.tryEmitEmpty();
+            }
+        }
+    }
 }

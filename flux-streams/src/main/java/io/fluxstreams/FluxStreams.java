@@ -1,0 +1,151 @@
+package io.fluxstreams;
+
+import io.fluxstreams.internal.engine.Engine;
+import io.fluxstreams.internal.log.TopicEncoder;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.table.StoredTable;
+import io.fluxstreams.internal.view.Views;
+import io.fluxstreams.record.Receipt;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.record.Topic;
+import io.fluxstreams.status.Health;
+import io.fluxstreams.status.Instance;
+import io.fluxstreams.status.State;
+import io.fluxstreams.view.TableView;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * One instance of an application. To scale, run more with the same topology and {@code application.id}.
+ *
+ * <p>No method blocks, and all are thread-safe. An instance runs once: after it has stopped or failed, create another.
+ */
+public final class FluxStreams {
+    private final Topology topology;
+    private final Settings settings;
+    private final Engine engine;
+    private final Views views;
+
+    FluxStreams(Topology topology, Settings settings, Engine engine) {
+        this.topology = topology;
+        this.settings = settings;
+        this.engine = engine;
+        this.views = new Views(engine.tables());
+        engine.terminated().subscribe(null, this::ended, () -> ended(null));
+    }
+
+    /** Creates an instance. It touches neither brokers nor disk until it is started. */
+    public static FluxStreams create(Topology topology, Settings settings) {
+        return new FluxStreams(topology, settings, new KafkaEngine(topology.graph, settings));
+    }
+
+    /** Starts on subscription. Completes when the instance is first running, or fails with what prevented that. */
+    public Mono<Void> start() {
+        return engine.start();
+    }
+
+    /** Stops on subscription: commits, hands over, and completes when everything is released. */
+    public Mono<Void> stop() {
+        return engine.stop();
+    }
+
+    /** Completes when the instance has stopped, or fails with the error that ended it. */
+    public Mono<Void> terminated() {
+        return engine.terminated();
+    }
+
+    /** The current state and every later one. */
+    public Flux<State> states() {
+        return engine.states();
+    }
+
+    /** This instance's condition now. */
+    public Health health() {
+        return engine.health();
+    }
+
+    /** Every instance of the application as of the last rebalance, this one included. */
+    public List<Instance> instances() {
+        return engine.tables().instances();
+    }
+
+    /** Stops taking input. The instance keeps its tasks and answers queries. */
+    public void pause() {
+        engine.setPaused(true);
+    }
+
+    /** Takes input again. */
+    public void resume() {
+        engine.setPaused(false);
+    }
+
+    /**
+     * A stored table's committed rows and changes.
+     *
+     * @throws IllegalArgumentException if the table is derived, or belongs to another topology
+     */
+    public <K, V> TableView<K, V> view(KTable<K, V> table) {
+        if (table.lookup instanceof StoredTable<K, ?, V> stored) {
+            return view(stored.spec());
+        }
+        throw new IllegalArgumentException("Only a stored table can be viewed, and " + table.node + " is derived. Call materialize(name) on it.");
+    }
+
+    /** A global table's rows and changes. */
+    public <K, V> TableView<K, V> view(GlobalKTable<K, V> table) {
+        return view(table.spec);
+    }
+
+    /**
+     * The table or queryable store of this name. The types are not checked.
+     *
+     * @throws IllegalArgumentException if there is none
+     */
+    public <K, V> TableView<K, V> view(String name) {
+        List<TableSpec<?, ?, ?>> tables = topology.graph.tables();
+        return view(tables.stream().filter(table -> table.name().equals(name)).findFirst().orElseThrow(() -> new IllegalArgumentException(
+                "The topology has no table '" + name + "'. It has " + tables.stream().map(TableSpec::name).toList())));
+    }
+
+    /**
+     * Writes records to a topic, and gives a receipt for each, in order, once the brokers have it. The writes are
+     * idempotent but part of no transaction. The first failure ends the {@code Flux}.
+     */
+    public <K, V> Flux<Receipt> send(Topic<K, V> topic, Publisher<StreamRecord<K, V>> records) {
+        Mono<Integer> partitions = topic.partitioner() == null ? Mono.just(0) : engine.tables().describe(topic.name()).map(info -> info.endOffsets().size());
+        return partitions
+                .flatMapMany(count -> engine.send(Flux.from(records).map(new TopicEncoder<>(topic, name -> count)::encode)))
+                .map(written -> new Receipt(written.partition(), written.offset()));
+    }
+
+    /** What this instance runs. */
+    public Topology topology() {
+        return topology;
+    }
+
+    /** What this instance was created with. */
+    public Settings settings() {
+        return settings;
+    }
+
+    /** Where this instance's metrics are. */
+    public MeterRegistry meterRegistry() {
+        return EngineConfig.of(settings).meters();
+    }
+
+    <K, V> TableView<K, V> view(TableSpec<?, ?, ?> table) {
+        if (!topology.graph.tables().contains(table)) {
+            throw new IllegalArgumentException("Table '" + table.name() + "' belongs to another topology.");
+        }
+        return views.view(table);
+    }
+
+    private void ended(@Nullable Throwable error) {
+        views.close();
+        topology.outlets.forEach(outlet -> outlet.terminate(error));
+    }
+}

@@ -1,0 +1,57 @@
+package io.fluxstreams;
+
+import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.aggregate.Aggregations;
+import io.fluxstreams.internal.operator.PreAggregator;
+import io.fluxstreams.internal.plan.Graph;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Repartition;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.function.BinaryOperator;
+import org.apache.kafka.common.serialization.Serde;
+
+/**
+ * A stream whose records are grouped by key, ready to be aggregated into a named table. Records with a null key or
+ * value are dropped and counted. A row's timestamp is the greatest among its records.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+public final class GroupedStream<K, V> {
+    final KStream<K, V> stream;
+
+    GroupedStream(KStream<K, V> stream) {
+        this.stream = stream;
+    }
+
+    /** The number of records of each key. */
+    public KTable<K, Long> count(String name) {
+        return aggregate(name, Aggregations.counting());
+    }
+
+    /** The values of each key, combined in order. */
+    public KTable<K, V> reduce(String name, BinaryOperator<V> reducer) {
+        return aggregate(name, Aggregations.reducing(reducer, stream.builder.graph.require(stream.valueSerde, "value", "reduce '" + name + "'")));
+    }
+
+    /**
+     * The aggregate of each key. With a {@linkplain Aggregation#withCommutativeMerge commutative merge}, accumulators
+     * rather than records cross a repartition, and the values need no serde.
+     */
+    public <A, R> KTable<K, R> aggregate(String name, Aggregation<V, A, R> aggregation) {
+        Graph graph = stream.builder.graph;
+        Serde<K> keys = graph.require(stream.keySerde, "key", "aggregate '" + name + "'");
+        if (!stream.rekeyed || !aggregation.commutes()) {
+            return KTable.aggregated(stream.builder, name, stream.partitioned(name), keys, aggregation, aggregation::add);
+        }
+        Node shuffle = graph.repartition(stream.node, new Repartition(name, keys, aggregation.serde(), 0, false));
+        shuffle.runs(context -> new PreAggregator<>(context, keys, aggregation, shuffle.isObserved()));
+        return KTable.aggregated(stream.builder, name, shuffle, keys, aggregation, aggregation::merge);
+    }
+
+    /** Starts an aggregation of several streams into one table, with the way that this one's values are added. */
+    public <A> CogroupedStream<K, A> cogroup(BiFunction<A, ? super V, A> adder) {
+        return new CogroupedStream<K, A>(List.of()).cogroup(this, adder);
+    }
+}

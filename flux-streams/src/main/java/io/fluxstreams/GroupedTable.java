@@ -1,0 +1,50 @@
+package io.fluxstreams;
+
+import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.aggregate.Aggregations;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.table.Change;
+import java.util.function.BinaryOperator;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table whose rows are grouped by a new key. When a row changes, its old value is subtracted from its old group and
+ * its new value added to its new one, in one update where the group is the same. A group that empties stays.
+ *
+ * @param <K> the type of the new keys
+ * @param <V> the type of the values
+ */
+public final class GroupedTable<K, V> {
+    private final KStream<K, Change<V>> changes;
+    private final Serde<K> keySerde;
+    private final @Nullable Serde<V> valueSerde;
+
+    GroupedTable(Topology.Builder builder, Node regrouped, Serde<K> keySerde, @Nullable Serde<V> valueSerde) {
+        this.changes = new KStream<>(builder, regrouped, keySerde, valueSerde == null ? null : Change.serde(valueSerde), true);
+        this.keySerde = keySerde;
+        this.valueSerde = valueSerde;
+    }
+
+    /** The number of rows in each group. */
+    public KTable<K, Long> count(String name) {
+        return aggregate(name, Aggregations.counting());
+    }
+
+    /** The values of each group, combined. */
+    public KTable<K, V> reduce(String name, BinaryOperator<V> adder, BinaryOperator<V> subtractor) {
+        Serde<V> values = changes.builder.graph.require(valueSerde, "value", "reduce '" + name + "'");
+        return aggregate(name, Aggregations.reducing(adder, values).withSubtract(subtractor));
+    }
+
+    /** The aggregate of each group. The aggregation must be able to {@linkplain Aggregation#withSubtract subtract}. */
+    public <A, R> KTable<K, R> aggregate(String name, Aggregation<V, A, R> aggregation) {
+        if (!aggregation.canSubtract()) {
+            changes.builder.graph.mistake("aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract.");
+        }
+        return KTable.aggregated(changes.builder, name, changes.partitioned(name), keySerde, aggregation, (A sofar, Change<V> change) -> {
+            A without = sofar == null || change.before() == null ? sofar : aggregation.subtract(sofar, change.before());
+            return change.after() == null ? without : aggregation.add(without, change.after());
+        });
+    }
+}

@@ -1,0 +1,361 @@
+package io.fluxstreams;
+
+import io.fluxstreams.internal.log.Codec;
+import io.fluxstreams.async.AsyncOptions;
+import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.internal.log.TopicEncoder;
+import io.fluxstreams.internal.operator.AsyncCalls;
+import io.fluxstreams.internal.operator.Outlet;
+import io.fluxstreams.internal.operator.RepartitionWriter;
+import io.fluxstreams.internal.operator.RoutingSink;
+import io.fluxstreams.internal.operator.Transform;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Graph;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.Repartition;
+import io.fluxstreams.processor.Processor;
+import io.fluxstreams.processor.Store;
+import io.fluxstreams.record.KeyValue;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.record.Topic;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * A stream of records. Each operator gives a new stream, and a stream may feed any number of operators.
+ *
+ * <p>Functions run on the task's thread and must not block. They are given null keys and values as they come, and what
+ * they throw goes to the {@link ErrorPolicy}. Timestamps and headers travel with the records, and order within a
+ * partition is kept.
+ *
+ * <p>A stream knows its serdes until an operator changes the keys or values. Where one is needed and unknown,
+ * {@link Topology.Builder#build} says so. After a change of keys, records are repartitioned by the first operator that
+ * needs it, once, through a topic that is named after that operator.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+public final class KStream<K, V> {
+    final Topology.Builder builder;
+    final Node node;
+    final @Nullable Serde<K> keySerde;
+    final @Nullable Serde<V> valueSerde;
+
+    /** Whether a record may be in another partition than that of its key. */
+    final boolean rekeyed;
+
+    private @Nullable Node repartitioned;
+
+    KStream(Topology.Builder builder, Node node, @Nullable Serde<K> keySerde, @Nullable Serde<V> valueSerde, boolean rekeyed) {
+        this.builder = builder;
+        this.node = node;
+        this.keySerde = keySerde;
+        this.valueSerde = valueSerde;
+        this.rekeyed = rekeyed;
+    }
+
+    /** This stream, with a serde for its keys. */
+    public KStream<K, V> withKeySerde(Serde<K> serde) {
+        return new KStream<>(builder, node, serde, valueSerde, rekeyed);
+    }
+
+    /** This stream, with a serde for its values. */
+    public KStream<K, V> withValueSerde(Serde<V> serde) {
+        return new KStream<>(builder, node, keySerde, serde, rekeyed);
+    }
+
+    /** This stream, on your word that every record is in the partition of its key and needs no repartition. */
+    public KStream<K, V> assumePartitioned() {
+        return new KStream<>(builder, node, keySerde, valueSerde, false);
+    }
+
+    /** The records that meet a condition. */
+    public KStream<K, V> filter(BiPredicate<? super K, ? super V> condition) {
+        return continueAt(this.<K, V>step("filter", next -> record -> {
+            if (condition.test(record.key(), record.value())) {
+                next.forward(record);
+            }
+        }));
+    }
+
+    /** The records that do not meet a condition. */
+    public KStream<K, V> filterNot(BiPredicate<? super K, ? super V> condition) {
+        return filter(condition.negate());
+    }
+
+    /** Gives each record a new key and value. */
+    public <K2, V2> KStream<K2, V2> map(BiFunction<? super K, ? super V, KeyValue<K2, V2>> mapper) {
+        return withNewKeys(this.<K2, V2>step("map", next -> record -> {
+            KeyValue<K2, V2> result = mapper.apply(record.key(), record.value());
+            next.forward(record.with(result.key(), result.value()));
+        }));
+    }
+
+    /** Gives each record a new value. */
+    public <R> KStream<K, R> mapValues(BiFunction<? super K, ? super V, ? extends R> mapper) {
+        return withNewValues(this.<K, R>step("mapValues", next -> record -> next.forward(record.withValue(mapper.apply(record.key(), record.value())))));
+    }
+
+    /** Replaces each record by any number of records. */
+    public <K2, V2> KStream<K2, V2> flatMap(BiFunction<? super K, ? super V, ? extends Iterable<KeyValue<K2, V2>>> mapper) {
+        return withNewKeys(this.<K2, V2>step("flatMap", next -> record -> {
+            for (KeyValue<K2, V2> result : mapper.apply(record.key(), record.value())) {
+                next.forward(record.with(result.key(), result.value()));
+            }
+        }));
+    }
+
+    /** Replaces each record by any number of records with its key. */
+    public <R> KStream<K, R> flatMapValues(BiFunction<? super K, ? super V, ? extends Iterable<? extends R>> mapper) {
+        return withNewValues(this.<K, R>step("flatMapValues", next -> record -> {
+            for (R result : mapper.apply(record.key(), record.value())) {
+                next.forward(record.withValue(result));
+            }
+        }));
+    }
+
+    /** Gives each record a new key. */
+    public <K2> KStream<K2, V> selectKey(BiFunction<? super K, ? super V, ? extends K2> selector, Serde<K2> serde) {
+        Node selected = this.<K2, V>step("selectKey", next -> record -> next.forward(record.withKey(selector.apply(record.key(), record.value()))));
+        return new KStream<>(builder, selected, serde, valueSerde, true);
+    }
+
+    /** Runs an action for each record and passes it on. After a failure the action can run again for a record. */
+    public KStream<K, V> peek(BiConsumer<? super K, ? super V> action) {
+        return continueAt(this.<K, V>step("peek", next -> record -> {
+            action.accept(record.key(), record.value());
+            next.forward(record);
+        }));
+    }
+
+    /** Runs an action for each record. After a failure the action can run again for a record. */
+    public void foreach(BiConsumer<? super K, ? super V> action) {
+        step("foreach", next -> record -> action.accept(record.key(), record.value()));
+    }
+
+    /** Prints each record to standard output, on one line, for debugging. */
+    public void print(String label) {
+        step("print", next -> record -> System.out.println(("[" + label + "] " + record).replaceAll("\\p{Cc}", "?")));
+    }
+
+    /** The records of both streams. Each keeps its order; those of different topics meet in timestamp order. */
+    public KStream<K, V> merge(KStream<K, V> other) {
+        return new KStream<>(
+                builder,
+                builder.graph.add("merge", node, other.node),
+                keySerde != null ? keySerde : other.keySerde,
+                valueSerde != null ? valueSerde : other.valueSerde,
+                rekeyed || other.rekeyed);
+    }
+
+    /** Splits the stream by conditions. */
+    public Branches<K, V> branch() {
+        return new Branches<>(this);
+    }
+
+    /** As {@link #mapAsync(BiFunction, AsyncOptions)}, with the default options. */
+    public <R> KStream<K, R> mapAsync(BiFunction<? super K, ? super V, ? extends Mono<? extends R>> call) {
+        return mapAsync(call, AsyncOptions.defaults());
+    }
+
+    /**
+     * Gives each record the value of a call, or leaves it out if the call is empty.
+     *
+     * <p>Calls overlap, except for one key, and results come in input order. A record is committed only after its call,
+     * and calls can repeat after a failure. An error or a timeout goes to the error policy.
+     */
+    public <R> KStream<K, R> mapAsync(BiFunction<? super K, ? super V, ? extends Mono<? extends R>> call, AsyncOptions options) {
+        return withNewValues(calls("mapAsync", call, options));
+    }
+
+    /** As {@link #flatMapAsync(BiFunction, AsyncOptions)}, with the default options. */
+    public <R> KStream<K, R> flatMapAsync(BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call) {
+        return flatMapAsync(call, AsyncOptions.defaults());
+    }
+
+    /** As {@link #mapAsync(BiFunction, AsyncOptions)}, with up to 100,000 values a call. A call that fails gives none. */
+    public <R> KStream<K, R> flatMapAsync(BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call, AsyncOptions options) {
+        return withNewValues(calls("flatMapAsync", call, options));
+    }
+
+    /** As {@link #filterAsync(BiFunction, AsyncOptions)}, with the default options. */
+    public KStream<K, V> filterAsync(BiFunction<? super K, ? super V, ? extends Mono<Boolean>> call) {
+        return filterAsync(call, AsyncOptions.defaults());
+    }
+
+    /** The records for which a call gives true. Calls are made as in {@link #mapAsync(BiFunction, AsyncOptions)}. */
+    public KStream<K, V> filterAsync(BiFunction<? super K, ? super V, ? extends Mono<Boolean>> call, AsyncOptions options) {
+        // A Mono cannot carry the null value of a record that passes.
+        KStream<K, Optional<V>> passed = withNewValues(calls("filterAsync", (key, value) -> call.apply(key, value).filter(pass -> pass).map(pass -> Optional.ofNullable(value)), options));
+        return continueAt(passed.mapValues((key, value) -> value.orElse(null)).node);
+    }
+
+    /** As {@link #foreachAsync(BiFunction, AsyncOptions)}, with the default options. */
+    public void foreachAsync(BiFunction<? super K, ? super V, ? extends Publisher<?>> call) {
+        foreachAsync(call, AsyncOptions.defaults());
+    }
+
+    /** Makes a call for each record, at least once, as in {@link #mapAsync(BiFunction, AsyncOptions)}. */
+    public void foreachAsync(BiFunction<? super K, ? super V, ? extends Publisher<?>> call, AsyncOptions options) {
+        calls("foreachAsync", (key, value) -> Flux.from(call.apply(key, value)).then(), options);
+    }
+
+    /** As {@link #transform(Function, Duration)}, with a timeout of 30 seconds. */
+    public <K2, V2> KStream<K2, V2> transform(Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> operators) {
+        return transform(operators, AsyncOptions.defaults().timeout());
+    }
+
+    /**
+     * Applies any Reactor operators to a partition's records. Their demand paces the partition, and their order is the
+     * order of the results.
+     *
+     * <p>The function is called for one <em>run</em> of records after another. The run's {@code Flux} completes at a
+     * commit boundary, when the input has no more for now, or after 4,096 records; its results, at most a million, then
+     * go downstream and commit with their input. So {@code buffer} gives its last, short list at that point, and
+     * {@code scan}, {@code distinct} and {@code take} start afresh with every run. Subscribe to it once.
+     *
+     * <p>If a run fails, or goes on for longer than the timeout after its input has ended, its results are discarded
+     * and its records are tried again one by one. A record that fails alone goes to the error policy.
+     */
+    public <K2, V2> KStream<K2, V2> transform(Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> operators, Duration timeout) {
+        Duration checked = AsyncOptions.defaults().withTimeout(timeout).timeout();
+        return withNewKeys(builder.graph.add("transform", node).runs(context -> new Transform<>(context, operators, checked)));
+    }
+
+    /**
+     * The records of this instance's partitions, for one subscriber at a time, whose demand paces them.
+     *
+     * <p>With no demand or no subscriber the partitions wait, and nothing is lost: after a cancel the next subscriber
+     * goes on with the next record. A record is committed after it is delivered, so after a failure it can come again.
+     * Records arrive on the tasks' threads, which must not be blocked. The {@code Flux} ends with the application.
+     */
+    public Flux<StreamRecord<K, V>> toFlux() {
+        Outlet<K, V> outlet = new Outlet<>();
+        builder.graph.add("toFlux", node).runs(outlet::tap);
+        builder.outlets.add(outlet);
+        return outlet.flux();
+    }
+
+    /**
+     * Runs a processor of your own. The supplier makes a new one for each task. If it has stores, records whose keys
+     * have changed are repartitioned first.
+     */
+    public <K2, V2> KStream<K2, V2> process(String name, Supplier<Processor<K, V, K2, V2>> supplier, Store<?, ?>... stores) {
+        return withNewKeys(builder.processors.add(name, supplier, List.of(stores), stores.length == 0 ? node : partitioned(name)));
+    }
+
+    /** Groups the records by their key. */
+    public GroupedStream<K, V> groupByKey() {
+        return new GroupedStream<>(this);
+    }
+
+    /** Groups the records by a new key. */
+    public <G> GroupedStream<G, V> groupBy(BiFunction<? super K, ? super V, ? extends G> selector, Serde<G> serde) {
+        return this.<G>selectKey(selector, serde).groupByKey();
+    }
+
+    /** The last value of each key. A null value deletes the row; a null key is dropped. */
+    public KTable<K, V> toTable(String name) {
+        String operator = "toTable '" + name + "'";
+        return KTable.latest(builder, name, partitioned(name), builder.graph.require(keySerde, "key", operator), builder.graph.require(valueSerde, "value", operator));
+    }
+
+    /** Moves each record to the partition of its key, through an internal topic. Null keys are dropped. */
+    public KStream<K, V> repartition(String name) {
+        return new KStream<>(builder, shuffle(name, 0, false), keySerde, valueSerde, false);
+    }
+
+    /** As {@link #repartition(String)}, into a given number of partitions. */
+    public KStream<K, V> repartition(String name, int partitions) {
+        if (partitions < 1) {
+            builder.graph.mistake("repartition '" + name + "' needs 1 partition or more, not " + partitions + ".");
+        }
+        return new KStream<>(builder, shuffle(name, partitions, false), keySerde, valueSerde, false);
+    }
+
+    /** Writes the records to a topic of yours, which must exist, and reads them back. */
+    public KStream<K, V> through(Topic<K, V> topic) {
+        to(topic);
+        return builder.stream(topic);
+    }
+
+    /** Writes the records to a topic, which must exist. */
+    public void to(Topic<K, V> topic) {
+        sink(builder.graph, topic, node);
+    }
+
+    /** Writes each record to the topic that a function chooses for it. A missing topic goes to the error policy. */
+    public void to(Function<StreamRecord<K, V>, Topic<K, V>> router) {
+        builder.graph.add("sink", node).runs(context -> new RoutingSink<>(context, router));
+    }
+
+    /**
+     * The node at which every record is in the partition of its key, for the operator of this name. That operator must
+     * be its child and {@linkplain Node#keyed keyed}: if the keys are unchanged, the planner then repartitions only
+     * where partition counts differ.
+     */
+    Node partitioned(String name) {
+        if (!rekeyed) {
+            return shuffle(name, 0, true);
+        }
+        if (repartitioned == null) {
+            repartitioned = shuffle(name, 0, false);
+        }
+        return repartitioned;
+    }
+
+    /** The stream of a node that keeps keys and values as they are. */
+    KStream<K, V> continueAt(Node next) {
+        return new KStream<>(builder, next, keySerde, valueSerde, rekeyed);
+    }
+
+    static <K, V> Node sink(Graph graph, Topic<K, V> topic, Node... parents) {
+        return writing(graph, graph.add("sink", parents), topic).runs(context -> {
+            TopicEncoder<K, V> encoder = new TopicEncoder<>(topic, context::partitionCount);
+            Operator<K, V> sink = record -> context.write(encoder.encode(record));
+            return sink;
+        });
+    }
+
+    static Node writing(Graph graph, Node sink, Topic<?, ?> topic) {
+        if (topic.pattern() != null) {
+            graph.mistake("Cannot write to the pattern '" + topic + "'. Name one topic.");
+        }
+        return sink.named(topic.name()).writes(topic.name());
+    }
+
+    private Node shuffle(String name, int partitions, boolean optional) {
+        Node shuffle = builder.graph.repartition(node, new Repartition(name, keySerde, valueSerde, partitions, optional));
+        return shuffle.runs(context -> new RepartitionWriter<>(context, Objects.requireNonNull(keySerde), Objects.requireNonNull(valueSerde), shuffle.hasNullKeyConsumer()));
+    }
+
+    private <K2, V2> Node step(String kind, Function<Downstream<K2, V2>, Operator<K, V>> operator) {
+        return builder.graph.add(kind, node).runs(context -> operator.apply(context.downstream()));
+    }
+
+    private <R> Node calls(String kind, BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call, AsyncOptions options) {
+        // Keys are serialized only to be compared, so they are given the name of the topic that they came from.
+        return builder.graph.add(kind, node).runs(context -> new AsyncCalls<K, V, R>(context, call, options, keySerde == null ? null : new Codec<>(keySerde, node.topicUpstream(context.applicationId()))));
+    }
+
+    private <R> KStream<K, R> withNewValues(Node next) {
+        return new KStream<>(builder, next, keySerde, null, rekeyed);
+    }
+
+    private <K2, V2> KStream<K2, V2> withNewKeys(Node next) {
+        return new KStream<>(builder, next, null, null, true);
+    }
+}

@@ -1,0 +1,181 @@
+package io.fluxstreams;
+
+import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Graph;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.table.Change;
+import io.fluxstreams.internal.table.ChangeSink;
+import io.fluxstreams.internal.table.Derivation;
+import io.fluxstreams.internal.table.Expiry;
+import io.fluxstreams.internal.table.Lookup;
+import io.fluxstreams.internal.table.Regrouper;
+import io.fluxstreams.internal.table.StoreSink;
+import io.fluxstreams.internal.table.StoredTable;
+import io.fluxstreams.internal.table.TableUpdater;
+import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.record.Topic;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table: the current value of each key, and the stream of its changes.
+ *
+ * <p>A table that was given a name is <em>stored</em>: it has a changelog and can be {@linkplain FluxStreams#view(KTable)
+ * viewed}. One that is derived from another is computed as needed, until {@link #materialize} stores it; its function
+ * is also applied to old values and on lookups, so it must give equal results for equal arguments.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+public final class KTable<K, V> {
+    final Topology.Builder builder;
+
+    /** Forwards records whose values are {@code Change<V>}. */
+    final Node node;
+
+    final Serde<K> keySerde;
+    final @Nullable Serde<V> valueSerde;
+
+    /** A {@link StoredTable} if the table is stored. */
+    final Lookup.Factory<K, V> lookup;
+
+    KTable(Topology.Builder builder, Node node, Serde<K> keySerde, @Nullable Serde<V> valueSerde, Lookup.Factory<K, V> lookup) {
+        this.builder = builder;
+        this.node = node;
+        this.keySerde = keySerde;
+        this.valueSerde = valueSerde;
+        this.lookup = lookup;
+    }
+
+    /** This table, with a serde for its values. */
+    public KTable<K, V> withValueSerde(Serde<V> serde) {
+        return new KTable<>(builder, node, keySerde, serde, lookup);
+    }
+
+    /** Keeps this stored table on the heap, outside any memory budget, and so restores it at every start. */
+    public KTable<K, V> inMemory() {
+        stored("inMemory").ifPresent(table -> table.spec().store().keepInMemory());
+        return this;
+    }
+
+    /**
+     * Deletes each row of this stored table when it has not been updated for a while. The deletions are changes like
+     * any other, stamped with the time of expiry. Rows written before the table had a time-to-live get one with their
+     * next update.
+     */
+    public KTable<K, V> expireAfter(Duration ttl, TimeDomain domain) {
+        stored("expireAfter").ifPresent(table -> {
+            String name = table.spec().name();
+            if (ttl.compareTo(Duration.ofMillis(1)) < 0 || table.expiry() != null) {
+                builder.graph.mistake("Table '" + name + "' takes one time-to-live, of a millisecond or more.");
+                return;
+            }
+            StoreSpec<Long> deadlines = builder.graph.store(name + "-expiry", Serdes.Long());
+            table.expire(new Expiry.Spec(deadlines, Times.millis(ttl), domain));
+            node.uses(deadlines);
+            if (domain == TimeDomain.STREAM_TIME) {
+                node.usesTime(builder.graph.timeStore(name));
+            }
+        });
+        return this;
+    }
+
+    /** The rows that meet a condition. A row that ceases to is deleted; one that never did gives no change. */
+    public KTable<K, V> filter(BiPredicate<? super K, ? super V> condition) {
+        return derive("filter", new Derivation<K, V, V>((key, value) -> condition.test(key, value) ? value : null, false), valueSerde);
+    }
+
+    /** The rows that do not meet a condition. */
+    public KTable<K, V> filterNot(BiPredicate<? super K, ? super V> condition) {
+        return filter(condition.negate());
+    }
+
+    /** Gives each row a new value; null leaves the row out. The function never sees a deletion. */
+    public <R> KTable<K, R> mapValues(BiFunction<? super K, ? super V, ? extends R> mapper) {
+        return derive("mapValues", new Derivation<K, V, R>(mapper, true), null);
+    }
+
+    /** This table in a store of its own. */
+    public KTable<K, V> materialize(String name) {
+        return latest(builder, name, updates("materialize"), keySerde, builder.graph.require(valueSerde, "value", "materialize '" + name + "'"));
+    }
+
+    /** Groups the rows by a new key. Rows for which that is null are left out. */
+    public <G> GroupedTable<G, V> groupBy(BiFunction<? super K, ? super V, ? extends G> selector, Serde<G> serde) {
+        return new GroupedTable<>(builder, builder.graph.add("groupBy", node).runs(context -> new Regrouper<K, V, G>(context, selector)), serde, valueSerde);
+    }
+
+    /** Every update, with a null value for a deletion. For a topic, {@link #to} is far cheaper. */
+    public KStream<K, V> toStream() {
+        return new KStream<>(builder, updates("toStream").seesEveryUpdate(), keySerde, valueSerde, false);
+    }
+
+    /** Writes the table to a topic, which must exist: of each key's updates in one commit, only the last. */
+    public void to(Topic<K, V> topic) {
+        if (lookup instanceof StoredTable<K, ?, V> table) {
+            KStream.writing(builder.graph, builder.graph.add("sink"), topic).reads(node).runs(context -> storeSink(context, table.spec(), topic));
+        } else {
+            KStream.writing(builder.graph, builder.graph.add("sink", node), topic).runs(context -> new ChangeSink<>(context, topic));
+        }
+    }
+
+    /** A stored table with the last value of each key that the parent forwards. */
+    static <K, V> KTable<K, V> latest(Topology.Builder builder, String name, Node parent, Serde<K> keys, Serde<V> values) {
+        StoredTable<K, V, V> table = declare(builder.graph, name, keys, values, Function.identity());
+        Node node = builder.graph.add("table", parent).named(name).keyed().uses(table.spec().store());
+        return new KTable<>(builder, node.runs(context -> TableUpdater.replacing(context, table)), keys, values, table);
+    }
+
+    /** A stored table whose rows the function changes by each value that the parent forwards. */
+    static <K, I, A, R> KTable<K, R> aggregated(Topology.Builder builder, String name, Node parent, Serde<K> keys, Aggregation<?, A, R> aggregation, BiFunction<A, I, A> function) {
+        StoredTable<K, A, R> table = declare(builder.graph, name, keys, aggregation.serde(), aggregation::finish);
+        Node node = builder.graph.add("aggregate", parent).named(name).keyed().uses(table.spec().store());
+        return new KTable<>(builder, node.runs(context -> TableUpdater.aggregating(context, table, function)), keys, aggregation.resultSerde(), table);
+    }
+
+    static <K, S, V> StoredTable<K, S, V> declare(Graph graph, String name, Serde<K> keys, Serde<S> stored, Function<S, V> finish) {
+        TableSpec<K, S, V> spec = new TableSpec<>(graph.store(name, stored), TableSpec.Kind.PLAIN, keys, finish, null);
+        graph.expose(spec);
+        return new StoredTable<>(spec);
+    }
+
+    private static <K, S, V> Operator<?, ?> storeSink(OperatorContext context, TableSpec<K, S, V> spec, Topic<K, V> topic) {
+        CachedStore<S> store = context.store(spec.store());
+        return new StoreSink<>(context, store, store.codec(spec.keySerde())::read, spec.finish(), topic);
+    }
+
+    private Node updates(String kind) {
+        return builder.graph.add(kind, node).runs(context -> {
+            Downstream<K, V> next = context.downstream();
+            Operator<K, Change<V>> operator = record -> next.forward(record.withValue(Objects.requireNonNull(record.value()).after()));
+            return operator;
+        });
+    }
+
+    private <R> KTable<K, R> derive(String kind, Derivation<K, V, R> derivation, @Nullable Serde<R> values) {
+        return new KTable<>(builder, builder.graph.add(kind, node).runs(derivation::operator), keySerde, values, derivation.lookup(lookup));
+    }
+
+    private Optional<StoredTable<K, ?, V>> stored(String option) {
+        builder.graph.requireOpen();
+        if (lookup instanceof StoredTable<K, ?, V> table) {
+            return Optional.of(table);
+        }
+        builder.graph.mistake(option + " needs a stored table, but " + node + " is derived. Call materialize(name) before it.");
+        return Optional.empty();
+    }
+}

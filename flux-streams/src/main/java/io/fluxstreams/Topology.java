@@ -1,0 +1,93 @@
+package io.fluxstreams;
+
+import io.fluxstreams.internal.operator.Outlet;
+import io.fluxstreams.internal.plan.Graph;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.record.Topic;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Function;
+
+/** What an application does: its sources, operators and sinks. Immutable. */
+public final class Topology {
+    final Graph graph;
+    final List<Outlet<?, ?>> outlets;
+
+    private Topology(Builder builder) {
+        this.graph = builder.graph;
+        this.outlets = List.copyOf(builder.outlets);
+    }
+
+    /** Starts a topology. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** The stages, operators, stores and topics, as they are when all partition counts agree. */
+    public TopologyDescription describe() {
+        return TopologyDescription.of(graph);
+    }
+
+    @Override
+    public String toString() {
+        return describe().toString();
+    }
+
+    /**
+     * Collects the operators of a topology. Not thread-safe.
+     *
+     * <p>The names of tables, stores and repartitions become those of topics and directories. Keep them from one
+     * version of an application to the next, and the state is kept too.
+     */
+    public static final class Builder {
+        final Graph graph = new Graph();
+        final List<Outlet<?, ?>> outlets = new ArrayList<>();
+        final Processors processors = new Processors(graph);
+        private final Wiring wiring = new Wiring(this);
+
+        private Builder() {}
+
+        /** The records of a topic, or of all that match a {@linkplain Topic#matching pattern}. */
+        public <K, V> KStream<K, V> stream(Topic<K, V> topic) {
+            return new KStream<>(this, graph.source(topic, false), topic.keySerde(), topic.valueSerde(), false);
+        }
+
+        /** The records of several topics, in timestamp order. */
+        public <K, V> KStream<K, V> stream(Collection<Topic<K, V>> topics) {
+            return topics.stream().map(this::stream).reduce(KStream::merge)
+                    .orElseThrow(() -> new IllegalArgumentException("A stream needs at least one topic"));
+        }
+
+        /** The last value of each key in a topic. A null value deletes the row; a null key is dropped. */
+        public <K, V> KTable<K, V> table(String name, Topic<K, V> topic) {
+            return KTable.latest(this, name, graph.source(topic, true), topic.keySerde(), topic.valueSerde());
+        }
+
+        /**
+         * The last value of each key in a topic, held whole by every instance. It is loaded before any task starts and
+         * then follows the topic on its own, outside transactions and timestamp order.
+         */
+        public <K, V> GlobalKTable<K, V> globalTable(String name, Topic<K, V> topic) {
+            graph.claimTopic(topic, true);
+            TableSpec<K, V, V> spec = new TableSpec<>(graph.store(name, topic.valueSerde()), TableSpec.Kind.GLOBAL, topic.keySerde(), Function.identity(), topic.name());
+            graph.expose(spec);
+            return new GlobalKTable<>(this, spec);
+        }
+
+        /** Connects sources, processors and sinks by name, alongside whatever the DSL adds. */
+        public Wiring wiring() {
+            return wiring;
+        }
+
+        /**
+         * Finishes the topology.
+         *
+         * @throws FluxStreamsException listing every mistake, such as a missing serde or a name that is used twice
+         */
+        public Topology build() {
+            graph.build();
+            return new Topology(this);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package io.fluxstreams.internal.log;
+
+import io.fluxstreams.record.Partitioner;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.record.Topic;
+import java.util.function.ToIntFunction;
+import org.apache.kafka.common.header.Headers;
+
+/** Turns records into bytes for one of the user's topics. */
+public final class TopicEncoder<K, V> {
+    private final Topic<K, V> topic;
+    private final Codec<K> keys;
+    private final Codec<V> values;
+    private final ToIntFunction<String> partitionCounts;
+
+    /** The partition count is asked for only if the topic has a partitioner. */
+    public TopicEncoder(Topic<K, V> topic, ToIntFunction<String> partitionCounts) {
+        if (topic.pattern() != null) {
+            throw new IllegalArgumentException("Cannot write to the pattern '" + topic + "'. Name one topic.");
+        }
+        this.topic = topic;
+        this.keys = new Codec<>(topic.keySerde(), topic.name());
+        this.values = new Codec<>(topic.valueSerde(), topic.name());
+        this.partitionCounts = partitionCounts;
+    }
+
+    public Topic<K, V> topic() {
+        return topic;
+    }
+
+    public OutputRecord encode(StreamRecord<K, V> record) {
+        Headers headers = record.hasHeaders() || keys.usesHeaders() || values.usesHeaders() ? record.headers() : null;
+        byte[] key = keys.write(record.key(), headers);
+        byte[] value = values.write(record.value(), headers);
+        return new OutputRecord(topic.name(), partitionOf(record), record.timestamp(), key, value, headers);
+    }
+
+    private int partitionOf(StreamRecord<K, V> record) {
+        Partitioner<K, V> partitioner = topic.partitioner();
+        if (partitioner == null) {
+            return OutputRecord.ANY_PARTITION;
+        }
+        int partitions = partitionCounts.applyAsInt(topic.name());
+        int partition = partitioner.partition(record.key(), record.value(), partitions);
+        if (partition < 0 || partition >= partitions) {
+            throw new IllegalStateException("The partitioner chose partition " + partition + ", but topic " + topic
+                    + " has partitions 0 to " + (partitions - 1));
+        }
+        return partition;
+    }
+}

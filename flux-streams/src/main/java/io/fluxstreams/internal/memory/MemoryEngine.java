@@ -1,0 +1,324 @@
+package io.fluxstreams.internal.memory;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.engine.Engine;
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.log.InputRecord;
+import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.plan.Blueprint;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.store.Budget;
+import io.fluxstreams.internal.task.Epoch;
+import io.fluxstreams.internal.task.Task;
+import io.fluxstreams.internal.task.TaskEnvironment;
+import io.fluxstreams.internal.task.TaskSettings;
+import io.fluxstreams.status.Health;
+import io.fluxstreams.status.State;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToIntFunction;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.Exceptions;
+import reactor.core.publisher.BaseSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Scheduler;
+
+/** One instance that owns every task, on a log in memory. Commits can be held back, and the instance can crash. */
+public final class MemoryEngine implements Engine {
+    /**
+     * What the engine is made with.
+     *
+     * @param partitions the partition count for a topic that has to be created
+     */
+    public record Setup(String applicationId, TaskSettings settings, long cacheBytes, long bufferBytes, Scheduler timers, MeterRegistry meters, ToIntFunction<String> partitions) {}
+
+    private final Blueprint blueprint;
+    private final Setup setup;
+    private final MemoryLog log = new MemoryLog();
+    private final EventLoop loop = log.loop();
+    private final MemoryTables tables;
+    private final TaskEnvironment environment;
+    private final Map<TopicPartition, Long> committed = new ConcurrentHashMap<>();
+    private final List<Running> running = new ArrayList<>();
+    private final Queue<Runnable> heldCommits = new ArrayDeque<>();
+    private final Sinks.Many<State> states = Sinks.many().replay().latestOrDefault(State.CREATED);
+    private final Sinks.Empty<Void> terminated = Sinks.empty();
+    private volatile State state = State.CREATED;
+    private volatile @Nullable Throwable failure;
+    private boolean holding;
+    private int generation;
+
+    public MemoryEngine(Blueprint blueprint, Setup setup) {
+        this.blueprint = blueprint;
+        this.setup = setup;
+        this.tables = new MemoryTables(setup.applicationId(), log, setup.timers());
+        this.environment = new TaskEnvironment(setup.settings(), new Budget(setup.cacheBytes()), new Budget(setup.bufferBytes()), setup.timers(), setup.meters(), this::partitions);
+    }
+
+    @Override
+    public Mono<Void> start() {
+        return Mono.defer(() -> {
+            loop.execute(() -> {
+                if (state == State.CREATED) {
+                    blueprint.sourceTopics().forEach(this::partitions);
+                    enter(State.RUNNING);
+                    restart(false);
+                }
+            });
+            return failure == null ? Mono.empty() : Mono.error(failure);
+        });
+    }
+
+    @Override
+    public Mono<Void> stop() {
+        return Mono.fromRunnable(() -> {
+            commit();
+            loop.execute(() -> end(null));
+        });
+    }
+
+    @Override
+    public Mono<Void> terminated() {
+        return terminated.asMono();
+    }
+
+    @Override
+    public Flux<State> states() {
+        return Flux.defer(() -> alive() ? states.asFlux() : Flux.just(state));
+    }
+
+    @Override
+    public Health health() {
+        synchronized (loop) {
+            long lag = committed.entrySet().stream().mapToLong(offset -> log.partition(offset.getKey()).size() - offset.getValue()).sum();
+            return new Health(state, false, lag, List.of());
+        }
+    }
+
+    @Override
+    public void setPaused(boolean paused) {
+        loop.execute(() -> {
+            if (state == (paused ? State.RUNNING : State.PAUSED)) {
+                enter(paused ? State.PAUSED : State.RUNNING);
+                running.forEach(task -> task.task.setPaused(paused));
+            }
+        });
+    }
+
+    @Override
+    public Flux<Written> send(Flux<OutputRecord> records) {
+        return records.map(this::append);
+    }
+
+    @Override
+    public Tables tables() {
+        return tables;
+    }
+
+    /** The partition count of a topic, which is created if need be. */
+    public int partitions(String topic) {
+        synchronized (loop) {
+            if (!log.has(topic)) {
+                log.create(topic, setup.partitions().applyAsInt(topic));
+                if (blueprint.hasPatterns() && tables.plan() != null) {
+                    loop.execute(this::replanIfChanged);
+                }
+            }
+            return log.partitions(topic);
+        }
+    }
+
+    /** Writes a record and lets the tasks work on it. Throws if the application has ended, before or because of it. */
+    public Written append(OutputRecord record) {
+        synchronized (loop) {
+            partitions(record.topic());
+            requireAlive();
+            InputRecord appended = log.append(record);
+            loop.execute(tables::catchUpGlobals);
+            requireAlive();
+            return new Written(appended.partition(), appended.offset());
+        }
+    }
+
+    /** A topic's committed records, past and future. It ends as the application does. */
+    public Flux<InputRecord> follow(String topic) {
+        partitions(topic);
+        return log.readAll(topic);
+    }
+
+    /** A topic's committed records so far. */
+    public List<InputRecord> records(String topic) {
+        synchronized (loop) {
+            partitions(topic);
+            return List.copyOf(log.all(topic));
+        }
+    }
+
+    public void holdCommits(boolean hold) {
+        loop.execute(() -> holding = hold);
+        if (!hold) {
+            commit();
+        }
+    }
+
+    /** Commits all that is held back, and all that follows from it. */
+    public void commit() {
+        synchronized (loop) {
+            boolean before = holding;
+            holding = false;
+            loop.execute(() -> {
+                for (Runnable held = heldCommits.poll(); held != null; held = heldCommits.poll()) {
+                    held.run();
+                }
+            });
+            holding = before;
+        }
+    }
+
+    /** Loses everything uncommitted, and starts again. */
+    public void crash(boolean loseStores) {
+        loop.execute(() -> restart(loseStores));
+        requireAlive();
+    }
+
+    public void requireAlive() {
+        Throwable error = failure;
+        if (error != null) {
+            throw Exceptions.propagate(error);
+        }
+        if (!alive()) {
+            throw new IllegalStateException("The test driver is closed");
+        }
+    }
+
+    private void replanIfChanged() {
+        try {
+            if (!blueprint.plan(setup.applicationId(), log.partitionCounts()).equals(tables.plan())) {
+                restart(false);
+            }
+        } catch (RuntimeException e) {
+            end(e);
+        }
+    }
+
+    private void restart(boolean loseStores) {
+        if (!alive()) {
+            return;
+        }
+        cancelTasks();
+        if (loseStores) {
+            tables.wipe();
+        }
+        try {
+            Plan plan = blueprint.plan(setup.applicationId(), log.partitionCounts());
+            for (Plan.InternalTopic topic : plan.internalTopics()) {
+                log.create(topic.name(), topic.partitions());
+                if (log.partitions(topic.name()) != topic.partitions()) {
+                    throw new FluxStreamsException("Topic " + topic.name() + " has " + log.partitions(topic.name()) + " partitions, but now needs " + topic.partitions());
+                }
+            }
+            tables.use(plan);
+            generation++;
+            plan.tasks().forEach(id -> running.add(new Running(plan, id)));
+        } catch (RuntimeException e) {
+            end(e);
+        }
+    }
+
+    private void cancelTasks() {
+        running.forEach(Running::dispose);
+        running.clear();
+        heldCommits.clear();
+    }
+
+    private void end(@Nullable Throwable error) {
+        if (!alive()) {
+            return;
+        }
+        failure = error;
+        cancelTasks();
+        log.end(error);
+        enter(error == null ? State.STOPPED : State.FAILED);
+        states.tryEmitComplete();
+        if (error == null) {
+            terminated.tryEmitEmpty();
+        } else {
+            terminated.tryEmitError(error);
+        }
+    }
+
+    private boolean alive() {
+        return state != State.STOPPED && state != State.FAILED;
+    }
+
+    private void enter(State next) {
+        state = next;
+        states.tryEmitNext(next);
+    }
+
+    /** A task, and the committer of its epochs. */
+    private final class Running extends BaseSubscriber<Epoch> {
+        private final Task task;
+
+        Running(Plan plan, TaskId id) {
+            Map<TopicPartition, Task.Input> inputs = new HashMap<>();
+            for (TopicPartition partition : plan.stageOf(id).partitionsOf(id.partition())) {
+                long offset = committed.computeIfAbsent(partition, unused -> 0L);
+                inputs.put(partition, new Task.Input(offset, log.read(partition, offset)));
+            }
+            task = new Task(plan, id, environment, store -> tables.store(store, id.partition()), loop);
+            task.setGeneration(generation);
+            task.setPaused(state == State.PAUSED);
+            task.run(inputs).subscribe(this);
+        }
+
+        @Override
+        protected void hookOnSubscribe(Subscription subscription) {
+            request(1);
+        }
+
+        @Override
+        protected void hookOnNext(Epoch epoch) {
+            loop.execute(() -> {
+                if (holding) {
+                    heldCommits.add(() -> commit(epoch));
+                } else {
+                    commit(epoch);
+                }
+            });
+        }
+
+        @Override
+        protected void hookOnError(Throwable error) {
+            loop.execute(() -> end(error));
+        }
+
+        private void commit(Epoch epoch) {
+            if (!running.contains(this)) {
+                return;
+            }
+            for (OutputRecord record : epoch.output()) {
+                partitions(record.topic());
+                log.append(record);
+            }
+            for (Epoch.Changes changes : epoch.changes()) {
+                changes.records().forEach(log::append);
+                tables.catchUp(changes.store(), epoch.task().partition());
+            }
+            committed.putAll(epoch.offsets());
+            tables.catchUpGlobals();
+            request(1);
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package io.fluxstreams.internal.memory;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.log.InputRecord;
+import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.log.RecordBatch;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
+
+/** Topics in memory. Readers may come from any thread; records are appended and delivered on the event loop. */
+final class MemoryLog {
+    private static final int MAX_BATCH = 500;
+
+    /** A topic's records, by partition and in the order of their arrival. */
+    private record Records(Uuid id, List<List<InputRecord>> partitions, List<InputRecord> all) {}
+
+    /** A subscription, which is served in steps. */
+    private record Reader(FluxSink<?> sink, BooleanSupplier step) {}
+
+    private final Map<String, Records> topics = new ConcurrentHashMap<>();
+    private final List<Reader> readers = new CopyOnWriteArrayList<>();
+    private final EventLoop loop = new EventLoop(this::deliver);
+    private @Nullable Consumer<FluxSink<?>> ending;
+
+    EventLoop loop() {
+        return loop;
+    }
+
+    boolean has(String topic) {
+        return topics.containsKey(topic);
+    }
+
+    void create(String topic, int partitions) {
+        topics.computeIfAbsent(topic, unused -> new Records(
+                new Uuid(1, topics.size()), Stream.<List<InputRecord>>generate(ArrayList::new).limit(partitions).toList(), new ArrayList<>()));
+    }
+
+    Map<String, Integer> partitionCounts() {
+        return topics.keySet().stream().collect(Collectors.toMap(topic -> topic, this::partitions));
+    }
+
+    int partitions(String topic) {
+        return records(topic).partitions().size();
+    }
+
+    Uuid id(String topic) {
+        return records(topic).id();
+    }
+
+    List<InputRecord> partition(TopicPartition partition) {
+        return records(partition.topic()).partitions().get(partition.partition());
+    }
+
+    List<InputRecord> all(String topic) {
+        return records(topic).all();
+    }
+
+    InputRecord append(OutputRecord record) {
+        byte[] key = record.key();
+        int number = record.partition() != OutputRecord.ANY_PARTITION
+                ? record.partition()
+                : key == null ? 0 : OutputRecord.partitionOf(key, partitions(record.topic()));
+        TopicPartition partition = new TopicPartition(record.topic(), number);
+        Headers headers = record.headers() == null || record.headers().toArray().length == 0 ? null : record.headers();
+        InputRecord appended = new InputRecord(partition, partition(partition).size(), record.timestamp(), key, record.value(), headers);
+        partition(partition).add(appended);
+        all(record.topic()).add(appended);
+        return appended;
+    }
+
+    /** A partition from an offset on, as a consumer would give it. */
+    Flux<RecordBatch> read(TopicPartition partition, long from) {
+        return serve(sink -> {
+            AtomicInteger position = new AtomicInteger(-1);
+            return () -> {
+                List<InputRecord> records = partition(partition);
+                if (from < 0 || from > records.size()) {
+                    sink.error(new FluxStreamsException("Offset " + from + " is not in " + partition));
+                    return false;
+                }
+                if (position.get() == records.size()) {
+                    return false;
+                }
+                int start = Math.max(position.get(), (int) from);
+                int end = Math.min(records.size(), start + MAX_BATCH);
+                position.set(end);
+                sink.next(new RecordBatch(partition, List.copyOf(records.subList(start, end)), end, records.size() - end));
+                return true;
+            };
+        });
+    }
+
+    /** A whole topic, in the order of arrival. */
+    Flux<InputRecord> readAll(String topic) {
+        return serve(sink -> {
+            AtomicInteger position = new AtomicInteger();
+            return () -> {
+                boolean available = position.get() < all(topic).size();
+                if (available) {
+                    sink.next(all(topic).get(position.getAndIncrement()));
+                } else if (ending != null) {
+                    ending.accept(sink);
+                }
+                return available;
+            };
+        });
+    }
+
+    /** Ends every reader of a whole topic, now and in future, once it has had all the records. */
+    void end(@Nullable Throwable error) {
+        ending = error == null ? FluxSink::complete : sink -> sink.error(error);
+    }
+
+    private <T> Flux<T> serve(Function<FluxSink<T>, BooleanSupplier> steps) {
+        return Flux.create(sink -> {
+            Reader reader = new Reader(sink, steps.apply(sink));
+            readers.add(reader);
+            sink.onDispose(() -> readers.remove(reader));
+            sink.onRequest(count -> loop.execute(() -> {}));
+            loop.execute(() -> {});
+        });
+    }
+
+    private void deliver() {
+        for (Reader reader : readers) {
+            boolean more = true;
+            // Once the log has ended there is nothing to bound, and the end itself needs no demand.
+            while (more && !reader.sink().isCancelled() && (reader.sink().requestedFromDownstream() > 0 || ending != null)) {
+                more = reader.step().getAsBoolean();
+            }
+        }
+    }
+
+    private Records records(String topic) {
+        Records records = topics.get(topic);
+        if (records == null) {
+            throw new FluxStreamsException("Topic " + topic + " does not exist");
+        }
+        return records;
+    }
+}

@@ -1,0 +1,151 @@
+package io.fluxstreams.internal.memory;
+
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.log.InputRecord;
+import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.state.Batch;
+import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.state.Stores;
+import io.fluxstreams.status.Instance;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+
+/** The stores of the in-memory engine. Each follows its topic, as a restored and committed store does. */
+final class MemoryTables implements Tables {
+    private record Place(String store, int partition) {}
+
+    private final String applicationId;
+    private final MemoryLog log;
+    private final Scheduler timers;
+    private final Map<Place, ByteStore> stores = new ConcurrentHashMap<>();
+    private volatile @Nullable Plan plan;
+
+    MemoryTables(String applicationId, MemoryLog log, Scheduler timers) {
+        this.applicationId = applicationId;
+        this.log = log;
+        this.timers = timers;
+    }
+
+    void use(Plan plan) {
+        this.plan = plan;
+        for (Stage stage : plan.stages()) {
+            for (int partition = 0; partition < stage.partitions(); partition++) {
+                for (StoreSpec<?> store : stage.stores()) {
+                    catchUp(store, partition);
+                }
+            }
+        }
+        catchUpGlobals();
+    }
+
+    /** Applies what a store's changelog has gained. */
+    void catchUp(StoreSpec<?> store, int partition) {
+        follow(new Place(store.name(), partition), store.changelog(applicationId), List.of(partition));
+    }
+
+    void catchUpGlobals() {
+        for (TableSpec<?, ?, ?> table : plan == null ? List.<TableSpec<?, ?, ?>>of() : plan.globalTables()) {
+            String topic = table.changelog(applicationId);
+            follow(new Place(table.name(), 0), topic, IntStream.range(0, log.partitions(topic)).boxed().toList());
+        }
+    }
+
+    /** A task's store, or the one store of a global table. */
+    ByteStore store(StoreSpec<?> store, int partition) {
+        return Objects.requireNonNull(stores.getOrDefault(new Place(store.name(), partition), stores.get(new Place(store.name(), 0))));
+    }
+
+    void wipe() {
+        stores.values().forEach(ByteStore::close);
+        stores.clear();
+    }
+
+    @Override
+    public String applicationId() {
+        return applicationId;
+    }
+
+    @Override
+    public @Nullable Plan plan() {
+        return plan;
+    }
+
+    @Override
+    public @Nullable Replica replica(String table, int partition) {
+        ByteStore store = stores.get(new Place(table, partition));
+        return store == null ? null : new Replica(store, false);
+    }
+
+    @Override
+    public List<Instance> instances() {
+        Map<String, Set<Integer>> active = new TreeMap<>();
+        Plan current = plan;
+        for (Place place : stores.keySet()) {
+            if (current != null && current.tables().stream().anyMatch(table -> table.globalTopic() == null && table.name().equals(place.store()))) {
+                active.computeIfAbsent(place.store(), unused -> new TreeSet<>()).add(place.partition());
+            }
+        }
+        return List.of(new Instance("test-driver", null, true, active, Map.of()));
+    }
+
+    @Override
+    public Mono<TopicInfo> describe(String topic) {
+        return Mono.fromCallable(() -> {
+            synchronized (log.loop()) {
+                List<Long> ends = IntStream.range(0, log.partitions(topic)).mapToObj(p -> (long) log.partition(new TopicPartition(topic, p)).size()).toList();
+                return new TopicInfo(log.id(topic), Duration.ofDays(1), Collections.nCopies(ends.size(), 0L), ends);
+            }
+        });
+    }
+
+    @Override
+    public Flux<RecordBatch> read(Map<TopicPartition, Long> from) {
+        return Flux.fromIterable(from.entrySet()).flatMap(start -> log.read(start.getKey(), start.getValue()), Math.max(1, from.size()), 1);
+    }
+
+    @Override
+    public Scheduler scheduler() {
+        return Schedulers.immediate();
+    }
+
+    private void follow(Place place, String topic, List<Integer> partitions) {
+        ByteStore store = stores.containsKey(place) ? stores.get(place) : Stores.inMemory();
+        Checkpoint checkpoint = Checkpoint.of(store);
+        Map<Integer, Long> offsets = new HashMap<>(checkpoint == null ? Map.of() : checkpoint.offsets());
+        Batch batch = new Batch();
+        for (int partition : partitions) {
+            List<InputRecord> records = log.partition(new TopicPartition(topic, partition));
+            for (InputRecord record : records.subList(offsets.getOrDefault(partition, 0L).intValue(), records.size())) {
+                byte[] key = record.key();
+                if (key != null) {
+                    Rows.apply(batch, key, record.value(), record.timestamp());
+                }
+            }
+            offsets.put(partition, (long) records.size());
+        }
+        store.write(batch.checkpoint(new Checkpoint(log.id(topic), timers.now(TimeUnit.MILLISECONDS), offsets).encode()));
+        stores.put(place, store);
+    }
+}

@@ -1,0 +1,114 @@
+package io.fluxstreams.internal.operator;
+
+import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.plan.AsyncOperator;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.record.StreamRecord;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
+
+/**
+ * Where the tasks of a stream hand their records to one subscriber at a time. Thread-safe.
+ *
+ * <p>A record counts as done once it is delivered. Without demand, or without a subscriber, it waits in its task, which
+ * stops admitting input.
+ */
+public final class Outlet<K, V> {
+    private record Reader<T>(FluxSink<T> sink, AtomicLong demand) {}
+
+    private final AtomicReference<@Nullable Reader<StreamRecord<K, V>>> reader = new AtomicReference<>();
+    private final Set<Tap> waiting = ConcurrentHashMap.newKeySet();
+
+    public Flux<StreamRecord<K, V>> flux() {
+        return Flux.create(sink -> {
+            Reader<StreamRecord<K, V>> candidate = new Reader<>(sink, new AtomicLong());
+            if (!reader.compareAndSet(null, candidate)) {
+                sink.error(new IllegalStateException("This stream already has a subscriber. Use share(), or call toFlux() once for each."));
+                return;
+            }
+            sink.onDispose(() -> reader.compareAndSet(candidate, null));
+            sink.onRequest(count -> {
+                candidate.demand().accumulateAndGet(count, Times::plus);
+                for (Tap tap : waiting) {
+                    if (waiting.remove(tap)) {
+                        tap.context.execute(tap::deliver);
+                    }
+                }
+            });
+        });
+    }
+
+    /** Ends the current subscription, with the application's fatal error if it has one. */
+    public synchronized void terminate(@Nullable Throwable error) {
+        Reader<StreamRecord<K, V>> current = reader.getAndSet(null);
+        if (current != null && error != null) {
+            current.sink().error(error);
+        } else if (current != null) {
+            current.sink().complete();
+        }
+    }
+
+    public Operator<K, V> tap(OperatorContext context) {
+        return new Tap(context);
+    }
+
+    /** Only ever emits into demand, and from one thread at a time, so that the sink has nothing to queue and lose. */
+    private synchronized boolean offer(StreamRecord<K, V> record) {
+        Reader<StreamRecord<K, V>> current = reader.get();
+        if (current == null || current.demand().get() == 0) {
+            return false;
+        }
+        current.demand().decrementAndGet();
+        current.sink().next(record);
+        return true;
+    }
+
+    private final class Tap implements AsyncOperator<K, V> {
+        private final OperatorContext context;
+        private final Queue<StreamRecord<K, V>> undelivered = new ArrayDeque<>();
+
+        Tap(OperatorContext context) {
+            this.context = context;
+        }
+
+        @Override
+        public void accept(StreamRecord<K, V> record) {
+            undelivered.add(record);
+            deliver();
+        }
+
+        void deliver() {
+            // A refusal is checked once more after enlisting, in case the demand came in between.
+            while (!undelivered.isEmpty()) {
+                if (offer(undelivered.element())) {
+                    undelivered.remove();
+                } else if (!waiting.add(this)) {
+                    return;
+                }
+            }
+        }
+
+        @Override
+        public boolean busy() {
+            return !undelivered.isEmpty();
+        }
+
+        @Override
+        public boolean full() {
+            return busy();
+        }
+
+        @Override
+        public void close() {
+            waiting.remove(this);
+        }
+    }
+}

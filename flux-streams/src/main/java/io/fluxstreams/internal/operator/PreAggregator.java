@@ -1,0 +1,102 @@
+package io.fluxstreams.internal.operator;
+
+import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.log.Codec;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.store.ByteMap;
+import io.fluxstreams.internal.store.Immutables;
+import io.fluxstreams.record.StreamRecord;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Aggregates before a repartition, and sends accumulators across it: one for each key and epoch, or one for each record
+ * where something downstream sees every update. The reader merges them either way.
+ */
+public final class PreAggregator<K, V, A> implements Operator<K, V> {
+    private static final int PARTIAL_BYTES = 256;
+
+    private static final class Partial<A> extends ByteMap.Entry {
+        @Nullable A accumulator;
+        long timestamp;
+        @Nullable Headers headers;
+
+        Partial(byte[] key) {
+            super(key);
+        }
+    }
+
+    private final OperatorContext context;
+    private final OperatorContext.Shuffle shuffle;
+    private final Aggregation<V, A, ?> aggregation;
+    private final Codec<K> keys;
+    private final Codec<A> accumulators;
+    private final boolean everyRecord;
+    private final ByteMap<Partial<A>> byKey = new ByteMap<>();
+    private final List<Partial<A>> partials = new ArrayList<>();
+
+    public PreAggregator(OperatorContext context, Serde<K> keySerde, Aggregation<V, A, ?> aggregation, boolean everyRecord) {
+        this.context = context;
+        this.shuffle = context.shuffle();
+        this.aggregation = aggregation;
+        this.keys = new Codec<>(keySerde, shuffle.topic());
+        this.accumulators = new Codec<>(aggregation.serde(), shuffle.topic());
+        this.everyRecord = everyRecord;
+    }
+
+    @Override
+    public void accept(StreamRecord<K, V> record) {
+        K key = record.key();
+        V value = record.value();
+        if (key == null || value == null) {
+            context.drop(key == null ? "null-key" : "null-value");
+            return;
+        }
+        byte[] keyBytes = keys.write(key);
+        Headers headers = record.hasHeaders() ? record.headers() : null;
+        if (everyRecord) {
+            send(keyBytes, aggregation.add(null, value), record.timestamp(), headers);
+            return;
+        }
+        Partial<A> partial = byKey.get(keyBytes);
+        if (partial == null) {
+            partial = new Partial<>(keyBytes);
+            byKey.add(partial);
+            partials.add(partial);
+            context.retain(PARTIAL_BYTES + keyBytes.length);
+        }
+        A accumulator = aggregation.add(partial.accumulator, value);
+        if (accumulator == value && !Immutables.test(value)) {
+            accumulator = accumulators.read(accumulators.write(accumulator));
+        }
+        partial.accumulator = accumulator;
+        partial.timestamp = Math.max(partial.timestamp, record.timestamp());
+        partial.headers = headers;
+    }
+
+    @Override
+    public void flush() {
+        for (Partial<A> partial : partials) {
+            try {
+                send(partial.key(), partial.accumulator, partial.timestamp, partial.headers);
+            } catch (RuntimeException e) {
+                context.fail(null, Phase.WRITING, e);
+            }
+        }
+        partials.clear();
+        byKey.clear();
+    }
+
+    private void send(byte[] key, @Nullable A accumulator, long timestamp, @Nullable Headers headers) {
+        if (accumulator != null) {
+            Headers all = headers == null && accumulators.usesHeaders() ? new RecordHeaders() : headers;
+            shuffle.send(key, accumulators.write(accumulator, all), timestamp, all);
+        }
+    }
+}

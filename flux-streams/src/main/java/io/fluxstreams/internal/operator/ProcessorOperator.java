@@ -1,0 +1,214 @@
+package io.fluxstreams.internal.operator;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.processor.KeyValueStore;
+import io.fluxstreams.processor.Processor;
+import io.fluxstreams.processor.ProcessorContext;
+import io.fluxstreams.processor.Store;
+import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.record.Origin;
+import io.fluxstreams.record.StreamRecord;
+import java.time.Duration;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+
+/** Runs a user's processor, and is its context. */
+public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, ProcessorContext<K2, V2> {
+    private static final class StreamTimer {
+        final long interval;
+        final LongConsumer callback;
+        final Disposable handle = Disposables.single();
+        long due;
+
+        StreamTimer(long interval, LongConsumer callback) {
+            this.interval = interval;
+            this.callback = callback;
+        }
+
+        void dueAfter(long now) {
+            due = now == Clock.UNKNOWN ? 0 : Times.plus(now - now % interval, interval);
+        }
+    }
+
+    private final OperatorContext context;
+    private final Node node;
+    private final Processor<K, V, K2, V2> processor;
+    private final Downstream<K2, V2> downstream;
+    private final Map<String, Downstream<K2, V2>> children = new TreeMap<>();
+    private final Map<Store<?, ?>, KeyValueStore<?, ?>> stores = new IdentityHashMap<>();
+    private final Clock clock;
+    private final List<StreamTimer> streamTimers = new CopyOnWriteArrayList<>();
+
+    /** The thread that is inside the processor, if any. */
+    private @Nullable Thread caller;
+
+    /** The timestamp that stored rows get. */
+    private long timestamp;
+
+    private @Nullable Origin origin;
+
+    public ProcessorOperator(OperatorContext context, Node node, Processor<K, V, K2, V2> processor, Map<Store<?, ?>, StoreSpec<?>> specs) {
+        this.context = context;
+        this.node = node;
+        this.processor = processor;
+        this.downstream = context.downstream();
+        this.clock = context.clock(this::fireStreamTimers);
+        node.children().stream().filter(child -> child.name() != null).forEach(child -> children.put(child.name(), context.downstream(child)));
+        specs.forEach((store, spec) -> stores.put(store, new ProcessorStore<>(context.store(spec), store.keySerde(), this::rowTimestamp)));
+    }
+
+    @Override
+    public void start() {
+        enter(Math.max(0, clock.now()), null);
+        try {
+            processor.init(this);
+        } catch (RuntimeException e) {
+            throw new FluxStreamsException("The init method of " + node + " failed: " + e, e);
+        } finally {
+            caller = null;
+        }
+    }
+
+    @Override
+    public void accept(StreamRecord<K, V> record) {
+        long now = clock.observe(record.timestamp());
+        enter(record.timestamp(), record.origin());
+        try {
+            processor.process(record, this);
+        } finally {
+            caller = null;
+        }
+        fireStreamTimers(now);
+    }
+
+    @Override
+    public void close() {
+        processor.close();
+    }
+
+    @Override
+    public void forward(StreamRecord<? extends K2, ? extends V2> record) {
+        downstream.forward(outgoing(record));
+    }
+
+    @Override
+    public void forwardTo(String child, StreamRecord<? extends K2, ? extends V2> record) {
+        Downstream<K2, V2> target = children.get(child);
+        if (target == null) {
+            throw new IllegalArgumentException(node + " has no child named '" + child + "'. It has " + children.keySet());
+        }
+        target.forward(outgoing(record));
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public <SK, SV> KeyValueStore<SK, SV> store(Store<SK, SV> store) {
+        KeyValueStore<?, ?> found = stores.get(store);
+        if (found == null) {
+            throw new IllegalArgumentException("Store '" + store.name() + "' was not given to " + node + ". Pass this same instance along with the processor");
+        }
+        return (KeyValueStore<SK, SV>) found;
+    }
+
+    @Override
+    public int partition() {
+        return context.partition();
+    }
+
+    @Override
+    public long streamTime() {
+        return clock.now();
+    }
+
+    @Override
+    public long wallClock() {
+        return context.wallClock();
+    }
+
+    @Override
+    public Disposable schedule(Duration interval, TimeDomain domain, LongConsumer callback) {
+        requireInside();
+        if (interval.compareTo(Duration.ofMillis(1)) < 0) {
+            throw new IllegalArgumentException("A timer's interval must be a millisecond or more, not " + interval);
+        }
+        if (domain == TimeDomain.WALL_CLOCK) {
+            Disposable.Swap handle = Disposables.swap();
+            repeat(interval, callback, handle);
+            return handle;
+        }
+        StreamTimer timer = new StreamTimer(Times.millis(interval), callback);
+        timer.dueAfter(clock.now());
+        streamTimers.add(timer);
+        return timer.handle;
+    }
+
+    private void repeat(Duration interval, LongConsumer callback, Disposable.Swap handle) {
+        handle.replace(context.schedule(interval, () -> {
+            repeat(interval, callback, handle);
+            call(callback, context.wallClock());
+        }));
+    }
+
+    private void fireStreamTimers(long now) {
+        for (StreamTimer timer : streamTimers) {
+            if (timer.handle.isDisposed()) {
+                streamTimers.remove(timer);
+            } else if (now >= timer.due && timer.due != Clock.NEVER) {
+                timer.dueAfter(now);
+                call(timer.callback, now);
+            }
+        }
+    }
+
+    private void call(LongConsumer callback, long time) {
+        enter(time, null);
+        try {
+            callback.accept(time);
+        } catch (RuntimeException e) {
+            context.fail(null, Phase.PROCESSING, e);
+        } finally {
+            caller = null;
+        }
+    }
+
+    private void enter(long timestamp, @Nullable Origin origin) {
+        this.caller = Thread.currentThread();
+        this.timestamp = timestamp;
+        this.origin = origin;
+    }
+
+    @SuppressWarnings("unchecked")
+    private StreamRecord<K2, V2> outgoing(StreamRecord<? extends K2, ? extends V2> record) {
+        requireInside();
+        if (record.timestamp() < 0) {
+            throw new IllegalArgumentException("The timestamp " + record.timestamp() + " is negative");
+        }
+        return (StreamRecord<K2, V2>) (record.origin() == null ? record.withOrigin(origin) : record);
+    }
+
+    private long rowTimestamp() {
+        requireInside();
+        return timestamp;
+    }
+
+    private void requireInside() {
+        if (!Thread.currentThread().equals(caller)) {
+            throw new IllegalStateException("The context of " + node + " works only inside init, process and timers. For asynchronous work use mapAsync or transform");
+        }
+    }
+}

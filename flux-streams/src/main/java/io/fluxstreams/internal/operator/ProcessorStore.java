@@ -1,0 +1,83 @@
+package io.fluxstreams.internal.operator;
+
+import io.fluxstreams.internal.log.Codec;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.Stored;
+import io.fluxstreams.processor.KeyValueStore;
+import io.fluxstreams.record.KeyValue;
+import io.fluxstreams.state.KeyRange;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/** A cached store with typed keys, for a processor. */
+final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
+    private static final int PAGE = 256;
+
+    private final CachedStore<V> store;
+    private final Codec<K> keys;
+    private final LongSupplier timestamp;
+
+    ProcessorStore(CachedStore<V> store, Serde<K> keySerde, LongSupplier timestamp) {
+        this.store = store;
+        this.keys = store.codec(keySerde);
+        this.timestamp = timestamp;
+    }
+
+    @Override
+    public @Nullable V get(K key) {
+        return store.read(store.slot(bytes(key)));
+    }
+
+    @Override
+    public void put(K key, @Nullable V value) {
+        store.put(bytes(key), value, timestamp.getAsLong());
+    }
+
+    @Override
+    public void delete(K key) {
+        put(key, null);
+    }
+
+    @Override
+    public Iterable<KeyValue<K, V>> range(@Nullable K from, @Nullable K to) {
+        return rows(KeyRange.between(from == null ? null : bytes(from), to == null ? null : bytes(to)));
+    }
+
+    @Override
+    public Iterable<KeyValue<K, V>> withPrefix(K prefix) {
+        return rows(KeyRange.prefix(bytes(prefix)));
+    }
+
+    private byte[] bytes(K key) {
+        return keys.write(Objects.requireNonNull(key, "A store's key cannot be null"));
+    }
+
+    private Iterable<KeyValue<K, V>> rows(KeyRange range) {
+        return () -> new Iterator<>() {
+            private List<Stored<V>> page = store.scan(range, PAGE);
+            private int index;
+
+            @Override
+            public boolean hasNext() {
+                if (index == PAGE) {
+                    page = store.scan(range.after(page.get(PAGE - 1).key()), PAGE);
+                    index = 0;
+                }
+                return index < page.size();
+            }
+
+            @Override
+            public KeyValue<K, V> next() {
+                if (!hasNext()) {
+                    throw new java.util.NoSuchElementException();
+                }
+                Stored<V> row = page.get(index++);
+                return new KeyValue<>(keys.read(row.key().clone()), row.value());
+            }
+        };
+    }
+}

@@ -1,0 +1,30 @@
+package io.fluxstreams.internal.plan;
+
+import io.fluxstreams.record.StreamRecord;
+
+/** A node's code inside one task. Every method is called on the task's thread. */
+@FunctionalInterface
+public interface Operator<K, V> {
+    /** Handles a record. What it throws meets the error policy here, and does not reach the operators upstream. */
+    void accept(StreamRecord<K, V> record);
+
+    /** The face that the parent of this index feeds, for an operator that tells its parents apart. */
+    default Operator<?, ?> input(int parent) {
+        return this;
+    }
+
+    /** Called once, upstream first, when every operator of the task exists. Only from then on may it forward. */
+    default void start() {}
+
+    /** Called as an epoch is sealed, to write what it has held back to a topic or store. It must not forward. */
+    default void flush() {}
+
+    /** Called when the task ends in any way. Nothing that it does is committed. */
+    default void close() {}
+
+    /** Makes a node's operator for one task. */
+    @FunctionalInterface
+    interface Factory {
+        Operator<?, ?> create(OperatorContext context);
+    }
+}

@@ -1,0 +1,86 @@
+package io.fluxstreams.internal.plan;
+
+import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.state.ByteReader;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.scheduler.Scheduler;
+
+/** What a task offers one of its operators. Only {@link #execute} and {@link #timers} are for other threads. */
+public interface OperatorContext {
+    String applicationId();
+
+    int partition();
+
+    /** All children of the node, in the order that they were added. */
+    <K, V> Downstream<K, V> downstream();
+
+    boolean hasChildren();
+
+    /** One child of the node. */
+    <K, V> Downstream<K, V> downstream(Node child);
+
+    /** A store of this stage. */
+    <S> CachedStore<S> store(StoreSpec<S> spec);
+
+    /** A global table's rows, laid out as in {@link Rows}. */
+    ByteReader globalStore(TableSpec<?, ?, ?> table);
+
+    /** The clock that the node declared with {@link Node#usesTime}. Ask once, while the operator is created. */
+    Clock clock(Clock.Listener listener);
+
+    /** The topic of a repartition node. Ask once, while the operator is created. */
+    Shuffle shuffle();
+
+    /** Adds a record to the epoch's output; throws if it is too large or its timestamp is negative. */
+    void write(OutputRecord record);
+
+    /** The partition count of a topic to write to; throws if there is no such topic. */
+    int partitionCount(String topic);
+
+    /** Counts bytes that the operator holds until its next flush towards the size of the epoch. */
+    void retain(long bytes);
+
+    /** Applies the error policy, which may throw. The record is null if no single one is to blame. */
+    void fail(@Nullable StreamRecord<?, ?> record, Phase phase, Throwable cause);
+
+    /** Counts a record that is dropped on purpose, under a reason such as {@code null-key} or {@code late}. */
+    void drop(String reason);
+
+    /** Counts asynchronous calls as they start and end. */
+    void callsInFlight(int change);
+
+    /**
+     * Runs long work in short steps, until a step gives false, before the task admits more input. Epochs may be sealed
+     * between steps, so the work must follow from the stores, and be taken up again in {@link Operator#start}.
+     */
+    void defer(BooleanSupplier step);
+
+    /** Runs an action on the task's thread, after a delay on the wall clock. Timers wait while the task is paused. */
+    Disposable schedule(Duration delay, Runnable action);
+
+    /** The wall clock, in epoch milliseconds. */
+    long wallClock();
+
+    /** Runs an action on the task's thread soon, unless the task has ended. */
+    void execute(Runnable action);
+
+    /** For timeouts; virtual in the test driver. */
+    Scheduler timers();
+
+    /** The writing end of a repartition topic. */
+    interface Shuffle {
+        String topic();
+
+        /** Sends a record to the partition of its key. */
+        void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers);
+    }
+}

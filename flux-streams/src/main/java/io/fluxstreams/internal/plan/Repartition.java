@@ -1,0 +1,17 @@
+package io.fluxstreams.internal.plan;
+
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A topic that moves records to the partition of their key.
+ *
+ * @param keySerde null if unknown, which is an error as soon as the topic is needed; likewise the value's
+ * @param partitions zero to adopt the count of whatever the records meet, or else of where they come from
+ * @param optional whether the keys are in place already, so that the topic is needed only if partition counts differ
+ */
+public record Repartition(String name, @Nullable Serde<?> keySerde, @Nullable Serde<?> valueSerde, int partitions, boolean optional) {
+    public String topic(String applicationId) {
+        return applicationId + "-" + name + "-repartition";
+    }
+}

@@ -1,0 +1,133 @@
+package io.fluxstreams.internal.store;
+
+import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A hash table keyed by byte arrays, whose entries are the caller's own objects. A lookup allocates nothing, which
+ * {@code HashMap} with a wrapped key cannot offer, and it is made once for every record.
+ */
+public final class ByteMap<E extends ByteMap.Entry> {
+    /** Differs between processes, so that no fixed set of keys always collides. */
+    private static final long SEED = ThreadLocalRandom.current().nextLong();
+
+    private static final java.lang.invoke.VarHandle LONGS =
+            java.lang.invoke.MethodHandles.byteArrayViewVarHandle(long[].class, java.nio.ByteOrder.LITTLE_ENDIAN);
+    private static final long GOLDEN = 0x9E3779B97F4A7C15L;
+
+    /** What the table needs of an entry. */
+    public abstract static class Entry {
+        final byte[] key;
+        final int hash;
+        @Nullable Entry next;
+
+        protected Entry(byte[] key) {
+            this.key = key;
+            this.hash = hash(key);
+        }
+
+        public final byte[] key() {
+            return key;
+        }
+    }
+
+    private @Nullable Entry[] buckets = new Entry[16];
+    private int size;
+    private int hand;
+
+    public int size() {
+        return size;
+    }
+
+    @SuppressWarnings("unchecked")
+    public @Nullable E get(byte[] key) {
+        int hash = hash(key);
+        for (Entry entry = buckets[hash & (buckets.length - 1)]; entry != null; entry = entry.next) {
+            if (entry.hash == hash && Arrays.equals(entry.key, key)) {
+                return (E) entry;
+            }
+        }
+        return null;
+    }
+
+    /** Adds an entry whose key is not present. */
+    public void add(E entry) {
+        if (++size > buckets.length / 2) {
+            grow();
+        }
+        link(entry);
+    }
+
+    public void remove(E entry) {
+        sweepBucket(entry.hash & (buckets.length - 1), candidate -> candidate == entry);
+    }
+
+    public void clear() {
+        Arrays.fill(buckets, null);
+        size = 0;
+    }
+
+    /** Goes on round the table from where it last stopped, removing entries, until done or twice round. */
+    public void sweep(Predicate<E> remove, BooleanSupplier done) {
+        for (int left = 2 * buckets.length; left > 0 && !done.getAsBoolean(); left--) {
+            hand = (hand + 1) & (buckets.length - 1);
+            sweepBucket(hand, remove);
+        }
+    }
+
+    @SuppressWarnings("unchecked")
+    private void sweepBucket(int index, Predicate<E> remove) {
+        Entry previous = null;
+        for (Entry entry = buckets[index]; entry != null; entry = entry.next) {
+            if (!remove.test((E) entry)) {
+                previous = entry;
+                continue;
+            }
+            size--;
+            if (previous == null) {
+                buckets[index] = entry.next;
+            } else {
+                previous.next = entry.next;
+            }
+        }
+    }
+
+    private void grow() {
+        @Nullable Entry[] old = buckets;
+        buckets = new Entry[old.length * 2];
+        for (Entry first : old) {
+            Entry entry = first;
+            while (entry != null) {
+                Entry next = entry.next;
+                link(entry);
+                entry = next;
+            }
+        }
+    }
+
+    private void link(Entry entry) {
+        int index = entry.hash & (buckets.length - 1);
+        entry.next = buckets[index];
+        buckets[index] = entry;
+    }
+
+    private static int hash(byte[] key) {
+        long hash = SEED + key.length;
+        int i = 0;
+        for (; i + Long.BYTES <= key.length; i += Long.BYTES) {
+            hash = mix(hash ^ (long) LONGS.get(key, i));
+        }
+        long tail = 0;
+        for (; i < key.length; i++) {
+            tail = tail << 8 | (key[i] & 0xFF);
+        }
+        return (int) mix(hash ^ tail);
+    }
+
+    private static long mix(long bits) {
+        return bits * GOLDEN ^ Math.multiplyHigh(bits, GOLDEN);
+    }
+}

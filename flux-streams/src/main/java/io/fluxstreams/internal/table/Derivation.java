@@ -1,0 +1,64 @@
+package io.fluxstreams.internal.table;
+
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table that is a function of another, row by row, and so needs no store. The function gives null for no row. It runs
+ * on old values too, and again on each lookup.
+ */
+public final class Derivation<K, V, R> {
+    private final BiFunction<? super K, ? super V, ? extends R> function;
+    private final boolean forwardsNothingToNothing;
+
+    /** With {@code forwardsNothingToNothing}, a change from no row to no row is passed on as a tombstone. */
+    public Derivation(BiFunction<? super K, ? super V, ? extends R> function, boolean forwardsNothingToNothing) {
+        this.function = function;
+        this.forwardsNothingToNothing = forwardsNothingToNothing;
+    }
+
+    public Operator<K, Change<V>> operator(OperatorContext context) {
+        Downstream<K, Change<R>> downstream = context.downstream();
+        return record -> {
+            Change<V> change = Objects.requireNonNull(record.value());
+            R before = applyAgain(record.key(), change.before());
+            R after = null;
+            try {
+                after = change.after() == null ? null : function.apply(record.key(), change.after());
+            } catch (RuntimeException e) {
+                context.fail(record, Phase.PROCESSING, e);
+                if (before == null) {
+                    return;
+                }
+            }
+            if (before != null || after != null || forwardsNothingToNothing) {
+                downstream.forward(record.withValue(new Change<>(before, after)));
+            }
+        };
+    }
+
+    public Lookup.Factory<K, R> lookup(Lookup.Factory<K, V> parent) {
+        return context -> {
+            Lookup<K, V> rows = parent.open(context);
+            return key -> {
+                Lookup.Found<V> row = rows.get(key);
+                R value = row == null ? null : applyAgain(key, row.value());
+                return row == null || value == null ? null : new Lookup.Found<>(value, row.timestamp());
+            };
+        };
+    }
+
+    /** A value on which the function fails has met the error policy when it was new, and since counts as no row. */
+    private @Nullable R applyAgain(@Nullable K key, @Nullable V value) {
+        try {
+            return value == null ? null : function.apply(key, value);
+        } catch (RuntimeException alreadyReported) {
+            return null;
+        }
+    }
+}

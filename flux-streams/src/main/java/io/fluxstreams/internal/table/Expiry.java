@@ -1,0 +1,168 @@
+package io.fluxstreams.internal.table;
+
+import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.Slot;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.Stored;
+import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.state.KeyRange;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+
+/**
+ * Deletes a table's rows once their time-to-live has passed.
+ *
+ * <p>Its store has two kinds of row, both with an int64 value. Under {@code 0x01} and the table's key is the row's
+ * deadline. Under {@code 0x02}, a time (big-endian int64) and the key is a reminder to look at that deadline. An update
+ * moves only the deadline, and the reminder follows when it comes due, so a busy key costs one write per epoch.
+ */
+public final class Expiry implements Clock.Listener {
+    private static final byte DEADLINE = 1;
+    private static final byte REMINDER = 2;
+    private static final int REMINDER_PREFIX = 1 + Long.BYTES;
+    private static final int PAGE = 256;
+
+    public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
+
+    private final OperatorContext context;
+    private final CachedStore<Long> store;
+    private final long ttl;
+    private final java.util.function.ObjLongConsumer<byte[]> delete;
+
+    /** Null on the wall clock. */
+    private final @Nullable Clock clock;
+
+    /** No reminder is earlier than this. */
+    private long earliest = Clock.NEVER;
+
+    private boolean sweeping;
+    private Disposable timer = Disposables.disposed();
+
+    Expiry(OperatorContext context, Spec spec, java.util.function.ObjLongConsumer<byte[]> delete) {
+        this.context = context;
+        this.store = context.store(spec.store());
+        this.ttl = spec.ttl();
+        this.delete = delete;
+        this.clock = spec.domain() == TimeDomain.STREAM_TIME ? context.clock(this) : null;
+    }
+
+    void start() {
+        List<Stored<Long>> first = store.scan(KeyRange.prefix(new byte[] {REMINDER}), 1);
+        earliest = first.isEmpty() ? Clock.NEVER : first.get(0).value();
+        onTime(now());
+    }
+
+    /** Deletes the row if it is overdue, so that an update never builds on an expired value. */
+    void beforeUpdate(byte[] key, long timestamp) {
+        if (clock != null) {
+            onTime(clock.observe(timestamp));
+        }
+        Long deadline = store.read(store.slot(deadlineKey(key)));
+        if (deadline != null && isDue(deadline)) {
+            delete.accept(key, deadline);
+        }
+    }
+
+    void afterUpdate(byte[] key, long rowTimestamp) {
+        // A late record gets a full life too, or its row would be gone as soon as written.
+        long deadline = Times.plus(clock == null ? now() : Math.max(rowTimestamp, now()), ttl);
+        Slot<Long> slot = store.slot(deadlineKey(key));
+        Long previous = store.read(slot);
+        store.update(slot, previous == null ? deadline : Math.max(previous, deadline), rowTimestamp);
+        if (previous == null) {
+            store.put(reminderKey(deadline, key), deadline, rowTimestamp);
+            if (deadline < earliest) {
+                earliest = deadline;
+                setTimer();
+            }
+        }
+    }
+
+    @Override
+    public void onTime(long now) {
+        if (sweeping) {
+            return;
+        }
+        if (!isDue(earliest)) {
+            setTimer();
+        } else if (sweep()) {
+            context.defer(this::sweep);
+        }
+    }
+
+    @Override
+    public long deadline() {
+        return earliest;
+    }
+
+    /** Handles a page of reminders; true if more are due. */
+    private boolean sweep() {
+        List<Stored<Long>> page = store.scan(KeyRange.between(reminderKey(earliest, new byte[0]), null), PAGE);
+        long next = page.size() == PAGE ? page.get(PAGE - 1).value() : Clock.NEVER;
+        for (Stored<Long> reminder : page) {
+            if (!isDue(reminder.value())) {
+                next = Math.min(next, reminder.value());
+                break;
+            }
+            next = Math.min(next, follow(reminder));
+        }
+        earliest = next;
+        sweeping = isDue(next);
+        if (!sweeping) {
+            setTimer();
+        }
+        return sweeping;
+    }
+
+    /** Deletes a row or moves its reminder, and gives the time of the new reminder, if any. */
+    private long follow(Stored<Long> reminder) {
+        byte[] key = Arrays.copyOfRange(reminder.key(), REMINDER_PREFIX, reminder.key().length);
+        store.put(reminder.key(), null, reminder.timestamp());
+        Slot<Long> slot = store.slot(deadlineKey(key));
+        long deadline = Objects.requireNonNullElse(store.read(slot), reminder.value());
+        if (!isDue(deadline)) {
+            store.put(reminderKey(deadline, key), deadline, slot.timestamp());
+            return deadline;
+        }
+        store.update(slot, null, deadline);
+        try {
+            delete.accept(key, deadline);
+        } catch (RuntimeException e) {
+            context.fail(null, Phase.PROCESSING, e);
+        }
+        return Clock.NEVER;
+    }
+
+    private void setTimer() {
+        if (clock == null && earliest != Clock.NEVER) {
+            timer.dispose();
+            timer = context.schedule(Duration.ofMillis(Math.max(0, earliest - now())), () -> onTime(now()));
+        }
+    }
+
+    private boolean isDue(long time) {
+        return time != Clock.NEVER && time <= now();
+    }
+
+    private long now() {
+        return clock == null ? context.wallClock() : clock.now();
+    }
+
+    private static byte[] deadlineKey(byte[] key) {
+        return ByteBuffer.allocate(1 + key.length).put(DEADLINE).put(key).array();
+    }
+
+    private static byte[] reminderKey(long time, byte[] key) {
+        return ByteBuffer.allocate(REMINDER_PREFIX + key.length).put(REMINDER).putLong(time).put(key).array();
+    }
+}

@@ -1,0 +1,19 @@
+package io.fluxstreams.internal.table;
+
+import io.fluxstreams.internal.plan.OperatorContext;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a table's current rows, uncommitted ones included, inside a task that holds it. */
+@FunctionalInterface
+public interface Lookup<K, V> {
+    /** The row of a key, or null. The caller may keep and change the value. */
+    @Nullable Found<V> get(K key);
+
+    record Found<V>(V value, long timestamp) {}
+
+    /** Binds a table to a task. */
+    @FunctionalInterface
+    interface Factory<K, V> {
+        Lookup<K, V> open(OperatorContext context);
+    }
+}

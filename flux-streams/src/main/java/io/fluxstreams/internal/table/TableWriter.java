@@ -1,0 +1,98 @@
+package io.fluxstreams.internal.table;
+
+import io.fluxstreams.internal.log.Codec;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.Slot;
+import io.fluxstreams.record.StreamRecord;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The one way in which a {@link StoredTable}'s rows change: it updates the store and tells the table's children. */
+public final class TableWriter<K, S, V> {
+    private final CachedStore<S> store;
+    private final Codec<K> keys;
+    private final Function<S, V> finish;
+    private final @Nullable Expiry expiry;
+
+    /** Null if the table has no children, which spares making the old and new values. */
+    private final @Nullable Downstream<K, Change<V>> downstream;
+
+    public TableWriter(OperatorContext context, StoredTable<K, S, V> table) {
+        this.store = context.store(table.spec().store());
+        this.keys = store.codec(table.spec().keySerde());
+        this.finish = table.spec().finish();
+        this.downstream = context.hasChildren() ? context.downstream() : null;
+        Expiry.Spec spec = table.expiry();
+        this.expiry = spec == null ? null : new Expiry(context, spec, this::expire);
+    }
+
+    public void start() {
+        if (expiry != null) {
+            expiry.start();
+        }
+    }
+
+    /** Replaces a row by a value that others may hold too, or deletes it. */
+    public void put(StreamRecord<K, ?> record, K key, @Nullable S value) {
+        Slot<S> slot = open(record, key);
+        V before = visible(slot);
+        store.write(slot, value, record.timestamp());
+        changed(record, slot, before);
+    }
+
+    /**
+     * Changes a row by a function of its stored value, null if none, and the record's value. The function may work in
+     * place. The row's timestamp becomes the greatest so far.
+     */
+    public <I> void update(StreamRecord<K, I> record, K key, BiFunction<S, I, S> function) {
+        Slot<S> slot = open(record, key);
+        V before = visible(slot);
+        long timestamp = slot.exists() ? Math.max(slot.timestamp(), record.timestamp()) : record.timestamp();
+        S after = function.apply(store.edit(slot), record.value());
+        if (after == record.value()) {
+            store.write(slot, after, timestamp);
+        } else {
+            store.update(slot, after, timestamp);
+        }
+        changed(record, slot, before);
+    }
+
+    private Slot<S> open(StreamRecord<K, ?> record, K key) {
+        byte[] bytes = keys.write(key);
+        if (expiry != null) {
+            expiry.beforeUpdate(bytes, record.timestamp());
+        }
+        return store.slot(bytes);
+    }
+
+    private void changed(StreamRecord<K, ?> record, Slot<S> slot, @Nullable V before) {
+        slot.causedBy(record);
+        if (expiry != null) {
+            expiry.afterUpdate(slot.key(), slot.timestamp());
+        }
+        if (downstream != null) {
+            StreamRecord<K, Change<V>> change = record.withValue(new Change<>(before, visible(slot)));
+            downstream.forward(slot.timestamp() == record.timestamp() ? change : change.withTimestamp(slot.timestamp()));
+        }
+    }
+
+    private void expire(byte[] key, long timestamp) {
+        Slot<S> slot = store.slot(key);
+        if (slot.exists()) {
+            V before = visible(slot);
+            store.update(slot, null, timestamp);
+            if (downstream != null) {
+                downstream.forward(StreamRecord.of(keys.read(key.clone()), new Change<>(before, null), timestamp));
+            }
+        }
+    }
+
+    /** A copy of the row's value for the children, if there are any. */
+    private @Nullable V visible(Slot<S> slot) {
+        S stored = downstream == null ? null : store.read(slot);
+        return stored == null ? null : finish.apply(stored);
+    }
+}

@@ -1,0 +1,141 @@
+package io.fluxstreams.internal.task;
+
+import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.state.ByteReader;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.scheduler.Scheduler;
+
+/** One operator's window on its task. */
+final class NodeContext implements OperatorContext {
+    private final Node node;
+    private final Pipeline pipeline;
+
+    NodeContext(Node node, Pipeline pipeline) {
+        this.node = node;
+        this.pipeline = pipeline;
+    }
+
+    @Override
+    public String applicationId() {
+        return pipeline.plan().applicationId();
+    }
+
+    @Override
+    public int partition() {
+        return pipeline.id().partition();
+    }
+
+    @Override
+    public <K, V> Downstream<K, V> downstream() {
+        return pipeline.downstreamOf(node);
+    }
+
+    @Override
+    public boolean hasChildren() {
+        return !node.children().isEmpty();
+    }
+
+    @Override
+    public <K, V> Downstream<K, V> downstream(Node child) {
+        return pipeline.edges(node, List.of(child));
+    }
+
+    @Override
+    public <S> CachedStore<S> store(StoreSpec<S> spec) {
+        return pipeline.stores().get(spec);
+    }
+
+    @Override
+    public ByteReader globalStore(TableSpec<?, ?, ?> table) {
+        return pipeline.stores().global(table);
+    }
+
+    @Override
+    public Clock clock(Clock.Listener listener) {
+        OperatorClock clock = new OperatorClock(listener, store(Objects.requireNonNull(node.timeStore(), "the node's time store")));
+        pipeline.time().add(node, clock);
+        return clock;
+    }
+
+    @Override
+    public Shuffle shuffle() {
+        OperatorClock clock = node.timeStore() == null ? null : new OperatorClock(now -> {}, null);
+        Stage.Input topic = Objects.requireNonNull(pipeline.plan().inputOf(node), "the node's topic");
+        ShuffleWriter writer = new ShuffleWriter(topic, partition(), pipeline.output(), pipeline.timers(), clock, pipeline.environment().settings());
+        if (clock != null) {
+            pipeline.time().add(node, clock);
+            pipeline.time().add(writer);
+        }
+        return writer;
+    }
+
+    @Override
+    public void write(OutputRecord record) {
+        pipeline.output().add(record);
+    }
+
+    @Override
+    public int partitionCount(String topic) {
+        return pipeline.environment().partitionCounts().applyAsInt(topic);
+    }
+
+    @Override
+    public void retain(long bytes) {
+        pipeline.output().retain(bytes);
+    }
+
+    @Override
+    public void fail(@Nullable StreamRecord<?, ?> record, Phase phase, Throwable cause) {
+        pipeline.failures().handle(node, record == null ? null : record.origin(), phase, cause);
+    }
+
+    @Override
+    public void drop(String reason) {
+        pipeline.meters().dropped(reason);
+    }
+
+    @Override
+    public void callsInFlight(int change) {
+        pipeline.meters().callsInFlight(change);
+    }
+
+    @Override
+    public void defer(BooleanSupplier step) {
+        pipeline.defer(node, step);
+    }
+
+    @Override
+    public Disposable schedule(Duration delay, Runnable action) {
+        return pipeline.timers().schedule(delay, action);
+    }
+
+    @Override
+    public long wallClock() {
+        return pipeline.timers().wallClock();
+    }
+
+    @Override
+    public void execute(Runnable action) {
+        pipeline.mailbox().execute(action);
+    }
+
+    @Override
+    public Scheduler timers() {
+        return pipeline.timers().scheduler();
+    }
+}

@@ -1,0 +1,151 @@
+package io.fluxstreams.internal.task;
+
+import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.Stored;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link Clock}. Timestamps and upstream times push it forward, and the slowest upstream task limits it.
+ *
+ * <p>Stored under the key {@code clock}: the time, and the greatest timestamp observed.
+ */
+final class OperatorClock implements Clock {
+    private static final byte[] KEY = "clock".getBytes(StandardCharsets.UTF_8);
+
+    private final Listener listener;
+    private final @Nullable CachedStore<long[]> store;
+    private final List<Upstreams> upstreams = new ArrayList<>();
+    private final List<OperatorClock> before = new ArrayList<>();
+
+    private long now = UNKNOWN;
+    private long observed = UNKNOWN;
+    private long limit = UNKNOWN;
+    private long savedNow = UNKNOWN;
+    private long savedObserved = UNKNOWN;
+
+    private boolean stirred = true;
+    private long quietSince;
+    private long timeWhenQuiet = UNKNOWN;
+
+    /** Without a store the clock starts afresh with every task. */
+    OperatorClock(Listener listener, @Nullable CachedStore<long[]> store) {
+        this.listener = listener;
+        this.store = store;
+        Stored<long[]> stored = store == null ? null : store.get(KEY);
+        if (stored != null) {
+            now = savedNow = stored.value()[0];
+            observed = savedObserved = stored.value()[1];
+        }
+    }
+
+    /** Names a repartition that feeds this clock's operator. */
+    void follows(Upstreams upstream) {
+        upstreams.add(upstream);
+    }
+
+    /** Names a clock upstream in this task, whose operator may hold results back. */
+    void follows(OperatorClock earlier) {
+        before.add(earlier);
+    }
+
+    @Override
+    public long now() {
+        return now;
+    }
+
+    @Override
+    public long observe(long timestamp) {
+        stirred = true;
+        if (timestamp > observed) {
+            observed = timestamp;
+            now = Math.max(now, Math.min(timestamp, limit));
+        }
+        return now;
+    }
+
+    void start(int generation) {
+        limit = slowestUpstream(generation);
+    }
+
+    /** Takes up a lower limit. That is safe at any moment, whereas a higher one must wait for the records it covers. */
+    void tighten(int generation) {
+        limit = Math.min(limit, slowestUpstream(generation));
+    }
+
+    /** Follows the upstream times. No record that they cover may still be on its way to the operator. */
+    void advance(int generation) {
+        limit = slowestUpstream(generation);
+        long pushed = UNKNOWN;
+        for (Upstreams upstream : upstreams) {
+            pushed = Math.max(pushed, upstream.fastest());
+        }
+        long target = Math.min(limit, Math.max(observed, Math.min(pushed, heldAt())));
+        stirred |= target > now;
+        moveTo(target);
+    }
+
+    /** The lowest timestamp that an operator upstream in this task holds back. */
+    long heldAt() {
+        long hold = NEVER;
+        for (OperatorClock earlier : before) {
+            hold = Math.min(hold, earlier.listener.hold());
+        }
+        return hold;
+    }
+
+    /** Whether nothing upstream, in this task or beyond, has records to come. */
+    boolean upstreamIdle() {
+        return limit == NEVER && heldAt() == NEVER;
+    }
+
+    /** Since when the clock has had no record and no news. */
+    long quietSince(long wallNow) {
+        if (stirred) {
+            restartQuiet(wallNow);
+        }
+        return quietSince;
+    }
+
+    void restartQuiet(long wallNow) {
+        stirred = false;
+        quietSince = wallNow;
+        timeWhenQuiet = now;
+    }
+
+    /** How long the quiet must last for the wall clock to carry time to the operator's next deadline. */
+    long quietUntilDeadline() {
+        long deadline = listener.deadline();
+        return deadline == NEVER || deadline <= now || timeWhenQuiet == UNKNOWN ? NEVER : deadline - timeWhenQuiet;
+    }
+
+    void moveToDeadline() {
+        moveTo(listener.deadline());
+    }
+
+    void save() {
+        if (store != null && (now != savedNow || observed != savedObserved)) {
+            store.update(store.slot(KEY), new long[] {now, observed}, 0);
+            savedNow = now;
+            savedObserved = observed;
+        }
+    }
+
+    private void moveTo(long time) {
+        if (time > now) {
+            now = time;
+            listener.onTime(time);
+        }
+    }
+
+    private long slowestUpstream(int generation) {
+        long slowest = NEVER;
+        for (Upstreams upstream : upstreams) {
+            slowest = Math.min(slowest, upstream.slowest(generation));
+        }
+        return slowest;
+    }
+}

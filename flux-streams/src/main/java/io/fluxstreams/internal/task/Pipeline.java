@@ -1,0 +1,257 @@
+package io.fluxstreams.internal.task;
+
+import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.plan.AsyncOperator;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.state.ByteStore;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A stage's operators for one partition, wired together, with everything that they share. Used on the task's thread. */
+final class Pipeline {
+    private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
+
+    private record Deferred(int node, long sequence, BooleanSupplier step) {}
+
+    private final Plan plan;
+    private final TaskId id;
+    private final TaskEnvironment environment;
+    private final Executor mailbox;
+    private final Timers timers;
+    private final TaskStores stores;
+    private final Output output;
+    private final TaskMeters meters;
+    private final Failures failures;
+    private final TaskTime time;
+
+    private final NavigableMap<Node, Operator<?, ?>> operators = new TreeMap<>(Comparator.comparingInt(Node::id));
+    private final List<AsyncOperator<?, ?>> async = new ArrayList<>();
+    private final List<AsyncOperator<?, ?>> asyncBeforeMeetings = new ArrayList<>();
+
+    /** Downstream work first, as it would be if the work were done in one go. */
+    private final Queue<Deferred> deferred = new PriorityQueue<>(Comparator.comparingInt(Deferred::node).reversed().thenComparingLong(Deferred::sequence));
+
+    private long deferrals;
+
+    Pipeline(Plan plan, TaskId id, TaskEnvironment environment, Function<StoreSpec<?>, ByteStore> disks, Executor mailbox, Timers timers) {
+        this.plan = plan;
+        this.id = id;
+        this.environment = environment;
+        this.mailbox = mailbox;
+        this.timers = timers;
+        this.stores = new TaskStores(disks);
+        this.output = new Output(environment.settings().maxRecordBytes());
+        this.meters = new TaskMeters(environment.meters(), plan.applicationId(), id.stage());
+        Set<String> repartitionTopics = plan.stageOf(id).inputs().stream().filter(Stage.Input::repartition).map(Stage.Input::topic).collect(Collectors.toSet());
+        this.failures = new Failures(environment.settings().errorPolicy(), output, meters, timers, repartitionTopics);
+        this.time = new TaskTime(environment.settings().idleTimeout());
+    }
+
+    /** Creates the operators, downstream first so that each can hold on to its children, and starts them. */
+    void start(int generation) {
+        Stage stage = plan.stageOf(id);
+        stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache()));
+        for (int i = stage.nodes().size() - 1; i >= 0; i--) {
+            Node node = stage.nodes().get(i);
+            boolean needless = node.repartition() != null && plan.inputOf(node) == null;
+            operators.put(node, needless ? downstreamOf(node)::forward : node.factory().create(new NodeContext(node, this)));
+        }
+        Set<Node> beforeMeetings = stage.beforeMeetings();
+        operators.forEach((node, operator) -> {
+            if (operator instanceof AsyncOperator<?, ?> later) {
+                async.add(later);
+                if (beforeMeetings.contains(node)) {
+                    asyncBeforeMeetings.add(later);
+                }
+            }
+        });
+        for (Stage.Input input : stage.inputs()) {
+            StoreSpec<long[]> store = input.source().timeStore();
+            if (store != null) {
+                time.add(input.source(), new Upstreams(stores.get(store), plan.writerOf(input).partitions()));
+            }
+        }
+        time.connect(stage.sources(), generation);
+        operators.values().forEach(Operator::start);
+    }
+
+    <K, V> Downstream<K, V> downstreamOf(Node node) {
+        return edges(node, node.children());
+    }
+
+    <K, V> Downstream<K, V> edges(Node from, List<Node> children) {
+        List<Downstream<K, V>> edges = new ArrayList<>();
+        for (Node child : children) {
+            for (int parent = 0; parent < child.parents().size(); parent++) {
+                if (child.parents().get(parent) == from) {
+                    edges.add(edge(child, parent));
+                }
+            }
+        }
+        if (edges.size() == 1) {
+            return edges.get(0);
+        }
+        return record -> {
+            for (int i = 0; i < edges.size(); i++) {
+                edges.get(i).forward(record);
+            }
+        };
+    }
+
+    @SuppressWarnings("unchecked")
+    private <K, V> Downstream<K, V> edge(Node child, int parent) {
+        Operator<K, V> operator = (Operator<K, V>) Objects.requireNonNull(operators.get(child)).input(parent);
+        Phase phase = child.outputs().isEmpty() && plan.inputOf(child) == null ? Phase.PROCESSING : Phase.WRITING;
+        return record -> {
+            try {
+                operator.accept(record);
+            } catch (RuntimeException e) {
+                failures.handle(child, record.origin(), phase, e);
+            }
+        };
+    }
+
+    void defer(Node node, BooleanSupplier step) {
+        deferred.add(new Deferred(node.id(), deferrals++, step));
+    }
+
+    /** Takes one step of deferred work; false if there is none. */
+    boolean stepDeferred() {
+        Deferred work = deferred.poll();
+        if (work != null && work.step().getAsBoolean()) {
+            deferred.add(work);
+        }
+        return work != null;
+    }
+
+    void onMarker(Node repartition, RepartitionFormat.Marker marker) {
+        time.accept(repartition, marker);
+        time.advance(this::atRest);
+    }
+
+    /** Whether an operator wants no more input for now. */
+    boolean full() {
+        for (int i = 0; i < async.size(); i++) {
+            if (async.get(i).full()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether an admitted record is unfinished. */
+    boolean busy() {
+        return !async.isEmpty() && async.stream().anyMatch(AsyncOperator::busy);
+    }
+
+    /** Whether no record is on its way anywhere. */
+    boolean atRest() {
+        return deferred.isEmpty() && !busy();
+    }
+
+    /** Drains the asynchronous operators; true once none is busy. */
+    boolean settle() {
+        return settle(async);
+    }
+
+    /** Drains those whose results another input's records could overtake; true once none of them is busy. */
+    boolean settleBeforeMeetings() {
+        return settle(asyncBeforeMeetings);
+    }
+
+    private static boolean settle(List<AsyncOperator<?, ?>> upstreamFirst) {
+        for (int i = 0; i < upstreamFirst.size(); i++) {
+            upstreamFirst.get(i).drain();
+            if (upstreamFirst.get(i).busy()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Roughly the heap that the open epoch holds; zero if it has nothing to write. */
+    long epochBytes() {
+        return output.bytes() + stores.changedBytes();
+    }
+
+    Epoch seal(Map<TopicPartition, Long> offsets) {
+        operators.values().forEach(Operator::flush);
+        time.save();
+        List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), failures);
+        failures.rethrowFatal();
+        return new Epoch(id, output.seal(), changes, offsets);
+    }
+
+    void close() {
+        operators.forEach((node, operator) -> {
+            try {
+                operator.close();
+            } catch (RuntimeException e) {
+                LOG.warn("Closing {} of task {} failed", node, id, e);
+            }
+        });
+        stores.close();
+    }
+
+    Plan plan() {
+        return plan;
+    }
+
+    TaskId id() {
+        return id;
+    }
+
+    TaskEnvironment environment() {
+        return environment;
+    }
+
+    Executor mailbox() {
+        return mailbox;
+    }
+
+    Timers timers() {
+        return timers;
+    }
+
+    TaskStores stores() {
+        return stores;
+    }
+
+    Output output() {
+        return output;
+    }
+
+    TaskMeters meters() {
+        return meters;
+    }
+
+    Failures failures() {
+        return failures;
+    }
+
+    TaskTime time() {
+        return time;
+    }
+}

@@ -1,0 +1,87 @@
+package io.fluxstreams.internal.task;
+
+import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Stage;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
+
+/** The writing end of a repartition topic: records to the partition of their key, and markers of time to all. */
+final class ShuffleWriter implements OperatorContext.Shuffle {
+    /** Markers go from every task to every partition, so beyond this many partitions they are sent less often. */
+    private static final int PARTITIONS_PER_INTERVAL = 32;
+
+    private final Stage.Input topic;
+    private final int partition;
+    private final Output output;
+    private final Timers timers;
+    private final @Nullable OperatorClock clock;
+    private final long interval;
+    private final long idleAfter;
+
+    private long announcedTime = Clock.UNKNOWN;
+    private long nextAnnouncement = Long.MIN_VALUE;
+
+    /** Until the first announcement it is unknown what downstream believes, and idle is the worse case. */
+    private int announcedIdleIn = Integer.MAX_VALUE;
+
+    /** The clock is null if nothing downstream uses time. */
+    ShuffleWriter(Stage.Input topic, int partition, Output output, Timers timers, @Nullable OperatorClock clock, TaskSettings settings) {
+        this.topic = topic;
+        this.partition = partition;
+        this.output = output;
+        this.timers = timers;
+        this.clock = clock;
+        this.interval = Times.millis(settings.markerInterval().multipliedBy(Math.max(1, topic.partitions() / PARTITIONS_PER_INTERVAL)));
+        this.idleAfter = Times.millis(settings.idleAfter());
+    }
+
+    @Override
+    public String topic() {
+        return topic.topic();
+    }
+
+    @Override
+    public void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers) {
+        if (clock != null && announcedIdleIn != RepartitionFormat.ACTIVE) {
+            announce(announcedTime, RepartitionFormat.ACTIVE, timers.now());
+        }
+        int target = key == null ? partition % topic.partitions() : OutputRecord.partitionOf(key, topic.partitions());
+        output.add(new OutputRecord(topic.topic(), target, timestamp, key, RepartitionFormat.wrap(value), headers));
+        if (clock != null) {
+            clock.observe(timestamp);
+        }
+    }
+
+    /** Announces what has changed, if that is due, and gives the time at which to ask again. */
+    long tick(long now, Conditions conditions) {
+        if (clock == null) {
+            return Timers.NEVER;
+        }
+        long idleAt = Times.plus(clock.quietSince(now), idleAfter);
+        boolean mayIdle = conditions.live() && conditions.caughtUp() && clock.upstreamIdle();
+        int idleIn = mayIdle && now >= idleAt ? conditions.generation() : RepartitionFormat.ACTIVE;
+        long time = Math.max(announcedTime, Math.min(clock.now(), clock.heldAt()));
+        if (time != announcedTime || idleIn != announcedIdleIn) {
+            if (now < nextAnnouncement) {
+                return nextAnnouncement;
+            }
+            announce(time, idleIn, now);
+        }
+        return mayIdle && now < idleAt ? idleAt : Timers.NEVER;
+    }
+
+    private void announce(long time, int idleIn, long now) {
+        byte[] marker = RepartitionFormat.encode(new RepartitionFormat.Marker(partition, time, idleIn));
+        for (int target = 0; target < topic.partitions(); target++) {
+            // Stamped with its own time, a marker waits for the earlier records of the reader's other inputs.
+            output.add(new OutputRecord(topic.topic(), target, Math.max(0, time), null, marker, null));
+        }
+        announcedTime = time;
+        announcedIdleIn = idleIn;
+        nextAnnouncement = Times.plus(now, interval);
+    }
+}

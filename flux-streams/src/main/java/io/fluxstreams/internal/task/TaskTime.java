@@ -1,0 +1,127 @@
+package io.fluxstreams.internal.task;
+
+import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.plan.Node;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Event time in one task: the operators' clocks, what upstream tasks say, and what downstream tasks are told. */
+final class TaskTime {
+    private final Map<Node, Upstreams> upstreams = new HashMap<>();
+    private final NavigableMap<Node, OperatorClock> clocks = new TreeMap<>(Comparator.comparingInt(Node::id));
+    private final List<ShuffleWriter> writers = new ArrayList<>();
+    private final long idleTimeout;
+    private int generation;
+
+    TaskTime(@Nullable Duration idleTimeout) {
+        this.idleTimeout = idleTimeout == null ? Timers.NEVER : Times.millis(idleTimeout);
+    }
+
+    void add(Node repartition, Upstreams upstream) {
+        upstreams.put(repartition, upstream);
+    }
+
+    void add(Node node, OperatorClock clock) {
+        clocks.put(node, clock);
+    }
+
+    void add(ShuffleWriter writer) {
+        writers.add(writer);
+    }
+
+    /** Ties each clock to what lies upstream of it, as far as the task's sources. */
+    void connect(Set<Node> sources, int generation) {
+        this.generation = generation;
+        clocks.forEach((node, clock) -> {
+            Set<Node> seen = new HashSet<>(node.parents());
+            Deque<Node> open = new ArrayDeque<>(seen);
+            for (Node ancestor = open.poll(); ancestor != null; ancestor = open.poll()) {
+                if (sources.contains(ancestor)) {
+                    Optional.ofNullable(upstreams.get(ancestor)).ifPresent(clock::follows);
+                } else {
+                    Optional.ofNullable(clocks.get(ancestor)).ifPresent(clock::follows);
+                    ancestor.parents().stream().filter(seen::add).forEach(open::add);
+                }
+            }
+            clock.start(generation);
+        });
+    }
+
+    void accept(Node repartition, RepartitionFormat.Marker marker) {
+        Upstreams upstream = upstreams.get(repartition);
+        if (upstream != null) {
+            upstream.accept(marker);
+            tighten(generation);
+        }
+    }
+
+    void tighten(int generation) {
+        this.generation = generation;
+        clocks.values().forEach(clock -> clock.tighten(generation));
+    }
+
+    /** Moves the clocks, upstream first, for as long as no record is on its way between them. */
+    void advance(BooleanSupplier atRest) {
+        for (OperatorClock clock : clocks.values()) {
+            if (atRest.getAsBoolean()) {
+                clock.advance(generation);
+            }
+        }
+    }
+
+    /** Applies the idle timeout and sends markers, and gives the time at which to call again. */
+    long tick(long now, Conditions conditions, BooleanSupplier atRest) {
+        long next = Timers.NEVER;
+        if (idleTimeout != Timers.NEVER) {
+            for (Map.Entry<Node, OperatorClock> entry : clocks.entrySet()) {
+                if (entry.getKey().repartition() == null) {
+                    next = Math.min(next, followWallClock(entry.getValue(), now, conditions, atRest));
+                }
+            }
+        }
+        for (ShuffleWriter writer : writers) {
+            if (atRest.getAsBoolean()) {
+                next = Math.min(next, writer.tick(now, conditions));
+            }
+        }
+        return next;
+    }
+
+    void restartQuiet(long now) {
+        clocks.values().forEach(clock -> clock.restartQuiet(now));
+    }
+
+    /** Puts the clocks that have moved into their stores. */
+    void save() {
+        clocks.values().forEach(OperatorClock::save);
+    }
+
+    private long followWallClock(OperatorClock clock, long now, Conditions conditions, BooleanSupplier atRest) {
+        long quietSince = clock.quietSince(now);
+        if (!conditions.live() || !conditions.caughtUp() || !clock.upstreamIdle() || !atRest.getAsBoolean()) {
+            return Timers.NEVER;
+        }
+        long quiet = clock.quietUntilDeadline();
+        long due = quiet == Clock.NEVER ? Timers.NEVER : Times.plus(quietSince, Math.max(idleTimeout, quiet));
+        if (due > now) {
+            return due;
+        }
+        clock.moveToDeadline();
+        return now;
+    }
+}

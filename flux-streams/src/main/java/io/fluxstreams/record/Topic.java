@@ -1,0 +1,113 @@
+package io.fluxstreams.record;
+
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A topic with the types of its keys and values. Immutable.
+ *
+ * <p>Serdes are given the topic's name and the record's headers, never see null, and are shared between threads. Flux
+ * Streams does not configure or close them.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+public final class Topic<K, V> {
+    private static final Pattern LEGAL_NAME = Pattern.compile("(?!\\.{1,2}$)[a-zA-Z0-9._-]{1,249}");
+
+    private final String name;
+    private final @Nullable Pattern pattern;
+    private final Serde<K> keySerde;
+    private final Serde<V> valueSerde;
+    private final @Nullable TimestampExtractor<K, V> timestamps;
+    private final @Nullable OffsetReset offsetReset;
+    private final @Nullable Partitioner<K, V> partitioner;
+
+    private Topic(
+            String name,
+            @Nullable Pattern pattern,
+            Serde<K> keySerde,
+            Serde<V> valueSerde,
+            @Nullable TimestampExtractor<K, V> timestamps,
+            @Nullable OffsetReset offsetReset,
+            @Nullable Partitioner<K, V> partitioner) {
+        this.name = name;
+        this.pattern = pattern;
+        this.keySerde = Objects.requireNonNull(keySerde, "keySerde");
+        this.valueSerde = Objects.requireNonNull(valueSerde, "valueSerde");
+        this.timestamps = timestamps;
+        this.offsetReset = offsetReset;
+        this.partitioner = partitioner;
+    }
+
+    /** The topic of this name. */
+    public static <K, V> Topic<K, V> of(String name, Serde<K> keySerde, Serde<V> valueSerde) {
+        if (!LEGAL_NAME.matcher(name).matches()) {
+            throw new IllegalArgumentException(
+                    "'" + name + "' is not a legal topic name. Use 1 to 249 ASCII letters, digits, '.', '_' and '-'.");
+        }
+        return new Topic<>(name, null, keySerde, valueSerde, null, null, null);
+    }
+
+    /** Every topic whose whole name matches, those created later included. It can only be read, and only as a stream. */
+    public static <K, V> Topic<K, V> matching(Pattern pattern, Serde<K> keySerde, Serde<V> valueSerde) {
+        return new Topic<>(pattern.pattern(), pattern, keySerde, valueSerde, null, null, null);
+    }
+
+    /** This topic, read with event times from the extractor rather than Kafka's timestamps. */
+    public Topic<K, V> withTimestamps(TimestampExtractor<K, V> extractor) {
+        return new Topic<>(name, pattern, keySerde, valueSerde, extractor, offsetReset, partitioner);
+    }
+
+    /** This topic, read from here rather than from {@code auto.offset.reset} where no offset is committed. */
+    public Topic<K, V> withOffsetReset(OffsetReset reset) {
+        return new Topic<>(name, pattern, keySerde, valueSerde, timestamps, reset, partitioner);
+    }
+
+    /** This topic, written with a partitioner rather than by the hash of the key. */
+    public Topic<K, V> withPartitioner(Partitioner<K, V> partitioner) {
+        return new Topic<>(name, pattern, keySerde, valueSerde, timestamps, offsetReset, partitioner);
+    }
+
+    /** The name, or the text of the pattern. */
+    public String name() {
+        return name;
+    }
+
+    /** The pattern, if this stands for several topics. */
+    public @Nullable Pattern pattern() {
+        return pattern;
+    }
+
+    /** The serde of the keys. */
+    public Serde<K> keySerde() {
+        return keySerde;
+    }
+
+    /** The serde of the values. */
+    public Serde<V> valueSerde() {
+        return valueSerde;
+    }
+
+    /** The timestamp extractor, if one is set. */
+    public @Nullable TimestampExtractor<K, V> timestamps() {
+        return timestamps;
+    }
+
+    /** The offset reset, if one is set. */
+    public @Nullable OffsetReset offsetReset() {
+        return offsetReset;
+    }
+
+    /** The partitioner, if one is set. */
+    public @Nullable Partitioner<K, V> partitioner() {
+        return partitioner;
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}
