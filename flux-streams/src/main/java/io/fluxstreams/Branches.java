@@ -47,7 +47,8 @@ public final class Branches<K, V> {
     }
 
     private Operator<K, V> operator(OperatorContext context) {
-        List<Downstream<K, V>> branches = node.children().stream().map(context::<K, V>downstream).toList();
+        List<Downstream<K, V>> branches =
+                node.children().stream().map(context::<K, V>downstream).toList();
         return record -> {
             for (int i = 0; i < branches.size(); i++) {
                 if (conditions.get(i).test(record.key(), record.value())) {

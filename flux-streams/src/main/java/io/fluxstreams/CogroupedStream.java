@@ -28,7 +28,8 @@ public final class CogroupedStream<K, A> {
         Operator<K, V> operator(Downstream<K, Addend<A>> next, boolean keepNulls) {
             return record -> {
                 V value = record.value();
-                next.forward(record.withValue(value == null && !keepNulls ? null : new Addend<>(value, sofar -> adder.apply(sofar, value))));
+                next.forward(record.withValue(
+                        value == null && !keepNulls ? null : new Addend<>(value, sofar -> adder.apply(sofar, value))));
             };
         }
     }
@@ -61,18 +62,25 @@ public final class CogroupedStream<K, A> {
     /** All sides as one stream, already partitioned by key. Null values stay null unless they are to be added. */
     KStream<K, Addend<A>> addends(String name, boolean keepNulls) {
         KStream<K, ?> first = sides.get(0).stream();
-        Node[] parents = IntStream.range(0, sides.size()).mapToObj(i -> sides.get(i).stream().partitioned(name + "-" + (i + 1))).toArray(Node[]::new);
-        Node node = first.builder.graph.add("cogroup", parents).named(name).keyed().runs(context -> new Operator<K, Object>() {
-            @Override
-            public void accept(StreamRecord<K, Object> record) {
-                throw new IllegalStateException("Each side of a cogroup has its own input");
-            }
+        Node[] parents = IntStream.range(0, sides.size())
+                .mapToObj(i -> sides.get(i).stream().partitioned(name + "-" + (i + 1)))
+                .toArray(Node[]::new);
+        Node node = first.builder
+                .graph
+                .add("cogroup", parents)
+                .named(name)
+                .keyed()
+                .runs(context -> new Operator<K, Object>() {
+                    @Override
+                    public void accept(StreamRecord<K, Object> record) {
+                        throw new IllegalStateException("Each side of a cogroup has its own input");
+                    }
 
-            @Override
-            public Operator<?, ?> input(int parent) {
-                return sides.get(parent).operator(context.downstream(), keepNulls);
-            }
-        });
+                    @Override
+                    public Operator<?, ?> input(int parent) {
+                        return sides.get(parent).operator(context.downstream(), keepNulls);
+                    }
+                });
         return new KStream<>(first.builder, node, first.keySerde, null, false);
     }
 }

@@ -1,5 +1,7 @@
 package io.fluxstreams;
 
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.log.TopicEncoder;
 import io.fluxstreams.internal.store.TableSpec;
@@ -39,8 +41,9 @@ public final class FluxStreams {
     }
 
     /** Creates an instance. It touches neither brokers nor disk until it is started. */
+    @SuppressWarnings("DoNotCallSuggester")
     public static FluxStreams create(Topology topology, Settings settings) {
-        return new FluxStreams(topology, settings, new KafkaEngine(topology.graph, settings));
+        throw new UnsupportedOperationException("There is no Kafka runtime in this build");
     }
 
     /** Starts on subscription. Completes when the instance is first running, or fails with what prevented that. */
@@ -92,7 +95,8 @@ public final class FluxStreams {
         if (table.lookup instanceof StoredTable<K, ?, V> stored) {
             return view(stored.spec());
         }
-        throw new IllegalArgumentException("Only a stored table can be viewed, and " + table.node + " is derived. Call materialize(name) on it.");
+        throw new IllegalArgumentException(
+                "Only a stored table can be viewed, and " + table.node + " is derived. Call materialize(name) on it.");
     }
 
     /** A global table's rows and changes. */
@@ -107,8 +111,11 @@ public final class FluxStreams {
      */
     public <K, V> TableView<K, V> view(String name) {
         List<TableSpec<?, ?, ?>> tables = topology.graph.tables();
-        return view(tables.stream().filter(table -> table.name().equals(name)).findFirst().orElseThrow(() -> new IllegalArgumentException(
-                "The topology has no table '" + name + "'. It has " + tables.stream().map(TableSpec::name).toList())));
+        return view(tables.stream()
+                .filter(table -> table.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("The topology has no table '" + name + "'. It has "
+                        + tables.stream().map(TableSpec::name).toList())));
     }
 
     /**
@@ -116,9 +123,14 @@ public final class FluxStreams {
      * idempotent but part of no transaction. The first failure ends the {@code Flux}.
      */
     public <K, V> Flux<Receipt> send(Topic<K, V> topic, Publisher<StreamRecord<K, V>> records) {
-        Mono<Integer> partitions = topic.partitioner() == null ? Mono.just(0) : engine.tables().describe(topic.name()).map(info -> info.endOffsets().size());
+        Mono<Integer> partitions = topic.partitioner() == null
+                ? Mono.just(0)
+                : engine.tables()
+                        .describe(topic.name())
+                        .map(info -> info.endOffsets().size());
         return partitions
-                .flatMapMany(count -> engine.send(Flux.from(records).map(new TopicEncoder<>(topic, name -> count)::encode)))
+                .flatMapMany(
+                        count -> engine.send(Flux.from(records).map(new TopicEncoder<>(topic, name -> count)::encode)))
                 .map(written -> new Receipt(written.partition(), written.offset()));
     }
 

@@ -32,7 +32,10 @@ public final class GroupedStream<K, V> {
 
     /** The values of each key, combined in order. */
     public KTable<K, V> reduce(String name, BinaryOperator<V> reducer) {
-        return aggregate(name, Aggregations.reducing(reducer, stream.builder.graph.require(stream.valueSerde, "value", "reduce '" + name + "'")));
+        return aggregate(
+                name,
+                Aggregations.reducing(
+                        reducer, stream.builder.graph.require(stream.valueSerde, "value", "reduce '" + name + "'")));
     }
 
     /**
@@ -43,7 +46,8 @@ public final class GroupedStream<K, V> {
         Graph graph = stream.builder.graph;
         Serde<K> keys = graph.require(stream.keySerde, "key", "aggregate '" + name + "'");
         if (!stream.rekeyed || !aggregation.commutes()) {
-            return KTable.aggregated(stream.builder, name, stream.partitioned(name), keys, aggregation, aggregation::add);
+            return KTable.aggregated(
+                    stream.builder, name, stream.partitioned(name), keys, aggregation, aggregation::add);
         }
         Node shuffle = graph.repartition(stream.node, new Repartition(name, keys, aggregation.serde(), 0, false));
         shuffle.runs(context -> new PreAggregator<>(context, keys, aggregation, shuffle.isObserved()));

@@ -21,7 +21,8 @@ public final class GroupedTable<K, V> {
     private final @Nullable Serde<V> valueSerde;
 
     GroupedTable(Topology.Builder builder, Node regrouped, Serde<K> keySerde, @Nullable Serde<V> valueSerde) {
-        this.changes = new KStream<>(builder, regrouped, keySerde, valueSerde == null ? null : Change.serde(valueSerde), true);
+        this.changes =
+                new KStream<>(builder, regrouped, keySerde, valueSerde == null ? null : Change.serde(valueSerde), true);
         this.keySerde = keySerde;
         this.valueSerde = valueSerde;
     }
@@ -40,11 +41,20 @@ public final class GroupedTable<K, V> {
     /** The aggregate of each group. The aggregation must be able to {@linkplain Aggregation#withSubtract subtract}. */
     public <A, R> KTable<K, R> aggregate(String name, Aggregation<V, A, R> aggregation) {
         if (!aggregation.canSubtract()) {
-            changes.builder.graph.mistake("aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract.");
+            changes.builder.graph.mistake(
+                    "aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract.");
         }
-        return KTable.aggregated(changes.builder, name, changes.partitioned(name), keySerde, aggregation, (A sofar, Change<V> change) -> {
-            A without = sofar == null || change.before() == null ? sofar : aggregation.subtract(sofar, change.before());
-            return change.after() == null ? without : aggregation.add(without, change.after());
-        });
+        return KTable.aggregated(
+                changes.builder,
+                name,
+                changes.partitioned(name),
+                keySerde,
+                aggregation,
+                (A sofar, Change<V> change) -> {
+                    A without = sofar == null || change.before() == null
+                            ? sofar
+                            : aggregation.subtract(sofar, change.before());
+                    return change.after() == null ? without : aggregation.add(without, change.after());
+                });
     }
 }

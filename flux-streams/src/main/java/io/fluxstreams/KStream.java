@@ -1,8 +1,8 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.log.Codec;
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.internal.log.Codec;
 import io.fluxstreams.internal.log.TopicEncoder;
 import io.fluxstreams.internal.operator.AsyncCalls;
 import io.fluxstreams.internal.operator.Outlet;
@@ -59,7 +59,12 @@ public final class KStream<K, V> {
 
     private @Nullable Node repartitioned;
 
-    KStream(Topology.Builder builder, Node node, @Nullable Serde<K> keySerde, @Nullable Serde<V> valueSerde, boolean rekeyed) {
+    KStream(
+            Topology.Builder builder,
+            Node node,
+            @Nullable Serde<K> keySerde,
+            @Nullable Serde<V> valueSerde,
+            boolean rekeyed) {
         this.builder = builder;
         this.node = node;
         this.keySerde = keySerde;
@@ -106,11 +111,14 @@ public final class KStream<K, V> {
 
     /** Gives each record a new value. */
     public <R> KStream<K, R> mapValues(BiFunction<? super K, ? super V, ? extends R> mapper) {
-        return withNewValues(this.<K, R>step("mapValues", next -> record -> next.forward(record.withValue(mapper.apply(record.key(), record.value())))));
+        return withNewValues(this.<K, R>step(
+                "mapValues",
+                next -> record -> next.forward(record.withValue(mapper.apply(record.key(), record.value())))));
     }
 
     /** Replaces each record by any number of records. */
-    public <K2, V2> KStream<K2, V2> flatMap(BiFunction<? super K, ? super V, ? extends Iterable<KeyValue<K2, V2>>> mapper) {
+    public <K2, V2> KStream<K2, V2> flatMap(
+            BiFunction<? super K, ? super V, ? extends Iterable<KeyValue<K2, V2>>> mapper) {
         return withNewKeys(this.<K2, V2>step("flatMap", next -> record -> {
             for (KeyValue<K2, V2> result : mapper.apply(record.key(), record.value())) {
                 next.forward(record.with(result.key(), result.value()));
@@ -129,7 +137,9 @@ public final class KStream<K, V> {
 
     /** Gives each record a new key. */
     public <K2> KStream<K2, V> selectKey(BiFunction<? super K, ? super V, ? extends K2> selector, Serde<K2> serde) {
-        Node selected = this.<K2, V>step("selectKey", next -> record -> next.forward(record.withKey(selector.apply(record.key(), record.value()))));
+        Node selected = this.<K2, V>step(
+                "selectKey",
+                next -> record -> next.forward(record.withKey(selector.apply(record.key(), record.value()))));
         return new KStream<>(builder, selected, serde, valueSerde, true);
     }
 
@@ -177,7 +187,8 @@ public final class KStream<K, V> {
      * <p>Calls overlap, except for one key, and results come in input order. A record is committed only after its call,
      * and calls can repeat after a failure. An error or a timeout goes to the error policy.
      */
-    public <R> KStream<K, R> mapAsync(BiFunction<? super K, ? super V, ? extends Mono<? extends R>> call, AsyncOptions options) {
+    public <R> KStream<K, R> mapAsync(
+            BiFunction<? super K, ? super V, ? extends Mono<? extends R>> call, AsyncOptions options) {
         return withNewValues(calls("mapAsync", call, options));
     }
 
@@ -187,7 +198,8 @@ public final class KStream<K, V> {
     }
 
     /** As {@link #mapAsync(BiFunction, AsyncOptions)}, with up to 100,000 values a call. A call that fails gives none. */
-    public <R> KStream<K, R> flatMapAsync(BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call, AsyncOptions options) {
+    public <R> KStream<K, R> flatMapAsync(
+            BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call, AsyncOptions options) {
         return withNewValues(calls("flatMapAsync", call, options));
     }
 
@@ -197,9 +209,13 @@ public final class KStream<K, V> {
     }
 
     /** The records for which a call gives true. Calls are made as in {@link #mapAsync(BiFunction, AsyncOptions)}. */
-    public KStream<K, V> filterAsync(BiFunction<? super K, ? super V, ? extends Mono<Boolean>> call, AsyncOptions options) {
+    public KStream<K, V> filterAsync(
+            BiFunction<? super K, ? super V, ? extends Mono<Boolean>> call, AsyncOptions options) {
         // A Mono cannot carry the null value of a record that passes.
-        KStream<K, Optional<V>> passed = withNewValues(calls("filterAsync", (key, value) -> call.apply(key, value).filter(pass -> pass).map(pass -> Optional.ofNullable(value)), options));
+        KStream<K, Optional<V>> passed = withNewValues(calls(
+                "filterAsync",
+                (key, value) -> call.apply(key, value).filter(pass -> pass).map(pass -> Optional.ofNullable(value)),
+                options));
         return continueAt(passed.mapValues((key, value) -> value.orElse(null)).node);
     }
 
@@ -214,7 +230,8 @@ public final class KStream<K, V> {
     }
 
     /** As {@link #transform(Function, Duration)}, with a timeout of 30 seconds. */
-    public <K2, V2> KStream<K2, V2> transform(Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> operators) {
+    public <K2, V2> KStream<K2, V2> transform(
+            Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> operators) {
         return transform(operators, AsyncOptions.defaults().timeout());
     }
 
@@ -230,9 +247,11 @@ public final class KStream<K, V> {
      * <p>If a run fails, or goes on for longer than the timeout after its input has ended, its results are discarded
      * and its records are tried again one by one. A record that fails alone goes to the error policy.
      */
-    public <K2, V2> KStream<K2, V2> transform(Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> operators, Duration timeout) {
+    public <K2, V2> KStream<K2, V2> transform(
+            Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> operators, Duration timeout) {
         Duration checked = AsyncOptions.defaults().withTimeout(timeout).timeout();
-        return withNewKeys(builder.graph.add("transform", node).runs(context -> new Transform<>(context, operators, checked)));
+        return withNewKeys(
+                builder.graph.add("transform", node).runs(context -> new Transform<>(context, operators, checked)));
     }
 
     /**
@@ -253,8 +272,10 @@ public final class KStream<K, V> {
      * Runs a processor of your own. The supplier makes a new one for each task. If it has stores, records whose keys
      * have changed are repartitioned first.
      */
-    public <K2, V2> KStream<K2, V2> process(String name, Supplier<Processor<K, V, K2, V2>> supplier, Store<?, ?>... stores) {
-        return withNewKeys(builder.processors.add(name, supplier, List.of(stores), stores.length == 0 ? node : partitioned(name)));
+    public <K2, V2> KStream<K2, V2> process(
+            String name, Supplier<Processor<K, V, K2, V2>> supplier, Store<?, ?>... stores) {
+        return withNewKeys(
+                builder.processors.add(name, supplier, List.of(stores), stores.length == 0 ? node : partitioned(name)));
     }
 
     /** Groups the records by their key. */
@@ -270,7 +291,12 @@ public final class KStream<K, V> {
     /** The last value of each key. A null value deletes the row; a null key is dropped. */
     public KTable<K, V> toTable(String name) {
         String operator = "toTable '" + name + "'";
-        return KTable.latest(builder, name, partitioned(name), builder.graph.require(keySerde, "key", operator), builder.graph.require(valueSerde, "value", operator));
+        return KTable.latest(
+                builder,
+                name,
+                partitioned(name),
+                builder.graph.require(keySerde, "key", operator),
+                builder.graph.require(valueSerde, "value", operator));
     }
 
     /** Moves each record to the partition of its key, through an internal topic. Null keys are dropped. */
@@ -338,17 +364,31 @@ public final class KStream<K, V> {
     }
 
     private Node shuffle(String name, int partitions, boolean optional) {
-        Node shuffle = builder.graph.repartition(node, new Repartition(name, keySerde, valueSerde, partitions, optional));
-        return shuffle.runs(context -> new RepartitionWriter<>(context, Objects.requireNonNull(keySerde), Objects.requireNonNull(valueSerde), shuffle.hasNullKeyConsumer()));
+        Node shuffle =
+                builder.graph.repartition(node, new Repartition(name, keySerde, valueSerde, partitions, optional));
+        return shuffle.runs(context -> new RepartitionWriter<>(
+                context,
+                Objects.requireNonNull(keySerde),
+                Objects.requireNonNull(valueSerde),
+                shuffle.hasNullKeyConsumer()));
     }
 
     private <K2, V2> Node step(String kind, Function<Downstream<K2, V2>, Operator<K, V>> operator) {
         return builder.graph.add(kind, node).runs(context -> operator.apply(context.downstream()));
     }
 
-    private <R> Node calls(String kind, BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call, AsyncOptions options) {
+    private <R> Node calls(
+            String kind,
+            BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call,
+            AsyncOptions options) {
         // Keys are serialized only to be compared, so they are given the name of the topic that they came from.
-        return builder.graph.add(kind, node).runs(context -> new AsyncCalls<K, V, R>(context, call, options, keySerde == null ? null : new Codec<>(keySerde, node.topicUpstream(context.applicationId()))));
+        return builder.graph
+                .add(kind, node)
+                .runs(context -> new AsyncCalls<K, V, R>(
+                        context,
+                        call,
+                        options,
+                        keySerde == null ? null : new Codec<>(keySerde, node.topicUpstream(context.applicationId()))));
     }
 
     private <R> KStream<K, R> withNewValues(Node next) {

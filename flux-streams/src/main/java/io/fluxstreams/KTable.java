@@ -53,7 +53,12 @@ public final class KTable<K, V> {
     /** A {@link StoredTable} if the table is stored. */
     final Lookup.Factory<K, V> lookup;
 
-    KTable(Topology.Builder builder, Node node, Serde<K> keySerde, @Nullable Serde<V> valueSerde, Lookup.Factory<K, V> lookup) {
+    KTable(
+            Topology.Builder builder,
+            Node node,
+            Serde<K> keySerde,
+            @Nullable Serde<V> valueSerde,
+            Lookup.Factory<K, V> lookup) {
         this.builder = builder;
         this.node = node;
         this.keySerde = keySerde;
@@ -96,7 +101,10 @@ public final class KTable<K, V> {
 
     /** The rows that meet a condition. A row that ceases to is deleted; one that never did gives no change. */
     public KTable<K, V> filter(BiPredicate<? super K, ? super V> condition) {
-        return derive("filter", new Derivation<K, V, V>((key, value) -> condition.test(key, value) ? value : null, false), valueSerde);
+        return derive(
+                "filter",
+                new Derivation<K, V, V>((key, value) -> condition.test(key, value) ? value : null, false),
+                valueSerde);
     }
 
     /** The rows that do not meet a condition. */
@@ -111,12 +119,21 @@ public final class KTable<K, V> {
 
     /** This table in a store of its own. */
     public KTable<K, V> materialize(String name) {
-        return latest(builder, name, updates("materialize"), keySerde, builder.graph.require(valueSerde, "value", "materialize '" + name + "'"));
+        return latest(
+                builder,
+                name,
+                updates("materialize"),
+                keySerde,
+                builder.graph.require(valueSerde, "value", "materialize '" + name + "'"));
     }
 
     /** Groups the rows by a new key. Rows for which that is null are left out. */
     public <G> GroupedTable<G, V> groupBy(BiFunction<? super K, ? super V, ? extends G> selector, Serde<G> serde) {
-        return new GroupedTable<>(builder, builder.graph.add("groupBy", node).runs(context -> new Regrouper<K, V, G>(context, selector)), serde, valueSerde);
+        return new GroupedTable<>(
+                builder,
+                builder.graph.add("groupBy", node).runs(context -> new Regrouper<K, V, G>(context, selector)),
+                serde,
+                valueSerde);
     }
 
     /** Every update, with a null value for a deletion. For a topic, {@link #to} is far cheaper. */
@@ -127,33 +144,58 @@ public final class KTable<K, V> {
     /** Writes the table to a topic, which must exist: of each key's updates in one commit, only the last. */
     public void to(Topic<K, V> topic) {
         if (lookup instanceof StoredTable<K, ?, V> table) {
-            KStream.writing(builder.graph, builder.graph.add("sink"), topic).reads(node).runs(context -> storeSink(context, table.spec(), topic));
+            KStream.writing(builder.graph, builder.graph.add("sink"), topic)
+                    .reads(node)
+                    .runs(context -> storeSink(context, table.spec(), topic));
         } else {
-            KStream.writing(builder.graph, builder.graph.add("sink", node), topic).runs(context -> new ChangeSink<>(context, topic));
+            KStream.writing(builder.graph, builder.graph.add("sink", node), topic)
+                    .runs(context -> new ChangeSink<>(context, topic));
         }
     }
 
     /** A stored table with the last value of each key that the parent forwards. */
-    static <K, V> KTable<K, V> latest(Topology.Builder builder, String name, Node parent, Serde<K> keys, Serde<V> values) {
+    static <K, V> KTable<K, V> latest(
+            Topology.Builder builder, String name, Node parent, Serde<K> keys, Serde<V> values) {
         StoredTable<K, V, V> table = declare(builder.graph, name, keys, values, Function.identity());
-        Node node = builder.graph.add("table", parent).named(name).keyed().uses(table.spec().store());
+        Node node = builder.graph
+                .add("table", parent)
+                .named(name)
+                .keyed()
+                .uses(table.spec().store());
         return new KTable<>(builder, node.runs(context -> TableUpdater.replacing(context, table)), keys, values, table);
     }
 
     /** A stored table whose rows the function changes by each value that the parent forwards. */
-    static <K, I, A, R> KTable<K, R> aggregated(Topology.Builder builder, String name, Node parent, Serde<K> keys, Aggregation<?, A, R> aggregation, BiFunction<A, I, A> function) {
+    static <K, I, A, R> KTable<K, R> aggregated(
+            Topology.Builder builder,
+            String name,
+            Node parent,
+            Serde<K> keys,
+            Aggregation<?, A, R> aggregation,
+            BiFunction<A, I, A> function) {
         StoredTable<K, A, R> table = declare(builder.graph, name, keys, aggregation.serde(), aggregation::finish);
-        Node node = builder.graph.add("aggregate", parent).named(name).keyed().uses(table.spec().store());
-        return new KTable<>(builder, node.runs(context -> TableUpdater.aggregating(context, table, function)), keys, aggregation.resultSerde(), table);
+        Node node = builder.graph
+                .add("aggregate", parent)
+                .named(name)
+                .keyed()
+                .uses(table.spec().store());
+        return new KTable<>(
+                builder,
+                node.runs(context -> TableUpdater.aggregating(context, table, function)),
+                keys,
+                aggregation.resultSerde(),
+                table);
     }
 
-    static <K, S, V> StoredTable<K, S, V> declare(Graph graph, String name, Serde<K> keys, Serde<S> stored, Function<S, V> finish) {
+    static <K, S, V> StoredTable<K, S, V> declare(
+            Graph graph, String name, Serde<K> keys, Serde<S> stored, Function<S, V> finish) {
         TableSpec<K, S, V> spec = new TableSpec<>(graph.store(name, stored), TableSpec.Kind.PLAIN, keys, finish, null);
         graph.expose(spec);
         return new StoredTable<>(spec);
     }
 
-    private static <K, S, V> Operator<?, ?> storeSink(OperatorContext context, TableSpec<K, S, V> spec, Topic<K, V> topic) {
+    private static <K, S, V> Operator<?, ?> storeSink(
+            OperatorContext context, TableSpec<K, S, V> spec, Topic<K, V> topic) {
         CachedStore<S> store = context.store(spec.store());
         return new StoreSink<>(context, store, store.codec(spec.keySerde())::read, spec.finish(), topic);
     }
@@ -161,13 +203,19 @@ public final class KTable<K, V> {
     private Node updates(String kind) {
         return builder.graph.add(kind, node).runs(context -> {
             Downstream<K, V> next = context.downstream();
-            Operator<K, Change<V>> operator = record -> next.forward(record.withValue(Objects.requireNonNull(record.value()).after()));
+            Operator<K, Change<V>> operator = record -> next.forward(
+                    record.withValue(Objects.requireNonNull(record.value()).after()));
             return operator;
         });
     }
 
     private <R> KTable<K, R> derive(String kind, Derivation<K, V, R> derivation, @Nullable Serde<R> values) {
-        return new KTable<>(builder, builder.graph.add(kind, node).runs(derivation::operator), keySerde, values, derivation.lookup(lookup));
+        return new KTable<>(
+                builder,
+                builder.graph.add(kind, node).runs(derivation::operator),
+                keySerde,
+                values,
+                derivation.lookup(lookup));
     }
 
     private Optional<StoredTable<K, ?, V>> stored(String option) {
@@ -175,7 +223,8 @@ public final class KTable<K, V> {
         if (lookup instanceof StoredTable<K, ?, V> table) {
             return Optional.of(table);
         }
-        builder.graph.mistake(option + " needs a stored table, but " + node + " is derived. Call materialize(name) before it.");
+        builder.graph.mistake(
+                option + " needs a stored table, but " + node + " is derived. Call materialize(name) before it.");
         return Optional.empty();
     }
 }

@@ -23,8 +23,15 @@ final class Processors {
         this.graph = graph;
     }
 
-    Node add(String name, Supplier<? extends Processor<?, ?, ?, ?>> supplier, List<Store<?, ?>> stores, Node... parents) {
-        Node node = graph.add("process", parents).named(name).usesTime(graph.timeStore(name)).acceptsNullKeys();
+    Node add(
+            String name,
+            Supplier<? extends Processor<?, ?, ?, ?>> supplier,
+            List<Store<?, ?>> stores,
+            Node... parents) {
+        Node node = graph.add("process", parents)
+                .named(name)
+                .usesTime(graph.timeStore(name))
+                .acceptsNullKeys();
         Map<Store<?, ?>, StoreSpec<?>> specs = new HashMap<>();
         for (Store<?, ?> store : stores) {
             specs.put(store, declared.computeIfAbsent(store, this::declare));

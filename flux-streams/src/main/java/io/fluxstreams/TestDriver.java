@@ -1,5 +1,7 @@
 package io.fluxstreams;
 
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.log.Codec;
 import io.fluxstreams.internal.log.InputRecord;
 import io.fluxstreams.internal.memory.MemoryEngine;
@@ -43,12 +45,27 @@ public final class TestDriver implements AutoCloseable {
         EngineConfig config = EngineConfig.of(settings);
         TaskSettings given = config.taskSettings();
         TaskSettings prompt = new TaskSettings(
-                given.commitInterval(), Duration.ZERO, given.maxRecordBytes(), given.errorPolicy(), Duration.ZERO, Duration.ZERO, given.idleTimeout(), given.maxFuture());
+                given.commitInterval(),
+                Duration.ZERO,
+                given.maxRecordBytes(),
+                given.errorPolicy(),
+                Duration.ZERO,
+                Duration.ZERO,
+                given.idleTimeout(),
+                given.maxFuture());
         Map<String, Integer> counts = Map.copyOf(builder.partitionsByTopic);
         int partitions = builder.partitions;
         clock = builder.scheduler == null ? Schedulers.parallel() : builder.scheduler;
-        engine = new MemoryEngine(builder.topology.graph, new MemoryEngine.Setup(
-                config.applicationId(), prompt, config.cacheBytes(), config.bufferBytes(), clock, config.meters(), topic -> counts.getOrDefault(topic, partitions)));
+        engine = new MemoryEngine(
+                builder.topology.graph,
+                new MemoryEngine.Setup(
+                        config.applicationId(),
+                        prompt,
+                        config.cacheBytes(),
+                        config.bufferBytes(),
+                        clock,
+                        config.meters(),
+                        topic -> counts.getOrDefault(topic, partitions)));
         counts.keySet().forEach(engine::partitions);
         app = new FluxStreams(builder.topology, settings, engine);
         engine.start().onErrorComplete().subscribe();
@@ -130,8 +147,13 @@ public final class TestDriver implements AutoCloseable {
         Codec<K> keys = new Codec<>(topic.keySerde(), topic.name());
         Codec<V> values = new Codec<>(topic.valueSerde(), topic.name());
         return record -> {
-            Headers headers = record.headers() == null ? new RecordHeaders() : new RecordHeaders(record.headers().toArray());
-            return StreamRecord.of(keys.read(record.key(), headers), values.read(record.value(), headers), record.timestamp()).withHeaders(headers).withOrigin(record);
+            Headers headers = record.headers() == null
+                    ? new RecordHeaders()
+                    : new RecordHeaders(record.headers().toArray());
+            return StreamRecord.of(
+                            keys.read(record.key(), headers), values.read(record.value(), headers), record.timestamp())
+                    .withHeaders(headers)
+                    .withOrigin(record);
         };
     }
 

@@ -55,7 +55,9 @@ public final class Topology {
 
         /** The records of several topics, in timestamp order. */
         public <K, V> KStream<K, V> stream(Collection<Topic<K, V>> topics) {
-            return topics.stream().map(this::stream).reduce(KStream::merge)
+            return topics.stream()
+                    .map(this::stream)
+                    .reduce(KStream::merge)
                     .orElseThrow(() -> new IllegalArgumentException("A stream needs at least one topic"));
         }
 
@@ -70,7 +72,12 @@ public final class Topology {
          */
         public <K, V> GlobalKTable<K, V> globalTable(String name, Topic<K, V> topic) {
             graph.claimTopic(topic, true);
-            TableSpec<K, V, V> spec = new TableSpec<>(graph.store(name, topic.valueSerde()), TableSpec.Kind.GLOBAL, topic.keySerde(), Function.identity(), topic.name());
+            TableSpec<K, V, V> spec = new TableSpec<>(
+                    graph.store(name, topic.valueSerde()),
+                    TableSpec.Kind.GLOBAL,
+                    topic.keySerde(),
+                    Function.identity(),
+                    topic.name());
             graph.expose(spec);
             return new GlobalKTable<>(this, spec);
         }

@@ -41,7 +41,14 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
      * @param reads the topic or pattern that it reads, if any
      * @param writes the topic that it writes, if that is fixed
      */
-    public record Operator(String id, String kind, @Nullable String name, List<String> inputs, List<String> stores, @Nullable String reads, @Nullable String writes) {
+    public record Operator(
+            String id,
+            String kind,
+            @Nullable String name,
+            List<String> inputs,
+            List<String> stores,
+            @Nullable String reads,
+            @Nullable String writes) {
         private String label() {
             return name == null || name.equals(reads) || name.equals(writes) ? kind : kind + " " + name;
         }
@@ -52,12 +59,23 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
         List<Stage> stages = new ArrayList<>();
         for (Cutting.Part part : parts) {
             Stream<Operator> sources = part.sources().stream()
-                    .map(node -> new Operator(outlet(node), "source", null, List.of(), List.of(), node.source() == null ? internalTopic(node) : node.name(), null));
-            Stream<Operator> operators = part.operators().stream().filter(node -> !isOptional(node)).map(TopologyDescription::describe);
-            stages.add(new Stage(stages.size(), Stream.concat(sources, operators).toList()));
+                    .map(node -> new Operator(
+                            outlet(node),
+                            "source",
+                            null,
+                            List.of(),
+                            List.of(),
+                            node.source() == null ? internalTopic(node) : node.name(),
+                            null));
+            Stream<Operator> operators =
+                    part.operators().stream().filter(node -> !isOptional(node)).map(TopologyDescription::describe);
+            stages.add(
+                    new Stage(stages.size(), Stream.concat(sources, operators).toList()));
         }
         Map<String, String> globals = new TreeMap<>();
-        graph.tables().stream().filter(table -> table.globalTopic() != null).forEach(table -> globals.put(table.name(), table.globalTopic()));
+        graph.tables().stream()
+                .filter(table -> table.globalTopic() != null)
+                .forEach(table -> globals.put(table.name(), table.globalTopic()));
         return new TopologyDescription(List.copyOf(stages), Collections.unmodifiableMap(globals));
     }
 
@@ -71,17 +89,22 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
             for (Operator operator : stage.operators()) {
                 out.append("    " + operator.id() + "(" + quoted(operator.label()) + ")\n");
                 operator.inputs().forEach(input -> edges.append("  " + input + " --> " + operator.id() + "\n"));
-                operator.stores().forEach(store -> edges.append("  " + operator.id() + " -.- " + shape(shapes, "[(" + quoted(store) + ")]") + "\n"));
+                operator.stores()
+                        .forEach(store -> edges.append(
+                                "  " + operator.id() + " -.- " + shape(shapes, "[(" + quoted(store) + ")]") + "\n"));
                 if (operator.reads() != null) {
-                    edges.append("  " + shape(shapes, "[" + quoted(operator.reads()) + "]") + " --> " + operator.id() + "\n");
+                    edges.append("  " + shape(shapes, "[" + quoted(operator.reads()) + "]") + " --> " + operator.id()
+                            + "\n");
                 }
                 if (operator.writes() != null) {
-                    edges.append("  " + operator.id() + " --> " + shape(shapes, "[" + quoted(operator.writes()) + "]") + "\n");
+                    edges.append("  " + operator.id() + " --> " + shape(shapes, "[" + quoted(operator.writes()) + "]")
+                            + "\n");
                 }
             }
             out.append("  end\n");
         }
-        globalTables.forEach((table, topic) -> edges.append("  " + shape(shapes, "[" + quoted(topic) + "]") + " --> " + shape(shapes, "[(" + quoted(table) + ")]") + "\n"));
+        globalTables.forEach((table, topic) -> edges.append("  " + shape(shapes, "[" + quoted(topic) + "]") + " --> "
+                + shape(shapes, "[(" + quoted(table) + ")]") + "\n"));
         shapes.forEach((shape, id) -> out.append("  " + id + shape + "\n"));
         return out.append(edges).toString();
     }
@@ -112,7 +135,9 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
                 node.inputs().stream().map(TopologyDescription::outlet).toList(),
                 node.stores().stream().map(StoreSpec::name).toList(),
                 null,
-                node.repartition() != null ? internalTopic(node) : node.outputs().stream().findFirst().orElse(null));
+                node.repartition() != null
+                        ? internalTopic(node)
+                        : node.outputs().stream().findFirst().orElse(null));
     }
 
     /** The id of the operator that a node's results come from. */
@@ -136,7 +161,8 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
     /** Writes all but plain characters as entities, so that a pattern cannot break out of its label. */
     private static String quoted(String text) {
         return text.codePoints()
-                .mapToObj(c -> Character.isLetterOrDigit(c) || " ._-".indexOf(c) >= 0 ? Character.toString(c) : "#" + c + ";")
+                .mapToObj(c ->
+                        Character.isLetterOrDigit(c) || " ._-".indexOf(c) >= 0 ? Character.toString(c) : "#" + c + ";")
                 .collect(Collectors.joining("", "\"", "\""));
     }
 }

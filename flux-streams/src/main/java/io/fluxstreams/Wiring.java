@@ -28,18 +28,21 @@ public final class Wiring {
     }
 
     /** Adds a processor, which gets the records of all its parents. The supplier makes a new one for each task. */
-    public <K, V, K2, V2> Wiring processor(String name, List<String> parents, Supplier<Processor<K, V, K2, V2>> supplier, Store<?, ?>... stores) {
+    public <K, V, K2, V2> Wiring processor(
+            String name, List<String> parents, Supplier<Processor<K, V, K2, V2>> supplier, Store<?, ?>... stores) {
         return register(name, builder.processors.add(name, supplier, List.of(stores), find(name, parents)));
     }
 
     /** Adds a sink, which writes the records of all its parents. */
     public Wiring sink(String name, List<String> parents, Topic<?, ?> topic) {
-        return register(name, KStream.sink(builder.graph, topic, find(name, parents)).named(name));
+        return register(
+                name, KStream.sink(builder.graph, topic, find(name, parents)).named(name));
     }
 
     private Wiring register(String name, Node node) {
         if (nodes.putIfAbsent(name, node) != null) {
-            builder.graph.mistake("The name '" + name + "' is wired twice. Give each source, processor and sink its own.");
+            builder.graph.mistake(
+                    "The name '" + name + "' is wired twice. Give each source, processor and sink its own.");
         }
         return this;
     }
@@ -48,8 +51,10 @@ public final class Wiring {
         if (parents.isEmpty()) {
             builder.graph.mistake("'" + child + "' has no parent. Name at least one.");
         }
-        parents.stream().filter(parent -> !nodes.containsKey(parent))
-                .forEach(parent -> builder.graph.mistake("'" + child + "' names the parent '" + parent + "', which is not wired before it."));
+        parents.stream()
+                .filter(parent -> !nodes.containsKey(parent))
+                .forEach(parent -> builder.graph.mistake(
+                        "'" + child + "' names the parent '" + parent + "', which is not wired before it."));
         return parents.stream().map(nodes::get).filter(Objects::nonNull).toArray(Node[]::new);
     }
 }

@@ -1,5 +1,7 @@
 package io.fluxstreams;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import java.time.Duration;
@@ -8,7 +10,6 @@ import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class WordCountTest {
     private static final Topic<String, String> LINES = Topic.of("lines", Serdes.String(), Serdes.String());
@@ -22,7 +23,8 @@ class WordCountTest {
 
     @Test
     void countsAcrossPartitions() {
-        try (TestDriver driver = TestDriver.builder(builder.build()).partitions(3).start()) {
+        try (TestDriver driver =
+                TestDriver.builder(builder.build()).partitions(3).start()) {
             driver.input(LINES).send("a", "to be or").send("b", "not to be");
 
             StepVerifier.create(driver.view(counts).scan().map(row -> row.key() + "=" + row.value()))
@@ -37,7 +39,8 @@ class WordCountTest {
         try (TestDriver driver = TestDriver.create(builder.build())) {
             driver.input(LINES).send(null, "a b a a", 5);
 
-            assertThat(driver.records(COUNTS)).containsExactly(StreamRecord.of("a", 3L, 5), StreamRecord.of("b", 1L, 5));
+            assertThat(driver.records(COUNTS))
+                    .containsExactly(StreamRecord.of("a", 3L, 5), StreamRecord.of("b", 1L, 5));
         }
     }
 
@@ -69,7 +72,9 @@ class WordCountTest {
 
     @Test
     void callsRunUnderVirtualTime() {
-        counts.toStream().mapAsync((word, count) -> Mono.just(count).delayElement(Duration.ofSeconds(10))).to(COUNTS);
+        counts.toStream()
+                .mapAsync((word, count) -> Mono.just(count).delayElement(Duration.ofSeconds(10)))
+                .to(COUNTS);
 
         StepVerifier.withVirtualTime(() -> {
                     TestDriver driver = TestDriver.create(builder.build());

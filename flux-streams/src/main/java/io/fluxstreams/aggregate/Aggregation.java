@@ -87,7 +87,8 @@ public final class Aggregation<V, A, R> {
 
     /** Takes a value out of an accumulator. */
     public @Nullable A subtract(A accumulator, V value) {
-        return Objects.requireNonNull(subtract, "This aggregation has no subtract").apply(accumulator, value);
+        return Objects.requireNonNull(subtract, "This aggregation has no subtract")
+                .apply(accumulator, value);
     }
 
     /** The result for an accumulator. */

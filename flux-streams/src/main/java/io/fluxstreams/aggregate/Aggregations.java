@@ -23,13 +23,15 @@ public final class Aggregations {
 
     /** The sum of a whole number in each value. */
     public static <V> Aggregation<V, Long, Long> summingLong(ToLongFunction<? super V> amount) {
-        return Aggregation.<V, Long>of(() -> 0L, (sum, value) -> Math.addExact(sum, amount.applyAsLong(value)), Serdes.Long())
+        return Aggregation.<V, Long>of(
+                        () -> 0L, (sum, value) -> Math.addExact(sum, amount.applyAsLong(value)), Serdes.Long())
                 .withCommutativeMerge(Math::addExact)
                 .withSubtract((sum, value) -> Math.subtractExact(sum, amount.applyAsLong(value)));
     }
 
     /** The sum of a double in each value. Its rounding depends on order, so it is never pre-aggregated. */
-    public static <V> Aggregation<V, Double, Double> summingDouble(java.util.function.ToDoubleFunction<? super V> amount) {
+    public static <V> Aggregation<V, Double, Double> summingDouble(
+            java.util.function.ToDoubleFunction<? super V> amount) {
         return Aggregation.<V, Double>of(() -> 0.0, (sum, value) -> sum + amount.applyAsDouble(value), Serdes.Double())
                 .withMerge(Double::sum)
                 .withSubtract((sum, value) -> sum - amount.applyAsDouble(value));
@@ -37,17 +39,24 @@ public final class Aggregations {
 
     /** The mean of a whole number in each value; NaN for a group of a table that has emptied. */
     public static <V> Aggregation<V, ?, Double> averagingLong(ToLongFunction<? super V> amount) {
-        return combining(Aggregations.<V>summingLong(amount), Aggregations.<V>counting(), (sum, count) -> (double) sum / count);
+        return combining(
+                Aggregations.<V>summingLong(amount), Aggregations.<V>counting(), (sum, count) -> (double) sum / count);
     }
 
     /** The mean of a double in each value. */
     public static <V> Aggregation<V, ?, Double> averagingDouble(java.util.function.ToDoubleFunction<? super V> amount) {
-        return combining(Aggregations.<V>summingDouble(amount), Aggregations.<V>counting(), (sum, count) -> count == 0 ? Double.NaN : sum / count);
+        return combining(
+                Aggregations.<V>summingDouble(amount),
+                Aggregations.<V>counting(),
+                (sum, count) -> count == 0 ? Double.NaN : sum / count);
     }
 
     /** Combines the values in order, starting from the first. Null values are passed over. */
     public static <V> Aggregation<V, V, V> reducing(BinaryOperator<V> reducer, Serde<V> serde) {
-        return Aggregation.<V, V>of(() -> null, (sofar, value) -> value == null ? sofar : sofar == null ? value : reducer.apply(sofar, value), serde)
+        return Aggregation.<V, V>of(
+                        () -> null,
+                        (sofar, value) -> value == null ? sofar : sofar == null ? value : reducer.apply(sofar, value),
+                        serde)
                 .withMerge(reducer);
     }
 
@@ -77,10 +86,11 @@ public final class Aggregations {
             }
             return best;
         };
-        return Aggregation.<V, List<V>>of(ArrayList::new, insert, PartsSerde.listOf(serde)).withMerge((earlier, later) -> {
-            later.forEach(value -> Objects.requireNonNull(insert.apply(earlier, value)));
-            return earlier;
-        });
+        return Aggregation.<V, List<V>>of(ArrayList::new, insert, PartsSerde.listOf(serde))
+                .withMerge((earlier, later) -> {
+                    later.forEach(value -> Objects.requireNonNull(insert.apply(earlier, value)));
+                    return earlier;
+                });
     }
 
     /**
@@ -88,13 +98,16 @@ public final class Aggregations {
      * no accumulator, such as the maximum of nothing, gives the function null.
      */
     public static <V, A, B, R1, R2, R> Aggregation<V, ?, R> combining(
-            Aggregation<V, A, R1> first, Aggregation<V, B, R2> second, BiFunction<? super R1, ? super R2, ? extends R> result) {
+            Aggregation<V, A, R1> first,
+            Aggregation<V, B, R2> second,
+            BiFunction<? super R1, ? super R2, ? extends R> result) {
         Aggregation<V, Pair<A, B>, Pair<A, B>> both = Aggregation.of(
                 () -> new Pair<>(null, null),
                 (pair, value) -> new Pair<>(first.add(pair.first(), value), second.add(pair.second(), value)),
                 PartsSerde.pairOf(first.serde(), second.serde(), Pair::new, Pair::first, Pair::second));
         if (first.canMerge() && second.canMerge()) {
-            BinaryOperator<Pair<A, B>> merge = (x, y) -> new Pair<>(first.merge(x.first(), y.first()), second.merge(x.second(), y.second()));
+            BinaryOperator<Pair<A, B>> merge =
+                    (x, y) -> new Pair<>(first.merge(x.first(), y.first()), second.merge(x.second(), y.second()));
             both = first.commutes() && second.commutes() ? both.withCommutativeMerge(merge) : both.withMerge(merge);
         }
         if (first.canSubtract() && second.canSubtract()) {

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  */
 public interface KeyValueStore<K, V> {
     /** The value of a key, or null. */
-    @Nullable V get(K key);
+    @Nullable
+    V get(K key);
 
     /** Sets a key's value; null deletes it. */
     void put(K key, @Nullable V value);

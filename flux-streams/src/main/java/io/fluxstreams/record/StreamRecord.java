@@ -22,7 +22,8 @@ public final class StreamRecord<K, V> {
     private final Header[] headers;
     private final @Nullable Origin origin;
 
-    private StreamRecord(@Nullable K key, @Nullable V value, long timestamp, Header[] headers, @Nullable Origin origin) {
+    private StreamRecord(
+            @Nullable K key, @Nullable V value, long timestamp, Header[] headers, @Nullable Origin origin) {
         this.key = key;
         this.value = value;
         this.timestamp = timestamp;

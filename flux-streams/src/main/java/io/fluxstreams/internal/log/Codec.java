@@ -6,8 +6,8 @@ import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.Serializer;
-import org.jspecify.annotations.Nullable;
 import org.apache.kafka.common.utils.Bytes;
+import org.jspecify.annotations.Nullable;
 
 /** A serde bound to a topic. Nulls pass by it, and the bytes that it gives out are shared with nobody. */
 public final class Codec<T> {
@@ -36,7 +36,8 @@ public final class Codec<T> {
     public byte[] write(T value) {
         byte[] bytes = unshared(value, serializer.serialize(topic, value));
         if (bytes == null) {
-            throw new IllegalStateException("The serde for " + topic + " gave null for a " + value.getClass().getName());
+            throw new IllegalStateException("The serde for " + topic + " gave null for a "
+                    + value.getClass().getName());
         }
         return bytes;
     }
@@ -46,7 +47,8 @@ public final class Codec<T> {
         if (value == null) {
             return null;
         }
-        return unshared(value, usesHeaders ? serializer.serialize(topic, headers, value) : serializer.serialize(topic, value));
+        return unshared(
+                value, usesHeaders ? serializer.serialize(topic, headers, value) : serializer.serialize(topic, value));
     }
 
     /** Deserializes without headers, as from a store. */

@@ -29,7 +29,9 @@ public record OutputRecord(
     /** This record, unless it is too large to send. */
     public OutputRecord requireWithin(int maxBytes) {
         if (size() > maxBytes) {
-            throw new IllegalArgumentException("A record of " + size() + " bytes for topic " + topic + " exceeds the limit of " + maxBytes + " bytes. Make it smaller, or raise max.request.size and the topic's max.message.bytes");
+            throw new IllegalArgumentException(
+                    "A record of " + size() + " bytes for topic " + topic + " exceeds the limit of " + maxBytes
+                            + " bytes. Make it smaller, or raise max.request.size and the topic's max.message.bytes");
         }
         return this;
     }

@@ -25,9 +25,15 @@ public final class PartsSerde {
     private PartsSerde() {}
 
     /** A serde for a type with two parts, either of which may be null. */
-    public static <T, A, B> Serde<T> pairOf(Serde<A> first, Serde<B> second, BiFunction<A, B, T> create, Function<T, A> getFirst, Function<T, B> getSecond) {
+    public static <T, A, B> Serde<T> pairOf(
+            Serde<A> first,
+            Serde<B> second,
+            BiFunction<A, B, T> create,
+            Function<T, A> getFirst,
+            Function<T, B> getSecond) {
         return Serdes.serdeFrom(
-                (topic, pair) -> join(Arrays.asList(write(first, topic, getFirst.apply(pair)), write(second, topic, getSecond.apply(pair)))),
+                (topic, pair) -> join(Arrays.asList(
+                        write(first, topic, getFirst.apply(pair)), write(second, topic, getSecond.apply(pair)))),
                 (topic, bytes) -> {
                     List<byte @Nullable []> parts = split(topic, bytes);
                     return create.apply(read(first, topic, parts.get(0)), read(second, topic, parts.get(1)));
@@ -37,8 +43,11 @@ public final class PartsSerde {
     /** A serde for lists, which it reads as mutable ones. */
     public static <E> Serde<List<E>> listOf(Serde<E> element) {
         return Serdes.serdeFrom(
-                (topic, list) -> join(list.stream().map(value -> write(element, topic, value)).toList()),
-                (topic, bytes) -> split(topic, bytes).stream().map(part -> read(element, topic, part)).collect(Collectors.toCollection(ArrayList::new)));
+                (topic, list) -> join(
+                        list.stream().map(value -> write(element, topic, value)).toList()),
+                (topic, bytes) -> split(topic, bytes).stream()
+                        .map(part -> read(element, topic, part))
+                        .collect(Collectors.toCollection(ArrayList::new)));
     }
 
     private static <T> byte @Nullable [] write(Serde<T> serde, String topic, @Nullable T value) {
@@ -67,8 +76,9 @@ public final class PartsSerde {
 
     private static List<byte @Nullable []> split(String topic, byte[] bytes) {
         if (bytes.length < 2 || bytes[0] != MARK || bytes[1] != VERSION) {
-            throw new FluxStreamsException("A value of " + topic + " is not in parts format " + VERSION
-                    + ", the one that this release reads. Upgrade Flux Streams, or give a changed operator a new name.");
+            throw new FluxStreamsException(
+                    "A value of " + topic + " is not in parts format " + VERSION
+                            + ", the one that this release reads. Upgrade Flux Streams, or give a changed operator a new name.");
         }
         List<byte @Nullable []> parts = new ArrayList<>(2);
         ByteBuffer in = ByteBuffer.wrap(bytes, 2, bytes.length - 2);

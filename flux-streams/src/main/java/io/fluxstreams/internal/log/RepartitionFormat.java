@@ -71,16 +71,21 @@ public final class RepartitionFormat {
     private static byte[] checked(InputRecord record) {
         byte[] bytes = record.value();
         if (bytes == null || bytes.length < PREFIX || bytes[0] != MARK) {
-            throw refusal(record, "was not written by Flux Streams. Drain the topic with the application that wrote it, or reset this one.");
+            throw refusal(
+                    record,
+                    "was not written by Flux Streams. Drain the topic with the application that wrote it, or reset this one.");
         }
         if (bytes[1] < VALUE || bytes[1] > MARKER) {
-            throw refusal(record, "has repartition format " + ((bytes[1] >> 4) & 0xF) + " and kind " + (bytes[1] & 0xF)
-                    + ", but this release reads format 1 and kinds 0 to 2. Upgrade Flux Streams.");
+            throw refusal(
+                    record,
+                    "has repartition format " + ((bytes[1] >> 4) & 0xF) + " and kind " + (bytes[1] & 0xF)
+                            + ", but this release reads format 1 and kinds 0 to 2. Upgrade Flux Streams.");
         }
         return bytes;
     }
 
     private static FluxStreamsException refusal(InputRecord record, String reason) {
-        return new FluxStreamsException("The record at offset " + record.offset() + " of " + record.partition() + " " + reason);
+        return new FluxStreamsException(
+                "The record at offset " + record.offset() + " of " + record.partition() + " " + reason);
     }
 }

@@ -41,7 +41,14 @@ public final class MemoryEngine implements Engine {
      *
      * @param partitions the partition count for a topic that has to be created
      */
-    public record Setup(String applicationId, TaskSettings settings, long cacheBytes, long bufferBytes, Scheduler timers, MeterRegistry meters, ToIntFunction<String> partitions) {}
+    public record Setup(
+            String applicationId,
+            TaskSettings settings,
+            long cacheBytes,
+            long bufferBytes,
+            Scheduler timers,
+            MeterRegistry meters,
+            ToIntFunction<String> partitions) {}
 
     private final Blueprint blueprint;
     private final Setup setup;
@@ -63,7 +70,13 @@ public final class MemoryEngine implements Engine {
         this.blueprint = blueprint;
         this.setup = setup;
         this.tables = new MemoryTables(setup.applicationId(), log, setup.timers());
-        this.environment = new TaskEnvironment(setup.settings(), new Budget(setup.cacheBytes()), new Budget(setup.bufferBytes()), setup.timers(), setup.meters(), this::partitions);
+        this.environment = new TaskEnvironment(
+                setup.settings(),
+                new Budget(setup.cacheBytes()),
+                new Budget(setup.bufferBytes()),
+                setup.timers(),
+                setup.meters(),
+                this::partitions);
     }
 
     @Override
@@ -101,7 +114,9 @@ public final class MemoryEngine implements Engine {
     @Override
     public Health health() {
         synchronized (loop) {
-            long lag = committed.entrySet().stream().mapToLong(offset -> log.partition(offset.getKey()).size() - offset.getValue()).sum();
+            long lag = committed.entrySet().stream()
+                    .mapToLong(offset -> log.partition(offset.getKey()).size() - offset.getValue())
+                    .sum();
             return new Health(state, false, lag, List.of());
         }
     }
@@ -225,7 +240,8 @@ public final class MemoryEngine implements Engine {
             for (Plan.InternalTopic topic : plan.internalTopics()) {
                 log.create(topic.name(), topic.partitions());
                 if (log.partitions(topic.name()) != topic.partitions()) {
-                    throw new FluxStreamsException("Topic " + topic.name() + " has " + log.partitions(topic.name()) + " partitions, but now needs " + topic.partitions());
+                    throw new FluxStreamsException("Topic " + topic.name() + " has " + log.partitions(topic.name())
+                            + " partitions, but now needs " + topic.partitions());
                 }
             }
             tables.use(plan);

@@ -46,8 +46,14 @@ final class MemoryLog {
     }
 
     void create(String topic, int partitions) {
-        topics.computeIfAbsent(topic, unused -> new Records(
-                new Uuid(1, topics.size()), Stream.<List<InputRecord>>generate(ArrayList::new).limit(partitions).toList(), new ArrayList<>()));
+        topics.computeIfAbsent(
+                topic,
+                unused -> new Records(
+                        new Uuid(1, topics.size()),
+                        Stream.<List<InputRecord>>generate(ArrayList::new)
+                                .limit(partitions)
+                                .toList(),
+                        new ArrayList<>()));
     }
 
     Map<String, Integer> partitionCounts() {
@@ -77,7 +83,8 @@ final class MemoryLog {
                 : key == null ? 0 : OutputRecord.partitionOf(key, partitions(record.topic()));
         TopicPartition partition = new TopicPartition(record.topic(), number);
         Headers headers = record.headers() == null || record.headers().toArray().length == 0 ? null : record.headers();
-        InputRecord appended = new InputRecord(partition, partition(partition).size(), record.timestamp(), key, record.value(), headers);
+        InputRecord appended = new InputRecord(
+                partition, partition(partition).size(), record.timestamp(), key, record.value(), headers);
         partition(partition).add(appended);
         all(record.topic()).add(appended);
         return appended;
@@ -99,7 +106,8 @@ final class MemoryLog {
                 int start = Math.max(position.get(), (int) from);
                 int end = Math.min(records.size(), start + MAX_BATCH);
                 position.set(end);
-                sink.next(new RecordBatch(partition, List.copyOf(records.subList(start, end)), end, records.size() - end));
+                sink.next(new RecordBatch(
+                        partition, List.copyOf(records.subList(start, end)), end, records.size() - end));
                 return true;
             };
         });
@@ -140,7 +148,9 @@ final class MemoryLog {
         for (Reader reader : readers) {
             boolean more = true;
             // Once the log has ended there is nothing to bound, and the end itself needs no demand.
-            while (more && !reader.sink().isCancelled() && (reader.sink().requestedFromDownstream() > 0 || ending != null)) {
+            while (more
+                    && !reader.sink().isCancelled()
+                    && (reader.sink().requestedFromDownstream() > 0 || ending != null)) {
                 more = reader.step().getAsBoolean();
             }
         }

@@ -68,13 +68,17 @@ final class MemoryTables implements Tables {
     void catchUpGlobals() {
         for (TableSpec<?, ?, ?> table : plan == null ? List.<TableSpec<?, ?, ?>>of() : plan.globalTables()) {
             String topic = table.changelog(applicationId);
-            follow(new Place(table.name(), 0), topic, IntStream.range(0, log.partitions(topic)).boxed().toList());
+            follow(
+                    new Place(table.name(), 0),
+                    topic,
+                    IntStream.range(0, log.partitions(topic)).boxed().toList());
         }
     }
 
     /** A task's store, or the one store of a global table. */
     ByteStore store(StoreSpec<?> store, int partition) {
-        return Objects.requireNonNull(stores.getOrDefault(new Place(store.name(), partition), stores.get(new Place(store.name(), 0))));
+        return Objects.requireNonNull(
+                stores.getOrDefault(new Place(store.name(), partition), stores.get(new Place(store.name(), 0))));
     }
 
     void wipe() {
@@ -103,7 +107,10 @@ final class MemoryTables implements Tables {
         Map<String, Set<Integer>> active = new TreeMap<>();
         Plan current = plan;
         for (Place place : stores.keySet()) {
-            if (current != null && current.tables().stream().anyMatch(table -> table.globalTopic() == null && table.name().equals(place.store()))) {
+            if (current != null
+                    && current.tables().stream()
+                            .anyMatch(table ->
+                                    table.globalTopic() == null && table.name().equals(place.store()))) {
                 active.computeIfAbsent(place.store(), unused -> new TreeSet<>()).add(place.partition());
             }
         }
@@ -114,7 +121,10 @@ final class MemoryTables implements Tables {
     public Mono<TopicInfo> describe(String topic) {
         return Mono.fromCallable(() -> {
             synchronized (log.loop()) {
-                List<Long> ends = IntStream.range(0, log.partitions(topic)).mapToObj(p -> (long) log.partition(new TopicPartition(topic, p)).size()).toList();
+                List<Long> ends = IntStream.range(0, log.partitions(topic))
+                        .mapToObj(p -> (long)
+                                log.partition(new TopicPartition(topic, p)).size())
+                        .toList();
                 return new TopicInfo(log.id(topic), Duration.ofDays(1), Collections.nCopies(ends.size(), 0L), ends);
             }
         });
@@ -122,7 +132,8 @@ final class MemoryTables implements Tables {
 
     @Override
     public Flux<RecordBatch> read(Map<TopicPartition, Long> from) {
-        return Flux.fromIterable(from.entrySet()).flatMap(start -> log.read(start.getKey(), start.getValue()), Math.max(1, from.size()), 1);
+        return Flux.fromIterable(from.entrySet())
+                .flatMap(start -> log.read(start.getKey(), start.getValue()), Math.max(1, from.size()), 1);
     }
 
     @Override
@@ -137,7 +148,8 @@ final class MemoryTables implements Tables {
         Batch batch = new Batch();
         for (int partition : partitions) {
             List<InputRecord> records = log.partition(new TopicPartition(topic, partition));
-            for (InputRecord record : records.subList(offsets.getOrDefault(partition, 0L).intValue(), records.size())) {
+            for (InputRecord record :
+                    records.subList(offsets.getOrDefault(partition, 0L).intValue(), records.size())) {
                 byte[] key = record.key();
                 if (key != null) {
                     Rows.apply(batch, key, record.value(), record.timestamp());
@@ -145,7 +157,8 @@ final class MemoryTables implements Tables {
             }
             offsets.put(partition, (long) records.size());
         }
-        store.write(batch.checkpoint(new Checkpoint(log.id(topic), timers.now(TimeUnit.MILLISECONDS), offsets).encode()));
+        store.write(
+                batch.checkpoint(new Checkpoint(log.id(topic), timers.now(TimeUnit.MILLISECONDS), offsets).encode()));
         stores.put(place, store);
     }
 }

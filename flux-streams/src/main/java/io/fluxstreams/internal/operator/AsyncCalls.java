@@ -13,7 +13,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.TimeoutException;
 import java.util.function.BiFunction;
+import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.Disposable;
@@ -21,8 +23,6 @@ import reactor.core.Disposables;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import java.util.concurrent.TimeoutException;
-import org.apache.kafka.common.utils.Bytes;
 import reactor.util.retry.Retry;
 
 /**
@@ -41,8 +41,12 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
         final StreamRecord<K, V> record;
         final @Nullable Object key;
         Disposable subscription = Disposables.disposed();
-        @Nullable List<R> results;
-        @Nullable Throwable failure;
+
+        @Nullable
+        List<R> results;
+
+        @Nullable
+        Throwable failure;
 
         Call(StreamRecord<K, V> record, @Nullable Object key) {
             this.record = record;
@@ -113,15 +117,20 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
             Call call = startable.remove();
             running++;
             context.callsInFlight(1);
-            call.subscription = attempts(call.record).subscribe(
-                    results -> context.execute(() -> ended(call, results, null)),
-                    failure -> context.execute(() -> ended(call, null, failure)));
+            call.subscription = attempts(call.record)
+                    .subscribe(
+                            results -> context.execute(() -> ended(call, results, null)),
+                            failure -> context.execute(() -> ended(call, null, failure)));
         }
     }
 
     private Mono<List<R>> attempts(StreamRecord<K, V> record) {
-        Mono<List<R>> attempt = collect(Flux.<R>defer(() -> Flux.from(function.apply(record.key(), record.value()))), MAX_RESULTS)
-                .timeout(options.timeout(), Mono.error(() -> new TimeoutException("The call took longer than " + options.timeout())), context.timers());
+        Mono<List<R>> attempt = collect(
+                        Flux.<R>defer(() -> Flux.from(function.apply(record.key(), record.value()))), MAX_RESULTS)
+                .timeout(
+                        options.timeout(),
+                        Mono.error(() -> new TimeoutException("The call took longer than " + options.timeout())),
+                        context.timers());
         Retry retry = options.retry();
         return retry == null ? attempt : attempt.retryWhen(retry);
     }
@@ -175,6 +184,8 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
         if (key instanceof byte[] bytes) {
             return Bytes.wrap(bytes.clone());
         }
-        return key == null || keys == null || key instanceof String || key instanceof Long ? key : Bytes.wrap(keys.write(key));
+        return key == null || keys == null || key instanceof String || key instanceof Long
+                ? key
+                : Bytes.wrap(keys.write(key));
     }
 }

@@ -6,6 +6,7 @@ import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.record.StreamRecord;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -31,13 +32,14 @@ public final class Outlet<K, V> {
         return Flux.create(sink -> {
             Reader<StreamRecord<K, V>> candidate = new Reader<>(sink, new AtomicLong());
             if (!reader.compareAndSet(null, candidate)) {
-                sink.error(new IllegalStateException("This stream already has a subscriber. Use share(), or call toFlux() once for each."));
+                sink.error(new IllegalStateException(
+                        "This stream already has a subscriber. Use share(), or call toFlux() once for each."));
                 return;
             }
             sink.onDispose(() -> reader.compareAndSet(candidate, null));
             sink.onRequest(count -> {
                 candidate.demand().accumulateAndGet(count, Times::plus);
-                for (Tap tap : waiting) {
+                for (Tap tap : List.copyOf(waiting)) {
                     if (waiting.remove(tap)) {
                         tap.context.execute(tap::deliver);
                     }

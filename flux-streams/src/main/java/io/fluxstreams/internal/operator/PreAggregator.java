@@ -23,9 +23,13 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
     private static final int PARTIAL_BYTES = 256;
 
     private static final class Partial<A> extends ByteMap.Entry {
-        @Nullable A accumulator;
+        @Nullable
+        A accumulator;
+
         long timestamp;
-        @Nullable Headers headers;
+
+        @Nullable
+        Headers headers;
 
         Partial(byte[] key) {
             super(key);
@@ -41,7 +45,8 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
     private final ByteMap<Partial<A>> byKey = new ByteMap<>();
     private final List<Partial<A>> partials = new ArrayList<>();
 
-    public PreAggregator(OperatorContext context, Serde<K> keySerde, Aggregation<V, A, ?> aggregation, boolean everyRecord) {
+    public PreAggregator(
+            OperatorContext context, Serde<K> keySerde, Aggregation<V, A, ?> aggregation, boolean everyRecord) {
         this.context = context;
         this.shuffle = context.shuffle();
         this.aggregation = aggregation;

@@ -62,14 +62,21 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
 
     private @Nullable Origin origin;
 
-    public ProcessorOperator(OperatorContext context, Node node, Processor<K, V, K2, V2> processor, Map<Store<?, ?>, StoreSpec<?>> specs) {
+    public ProcessorOperator(
+            OperatorContext context,
+            Node node,
+            Processor<K, V, K2, V2> processor,
+            Map<Store<?, ?>, StoreSpec<?>> specs) {
         this.context = context;
         this.node = node;
         this.processor = processor;
         this.downstream = context.downstream();
         this.clock = context.clock(this::fireStreamTimers);
-        node.children().stream().filter(child -> child.name() != null).forEach(child -> children.put(child.name(), context.downstream(child)));
-        specs.forEach((store, spec) -> stores.put(store, new ProcessorStore<>(context.store(spec), store.keySerde(), this::rowTimestamp)));
+        node.children().stream()
+                .filter(child -> child.name() != null)
+                .forEach(child -> children.put(child.name(), context.downstream(child)));
+        specs.forEach((store, spec) ->
+                stores.put(store, new ProcessorStore<>(context.store(spec), store.keySerde(), this::rowTimestamp)));
     }
 
     @Override
@@ -110,7 +117,8 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     public void forwardTo(String child, StreamRecord<? extends K2, ? extends V2> record) {
         Downstream<K2, V2> target = children.get(child);
         if (target == null) {
-            throw new IllegalArgumentException(node + " has no child named '" + child + "'. It has " + children.keySet());
+            throw new IllegalArgumentException(
+                    node + " has no child named '" + child + "'. It has " + children.keySet());
         }
         target.forward(outgoing(record));
     }
@@ -120,7 +128,8 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     public <SK, SV> KeyValueStore<SK, SV> store(Store<SK, SV> store) {
         KeyValueStore<?, ?> found = stores.get(store);
         if (found == null) {
-            throw new IllegalArgumentException("Store '" + store.name() + "' was not given to " + node + ". Pass this same instance along with the processor");
+            throw new IllegalArgumentException("Store '" + store.name() + "' was not given to " + node
+                    + ". Pass this same instance along with the processor");
         }
         return (KeyValueStore<SK, SV>) found;
     }
@@ -208,7 +217,8 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
 
     private void requireInside() {
         if (!Thread.currentThread().equals(caller)) {
-            throw new IllegalStateException("The context of " + node + " works only inside init, process and timers. For asynchronous work use mapAsync or transform");
+            throw new IllegalStateException("The context of " + node
+                    + " works only inside init, process and timers. For asynchronous work use mapAsync or transform");
         }
     }
 }

@@ -30,6 +30,7 @@ public final class RepartitionWriter<K, V> implements Operator<K, V> {
             return;
         }
         Headers headers = record.hasHeaders() || keys.usesHeaders() || values.usesHeaders() ? record.headers() : null;
-        shuffle.send(keys.write(record.key(), headers), values.write(record.value(), headers), record.timestamp(), headers);
+        shuffle.send(
+                keys.write(record.key(), headers), values.write(record.value(), headers), record.timestamp(), headers);
     }
 }

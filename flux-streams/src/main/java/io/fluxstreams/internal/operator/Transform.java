@@ -11,6 +11,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,6 @@ import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
-import java.util.concurrent.TimeoutException;
 
 /**
  * Hands runs of records to the user's Reactor operators, each run as a finite {@code Flux}.
@@ -44,7 +44,10 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
     /** How many of the waiting records belong to a failed run, and so each get a run of their own. */
     private int suspects;
 
-    public Transform(OperatorContext context, Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> function, Duration timeout) {
+    public Transform(
+            OperatorContext context,
+            Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> function,
+            Duration timeout) {
         this.context = context;
         this.downstream = context.downstream();
         this.function = function;
@@ -111,7 +114,8 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
 
     private final class Run {
         final List<StreamRecord<K, V>> records = new ArrayList<>();
-        final Sinks.Many<StreamRecord<K, V>> input = Sinks.unsafe().many().unicast().onBackpressureBuffer();
+        final Sinks.Many<StreamRecord<K, V>> input =
+                Sinks.unsafe().many().unicast().onBackpressureBuffer();
         final Sinks.Empty<Void> inputEnded = Sinks.empty();
         final AtomicLong demand = new AtomicLong();
         final Disposable subscription;
@@ -124,7 +128,10 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
             });
             Mono<Long> overdue = inputEnded.asMono().then(Mono.delay(timeout, context.timers()));
             subscription = AsyncCalls.collect(Flux.defer(() -> Flux.from(function.apply(source))), MAX_RESULTS)
-                    .timeout(overdue, Mono.error(() -> new TimeoutException("The Flux went on for more than " + timeout + " after its input ended")))
+                    .timeout(
+                            overdue,
+                            Mono.error(() -> new TimeoutException(
+                                    "The Flux went on for more than " + timeout + " after its input ended")))
                     .subscribe(
                             results -> context.execute(() -> ended(this, results, null)),
                             failure -> context.execute(() -> ended(this, List.of(), failure)));

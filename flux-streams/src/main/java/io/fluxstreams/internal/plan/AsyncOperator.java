@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.plan;
 
-
 /** An operator that finishes records later. An epoch is sealed only while none of a task's is busy. */
 public interface AsyncOperator<K, V> extends Operator<K, V> {
     /** Whether it holds a record that it has not finished. */

@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.plan;
 
-
 /**
  * One operator's stream time, which is stored with the state and never goes back. It is the greatest timestamp that the
  * operator has observed, except that after a repartition it follows the slowest upstream task that is not idle.

@@ -164,7 +164,8 @@ public final class Graph implements Blueprint {
                 faults.add(missingSerde(spec.keySerde() == null ? "key" : "value", "The " + node));
             }
             if (!names.add(spec.name())) {
-                faults.add("Two repartitions are named '" + spec.name() + "'. Call repartition(name) before one of them.");
+                faults.add(
+                        "Two repartitions are named '" + spec.name() + "'. Call repartition(name) before one of them.");
             }
         }
         return faults;
@@ -188,7 +189,9 @@ public final class Graph implements Blueprint {
 
     private void checkName(String name) {
         if (!LEGAL_NAME.matcher(name).matches()) {
-            mistake("The name '" + name + "' is not legal. Use up to 128 ASCII letters, digits, '.', '_' and '-', and do not begin with '.' or '-'.");
+            mistake(
+                    "The name '" + name
+                            + "' is not legal. Use up to 128 ASCII letters, digits, '.', '_' and '-', and do not begin with '.' or '-'.");
         }
     }
 

@@ -50,11 +50,18 @@ public record Plan(
 
     /** The topic of a repartition node; null if the partition counts make it needless, or the node is no source. */
     public Stage.@Nullable Input inputOf(Node node) {
-        return stages.stream().flatMap(stage -> stage.inputs().stream()).filter(input -> input.source() == node).findFirst().orElse(null);
+        return stages.stream()
+                .flatMap(stage -> stage.inputs().stream())
+                .filter(input -> input.source() == node)
+                .findFirst()
+                .orElse(null);
     }
 
     /** The stage that writes a repartition topic. */
     public Stage writerOf(Stage.Input repartition) {
-        return stages.stream().filter(stage -> stage.nodes().contains(repartition.source())).findFirst().orElseThrow();
+        return stages.stream()
+                .filter(stage -> stage.nodes().contains(repartition.source()))
+                .findFirst()
+                .orElseThrow();
     }
 }

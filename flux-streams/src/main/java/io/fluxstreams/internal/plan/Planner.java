@@ -43,7 +43,9 @@ final class Planner {
     }
 
     Plan plan(List<TableSpec<?, ?, ?>> tables) {
-        List<String> missing = namedSources.stream().filter(topic -> !topics.containsKey(topic)).toList();
+        List<String> missing = namedSources.stream()
+                .filter(topic -> !topics.containsKey(topic))
+                .toList();
         if (!missing.isEmpty()) {
             throw new FluxStreamsException("Source topic " + String.join(", ", missing)
                     + " does not exist. Create it, or correct its name in the topology.");
@@ -57,7 +59,11 @@ final class Planner {
         for (Node node : nodes) {
             if (cuts.contains(node) && !counts.containsKey(node)) {
                 int neighbours = widest(cutting.partOf(node).sources());
-                decide(node, neighbours > 0 ? neighbours : widest(feedsOf(node.parents().get(0))));
+                decide(
+                        node,
+                        neighbours > 0
+                                ? neighbours
+                                : widest(feedsOf(node.parents().get(0))));
             }
         }
         List<Stage> stages = new ArrayList<>();
@@ -83,8 +89,11 @@ final class Planner {
 
     /** Brings the inputs of a keyed node to one count: that of the inputs that cannot move, or else the greatest. */
     private void align(Node node) {
-        List<Node> movable = node.inputs().stream().filter(input -> input.repartition() != null && !cuts.contains(input)).toList();
-        List<Node> fixed = node.inputs().stream().filter(input -> !movable.contains(input)).toList();
+        List<Node> movable = node.inputs().stream()
+                .filter(input -> input.repartition() != null && !cuts.contains(input))
+                .toList();
+        List<Node> fixed =
+                node.inputs().stream().filter(input -> !movable.contains(input)).toList();
         int fixedCount = widest(feedsOf(fixed));
         int target = fixedCount > 0 ? fixedCount : widest(feedsOf(movable));
         if (target == 0) {
@@ -111,7 +120,9 @@ final class Planner {
     }
 
     private void decide(Node repartition, int partitions) {
-        counts.put(repartition, Map.of(Objects.requireNonNull(repartition.repartition()).topic(applicationId), partitions));
+        counts.put(
+                repartition,
+                Map.of(Objects.requireNonNull(repartition.repartition()).topic(applicationId), partitions));
     }
 
     private Stage stage(int id, Cutting.Part part) {
@@ -129,7 +140,8 @@ final class Planner {
         for (Node node : part.sources()) {
             Topic<?, ?> source = node.source();
             OffsetReset reset = source == null ? OffsetReset.EARLIEST : source.offsetReset();
-            countsOf(List.of(node)).forEach((topic, count) -> inputs.add(new Stage.Input(topic, count, source == null, reset, node)));
+            countsOf(List.of(node))
+                    .forEach((topic, count) -> inputs.add(new Stage.Input(topic, count, source == null, reset, node)));
         }
         return new Stage(id, partitions, List.copyOf(inputs), List.copyOf(part.operators()), part.stores());
     }
@@ -137,14 +149,18 @@ final class Planner {
     private List<Plan.InternalTopic> internalTopics(List<Stage> stages) {
         List<Plan.InternalTopic> internal = new ArrayList<>();
         for (Stage stage : stages) {
-            stage.inputs().stream().filter(Stage.Input::repartition)
+            stage.inputs().stream()
+                    .filter(Stage.Input::repartition)
                     .forEach(input -> internal.add(new Plan.InternalTopic(input.topic(), input.partitions(), false)));
-            stage.stores().forEach(store -> internal.add(new Plan.InternalTopic(store.changelog(applicationId), stage.partitions(), true)));
+            stage.stores()
+                    .forEach(store -> internal.add(
+                            new Plan.InternalTopic(store.changelog(applicationId), stage.partitions(), true)));
         }
         for (Plan.InternalTopic topic : internal) {
             if (topic.partitions() == 0) {
-                throw new FluxStreamsException("No topic matches the source pattern yet, so the partition count of "
-                        + topic.name() + " is unknown. Create a matching topic, or call repartition(name, partitions) first.");
+                throw new FluxStreamsException(
+                        "No topic matches the source pattern yet, so the partition count of " + topic.name()
+                                + " is unknown. Create a matching topic, or call repartition(name, partitions) first.");
             }
             if (topic.name().length() > MAX_TOPIC_NAME) {
                 throw new FluxStreamsException("The name of topic " + topic.name() + " is longer than " + MAX_TOPIC_NAME
@@ -165,7 +181,10 @@ final class Planner {
         topics.forEach((topic, count) -> {
             if (pattern == null
                     ? topic.equals(source.name())
-                    : pattern.matcher(topic).matches() && !namedSources.contains(topic) && !isInternal(topic) && matched.add(topic)) {
+                    : pattern.matcher(topic).matches()
+                            && !namedSources.contains(topic)
+                            && !isInternal(topic)
+                            && matched.add(topic)) {
                 found.put(topic, count);
             }
         });
@@ -174,7 +193,8 @@ final class Planner {
 
     private boolean isInternal(String topic) {
         return topic.startsWith("__")
-                || (topic.startsWith(applicationId + "-") && (topic.endsWith("-changelog") || topic.endsWith("-repartition")));
+                || (topic.startsWith(applicationId + "-")
+                        && (topic.endsWith("-changelog") || topic.endsWith("-repartition")));
     }
 
     private Set<Node> feedsOf(Node node) {

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  * @param partitions zero to adopt the count of whatever the records meet, or else of where they come from
  * @param optional whether the keys are in place already, so that the topic is needed only if partition counts differ
  */
-public record Repartition(String name, @Nullable Serde<?> keySerde, @Nullable Serde<?> valueSerde, int partitions, boolean optional) {
+public record Repartition(
+        String name, @Nullable Serde<?> keySerde, @Nullable Serde<?> valueSerde, int partitions, boolean optional) {
     public String topic(String applicationId) {
         return applicationId + "-" + name + "-repartition";
     }

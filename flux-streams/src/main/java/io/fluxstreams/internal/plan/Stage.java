@@ -1,13 +1,13 @@
 package io.fluxstreams.internal.plan;
 
-import java.util.Set;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.stream.Collectors;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.record.OffsetReset;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -52,9 +52,14 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
         Map<StoreSpec<?>, Set<Node>> feedsOfStore = new HashMap<>();
         for (Node node : nodes) {
             Set<Node> own = new HashSet<>();
-            node.inputs().forEach(input -> own.addAll(sources.contains(input) ? Set.of(input) : feeds.getOrDefault(input, Set.of())));
+            node.inputs()
+                    .forEach(input ->
+                            own.addAll(sources.contains(input) ? Set.of(input) : feeds.getOrDefault(input, Set.of())));
             feeds.put(node, own);
-            node.stores().forEach(store -> feedsOfStore.computeIfAbsent(store, unused -> new HashSet<>()).addAll(own));
+            node.stores()
+                    .forEach(store -> feedsOfStore
+                            .computeIfAbsent(store, unused -> new HashSet<>())
+                            .addAll(own));
         }
         Set<Node> before = new HashSet<>();
         for (int i = nodes.size() - 1; i >= 0; i--) {

@@ -15,7 +15,8 @@ final class TimeRows {
     private TimeRows() {}
 
     private static byte[] encode(long[] row) {
-        ByteBuffer out = ByteBuffer.allocate(2 + Long.BYTES * row.length).put(MARK).put(VERSION);
+        ByteBuffer out =
+                ByteBuffer.allocate(2 + Long.BYTES * row.length).put(MARK).put(VERSION);
         out.asLongBuffer().put(row);
         return out.array();
     }

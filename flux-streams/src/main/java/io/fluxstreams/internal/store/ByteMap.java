@@ -22,7 +22,9 @@ public final class ByteMap<E extends ByteMap.Entry> {
     public abstract static class Entry {
         final byte[] key;
         final int hash;
-        @Nullable Entry next;
+
+        @Nullable
+        Entry next;
 
         protected Entry(byte[] key) {
             this.key = key;

@@ -4,6 +4,7 @@ import io.fluxstreams.internal.log.Codec;
 import io.fluxstreams.internal.log.OutputRecord;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.state.Cursor;
+import io.fluxstreams.state.Entry;
 import io.fluxstreams.state.KeyRange;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -15,7 +16,6 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
-import io.fluxstreams.state.Entry;
 
 /**
  * A task's view of one store: committed rows on disk, under a cache of objects that holds everything uncommitted.
@@ -121,7 +121,8 @@ public final class CachedStore<S> {
     /** Sets a row to an object that nobody else holds, or deletes it. */
     public void update(Slot<S> slot, @Nullable S value, long timestamp) {
         if (timestamp < 0) {
-            throw new IllegalArgumentException("Store " + spec.name() + " cannot keep the negative timestamp " + timestamp);
+            throw new IllegalArgumentException(
+                    "Store " + spec.name() + " cannot keep the negative timestamp " + timestamp);
         }
         slot.object = value;
         slot.bytes = null;
@@ -176,8 +177,10 @@ public final class CachedStore<S> {
             Entry entry = cursor.next();
             Slot<S> change = changes.hasNext() ? changes.next() : null;
             while (rows.size() < limit) {
-                if (entry != null && (change == null || direction * Arrays.compareUnsigned(entry.key(), change.key()) < 0)) {
-                    rows.add(new Stored<>(entry.key(), codec.read(Rows.value(entry.value())), Rows.timestamp(entry.value())));
+                if (entry != null
+                        && (change == null || direction * Arrays.compareUnsigned(entry.key(), change.key()) < 0)) {
+                    rows.add(new Stored<>(
+                            entry.key(), codec.read(Rows.value(entry.value())), Rows.timestamp(entry.value())));
                     entry = cursor.next();
                 } else if (change != null) {
                     Stored<S> row = stored(change);
@@ -219,7 +222,8 @@ public final class CachedStore<S> {
                 continue;
             }
             try {
-                OutputRecord record = new OutputRecord(changelog, partition, slot.timestamp, slot.key(), serialized(slot), null);
+                OutputRecord record =
+                        new OutputRecord(changelog, partition, slot.timestamp, slot.key(), serialized(slot), null);
                 records.add(record.requireWithin(maxBytes));
                 slot.inFlight = true;
                 slot.logged = slot.exists();

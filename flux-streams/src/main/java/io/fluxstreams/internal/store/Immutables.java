@@ -1,19 +1,29 @@
 package io.fluxstreams.internal.store;
 
-import java.util.Arrays;
-import java.util.HashSet;
-import java.util.Set;
-import java.util.UUID;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.UUID;
 
 /** Recognizes values that cannot change, and so can be shared rather than copied. In doubt it says no. */
 public final class Immutables {
     private static final Set<Class<?>> KNOWN = Set.of(
-            String.class, Boolean.class, Character.class, Byte.class, Short.class, Integer.class, Long.class,
-            Float.class, Double.class, BigDecimal.class, BigInteger.class, UUID.class);
+            String.class,
+            Boolean.class,
+            Character.class,
+            Byte.class,
+            Short.class,
+            Integer.class,
+            Long.class,
+            Float.class,
+            Double.class,
+            BigDecimal.class,
+            BigInteger.class,
+            UUID.class);
 
     private static final ClassValue<Boolean> IMMUTABLE = new ClassValue<>() {
         @Override
@@ -39,6 +49,8 @@ public final class Immutables {
             return false;
         }
         return !visited.add(type)
-                || Arrays.stream(type.getRecordComponents()).map(RecordComponent::getType).allMatch(part -> isImmutable(part, visited));
+                || Arrays.stream(type.getRecordComponents())
+                        .map(RecordComponent::getType)
+                        .allMatch(part -> isImmutable(part, visited));
     }
 }

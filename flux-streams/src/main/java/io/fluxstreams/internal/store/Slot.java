@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
  * A row is held as an object, as bytes, or as both when they agree.
  */
 public final class Slot<S> extends ByteMap.Entry {
-    @Nullable S object;
+    @Nullable
+    S object;
+
     byte @Nullable [] bytes;
     long timestamp = -1;
     int weight;
@@ -26,7 +28,8 @@ public final class Slot<S> extends ByteMap.Entry {
     boolean logged;
 
     /** The last update, while the slot is dirty and only if it had headers. */
-    @Nullable StreamRecord<?, ?> cause;
+    @Nullable
+    StreamRecord<?, ?> cause;
 
     Slot(byte[] key) {
         super(key);
@@ -48,6 +51,8 @@ public final class Slot<S> extends ByteMap.Entry {
 
     /** A record for this row's latest change. */
     public <K, V> StreamRecord<K, V> toRecord(K key, @Nullable V value) {
-        return cause == null ? StreamRecord.of(key, value, timestamp) : cause.with(key, value).withTimestamp(timestamp);
+        return cause == null
+                ? StreamRecord.of(key, value, timestamp)
+                : cause.with(key, value).withTimestamp(timestamp);
     }
 }

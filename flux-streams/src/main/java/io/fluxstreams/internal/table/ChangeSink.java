@@ -29,9 +29,13 @@ public final class ChangeSink<K, V> implements Operator<K, Change<V>> {
 
     @Override
     public void accept(StreamRecord<K, Change<V>> record) {
-        OutputRecord output = encoder.encode(record.withValue(Objects.requireNonNull(record.value()).after()));
+        OutputRecord output = encoder.encode(
+                record.withValue(Objects.requireNonNull(record.value()).after()));
         Latest replaced = latest.put(Bytes.wrap(output.key()), new Latest(output, record.with(null, null)));
-        context.retain(replaced == null ? ENTRY_BYTES + output.size() : Math.max(0, output.size() - replaced.output().size()));
+        context.retain(
+                replaced == null
+                        ? ENTRY_BYTES + output.size()
+                        : Math.max(0, output.size() - replaced.output().size()));
     }
 
     @Override

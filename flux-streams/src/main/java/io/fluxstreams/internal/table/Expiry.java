@@ -163,6 +163,10 @@ public final class Expiry implements Clock.Listener {
     }
 
     private static byte[] reminderKey(long time, byte[] key) {
-        return ByteBuffer.allocate(REMINDER_PREFIX + key.length).put(REMINDER).putLong(time).put(key).array();
+        return ByteBuffer.allocate(REMINDER_PREFIX + key.length)
+                .put(REMINDER)
+                .putLong(time)
+                .put(key)
+                .array();
     }
 }

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface Lookup<K, V> {
     /** The row of a key, or null. The caller may keep and change the value. */
-    @Nullable Found<V> get(K key);
+    @Nullable
+    Found<V> get(K key);
 
     record Found<V>(V value, long timestamp) {}
 

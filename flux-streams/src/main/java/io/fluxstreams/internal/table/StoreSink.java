@@ -19,7 +19,12 @@ public final class StoreSink<K, S, V> implements Operator<Void, Void> {
     private final TopicEncoder<K, V> encoder;
 
     /** The function turns a row's key into the table's. */
-    public StoreSink(OperatorContext context, CachedStore<S> store, Function<byte[], K> keys, Function<S, V> finish, Topic<K, V> topic) {
+    public StoreSink(
+            OperatorContext context,
+            CachedStore<S> store,
+            Function<byte[], K> keys,
+            Function<S, V> finish,
+            Topic<K, V> topic) {
         this.context = context;
         this.store = store;
         this.keys = keys;
@@ -37,7 +42,8 @@ public final class StoreSink<K, S, V> implements Operator<Void, Void> {
         for (Slot<S> slot : store.changed()) {
             try {
                 S stored = store.read(slot);
-                context.write(encoder.encode(slot.toRecord(keys.apply(slot.key()), stored == null ? null : finish.apply(stored))));
+                context.write(encoder.encode(
+                        slot.toRecord(keys.apply(slot.key()), stored == null ? null : finish.apply(stored))));
             } catch (RuntimeException e) {
                 context.fail(null, Phase.WRITING, e);
             }

@@ -24,7 +24,8 @@ public final class TableUpdater<K, I, S> implements Operator<K, I> {
     }
 
     /** Each record changes its key's row, as in {@link TableWriter#update}. Null values are dropped. */
-    public static <K, I, S> Operator<K, I> aggregating(OperatorContext context, StoredTable<K, S, ?> table, BiFunction<S, I, S> function) {
+    public static <K, I, S> Operator<K, I> aggregating(
+            OperatorContext context, StoredTable<K, S, ?> table, BiFunction<S, I, S> function) {
         return new TableUpdater<>(context, table, function);
     }
 

@@ -75,7 +75,8 @@ public final class TableWriter<K, S, V> {
         }
         if (downstream != null) {
             StreamRecord<K, Change<V>> change = record.withValue(new Change<>(before, visible(slot)));
-            downstream.forward(slot.timestamp() == record.timestamp() ? change : change.withTimestamp(slot.timestamp()));
+            downstream.forward(
+                    slot.timestamp() == record.timestamp() ? change : change.withTimestamp(slot.timestamp()));
         }
     }
 

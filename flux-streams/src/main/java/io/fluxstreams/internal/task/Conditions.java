@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.task;
 
-
 /**
  * What decides whether a task's silence means anything.
  *

@@ -49,7 +49,9 @@ final class Failures {
             deadLetter(null, null, describe(new RecordHeaders(), operator, phase, cause));
             return;
         }
-        Headers headers = input.headers() == null ? new RecordHeaders() : new RecordHeaders(input.headers().toArray());
+        Headers headers = input.headers() == null
+                ? new RecordHeaders()
+                : new RecordHeaders(input.headers().toArray());
         String topic = input.partition().topic();
         put(headers, "topic", topic);
         put(headers, "partition", input.partition().partition());
@@ -80,15 +82,25 @@ final class Failures {
         rethrowFatal();
         String what = (input == null
                         ? "A record"
-                        : "The record at topic " + input.partition().topic() + ", partition " + input.partition().partition() + ", offset " + input.offset())
+                        : "The record at topic " + input.partition().topic() + ", partition "
+                                + input.partition().partition() + ", offset " + input.offset())
                 + " failed in " + operator + " (" + phase.label() + "): " + oneLine(cause.toString());
         if (policy.isFatal()) {
-            fatal = new RecordFailedException(what + ". It is not committed. Fix the cause, or set error.policy to skip or dead_letter.", input, cause);
+            fatal = new RecordFailedException(
+                    what + ". It is not committed. Fix the cause, or set error.policy to skip or dead_letter.",
+                    input,
+                    cause);
             throw fatal;
         }
         meters.dropped("failed-" + phase.label());
         if (++count <= LOG_ALL_UP_TO || count % LOG_EVERY == 0) {
-            LOG.warn("{}. Policy: {}. This is failure {} of the task; beyond {}, one in {} is logged.", what, policy, count, LOG_ALL_UP_TO, LOG_EVERY);
+            LOG.warn(
+                    "{}. Policy: {}. This is failure {} of the task; beyond {}, one in {} is logged.",
+                    what,
+                    policy,
+                    count,
+                    LOG_ALL_UP_TO,
+                    LOG_EVERY);
         }
     }
 
@@ -97,10 +109,13 @@ final class Failures {
         if (topic == null) {
             return;
         }
-        OutputRecord letter = new OutputRecord(topic, OutputRecord.ANY_PARTITION, timers.wallClock(), key, value, headers);
+        OutputRecord letter =
+                new OutputRecord(topic, OutputRecord.ANY_PARTITION, timers.wallClock(), key, value, headers);
         if (letter.size() > output.maxRecordBytes()) {
             // The headers still say where the original is.
-            Headers own = new RecordHeaders(Arrays.stream(headers.toArray()).filter(header -> header.key().startsWith("flux.error.")).toList());
+            Headers own = new RecordHeaders(Arrays.stream(headers.toArray())
+                    .filter(header -> header.key().startsWith("flux.error."))
+                    .toList());
             put(own, "truncated", true);
             letter = new OutputRecord(topic, OutputRecord.ANY_PARTITION, letter.timestamp(), null, null, own);
         }
@@ -116,11 +131,13 @@ final class Failures {
     }
 
     private static void put(Headers headers, String name, Object value) {
-        headers.remove("flux.error." + name).add("flux.error." + name, value.toString().getBytes(StandardCharsets.UTF_8));
+        headers.remove("flux.error." + name)
+                .add("flux.error." + name, value.toString().getBytes(StandardCharsets.UTF_8));
     }
 
     /** Messages can quote the record, which must not forge lines of the log. */
     private static String oneLine(String text) {
-        return (text.length() > MAX_MESSAGE ? text.substring(0, MAX_MESSAGE) + "..." : text).replaceAll("\\p{Cc}+", " ");
+        return (text.length() > MAX_MESSAGE ? text.substring(0, MAX_MESSAGE) + "..." : text)
+                .replaceAll("\\p{Cc}+", " ");
     }
 }

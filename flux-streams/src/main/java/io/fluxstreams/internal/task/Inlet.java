@@ -46,7 +46,8 @@ final class Inlet extends BaseSubscriber<RecordBatch> {
     }
 
     /** The next record, or null if none is waiting. */
-    @Nullable InputRecord peek() {
+    @Nullable
+    InputRecord peek() {
         while (index == records.size()) {
             if (current != null) {
                 offset = Math.max(offset, current.batch().position());

@@ -19,7 +19,12 @@ final class Intake {
     private @Nullable Node lastSource;
     private Map<TopicPartition, Long> sealed;
 
-    Intake(Stage stage, int partition, Map<TopicPartition, Inlet> inlets, Pipeline pipeline, @Nullable Duration maxFuture) {
+    Intake(
+            Stage stage,
+            int partition,
+            Map<TopicPartition, Inlet> inlets,
+            Pipeline pipeline,
+            @Nullable Duration maxFuture) {
         this.inlets = inlets;
         this.pipeline = pipeline;
         // Of records with equal timestamps a table's goes first, so that a join sees it.

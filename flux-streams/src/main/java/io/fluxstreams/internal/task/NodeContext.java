@@ -67,7 +67,8 @@ final class NodeContext implements OperatorContext {
 
     @Override
     public Clock clock(Clock.Listener listener) {
-        OperatorClock clock = new OperatorClock(listener, store(Objects.requireNonNull(node.timeStore(), "the node's time store")));
+        OperatorClock clock =
+                new OperatorClock(listener, store(Objects.requireNonNull(node.timeStore(), "the node's time store")));
         pipeline.time().add(node, clock);
         return clock;
     }
@@ -76,7 +77,13 @@ final class NodeContext implements OperatorContext {
     public Shuffle shuffle() {
         OperatorClock clock = node.timeStore() == null ? null : new OperatorClock(now -> {}, null);
         Stage.Input topic = Objects.requireNonNull(pipeline.plan().inputOf(node), "the node's topic");
-        ShuffleWriter writer = new ShuffleWriter(topic, partition(), pipeline.output(), pipeline.timers(), clock, pipeline.environment().settings());
+        ShuffleWriter writer = new ShuffleWriter(
+                topic,
+                partition(),
+                pipeline.output(),
+                pipeline.timers(),
+                clock,
+                pipeline.environment().settings());
         if (clock != null) {
             pipeline.time().add(node, clock);
             pipeline.time().add(writer);

@@ -51,11 +51,18 @@ final class Pipeline {
     private final List<AsyncOperator<?, ?>> asyncBeforeMeetings = new ArrayList<>();
 
     /** Downstream work first, as it would be if the work were done in one go. */
-    private final Queue<Deferred> deferred = new PriorityQueue<>(Comparator.comparingInt(Deferred::node).reversed().thenComparingLong(Deferred::sequence));
+    private final Queue<Deferred> deferred = new PriorityQueue<>(
+            Comparator.comparingInt(Deferred::node).reversed().thenComparingLong(Deferred::sequence));
 
     private long deferrals;
 
-    Pipeline(Plan plan, TaskId id, TaskEnvironment environment, Function<StoreSpec<?>, ByteStore> disks, Executor mailbox, Timers timers) {
+    Pipeline(
+            Plan plan,
+            TaskId id,
+            TaskEnvironment environment,
+            Function<StoreSpec<?>, ByteStore> disks,
+            Executor mailbox,
+            Timers timers) {
         this.plan = plan;
         this.id = id;
         this.environment = environment;
@@ -64,7 +71,10 @@ final class Pipeline {
         this.stores = new TaskStores(disks);
         this.output = new Output(environment.settings().maxRecordBytes());
         this.meters = new TaskMeters(environment.meters(), plan.applicationId(), id.stage());
-        Set<String> repartitionTopics = plan.stageOf(id).inputs().stream().filter(Stage.Input::repartition).map(Stage.Input::topic).collect(Collectors.toSet());
+        Set<String> repartitionTopics = plan.stageOf(id).inputs().stream()
+                .filter(Stage.Input::repartition)
+                .map(Stage.Input::topic)
+                .collect(Collectors.toSet());
         this.failures = new Failures(environment.settings().errorPolicy(), output, meters, timers, repartitionTopics);
         this.time = new TaskTime(environment.settings().idleTimeout());
     }
@@ -76,7 +86,9 @@ final class Pipeline {
         for (int i = stage.nodes().size() - 1; i >= 0; i--) {
             Node node = stage.nodes().get(i);
             boolean needless = node.repartition() != null && plan.inputOf(node) == null;
-            operators.put(node, needless ? downstreamOf(node)::forward : node.factory().create(new NodeContext(node, this)));
+            operators.put(
+                    node,
+                    needless ? downstreamOf(node)::forward : node.factory().create(new NodeContext(node, this)));
         }
         Set<Node> beforeMeetings = stage.beforeMeetings();
         operators.forEach((node, operator) -> {
@@ -90,7 +102,9 @@ final class Pipeline {
         for (Stage.Input input : stage.inputs()) {
             StoreSpec<long[]> store = input.source().timeStore();
             if (store != null) {
-                time.add(input.source(), new Upstreams(stores.get(store), plan.writerOf(input).partitions()));
+                time.add(
+                        input.source(),
+                        new Upstreams(stores.get(store), plan.writerOf(input).partitions()));
             }
         }
         time.connect(stage.sources(), generation);
@@ -122,7 +136,8 @@ final class Pipeline {
 
     @SuppressWarnings("unchecked")
     private <K, V> Downstream<K, V> edge(Node child, int parent) {
-        Operator<K, V> operator = (Operator<K, V>) Objects.requireNonNull(operators.get(child)).input(parent);
+        Operator<K, V> operator =
+                (Operator<K, V>) Objects.requireNonNull(operators.get(child)).input(parent);
         Phase phase = child.outputs().isEmpty() && plan.inputOf(child) == null ? Phase.PROCESSING : Phase.WRITING;
         return record -> {
             try {

@@ -29,13 +29,20 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     private int announcedIdleIn = Integer.MAX_VALUE;
 
     /** The clock is null if nothing downstream uses time. */
-    ShuffleWriter(Stage.Input topic, int partition, Output output, Timers timers, @Nullable OperatorClock clock, TaskSettings settings) {
+    ShuffleWriter(
+            Stage.Input topic,
+            int partition,
+            Output output,
+            Timers timers,
+            @Nullable OperatorClock clock,
+            TaskSettings settings) {
         this.topic = topic;
         this.partition = partition;
         this.output = output;
         this.timers = timers;
         this.clock = clock;
-        this.interval = Times.millis(settings.markerInterval().multipliedBy(Math.max(1, topic.partitions() / PARTITIONS_PER_INTERVAL)));
+        this.interval = Times.millis(
+                settings.markerInterval().multipliedBy(Math.max(1, topic.partitions() / PARTITIONS_PER_INTERVAL)));
         this.idleAfter = Times.millis(settings.idleAfter());
     }
 

@@ -47,7 +47,8 @@ final class SourceReader {
         Topic<Object, Object> topic = (Topic<Object, Object>) source.source();
         if (topic == null) {
             Repartition spec = Objects.requireNonNull(source.repartition());
-            topic = Topic.of(input.topic(), (Serde<Object>) Objects.requireNonNull(spec.keySerde()), (Serde<Object>) Objects.requireNonNull(spec.valueSerde()));
+            topic = Topic.of(input.topic(), (Serde<Object>) Objects.requireNonNull(spec.keySerde()), (Serde<Object>)
+                    Objects.requireNonNull(spec.valueSerde()));
         }
         this.keys = new Codec<>(topic.keySerde(), input.topic());
         this.values = new Codec<>(topic.valueSerde(), input.topic());
@@ -112,8 +113,12 @@ final class SourceReader {
             Object key = keys.read(input.key(), headers);
             Object value = values.read(valueBytes, headers);
             phase = Phase.TIMESTAMP;
-            headTimestamp = checked(extractor == null || value == null ? input.timestamp() : extractor.extract(key, value, input.timestamp()));
-            StreamRecord<Object, Object> record = StreamRecord.of(key, value, headTimestamp).withOrigin(input);
+            headTimestamp = checked(
+                    extractor == null || value == null
+                            ? input.timestamp()
+                            : extractor.extract(key, value, input.timestamp()));
+            StreamRecord<Object, Object> record =
+                    StreamRecord.of(key, value, headTimestamp).withOrigin(input);
             return headers == null ? record : record.withHeaders(headers);
         } catch (RuntimeException e) {
             pipeline.failures().handle(source, input, phase, e);
@@ -125,7 +130,8 @@ final class SourceReader {
         if (timestamp < 0) {
             throw new IllegalArgumentException("The timestamp " + timestamp + " is negative");
         }
-        if (maxFuture != Long.MAX_VALUE && timestamp > Times.plus(pipeline.timers().wallClock(), maxFuture)) {
+        if (maxFuture != Long.MAX_VALUE
+                && timestamp > Times.plus(pipeline.timers().wallClock(), maxFuture)) {
             throw new IllegalArgumentException("The timestamp " + Instant.ofEpochMilli(timestamp)
                     + " lies further ahead than time.max.future.ms (" + maxFuture + ") allows");
         }

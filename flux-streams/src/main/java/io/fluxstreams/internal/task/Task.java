@@ -63,7 +63,12 @@ public final class Task {
      *     the task only reads them
      * @param worker runs the task's code in order, on one thread at a time, which may block on disk
      */
-    public Task(Plan plan, TaskId id, TaskEnvironment environment, Function<StoreSpec<?>, ByteStore> stores, Executor worker) {
+    public Task(
+            Plan plan,
+            TaskId id,
+            TaskEnvironment environment,
+            Function<StoreSpec<?>, ByteStore> stores,
+            Executor worker) {
         this.plan = plan;
         this.id = id;
         this.environment = environment;
@@ -192,9 +197,16 @@ public final class Task {
             buffers.join();
             created.start(generation);
             LongSupplier quota = () -> Math.min(MAX_INPUT_QUOTA, buffers.share() / 2 / inputs.size());
-            inputs.forEach((partition, input) -> inlets.put(partition, new Inlet(input.offset(), quota, Task.this::wake, this::inputFailed)));
-            Intake intake = new Intake(plan.stageOf(id), id.partition(), inlets, created, environment.settings().maxFuture());
-            inputs.forEach((partition, input) -> input.batches().subscribe(Objects.requireNonNull(inlets.get(partition))));
+            inputs.forEach((partition, input) ->
+                    inlets.put(partition, new Inlet(input.offset(), quota, Task.this::wake, this::inputFailed)));
+            Intake intake = new Intake(
+                    plan.stageOf(id),
+                    id.partition(),
+                    inlets,
+                    created,
+                    environment.settings().maxFuture());
+            inputs.forEach(
+                    (partition, input) -> input.batches().subscribe(Objects.requireNonNull(inlets.get(partition))));
             return new TaskLoop(created, intake, epoch -> {
                 demand.decrementAndGet();
                 epochs.next(epoch);
@@ -203,7 +215,9 @@ public final class Task {
 
         private void inputFailed(Throwable error) {
             post(() -> {
-                throw error instanceof RuntimeException unchecked ? unchecked : new FluxStreamsException("Reading failed: " + error, error);
+                throw error instanceof RuntimeException unchecked
+                        ? unchecked
+                        : new FluxStreamsException("Reading failed: " + error, error);
             });
         }
 

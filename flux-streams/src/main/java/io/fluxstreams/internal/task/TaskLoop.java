@@ -39,7 +39,8 @@ final class TaskLoop {
         this.intake = intake;
         this.timers = pipeline.timers();
         this.buffers = pipeline.environment().buffers();
-        this.commitInterval = Math.max(1, Times.millis(pipeline.environment().settings().commitInterval()));
+        this.commitInterval =
+                Math.max(1, Times.millis(pipeline.environment().settings().commitInterval()));
         this.commitSpacing = Times.millis(pipeline.environment().settings().commitSpacing());
         this.committer = committer;
     }

@@ -11,7 +11,8 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** What a task counts, under the tags of its application. */
 final class TaskMeters {
-    private static final Map<MeterRegistry, Map<String, AtomicLong>> CALLS = Collections.synchronizedMap(new java.util.WeakHashMap<>());
+    private static final Map<MeterRegistry, Map<String, AtomicLong>> CALLS =
+            Collections.synchronizedMap(new java.util.WeakHashMap<>());
 
     private final MeterRegistry registry;
     private final String application;
@@ -22,10 +23,14 @@ final class TaskMeters {
     TaskMeters(MeterRegistry registry, String application, int stage) {
         this.registry = registry;
         this.application = application;
-        this.processed = registry.counter("flux.streams.records.processed", "application", application, "stage", Integer.toString(stage));
+        this.processed = registry.counter(
+                "flux.streams.records.processed", "application", application, "stage", Integer.toString(stage));
         // A registry keeps the first object registered for a gauge, so all tasks must find that same one.
-        this.calls = CALLS.computeIfAbsent(registry, unused -> new ConcurrentHashMap<>()).computeIfAbsent(application, unused -> new AtomicLong());
-        Gauge.builder("flux.streams.calls.in.flight", calls, AtomicLong::get).tag("application", application).register(registry);
+        this.calls = CALLS.computeIfAbsent(registry, unused -> new ConcurrentHashMap<>())
+                .computeIfAbsent(application, unused -> new AtomicLong());
+        Gauge.builder("flux.streams.calls.in.flight", calls, AtomicLong::get)
+                .tag("application", application)
+                .register(registry);
     }
 
     void processed(int records) {

@@ -29,7 +29,8 @@ final class TaskStores {
         return (CachedStore<S>) stores.stream()
                 .filter(store -> store.spec() == spec)
                 .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException("Store '" + spec.name() + "' is not part of this task"));
+                .orElseThrow(
+                        () -> new IllegalArgumentException("Store '" + spec.name() + "' is not part of this task"));
     }
 
     ByteReader global(TableSpec<?, ?, ?> table) {
@@ -47,7 +48,8 @@ final class TaskStores {
     List<Epoch.Changes> seal(int partition, int maxRecordBytes, Failures failures) {
         List<Epoch.Changes> changes = new ArrayList<>();
         for (CachedStore<?> store : stores) {
-            List<OutputRecord> records = store.seal(partition, maxRecordBytes, (key, cause) -> failures.handleRow(store.spec(), key, cause));
+            List<OutputRecord> records =
+                    store.seal(partition, maxRecordBytes, (key, cause) -> failures.handleRow(store.spec(), key, cause));
             if (!records.isEmpty()) {
                 changes.add(new Epoch.Changes(store.spec(), records));
             }

@@ -37,7 +37,8 @@ final class Timers {
         }
     }
 
-    private final Queue<Timer> timers = new PriorityQueue<>(Comparator.<Timer>comparingLong(timer -> timer.due).thenComparingLong(timer -> timer.sequence));
+    private final Queue<Timer> timers = new PriorityQueue<>(
+            Comparator.<Timer>comparingLong(timer -> timer.due).thenComparingLong(timer -> timer.sequence));
     private final Scheduler scheduler;
     private final Runnable wake;
     private long created;
@@ -72,7 +73,9 @@ final class Timers {
     /** Runs the timers that are due, but none that those schedule. */
     void fire(long now) {
         long existing = created;
-        for (Timer timer = timers.peek(); timer != null && timer.due <= now && timer.sequence < existing; timer = timers.peek()) {
+        for (Timer timer = timers.peek();
+                timer != null && timer.due <= now && timer.sequence < existing;
+                timer = timers.peek()) {
             timers.remove();
             if (!timer.disposed) {
                 timer.action.run();
@@ -98,10 +101,13 @@ final class Timers {
         alarmAt = time;
         // Far-off times are reached in steps, since schedulers overflow on them.
         long delay = Math.min(Math.max(0, Times.minus(time, now())), TimeUnit.DAYS.toMillis(365));
-        alarm = scheduler.schedule(() -> {
-            rang.set(true);
-            wake.run();
-        }, delay, TimeUnit.MILLISECONDS);
+        alarm = scheduler.schedule(
+                () -> {
+                    rang.set(true);
+                    wake.run();
+                },
+                delay,
+                TimeUnit.MILLISECONDS);
     }
 
     void close() {
