@@ -17,7 +17,7 @@ import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.StreamRecord;
 import java.time.Duration;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -50,7 +50,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     private final Processor<K, V, K2, V2> processor;
     private final Downstream<K2, V2> downstream;
     private final Map<String, Downstream<K2, V2>> children = new TreeMap<>();
-    private final Map<Store<?, ?>, KeyValueStore<?, ?>> stores = new IdentityHashMap<>();
+    private final Map<Store<?, ?>, KeyValueStore<?, ?>> stores = new HashMap<>();
     private final Clock clock;
     private final List<StreamTimer> streamTimers = new CopyOnWriteArrayList<>();
 
@@ -162,6 +162,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         }
         StreamTimer timer = new StreamTimer(Times.millis(interval), callback);
         timer.dueAfter(clock.now());
+        streamTimers.removeIf(old -> old.handle.isDisposed());
         streamTimers.add(timer);
         return timer.handle;
     }
@@ -175,9 +176,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
 
     private void fireStreamTimers(long now) {
         for (StreamTimer timer : streamTimers) {
-            if (timer.handle.isDisposed()) {
-                streamTimers.remove(timer);
-            } else if (now >= timer.due && timer.due != Clock.NEVER) {
+            if (now >= timer.due && timer.due != Clock.NEVER && !timer.handle.isDisposed()) {
                 timer.dueAfter(now);
                 call(timer.callback, now);
             }
