@@ -171,6 +171,16 @@ public final class KStream<K, V> {
                 rekeyed || other.rekeyed);
     }
 
+    /**
+     * Drops, and counts, each record whose key and id are those of one that passed less than a period ago in stream
+     * time. Records with a null id always pass, and those with a null key are compared within their partition. To
+     * compare ids across keys, make the id the key first.
+     */
+    public <I> KStream<K, V> deduplicate(
+            String name, BiFunction<? super K, ? super V, ? extends I> id, Serde<I> idSerde, Duration period) {
+        return Periods.deduplicate(this, name, id, idSerde, period);
+    }
+
     /** Splits the stream by conditions. */
     public Branches<K, V> branch() {
         return new Branches<>(this);

@@ -1,19 +1,16 @@
 package io.fluxstreams;
 
 import io.fluxstreams.aggregate.Aggregation;
-import io.fluxstreams.internal.log.Times;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
-import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.table.Change;
 import io.fluxstreams.internal.table.ChangeSink;
 import io.fluxstreams.internal.table.Derivation;
-import io.fluxstreams.internal.table.Expiry;
 import io.fluxstreams.internal.table.Lookup;
 import io.fluxstreams.internal.table.Regrouper;
 import io.fluxstreams.internal.table.StoreSink;
@@ -28,7 +25,6 @@ import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.apache.kafka.common.serialization.Serde;
-import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,15 +81,10 @@ public final class KTable<K, V> {
     public KTable<K, V> expireAfter(Duration ttl, TimeDomain domain) {
         stored("expireAfter").ifPresent(table -> {
             String name = table.spec().name();
-            if (ttl.compareTo(Duration.ofMillis(1)) < 0 || table.expiry() != null) {
-                builder.graph.mistake("Table '" + name + "' takes one time-to-live, of a millisecond or more.");
-                return;
-            }
-            StoreSpec<Long> deadlines = builder.graph.store(name + "-expiry", Serdes.Long());
-            table.expire(new Expiry.Spec(deadlines, Times.millis(ttl), domain));
-            node.uses(deadlines);
-            if (domain == TimeDomain.STREAM_TIME) {
-                node.usesTime(builder.graph.timeStore(name));
+            if (table.expiry() != null) {
+                builder.graph.mistake("Table '" + name + "' is given two times-to-live.");
+            } else {
+                table.expire(Periods.expiry(builder.graph, node, name, ttl, domain));
             }
         });
         return this;
@@ -115,6 +106,14 @@ public final class KTable<K, V> {
     /** Gives each row a new value; null leaves the row out. The function never sees a deletion. */
     public <R> KTable<K, R> mapValues(BiFunction<? super K, ? super V, ? extends R> mapper) {
         return derive("mapValues", new Derivation<K, V, R>(mapper, true), null);
+    }
+
+    /**
+     * This table with at most one update per key and interval. A key's first change starts its interval, and its latest
+     * value is passed on when that ends. Waiting changes are kept in a store.
+     */
+    public KTable<K, V> rateLimit(String name, Duration interval, TimeDomain domain) {
+        return Periods.rateLimit(this, name, interval, domain);
     }
 
     /** This table in a store of its own. */

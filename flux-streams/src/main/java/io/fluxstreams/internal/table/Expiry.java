@@ -45,6 +45,7 @@ public final class Expiry implements Clock.Listener {
     /** No reminder is earlier than this. */
     private long earliest = Clock.NEVER;
 
+    private boolean holdsTimeBack;
     private boolean sweeping;
     private Disposable timer = Disposables.disposed();
 
@@ -54,6 +55,12 @@ public final class Expiry implements Clock.Listener {
         this.ttl = spec.ttl();
         this.delete = delete;
         this.clock = spec.domain() == TimeDomain.STREAM_TIME ? context.clock(this) : null;
+    }
+
+    /** For an owner that releases a record when its key expires: time downstream then waits for that record. */
+    Expiry holdingTimeBack() {
+        holdsTimeBack = true;
+        return this;
     }
 
     void start() {
@@ -71,6 +78,12 @@ public final class Expiry implements Clock.Listener {
         if (deadline != null && isDue(deadline)) {
             delete.accept(key, deadline);
         }
+    }
+
+    /** Whether the key's deadline lies beyond both the present and a timestamp. */
+    boolean outlives(byte[] key, long timestamp) {
+        Long deadline = store.read(store.slot(deadlineKey(key)));
+        return deadline != null && !isDue(deadline) && (deadline > timestamp || deadline == Clock.NEVER);
     }
 
     void afterUpdate(byte[] key, long rowTimestamp) {
@@ -98,6 +111,11 @@ public final class Expiry implements Clock.Listener {
         } else if (sweep()) {
             context.defer(this::sweep);
         }
+    }
+
+    @Override
+    public long hold() {
+        return holdsTimeBack && earliest != Clock.NEVER ? earliest - ttl : Clock.NEVER;
     }
 
     @Override

@@ -1,0 +1,72 @@
+package io.fluxstreams.internal.table;
+
+import io.fluxstreams.internal.log.Codec;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.Slot;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.Stored;
+import io.fluxstreams.record.StreamRecord;
+import java.util.Objects;
+import org.apache.kafka.common.serialization.Serde;
+
+/** Holds each key's changes in a store for an interval, and then passes them on as one. */
+public final class RateLimiter<K, V> implements Operator<K, Change<V>> {
+    private final Downstream<K, Change<V>> downstream;
+    private final CachedStore<Change<V>> held;
+    private final Codec<K> keys;
+    private final Expiry intervals;
+
+    public RateLimiter(OperatorContext context, StoreSpec<Change<V>> store, Serde<K> keySerde, Expiry.Spec spec) {
+        this.downstream = context.downstream();
+        this.held = context.store(store);
+        this.keys = held.codec(keySerde);
+        this.intervals = new Expiry(context, spec, (key, time) -> release(key)).holdingTimeBack();
+    }
+
+    /** Shows each row as it was last passed on. */
+    public static <K, V> Lookup.Factory<K, V> lookup(
+            Lookup.Factory<K, V> parent, StoreSpec<Change<V>> store, Serde<K> keySerde) {
+        return context -> {
+            Lookup<K, V> current = parent.open(context);
+            CachedStore<Change<V>> held = context.store(store);
+            Codec<K> keys = held.codec(keySerde);
+            return key -> {
+                Stored<Change<V>> change = held.get(keys.write(key));
+                if (change == null) {
+                    return current.get(key);
+                }
+                V before = change.value().before();
+                return before == null ? null : new Lookup.Found<>(before, change.timestamp());
+            };
+        };
+    }
+
+    @Override
+    public void start() {
+        intervals.start();
+    }
+
+    @Override
+    public void accept(StreamRecord<K, Change<V>> record) {
+        Change<V> change = Objects.requireNonNull(record.value());
+        Slot<Change<V>> slot = held.slot(keys.write(Objects.requireNonNull(record.key())));
+        Change<V> earlier = held.read(slot);
+        held.write(slot, earlier == null ? change : new Change<>(earlier.before(), change.after()), record.timestamp());
+        if (earlier == null) {
+            intervals.afterUpdate(slot.key(), record.timestamp());
+        }
+        // Only now may time move, so that the update which ends an interval is part of it.
+        intervals.beforeUpdate(slot.key(), record.timestamp());
+    }
+
+    private void release(byte[] key) {
+        Stored<Change<V>> change = held.get(key);
+        if (change != null) {
+            held.put(key, null, change.timestamp());
+            downstream.forward(StreamRecord.of(keys.read(key.clone()), change.value(), change.timestamp()));
+        }
+    }
+}
