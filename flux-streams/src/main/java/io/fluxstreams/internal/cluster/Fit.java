@@ -1,0 +1,224 @@
+package io.fluxstreams.internal.cluster;
+
+import io.fluxstreams.internal.cluster.Manifest.Role;
+import io.fluxstreams.internal.plan.Plan;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartition;
+
+/** Finds every reason why a plan must not run on what the brokers hold. Changes nothing. */
+final class Fit {
+    /** Kafka Streams delays compaction of a versioned store's changelog by its history and this much more. */
+    private static final long VERSIONED_LAG_MILLIS = 86_400_000;
+
+    private final Cluster cluster;
+    private final Survey survey;
+    private final Map<String, Wanted> wanted;
+    private final Map<String, Config> configs = new HashMap<>();
+    private final List<String> problems = new ArrayList<>();
+
+    Fit(Cluster cluster, Plan plan, Survey survey) {
+        this.cluster = cluster;
+        this.survey = survey;
+        wanted = Wanted.of(plan);
+        checkOutputs(plan);
+        if (isFree()) {
+            wanted.values().forEach(this::check);
+            checkDropped();
+            if (isTakeover()) {
+                survey.unclaimed().stream()
+                        .filter(topic -> !wanted.containsKey(topic.name()))
+                        .forEach(this::checkLeftBehind);
+            }
+        }
+    }
+
+    List<String> problems() {
+        return problems;
+    }
+
+    Config configOf(String topic) {
+        return configs.computeIfAbsent(topic, cluster::configOf);
+    }
+
+    /** Kafka Streams keeps its stream time beside each offset that it commits, and Flux Streams keeps nothing there. */
+    private boolean isTakeover() {
+        return survey.manifest.isEmpty()
+                && survey.committed.values().stream()
+                        .anyMatch(offset -> offset.metadata().matches("A[Qg][A-Za-z0-9+/]{10,}=*"));
+    }
+
+    private void checkOutputs(Plan plan) {
+        for (String topic : new TreeSet<>(plan.outputTopics())) {
+            if (!survey.topicNames.contains(topic)) {
+                problems.add(
+                        "Output topic " + topic + " does not exist. Create it, or correct its name in the topology.");
+            }
+        }
+        cluster.config()
+                .taskSettings()
+                .errorPolicy()
+                .deadLetterTopic()
+                .filter(topic -> !survey.topicNames.contains(topic))
+                .ifPresent(topic -> problems.add("Dead-letter topic " + topic
+                        + " does not exist. Create it, or correct errors.dead.letter.queue.topic.name."));
+    }
+
+    /** Whether nothing else is at work on the application's topics. */
+    private boolean isFree() {
+        if (survey.manifest.containsKey(Manifest.topicOf(survey.applicationId))) {
+            problems.add("A reset of application " + survey.applicationId + " is under way, or was cut short. Wait"
+                    + " for it, or run it again.");
+            return false;
+        }
+        Group group = survey.group;
+        if (group.isForeign() || (group.isLive() && isTakeover() && !wanted.isEmpty())) {
+            problems.add("The group " + survey.applicationId + " is live, with members that are not Flux Streams: "
+                    + group.describeMembers() + ". Stop them and wait until they have left, which can take their"
+                    + " session.timeout.ms, or choose another application.id.");
+            return false;
+        }
+        return true;
+    }
+
+    private void check(Wanted want) {
+        TopicDescription topic = survey.candidates.get(want.name());
+        if (topic == null) {
+            checkMissing(want);
+            return;
+        }
+        Optional<String> owner = survey.owns(topic) ? Optional.empty() : survey.otherOwner(topic);
+        if (owner.isPresent()) {
+            problems.add("Topic " + want.name() + " belongs to application " + owner.get() + ". Give the table or"
+                    + " operator another name, or choose another application.id.");
+            return;
+        }
+        if (topic.partitions().size() != want.partitions()) {
+            problems.add("Topic " + want.name() + " has " + topic.partitions().size() + " partitions, but the topology"
+                    + " now needs " + want.partitions() + ", so keys would part from their state. The partition count"
+                    + " of a source has changed, or the topology has. Reset the application to process its input"
+                    + " again, or keep the old count with repartition(name, "
+                    + topic.partitions().size() + ").");
+        }
+        String policy = setting(want.name(), "cleanup.policy");
+        if (!survey.owns(topic) && want.role() != Role.REPARTITION && !canAdopt(want, topic)) {
+            refuseStore(want.name());
+        } else if (!policy.equals(want.cleanupPolicy())) {
+            problems.add("Topic " + want.name() + " has cleanup.policy=" + policy + ", under which it would lose"
+                    + " records. Set cleanup.policy=" + want.cleanupPolicy() + " on it, or reset the application.");
+        }
+        Manifest.Entry entry = survey.manifest.get(want.name());
+        if (entry != null && survey.owns(topic)) {
+            if (entry.role() != want.role() && !cluster.isEmpty(topic)) {
+                problems.add("Changelog " + want.name() + " holds a " + kind(entry.role()) + " table, but the topology"
+                        + " now has a " + kind(want.role()) + " one of that name. Give the new table a new name, or"
+                        + " reset the application.");
+            }
+        } else if (want.role() == Role.REPARTITION) {
+            checkDrained(topic);
+        }
+    }
+
+    private void checkMissing(Wanted want) {
+        Manifest.Entry entry = survey.manifest.get(want.name());
+        String create = " create the topic with " + want.partitions() + " partitions and cleanup.policy="
+                + want.cleanupPolicy() + ".";
+        if (entry != null && entry.wasCreated() && !survey.committed.isEmpty()) {
+            problems.add("Topic " + want.name() + " has been deleted, and the application would go on without what it"
+                    + " held. Reset the application to rebuild it. To accept the loss," + create);
+        } else if (want.table() && want.role() == Role.KEY_VALUE && isTakeover()) {
+            problems.add("Kafka Streams left no changelog " + want.name() + ", so that table would start empty. Give"
+                    + " it the name of the store that it replaces. A store without a changelog, such as a source table"
+                    + " under topology.optimization, cannot carry over: use a new application.id. To start it empty,"
+                    + create);
+        }
+    }
+
+    private void checkDropped() {
+        survey.manifest.forEach((name, entry) -> {
+            TopicDescription topic = survey.candidates.get(name);
+            if (entry.role() == Role.REPARTITION
+                    && !wanted.containsKey(name)
+                    && topic != null
+                    && hasUnread(topic, value -> !isTimeMarker(value))) {
+                problems.add("Repartition topic " + name + " has unread records, but the topology no longer reads it."
+                        + " Run the previous topology until it has caught up, or reset the application. To give"
+                        + " those records up, delete the topic.");
+            }
+        });
+    }
+
+    private void checkLeftBehind(TopicDescription topic) {
+        if (!topic.name().endsWith("-changelog")) {
+            checkDrained(topic);
+        } else if (cluster.isEmpty(topic)) {
+            return;
+        } else if (isKeyValue(topic.name())) {
+            problems.add("Kafka Streams' changelog " + topic.name() + " has state, but the topology has no store named "
+                    + storeOf(topic.name()) + ". If it is a key-value table, give ours that name. The buffers of joins"
+                    + " and suppress cannot carry over. To give its state up, delete the topic.");
+        } else {
+            refuseStore(topic.name());
+        }
+    }
+
+    private boolean canAdopt(Wanted want, TopicDescription topic) {
+        return (want.role() == Role.KEY_VALUE && isKeyValue(want.name())) || cluster.isEmpty(topic);
+    }
+
+    private boolean isKeyValue(String changelog) {
+        String lag = setting(changelog, "min.compaction.lag.ms");
+        boolean versioned = !lag.isEmpty()
+                && Long.parseLong(lag) >= VERSIONED_LAG_MILLIS
+                && configOf(changelog).get("min.compaction.lag.ms").source()
+                        == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG;
+        return !versioned && setting(changelog, "cleanup.policy").equals("compact");
+    }
+
+    private void refuseStore(String changelog) {
+        problems.add("The store " + storeOf(changelog) + " cannot carry over: only a key-value store, with"
+                + " cleanup.policy=compact, carries over into a key-value table, and window, session, join and"
+                + " versioned stores do not. Use a new application.id to rebuild it from the input. To give its state"
+                + " up, delete topic " + changelog + ".");
+    }
+
+    private void checkDrained(TopicDescription topic) {
+        if (hasUnread(topic, value -> true)) {
+            problems.add("Repartition topic " + topic.name() + " has unread records that Flux Streams did not write."
+                    + " Stop the input, run the Kafka Streams application until its lag is zero, and stop it again.");
+        }
+    }
+
+    /** An offset can trail the end by transaction markers and aborted records alone, so this reads to be sure. */
+    private boolean hasUnread(TopicDescription topic, Predicate<byte[]> counts) {
+        List<TopicPartition> partitions = Cluster.partitionsOf(topic);
+        Map<TopicPartition, Long> from = cluster.starts(partitions);
+        cluster.stableCommitted(partitions).forEach((partition, at) -> from.merge(partition, at.offset(), Math::max));
+        return Records.scan(cluster, from, record -> counts.test(record.value()));
+    }
+
+    private static boolean isTimeMarker(byte[] value) {
+        return value != null && value.length > 1 && value[0] == (byte) 0xF5 && value[1] == 0x12;
+    }
+
+    private String setting(String topic, String name) {
+        ConfigEntry entry = configOf(topic).get(name);
+        return entry == null || entry.value() == null ? "" : entry.value();
+    }
+
+    private String storeOf(String changelog) {
+        return changelog.substring(survey.applicationId.length() + 1, changelog.lastIndexOf('-'));
+    }
+
+    private static String kind(Role role) {
+        return role == Role.WINDOWED ? "windowed" : "key-value";
+    }
+}

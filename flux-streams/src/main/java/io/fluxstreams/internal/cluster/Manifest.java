@@ -1,0 +1,116 @@
+package io.fluxstreams.internal.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fluxstreams.error.FluxStreamsException;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An application's own record of the topics that it owns and reads. A name cannot say who owns a topic: {@code
+ * a-b-c-changelog} is the store {@code b-c} of application {@code a}, or the store {@code c} of {@code a-b}.
+ *
+ * <p>Layout: the compacted topic {@code <application.id>-flux-manifest}, with one partition. A key is a topic's name,
+ * and a value is the text {@code FXMF 1 <role> <topic id>}, both in UTF-8. The role is a {@link Role} in lower case. A
+ * topic is claimed, with the zero id, before it is created.
+ */
+public final class Manifest {
+    private static final String SUFFIX = "-flux-manifest";
+    private static final String MARK = "FXMF";
+    private static final String VERSION = "1";
+
+    /** What a topic is to the application. */
+    enum Role {
+        KEY_VALUE,
+        WINDOWED,
+        REPARTITION,
+        STREAM_INPUT,
+        TABLE_INPUT,
+        /** Given to the manifest itself while a reset is under way. */
+        RESETTING;
+
+        boolean isOwned() {
+            return this == KEY_VALUE || this == WINDOWED || this == REPARTITION;
+        }
+    }
+
+    record Entry(Role role, Uuid id) {
+        Entry(Role role) {
+            this(role, Uuid.ZERO_UUID);
+        }
+
+        boolean wasCreated() {
+            return !id.equals(Uuid.ZERO_UUID);
+        }
+
+        /** Whether this speaks of the topic that now has the name, and not of an earlier one. */
+        boolean owns(Uuid topicId) {
+            return role.isOwned() && (!wasCreated() || id.equals(topicId));
+        }
+    }
+
+    private Manifest() {}
+
+    public static boolean isManifest(String topic) {
+        return topic.endsWith(SUFFIX);
+    }
+
+    static String topicOf(String applicationId) {
+        return applicationId + SUFFIX;
+    }
+
+    /** The entries of a manifest that exists, by topic. */
+    static Map<String, Entry> read(Cluster cluster, String applicationId) {
+        String topic = topicOf(applicationId);
+        Map<String, Entry> entries = new TreeMap<>();
+        Records.scan(cluster, Map.of(new TopicPartition(topic, 0), 0L), record -> {
+            entries.put(text(record.key()), decode(topic, text(record.value())));
+            return false;
+        });
+        return entries;
+    }
+
+    static void write(Cluster cluster, Map<String, Entry> entries) {
+        String topic = topicOf(cluster.config().applicationId());
+        if (!entries.isEmpty()) {
+            Records.write(
+                    cluster,
+                    entries.entrySet().stream()
+                            .map(e -> new ProducerRecord<>(topic, 0, e.getKey().getBytes(UTF_8), encode(e.getValue())))
+                            .toList());
+        }
+    }
+
+    private static byte[] encode(Entry entry) {
+        return String.join(" ", MARK, VERSION, word(entry.role()), entry.id().toString())
+                .getBytes(UTF_8);
+    }
+
+    private static Entry decode(String topic, String value) {
+        String[] words = value.split(" ", -1);
+        if (words.length > 1 && words[0].equals(MARK) && !words[1].equals(VERSION)) {
+            throw new FluxStreamsException("The manifest " + topic + " has format " + words[1]
+                    + ", but this release reads format " + VERSION + ". Upgrade Flux Streams.");
+        }
+        return Arrays.stream(Role.values())
+                .filter(role -> value.matches(MARK + " " + VERSION + " " + word(role) + " [A-Za-z0-9_-]{22}"))
+                .map(role -> new Entry(role, Uuid.fromString(words[3])))
+                .findFirst()
+                .orElseThrow(() -> new FluxStreamsException("Topic " + topic + " holds a record that Flux Streams did"
+                        + " not write. Delete the topic, or choose another application.id."));
+    }
+
+    private static String word(Role role) {
+        return role.name().toLowerCase(Locale.ROOT);
+    }
+
+    private static String text(byte @Nullable [] bytes) {
+        return bytes == null ? "" : new String(bytes, UTF_8);
+    }
+}

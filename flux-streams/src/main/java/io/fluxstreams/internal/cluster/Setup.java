@@ -1,0 +1,190 @@
+package io.fluxstreams.internal.cluster;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.cluster.Manifest.Entry;
+import io.fluxstreams.internal.cluster.Manifest.Role;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.GroupNotEmptyException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes the brokers ready for a plan. Any number of instances may do so at once, and any may die in the middle. */
+public final class Setup {
+    private static final Logger LOG = LoggerFactory.getLogger(Setup.class);
+    private static final int MAX_SURVEYS = 4;
+
+    private final Cluster cluster;
+    private final Plan plan;
+    private final Survey survey;
+    private final Fit fit;
+    private final Map<String, Wanted> wanted;
+
+    private Setup(Cluster cluster, Plan plan) {
+        this.cluster = cluster;
+        this.plan = plan;
+        survey = new Survey(cluster);
+        fit = new Fit(cluster, plan, survey);
+        wanted = Wanted.of(plan);
+    }
+
+    /** Creates what is missing, or refuses with every reason and changes nothing. */
+    public static void prepare(Cluster cluster, Plan plan) {
+        List<String> before = List.of();
+        for (int attempt = 1; ; attempt++) {
+            Setup setup = new Setup(cluster, plan);
+            List<String> problems = setup.fit.problems();
+            if (problems.isEmpty()) {
+                setup.apply();
+                return;
+            }
+            // What another instance was in the middle of looks different a moment later.
+            if (problems.equals(before) || attempt == MAX_SURVEYS) {
+                throw new FluxStreamsException(
+                        problems.size() == 1
+                                ? problems.get(0)
+                                : "Application " + plan.applicationId() + " cannot start:\n- "
+                                        + String.join("\n- ", problems));
+            }
+            before = problems;
+        }
+    }
+
+    private void apply() {
+        if (wanted.isEmpty()) {
+            return;
+        }
+        if (survey.manifest.isEmpty()) {
+            create(List.of(Wanted.manifest(plan.applicationId())));
+        }
+        Map<String, Entry> known = new TreeMap<>(survey.manifest);
+        record(known, claims());
+        List<Wanted> missing = new ArrayList<>();
+        for (Wanted want : wanted.values()) {
+            if (survey.candidates.containsKey(want.name())) {
+                mend(want);
+            } else {
+                missing.add(want);
+            }
+        }
+        record(known, create(missing));
+        startEmptyRepartitions();
+    }
+
+    private Map<String, Entry> claims() {
+        Map<String, Entry> claims = new TreeMap<>();
+        for (Wanted want : wanted.values()) {
+            TopicDescription topic = survey.candidates.get(want.name());
+            if (topic != null && !survey.owns(topic)) {
+                LOG.info("Taking over topic {}.", want.name());
+            }
+            claims.put(want.name(), topic == null ? new Entry(want.role()) : new Entry(want.role(), topic.topicId()));
+        }
+        for (Stage stage : plan.stages()) {
+            stage.inputs().stream()
+                    .filter(input -> !input.repartition())
+                    .forEach(input -> claims.put(
+                            input.topic(), new Entry(input.source().isTable() ? Role.TABLE_INPUT : Role.STREAM_INPUT)));
+        }
+        return claims;
+    }
+
+    private void record(Map<String, Entry> known, Map<String, Entry> entries) {
+        entries.entrySet().removeAll(known.entrySet());
+        Manifest.write(cluster, entries);
+        known.putAll(entries);
+    }
+
+    /** Returns once every partition has a leader. */
+    private Map<String, Entry> create(Collection<Wanted> topics) {
+        cluster.admin()
+                .createTopics(topics.stream()
+                        .map(want -> want.toNewTopic(cluster.config()))
+                        .toList())
+                .values()
+                .forEach((name, answer) -> cluster.awaitUnless(
+                        TopicExistsException.class,
+                        "create topic " + name + " with this replication.factor and these topic. settings",
+                        answer));
+        Map<String, Entry> created = new TreeMap<>();
+        List<TopicPartition> partitions = new ArrayList<>();
+        for (Wanted want : topics) {
+            TopicDescription topic = cluster.describe(want.name());
+            if (topic.partitions().size() != want.partitions()) {
+                throw new FluxStreamsException("Another instance has just created topic " + want.name() + " with "
+                        + topic.partitions().size() + " partitions, where this one needs " + want.partitions()
+                        + ". Run the same topology on every instance.");
+            }
+            partitions.addAll(Cluster.partitionsOf(topic));
+            created.put(want.name(), new Entry(want.role(), topic.topicId()));
+        }
+        cluster.ends(partitions);
+        return created;
+    }
+
+    private void mend(Wanted want) {
+        Config actual = fit.configOf(want.name());
+        Map<String, String> changes = want.essentials(cluster.config());
+        changes.entrySet().removeIf(change -> {
+            ConfigEntry entry = actual.get(change.getKey());
+            return entry == null
+                    || change.getValue().equals(entry.value())
+                    || (change.getKey().equals("max.message.bytes")
+                            && Long.parseLong(entry.value())
+                                    > cluster.config().taskSettings().maxRecordBytes());
+        });
+        if (changes.isEmpty()) {
+            return;
+        }
+        LOG.info("Setting {} on topic {}.", changes, want.name());
+        List<AlterConfigOp> operations = changes.entrySet().stream()
+                .map(e -> new AlterConfigOp(new ConfigEntry(e.getKey(), e.getValue()), AlterConfigOp.OpType.SET))
+                .toList();
+        cluster.await(
+                "set " + changes + " on topic " + want.name(),
+                cluster.admin()
+                        .incrementalAlterConfigs(
+                                Map.of(new ConfigResource(ConfigResource.Type.TOPIC, want.name()), operations))
+                        .all());
+    }
+
+    /**
+     * A task with state and no offsets refuses to run, since they may have expired. But where state gets a new
+     * repartition topic, as in a takeover, nothing in that topic has been counted yet.
+     */
+    private void startEmptyRepartitions() {
+        if (survey.committed.isEmpty() || survey.group.isLive()) {
+            return;
+        }
+        List<TopicPartition> unread = new ArrayList<>();
+        for (Wanted want : wanted.values()) {
+            for (int partition = 0; want.role() == Role.REPARTITION && partition < want.partitions(); partition++) {
+                unread.add(new TopicPartition(want.name(), partition));
+            }
+        }
+        unread.removeAll(survey.committed.keySet());
+        Map<TopicPartition, Long> ends = cluster.ends(unread);
+        ends.values().removeIf(end -> end > 0);
+        try {
+            cluster.commit(ends);
+        } catch (FluxStreamsException e) {
+            // Another instance has done this, and joined.
+            if (!(e.getCause() instanceof UnknownMemberIdException || e.getCause() instanceof GroupNotEmptyException)) {
+                throw e;
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package io.fluxstreams.internal.cluster;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+
+/** What the brokers hold of one application, at about one moment. */
+final class Survey {
+    /** Kafka Streams ends the names of a foreign-key join's repartition topics in a way of their own. */
+    private static final Pattern INTERNAL = Pattern.compile(
+            ".+-(changelog|repartition|subscription-(registration|response)(-\\d+)?-topic)", Pattern.CASE_INSENSITIVE);
+
+    final String applicationId;
+    final Set<String> topicNames;
+    /** Every topic that is named like one of the application's own, whoever owns it. */
+    final Map<String, TopicDescription> candidates;
+
+    final Map<String, Manifest.Entry> manifest;
+    final Map<TopicPartition, OffsetAndMetadata> committed;
+    final Group group;
+
+    private final Cluster cluster;
+    private final Map<String, Map<String, Manifest.Entry>> otherManifests = new HashMap<>();
+
+    Survey(Cluster cluster) {
+        this.cluster = cluster;
+        applicationId = cluster.config().applicationId();
+        // In this order: an instance that starts meanwhile claims its topics before it creates them or joins.
+        group = Group.of(cluster);
+        committed = cluster.committed();
+        topicNames = cluster.topicNames();
+        candidates =
+                cluster.describe(topicNames.stream().filter(this::looksInternal).toList());
+        manifest = read(applicationId);
+    }
+
+    boolean looksInternal(String topic) {
+        return topic.startsWith(applicationId + "-")
+                && INTERNAL.matcher(topic.substring(applicationId.length() + 1)).matches();
+    }
+
+    boolean owns(TopicDescription topic) {
+        Manifest.Entry entry = manifest.get(topic.name());
+        return entry != null && entry.owns(topic.topicId());
+    }
+
+    /** The other application whose manifest claims a topic. */
+    Optional<String> otherOwner(TopicDescription topic) {
+        return otherPossibleOwners(topic.name()).stream()
+                .filter(id -> {
+                    Manifest.Entry entry =
+                            otherManifests.computeIfAbsent(id, this::read).get(topic.name());
+                    return entry != null && entry.owns(topic.topicId());
+                })
+                .findFirst();
+    }
+
+    /** The topics that no manifest claims and that no other group's name accounts for, as Kafka Streams leaves. */
+    List<TopicDescription> unclaimed() {
+        List<TopicDescription> topics = candidates.values().stream()
+                .filter(topic -> !owns(topic) && otherOwner(topic).isEmpty())
+                .toList();
+        Set<String> groups = topics.isEmpty() ? Set.of() : cluster.groupIds();
+        return topics.stream()
+                .filter(topic -> isRead(topic.name())
+                        || otherPossibleOwners(topic.name()).stream()
+                                .noneMatch(id -> groups.contains(id) && !topicNames.contains(Manifest.topicOf(id))))
+                .toList();
+    }
+
+    /** Whether the group has an offset in a topic. */
+    boolean isRead(String topic) {
+        return committed.keySet().stream()
+                .anyMatch(partition -> partition.topic().equals(topic));
+    }
+
+    private Map<String, Manifest.Entry> read(String id) {
+        return topicNames.contains(Manifest.topicOf(id)) ? Manifest.read(cluster, id) : Map.of();
+    }
+
+    private List<String> otherPossibleOwners(String topic) {
+        List<String> ids = new ArrayList<>();
+        for (int dash = topic.indexOf('-'); dash < topic.lastIndexOf('-'); dash = topic.indexOf('-', dash + 1)) {
+            ids.add(topic.substring(0, dash));
+        }
+        ids.remove(applicationId);
+        return ids;
+    }
+}
