@@ -6,6 +6,7 @@ import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.log.TopicEncoder;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.table.StoredTable;
+import io.fluxstreams.internal.view.Served;
 import io.fluxstreams.internal.view.Views;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
@@ -27,6 +28,10 @@ import reactor.core.publisher.Mono;
  * <p>No method blocks, and all are thread-safe. An instance runs once: after it has stopped or failed, create another.
  */
 public final class FluxStreams {
+    static {
+        Served.lend(FluxStreams.class, app -> new Served(app.views, app.topology.graph.tables()));
+    }
+
     private final Topology topology;
     private final Settings settings;
     private final Engine engine;

@@ -8,6 +8,7 @@ import io.fluxstreams.view.Selection;
 import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
 import java.time.Instant;
+import java.util.HexFormat;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,11 @@ public final class Codec {
 
     /** A row's key, without its window. */
     public Object key(Change row) {
-        return spec.keySerde().deserializer().deserialize(topic, windowed() ? WindowKeys.key(row.key()) : row.key());
+        Object key = read(spec.keySerde(), windowed() ? WindowKeys.key(row.key()) : row.key(), "key", row);
+        if (key == null) {
+            throw unreadable("key", row, null);
+        }
+        return key;
     }
 
     public @Nullable Window window(Change row) {
@@ -49,8 +54,7 @@ public final class Codec {
 
     /** A row's value, or null if it is deleted or its aggregation finishes as null. */
     public @Nullable Object value(Change row) {
-        Object stored =
-                row.value() == null ? null : spec.store().serde().deserializer().deserialize(topic, row.value());
+        Object stored = row.value() == null ? null : read(spec.store().serde(), row.value(), "value", row);
         return stored == null ? null : spec.finish().apply(stored);
     }
 
@@ -79,6 +83,22 @@ public final class Codec {
                 ? null
                 : terms.keys().stream().map(this::serialize).toList();
         return Filter.of(windowed(), keys, span, millis(terms.since(), 0), millis(terms.until(), Long.MAX_VALUE));
+    }
+
+    private @Nullable Object read(Serde<Object> serde, byte[] bytes, String part, Change row) {
+        try {
+            return serde.deserializer().deserialize(topic, bytes);
+        } catch (RuntimeException e) {
+            throw unreadable(part, row, e);
+        }
+    }
+
+    private FluxStreamsException unreadable(String part, Change row, @Nullable Throwable cause) {
+        String key = HexFormat.of().formatHex(row.key(), 0, Math.min(row.key().length, 64));
+        return new FluxStreamsException(
+                "Table '" + spec.name() + "' has a row whose " + part + " its serde cannot read, under the key 0x" + key
+                        + " in topic " + topic + ". Use a serde that reads it, or overwrite the row.",
+                cause);
     }
 
     private byte @Nullable [] bound(@Nullable Object key) {

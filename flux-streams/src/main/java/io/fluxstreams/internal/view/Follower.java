@@ -63,7 +63,7 @@ final class Follower {
                 silentTicks = 0;
                 sink.next(bookmark.deliver(changes, ready));
             }
-            if (complete && target == head) {
+            if (complete && target.equals(head)) {
                 idle = true;
                 break;
             }

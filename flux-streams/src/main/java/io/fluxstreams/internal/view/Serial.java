@@ -8,6 +8,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * Runs tasks one at a time, in order, and never one inside another. Unlike a scheduler's worker it does so on the
@@ -15,6 +16,7 @@ import reactor.core.scheduler.Scheduler;
  */
 final class Serial implements Executor {
     private static final Logger LOG = LoggerFactory.getLogger(Serial.class);
+    private static final int TASKS_PER_TURN = 1_024;
 
     private final Scheduler scheduler;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
@@ -28,16 +30,26 @@ final class Serial implements Executor {
     public void execute(Runnable task) {
         tasks.add(task);
         if (queued.getAndIncrement() == 0) {
-            try {
-                scheduler.schedule(this::drain);
-            } catch (RejectedExecutionException stopped) {
-                drain();
-            }
+            schedule();
         }
     }
 
-    private void drain() {
+    private void schedule() {
+        try {
+            scheduler.schedule(() -> drain(scheduler != Schedulers.immediate()));
+        } catch (RejectedExecutionException stopped) {
+            drain(false);
+        }
+    }
+
+    /** A scheduler's thread can have other work queued behind this, so a long run gives way now and then. */
+    private void drain(boolean giveWay) {
+        int done = 0;
         do {
+            if (giveWay && ++done > TASKS_PER_TURN) {
+                schedule();
+                return;
+            }
             try {
                 tasks.remove().run();
             } catch (RuntimeException e) {

@@ -1,37 +1,24 @@
 package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.store.TableSpec;
-import io.fluxstreams.status.Health;
-import io.fluxstreams.status.Instance;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What a query server needs of an application. The public facades lend it through {@link #register}, which keeps it out
- * of their signatures.
- *
- * @param topology gives the topology's description, as records
+ * What a query server needs of an application beyond its public methods. The facade lends it through {@link #lend},
+ * which keeps these types out of its signatures and the facade out of this package.
  */
-public record Served(
-        Views views,
-        List<TableSpec<?, ?, ?>> tables,
-        Supplier<Health> health,
-        Supplier<List<Instance>> instances,
-        Supplier<Object> topology,
-        MeterRegistry meters) {
-    private static final Map<Class<?>, Function<Object, Served>> FACADES = new ConcurrentHashMap<>();
+public record Served(Views views, List<TableSpec<?, ?, ?>> tables) {
+    private static volatile @Nullable Function<Object, Served> access;
 
-    public static <T> void register(Class<T> facade, Function<T, Served> access) {
-        FACADES.put(facade, instance -> access.apply(facade.cast(instance)));
+    /** Called once, as the facade's class is initialized. */
+    public static <T> void lend(Class<T> facade, Function<T, Served> parts) {
+        access = app -> parts.apply(facade.cast(app));
     }
 
-    public static Served of(Object facade) {
-        return Objects.requireNonNull(FACADES.get(facade.getClass()), "not a facade")
-                .apply(facade);
+    public static Served of(Object app) {
+        return Objects.requireNonNull(access).apply(app);
     }
 }
