@@ -2,6 +2,7 @@ package io.fluxstreams;
 
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.internal.join.JoinKind;
 import io.fluxstreams.internal.log.Codec;
 import io.fluxstreams.internal.log.TopicEncoder;
 import io.fluxstreams.internal.operator.AsyncCalls;
@@ -296,6 +297,37 @@ public final class KStream<K, V> {
     /** Groups the records by a new key. */
     public <G> GroupedStream<G, V> groupBy(BiFunction<? super K, ? super V, ? extends G> selector, Serde<G> serde) {
         return this.<G>selectKey(selector, serde).groupByKey();
+    }
+
+    /**
+     * Joins each record to the table's row of its key, and leaves it out if there is none. Changes of the table give no
+     * results. Records with a null key or value are dropped and counted; a result has its record's timestamp.
+     *
+     * <p>If need be, the stream is repartitioned like the table, under the table's name and {@code -join}.
+     */
+    public <T, R> KStream<K, R> join(KTable<K, T> table, BiFunction<? super V, ? super T, ? extends R> joiner) {
+        return StreamJoins.toTable(JoinKind.INNER, this, table, joiner);
+    }
+
+    /** As {@link #join(KTable, BiFunction)}, with the row of a key that a function picks, and never a repartition. */
+    public <G, T, R> KStream<K, R> join(
+            GlobalKTable<G, T> table,
+            BiFunction<? super K, ? super V, ? extends G> rowKey,
+            BiFunction<? super V, ? super T, ? extends R> joiner) {
+        return StreamJoins.toGlobalTable(JoinKind.INNER, this, table, rowKey, joiner);
+    }
+
+    /** As {@link #join(KTable, BiFunction)}, but a record with no row, or with a null key, is joined to null. */
+    public <T, R> KStream<K, R> leftJoin(KTable<K, T> table, BiFunction<? super V, ? super T, ? extends R> joiner) {
+        return StreamJoins.toTable(JoinKind.LEFT, this, table, joiner);
+    }
+
+    /** As {@link #join(GlobalKTable, BiFunction, BiFunction)}, but a record with no row is joined to null. */
+    public <G, T, R> KStream<K, R> leftJoin(
+            GlobalKTable<G, T> table,
+            BiFunction<? super K, ? super V, ? extends G> rowKey,
+            BiFunction<? super V, ? super T, ? extends R> joiner) {
+        return StreamJoins.toGlobalTable(JoinKind.LEFT, this, table, rowKey, joiner);
     }
 
     /** The last value of each key. A null value deletes the row; a null key is dropped. */

@@ -10,6 +10,11 @@ public interface Lookup<K, V> {
     @Nullable
     Found<V> get(K key);
 
+    /** The row as it was at a time if the table is versioned, and otherwise as it is. */
+    default @Nullable Found<V> asOf(K key, long timestamp) {
+        return get(key);
+    }
+
     record Found<V>(V value, long timestamp) {}
 
     /** Binds a table to a task. */
