@@ -4,6 +4,7 @@ import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.log.TopicEncoder;
+import io.fluxstreams.internal.runtime.KafkaEngine;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.table.StoredTable;
 import io.fluxstreams.internal.view.Served;
@@ -35,9 +36,15 @@ public final class FluxStreams {
     private final Topology topology;
     private final Settings settings;
     private final Engine engine;
+    private final MeterRegistry meters;
     private final Views views;
 
     FluxStreams(Topology topology, Settings settings, Engine engine) {
+        this(topology, settings, engine, EngineConfig.of(settings).meters());
+    }
+
+    private FluxStreams(Topology topology, Settings settings, Engine engine, MeterRegistry meters) {
+        this.meters = meters;
         this.topology = topology;
         this.settings = settings;
         this.engine = engine;
@@ -46,9 +53,9 @@ public final class FluxStreams {
     }
 
     /** Creates an instance. It touches neither brokers nor disk until it is started. */
-    @SuppressWarnings("DoNotCallSuggester")
     public static FluxStreams create(Topology topology, Settings settings) {
-        throw new UnsupportedOperationException("There is no Kafka runtime in this build");
+        KafkaEngine engine = new KafkaEngine(topology.graph, settings);
+        return new FluxStreams(topology, settings, engine, engine.meters());
     }
 
     /** Starts on subscription. Completes when the instance is first running, or fails with what prevented that. */
@@ -151,7 +158,7 @@ public final class FluxStreams {
 
     /** Where this instance's metrics are. */
     public MeterRegistry meterRegistry() {
-        return EngineConfig.of(settings).meters();
+        return meters;
     }
 
     <K, V> TableView<K, V> view(TableSpec<?, ?, ?> table) {

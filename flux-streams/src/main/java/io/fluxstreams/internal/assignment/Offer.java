@@ -1,0 +1,82 @@
+package io.fluxstreams.internal.assignment;
+
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.zip.CRC32;
+
+/**
+ * What a member tells the leader: who it is, what it can run, and what state it holds.
+ *
+ * <p>Layout, in the terms of {@link Wire}: the mark {@code FXOF}, version 1, the instance id and the address (texts); a
+ * list of stages, each a list of topic (text) and partition count (int32) and a list of store names; a list of copies,
+ * each a store name, a partition (int32), an offset (int64) and whether it keeps up (int8).
+ *
+ * @param address the {@code application.server} setting, or empty
+ */
+public record Offer(String instance, String address, List<Layout> stages, List<Copy> copies) {
+    private static final int MARK = 0x46584f46;
+
+    /**
+     * A local copy of a store's partition.
+     *
+     * @param offset how far it has followed the changelog
+     * @param keepsUp whether it is a standby within the acceptable lag. Members report at different moments, so under
+     *     load the offsets alone would not show that.
+     */
+    public record Copy(Shard shard, long offset, boolean keepsUp) {}
+
+    /** Stands for everything but the copies, so that a member can tell whether a roster was made for it as it is. */
+    public int fingerprint() {
+        CRC32 sum = new CRC32();
+        sum.update((instance + '\n' + address + '\n').getBytes(StandardCharsets.UTF_8));
+        sum.update(Wire.encode(MARK, this::writeStages));
+        return (int) sum.getValue();
+    }
+
+    public byte[] encode() {
+        return Wire.encode(MARK, out -> {
+            out.writeUTF(instance);
+            out.writeUTF(address);
+            writeStages(out);
+            Wire.writeAll(out, copies, copy -> {
+                Wire.write(out, copy.shard());
+                out.writeLong(copy.offset());
+                out.writeBoolean(copy.keepsUp());
+            });
+        });
+    }
+
+    public static Offer decode(byte[] bytes) {
+        return Wire.decode(
+                bytes,
+                MARK,
+                "its subscription",
+                in -> new Offer(
+                        in.readUTF(),
+                        in.readUTF(),
+                        Wire.readAll(in, Offer::readStage),
+                        Wire.readAll(in, copy -> new Copy(Wire.readShard(copy), copy.readLong(), copy.readBoolean()))));
+    }
+
+    private void writeStages(DataOutputStream out) throws IOException {
+        Wire.writeAll(out, stages, stage -> {
+            Wire.writeAll(out, stage.inputs().entrySet(), input -> {
+                out.writeUTF(input.getKey());
+                out.writeInt(input.getValue());
+            });
+            Wire.writeAll(out, stage.stores(), out::writeUTF);
+        });
+    }
+
+    private static Layout readStage(DataInputStream in) throws IOException {
+        Map<String, Integer> inputs = new TreeMap<>();
+        Wire.readAll(in, input -> Map.entry(input.readUTF(), input.readInt()))
+                .forEach(input -> inputs.put(input.getKey(), input.getValue()));
+        return new Layout(inputs, Wire.readAll(in, name -> name.readUTF()));
+    }
+}

@@ -1,0 +1,69 @@
+package io.fluxstreams.internal.assignment;
+
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What the leader tells a member, beside its partitions: where every store is.
+ *
+ * <p>Layout, in the terms of {@link Wire}: the mark {@code FXRS}, version 1, settled (int8), the receiver's index
+ * (int32), and a list of seats. A seat is the instance id and the address (texts), the fingerprint (int32), and lists of
+ * active, standby and warming shards, each a store name and a partition (int32).
+ *
+ * @param settled false while a task is between two owners, and so another rebalance is about to follow
+ * @param self the index of the receiver's seat
+ */
+public record Roster(boolean settled, int self, List<Seat> seats) {
+    private static final int MARK = 0x46585253;
+
+    /**
+     * One member's stores.
+     *
+     * @param fingerprint of the offer that this answers
+     * @param warming those of the standbys whose tasks move here once they have caught up
+     */
+    public record Seat(
+            String instance,
+            String address,
+            int fingerprint,
+            Set<Shard> active,
+            Set<Shard> standby,
+            Set<Shard> warming) {}
+
+    public Seat own() {
+        return seats.get(self);
+    }
+
+    public byte[] encode() {
+        return Wire.encode(MARK, out -> {
+            out.writeBoolean(settled);
+            out.writeInt(self);
+            Wire.writeAll(out, seats, seat -> {
+                out.writeUTF(seat.instance());
+                out.writeUTF(seat.address());
+                out.writeInt(seat.fingerprint());
+                for (Set<Shard> shards : List.of(seat.active(), seat.standby(), seat.warming())) {
+                    Wire.writeAll(out, shards, shard -> Wire.write(out, shard));
+                }
+            });
+        });
+    }
+
+    public static Roster decode(byte[] bytes) {
+        return Wire.decode(
+                bytes,
+                MARK,
+                "an assignment",
+                in -> new Roster(in.readBoolean(), in.readInt(), Wire.readAll(in, Roster::readSeat)));
+    }
+
+    private static Seat readSeat(DataInputStream in) throws IOException {
+        return new Seat(in.readUTF(), in.readUTF(), in.readInt(), readShards(in), readShards(in), readShards(in));
+    }
+
+    private static Set<Shard> readShards(DataInputStream in) throws IOException {
+        return Set.copyOf(Wire.readAll(in, Wire::readShard));
+    }
+}

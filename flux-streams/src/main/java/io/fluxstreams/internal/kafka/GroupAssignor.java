@@ -1,0 +1,74 @@
+package io.fluxstreams.internal.kafka;
+
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
+import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
+import org.apache.kafka.common.Cluster;
+import org.apache.kafka.common.Configurable;
+import org.jspecify.annotations.Nullable;
+
+/** Connects the classic group protocol to a {@link GroupMember}. The client creates it by reflection. */
+public final class GroupAssignor implements ConsumerPartitionAssignor, Configurable {
+    static final String MEMBER = "flux.streams.group.member";
+
+    private @Nullable GroupMember member;
+
+    @Override
+    public void configure(Map<String, ?> properties) {
+        member = (GroupMember) properties.get(MEMBER);
+    }
+
+    @Override
+    public String name() {
+        return "flux-streams";
+    }
+
+    @Override
+    public List<RebalanceProtocol> supportedProtocols() {
+        return List.of(RebalanceProtocol.COOPERATIVE);
+    }
+
+    @Override
+    public ByteBuffer subscriptionUserData(Set<String> topics) {
+        return ByteBuffer.wrap(member().listener().joining());
+    }
+
+    @Override
+    public GroupAssignment assign(Cluster cluster, GroupSubscription group) {
+        Map<String, GroupMember.Share> claims = new HashMap<>();
+        group.groupSubscription()
+                .forEach((id, subscription) -> claims.put(
+                        id,
+                        new GroupMember.Share(
+                                Set.copyOf(subscription.ownedPartitions()), bytes(subscription.userData()))));
+        Map<String, Assignment> assignments = new HashMap<>();
+        member().listener()
+                .lead(claims)
+                .forEach((id, share) -> assignments.put(
+                        id, new Assignment(List.copyOf(share.partitions()), ByteBuffer.wrap(share.data()))));
+        return new GroupAssignment(assignments);
+    }
+
+    @Override
+    public void onAssignment(Assignment assignment, ConsumerGroupMetadata metadata) {
+        member().received(bytes(assignment.userData()));
+    }
+
+    private GroupMember member() {
+        return Objects.requireNonNull(member);
+    }
+
+    private static byte[] bytes(@Nullable ByteBuffer buffer) {
+        if (buffer == null) {
+            return new byte[0];
+        }
+        byte[] bytes = new byte[buffer.remaining()];
+        buffer.duplicate().get(bytes);
+        return bytes;
+    }
+}

@@ -1,0 +1,265 @@
+package io.fluxstreams.internal.kafka;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.engine.Engine.Written;
+import io.fluxstreams.internal.log.OutputRecord;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.producer.Callback;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.InvalidRecordException;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.InvalidTimestampException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.RecordBatchTooLargeException;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
+import reactor.kafka.sender.KafkaSender;
+import reactor.kafka.sender.SenderOptions;
+import reactor.kafka.sender.SenderRecord;
+import reactor.kafka.sender.SenderResult;
+import reactor.kafka.sender.internals.ProducerFactory;
+
+/**
+ * Sends records through reactor-kafka's sender, one {@code send} at a time so that they stay in order. The transaction
+ * is driven on the client itself: reactor-kafka's manager would add thread hops, and leaks a client that fails to start.
+ */
+public final class KafkaWriter implements Writer {
+    private static final String SIZE_REMEDY =
+            "Raise the topic's max.message.bytes, or lower max.request.size so that the error policy gets such records.";
+
+    /** The failures that would only happen again. */
+    private static final Map<Class<? extends Throwable>, String> REMEDIES = Map.of(
+            AuthenticationException.class, "Check the security settings.",
+            AuthorizationException.class, "Let the application write to its topics, group and transactional ids.",
+            RecordTooLargeException.class, SIZE_REMEDY,
+            RecordBatchTooLargeException.class, "Raise the topic's segment.bytes, or lower batch.size.",
+            InvalidTimestampException.class, "Correct the timestamps, or widen the topic's message.timestamp limits.",
+            InvalidRecordException.class, "Check the records against the topic's settings; a compacted one needs keys.",
+            InvalidTopicException.class, "Correct the topic's name.",
+            UnsupportedVersionException.class, "Upgrade the brokers.",
+            IllegalArgumentException.class, "Correct the record.");
+
+    /** Marks the last record of a run. */
+    private record End(int run, boolean flush) {}
+
+    private final Client client;
+    private final KafkaSender<byte[], byte[]> sender;
+    private final Runnable unbind;
+
+    private KafkaWriter(Map<String, Object> properties, ClientMeters meters) {
+        client = new Client(properties);
+        // The records are in memory already, and buffer.memory holds the sending thread back. A limit on records in
+        // flight would only leave batches half full and waiting.
+        SenderOptions<byte[], byte[]> options = SenderOptions.<byte[], byte[]>create(
+                        Map.of("client.id", properties.get("client.id") + "-send"))
+                .maxInFlight(Integer.MAX_VALUE)
+                .stopOnError(false)
+                .scheduler(Schedulers.immediate())
+                .closeTimeout(Duration.ZERO);
+        sender = KafkaSender.create(new Factory(), options);
+        // Until it has asked for its client, the sender does not stop its thread on close.
+        sender.doOnProducer(producer -> true).block();
+        unbind = meters.bind(client);
+    }
+
+    /** Opens a writer. With a transactional id, this ends whatever transaction an earlier one left open. */
+    public static Writer open(Map<String, Object> properties, ClientMeters meters) {
+        KafkaWriter writer;
+        try {
+            writer = new KafkaWriter(properties, meters);
+        } catch (KafkaException e) {
+            throw classify(e, "create a producer");
+        }
+        try {
+            if (properties.containsKey("transactional.id")) {
+                writer.client.initTransactions();
+            }
+            return writer;
+        } catch (RuntimeException e) {
+            writer.close(Duration.ZERO);
+            throw classify(e, "start transactions");
+        }
+    }
+
+    @Override
+    public void begin() {
+        step(client::beginTransaction, "begin a transaction");
+    }
+
+    @Override
+    public List<Written> write(List<List<OutputRecord>> runs) {
+        if (runs.isEmpty()) {
+            return List.of();
+        }
+        Sending sending = new Sending(runs);
+        step(
+                () -> sender.send(Flux.fromIterable(() -> sending))
+                        .doOnNext(sending::acknowledge)
+                        // The sender ends by repeating the first failure, without its topic.
+                        .onErrorComplete(repeated -> sending.failure instanceof FluxStreamsException)
+                        .then()
+                        .block(),
+                "write records");
+        RuntimeException failure = sending.failure;
+        if (failure != null) {
+            throw failure;
+        }
+        return List.of(sending.ends);
+    }
+
+    @Override
+    public void sendOffsets(Map<TopicPartition, Long> offsets, Membership membership) {
+        step(
+                () -> client.sendOffsetsToTransaction(GroupMember.toCommit(offsets), membership.metadata),
+                "commit offsets");
+    }
+
+    @Override
+    public void commit() {
+        step(client::commitTransaction, "commit a transaction");
+    }
+
+    @Override
+    public void abort() {
+        step(client::abortTransaction, "abort a transaction");
+    }
+
+    @Override
+    public void close(Duration timeout) {
+        boolean interrupted = Thread.interrupted();
+        try {
+            unbind.run();
+            client.close(timeout);
+        } catch (InterruptException e) {
+            // The client has closed all the same.
+            interrupted |= Thread.interrupted();
+        } finally {
+            sender.close();
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private static void step(Runnable step, String what) {
+        try {
+            step.run();
+        } catch (RuntimeException e) {
+            throw classify(e, what);
+        }
+    }
+
+    private static RuntimeException classify(Exception failure, String what) {
+        for (Map.Entry<Class<? extends Throwable>, String> remedy : REMEDIES.entrySet()) {
+            if (Causes.find(failure, remedy.getKey()) != null) {
+                return new FluxStreamsException(
+                        "Cannot " + what + " (" + Causes.describe(failure) + "). " + remedy.getValue(), failure);
+            }
+        }
+        if (Causes.find(failure, CommitFailedException.class) != null) {
+            return new Setback(Setback.Kind.STALE_MEMBERSHIP, failure);
+        }
+        return new Setback(failure instanceof TimeoutException ? Setback.Kind.TIMED_OUT : Setback.Kind.BROKEN, failure);
+    }
+
+    /** One write's records on their way out, which end early after a failure, and their acknowledgements. */
+    private static final class Sending implements Iterator<SenderRecord<byte[], byte[], End>> {
+        private final List<List<OutputRecord>> runs;
+        private final Written[] ends;
+        private volatile @Nullable RuntimeException failure;
+        private @Nullable Exception lastSeen;
+ private int run;
+        private int index;
+
+        Sending(List<List<OutputRecord>> runs) {
+            this.runs = runs;
+            this.ends = new Written[runs.size()];
+        }
+
+        @Override
+        public boolean hasNext() {
+            return run < runs.size() && failure == null;
+        }
+
+        @Override
+        public SenderRecord<byte[], byte[], End> next() {
+            if (run == runs.size()) {
+                throw new NoSuchElementException();
+            }
+            List<OutputRecord> records = runs.get(run);
+            OutputRecord next = records.get(index++);
+            End end = null;
+            if (index == records.size()) {
+                end = new End(run, ++run == runs.size());
+                index = 0;
+            }
+            Integer partition = next.partition() == OutputRecord.ANY_PARTITION ? null : next.partition();
+            Long timestamp = next.timestamp() < 0 ? null : next.timestamp();
+            return next.headers() == null
+                    ? SenderRecord.create(next.topic(), partition, timestamp, next.key(), next.value(), end)
+                    : SenderRecord.create(
+                            new ProducerRecord<>(
+                                    next.topic(), partition, timestamp, next.key(), next.value(), next.headers()),
+                            end);
+        }
+
+        void acknowledge(SenderResult<End> result) {
+            RecordMetadata place = result.recordMetadata();
+            if (result.exception() != null) {
+                // The record that is at fault may be answered after those that failed because of it.
+                if (!(failure instanceof FluxStreamsException) && !result.exception().equals(lastSeen)) {
+                    lastSeen = result.exception();
+                    failure = classify(lastSeen, place == null ? "write a record" : "write to " + place.topic());
+                }
+            } else if (result.correlationMetadata() != null) {
+                ends[result.correlationMetadata().run()] =
+                        new Written(new TopicPartition(place.topic(), place.partition()), place.offset());
+            }
+        }
+    }
+
+    private final class Factory extends ProducerFactory {
+        @Override
+        @SuppressWarnings("unchecked")
+        public <K, V> Producer<K, V> createProducer(SenderOptions<K, V> options) {
+            return (Producer<K, V>) client;
+        }
+    }
+
+    /** Flushes behind a write's last record. Only the sending thread knows when that has been handed over. */
+    private static final class Client extends KafkaProducer<byte[], byte[]> {
+        Client(Map<String, Object> properties) {
+            super(properties);
+        }
+
+        @Override
+        public Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record, Callback callback) {
+            Future<RecordMetadata> result = super.send(record, callback);
+            if (((SenderRecord<?, ?, ?>) record).correlationMetadata() instanceof End end && end.flush()) {
+                try {
+                    flush();
+                } catch (InterruptException closing) {
+                    // Closing answers every record.
+                }
+            }
+            return result;
+        }
+    }
+}

@@ -1,0 +1,303 @@
+package io.fluxstreams.internal.kafka;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.log.RecordBatch;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.kafka.receiver.KafkaReceiver;
+import reactor.kafka.receiver.ReceiverOptions;
+import reactor.kafka.receiver.internals.ConsumerFactory;
+
+/**
+ * A consumer whose partitions are {@link Feed}s, each with its own demand.
+ *
+ * <p>reactor-kafka owns the client, its thread and the loop. Its own backpressure pauses all partitions at once, and it
+ * signals and locks per record, so the client that it is given turns each poll into a {@link #turn}: run the queued
+ * commands, pause or resume each partition, poll, and hand each feed one batch. reactor-kafka sees empty polls.
+ *
+ * <p>Other threads reach the client only by {@link #execute}, which cuts a waiting poll short. That wake-up may hit a
+ * later call instead, so every blocking call on the client must expect it.
+ */
+abstract class Poller {
+    private static final Duration IDLE_POLL = Duration.ofMillis(200);
+    /** A poll does not return for an empty fetch, though that is what first tells the lag. */
+    private static final Duration FIRST_POLL = Duration.ofMillis(10);
+
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
+    private static final long MAX_QUEUE_BYTES = 2 << 20;
+
+    private final Map<String, Object> properties;
+    private final long budgetBytes;
+    private final ClientMeters meters;
+    private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
+    private final Set<Feed> open = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean woken = new AtomicBoolean();
+    private final Disposable.Swap receiving = Disposables.swap();
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private volatile @Nullable Client client;
+    private volatile @Nullable Thread thread;
+    private volatile @Nullable Throwable failure;
+    private volatile boolean polling;
+    private volatile long queueBytes = 1;
+
+    /** The feeds that are being fetched for. The poll thread's. */
+    final Map<TopicPartition, Feed> feeds = new HashMap<>();
+
+    /** The budget is the heap for the queues of all feeds together. Each may hold one batch whatever the budget. */
+    Poller(Map<String, Object> properties, long budgetBytes, ClientMeters meters) {
+        this.properties = properties;
+        this.budgetBytes = budgetBytes;
+        this.meters = meters;
+    }
+
+    /** Makes a partition ready for a seek, or returns false if it may not be read. */
+    abstract boolean attach(TopicPartition partition);
+
+    /** Stops fetching a partition that no longer has a feed. */
+    abstract void detach(TopicPartition partition);
+
+    /** Does what is due before a poll, and tells whether the client has anything to poll for. */
+    abstract boolean beforePoll();
+
+    /** Hears that the client is of no more use. Commands still run. */
+    abstract void onFailure(Throwable cause);
+
+    /** Creates the client, which may block, and starts polling. */
+    public void start() {
+        ReceiverOptions<byte[], byte[]> options = ReceiverOptions.<byte[], byte[]>create(properties)
+                .assignment(List.of())
+                .commitInterval(Duration.ZERO)
+                .maxDelayRebalance(Duration.ZERO)
+                .closeTimeout(CLOSE_TIMEOUT);
+        receiving.update(
+                KafkaReceiver.create(new Factory(), options).receiveBatch().subscribe(null, cause -> {
+                    fail(cause);
+                    closed.complete(null);
+                }));
+    }
+
+    /** Starts fetching a partition at an offset, in place of any earlier feed of it. */
+    public Feed open(TopicPartition partition, long offset) {
+        Feed feed = new Feed(this, partition, offset);
+        open.add(feed);
+        Throwable earlier = failure;
+        if (earlier != null) {
+            feed.fail(earlier);
+        }
+        execute(() -> {
+            if (!feed.isClosed() && attach(partition)) {
+                client().seek(partition, offset);
+                client().pause(List.of(partition));
+                feeds.put(partition, feed);
+            }
+        });
+        return feed;
+    }
+
+    /** Runs a command on the poll thread, between polls and in order. */
+    public void execute(Runnable command) {
+        commands.add(command);
+        wake();
+    }
+
+    /** Fails the open feeds and closes the client. The result completes when it is closed. */
+    public CompletableFuture<Void> close() {
+        execute(() -> {
+            failFeeds(new FluxStreamsException("Reading has ended, because the application has stopped."));
+            receiving.dispose();
+        });
+        return closed;
+    }
+
+    /** Completes when the client is closed or could not be created. From then on no command runs. */
+    public CompletableFuture<Void> closed() {
+        return closed;
+    }
+
+    Consumer<byte[], byte[]> client() {
+        return Objects.requireNonNull(client);
+    }
+
+    long queueBytes() {
+        return queueBytes;
+    }
+
+    void release(Feed feed) {
+        open.remove(feed);
+        execute(() -> {
+            if (feeds.remove(feed.partition(), feed)) {
+                detach(feed.partition());
+            }
+        });
+    }
+
+    void wake() {
+        if (!woken.getAndSet(true) && polling) {
+            client().wakeup();
+        }
+        LockSupport.unpark(thread);
+    }
+
+    void fail(Throwable cause) {
+        if (failure == null) {
+            FluxStreamsException ours = Causes.find(cause, FluxStreamsException.class);
+            Throwable reported = ours != null ? ours : explain(cause);
+            onFailure(reported);
+            failFeeds(reported);
+        }
+    }
+
+    FluxStreamsException explain(Throwable cause) {
+        return new FluxStreamsException(
+                "The Kafka consumer " + properties.get("client.id") + " failed: " + Causes.describe(cause)
+                        + ". Check its settings and permissions, and start the application again.",
+                cause);
+    }
+
+    private void failFeeds(Throwable cause) {
+        failure = cause;
+        open.forEach(feed -> feed.fail(cause));
+    }
+
+    private void turn(Client consumer) {
+        woken.set(false);
+        try {
+            for (Runnable command = commands.poll(); command != null; command = commands.poll()) {
+                command.run();
+            }
+            if (failure == null && beforePoll()) {
+                deliver(fetch(consumer, steer()));
+            } else if (!woken.get() && !receiving.isDisposed()) {
+                LockSupport.parkNanos(this, IDLE_POLL.toNanos());
+            }
+        } catch (OffsetOutOfRangeException e) {
+            e.offsetOutOfRangePartitions().forEach((partition, offset) -> {
+                Feed feed = feeds.get(partition);
+                if (feed != null) {
+                    feed.fail(new OffsetGoneException(partition, offset, e));
+                }
+            });
+        } catch (RuntimeException | Error e) {
+            fail(e);
+        }
+    }
+
+    /** Pauses or resumes each partition, and returns how long the poll may wait. */
+    private Duration steer() {
+        queueBytes = Math.max(1, Math.min(MAX_QUEUE_BYTES, budgetBytes / Math.max(1, feeds.size())));
+        Duration wait = IDLE_POLL;
+        for (Feed feed : feeds.values()) {
+            boolean pause = !feed.hasRoom();
+            if (pause && !feed.paused) {
+                client().pause(List.of(feed.partition()));
+            } else if (!pause && feed.paused) {
+                client().resume(List.of(feed.partition()));
+            }
+            feed.paused = pause;
+            if (!pause && !feed.knowsLag()) {
+                wait = FIRST_POLL;
+            }
+        }
+        return wait;
+    }
+
+    private ConsumerRecords<byte[], byte[]> fetch(Client consumer, Duration wait) {
+        polling = true;
+        try {
+            return consumer.fetch(woken.get() ? Duration.ZERO : wait);
+        } catch (WakeupException e) {
+            return ConsumerRecords.empty();
+        } finally {
+            polling = false;
+        }
+    }
+
+    private void deliver(ConsumerRecords<byte[], byte[]> records) {
+        for (Feed feed : feeds.values()) {
+            if (!feed.paused) {
+                deliver(feed, records.records(feed.partition()));
+            }
+        }
+    }
+
+    private void deliver(Feed feed, List<ConsumerRecord<byte[], byte[]>> records) {
+        long position;
+        long lag;
+        try {
+            position = client().position(feed.partition(), Duration.ZERO);
+            lag = client().currentLag(feed.partition()).orElse(RecordBatch.UNKNOWN_LAG);
+        } catch (TimeoutException | WakeupException e) {
+            // The client is checking its position with a new leader.
+            position = records.isEmpty()
+                    ? feed.position()
+                    : records.get(records.size() - 1).offset() + 1;
+            lag = RecordBatch.UNKNOWN_LAG;
+        }
+        feed.deliver(records, position, Math.max(RecordBatch.UNKNOWN_LAG, lag));
+    }
+
+    private final class Factory extends ConsumerFactory {
+        @Override
+        @SuppressWarnings("unchecked")
+        public <K, V> Consumer<K, V> createConsumer(ReceiverOptions<K, V> options) {
+            Client created = new Client();
+            client = created;
+            return (Consumer<K, V>) created;
+        }
+    }
+
+    private final class Client extends KafkaConsumer<byte[], byte[]> {
+        private final Runnable unbind = meters.bind(this);
+
+        Client() {
+            super(properties);
+        }
+
+        @Override
+        public ConsumerRecords<byte[], byte[]> poll(Duration ignored) {
+            if (thread == null) {
+                thread = Thread.currentThread();
+                Thread.currentThread().setName(properties.get("client.id") + "-poll");
+            }
+            turn(this);
+            return ConsumerRecords.empty();
+        }
+
+        ConsumerRecords<byte[], byte[]> fetch(Duration wait) {
+            return super.poll(wait);
+        }
+
+        /** The form that reactor-kafka calls. */
+        @Override
+        @SuppressWarnings("deprecation")
+        public void close(Duration timeout) {
+            try {
+                unbind.run();
+                super.close(timeout);
+            } finally {
+                closed.complete(null);
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package io.fluxstreams.internal.runtime;
+
+import io.fluxstreams.internal.kafka.Feed;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.TopicPartition;
+
+/** How much input a task has yet to commit, and for how long none has gone. Thread-safe. */
+final class Backlog {
+    private final Map<TopicPartition, Feed> feeds = new ConcurrentHashMap<>();
+    private final Map<TopicPartition, Long> ends = new ConcurrentHashMap<>();
+    private volatile Map<TopicPartition, Long> committed = Map.of();
+    private volatile long excusedAt = System.nanoTime();
+
+    Map<TopicPartition, Long> committed() {
+        return committed;
+    }
+
+    void committed(Map<TopicPartition, Long> offsets) {
+        if (!offsets.equals(committed)) {
+            committed = offsets;
+            excuse();
+        }
+    }
+
+    void watch(TopicPartition partition, Feed feed) {
+        feeds.put(partition, feed);
+    }
+
+    /** Takes note of ends that were asked for, since a paused feed learns none. */
+    void observe(Map<TopicPartition, Long> asked) {
+        committed.keySet().forEach(partition -> ends.put(partition, asked.getOrDefault(partition, 0L)));
+    }
+
+    long lag() {
+        long lag = 0;
+        for (Map.Entry<TopicPartition, Long> offset : committed.entrySet()) {
+            Feed feed = feeds.get(offset.getKey());
+            long end = Math.max(feed == null ? 0 : feed.end(), ends.getOrDefault(offset.getKey(), 0L));
+            lag += Math.max(0, end - offset.getValue());
+        }
+        return lag;
+    }
+
+    /** Notes that the task has made progress, or has a reason not to. */
+    void excuse() {
+        excusedAt = System.nanoTime();
+    }
+
+    boolean isStuckFor(Duration time) {
+        return Duration.ofNanos(System.nanoTime() - excusedAt).compareTo(time) > 0 && lag() > 0;
+    }
+}

@@ -1,0 +1,281 @@
+package io.fluxstreams.internal.runtime;
+
+import io.fluxstreams.internal.engine.Engine.Written;
+import io.fluxstreams.internal.kafka.GroupMember;
+import io.fluxstreams.internal.kafka.Membership;
+import io.fluxstreams.internal.kafka.Writer;
+import io.fluxstreams.internal.kafka.Writer.Setback;
+import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.task.Epoch;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.LinkedTransferQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits all the epochs that are ready in one round, on one thread. Under exactly-once a round is: begin, write and
+ * await every record, send the offsets, commit, and let each task write its stores.
+ *
+ * <ul>
+ *   <li>The brokers fence by generation, not by partition. So the membership is read first, and then every task of the
+ *       round is checked to be still owned; the coordinator drops tasks before it tells of a newer membership.
+ *   <li>Until the commit is asked for, a failure means that the round is aborted, and its epochs are sent again.
+ *   <li>From then on the outcome is not ours to choose. A timeout is retried. After anything else nobody here knows, so
+ *       the round's tasks start again from what Kafka has.
+ * </ul>
+ */
+final class Committer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
+    private static final int COMMIT_ATTEMPTS = 3;
+    private static final long MIN_BACKOFF_MILLIS = 10;
+    private static final long MAX_BACKOFF_MILLIS = 1000;
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
+
+    /** Whose epoch it is. */
+    interface Owner {
+        /** Once false, never true again. */
+        boolean isOwned();
+
+        /**
+         * The epoch is in Kafka.
+         *
+         * @param changelogEnds the place of the last record of each of the epoch's changes
+         * @param beganAt a time at which no other instance can have written the changelogs
+         */
+        void committed(Epoch epoch, List<Written> changelogEnds, long beganAt);
+
+        /** The epoch may or may not be in Kafka. */
+        void uncertain(Throwable cause);
+    }
+
+    private record Ready(Owner owner, Epoch epoch) {}
+
+    private final Supplier<Writer> writers;
+    private final @Nullable GroupMember plainOffsets;
+    private final Meters meters;
+    private final Consumer<Throwable> onFailure;
+    private final BlockingQueue<Ready> ready = new LinkedTransferQueue<>();
+    private final Thread thread;
+    private volatile @Nullable Membership membership;
+    private volatile CompletableFuture<Void> attempt = CompletableFuture.completedFuture(null);
+    private volatile boolean closing;
+
+    // The thread's.
+    private @Nullable Writer writer;
+    private long backoffMillis = MIN_BACKOFF_MILLIS;
+
+    /**
+     * Opens the first writer, which blocks, and starts.
+     *
+     * @param plainOffsets commits the offsets under at-least-once; null under exactly-once
+     */
+    Committer(
+            Supplier<Writer> writers,
+            @Nullable GroupMember plainOffsets,
+            Meters meters,
+            ThreadFactory threads,
+            Consumer<Throwable> onFailure) {
+        this.writers = writers;
+        this.plainOffsets = plainOffsets;
+        this.meters = meters;
+        this.onFailure = onFailure;
+        writer = writers.get();
+        thread = threads.newThread(this::run);
+        thread.start();
+    }
+
+    /** An owner submits its next epoch only after its last has been committed. */
+    void submit(Owner owner, Epoch epoch) {
+        ready.add(new Ready(owner, epoch));
+    }
+
+    void setMembership(Membership current) {
+        membership = current;
+    }
+
+    /**
+     * Completes when no task that has been dropped by now can commit any more, other than by a transaction whose offsets
+     * the brokers already hold. The group cannot fence a successor on the same instance, so that one waits for this.
+     */
+    CompletableFuture<Void> settled() {
+        return attempt;
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        closing = true;
+        // Ending a transaction properly spares readers the wait for its timeout.
+        attempt.copy()
+                .completeOnTimeout(null, CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+        thread.interrupt();
+        thread.join();
+    }
+
+    private void run() {
+        List<Ready> round = new ArrayList<>();
+        try {
+            while (!closing) {
+                if (round.isEmpty()) {
+                    round.add(ready.take());
+                }
+                ready.drainTo(round);
+                if (attempt(round)) {
+                    round.clear();
+                    backoffMillis = MIN_BACKOFF_MILLIS;
+                } else {
+                    backOff();
+                }
+            }
+        } catch (InterruptedException e) {
+            // Closing.
+        } catch (RuntimeException | Error e) {
+            if (!closing) {
+                onFailure.accept(e);
+            }
+        } finally {
+            Thread.interrupted();
+            closeWriter(CLOSE_TIMEOUT);
+        }
+    }
+
+    /** Returns false if the epochs must be sent again. */
+    private boolean attempt(List<Ready> round) throws InterruptedException {
+        CompletableFuture<Void> over = new CompletableFuture<>();
+        attempt = over;
+        try {
+            round.removeIf(next -> !next.owner().isOwned());
+            if (round.isEmpty()) {
+                return true;
+            }
+            if (writer == null) {
+                writer = writers.get();
+            }
+            return commit(round, writer);
+        } catch (Setback e) {
+            if (!closing) {
+                LOG.warn("A commit failed, and is repeated with a new producer: {}", e.getMessage());
+            }
+            closeWriter(Duration.ZERO);
+            return false;
+        } finally {
+            over.complete(null);
+        }
+    }
+
+    private boolean commit(List<Ready> round, Writer out) throws InterruptedException {
+        long start = System.nanoTime();
+        long beganAt = System.currentTimeMillis();
+        List<List<OutputRecord>> runs = new ArrayList<>();
+        round.forEach(next -> next.epoch().changes().forEach(changes -> runs.add(changes.records())));
+        round.stream()
+                .map(next -> next.epoch().output())
+                .filter(output -> !output.isEmpty())
+                .forEach(runs::add);
+        List<Written> ends;
+        if (plainOffsets != null) {
+            ends = out.write(runs);
+            commitPlainly(round, plainOffsets);
+        } else {
+            out.begin();
+            ends = out.write(runs);
+            if (!sendOffsets(round, out)) {
+                out.abort();
+                return false;
+            }
+            if (!endTransaction(round, out)) {
+                return true;
+            }
+        }
+        int from = 0;
+        for (Ready next : round) {
+            int to = from + next.epoch().changes().size();
+            next.owner().committed(next.epoch(), ends.subList(from, to), beganAt);
+            from = to;
+        }
+        meters.committed(System.nanoTime() - start);
+        return true;
+    }
+
+    private boolean sendOffsets(List<Ready> round, Writer out) {
+        Membership current = Objects.requireNonNull(membership);
+        if (!round.stream().allMatch(next -> next.owner().isOwned())) {
+            return false;
+        }
+        try {
+            out.sendOffsets(offsets(round, false), current);
+            return true;
+        } catch (Setback e) {
+            if (e.kind() != Setback.Kind.STALE_MEMBERSHIP) {
+                throw e;
+            }
+            LOG.info("A commit met a rebalance, and is repeated for the tasks that stay.");
+            return false;
+        }
+    }
+
+    /** Returns false if the outcome is unknown. */
+    private boolean endTransaction(List<Ready> round, Writer out) {
+        for (int attempts = 1; ; attempts++) {
+            try {
+                out.commit();
+                return true;
+            } catch (Setback e) {
+                if (e.kind() != Setback.Kind.TIMED_OUT || attempts == COMMIT_ATTEMPTS || closing) {
+                    round.forEach(next -> next.owner().uncertain(e));
+                    closeWriter(Duration.ZERO);
+                    return false;
+                }
+                LOG.warn("A commit timed out, and is asked for again: {}", e.getMessage());
+                meters.commitRetried();
+            }
+        }
+    }
+
+    /** The records are written, so only the offsets are tried again, until no task of the round is owned any more. */
+    private void commitPlainly(List<Ready> round, GroupMember group) throws InterruptedException {
+        try {
+            while (!group.commit(() -> offsets(round, true)).get()) {
+                backOff();
+            }
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+        }
+    }
+
+    private static Map<TopicPartition, Long> offsets(List<Ready> round, boolean ownedOnly) {
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        round.stream()
+                .filter(next -> !ownedOnly || next.owner().isOwned())
+                .forEach(next -> offsets.putAll(next.epoch().offsets()));
+        return offsets;
+    }
+
+    private void backOff() throws InterruptedException {
+        meters.commitRetried();
+        Thread.sleep(backoffMillis);
+        backoffMillis = Math.min(MAX_BACKOFF_MILLIS, 2 * backoffMillis);
+    }
+
+    private void closeWriter(Duration timeout) {
+        Writer old = writer;
+        writer = null;
+        if (old != null) {
+            old.close(timeout);
+        }
+    }
+}

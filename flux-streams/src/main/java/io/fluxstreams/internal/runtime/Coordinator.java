@@ -1,0 +1,421 @@
+package io.fluxstreams.internal.runtime;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.assignment.Assignor;
+import io.fluxstreams.internal.assignment.Layout;
+import io.fluxstreams.internal.assignment.Leader;
+import io.fluxstreams.internal.assignment.Offer;
+import io.fluxstreams.internal.assignment.Roster;
+import io.fluxstreams.internal.assignment.Shard;
+import io.fluxstreams.internal.assignment.StickyAssignor;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.kafka.Causes;
+import io.fluxstreams.internal.kafka.GroupMember;
+import io.fluxstreams.internal.kafka.GroupMember.Share;
+import io.fluxstreams.internal.kafka.Membership;
+import io.fluxstreams.internal.kafka.Writer;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.task.Task;
+import io.fluxstreams.state.StoreException;
+import io.fluxstreams.status.State;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps this instance's tasks and standbys equal to what the group has given it. All that changes here does so on the
+ * poll thread, where ownership changes too; other threads post to it.
+ */
+final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(Coordinator.class);
+
+    /** While tasks are being revoked the others get no new input, so their calls are not waited for long. */
+    private static final Duration REVOKE_DRAIN = Duration.ofMillis(500);
+
+    private static final Duration STOP_DRAIN = Duration.ofSeconds(3);
+    private static final Duration RETIRE_LIMIT = Duration.ofSeconds(8);
+
+    /** How often in a row a task's disk may fail it. */
+    private static final int MAX_DISK_FAILURES = 5;
+
+    private enum Phase {
+        /** In a rebalance, or waiting for the next. Tasks that run go on. */
+        JOINING,
+        MEMBER,
+        /** Retiring all tasks, to join with another plan. */
+        REPLANNING,
+        LEAVING
+    }
+
+    private final Services services;
+    private final Lifecycle lifecycle;
+    private final Assignor assignor;
+    private final GroupMember group;
+    private final Committer committer;
+    private final Standbys standbys;
+    private final Map<TaskId, ActiveTask> tasks = new ConcurrentHashMap<>();
+    private final Map<TaskId, Integer> diskFailures = new HashMap<>();
+    private volatile Plan plan;
+    private volatile @Nullable Roster roster;
+    private Phase phase = Phase.JOINING;
+    private Set<TopicPartition> partitions = Set.of();
+    private int generation;
+    private long assignedAt;
+    private boolean paused;
+    private boolean connected = true;
+
+    /** Opens the producer, which blocks. */
+    Coordinator(Services services, Lifecycle lifecycle, Plan plan, Supplier<Writer> writers) {
+        this.services = services;
+        this.lifecycle = lifecycle;
+        this.plan = plan;
+        EngineConfig config = services.config();
+        assignor = new StickyAssignor(
+                config.standbyReplicas(), config.maxWarmupReplicas(), config.acceptableRecoveryLag());
+        standbys = new Standbys(services);
+        group = new GroupMember(
+                config.mainConsumer(),
+                config.bufferBytes() / 4,
+                services.meters().clients(),
+                this);
+        committer = new Committer(
+                writers,
+                config.exactlyOnce() ? null : group,
+                services.meters(),
+                services.threads().named("commit"),
+                lifecycle::fail);
+        group.start();
+    }
+
+    Plan plan() {
+        return plan;
+    }
+
+    @Nullable
+    Roster roster() {
+        return roster;
+    }
+
+    Collection<ActiveTask> tasks() {
+        return tasks.values();
+    }
+
+    /** Joins the group with a plan, in place of any earlier one. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void join(Plan next) {
+        group.execute(() -> {
+            if (phase != Phase.LEAVING) {
+                phase = Phase.REPLANNING;
+                retire(List.copyOf(tasks.values()), REVOKE_DRAIN).thenRun(() -> group.execute(() -> adopt(next)));
+            }
+        });
+    }
+
+    /** Acts on whatever has changed outside the group: a pause, the contact with the brokers, a warm-up. */
+    void review() {
+        group.execute(() -> {
+            boolean fresh = services.contact().isFresh();
+            if (paused != lifecycle.isPaused() || connected != fresh) {
+                paused = lifecycle.isPaused();
+                connected = fresh;
+                tasks.values().forEach(this::inform);
+            }
+            tasks.values().stream()
+                    .filter(task ->
+                            paused || task.task() == null || task.backlog().lag() == 0)
+                    .forEach(task -> task.backlog().excuse());
+            Roster current = roster;
+            if (phase == Phase.MEMBER
+                    && current != null
+                    && hasWarmedUp(current.own().warming())) {
+                phase = Phase.JOINING;
+                group.rebalance("a standby has caught up");
+            }
+            report();
+        });
+    }
+
+    /** Ends every task, after a last commit unless the instance has failed, and leaves the group. Blocks. */
+    void close() throws InterruptedException {
+        CompletableFuture<Void> retired = CompletableFuture.completedFuture(this)
+                .thenComposeAsync(
+                        self -> {
+                            phase = Phase.LEAVING;
+                            if (lifecycle.hasFailed()) {
+                                tasks.values().forEach(ActiveTask::drop);
+                            }
+                            return retire(List.copyOf(tasks.values()), STOP_DRAIN);
+                        },
+                        group::execute);
+        try {
+            // The poll thread goes on meanwhile: a commit may need it to finish a rebalance.
+            CompletableFuture.anyOf(retired, group.closed()).join();
+        } finally {
+            tasks.values().forEach(ActiveTask::drop);
+            try {
+                committer.close();
+            } finally {
+                group.close().join();
+            }
+        }
+    }
+
+    @Override
+    public byte[] joining() {
+        if (phase == Phase.MEMBER) {
+            phase = Phase.JOINING;
+            report();
+        }
+        return offer().encode();
+    }
+
+    @Override
+    public Map<String, Share> lead(Map<String, Share> members) {
+        List<String> ids = members.keySet().stream().sorted().toList();
+        List<Leader.Claim> claims = ids.stream()
+                .map(id -> Objects.requireNonNull(members.get(id)))
+                .map(share -> new Leader.Claim(Offer.decode(share.data()), share.partitions()))
+                .toList();
+        if (claims.stream().map(claim -> claim.offer().instance()).distinct().count() < claims.size()) {
+            LOG.warn("Two instances have the same id, and will keep fencing each other's producers. Was a state"
+                    + " directory copied? Delete the file named instance in the copy.");
+        }
+        List<Leader.Grant> grants = Leader.assign(claims, assignor);
+        Map<String, Share> shares = new HashMap<>();
+        for (int i = 0; i < ids.size(); i++) {
+            shares.put(
+                    ids.get(i),
+                    new Share(grants.get(i).partitions(), grants.get(i).roster().encode()));
+        }
+        return shares;
+    }
+
+    @Override
+    public void revoked(Set<TopicPartition> gone, Membership membership) {
+        committer.setMembership(membership);
+        partitions = partitions.stream().filter(next -> !gone.contains(next)).collect(Collectors.toSet());
+        List<ActiveTask> leaving = tasks.values().stream()
+                .filter(task -> !Collections.disjoint(task.inputs(), gone))
+                .toList();
+        group.await(retire(leaving, REVOKE_DRAIN));
+        leaving.forEach(this::remove);
+    }
+
+    @Override
+    public void lost() {
+        if (!tasks.isEmpty() && phase != Phase.LEAVING) {
+            LOG.warn("The group went on without this instance. It discards its uncommitted work, and joins again.");
+        }
+        partitions = Set.of();
+        List.copyOf(tasks.values()).forEach(this::remove);
+    }
+
+    @Override
+    public void assigned(Share share, Membership membership) {
+        committer.setMembership(membership);
+        generation = membership.generation();
+        services.meters().rebalanced();
+        tasks.values().forEach(this::inform);
+        if (phase == Phase.REPLANNING || phase == Phase.LEAVING) {
+            return;
+        }
+        Roster next = Roster.decode(share.data());
+        if (next.own().fingerprint() != offer().fingerprint()) {
+            // The plan changed during the rebalance, or a static member was handed its predecessor's assignment.
+            group.rebalance("the assignment was made for another plan or instance");
+            return;
+        }
+        if (!partitions.containsAll(share.partitions())) {
+            fenceDeparted(next);
+        }
+        roster = next;
+        assignedAt = System.nanoTime();
+        partitions = share.partitions();
+        phase = next.settled() ? Phase.MEMBER : Phase.JOINING;
+        reconcile(next.own());
+        LOG.info(
+                "Generation {}: running tasks {}.",
+                generation,
+                tasks.keySet().stream().sorted().toList());
+    }
+
+    @Override
+    public void failed(Throwable cause) {
+        lifecycle.fail(cause);
+    }
+
+    @Override
+    public void prepared(ActiveTask task) {
+        group.execute(() -> {
+            if (task.isOwned()) {
+                task.create(services.threads().hire(task.id()));
+                inform(task);
+                task.run(group);
+                report();
+            }
+        });
+    }
+
+    @Override
+    public void interrupted(ActiveTask task, Throwable cause) {
+        group.execute(() -> recover(task, cause));
+    }
+
+    @Override
+    public void failed(ActiveTask task, Throwable cause) {
+        if (Causes.find(cause, StoreException.class) != null) {
+            interrupted(task, cause);
+        } else {
+            lifecycle.fail(cause);
+        }
+    }
+
+    private void recover(ActiveTask task, Throwable cause) {
+        StoreException disk = Causes.find(cause, StoreException.class);
+        boolean damaged = disk != null && disk.reason() == StoreException.Reason.DAMAGED;
+        if (damaged) {
+            task.condemnStores();
+        }
+        if (task.hasCommitted()) {
+            diskFailures.remove(task.id());
+        }
+        if (disk != null && diskFailures.merge(task.id(), 1, Integer::sum) >= MAX_DISK_FAILURES) {
+            if (damaged) {
+                // Its own stores were new each time, so the damage is in one that it shares.
+                services.stores().condemnGlobals();
+            }
+            lifecycle.fail(new FluxStreamsException(
+                    "Task " + task.id() + " keeps failing on its state: " + disk.getMessage(), cause));
+        } else if (tasks.get(task.id()) == task && (phase == Phase.MEMBER || phase == Phase.JOINING)) {
+            LOG.warn("Task {} starts again from what Kafka has committed, after {}", task.id(), Causes.describe(cause));
+            services.meters().recovered();
+            remove(task);
+            activate(task.id());
+            report();
+        }
+    }
+
+    private void adopt(Plan next) {
+        if (phase == Phase.LEAVING) {
+            return;
+        }
+        List.copyOf(tasks.values()).forEach(this::remove);
+        plan = next;
+        Set<String> topics = next.stages().stream()
+                .flatMap(stage -> stage.inputs().stream())
+                .map(Stage.Input::topic)
+                .collect(Collectors.toSet());
+        group.subscribe(topics);
+        phase = topics.isEmpty() ? Phase.MEMBER : Phase.JOINING;
+        paused = lifecycle.isPaused();
+        if (topics.isEmpty() || roster != null) {
+            report();
+        }
+    }
+
+    private void reconcile(Roster.Seat seat) {
+        Set<Shard> standby = new HashSet<>(seat.standby());
+        standby.removeAll(seat.active());
+        standbys.follow(plan, standby);
+        for (TaskId id : plan.tasks()) {
+            List<TopicPartition> inputs = plan.stageOf(id).partitionsOf(id.partition());
+            if (!tasks.containsKey(id) && !inputs.isEmpty() && partitions.containsAll(inputs)) {
+                activate(id);
+            }
+        }
+        Set<Shard> kept = new HashSet<>(standby);
+        tasks.values().forEach(task -> kept.addAll(task.shards()));
+        services.stores().releaseAllBut(kept, services.threads().disk);
+        report();
+    }
+
+    private void activate(TaskId id) {
+        tasks.put(id, new ActiveTask(services, committer, plan, id, this));
+    }
+
+    private void remove(ActiveTask task) {
+        task.drop();
+        if (tasks.remove(task.id(), task)) {
+            services.threads().dismiss(task.id());
+        }
+    }
+
+    private static CompletableFuture<Void> retire(List<ActiveTask> leaving, Duration drain) {
+        return CompletableFuture.allOf(
+                leaving.stream().map(task -> task.retire(drain, RETIRE_LIMIT)).toArray(CompletableFuture<?>[]::new));
+    }
+
+    private void inform(ActiveTask active) {
+        Task task = active.task();
+        if (task != null) {
+            task.setGeneration(generation);
+            task.setPaused(paused);
+            task.setConnected(connected);
+        }
+    }
+
+    /** A dead instance's open transaction would hold up its tasks' new owners until it timed out. */
+    private void fenceDeparted(Roster next) {
+        Roster last = roster;
+        if (last != null && services.config().exactlyOnce()) {
+            Set<String> departed =
+                    last.seats().stream().map(Roster.Seat::instance).collect(Collectors.toCollection(HashSet::new));
+            next.seats().forEach(seat -> departed.remove(seat.instance()));
+            if (!departed.isEmpty()) {
+                services.admin()
+                        .fence(departed.stream().map(services::transactionalId).toList());
+            }
+        }
+    }
+
+    private boolean hasWarmedUp(Set<Shard> warming) {
+        long acceptable = services.config().acceptableRecoveryLag();
+        // The leader may find a task ready, though others of this instance's warm-ups are not.
+        boolean overdue = Duration.ofNanos(System.nanoTime() - assignedAt)
+                        .compareTo(services.config().probingRebalanceInterval())
+                > 0;
+        return !warming.isEmpty()
+                && (overdue
+                        || warming.stream().allMatch(shard -> services.stores().keepsUp(shard, acceptable)));
+    }
+
+    private Offer offer() {
+        EngineConfig config = services.config();
+        return new Offer(
+                services.instanceId(),
+                Objects.requireNonNullElse(config.applicationServer(), ""),
+                Layout.of(plan),
+                services.stores().copies(config.acceptableRecoveryLag()));
+    }
+
+    private void report() {
+        if (phase != Phase.MEMBER && roster == null) {
+            return;
+        }
+        List<ActiveTask> waiting =
+                tasks.values().stream().filter(task -> task.task() == null).toList();
+        if (waiting.stream().anyMatch(task -> !task.shards().isEmpty())) {
+            lifecycle.working(State.RESTORING);
+        } else if (phase != Phase.MEMBER || !waiting.isEmpty()) {
+            lifecycle.working(State.REBALANCING);
+        } else {
+            lifecycle.working(paused ? State.PAUSED : State.RUNNING);
+        }
+    }
+}

@@ -1,0 +1,249 @@
+package io.fluxstreams.internal.runtime;
+
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.engine.Engine;
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.kafka.ClusterAdmin;
+import io.fluxstreams.internal.kafka.KafkaWriter;
+import io.fluxstreams.internal.kafka.Writer;
+import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.plan.Blueprint;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.store.Budget;
+import io.fluxstreams.internal.task.TaskEnvironment;
+import io.fluxstreams.state.Stores;
+import io.fluxstreams.status.Health;
+import io.fluxstreams.status.State;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Runs a topology on Kafka. One thread opens everything, waits for a stop or a failure, and closes everything in the
+ * reverse order; it keeps the process alive meanwhile. A stop during the start interrupts it.
+ */
+public final class KafkaEngine implements Engine {
+    private static final Logger LOG = LoggerFactory.getLogger(KafkaEngine.class);
+
+    private final Blueprint blueprint;
+    private final EngineConfig config;
+    private final Seams seams;
+    private final Lifecycle lifecycle;
+    private final Meters meters;
+    private final Sender sender;
+    private final KafkaTables tables;
+    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+    private final Object interruption = new Object();
+    private @Nullable Thread starting;
+    private volatile @Nullable Coordinator coordinator;
+    private volatile @Nullable Chores chores;
+
+    public KafkaEngine(Blueprint blueprint, Settings settings) {
+        this(blueprint, settings, Seams.NONE);
+    }
+
+    KafkaEngine(Blueprint blueprint, Settings settings, Seams seams) {
+        this.blueprint = blueprint;
+        this.seams = seams;
+        config = EngineConfig.of(settings);
+        lifecycle = new Lifecycle(config.clientId());
+        meters = new Meters(
+                config.meters(),
+                config.applicationId(),
+                settings.meterRegistry().isPresent());
+        sender = new Sender(() -> KafkaWriter.open(config.plainProducer(), meters.clients()));
+        tables = new KafkaTables(config);
+        opened.push(meters);
+        opened.push(sender);
+    }
+
+    @Override
+    public Mono<Void> start() {
+        return Mono.defer(() -> {
+            if (lifecycle.start()) {
+                spawn(this::live);
+            }
+            return lifecycle.running();
+        });
+    }
+
+    @Override
+    public Mono<Void> stop() {
+        return Mono.defer(() -> {
+            if (lifecycle.stop()) {
+                spawn(this::release);
+            }
+            return lifecycle.terminated().onErrorComplete();
+        });
+    }
+
+    @Override
+    public Mono<Void> terminated() {
+        return lifecycle.terminated();
+    }
+
+    @Override
+    public Flux<State> states() {
+        return lifecycle.states();
+    }
+
+    @Override
+    public Health health() {
+        Chores now = chores;
+        return now == null ? new Health(lifecycle.state(), false, 0, List.of()) : now.health();
+    }
+
+    @Override
+    public void setPaused(boolean paused) {
+        lifecycle.setPaused(paused);
+        Coordinator now = coordinator;
+        if (now != null) {
+            now.review();
+        }
+    }
+
+    @Override
+    public Flux<Written> send(Flux<OutputRecord> records) {
+        return sender.send(records);
+    }
+
+    @Override
+    public Tables tables() {
+        return tables;
+    }
+
+    /** The registry in the settings, or else this engine's own. */
+    public MeterRegistry meters() {
+        return config.meters();
+    }
+
+    private void spawn(Runnable work) {
+        Thread thread = new Thread(work, config.clientId() + "-main");
+        thread.setDaemon(false);
+        thread.start();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void live() {
+        setStarting(Thread.currentThread());
+        lifecycle.ending().thenRun(this::interruptStart);
+        try {
+            open();
+        } catch (InterruptedException | ExecutionException | RuntimeException | Error e) {
+            if (!lifecycle.ending().isDone()) {
+                lifecycle.fail(e);
+            }
+        }
+        setStarting(null);
+        lifecycle.ending().join();
+        Thread.interrupted();
+        release();
+    }
+
+    private void open() throws InterruptedException, ExecutionException {
+        StateDirectory directory = keep(StateDirectory.lock(config.stateDir().resolve(config.applicationId())));
+        ClusterAdmin admin = ClusterAdmin.connect(config);
+        opened.push(admin::close);
+        Plan plan = blueprint.plan(config.applicationId(), admin.topics());
+        admin.prepare(plan);
+
+        Stores rocks = keep(Stores.withMemoryBudget(config.rocksDbBytes()));
+        LocalStores stores =
+                keep(new LocalStores(directory, path -> seams.store().apply(rocks.open(path))));
+        Threads threads = keep(new Threads(config.clientId(), config.threads()));
+        Restorer restorer = keep(new Restorer(config, admin, threads, meters, stores, lifecycle::fail));
+        restorer.prepare(plan);
+        restorer.survey(plan);
+
+        Budget cache = new Budget(config.cacheBytes());
+        Budget buffers = new Budget(config.bufferBytes());
+        TaskEnvironment environment = new TaskEnvironment(
+                config.taskSettings(), cache, buffers, threads.timers, config.meters(), admin::partitionCount);
+        Services services = new Services(
+                config, directory.instanceId(), admin, threads, meters, stores, restorer, new Contact(), environment);
+        opened.push(tables);
+        Coordinator member = coordinate(services, plan);
+        opened.push(member::close);
+        coordinator = member;
+        tables.open(services, member);
+
+        Chores clock = new Chores(services, blueprint, member, lifecycle);
+        chores = clock;
+        opened.push(() -> chores = null);
+        meters.gauge("lag", () -> health().lag());
+        meters.gauge("stalled", () -> health().stalled() ? 1 : 0);
+        meters.gauge("tasks", () -> member.tasks().size());
+        meters.gauge(
+                "restore.remaining",
+                () -> restorer.progress().stream()
+                        .mapToLong(restore -> restore.total() - restore.done())
+                        .sum());
+        meters.gauge("cache.bytes", cache::used);
+        meters.gauge("buffer.bytes", buffers::used);
+        meters.gauge("rocksdb.bytes", rocks::memoryUsed);
+
+        clock.startWatching();
+        restorer.loadGlobals(plan).get();
+        member.join(plan);
+        clock.startTending();
+    }
+
+    private Coordinator coordinate(Services services, Plan plan) {
+        try {
+            return new Coordinator(services, lifecycle, plan, () -> openWriter(services));
+        } catch (Writer.Setback e) {
+            throw new FluxStreamsException(
+                    "Cannot start the producer (" + e.getMessage() + "). Check the producer's settings and that the"
+                            + " brokers are up, and start the application again.",
+                    e.getCause());
+        }
+    }
+
+    private Writer openWriter(Services services) {
+        Map<String, Object> properties = config.producer();
+        if (config.exactlyOnce()) {
+            properties.put("transactional.id", services.transactionalId(services.instanceId()));
+        }
+        return seams.writer().apply(KafkaWriter.open(properties, meters.clients()));
+    }
+
+    private <T extends AutoCloseable> T keep(T resource) {
+        opened.push(resource);
+        return resource;
+    }
+
+    private void release() {
+        for (AutoCloseable resource = opened.poll(); resource != null; resource = opened.poll()) {
+            try {
+                resource.close();
+            } catch (Exception | Error e) {
+                LOG.warn("Something did not close cleanly.", e);
+            }
+        }
+        lifecycle.end();
+    }
+
+    private void setStarting(@Nullable Thread thread) {
+        synchronized (interruption) {
+            starting = thread;
+        }
+    }
+
+    private void interruptStart() {
+        synchronized (interruption) {
+            if (starting != null) {
+                starting.interrupt();
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+package io.fluxstreams.internal.runtime;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.assignment.Roster;
+import io.fluxstreams.internal.assignment.Shard;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.kafka.ClientMeters;
+import io.fluxstreams.internal.kafka.Feed;
+import io.fluxstreams.internal.kafka.LogReader;
+import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.status.Instance;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+
+/** What queries see of an instance. It exists before the start and after the stop, and then has nothing to show. */
+final class KafkaTables implements Tables, AutoCloseable {
+    /** The heap for one reader's queues. */
+    private static final long READ_BYTES = 4 << 20;
+
+    private record Open(Services services, Coordinator coordinator) {}
+
+    private final EngineConfig config;
+    private final Set<LogReader> readers = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger readerCount = new AtomicInteger();
+    private volatile @Nullable Open open;
+    private volatile boolean closed;
+
+    KafkaTables(EngineConfig config) {
+        this.config = config;
+    }
+
+    void open(Services services, Coordinator coordinator) {
+        open = new Open(services, coordinator);
+    }
+
+    @Override
+    public String applicationId() {
+        return config.applicationId();
+    }
+
+    @Override
+    public @Nullable Plan plan() {
+        Open now = open;
+        return now == null ? null : now.coordinator().plan();
+    }
+
+    @Override
+    public @Nullable Replica replica(String table, int partition) {
+        Open now = open;
+        LocalStore store = now == null ? null : now.services().stores().find(new Shard(table, partition));
+        return store == null ? null : store.replica();
+    }
+
+    @Override
+    public List<Instance> instances() {
+        Open now = open;
+        if (now == null) {
+            return List.of();
+        }
+        Roster roster = now.coordinator().roster();
+        if (roster == null) {
+            return List.of(
+                    new Instance(now.services().instanceId(), config.applicationServer(), true, Map.of(), Map.of()));
+        }
+        Set<String> tables =
+                now.coordinator().plan().tables().stream().map(TableSpec::name).collect(Collectors.toSet());
+        List<Instance> instances = new ArrayList<>();
+        for (Roster.Seat seat : roster.seats()) {
+            instances.add(new Instance(
+                    seat.instance(),
+                    seat.address().isEmpty() ? null : seat.address(),
+                    instances.size() == roster.self(),
+                    byTable(seat.active(), tables),
+                    byTable(seat.standby(), tables)));
+        }
+        return List.copyOf(instances);
+    }
+
+    @Override
+    public Mono<TopicInfo> describe(String topic) {
+        return Mono.fromFuture(
+                () -> CompletableFuture.supplyAsync(() -> services().admin().describe(topic), scheduler()::schedule),
+                true);
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public Flux<RecordBatch> read(Map<TopicPartition, Long> from) {
+        return Flux.using(
+                this::newReader,
+                reader -> Flux.fromIterable(from.entrySet())
+                        .map(start -> reader.open(start.getKey(), start.getValue()))
+                        .flatMap(Feed::batches, Math.max(1, from.size()), 1),
+                LogReader::close);
+    }
+
+    @Override
+    public Scheduler scheduler() {
+        return Schedulers.boundedElastic();
+    }
+
+    @Override
+    public void close() {
+        List<CompletableFuture<Void>> closing;
+        synchronized (this) {
+            closed = true;
+            closing = readers.stream().map(LogReader::close).toList();
+        }
+        closing.forEach(CompletableFuture::join);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private synchronized LogReader newReader() {
+        services();
+        Map<String, Object> properties = config.restoreConsumer();
+        properties.put("client.id", config.clientId() + "-reader-" + readerCount.incrementAndGet());
+        // Readers come and go, and each would leave its name in the metrics.
+        LogReader reader = new LogReader(properties, READ_BYTES, ClientMeters.NONE);
+        scheduler().schedule(reader::start);
+        readers.add(reader);
+        reader.closed().thenRun(() -> readers.remove(reader));
+        return reader;
+    }
+
+    private Services services() {
+        Open now = open;
+        if (now == null || closed) {
+            throw new FluxStreamsException("The application " + config.applicationId()
+                    + (closed ? " has stopped." : " has not started. Start it, and try again."));
+        }
+        return now.services();
+    }
+
+    private static Map<String, Set<Integer>> byTable(Set<Shard> shards, Set<String> tables) {
+        return shards.stream()
+                .filter(shard -> tables.contains(shard.store()))
+                .collect(Collectors.groupingBy(
+                        Shard::store,
+                        TreeMap::new,
+                        Collectors.mapping(Shard::partition, Collectors.toCollection(TreeSet::new))));
+    }
+}

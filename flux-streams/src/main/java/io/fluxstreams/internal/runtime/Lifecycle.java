@@ -1,0 +1,125 @@
+package io.fluxstreams.internal.runtime;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.status.State;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * An instance's {@link State} and its transitions. Thread-safe. Subscribers hear on Reactor's elastic threads, so that
+ * what they do holds up nothing here.
+ */
+final class Lifecycle {
+    private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
+
+    private final String name;
+    private final Sinks.Many<State> states = Sinks.many().replay().latestOrDefault(State.CREATED);
+    private final Sinks.Empty<Void> running = Sinks.empty();
+    private final Sinks.Empty<Void> terminated = Sinks.empty();
+    private final CompletableFuture<Void> ending = new CompletableFuture<>();
+    private volatile State state = State.CREATED;
+    private volatile @Nullable Throwable failure;
+    private volatile boolean paused;
+
+    Lifecycle(String name) {
+        this.name = name;
+    }
+
+    State state() {
+        return state;
+    }
+
+    Flux<State> states() {
+        return states.asFlux().publishOn(Schedulers.boundedElastic());
+    }
+
+    Mono<Void> running() {
+        return running.asMono().publishOn(Schedulers.boundedElastic());
+    }
+
+    Mono<Void> terminated() {
+        return terminated.asMono().publishOn(Schedulers.boundedElastic());
+    }
+
+    /** Completes on a request to stop, or on a fatal error. */
+    CompletableFuture<Void> ending() {
+        return ending;
+    }
+
+    boolean hasFailed() {
+        return failure != null;
+    }
+
+    boolean isPaused() {
+        return paused;
+    }
+
+    void setPaused(boolean wanted) {
+        paused = wanted;
+    }
+
+    /** Returns false if the instance has started or been stopped before. */
+    synchronized boolean start() {
+        boolean first = state == State.CREATED;
+        if (first) {
+            enter(State.STARTING);
+        }
+        return first;
+    }
+
+    /** Moves between the states of a started instance. */
+    synchronized void working(State next) {
+        if (!ending.isDone() && next != state) {
+            enter(next);
+            if (next == State.RUNNING || next == State.PAUSED) {
+                running.tryEmitEmpty();
+            }
+        }
+    }
+
+    /** Returns true if the instance had never started, so that the caller must end it. */
+    synchronized boolean stop() {
+        boolean unstarted = state == State.CREATED;
+        if (!ending.isDone()) {
+            enter(State.STOPPING);
+            ending.complete(null);
+        }
+        return unstarted;
+    }
+
+    /** The first failure is the one reported. */
+    synchronized void fail(Throwable cause) {
+        if (failure == null && state != State.STOPPED) {
+            failure = cause;
+            LOG.error("{} stops: {}", name, cause.getMessage(), cause instanceof FluxStreamsException ? null : cause);
+            stop();
+        }
+    }
+
+    /** Everything has been released. */
+    synchronized void end() {
+        Throwable cause = failure;
+        enter(cause == null ? State.STOPPED : State.FAILED);
+        states.tryEmitComplete();
+        if (cause == null) {
+            running.tryEmitError(new FluxStreamsException(
+                    "The application was stopped before it was running. Create a new one to start again."));
+            terminated.tryEmitEmpty();
+        } else {
+            running.tryEmitError(cause);
+            terminated.tryEmitError(cause);
+        }
+    }
+
+    private void enter(State next) {
+        LOG.info("{} is {}.", name, next);
+        state = next;
+        states.tryEmitNext(next);
+    }
+}

@@ -1,0 +1,180 @@
+package io.fluxstreams.internal.runtime;
+
+import io.fluxstreams.internal.assignment.Shard;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.engine.Tables.TopicInfo;
+import io.fluxstreams.internal.kafka.ClusterAdmin;
+import io.fluxstreams.internal.kafka.LogReader;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.status.Health;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
+
+/** Starts and oversees every {@link Replay}. Changelogs share one consumer, and each global table has its own. */
+final class Restorer implements AutoCloseable {
+    /** Rows are written in large batches, which the store can sort. */
+    private static final long MAX_BATCH_BYTES = 8 << 20;
+
+    private final EngineConfig config;
+    private final ClusterAdmin admin;
+    private final Threads threads;
+    private final Meters meters;
+    private final LocalStores stores;
+    private final Consumer<Throwable> onFailure;
+    private final LogReader changelogs;
+    private final List<LogReader> readers = new ArrayList<>();
+    private final Set<Replay> replays = ConcurrentHashMap.newKeySet();
+    private final Map<String, TopicInfo> topics = new ConcurrentHashMap<>();
+    private final Map<String, LocalStore.Lease> globals = new ConcurrentHashMap<>();
+
+    Restorer(
+            EngineConfig config,
+            ClusterAdmin admin,
+            Threads threads,
+            Meters meters,
+            LocalStores stores,
+            Consumer<Throwable> onFailure) {
+        this.config = config;
+        this.admin = admin;
+        this.threads = threads;
+        this.meters = meters;
+        this.stores = stores;
+        this.onFailure = onFailure;
+        changelogs = reader(config.restoreConsumer());
+    }
+
+    /** Learns the changelogs of a plan, before any of its stores is restored. Blocks. */
+    void prepare(Plan plan) {
+        plan.internalTopics().stream()
+                .filter(Plan.InternalTopic::changelog)
+                .forEach(topic -> topics.put(topic.name(), admin.describe(topic.name())));
+    }
+
+    /** Opens what an earlier run left, so that the group can learn what this instance holds. Blocks. */
+    void survey(Plan plan) {
+        Map<String, StoreSpec<?>> specs = new HashMap<>();
+        plan.stages().forEach(stage -> stage.stores().forEach(spec -> specs.put(spec.name(), spec)));
+        for (Shard shard : stores.onDisk()) {
+            StoreSpec<?> spec = specs.get(shard.store());
+            TopicInfo topic = spec == null ? null : topics.get(spec.changelog(config.applicationId()));
+            if (spec != null && topic != null && !spec.inMemory()) {
+                LocalStore store = stores.get(shard);
+                Checkpoint checkpoint = store.lease(false).open();
+                if (checkpoint != null && !checkpoint.topicId().equals(topic.id())) {
+                    store.disown();
+                }
+            }
+        }
+    }
+
+    /** Starts following the global tables. The result completes when all are loaded. Blocks. */
+    CompletableFuture<Void> loadGlobals(Plan plan) {
+        List<CompletableFuture<Void>> loading = new ArrayList<>();
+        for (TableSpec<?, ?, ?> table : plan.globalTables()) {
+            String topic = table.changelog(config.applicationId());
+            TopicInfo info = admin.describe(topic);
+            List<TopicPartition> partitions = IntStream.range(
+                            0, info.startOffsets().size())
+                    .mapToObj(partition -> new TopicPartition(topic, partition))
+                    .toList();
+            Map<String, Object> properties = config.globalConsumer();
+            properties.put("client.id", properties.get("client.id") + "-" + table.name());
+            LocalStore.Lease lease =
+                    stores.global(table.name()).lease(table.store().inMemory());
+            globals.put(table.name(), lease);
+            Replay.Source source = new Replay.Source(table.name(), info, partitions);
+            loading.add(start(new Replay(this, reader(properties), lease, source, Replay.Role.GLOBAL))
+                    .caughtUp());
+        }
+        return CompletableFuture.allOf(loading.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** The store of a global table that is loaded. */
+    ByteStore global(String name) {
+        return Objects.requireNonNull(globals.get(name), name).store();
+    }
+
+    /** Starts on one partition of a changelog. Does not block. */
+    Replay replay(StoreSpec<?> spec, int partition, LocalStore.Lease lease, Replay.Role role) {
+        String topic = spec.changelog(config.applicationId());
+        Replay.Source source = new Replay.Source(
+                spec.name(),
+                Objects.requireNonNull(topics.get(topic), topic),
+                List.of(new TopicPartition(topic, partition)));
+        return start(new Replay(this, changelogs, lease, source, role));
+    }
+
+    List<Health.Restore> progress() {
+        return replays.stream()
+                .map(Replay::progress)
+                .filter(Objects::nonNull)
+                .sorted(Comparator.comparing(Health.Restore::table).thenComparingInt(Health.Restore::partition))
+                .toList();
+    }
+
+    void inContact() {
+        replays.forEach(Replay::inContact);
+    }
+
+    @Override
+    public void close() {
+        replays.forEach(Replay::cancel);
+        readers.stream().map(LogReader::close).toList().forEach(CompletableFuture::join);
+    }
+
+    ClusterAdmin admin() {
+        return admin;
+    }
+
+    Threads threads() {
+        return threads;
+    }
+
+    Meters meters() {
+        return meters;
+    }
+
+    boolean transactional() {
+        return config.exactlyOnce();
+    }
+
+    /** The heap that one replay may fill before it writes. */
+    long batchBytes() {
+        return Math.min(MAX_BATCH_BYTES, config.bufferBytes() / 2 / Math.max(1, replays.size()));
+    }
+
+    void ended(Replay replay) {
+        replays.remove(replay);
+    }
+
+    void fail(Throwable failure) {
+        onFailure.accept(failure);
+    }
+
+    private Replay start(Replay replay) {
+        replays.add(replay);
+        replay.start();
+        return replay;
+    }
+
+    private LogReader reader(Map<String, Object> properties) {
+        LogReader reader = new LogReader(properties, config.bufferBytes() / 4, meters.clients());
+        readers.add(reader);
+        reader.start();
+        return reader;
+    }
+}

@@ -1,0 +1,21 @@
+package io.fluxstreams.internal.runtime;
+
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.kafka.ClusterAdmin;
+import io.fluxstreams.internal.task.TaskEnvironment;
+
+/** What a started instance has open, whichever tasks it owns. */
+record Services(
+        EngineConfig config,
+        String instanceId,
+        ClusterAdmin admin,
+        Threads threads,
+        Meters meters,
+        LocalStores stores,
+        Restorer restorer,
+        Contact contact,
+        TaskEnvironment environment) {
+    String transactionalId(String instance) {
+        return config.applicationId() + "-" + instance;
+    }
+}

@@ -1,0 +1,210 @@
+package io.fluxstreams.internal.runtime;
+
+import static io.fluxstreams.internal.runtime.Rig.PATIENCE;
+import static io.fluxstreams.internal.runtime.Rig.eventually;
+import static io.fluxstreams.internal.runtime.Rig.get;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fluxstreams.internal.kafka.Writer.Setback;
+import io.fluxstreams.internal.runtime.Rig.App;
+import io.fluxstreams.state.StoreException;
+import io.fluxstreams.status.State;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Something goes wrong at each step of a commit, and every record must still count once. */
+class CommitTest {
+    private static final List<String> KAFKA_STEPS = List.of(
+            "before Writer.begin",
+            "before Writer.write",
+            "after Writer.write",
+            "after Writer.sendOffsets",
+            "after Writer.commit");
+    private static final List<String> DISK_STEPS = List.of("before ByteStore.write", "after ByteStore.write");
+
+    @TempDir
+    Path directory;
+
+    private final Faults faults = new Faults();
+    private Rig rig;
+
+    @BeforeEach
+    void open() {
+        rig = new Rig(directory, 2);
+    }
+
+    @AfterEach
+    void close() {
+        rig.close();
+    }
+
+    private App start(Object... settings) {
+        return rig.app("a", rig.counting(), faults.seams(), settings).start();
+    }
+
+    /** Sends input, whose commit meets the fault. */
+    private void provoke(String point, Runnable fault) {
+        CompletableFuture<Void> fired = faults.at(point, fault);
+        rig.feed(3);
+        assertThat(fired).as(point).succeedsWithin(PATIENCE);
+    }
+
+    private static Runnable throwing(RuntimeException failure) {
+        return () -> {
+            throw failure;
+        };
+    }
+
+    private static void crash() {
+        throw new InternalError("crash");
+    }
+
+    @Test
+    void aCrashAtAnyStepLosesAndDoublesNothing() {
+        App app = start();
+        for (List<String> steps : List.of(KAFKA_STEPS, DISK_STEPS)) {
+            for (String point : steps) {
+                provoke(point, CommitTest::crash);
+                assertThat(app.failure()).hasMessage("crash");
+                app = start();
+                rig.assertCountedExactlyOnce(app);
+            }
+        }
+    }
+
+    @Test
+    void underAtLeastOnceACrashBeforeTheOffsetsCountsTwice() {
+        App app = start("processing.guarantee", "at_least_once");
+        provoke("after Writer.write", CommitTest::crash);
+        assertThat(app.failure()).hasMessage("crash");
+
+        App next = start("processing.guarantee", "at_least_once");
+        rig.awaitInputCommitted();
+        var output = rig.output(value -> ByteBuffer.wrap(value).getLong());
+        assertThat(output)
+                .hasSize(20)
+                .allSatisfy((key, counts) -> assertThat(counts).contains(1L, 2L, 3L));
+        assertThat(output.values()).anyMatch(counts -> counts.size() > 3);
+        assertThat(next.state()).isEqualTo(State.RUNNING);
+    }
+
+    @Test
+    void aFailureBeforeTheCommitResendsTheSameEpochs() {
+        App app = start();
+        for (Setback.Kind kind : List.of(Setback.Kind.BROKEN, Setback.Kind.TIMED_OUT)) {
+            for (String point : KAFKA_STEPS.subList(0, 4)) {
+                provoke(point, throwing(new Setback(kind, null)));
+                rig.assertCountedExactlyOnce(app);
+            }
+        }
+        provoke("before Writer.sendOffsets", throwing(new Setback(Setback.Kind.STALE_MEMBERSHIP, null)));
+        rig.assertCountedExactlyOnce(app);
+
+        assertThat(app.count("task.recoveries")).isZero();
+        assertThat(app.count("records.processed")).isEqualTo(9 * 60);
+    }
+
+    @Test
+    void aCommitThatTimedOutIsRepeatedAndNeverAborted() {
+        App app = start();
+        provoke("before Writer.commit", throwing(new Setback(Setback.Kind.TIMED_OUT, null)));
+        rig.assertCountedExactlyOnce(app);
+
+        assertThat(faults.passed)
+                .containsSequence("before Writer.commit", "before Writer.commit", "after Writer.commit")
+                .doesNotContain("before Writer.abort", "before Writer.close");
+    }
+
+    @Test
+    void anUnknownOutcomeOrAFailedDiskWriteRecoversFromKafka() {
+        App app = start();
+        for (String point : List.of("before Writer.commit", "after Writer.commit")) {
+            provoke(point, throwing(new Setback(Setback.Kind.BROKEN, null)));
+            rig.assertCountedExactlyOnce(app);
+        }
+        for (StoreException.Reason reason : List.of(StoreException.Reason.IO, StoreException.Reason.DAMAGED)) {
+            for (String point : DISK_STEPS) {
+                provoke(point, throwing(new StoreException(reason, "the disk failed", null)));
+                rig.feed(1);
+                rig.assertCountedExactlyOnce(app);
+            }
+        }
+        assertThat(app.count("task.recoveries")).isGreaterThanOrEqualTo(6);
+    }
+
+    @Test
+    void aStoreFoundDamagedInAReadIsRebuilt() {
+        App first = start();
+        rig.feed(2);
+        rig.awaitInputCommitted();
+        first.stop();
+
+        App app = start("statestore.cache.max.bytes", 0);
+        provoke("before ByteStore.get", throwing(new StoreException(StoreException.Reason.DAMAGED, "bad block", null)));
+        rig.assertCountedExactlyOnce(app);
+        assertThat(app.count("restore.records")).isPositive();
+    }
+
+    @Test
+    void aProducerFencedAtAnyStepIsReplaced() {
+        App app = start();
+        String transactionalId = rig.id + "-" + app.self().id();
+        for (String point : KAFKA_STEPS.subList(1, 4)) {
+            provoke(
+                    point,
+                    () -> get(rig.admin.fenceProducers(List.of(transactionalId)).all()));
+            rig.assertCountedExactlyOnce(app);
+        }
+    }
+
+    @Test
+    void aZombieCommitsNothingAfterItsTasksHaveMoved() {
+        App zombie = start();
+        CompletableFuture<Void> wake = new CompletableFuture<>();
+        try {
+            // It has checked that it owns its tasks, and holds their records in an open transaction.
+            provoke("before Writer.sendOffsets", wake::join);
+            get(rig.admin
+                    .removeMembersFromConsumerGroup(rig.id, new RemoveMembersFromConsumerGroupOptions())
+                    .all());
+            App other = rig.app("b", rig.counting(), Seams.NONE);
+            other.engine().start().onErrorComplete().subscribe();
+            eventually(() -> assertThat(other.active()).hasSize(1));
+            wake.complete(null);
+
+            rig.feed(2);
+            rig.assertCountedExactlyOnce(zombie, other);
+            assertThat(faults.passed).containsSequence("before Writer.sendOffsets", "before Writer.abort");
+        } finally {
+            wake.complete(null);
+        }
+    }
+
+    @Test
+    void aNewOwnerWaitsForOffsetsThatAnOpenTransactionHolds() {
+        App zombie = start();
+        CompletableFuture<Void> wake = new CompletableFuture<>();
+        try {
+            provoke("before Writer.commit", wake::join);
+            get(rig.admin
+                    .removeMembersFromConsumerGroup(rig.id, new RemoveMembersFromConsumerGroupOptions())
+                    .all());
+            App other = rig.app("b", rig.counting(), Seams.NONE);
+            other.engine().start().onErrorComplete().subscribe();
+            eventually(() -> assertThat(other.active()).hasSize(1));
+            wake.complete(null);
+
+            rig.feed(2);
+            rig.assertCountedExactlyOnce(zombie, other);
+        } finally {
+            wake.complete(null);
+        }
+    }
+}
