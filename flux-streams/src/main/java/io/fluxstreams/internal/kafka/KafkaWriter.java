@@ -185,7 +185,7 @@ public final class KafkaWriter implements Writer {
         private final Written[] ends;
         private volatile @Nullable RuntimeException failure;
         private @Nullable Exception lastSeen;
- private int run;
+        private int run;
         private int index;
 
         Sending(List<List<OutputRecord>> runs) {
@@ -224,7 +224,8 @@ public final class KafkaWriter implements Writer {
             RecordMetadata place = result.recordMetadata();
             if (result.exception() != null) {
                 // The record that is at fault may be answered after those that failed because of it.
-                if (!(failure instanceof FluxStreamsException) && !result.exception().equals(lastSeen)) {
+                if (!(failure instanceof FluxStreamsException)
+                        && !result.exception().equals(lastSeen)) {
                     lastSeen = result.exception();
                     failure = classify(lastSeen, place == null ? "write a record" : "write to " + place.topic());
                 }

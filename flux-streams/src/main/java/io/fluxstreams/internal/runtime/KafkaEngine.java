@@ -153,7 +153,7 @@ public final class KafkaEngine implements Engine {
     private void open() throws InterruptedException, ExecutionException {
         StateDirectory directory = keep(StateDirectory.lock(config.stateDir().resolve(config.applicationId())));
         ClusterAdmin admin = ClusterAdmin.connect(config);
-        opened.push(admin::close);
+        opened.push(admin);
         Plan plan = blueprint.plan(config.applicationId(), admin.topics());
         admin.prepare(plan);
 
