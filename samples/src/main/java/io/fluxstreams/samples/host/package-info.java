@@ -1,0 +1,5 @@
+/** What a command needs around its topology: flags, a directory, a broker, other processes and a clean exit. */
+@NullMarked
+package io.fluxstreams.samples.host;
+
+import org.jspecify.annotations.NullMarked;
