@@ -1,0 +1,75 @@
+package io.fluxstreams.reset;
+
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.cluster.Cluster;
+import io.fluxstreams.internal.cluster.Preflight;
+import io.fluxstreams.internal.cluster.Rewind;
+import io.fluxstreams.internal.config.EngineConfig;
+import java.time.Instant;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * Empties a stopped application's state and rewinds its input. Immutable.
+ *
+ * <pre>{@code
+ * Mono<ResetReport> done = Reset.of(settings).from(Instant.parse("2026-03-01T00:00:00Z")).run();
+ * }</pre>
+ *
+ * <p>It deletes only the topics that the application has recorded as its own. Each instance then discards its local
+ * stores when it next starts. Output that was written stays, and is written again. While the application's group has a
+ * member, a reset fails with a {@link FluxStreamsException} and changes nothing.
+ */
+public final class Reset {
+    private static final Instant LATEST = Instant.ofEpochMilli(Long.MAX_VALUE);
+
+    private final Settings settings;
+    private final @Nullable Instant from;
+
+    private Reset(Settings settings, @Nullable Instant from) {
+        this.settings = settings;
+        this.from = from;
+    }
+
+    /** A reset to the start of every input, of the application that has these settings. */
+    public static Reset of(Settings settings) {
+        return new Reset(Objects.requireNonNull(settings, "settings"), null);
+    }
+
+    /**
+     * Starts each partition of a stream at its first record whose Kafka timestamp is not before a time, or at its end if
+     * there is none. The topics of tables are still read from their start.
+     */
+    public Reset from(Instant time) {
+        if (time.isBefore(Instant.EPOCH) || time.isAfter(LATEST)) {
+            throw new IllegalArgumentException("The time " + time + " is no Kafka timestamp. Give one from 1970 on.");
+        }
+        return new Reset(settings, time);
+    }
+
+    /** Tells what {@link #run} would do, or fails as it would, and changes nothing. */
+    public Mono<ResetReport> dryRun() {
+        return perform(false);
+    }
+
+    /** Resets on subscription. If that is cut short, the application refuses to start until a reset has finished. */
+    public Mono<ResetReport> run() {
+        return perform(true);
+    }
+
+    private Mono<ResetReport> perform(boolean apply) {
+        return Mono.fromCallable(() -> {
+                    try (Cluster cluster = Preflight.connect(EngineConfig.of(settings))) {
+                        Rewind rewind = new Rewind(cluster, from);
+                        if (apply) {
+                            rewind.apply();
+                        }
+                        return new ResetReport(rewind.topics(), rewind.offsets(), rewind.unclaimed());
+                    }
+                })
+                .subscribeOn(Schedulers.boundedElastic());
+    }
+}

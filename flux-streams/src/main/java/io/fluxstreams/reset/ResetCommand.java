@@ -1,0 +1,131 @@
+package io.fluxstreams.reset;
+
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.setting.PropertiesFile;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** {@link Reset} on the command line. {@code --help} lists the options. */
+public final class ResetCommand {
+    private static final String USAGE = """
+            Usage: reset --application-id ID --bootstrap-servers HOST:PORT [options]
+            Deletes a stopped application's state, and rewinds its input.
+
+              --config FILE      the application's .properties file, which may give the two above
+              --set NAME=VALUE   any setting, over those of the file; may be repeated
+              --from TIME        start at this time, such as 2026-03-01T00:00:00Z, and not at the oldest record
+              --dry-run          print what would be done, and change nothing
+              --help             print this
+            """;
+
+    private final Map<String, Object> fromFile = new HashMap<>();
+    private final Map<String, Object> fromFlags = new HashMap<>();
+    private @Nullable Instant from;
+    private boolean dryRun;
+
+    private ResetCommand() {}
+
+    /** Exits with 0 when done, 1 when the reset is refused or fails, and 2 for wrong arguments. */
+    public static void main(String[] args) {
+        System.exit(run(List.of(args), System.out, System.err));
+    }
+
+    static int run(List<String> args, PrintStream out, PrintStream err) {
+        if (args.contains("--help") || args.contains("-h")) {
+            out.print(USAGE);
+            return 0;
+        }
+        ResetCommand command = new ResetCommand();
+        Settings settings;
+        Reset reset;
+        try {
+            settings = command.parse(new ArrayDeque<>(args));
+            reset = command.from == null ? Reset.of(settings) : Reset.of(settings).from(command.from);
+        } catch (IllegalArgumentException | FluxStreamsException e) {
+            err.println(e.getMessage());
+            err.println("See --help for the options.");
+            return 2;
+        }
+        try {
+            ResetReport report = (command.dryRun ? reset.dryRun() : reset.run()).block();
+            command.print(settings.applicationId(), Objects.requireNonNull(report), out);
+            return 0;
+        } catch (FluxStreamsException e) {
+            err.println(e.getMessage());
+            return 1;
+        }
+    }
+
+    private Settings parse(Deque<String> args) {
+        while (!args.isEmpty()) {
+            String[] option = args.pop().split("=", 2);
+            switch (option[0]) {
+                case "--application-id" -> fromFlags.put("application.id", value(option, args));
+                case "--bootstrap-servers", "--bootstrap-server" ->
+                    fromFlags.put("bootstrap.servers", value(option, args));
+                case "--config" -> fromFile.putAll(PropertiesFile.read(Path.of(value(option, args))));
+                case "--from" -> from = time(value(option, args));
+                case "--dry-run" -> dryRun = true;
+                case "--set" -> {
+                    String[] setting = value(option, args).split("=", 2);
+                    if (setting.length < 2) {
+                        throw new IllegalArgumentException("--set needs NAME=VALUE.");
+                    }
+                    fromFlags.put(setting[0], setting[1]);
+                }
+                // A stray word may be part of a password that lost its quotes.
+                default ->
+                    throw new IllegalArgumentException(
+                            option[0].startsWith("--")
+                                    ? "There is no option " + option[0] + "."
+                                    : "An argument belongs to no option. Put quotes around a value that has spaces.");
+            }
+        }
+        Map<String, Object> all = new HashMap<>(fromFile);
+        all.putAll(fromFlags);
+        return Settings.from(all);
+    }
+
+    private static String value(String[] option, Deque<String> rest) {
+        if (option.length == 2) {
+            return option[1];
+        }
+        if (rest.isEmpty() || rest.element().startsWith("--")) {
+            throw new IllegalArgumentException(option[0] + " needs a value.");
+        }
+        return rest.pop();
+    }
+
+    private static Instant time(String text) {
+        try {
+            return OffsetDateTime.parse(text.strip().replace(' ', 'T')).toInstant();
+        } catch (DateTimeParseException e) {
+            throw new IllegalArgumentException("--from is \"" + text + "\", but must be a date and time with its zone,"
+                    + " such as 2026-03-01T00:00:00Z or 2026-03-01T09:00+09:00.");
+        }
+    }
+
+    private void print(String application, ResetReport report, PrintStream out) {
+        report.deletedTopics().forEach(topic -> out.println("delete topic " + topic));
+        report.offsets()
+                .forEach((partition, offset) -> out.println(
+                        "start " + partition.topic() + " partition " + partition.partition() + " at offset " + offset));
+        report.keptTopics().forEach(topic -> out.println("keep topic " + topic + ", which is not known to be its own"));
+        if (report.isEmpty()) {
+            out.println("The brokers hold nothing of application " + application + ". Nothing was changed.");
+        } else {
+            out.println(dryRun ? "This was a dry run. Nothing was changed." : "Application " + application + " is reset.");
+        }
+    }
+}
