@@ -51,7 +51,9 @@ public final class ResetCommand {
         Reset reset;
         try {
             settings = command.parse(new ArrayDeque<>(args));
-            reset = command.from == null ? Reset.of(settings) : Reset.of(settings).from(command.from);
+            reset = command.from == null
+                    ? Reset.of(settings)
+                    : Reset.of(settings).from(command.from);
         } catch (IllegalArgumentException | FluxStreamsException e) {
             err.println(e.getMessage());
             err.println("See --help for the options.");
@@ -125,7 +127,8 @@ public final class ResetCommand {
         if (report.isEmpty()) {
             out.println("The brokers hold nothing of application " + application + ". Nothing was changed.");
         } else {
-            out.println(dryRun ? "This was a dry run. Nothing was changed." : "Application " + application + " is reset.");
+            out.println(
+                    dryRun ? "This was a dry run. Nothing was changed." : "Application " + application + " is reset.");
         }
     }
 }

@@ -75,7 +75,8 @@ class SettingsTest {
     @Test
     void toBuilderKeepsEverythingAndLeavesTheOriginalAlone() {
         SimpleMeterRegistry meters = new SimpleMeterRegistry();
-        Settings first = builder().meterRegistry(meters).threads(3).set("linger.ms", 7).build();
+        Settings first =
+                builder().meterRegistry(meters).threads(3).set("linger.ms", 7).build();
 
         Settings second = first.toBuilder().set("num.stream.threads", null).build();
 
@@ -198,10 +199,14 @@ class SettingsTest {
         Settings settings = builder()
                 .guarantee(Guarantee.AT_LEAST_ONCE)
                 .setAll(Map.of(
-                        "enable.auto.commit", false,
-                        "producer.acks", -1,
-                        "group.id", "orders",
-                        "isolation.level", "read_uncommitted"))
+                        "enable.auto.commit",
+                        false,
+                        "producer.acks",
+                        -1,
+                        "group.id",
+                        "orders",
+                        "isolation.level",
+                        "read_uncommitted"))
                 .build();
 
         assertThat(settings.warnings()).isEmpty();
@@ -254,7 +259,8 @@ class SettingsTest {
 
     @Test
     void aDeadLetterTopicAloneDoesNotTurnOffFailing() {
-        Settings settings = builder().set("errors.dead.letter.queue.topic.name", "dead").build();
+        Settings settings =
+                builder().set("errors.dead.letter.queue.topic.name", "dead").build();
 
         assertThat(settings.errorPolicy().isFatal()).isTrue();
         assertThat(settings.warnings()).singleElement().asString().contains("unless error.policy is dead_letter");
@@ -275,9 +281,11 @@ class SettingsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"password " + SECRET + ";", "password=\"a\"" + SECRET + "\";", "password=\"" + SECRET + "\""})
+    @ValueSource(
+            strings = {"password " + SECRET + ";", "password=\"a\"" + SECRET + "\";", "password=\"" + SECRET + "\""})
     void aMalformedLoginIsRefusedWithoutQuotingIt(String options) {
-        assertThatThrownBy(() -> builder().set("sasl.jaas.config", MODULE + options).build())
+        assertThatThrownBy(() ->
+                        builder().set("sasl.jaas.config", MODULE + options).build())
                 .hasMessageContaining("sasl.jaas.config cannot be parsed")
                 .hasMessageNotContaining(SECRET)
                 .hasNoCause();

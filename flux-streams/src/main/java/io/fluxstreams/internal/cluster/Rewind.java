@@ -54,7 +54,8 @@ public final class Rewind {
 
     /** The topics that are deleted. */
     public List<String> topics() {
-        List<String> topics = new ArrayList<>(owned.stream().map(TopicDescription::name).toList());
+        List<String> topics =
+                new ArrayList<>(owned.stream().map(TopicDescription::name).toList());
         if (survey.topicNames.contains(manifest)) {
             topics.add(manifest);
         }

@@ -31,9 +31,14 @@ final class Ignored {
                 task.assignor.class group.protocol rack.aware.assignment.tags rack.aware.assignment.strategy
                 rack.aware.assignment.non_overlap_cost rack.aware.assignment.traffic_cost
                 """);
+        because("stores and queries always hold committed data alone", """
+                enable.transactional.statestores statestore.uncommitted.max.bytes
+                default.interactive.query.isolation.level
+                """);
         because("it tunes a mechanism that only Kafka Streams has", """
                 topology.optimization upgrade.from poll.ms default.client.supplier processor.wrapper.class
                 ensure.explicit.internal.resource.naming allow.os.group.write.access state.cleanup.dir.max.age.ms
+                topology.description.push.enabled
                 """);
     }
 

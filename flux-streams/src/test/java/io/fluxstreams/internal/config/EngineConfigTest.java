@@ -16,7 +16,8 @@ import org.junit.jupiter.api.Test;
 
 class EngineConfigTest {
     private static EngineConfig config(Map<String, ?> values) {
-        return EngineConfig.of(Settings.builder("orders", "localhost:9092").setAll(values).build());
+        return EngineConfig.of(
+                Settings.builder("orders", "localhost:9092").setAll(values).build());
     }
 
     private static List<Map<String, Object>> clients(EngineConfig c) {
