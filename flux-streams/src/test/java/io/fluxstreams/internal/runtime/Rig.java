@@ -62,6 +62,9 @@ final class Rig implements AutoCloseable {
     /** How many records {@link #feed} has sent for each key. */
     final Map<String, Long> sent = new ConcurrentHashMap<>();
 
+    /** Kafka's consumer forgets its heartbeat thread, and never ends it, once that has met a fenced instance id. */
+    boolean fenced;
+
     private final Path directory;
     private final int partitions;
     private final KafkaProducer<byte[], byte[]> producer = producer(Map.of());
@@ -234,7 +237,7 @@ final class Rig implements AutoCloseable {
         admin.close(Duration.ZERO);
         eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
                 .extracting(Thread::getName)
-                .noneMatch(name -> name.contains(id)));
+                .filteredOn(name -> name.contains(id) && !(fenced && name.contains("heartbeat"))).isEmpty());
     }
 
     record App(KafkaEngine engine, MeterRegistry meters) {

@@ -176,7 +176,8 @@ class ScalingTest {
         assertThat(again.active()).isEqualTo(tasks);
         assertThat(b.count("rebalances")).isEqualTo(rebalances);
 
-        App usurper = rig.start("c", rig.counting(), first);
+        rig.fenced = true;
+ App usurper = rig.start("c", rig.counting(), first);
         assertThat(again.failure()).hasMessageContaining("group.instance.id");
         rig.feed(1);
         rig.assertCountedExactlyOnce(usurper, b);
