@@ -35,7 +35,7 @@ public final class GroupAssignor implements ConsumerPartitionAssignor, Configura
 
     @Override
     public ByteBuffer subscriptionUserData(Set<String> topics) {
-        return ByteBuffer.wrap(member().listener().joining());
+        return ByteBuffer.wrap(member().joining());
     }
 
     @Override

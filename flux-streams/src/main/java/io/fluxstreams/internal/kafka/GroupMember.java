@@ -122,6 +122,11 @@ public final class GroupMember extends Poller {
         return listener;
     }
 
+    byte[] joining() {
+        stir();
+        return listener.joining();
+    }
+
     void received(byte[] assignmentData) {
         data = assignmentData;
     }
@@ -139,6 +144,11 @@ public final class GroupMember extends Poller {
     @Override
     boolean beforePoll() {
         return subscribed;
+    }
+
+    @Override
+    boolean mayDoze() {
+        return true;
     }
 
     @Override

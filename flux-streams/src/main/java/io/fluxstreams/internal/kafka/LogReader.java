@@ -31,5 +31,10 @@ public final class LogReader extends Poller {
     }
 
     @Override
+    boolean mayDoze() {
+        return false;
+    }
+
+    @Override
     void onFailure(Throwable cause) {}
 }

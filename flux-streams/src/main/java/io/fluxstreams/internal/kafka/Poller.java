@@ -40,9 +40,12 @@ import reactor.kafka.receiver.internals.ConsumerFactory;
  * later call instead, so every blocking call on the client must expect it.
  */
 abstract class Poller {
-    private static final Duration IDLE_POLL = Duration.ofMillis(200);
+    private static final Duration IDLE_POLL = Duration.ofSeconds(1);
     /** A poll does not return for an empty fetch, though that is what first tells the lag. */
     private static final Duration FIRST_POLL = Duration.ofMillis(10);
+
+    private static final Duration DOZE_AFTER = Duration.ofSeconds(5);
+    private static final Duration NAP = Duration.ofMillis(100);
 
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
     private static final long MAX_QUEUE_BYTES = 2 << 20;
@@ -64,6 +67,8 @@ abstract class Poller {
     /** The feeds that are being fetched for. The poll thread's. */
     final Map<TopicPartition, Feed> feeds = new HashMap<>();
 
+    private long stirredAt = System.nanoTime();
+
     /** The budget is the heap for the queues of all feeds together. Each may hold one batch whatever the budget. */
     Poller(Map<String, Object> properties, long budgetBytes, ClientMeters meters) {
         this.properties = properties;
@@ -79,6 +84,12 @@ abstract class Poller {
 
     /** Does what is due before a poll, and tells whether the client has anything to poll for. */
     abstract boolean beforePoll();
+
+    /**
+     * Whether to nap between polls when nothing has happened for a while. A client whose fetches wait only briefly, so
+     * that a resumed partition is not kept waiting, would otherwise fetch in vain many times a second.
+     */
+    abstract boolean mayDoze();
 
     /** Hears that the client is of no more use. Commands still run. */
     abstract void onFailure(Throwable cause);
@@ -110,6 +121,7 @@ abstract class Poller {
                 client().seek(partition, offset);
                 client().pause(List.of(partition));
                 feeds.put(partition, feed);
+                stir();
             }
         });
         return feed;
@@ -137,6 +149,11 @@ abstract class Poller {
 
     Consumer<byte[], byte[]> client() {
         return Objects.requireNonNull(client);
+    }
+
+    /** Notes, on the poll thread, that something has happened. */
+    void stir() {
+        stirredAt = System.nanoTime();
     }
 
     long queueBytes() {
@@ -187,9 +204,13 @@ abstract class Poller {
                 command.run();
             }
             if (failure == null && beforePoll()) {
-                deliver(fetch(consumer, steer()));
-            } else if (!woken.get() && !receiving.isDisposed()) {
-                LockSupport.parkNanos(this, IDLE_POLL.toNanos());
+                Duration wait = steer();
+                deliver(fetch(consumer, isDozing() ? FIRST_POLL : wait));
+                if (isDozing()) {
+                    rest(NAP);
+                }
+            } else {
+                rest(IDLE_POLL);
             }
         } catch (OffsetOutOfRangeException e) {
             e.offsetOutOfRangePartitions().forEach((partition, offset) -> {
@@ -203,6 +224,16 @@ abstract class Poller {
         }
     }
 
+    private boolean isDozing() {
+        return mayDoze() && !feeds.isEmpty() && System.nanoTime() - stirredAt > DOZE_AFTER.toNanos();
+    }
+
+    private void rest(Duration time) {
+        if (!woken.get() && !receiving.isDisposed()) {
+            LockSupport.parkNanos(this, time.toNanos());
+        }
+    }
+
     /** Pauses or resumes each partition, and returns how long the poll may wait. */
     private Duration steer() {
         queueBytes = Math.max(1, Math.min(MAX_QUEUE_BYTES, budgetBytes / Math.max(1, feeds.size())));
@@ -213,6 +244,7 @@ abstract class Poller {
                 client().pause(List.of(feed.partition()));
             } else if (!pause && feed.paused) {
                 client().resume(List.of(feed.partition()));
+                stir();
             }
             feed.paused = pause;
             if (!pause && !feed.knowsLag()) {
@@ -234,6 +266,9 @@ abstract class Poller {
     }
 
     private void deliver(ConsumerRecords<byte[], byte[]> records) {
+        if (!records.isEmpty()) {
+            stir();
+        }
         for (Feed feed : feeds.values()) {
             if (!feed.paused) {
                 deliver(feed, records.records(feed.partition()));

@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 /** What a started instance does by the clock. No chore overlaps itself, so each has its fields to itself. */
 final class Chores {
     private static final Logger LOG = LoggerFactory.getLogger(Chores.class);
-    private static final Duration REVIEW = Duration.ofMillis(500);
+    private static final Duration REVIEW = Duration.ofSeconds(1);
     private static final Duration PROBE = Duration.ofSeconds(1);
     private static final Duration REPORT = Duration.ofSeconds(10);
     private static final Duration CLEAN = Duration.ofMinutes(1);

@@ -16,8 +16,8 @@ import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedTransferQueue;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -41,6 +41,10 @@ import org.slf4j.LoggerFactory;
 final class Committer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
     private static final int COMMIT_ATTEMPTS = 3;
+
+    /** Fewer rows are written sooner than another thread would wake. */
+    private static final int PARALLEL_ROWS = 500;
+
     private static final long MIN_BACKOFF_MILLIS = 10;
     private static final long MAX_BACKOFF_MILLIS = 1000;
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
@@ -69,6 +73,7 @@ final class Committer implements AutoCloseable {
     private final Meters meters;
     private final Consumer<Throwable> onFailure;
     private final BlockingQueue<Ready> ready = new LinkedTransferQueue<>();
+    private final Executor stores;
     private final Thread thread;
     private volatile @Nullable Membership membership;
     private volatile CompletableFuture<Void> attempt = CompletableFuture.completedFuture(null);
@@ -87,14 +92,15 @@ final class Committer implements AutoCloseable {
             Supplier<Writer> writers,
             @Nullable GroupMember plainOffsets,
             Meters meters,
-            ThreadFactory threads,
+            Threads threads,
             Consumer<Throwable> onFailure) {
         this.writers = writers;
         this.plainOffsets = plainOffsets;
         this.meters = meters;
         this.onFailure = onFailure;
         writer = writers.get();
-        thread = threads.newThread(this::run);
+        stores = threads.stores;
+        thread = threads.named("commit").newThread(this::run);
         thread.start();
     }
 
@@ -130,7 +136,8 @@ final class Committer implements AutoCloseable {
         List<Ready> round = new ArrayList<>();
         try {
             while (!closing) {
-                if (round.isEmpty()) {
+                // A lost writer is replaced at once: that ends its transaction, which recovering tasks wait for.
+                if (round.isEmpty() && writer != null) {
                     round.add(ready.take());
                 }
                 ready.drainTo(round);
@@ -158,14 +165,10 @@ final class Committer implements AutoCloseable {
         CompletableFuture<Void> over = new CompletableFuture<>();
         attempt = over;
         try {
+            Writer out = writer != null ? writer : writers.get();
+            writer = out;
             round.removeIf(next -> !next.owner().isOwned());
-            if (round.isEmpty()) {
-                return true;
-            }
-            if (writer == null) {
-                writer = writers.get();
-            }
-            return commit(round, writer);
+            return round.isEmpty() || commit(round, out);
         } catch (Setback e) {
             if (!closing) {
                 LOG.warn("A commit failed, and is repeated with a new producer: {}", e.getMessage());
@@ -201,14 +204,25 @@ final class Committer implements AutoCloseable {
                 return true;
             }
         }
-        int from = 0;
-        for (Ready next : round) {
-            int to = from + next.epoch().changes().size();
-            next.owner().committed(next.epoch(), ends.subList(from, to), beganAt);
-            from = to;
-        }
+        store(round, ends, beganAt);
         meters.committed(System.nanoTime() - start);
         return true;
+    }
+
+    /** Waits for all the stores, so that the tasks of one round are ready together for the next. */
+    private void store(List<Ready> round, List<Written> ends, long beganAt) throws InterruptedException {
+        List<CompletableFuture<Void>> aside = new ArrayList<>();
+        int from = 0;
+        for (Ready next : round) {
+            List<Epoch.Changes> changes = next.epoch().changes();
+            List<Written> its = ends.subList(from, from + changes.size());
+            from += changes.size();
+            int rows = changes.stream().mapToInt(some -> some.records().size()).sum();
+            aside.add(CompletableFuture.runAsync(
+                    () -> next.owner().committed(next.epoch(), its, beganAt),
+                    rows < PARALLEL_ROWS || round.size() == 1 ? Runnable::run : stores));
+        }
+        await(CompletableFuture.allOf(aside.toArray(CompletableFuture<?>[]::new)));
     }
 
     private boolean sendOffsets(List<Ready> round, Writer out) {
@@ -248,11 +262,19 @@ final class Committer implements AutoCloseable {
 
     /** The records are written, so only the offsets are tried again, until no task of the round is owned any more. */
     private void commitPlainly(List<Ready> round, GroupMember group) throws InterruptedException {
+        while (!await(group.commit(() -> offsets(round, true)))) {
+            backOff();
+        }
+    }
+
+    private static <T> T await(CompletableFuture<T> result) throws InterruptedException {
         try {
-            while (!group.commit(() -> offsets(round, true)).get()) {
-                backOff();
-            }
+            return result.get();
         } catch (ExecutionException e) {
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+
             throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
         }
     }

@@ -95,11 +95,7 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
                 services.meters().clients(),
                 this);
         committer = new Committer(
-                writers,
-                config.exactlyOnce() ? null : group,
-                services.meters(),
-                services.threads().named("commit"),
-                lifecycle::fail);
+                writers, config.exactlyOnce() ? null : group, services.meters(), services.threads(), lifecycle::fail);
         group.start();
     }
 
@@ -324,9 +320,12 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
         group.subscribe(topics);
         phase = topics.isEmpty() ? Phase.MEMBER : Phase.JOINING;
         paused = lifecycle.isPaused();
-        if (topics.isEmpty() || roster != null) {
-            report();
+        if (topics.isEmpty()) {
+            roster = null;
+            standbys.follow(next, Set.of());
+            services.stores().releaseAllBut(Set.of(), services.threads().disk);
         }
+        report();
     }
 
     private void reconcile(Roster.Seat seat) {

@@ -168,7 +168,12 @@ public final class KafkaEngine implements Engine {
         Budget cache = new Budget(config.cacheBytes());
         Budget buffers = new Budget(config.bufferBytes());
         TaskEnvironment environment = new TaskEnvironment(
-                config.taskSettings(), cache, buffers, threads.timers, config.meters(), admin::partitionCount);
+                config.taskSettings(),
+                cache,
+                buffers,
+                threads.timers,
+                config.meters(), // An outage must not reach the error policy as the fault of a record.
+                topic -> Lookups.persist(() -> true, () -> admin.partitionCount(topic)));
         Services services = new Services(
                 config, directory.instanceId(), admin, threads, meters, stores, restorer, new Contact(), environment);
         opened.push(tables);

@@ -31,6 +31,9 @@ final class Threads implements AutoCloseable {
     /** For restoring and closing stores. */
     final Executor disk;
 
+    /** For writing committed epochs to their stores, which no restore may hold up. */
+    final Executor stores;
+
     final Scheduler timers;
 
     private final String prefix;
@@ -45,6 +48,7 @@ final class Threads implements AutoCloseable {
         }
         lookups = pool("lookup", MAX_LOOKUPS);
         disk = pool("restore", Math.max(2, Runtime.getRuntime().availableProcessors()));
+        stores = pool("store", Math.max(2, workerCount));
         timers = Schedulers.newSingle(prefix + "-timer", true);
         chores = new ScheduledThreadPoolExecutor(CHORES, named("chore"), new ThreadPoolExecutor.DiscardPolicy());
         pools.add(chores);

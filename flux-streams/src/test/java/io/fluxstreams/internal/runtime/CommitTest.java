@@ -29,6 +29,9 @@ class CommitTest {
             "after Writer.commit");
     private static final List<String> DISK_STEPS = List.of("before ByteStore.write", "after ByteStore.write");
 
+    /** So that a test passes only if the application itself ends a transaction that was left open. */
+    private static final Object[] NO_TIMEOUT = {"transaction.timeout.ms", 600_000};
+
     @TempDir
     Path directory;
 
@@ -68,15 +71,26 @@ class CommitTest {
 
     @Test
     void aCrashAtAnyStepLosesAndDoublesNothing() {
-        App app = start();
+        App app = start(NO_TIMEOUT);
         for (List<String> steps : List.of(KAFKA_STEPS, DISK_STEPS)) {
             for (String point : steps) {
                 provoke(point, CommitTest::crash);
                 assertThat(app.failure()).hasMessage("crash");
-                app = start();
+                app = start(NO_TIMEOUT);
                 rig.assertCountedExactlyOnce(app);
             }
         }
+    }
+
+    @Test
+    void aSurvivorEndsTheOpenTransactionOfAnInstanceThatDied() {
+        App survivor = rig.start("b", rig.counting());
+        App doomed = start(NO_TIMEOUT);
+        doomed.awaitRunningWith(1);
+        provoke("after Writer.sendOffsets", CommitTest::crash);
+
+        survivor.awaitRunningWith(2);
+        rig.assertCountedExactlyOnce(survivor);
     }
 
     @Test
@@ -124,7 +138,7 @@ class CommitTest {
 
     @Test
     void anUnknownOutcomeOrAFailedDiskWriteRecoversFromKafka() {
-        App app = start();
+        App app = start(NO_TIMEOUT);
         for (String point : List.of("before Writer.commit", "after Writer.commit")) {
             provoke(point, throwing(new Setback(Setback.Kind.BROKEN, null)));
             rig.assertCountedExactlyOnce(app);

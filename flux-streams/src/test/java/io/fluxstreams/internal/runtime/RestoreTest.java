@@ -152,7 +152,7 @@ class RestoreTest {
     void anOpenTransactionIsWaitedOutAndDelaysNoOtherTask() {
         BROKER.createTopic(rig.changelog, 2, Map.of("cleanup.policy", "compact"));
         rig.start("a", rig.counting()).stop();
-        try (KafkaProducer<byte[], byte[]> open = Rig.producer(Map.of("transactional.id", rig.id + "-open"))) {
+        try (KafkaProducer<byte[], byte[]> open = rig.producer(Map.of("transactional.id", rig.id + "-open"))) {
             open.initTransactions();
             open.beginTransaction();
             var unused = open.send(new ProducerRecord<>(rig.changelog, 0, bytes("aborted"), bytes(1)));

@@ -57,7 +57,7 @@ final class Rig implements AutoCloseable {
     final String in = id + "-in";
     final String out = id + "-out";
     final String changelog = id + "-counts-changelog";
-    final Admin admin = Admin.create(Map.of("bootstrap.servers", BROKER.bootstrapServers()));
+    final Admin admin;
 
     /** How many records {@link #feed} has sent for each key. */
     final Map<String, Long> sent = new ConcurrentHashMap<>();
@@ -67,14 +67,22 @@ final class Rig implements AutoCloseable {
 
     private final Path directory;
     private final int partitions;
-    private final KafkaProducer<byte[], byte[]> producer = producer(Map.of());
+    private final String servers;
+    private final KafkaProducer<byte[], byte[]> producer;
     private final List<App> apps = new ArrayList<>();
 
     Rig(Path directory, int partitions) {
+        this(BROKER, directory, partitions);
+    }
+
+    Rig(LocalBroker broker, Path directory, int partitions) {
+        servers = broker.bootstrapServers();
+        admin = Admin.create(Map.of("bootstrap.servers", servers));
+        producer = producer(Map.of());
         this.directory = directory;
         this.partitions = partitions;
-        BROKER.createTopic(in, partitions);
-        BROKER.createTopic(out, 1);
+        broker.createTopic(in, partitions);
+        broker.createTopic(out, 1);
     }
 
     static void eventually(ThrowingRunnable assertion) {
@@ -94,9 +102,9 @@ final class Rig implements AutoCloseable {
         return Topic.of(name, Serdes.String(), Serdes.String());
     }
 
-    static KafkaProducer<byte[], byte[]> producer(Map<String, Object> more) {
+    KafkaProducer<byte[], byte[]> producer(Map<String, Object> more) {
         Map<String, Object> properties = new HashMap<>(more);
-        properties.put("bootstrap.servers", BROKER.bootstrapServers());
+        properties.put("bootstrap.servers", servers);
         properties.put("retry.backoff.ms", 10);
         return new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
     }
@@ -124,7 +132,7 @@ final class Rig implements AutoCloseable {
     /** An instance that has not started. Those of one name share a state directory. Settings come in pairs. */
     App app(String name, Topology topology, Seams seams, Object... settings) {
         MeterRegistry meters = new SimpleMeterRegistry();
-        Settings.Builder builder = Settings.builder(id, BROKER.bootstrapServers())
+        Settings.Builder builder = Settings.builder(id, servers)
                 .stateDir(directory.resolve(name))
                 .meterRegistry(meters)
                 .set("client.id", id + "-" + name)
@@ -184,13 +192,8 @@ final class Rig implements AutoCloseable {
     <V> Map<String, List<V>> output(Function<byte[], V> values) {
         TopicPartition partition = new TopicPartition(out, 0);
         long end = end(out, 0);
-        Map<String, Object> properties = Map.of(
-                "bootstrap.servers",
-                BROKER.bootstrapServers(),
-                "isolation.level",
-                "read_committed",
-                "fetch.max.wait.ms",
-                10);
+        Map<String, Object> properties =
+                Map.of("bootstrap.servers", servers, "isolation.level", "read_committed", "fetch.max.wait.ms", 10);
         Map<String, List<V>> result = new TreeMap<>();
         try (var consumer = new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             consumer.assign(List.of(partition));
@@ -237,7 +240,8 @@ final class Rig implements AutoCloseable {
         admin.close(Duration.ZERO);
         eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
                 .extracting(Thread::getName)
-                .filteredOn(name -> name.contains(id) && !(fenced && name.contains("heartbeat"))).isEmpty());
+                .filteredOn(name -> name.contains(id) && !(fenced && name.contains("heartbeat")))
+                .isEmpty());
     }
 
     record App(KafkaEngine engine, MeterRegistry meters) {

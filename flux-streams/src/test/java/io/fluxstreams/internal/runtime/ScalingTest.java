@@ -177,7 +177,7 @@ class ScalingTest {
         assertThat(b.count("rebalances")).isEqualTo(rebalances);
 
         rig.fenced = true;
- App usurper = rig.start("c", rig.counting(), first);
+        App usurper = rig.start("c", rig.counting(), first);
         assertThat(again.failure()).hasMessageContaining("group.instance.id");
         rig.feed(1);
         rig.assertCountedExactlyOnce(usurper, b);
