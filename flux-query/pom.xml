@@ -22,6 +22,11 @@
       <artifactId>reactor-netty-http</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.fluxstreams</groupId>
       <artifactId>test-support</artifactId>
       <scope>test</scope>

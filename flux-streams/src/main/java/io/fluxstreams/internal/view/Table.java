@@ -122,7 +122,7 @@ public final class Table {
                 .takeUntilOther(closed);
     }
 
-    Mono<Location> locate(Filter row, Duration deadline) {
+    public Mono<Location> locate(Filter row, Duration deadline) {
         return router.plan(name(), deadline).map(plan -> {
             if (kind() != TableSpec.Kind.GLOBAL) {
                 return router.locate(name(), home(plan, row));

@@ -1,0 +1,122 @@
+package io.fluxstreams.query;
+
+import io.fluxstreams.internal.view.Delivery;
+import io.fluxstreams.internal.view.Filter;
+import io.fluxstreams.internal.view.Position;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
+
+/** Event streams. */
+final class ChangeRoutes {
+    private static final Logger LOG = LoggerFactory.getLogger(ChangeRoutes.class);
+
+    private final int maxSubscribers;
+    private final AtomicInteger subscribers = new AtomicInteger();
+    private final Sinks.Empty<Void> ended = Sinks.empty();
+
+    ChangeRoutes(int maxSubscribers) {
+        this.maxSubscribers = maxSubscribers;
+    }
+
+    /**
+     * How a client asks to begin.
+     *
+     * @param inUrl the token in the URL, which an {@code EventSource} sends again on every reconnect
+     * @param lastEventId the token that it was sent last, which is therefore the newer
+     */
+    private record Start(
+            boolean snapshot,
+            @Nullable String inUrl,
+            @Nullable String lastEventId) {
+        String token() {
+            return lastEventId != null ? lastEventId : inUrl != null ? inUrl : "";
+        }
+
+        /**
+         * A reset clears the id, so that a snapshot cut short starts again. Where the bare URL would not start one, the
+         * id has to say so instead.
+         */
+        String idOfReset(@Nullable String reason) {
+            boolean urlTokenRefused = lastEventId == null && reason != null && reason.endsWith("-token");
+            boolean urlStartsSnapshot = inUrl == null ? snapshot : urlTokenRefused;
+            return urlStartsSnapshot ? "" : Position.SNAPSHOT_TOKEN;
+        }
+    }
+
+    Mono<QueryResponse> changes(ExposedTable exposed, QueryRequest request, Target target, Grant grant) {
+        if (subscribers.get() >= maxSubscribers) {
+            throw new Problem(
+                    429,
+                    "This instance has its limit of " + maxSubscribers + " subscribers. Try again, or try another.");
+        }
+        String header = request.header("Last-Event-ID");
+        Start start = new Start(
+                target.flag("snapshot", true),
+                target.text("resume"),
+                header == null || header.isEmpty() ? null : header);
+        return exposed.select(target.all("key"), target, grant)
+                .map(filter -> QueryResponse.events(counted(untilEnded(chunks(exposed, filter, start, grant)))));
+    }
+
+    int subscribers() {
+        return subscribers.get();
+    }
+
+    <T> Flux<T> untilEnded(Flux<T> events) {
+        return events.takeUntilOther(ended.asMono());
+    }
+
+    void end() {
+        ended.tryEmitEmpty();
+    }
+
+    /** Requests that pass the check of the limit together can be too many; those end at once, and get 429 next time. */
+    private Flux<byte[]> counted(Flux<byte[]> chunks) {
+        return Flux.using(
+                subscribers::incrementAndGet,
+                count -> count <= maxSubscribers ? chunks : Flux.empty(),
+                count -> subscribers.decrementAndGet());
+    }
+
+    private static Flux<byte[]> chunks(ExposedTable exposed, Filter filter, Start start, Grant grant) {
+        Flux<Delivery> deliveries = exposed.table.subscribe(filter, start.snapshot(), start.token());
+        if (grant.dependsOnKey()) {
+            deliveries = deliveries.concatMap(
+                    delivery -> exposed.visible(Flux.fromIterable(delivery.changes()), grant)
+                            .collectList()
+                            .map(rows -> new Delivery(delivery.reset(), rows, delivery.ready(), delivery.position())),
+                    0);
+            deliveries = withoutEchoes(deliveries);
+        }
+        return deliveries
+                .concatMap(delivery -> chunk(exposed, delivery, start), 0)
+                .doOnError(error -> LOG.warn("An event stream of table '{}' failed", exposed.table.name(), error))
+                .onErrorComplete();
+    }
+
+    private static Mono<byte[]> chunk(ExposedTable exposed, Delivery delivery, Start start) {
+        Mono<byte[]> chunk = Mono.fromSupplier(
+                () -> EventText.chunk(delivery, exposed.eventEncoder, start.idOfReset(delivery.reset())));
+        // Not offLoop: this runs for every chunk of every client, and concatMap calls a bare supplier directly.
+        return Schedulers.isInNonBlockingThread() ? chunk.subscribeOn(Schedulers.boundedElastic()) : chunk;
+    }
+
+    /** Keeps changes that a client may not see from each reaching it as a progress event. One in 4 seconds does. */
+    private static Flux<Delivery> withoutEchoes(Flux<Delivery> deliveries) {
+        return Flux.defer(() -> {
+            long[] lastSent = {System.nanoTime()};
+            return deliveries
+                    .filter(delivery -> delivery.reset() != null
+                            || delivery.ready()
+                            || !delivery.changes().isEmpty()
+                            || System.nanoTime() - lastSent[0] > 4_000_000_000L)
+                    .doOnNext(delivery -> lastSent[0] = System.nanoTime());
+        });
+    }
+}

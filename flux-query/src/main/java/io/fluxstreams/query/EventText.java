@@ -1,0 +1,70 @@
+package io.fluxstreams.query;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.fluxstreams.internal.view.Change;
+import io.fluxstreams.internal.view.Delivery;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** The text of server-sent events. A delivery becomes one chunk, mostly by copying its changes' shared encodings. */
+final class EventText {
+    private static final byte[] NO_DATA = {'{', '}'};
+    private static final byte[] READY = fields("ready", NO_DATA);
+    private static final byte[] PROGRESS = fields("progress", NO_DATA);
+    private static final byte[] NO_ID = {};
+
+    private EventText() {}
+
+    /** An event's name and data, without the blank line that ends it, so that an id can follow. */
+    static byte[] fields(String name, byte[] data) {
+        return join(("event: " + name + "\ndata: ").getBytes(US_ASCII), data, new byte[] {'\n'});
+    }
+
+    static byte[] resetData(String reason) {
+        return Json.own(Map.of("reason", reason));
+    }
+
+    /** Encodes a delivery. A reset gets {@code resetId}, and the last event gets the delivery's token. */
+    static byte[] chunk(Delivery delivery, Function<Change, byte[]> encoder, String resetId) {
+        List<byte[]> events = new ArrayList<>(delivery.changes().size() + 1);
+        if (delivery.reset() != null) {
+            events.add(join(fields("reset", resetData(delivery.reset())), id(resetId)));
+        }
+        for (Change change : delivery.changes()) {
+            events.add(change.encodedBy(encoder));
+        }
+        if (delivery.ready() || events.isEmpty()) {
+            events.add(delivery.ready() ? READY : PROGRESS);
+        }
+        byte[] id = delivery.position() == null ? NO_ID : id(delivery.position().token());
+        int length = id.length;
+        for (byte[] event : events) {
+            length += event.length + 1;
+        }
+        ByteBuffer chunk = ByteBuffer.allocate(length);
+        for (int i = 0; i < events.size() - 1; i++) {
+            chunk.put(events.get(i)).put((byte) '\n');
+        }
+        return chunk.put(events.get(events.size() - 1)).put(id).put((byte) '\n').array();
+    }
+
+    private static byte[] id(String id) {
+        return (id.isEmpty() ? "id:\n" : "id: " + id + "\n").getBytes(US_ASCII);
+    }
+
+    private static byte[] join(byte[]... parts) {
+        int length = 0;
+        for (byte[] part : parts) {
+            length += part.length;
+        }
+        ByteBuffer joined = ByteBuffer.allocate(length);
+        for (byte[] part : parts) {
+            joined.put(part);
+        }
+        return joined.array();
+    }
+}

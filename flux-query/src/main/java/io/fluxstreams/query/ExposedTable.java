@@ -1,0 +1,107 @@
+package io.fluxstreams.query;
+
+import static io.fluxstreams.query.Problem.badRequest;
+
+import io.fluxstreams.internal.view.Change;
+import io.fluxstreams.internal.view.Codec;
+import io.fluxstreams.internal.view.Filter;
+import io.fluxstreams.internal.view.Table;
+import io.fluxstreams.view.Selection;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** A table as HTTP clients see it: which rows a request selects and may see, and their JSON. */
+final class ExposedTable {
+    private static final int CONCURRENT_KEY_TESTS = 16;
+
+    final Table table;
+
+    /** One object for all subscribers, since that is what lets a change be encoded once. */
+    final Function<Change, byte[]> eventEncoder = this::event;
+
+    private final Codec codec;
+    private final KeyParser keys;
+    private final Json json;
+    private final int maxKeys;
+
+    ExposedTable(Table table, Json json, QueryOptions.Values options) {
+        this.table = table;
+        this.codec = table.codec();
+        this.json = json;
+        this.keys = new KeyParser(table.name(), codec.keySerde(), options.keyTypes.get(table.name()), options.mapper);
+        this.maxKeys = options.maxKeys;
+    }
+
+    /** Runs serdes, which may block on a schema registry, anywhere but on a network thread. */
+    static <T> Mono<T> offLoop(Callable<T> work) {
+        Mono<T> result = Mono.fromCallable(work);
+        return Mono.defer(
+                () -> Schedulers.isInNonBlockingThread() ? result.subscribeOn(Schedulers.boundedElastic()) : result);
+    }
+
+    /** The rows that a request asks for. Fails with 403 if it names a key that it may not see. */
+    Mono<Filter> select(List<String> named, Target target, Grant grant) {
+        return offLoop(() -> terms(named, target))
+                .delayUntil(terms -> Flux.fromIterable(terms.keys() == null ? List.of() : terms.keys())
+                        .flatMap(grant::allows, CONCURRENT_KEY_TESTS)
+                        .filter(allowed -> !allowed)
+                        .concatMap(refused -> Mono.error(
+                                new Problem(403, "You may not read that key of table '" + table.name() + "'."))))
+                .flatMap(terms -> offLoop(() -> codec.filter(terms)))
+                .onErrorMap(ClassCastException.class, keys::explain);
+    }
+
+    /** Leaves out the rows that a grant does not cover, keeping the order. */
+    Flux<Change> visible(Flux<Change> rows, Grant grant) {
+        if (!grant.dependsOnKey()) {
+            return rows;
+        }
+        return rows.flatMapSequential(
+                row -> offLoop(() -> codec.key(row))
+                        .flatMap(grant::allows)
+                        .filter(allowed -> allowed)
+                        .map(allowed -> row),
+                CONCURRENT_KEY_TESTS,
+                1);
+    }
+
+    /** A row's JSON, or null if its aggregation finishes as null. */
+    byte @Nullable [] row(Change row, boolean stale) {
+        Object value = codec.value(row);
+        return value == null ? null : json.row(codec.key(row), codec.window(row), value, row.timestamp(), stale);
+    }
+
+    private byte[] event(Change change) {
+        Object value = codec.value(change);
+        byte[] data = json.row(codec.key(change), codec.window(change), value, change.timestamp(), false);
+        return EventText.fields(value == null ? "delete" : "upsert", data);
+    }
+
+    private Selection.Terms terms(List<String> named, Target target) {
+        if (named.size() > maxKeys) {
+            throw badRequest("A request may name " + maxKeys + " keys, and this one names " + named.size()
+                    + ". Use a prefix, or several requests.");
+        }
+        String prefix = target.text("prefix");
+        Selection.Terms terms = new Selection.Terms(
+                named.isEmpty() ? null : named.stream().map(keys::parse).toList(),
+                prefix == null ? null : keys.parsePrefix(prefix),
+                bound(target.text("from")),
+                bound(target.text("to")),
+                target.time("since"),
+                target.time("until"));
+        if (!codec.windowed() && (terms.since() != null || terms.until() != null)) {
+            throw badRequest("Table '" + table.name() + "' has no windows. Leave out since and until.");
+        }
+        return terms;
+    }
+
+    private @Nullable Object bound(@Nullable String text) {
+        return text == null ? null : keys.parse(text);
+    }
+}

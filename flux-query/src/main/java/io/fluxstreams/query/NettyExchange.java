@@ -1,0 +1,60 @@
+package io.fluxstreams.query;
+
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.http.DefaultHttpContent;
+import io.netty.handler.codec.http.HttpVersion;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.netty.http.server.HttpServerRequest;
+import reactor.netty.http.server.HttpServerResponse;
+
+/** One request and its response on reactor-netty. */
+record NettyExchange(HttpServerRequest request, HttpServerResponse response) implements QueryRequest {
+    Mono<Void> answerWith(QueryHandler handler) {
+        return handler.handle(this).flatMap(answer -> {
+            response.status(answer.status());
+            answer.headers().forEach(response::header);
+            if (answer.isStream()) {
+                // HTTP/1.0, which proxies still speak to their back ends, has no chunks.
+                response.chunkedTransfer(!request.version().equals(HttpVersion.HTTP_1_0));
+                return response.sendHeaders().then().then(answer.stream(this::writeChunk));
+            }
+            return answer.body().length == 0
+                    ? response.send()
+                    : response.sendObject(Unpooled.wrappedBuffer(answer.body())).then();
+        });
+    }
+
+    /** A bare buffer would be taken for a whole body, and be dropped in silence once the headers are out. */
+    private Mono<Void> writeChunk(byte[] chunk) {
+        return response.sendObject(new DefaultHttpContent(Unpooled.wrappedBuffer(chunk)))
+                .then();
+    }
+
+    @Override
+    public String method() {
+        return request.method().name();
+    }
+
+    @Override
+    public String target() {
+        return request.uri();
+    }
+
+    @Override
+    public @Nullable String header(String name) {
+        return request.requestHeaders().get(name);
+    }
+
+    @Override
+    public @Nullable InetSocketAddress remoteAddress() {
+        return request.connectionRemoteAddress() instanceof InetSocketAddress address ? address : null;
+    }
+
+    @Override
+    public Flux<byte[]> body() {
+        return request.receive().asByteArray();
+    }
+}

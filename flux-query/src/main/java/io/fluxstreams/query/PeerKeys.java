@@ -1,0 +1,110 @@
+package io.fluxstreams.query;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.view.Served;
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.Map;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/**
+ * How instances know each other: each signs what it sends, with HMAC-SHA256, and the secret itself never travels.
+ *
+ * <p>A request's {@code Flux-Signature} header is {@code <time>.<signature>} over {@code request <table> <time>}, a line
+ * feed and the body. An answer's is the signature over {@code answer <the request's header>}, a line feed and the body.
+ * The time is in epoch milliseconds, and signatures are in unpadded URL-safe Base64.
+ *
+ * <p>Without a configured secret, a table's is its changelog's topic id: random, the same everywhere, shown to no client,
+ * and known only to those whom the brokers tell. That is weaker, so it is accepted on loopback connections alone.
+ */
+final class PeerKeys {
+    static final String HEADER = "Flux-Signature";
+
+    private static final String ALGORITHM = "HmacSHA256";
+    private static final Duration MAX_SKEW = Duration.ofMinutes(5);
+    private static final Duration FOREVER = Duration.ofMillis(Long.MAX_VALUE);
+
+    private final Map<String, Mono<Key>> byTable = new HashMap<>();
+    private final boolean configured;
+
+    PeerKeys(Served served, @Nullable String secret) {
+        configured = secret != null;
+        for (TableSpec<?, ?, ?> spec : served.tables()) {
+            if (spec.kind() != TableSpec.Kind.GLOBAL) {
+                Mono<String> text = secret != null
+                        ? Mono.just(secret)
+                        : served.views().table(spec).topicId().map(Object::toString);
+                byTable.put(
+                        spec.name(),
+                        text.map(known -> new Key(spec.name(), known))
+                                .cache(key -> FOREVER, error -> Duration.ZERO, () -> Duration.ZERO));
+            }
+        }
+        // The first use of a Mac reads policy files, which must not happen on a network thread.
+        new Key("", "warm-up").signAnswer("", new byte[0]);
+    }
+
+    boolean configured() {
+        return configured;
+    }
+
+    /** Empty for a table that instances do not ask each other for. */
+    Mono<Key> of(String table) {
+        return byTable.getOrDefault(table, Mono.empty());
+    }
+
+    /** The key of one table. */
+    static final class Key {
+        private final String table;
+        private final SecretKeySpec secret;
+
+        Key(String table, String secret) {
+            this.table = table;
+            this.secret = new SecretKeySpec(secret.getBytes(UTF_8), ALGORITHM);
+        }
+
+        String signRequest(long time, byte[] body) {
+            return time + "." + sign("request " + table + " " + time, body);
+        }
+
+        boolean signedRequest(String header, byte[] body) {
+            if (!header.matches("[0-9]{1,15}\\..*")) {
+                return false;
+            }
+            long time = Long.parseLong(header.substring(0, header.indexOf('.')));
+            return same(header, signRequest(time, body))
+                    && Math.abs(System.currentTimeMillis() - time) <= MAX_SKEW.toMillis();
+        }
+
+        String signAnswer(String requestHeader, byte[] body) {
+            return sign("answer " + requestHeader, body);
+        }
+
+        boolean signedAnswer(@Nullable String header, String requestHeader, byte[] body) {
+            return header != null && same(header, signAnswer(requestHeader, body));
+        }
+
+        private String sign(String context, byte[] body) {
+            try {
+                Mac mac = Mac.getInstance(ALGORITHM);
+                mac.init(secret);
+                mac.update((context + "\n").getBytes(UTF_8));
+                return Base64.getUrlEncoder().withoutPadding().encodeToString(mac.doFinal(body));
+            } catch (GeneralSecurityException e) {
+                throw new IllegalStateException("Every Java platform has " + ALGORITHM, e);
+            }
+        }
+
+        private static boolean same(String given, String expected) {
+            return MessageDigest.isEqual(given.getBytes(UTF_8), expected.getBytes(UTF_8));
+        }
+    }
+}

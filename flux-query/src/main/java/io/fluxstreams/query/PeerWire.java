@@ -1,0 +1,134 @@
+package io.fluxstreams.query;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.view.Change;
+import io.fluxstreams.internal.view.Filter;
+import io.fluxstreams.internal.view.Page;
+import io.fluxstreams.internal.view.Table;
+import io.fluxstreams.state.KeyRange;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What instances send each other. It is read only after its signature has been checked.
+ *
+ * <p>Both messages are big-endian and begin with the mark {@code FXP} and version 1 (int8). Bytes are a length (int32, -1
+ * for none) and the content; a list is a count (int32) and its items.
+ *
+ * <p>A request: the partition (int32), the most rows and the most bytes (2 x int32), whether a standby may answer (int8),
+ * since and until (2 x int64), and a list of ranges, each two bytes fields.
+ *
+ * <p>A page: whether it is stale (int8), the topic id (2 x int64), when the store was caught up (int64), a list of
+ * partition (int32) and offset (int64), the last key looked at (bytes), and a list of rows, each a key and a value (2 x
+ * bytes) and a timestamp (int64).
+ */
+final class PeerWire {
+    private static final int MARK = 0x465850;
+    private static final int VERSION = 1;
+
+    private PeerWire() {}
+
+    static byte[] encode(Page.Request request) {
+        Filter filter = request.filter();
+        ByteBuf out = begin().writeInt(request.partition())
+                .writeInt(request.maxRows())
+                .writeInt(request.maxBytes())
+                .writeBoolean(request.stale())
+                .writeLong(filter.since())
+                .writeLong(filter.until())
+                .writeInt(filter.ranges().size());
+        for (KeyRange range : filter.ranges()) {
+            write(out, range.from());
+            write(out, range.to());
+        }
+        return ByteBufUtil.getBytes(out);
+    }
+
+    static Page.Request request(String table, byte[] message) {
+        ByteBuf in = open(message);
+        int partition = in.readInt();
+        int maxRows = in.readInt();
+        int maxBytes = Math.min(in.readInt(), Table.MAX_PAGE_BYTES);
+        boolean stale = in.readBoolean();
+        long since = in.readLong();
+        long until = in.readLong();
+        List<KeyRange> ranges = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            ranges.add(KeyRange.between(read(in), read(in)));
+        }
+        return new Page.Request(table, partition, new Filter(ranges, null, since, until), maxRows, maxBytes, stale);
+    }
+
+    static byte[] encode(Page page) {
+        Checkpoint checkpoint = page.checkpoint();
+        ByteBuf out = begin().writeBoolean(page.stale())
+                .writeLong(checkpoint.topicId().getMostSignificantBits())
+                .writeLong(checkpoint.topicId().getLeastSignificantBits())
+                .writeLong(checkpoint.caughtUpAt())
+                .writeInt(checkpoint.offsets().size());
+        checkpoint
+                .offsets()
+                .forEach((partition, offset) -> out.writeInt(partition).writeLong(offset));
+        write(out, page.last());
+        out.writeInt(page.rows().size());
+        for (Change row : page.rows()) {
+            write(out, row.key());
+            write(out, row.value());
+            out.writeLong(row.timestamp());
+        }
+        return ByteBufUtil.getBytes(out);
+    }
+
+    static Page page(byte[] message) {
+        ByteBuf in = open(message);
+        boolean stale = in.readBoolean();
+        Uuid topicId = new Uuid(in.readLong(), in.readLong());
+        long caughtUpAt = in.readLong();
+        Map<Integer, Long> offsets = new HashMap<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            offsets.put(in.readInt(), in.readLong());
+        }
+        byte[] last = read(in);
+        List<Change> rows = new ArrayList<>();
+        for (int left = in.readInt(); left > 0; left--) {
+            rows.add(new Change(Objects.requireNonNull(read(in)), read(in), in.readLong(), Change.NO_OFFSET));
+        }
+        return new Page(rows, last, new Checkpoint(topicId, caughtUpAt, offsets), stale);
+    }
+
+    private static ByteBuf begin() {
+        return Unpooled.buffer().writeMedium(MARK).writeByte(VERSION);
+    }
+
+    private static ByteBuf open(byte[] message) {
+        ByteBuf in = Unpooled.wrappedBuffer(message);
+        int version = in.readMedium() == MARK ? in.readUnsignedByte() : 0;
+        if (version != VERSION) {
+            throw new FluxStreamsException("Another instance sent a message in format " + version + ", but this"
+                    + " release reads format " + VERSION + ". Upgrade Flux Streams on every instance.");
+        }
+        return in;
+    }
+
+    private static void write(ByteBuf out, byte @Nullable [] bytes) {
+        if (bytes == null) {
+            out.writeInt(-1);
+        } else {
+            out.writeInt(bytes.length).writeBytes(bytes);
+        }
+    }
+
+    private static byte @Nullable [] read(ByteBuf in) {
+        int length = in.readInt();
+        return length < 0 ? null : ByteBufUtil.getBytes(in.readSlice(length));
+    }
+}

@@ -1,0 +1,113 @@
+package io.fluxstreams.query;
+
+import io.fluxstreams.FluxStreams;
+import io.fluxstreams.internal.view.Served;
+import io.fluxstreams.view.TableEvent;
+import io.fluxstreams.view.TableUnavailableException;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * The HTTP contract, for any web server to mount. While it is open, the application's table views answer for the whole
+ * table, by asking the handlers of other instances at their {@code application.server} addresses. Those requests are
+ * {@code POST <base path>/internal/pages/*}; they are signed, so let them past other authentication. Thread-safe.
+ */
+public final class QueryHandler implements AutoCloseable {
+    static final int MAX_URL_LENGTH = 16 * 1024;
+
+    private static final Logger LOG = LoggerFactory.getLogger(QueryHandler.class);
+
+    private final Json json;
+    private final Cors cors;
+    private final ChangeRoutes changes;
+    private final Routes routes;
+    private final PeerClient peers;
+    private final Disposable attachment;
+    private final Runnable removeGauge;
+
+    private QueryHandler(FluxStreams app, QueryOptions options) {
+        Served served = Served.of(app);
+        MeterRegistry meters = app.meterRegistry();
+        QueryOptions.Values values = options.values;
+        PeerKeys keys = new PeerKeys(served, values.peerSecret);
+        json = new Json(values.mapper);
+        cors = new Cors(values.origins);
+        changes = new ChangeRoutes(values.maxSubscribers);
+        routes = new Routes(app, values, json, changes, new PeerRoute(served.views(), keys));
+        peers = new PeerClient(keys, values);
+        served.views().limit(values.memory, values.readers);
+        attachment = served.views().attach(peers);
+        Gauge gauge = Gauge.builder("flux.query.subscribers", changes, ChangeRoutes::subscribers)
+                .description("Open event streams")
+                .register(meters);
+        removeGauge = () -> meters.remove(gauge);
+    }
+
+    /**
+     * Creates the handler of an application, which need not have started. It reads files, so call it during start-up.
+     *
+     * @throws io.fluxstreams.error.FluxStreamsException if the options name a table that the topology does not have
+     */
+    public static QueryHandler create(FluxStreams app, QueryOptions options) {
+        return new QueryHandler(app, options);
+    }
+
+    /** Answers a request without blocking. A failure is answered too, as {@code application/problem+json}. */
+    public Mono<QueryResponse> handle(QueryRequest request) {
+        return Mono.defer(() -> {
+                    if (request.target().length() > MAX_URL_LENGTH) {
+                        throw urlTooLong();
+                    }
+                    return cors.isPreflight(request) ? Mono.just(cors.preflight(request)) : routes.route(request);
+                })
+                .onErrorResume(error -> Mono.just(problem(error).response()))
+                .map(response ->
+                        cors.apply(request, request.method().equals("HEAD") ? response.withoutBody() : response));
+    }
+
+    /**
+     * Turns a subscription into the events of the HTTP contract, until {@link #endStreams}. To be resumable and have
+     * heartbeats, it needs {@code Watch.resumeFrom} with the client's {@code Last-Event-ID}.
+     */
+    public Flux<ServerEvent> events(Flux<? extends TableEvent<?, ?>> subscription) {
+        return changes.untilEnded(subscription.map(event -> ServerEvent.of(event, json)));
+    }
+
+    /**
+     * Ends every event stream, now and from now on; their clients resume elsewhere. Call it before a graceful shutdown,
+     * which would otherwise wait for them. Queries are still answered.
+     */
+    public void endStreams() {
+        changes.end();
+    }
+
+    /** Ends the event streams and stops asking other instances. It does not block. */
+    @Override
+    public void close() {
+        endStreams();
+        attachment.dispose();
+        peers.close();
+        removeGauge.run();
+    }
+
+    static Problem urlTooLong() {
+        return new Problem(414, "A URL may have " + MAX_URL_LENGTH + " bytes. Name fewer keys in one request.");
+    }
+
+    private static Problem problem(Throwable error) {
+        if (error instanceof Problem problem) {
+            return problem;
+        } else if (error instanceof TableUnavailableException) {
+            return new Problem(503, String.valueOf(error.getMessage()));
+        }
+        // The message can hold a row's data or the authorizer's, so it goes to the log alone.
+        LOG.error("A query failed", error);
+        return new Problem(
+                500, "The query failed with " + error.getClass().getSimpleName() + ". See the server's log.");
+    }
+}

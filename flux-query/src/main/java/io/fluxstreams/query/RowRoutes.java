@@ -1,0 +1,120 @@
+package io.fluxstreams.query;
+
+import static io.fluxstreams.query.ExposedTable.offLoop;
+
+import io.fluxstreams.internal.view.Change;
+import io.fluxstreams.internal.view.Filter;
+import io.fluxstreams.internal.view.Table;
+import java.io.ByteArrayOutputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Lookups and scans. A page is gathered whole before it is answered, so a partial one is never sent. */
+final class RowRoutes {
+    private static final int DEFAULT_LIMIT = 100;
+    private static final int MAX_LIMIT = 10_000;
+    private static final long MAX_PAGE_BYTES = 8L << 20;
+
+    private final Duration deadline;
+
+    RowRoutes(Duration deadline) {
+        this.deadline = deadline;
+    }
+
+    Mono<QueryResponse> lookup(ExposedTable exposed, String key, Target target, Grant grant) {
+        if (exposed.table.codec().windowed()) {
+            return scan(exposed, List.of(key), target, grant);
+        }
+        Table.Reading reading = reading(target);
+        return exposed.select(List.of(key), new Target(target.path(), Map.of()), grant)
+                .flatMap(filter -> exposed.table.get(filter, reading))
+                .flatMap(found -> offLoop(() -> {
+                    byte[] row = found.row() == null ? null : exposed.row(found.row(), found.stale());
+                    if (row != null) {
+                        return QueryResponse.json(200, row);
+                    }
+                    String detail = "Table '" + exposed.table.name() + "' has no row " + Problem.quote(key) + ".";
+                    return new Problem(404, detail).stale(found.stale()).response();
+                }));
+    }
+
+    Mono<QueryResponse> scan(ExposedTable exposed, List<String> keys, Target target, Grant grant) {
+        Table table = exposed.table;
+        Table.Reading reading = reading(target);
+        int limit = target.count("limit", DEFAULT_LIMIT, MAX_LIMIT);
+        String cursor = target.text("cursor");
+        byte[] after = cursor == null ? null : PageCursor.decode(table.name(), cursor);
+        return exposed.select(keys, target, grant).flatMap(selected -> {
+            Filter filter = after == null ? selected : selected.after(after);
+            boolean oneRow = !table.codec().windowed()
+                    && filter.keys() != null
+                    && filter.keys().size() == 1;
+            Flux<Table.Found> found = oneRow
+                    ? table.get(filter, reading).flux()
+                    : table.scan(filter, grant.dependsOnKey() ? MAX_LIMIT : limit + 1, reading);
+            Gathered page = new Gathered(limit);
+            return exposed.visible(found.doOnNext(page::note).mapNotNull(Table.Found::row), grant)
+                    .takeWhile(page::add)
+                    .then(offLoop(() -> QueryResponse.json(200, page.json(exposed))));
+        });
+    }
+
+    private Table.Reading reading(Target target) {
+        return new Table.Reading(target.flag("stale", false), deadline);
+    }
+
+    /** The rows of one answer. */
+    private static final class Gathered {
+        private final int limit;
+        private final List<Change> rows = new ArrayList<>();
+        private long bytes;
+        private boolean more;
+        private volatile boolean stale;
+
+        Gathered(int limit) {
+            this.limit = limit;
+        }
+
+        void note(Table.Found found) {
+            if (found.stale()) {
+                stale = true;
+            }
+        }
+
+        boolean add(Change row) {
+            more = rows.size() == limit || bytes >= MAX_PAGE_BYTES;
+            if (!more) {
+                rows.add(row);
+                bytes += row.weight();
+            }
+            return !more;
+        }
+
+        byte[] json(ExposedTable exposed) {
+            ByteArrayOutputStream out = new ByteArrayOutputStream();
+            Json.append(out, "{\"rows\":[");
+            String separator = "";
+            for (Change row : rows) {
+                byte[] json = exposed.row(row, false);
+                if (json != null) {
+                    Json.append(out, separator);
+                    out.writeBytes(json);
+                    separator = ",";
+                }
+            }
+            String next = more
+                    ? '"'
+                            + PageCursor.encode(
+                                    exposed.table.name(),
+                                    rows.get(rows.size() - 1).key())
+                            + '"'
+                    : "null";
+            Json.append(out, "],\"next\":" + next + (stale ? ",\"stale\":true}" : "}"));
+            return out.toByteArray();
+        }
+    }
+}

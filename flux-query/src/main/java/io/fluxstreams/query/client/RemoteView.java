@@ -1,0 +1,125 @@
+package io.fluxstreams.query.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.fluxstreams.view.Location;
+import io.fluxstreams.view.Row;
+import io.fluxstreams.view.Selection;
+import io.fluxstreams.view.TableEvent;
+import io.fluxstreams.view.TableView;
+import io.fluxstreams.view.Watch;
+import io.fluxstreams.window.Windowed;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import tools.jackson.databind.JsonNode;
+
+/** A table on the far side of the HTTP contract. */
+record RemoteView<K, V>(Calls calls, RowFormat<K, V> format, boolean stale, Duration deadline)
+        implements TableView<K, V> {
+    private static final int PAGE_ROWS = 1_000;
+
+    @Override
+    public String name() {
+        return format.table();
+    }
+
+    @Override
+    public Mono<Row<K, V>> row(K key) {
+        if (requireNonNull(key, "key") instanceof Windowed<?> wanted) {
+            long start = wanted.window().start();
+            return rows(format.parameter("key", wanted.key()) + "since=" + start + "&until=" + (start + 1) + "&")
+                    .filter(row -> ((Windowed<?>) row.key()).window().equals(wanted.window()))
+                    .singleOrEmpty();
+        }
+        return rows(format.parameter("key", key)).singleOrEmpty();
+    }
+
+    @Override
+    public Flux<Row<K, V>> scan(Selection<K> selection) {
+        Selection.Terms terms = selection.terms();
+        return Flux.defer(() -> format.selectsNothing(terms) ? Flux.empty() : rows(format.query(terms)));
+    }
+
+    @Override
+    public Flux<TableEvent<K, V>> subscribe(Watch<K> watch) {
+        Selection.Terms terms = watch.selection().terms();
+        if (format.selectsNothing(terms)) {
+            return Flux.<TableEvent<K, V>>just(new TableEvent.Reset<>("initial"), new TableEvent.Ready<>())
+                    .concatWith(Flux.never());
+        }
+        return Flux.defer(() -> {
+            String route = "changes?" + format.query(terms) + "snapshot=" + watch.snapshot();
+            AtomicReference<String> token = new AtomicReference<>(watch.token());
+            Flux<EventParser.Event> connection = Flux.defer(() -> {
+                EventParser parser = new EventParser();
+                return calls.stream(route, requireNonNull(token.get()))
+                        .concatMap(bytes -> Flux.fromIterable(parser.feed(bytes)), 0);
+            });
+            // A token is kept only as its event passes on, so one that a failure cuts off is asked for again.
+            return connection
+                    .doOnNext(event -> token.updateAndGet(kept -> event.id() != null ? event.id() : kept))
+                    .retryWhen(Calls.AGAIN.transientErrors(true))
+                    .concatMapIterable(event -> events(event, watch.resumable()), 1);
+        });
+    }
+
+    @Override
+    public Mono<Location> locate(K key) {
+        Object bare = requireNonNull(key, "key") instanceof Windowed<?> windowed ? windowed.key() : key;
+        return calls.get("location?" + format.parameter("key", bare), deadline)
+                .map(json -> Calls.JSON.treeToValue(json, Location.class));
+    }
+
+    @Override
+    public TableView<K, V> allowingStale() {
+        return new RemoteView<>(calls, format, true, deadline);
+    }
+
+    @Override
+    public TableView<K, V> withDeadline(Duration other) {
+        if (other.isNegative() || other.isZero()) {
+            throw new IllegalArgumentException("A deadline must be positive, not " + other + ".");
+        }
+        return new RemoteView<>(calls, format, stale, other);
+    }
+
+    private Flux<Row<K, V>> rows(String query) {
+        String route = "rows?" + query + "limit=" + PAGE_ROWS + "&stale=" + stale + "&cursor=";
+        return Flux.defer(() -> {
+            AtomicReference<@Nullable String> cursor = new AtomicReference<>("");
+            return Mono.defer(() -> calls.get(route + cursor.get(), deadline))
+                    .flatMapMany(page -> {
+                        cursor.set(page.path("next").stringValue(null));
+                        boolean fromStandby = page.path("stale").asBoolean(false);
+                        return Flux.fromIterable(page.path("rows")).map(row -> format.row(row, fromStandby));
+                    })
+                    .repeat(() -> cursor.get() != null);
+        });
+    }
+
+    private List<TableEvent<K, V>> events(EventParser.Event event, boolean resumable) {
+        List<TableEvent<K, V>> events = new ArrayList<>(2);
+        JsonNode data = Calls.JSON.readTree(event.data());
+        switch (event.name()) {
+            case "upsert" -> {
+                Row<K, V> row = format.row(data, false);
+                events.add(new TableEvent.Upsert<>(row.key(), row.value(), row.timestamp()));
+            }
+            case "delete" -> events.add(new TableEvent.Delete<>(format.key(data)));
+            case "reset" ->
+                events.add(new TableEvent.Reset<>(data.path("reason").asString()));
+            case "ready" -> events.add(new TableEvent.Ready<>());
+            default -> {}
+        }
+        String id = event.id() == null ? "" : event.id();
+        if (resumable && (!id.isEmpty() || events.isEmpty())) {
+            events.add(new TableEvent.Progress<>(id));
+        }
+        return events;
+    }
+}

@@ -1,0 +1,91 @@
+package io.fluxstreams.query.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.view.Row;
+import io.fluxstreams.view.Selection;
+import io.fluxstreams.window.Window;
+import io.fluxstreams.window.Windowed;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectMapper;
+
+/** A table's keys as URL text, and its rows from JSON. */
+@SuppressWarnings("unchecked") // K is the key's class, or Windowed of it.
+record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Class<V> valueType, boolean windowed) {
+    static String escape(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace("*", "%2A");
+    }
+
+    /** Whether a selection is empty in a way that a URL cannot say, since there an empty term is an open one. */
+    boolean selectsNothing(Selection.Terms terms) {
+        return (terms.keys() != null && terms.keys().isEmpty()) || "".equals(terms.to());
+    }
+
+    /** The parameters of a selection, each followed by an ampersand. */
+    String query(Selection.Terms terms) {
+        List<String> parameters = new ArrayList<>();
+        for (Object key : terms.keys() == null ? List.of() : terms.keys()) {
+            parameters.add(parameter("key", key));
+        }
+        parameters.add(parameter("prefix", terms.prefix()));
+        parameters.add(parameter("from", terms.from()));
+        parameters.add(parameter("to", terms.to()));
+        parameters.add(
+                parameter("since", terms.since() == null ? null : terms.since().toString()));
+        parameters.add(
+                parameter("until", terms.until() == null ? null : terms.until().toString()));
+        return String.join("", parameters);
+    }
+
+    String parameter(String name, @Nullable Object key) {
+        if (key == null) {
+            return "";
+        } else if (key instanceof Windowed) {
+            throw new FluxStreamsException("Table '" + table + "' is selected by key and time, not by Windowed keys."
+                    + " Use Selection.key(key).inWindows(since, until).");
+        }
+        JsonNode json = Calls.JSON.readTree(mapper.writeValueAsBytes(key));
+        return name + "=" + escape(json.isString() ? json.stringValue() : json.toString()) + "&";
+    }
+
+    Row<K, V> row(JsonNode row, boolean stale) {
+        return new Row<>(
+                key(row),
+                read(row.path("value"), valueType),
+                row.path("timestamp").asLong(),
+                stale);
+    }
+
+    K key(JsonNode row) {
+        JsonNode window = row.get("window");
+        if (windowed != (window != null)) {
+            throw new FluxStreamsException("Table '" + table + "' has " + (windowed ? "no windows" : "windows")
+                    + ". Read it with QueryClient." + (windowed ? "table." : "windowedTable."));
+        }
+        Object key = read(row.path("key"), keyType);
+        return window == null
+                ? (K) key
+                : (K) new Windowed<>(
+                        key,
+                        new Window(
+                                window.path("start").asLong(),
+                                window.path("end").asLong()));
+    }
+
+    private <T> T read(JsonNode json, Class<T> type) {
+        try {
+            return mapper.treeToValue(json, type);
+        } catch (JacksonException e) {
+            throw new FluxStreamsException(
+                    "A row of table '" + table + "' cannot be read as " + type.getName() + ": "
+                            + e.getOriginalMessage(),
+                    e);
+        }
+    }
+}
