@@ -5,6 +5,7 @@ import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.window.Windows;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -53,6 +54,11 @@ public final class CogroupedStream<K, A> {
         Aggregation<Addend<A>, A, A> aggregation = aggregation(create, serde);
         Serde<K> keys = addends.builder.graph.require(addends.keySerde, "key", "cogroup '" + name + "'");
         return KTable.aggregated(addends.builder, name, addends.node, keys, aggregation, aggregation::add);
+    }
+
+    /** Aggregates each key's records window by window. The streams share one clock. */
+    public WindowedCogroupedStream<K, A> windowedBy(Windows windows) {
+        return new WindowedCogroupedStream<>(this, windows, null);
     }
 
     static <A> Aggregation<Addend<A>, A, A> aggregation(Supplier<A> create, Serde<A> serde) {

@@ -16,6 +16,7 @@ import io.fluxstreams.status.Health;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.status.State;
 import io.fluxstreams.view.TableView;
+import io.fluxstreams.window.Windowed;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -111,6 +112,15 @@ public final class FluxStreams {
                 "Only a stored table can be viewed, and " + table.node + " is derived. Call materialize(name) on it.");
     }
 
+    /**
+     * A windowed table's committed rows and changes, those of open windows included.
+     *
+     * @throws IllegalArgumentException if the table is derived, or belongs to another topology
+     */
+    public <K, V> TableView<Windowed<K>, V> view(WindowedTable<K, V> table) {
+        return view(table.viewed());
+    }
+
     /** A global table's rows and changes. */
     public <K, V> TableView<K, V> view(GlobalKTable<K, V> table) {
         return view(table.spec);
@@ -135,7 +145,7 @@ public final class FluxStreams {
      * idempotent but part of no transaction. The first failure ends the {@code Flux}.
      */
     public <K, V> Flux<Receipt> send(Topic<K, V> topic, Publisher<StreamRecord<K, V>> records) {
-        Mono<Integer> partitions = topic.partitioner() == null
+        Mono<Integer> partitions = !TopicEncoder.choosesPartitions(topic)
                 ? Mono.just(0)
                 : engine.tables()
                         .describe(topic.name())

@@ -6,6 +6,7 @@ import io.fluxstreams.internal.operator.PreAggregator;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Repartition;
+import io.fluxstreams.window.Windows;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
@@ -52,6 +53,11 @@ public final class GroupedStream<K, V> {
         Node shuffle = graph.repartition(stream.node, new Repartition(name, keys, aggregation.serde(), 0, false));
         shuffle.runs(context -> new PreAggregator<>(context, keys, aggregation, shuffle.isObserved()));
         return KTable.aggregated(stream.builder, name, shuffle, keys, aggregation, aggregation::merge);
+    }
+
+    /** Aggregates each key's records window by window. */
+    public WindowedStream<K, V> windowedBy(Windows windows) {
+        return new WindowedStream<>(stream, windows, null);
     }
 
     /** Starts an aggregation of several streams into one table, with the way that this one's values are added. */

@@ -9,6 +9,7 @@ import io.fluxstreams.internal.task.TaskSettings;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.view.TableView;
+import io.fluxstreams.window.Windowed;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -102,6 +103,11 @@ public final class TestDriver implements AutoCloseable {
 
     /** A stored table's committed rows and changes. */
     public <K, V> TableView<K, V> view(KTable<K, V> table) {
+        return app.view(table);
+    }
+
+    /** A windowed table's committed rows and changes. */
+    public <K, V> TableView<Windowed<K>, V> view(WindowedTable<K, V> table) {
         return app.view(table);
     }
 

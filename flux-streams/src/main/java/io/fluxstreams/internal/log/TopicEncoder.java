@@ -3,8 +3,10 @@ package io.fluxstreams.internal.log;
 import io.fluxstreams.record.Partitioner;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import java.util.Arrays;
 import java.util.function.ToIntFunction;
 import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
 
 /** Turns records into bytes for one of the user's topics. */
 public final class TopicEncoder<K, V> {
@@ -12,8 +14,9 @@ public final class TopicEncoder<K, V> {
     private final Codec<K> keys;
     private final Codec<V> values;
     private final ToIntFunction<String> partitionCounts;
+    private final int keySuffix;
 
-    /** The partition count is asked for only if the topic has a partitioner. */
+    /** The partition count is asked for only if it {@link #choosesPartitions}. */
     public TopicEncoder(Topic<K, V> topic, ToIntFunction<String> partitionCounts) {
         if (topic.pattern() != null) {
             throw new IllegalArgumentException("Cannot write to the pattern '" + topic + "'. Name one topic.");
@@ -22,6 +25,16 @@ public final class TopicEncoder<K, V> {
         this.keys = new Codec<>(topic.keySerde(), topic.name());
         this.values = new Codec<>(topic.valueSerde(), topic.name());
         this.partitionCounts = partitionCounts;
+        this.keySuffix = keySuffix(topic);
+    }
+
+    /** Whether partitions are chosen here rather than by the producer, which takes the topic's partition count. */
+    public static boolean choosesPartitions(Topic<?, ?> topic) {
+        return topic.partitioner() != null || keySuffix(topic) > 0;
+    }
+
+    private static int keySuffix(Topic<?, ?> topic) {
+        return topic.keySerde().serializer() instanceof PartitionedByPrefix windowed ? windowed.suffixLength() : 0;
     }
 
     public Topic<K, V> topic() {
@@ -32,13 +45,16 @@ public final class TopicEncoder<K, V> {
         Headers headers = record.hasHeaders() || keys.usesHeaders() || values.usesHeaders() ? record.headers() : null;
         byte[] key = keys.write(record.key(), headers);
         byte[] value = values.write(record.value(), headers);
-        return new OutputRecord(topic.name(), partitionOf(record), record.timestamp(), key, value, headers);
+        return new OutputRecord(topic.name(), partitionOf(record, key), record.timestamp(), key, value, headers);
     }
 
-    private int partitionOf(StreamRecord<K, V> record) {
+    private int partitionOf(StreamRecord<K, V> record, byte @Nullable [] key) {
         Partitioner<K, V> partitioner = topic.partitioner();
         if (partitioner == null) {
-            return OutputRecord.ANY_PARTITION;
+            return key == null || keySuffix == 0
+                    ? OutputRecord.ANY_PARTITION
+                    : OutputRecord.partitionOf(
+                            Arrays.copyOf(key, key.length - keySuffix), partitionCounts.applyAsInt(topic.name()));
         }
         int partitions = partitionCounts.applyAsInt(topic.name());
         int partition = partitioner.partition(record.key(), record.value(), partitions);

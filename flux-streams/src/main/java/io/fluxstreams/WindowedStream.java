@@ -1,0 +1,81 @@
+package io.fluxstreams;
+
+import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.aggregate.Aggregations;
+import io.fluxstreams.internal.window.Fold;
+import io.fluxstreams.window.Windows;
+import java.util.Objects;
+import java.util.function.BinaryOperator;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream whose records are grouped by key and window, ready to be aggregated into a named table.
+ *
+ * <p>Records with a null key are dropped and counted. As in Kafka Streams, a null value is dropped by sliding windows
+ * and handed to the aggregation by the others. A row's timestamp is the greatest among its records.
+ *
+ * @param <K> the type of the keys
+ * @param <V> the type of the values
+ */
+public final class WindowedStream<K, V> {
+    private final KStream<K, V> stream;
+    private final Windows windows;
+    private final @Nullable Consumer<KStream<K, V>> late;
+
+    WindowedStream(KStream<K, V> stream, Windows windows, @Nullable Consumer<KStream<K, V>> late) {
+        this.stream = stream;
+        this.windows = Objects.requireNonNull(windows, "windows");
+        this.late = late;
+    }
+
+    /**
+     * Routes the records that come after all their windows have closed. The function is called as an aggregation is
+     * added, with the stream of that aggregation's late records.
+     *
+     * <pre>{@code
+     * grouped.windowedBy(minutes).onLate(late -> late.to(lateViews)).count("views-per-minute");
+     * }</pre>
+     */
+    public WindowedStream<K, V> onLate(Consumer<KStream<K, V>> route) {
+        return new WindowedStream<>(stream, windows, late == null ? route : late.andThen(route));
+    }
+
+    /** The number of records of each key in each window. */
+    public WindowedTable<K, Long> count(String name) {
+        return aggregate(name, Aggregations.counting());
+    }
+
+    /** The values of each key in each window, combined in order. Null values are passed over. */
+    public WindowedTable<K, V> reduce(String name, BinaryOperator<V> reducer) {
+        return aggregate(
+                name,
+                Aggregations.reducing(
+                        reducer, stream.builder.graph.require(stream.valueSerde, "value", "reduce '" + name + "'")));
+    }
+
+    /**
+     * The aggregate of each key in each window. Session windows need an aggregation with a {@linkplain
+     * Aggregation#withMerge merge}. With one, the values need no serde to cross a repartition, unless late ones are routed.
+     */
+    public <A, R> WindowedTable<K, R> aggregate(String name, Aggregation<V, A, R> aggregation) {
+        boolean sendsAccumulators = stream.rekeyed
+                && late == null
+                && (aggregation.commutes() || (aggregation.canMerge() && stream.valueSerde == null));
+        if (!sendsAccumulators) {
+            return WindowedTable.aggregated(
+                    name, partitioned(stream, name), windows, aggregation, Fold.adding(aggregation), late);
+        }
+        // One for each record, since only the task that has the window knows whether it is still open.
+        boolean dropsNulls = windows.kind() == Windows.Kind.SLIDING;
+        KStream<K, A> accumulators = stream.<A>mapValues((key, value) ->
+                        key == null || (value == null && dropsNulls) ? null : aggregation.add(null, value))
+                .withValueSerde(aggregation.serde());
+        return WindowedTable.aggregated(
+                name, partitioned(accumulators, name), windows, aggregation, Fold.merging(aggregation), null);
+    }
+
+    private static <K, V> KStream<K, V> partitioned(KStream<K, V> stream, String name) {
+        return new KStream<>(stream.builder, stream.partitioned(name), stream.keySerde, stream.valueSerde, false);
+    }
+}

@@ -1,0 +1,158 @@
+package io.fluxstreams;
+
+import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.plan.Graph;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.window.Fold;
+import io.fluxstreams.internal.window.WindowOperator;
+import io.fluxstreams.internal.window.WindowedStore;
+import io.fluxstreams.record.Topic;
+import io.fluxstreams.window.Windowed;
+import io.fluxstreams.window.WindowedSerdes;
+import io.fluxstreams.window.Windows;
+import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table with a row for each key and window. Its methods mean what they do in {@link KTable}.
+ *
+ * <p>It is a type of its own because a row lies in the partition of the key inside, not of the whole {@link Windowed}
+ * key, and because rows expire. Expiry shows in {@linkplain FluxStreams#view(WindowedTable) views} alone: it is no change
+ * for the operators and topics that follow. For an ordinary table, call {@code toStream().toTable(name)}.
+ *
+ * @param <K> the type of the keys inside the windowed keys
+ * @param <V> the type of the values
+ */
+public final class WindowedTable<K, V> {
+    private final KTable<Windowed<K>, V> changes;
+    private final Windows windows;
+
+    /** Null if the table is derived. */
+    private final @Nullable WindowedStore<K, ?, V> stored;
+
+    private WindowedTable(KTable<Windowed<K>, V> changes, Windows windows, @Nullable WindowedStore<K, ?, V> stored) {
+        this.changes = changes;
+        this.windows = windows;
+        this.stored = stored;
+    }
+
+    /** This table, with a serde for its values. */
+    public WindowedTable<K, V> withValueSerde(Serde<V> serde) {
+        return new WindowedTable<>(changes.withValueSerde(serde), windows, stored);
+    }
+
+    /** Keeps this stored table on the heap, outside any memory budget, and so restores it at every start. */
+    public WindowedTable<K, V> inMemory() {
+        Graph graph = changes.builder.graph;
+        graph.requireOpen();
+        if (stored == null) {
+            graph.mistake(
+                    "inMemory needs a stored table, but " + changes.node + " is derived. Call it on the aggregation.");
+        } else {
+            stored.table().store().keepInMemory();
+            stored.index().keepInMemory();
+        }
+        return this;
+    }
+
+    /** The rows that meet a condition. */
+    public WindowedTable<K, V> filter(BiPredicate<? super Windowed<K>, ? super V> condition) {
+        return new WindowedTable<>(changes.filter(condition), windows, null);
+    }
+
+    /** The rows that do not meet a condition. */
+    public WindowedTable<K, V> filterNot(BiPredicate<? super Windowed<K>, ? super V> condition) {
+        return filter(condition.negate());
+    }
+
+    /** Gives each row a new value; null leaves the row out. */
+    public <R> WindowedTable<K, R> mapValues(BiFunction<? super Windowed<K>, ? super V, ? extends R> mapper) {
+        return new WindowedTable<>(changes.mapValues(mapper), windows, null);
+    }
+
+    /** Groups the rows by a new key. A window that expires stays in its group's aggregate. */
+    public <G> GroupedTable<G, V> groupBy(
+            BiFunction<? super Windowed<K>, ? super V, ? extends G> selector, Serde<G> serde) {
+        return changes.groupBy(selector, serde);
+    }
+
+    /** Every update, or with {@link Windows#finalResults} one record for each window. */
+    public KStream<Windowed<K>, V> toStream() {
+        KStream<Windowed<K>, V> updates = changes.toStream();
+        return new KStream<>(updates.builder, updates.node, updates.keySerde, updates.valueSerde, true);
+    }
+
+    /**
+     * Writes the table to a topic, which must exist: of each window's updates in one commit, only the last. See {@link
+     * WindowedSerdes} for its keys.
+     */
+    public void to(Topic<Windowed<K>, V> topic) {
+        if (stored == null || windows.givesFinalResults()) {
+            changes.to(topic);
+        } else {
+            Graph graph = changes.builder.graph;
+            KStream.writing(graph, graph.add("sink"), topic).reads(changes.node);
+            stored.writeTo(topic);
+        }
+    }
+
+    TableSpec<?, ?, ?> viewed() {
+        if (stored == null) {
+            throw new IllegalArgumentException("Only a stored table can be viewed, and " + changes.node
+                    + " is derived. View the aggregation that it comes from.");
+        }
+        return stored.table();
+    }
+
+    /** A stored table whose rows the fold changes by each value of a stream that is partitioned by key. */
+    static <K, I, A, R> WindowedTable<K, R> aggregated(
+            String name,
+            KStream<K, I> input,
+            Windows windows,
+            Aggregation<?, A, R> aggregation,
+            Fold.Factory<I, A> fold,
+            @Nullable Consumer<KStream<K, I>> routeLate) {
+        Graph graph = input.builder.graph;
+        Serde<K> keys = graph.require(input.keySerde, "key", "aggregate '" + name + "'");
+        if (windows.kind() == Windows.Kind.SESSION && !aggregation.canMerge()) {
+            graph.mistake("aggregate '" + name + "' has session windows, which can grow together. Give it a merge.");
+        }
+        WindowedStore<K, A, R> stored = new WindowedStore<>(
+                new TableSpec<>(
+                        graph.store(name, aggregation.serde()),
+                        TableSpec.Kind.WINDOWED,
+                        keys,
+                        aggregation::finish,
+                        null),
+                graph.store(name + "-index", Serdes.ByteArray()),
+                windows,
+                aggregation);
+        graph.expose(stored.table());
+        Node node = graph.add("window", input.node)
+                .named(name)
+                .keyed()
+                .uses(stored.table().store())
+                .uses(stored.index())
+                .usesTime(graph.timeStore(name));
+        Node results = routeLate == null ? node : graph.add("results", node);
+        Node late = routeLate == null ? null : graph.add("late", node);
+        node.runs(context -> new WindowOperator<>(
+                context,
+                stored,
+                fold,
+                results.children().isEmpty() ? null : late == null ? context.downstream() : context.downstream(results),
+                late == null ? null : context.downstream(late)));
+        if (routeLate != null && late != null) {
+            routeLate.accept(input.continueAt(late));
+        }
+        // The session serde keeps both ends, and so suits every kind of window.
+        Serde<Windowed<K>> windowedKeys = WindowedSerdes.session(keys);
+        return new WindowedTable<>(
+                new KTable<>(input.builder, results, windowedKeys, aggregation.resultSerde(), stored), windows, stored);
+    }
+}
