@@ -89,6 +89,20 @@ public final class FluxStreams {
         return engine.tables().instances();
     }
 
+    /**
+     * Gives the {@code host:port} that other instances reach this one at, in place of {@code application.server}. It is
+     * for a server that learns its port only after the instance has been created.
+     *
+     * @throws IllegalStateException if the instance has started
+     */
+    public void advertise(String address) {
+        engine.advertise(settings.toBuilder()
+                .applicationServer(address)
+                .build()
+                .applicationServer()
+                .orElseThrow());
+    }
+
     /** Stops taking input. The instance keeps its tasks and answers queries. */
     public void pause() {
         engine.setPaused(true);

@@ -25,6 +25,9 @@ public interface Engine {
 
     void setPaused(boolean paused);
 
+    /** Takes the place of {@code application.server}. Only an engine that has other instances cares. */
+    default void advertise(String address) {}
+
     /** Writes records outside any transaction, and gives the place of each, in order, once it is acknowledged. */
     Flux<Written> send(Flux<OutputRecord> records);
 

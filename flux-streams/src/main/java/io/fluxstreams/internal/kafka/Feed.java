@@ -31,6 +31,8 @@ public final class Feed {
     // The poll thread's.
     private long position;
     private long lag = RecordBatch.UNKNOWN_LAG;
+    private List<InputRecord> arriving = List.of();
+    private long arrivingBytes;
     boolean paused = true;
 
     Feed(Poller poller, TopicPartition partition, long offset) {
@@ -62,10 +64,6 @@ public final class Feed {
         return partition;
     }
 
-    long position() {
-        return position;
-    }
-
     boolean knowsLag() {
         return lag != RecordBatch.UNKNOWN_LAG;
     }
@@ -78,32 +76,45 @@ public final class Feed {
         return !closed && queuedBytes.get() < poller.queueBytes();
     }
 
-    /** Queues what a poll brought, unless it brought nothing new. */
-    void deliver(List<ConsumerRecord<byte[], byte[]>> fetched, long newPosition, long newLag) {
-        if (closed || (fetched.isEmpty() && newPosition == position && newLag == lag)) {
-            return;
+    /** Makes room for the records of a poll. */
+    void expect(int records) {
+        arriving = records == 0 ? List.of() : new ArrayList<>(records);
+        arrivingBytes = RECORD_OVERHEAD;
+    }
+
+    void add(ConsumerRecord<byte[], byte[]> record) {
+        Header[] headers = record.headers().toArray();
+        for (Header header : headers) {
+            arrivingBytes += RECORD_OVERHEAD + (header.value() == null ? 0 : header.value().length);
         }
-        position = newPosition;
-        lag = newLag;
-        end = Math.max(end, newPosition + Math.max(0, newLag));
-        List<InputRecord> records = new ArrayList<>(fetched.size());
-        long bytes = RECORD_OVERHEAD;
-        for (ConsumerRecord<byte[], byte[]> record : fetched) {
-            Header[] headers = record.headers().toArray();
-            for (Header header : headers) {
-                bytes += RECORD_OVERHEAD + (header.value() == null ? 0 : header.value().length);
-            }
-            bytes += RECORD_OVERHEAD + record.serializedKeySize() + record.serializedValueSize();
-            records.add(new InputRecord(
-                    partition,
-                    record.offset(),
-                    record.timestamp(),
-                    record.key(),
-                    record.value(),
-                    headers.length == 0 ? null : record.headers()));
+        arrivingBytes += RECORD_OVERHEAD + record.serializedKeySize() + record.serializedValueSize();
+        arriving.add(new InputRecord(
+                partition,
+                record.offset(),
+                record.timestamp(),
+                record.key(),
+                record.value(),
+                headers.length == 0 ? null : record.headers()));
+    }
+
+    /** The offset after the last record that has arrived. */
+    long leastPosition() {
+        return arriving.isEmpty() ? position : arriving.get(arriving.size() - 1).offset() + 1;
+    }
+
+    /** Queues what a poll brought, unless it brought nothing new. Returns whether the position has moved. */
+    boolean endPoll(long newPosition, long newLag) {
+        List<InputRecord> records = arriving;
+        arriving = List.of();
+        boolean moved = newPosition != position;
+        if (!closed && (moved || newLag != lag || !records.isEmpty())) {
+            position = newPosition;
+            lag = newLag;
+            end = Math.max(end, newPosition + Math.max(0, newLag));
+            queuedBytes.addAndGet(arrivingBytes);
+            queue.tryEmitNext(new Queued(new RecordBatch(partition, records, newPosition, newLag), arrivingBytes));
         }
-        queuedBytes.addAndGet(bytes);
-        queue.tryEmitNext(new Queued(new RecordBatch(partition, records, newPosition, newLag), bytes));
+        return moved;
     }
 
     void fail(Throwable failure) {

@@ -8,6 +8,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Objects;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.producer.Callback;
@@ -29,6 +30,7 @@ import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.kafka.sender.KafkaSender;
 import reactor.kafka.sender.SenderOptions;
@@ -37,7 +39,7 @@ import reactor.kafka.sender.SenderResult;
 import reactor.kafka.sender.internals.ProducerFactory;
 
 /**
- * Sends records through reactor-kafka's sender, one {@code send} at a time so that they stay in order. The transaction
+ * Sends records through reactor-kafka's sender, a commit's in one {@code send} so that they stay in order. The transaction
  * is driven on the client itself: reactor-kafka's manager would add thread hops, and leaks a client that fails to start.
  */
 public final class KafkaWriter implements Writer {
@@ -80,7 +82,7 @@ public final class KafkaWriter implements Writer {
     }
 
     /** Opens a writer. With a transactional id, this ends whatever transaction an earlier one left open. */
-    public static Writer open(Map<String, Object> properties, ClientMeters meters) {
+    public static KafkaWriter open(Map<String, Object> properties, ClientMeters meters) {
         KafkaWriter writer;
         try {
             writer = new KafkaWriter(properties, meters);
@@ -105,23 +107,35 @@ public final class KafkaWriter implements Writer {
 
     @Override
     public List<Written> write(List<List<OutputRecord>> runs) {
-        if (runs.isEmpty()) {
-            return List.of();
+        try {
+            return runs.isEmpty()
+                    ? List.of()
+                    : Objects.requireNonNull(send(runs, true).block());
+        } catch (Setback | FluxStreamsException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            throw classify(e, "write records");
         }
-        Sending sending = new Sending(runs);
-        step(
-                () -> sender.send(Flux.fromIterable(() -> sending))
-                        .doOnNext(sending::acknowledge)
-                        // The sender ends by repeating the first failure, without its topic.
-                        .onErrorComplete(repeated -> sending.failure instanceof FluxStreamsException)
-                        .then()
-                        .block(),
-                "write records");
-        RuntimeException failure = sending.failure;
-        if (failure != null) {
-            throw failure;
-        }
-        return List.of(sending.ends);
+    }
+
+    /**
+     * Writes records outside any transaction without blocking, and gives the place of each. Calls may overlap, and then
+     * share the producer's batches. The result comes on the producer's thread.
+     */
+    public Mono<List<Written>> send(List<OutputRecord> records) {
+        return send(records.stream().map(List::of).toList(), false);
+    }
+
+    private Mono<List<Written>> send(List<List<OutputRecord>> runs, boolean flush) {
+        return Mono.defer(() -> {
+            Sending sending = new Sending(runs, flush);
+            return sender.send(Flux.fromIterable(() -> sending))
+                    .doOnNext(sending::acknowledge)
+                    // The sender ends by repeating the first failure, without its topic.
+                    .onErrorComplete(repeated -> sending.failure instanceof FluxStreamsException)
+                    .onErrorMap(Exception.class, failure -> classify(failure, "write records"))
+                    .then(Mono.fromSupplier(sending::result));
+        });
     }
 
     @Override
@@ -182,13 +196,15 @@ public final class KafkaWriter implements Writer {
     /** One write's records on their way out, which end early after a failure, and their acknowledgements. */
     private static final class Sending implements Iterator<SenderRecord<byte[], byte[], End>> {
         private final List<List<OutputRecord>> runs;
+        private final boolean flush;
         private final Written[] ends;
         private volatile @Nullable RuntimeException failure;
         private @Nullable Exception lastSeen;
         private int run;
         private int index;
 
-        Sending(List<List<OutputRecord>> runs) {
+        Sending(List<List<OutputRecord>> runs, boolean flush) {
+            this.flush = flush;
             this.runs = runs;
             this.ends = new Written[runs.size()];
         }
@@ -207,7 +223,7 @@ public final class KafkaWriter implements Writer {
             OutputRecord next = records.get(index++);
             End end = null;
             if (index == records.size()) {
-                end = new End(run, ++run == runs.size());
+                end = new End(run, ++run == runs.size() && flush);
                 index = 0;
             }
             Integer partition = next.partition() == OutputRecord.ANY_PARTITION ? null : next.partition();
@@ -218,6 +234,14 @@ public final class KafkaWriter implements Writer {
                             new ProducerRecord<>(
                                     next.topic(), partition, timestamp, next.key(), next.value(), next.headers()),
                             end);
+        }
+
+        List<Written> result() {
+            RuntimeException cause = failure;
+            if (cause != null) {
+                throw cause;
+            }
+            return List.of(ends);
         }
 
         void acknowledge(SenderResult<End> result) {

@@ -15,7 +15,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -25,16 +24,22 @@ import org.apache.kafka.common.errors.WakeupException;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
+import reactor.core.publisher.BaseSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
 import reactor.kafka.receiver.KafkaReceiver;
 import reactor.kafka.receiver.ReceiverOptions;
+import reactor.kafka.receiver.ReceiverRecord;
 import reactor.kafka.receiver.internals.ConsumerFactory;
 
 /**
  * A consumer whose partitions are {@link Feed}s, each with its own demand.
  *
- * <p>reactor-kafka owns the client, its thread and the loop. Its own backpressure pauses all partitions at once, and it
- * signals and locks per record, so the client that it is given turns each poll into a {@link #turn}: run the queued
- * commands, pause or resume each partition, poll, and hand each feed one batch. reactor-kafka sees empty polls.
+ * <p>reactor-kafka owns the client, its thread and the loop, and the records arrive through its {@code receiveBatch}.
+ * Its own backpressure would pause all partitions at once, and could deliver a batch after its revoke. So demand on it
+ * is unbounded and its scheduler immediate: a poll's records are in their feeds before the next poll begins. The client
+ * that it is given turns each poll into a {@link #turn}, which runs the queued commands and pauses or resumes each
+ * partition first.
  *
  * <p>Other threads reach the client only by {@link #execute}, which cuts a waiting poll short. That wake-up may hit a
  * later call instead, so every blocking call on the client must expect it.
@@ -98,11 +103,13 @@ abstract class Poller {
     public void start() {
         ReceiverOptions<byte[], byte[]> options = ReceiverOptions.<byte[], byte[]>create(properties)
                 .assignment(List.of())
+                .schedulerSupplier(Schedulers::immediate)
                 .commitInterval(Duration.ZERO)
                 .maxDelayRebalance(Duration.ZERO)
                 .closeTimeout(CLOSE_TIMEOUT);
-        receiving.update(
-                KafkaReceiver.create(new Factory(), options).receiveBatch().subscribe(null, cause -> {
+        receiving.update(KafkaReceiver.create(new Factory(), options)
+                .receiveBatch(Integer.MAX_VALUE)
+                .subscribe(this::guardedReceive, cause -> {
                     fail(cause);
                     closed.complete(null);
                 }));
@@ -197,7 +204,7 @@ abstract class Poller {
         open.forEach(feed -> feed.fail(cause));
     }
 
-    private void turn(Client consumer) {
+    private ConsumerRecords<byte[], byte[]> turn(Client consumer) {
         woken.set(false);
         try {
             for (Runnable command = commands.poll(); command != null; command = commands.poll()) {
@@ -205,7 +212,14 @@ abstract class Poller {
             }
             if (failure == null && beforePoll()) {
                 Duration wait = steer();
-                deliver(fetch(consumer, isDozing() ? FIRST_POLL : wait));
+                ConsumerRecords<byte[], byte[]> records = fetch(consumer, isDozing() ? FIRST_POLL : wait);
+                feeds.forEach((partition, feed) ->
+                        feed.expect(records.records(partition).size()));
+                if (!records.isEmpty()) {
+                    return records;
+                }
+                // reactor-kafka does not pass on an empty poll, though it may have moved positions and lags.
+                endPoll();
                 if (isDozing()) {
                     rest(NAP);
                 }
@@ -222,6 +236,7 @@ abstract class Poller {
         } catch (RuntimeException | Error e) {
             fail(e);
         }
+        return ConsumerRecords.empty();
     }
 
     private boolean isDozing() {
@@ -265,18 +280,55 @@ abstract class Poller {
         }
     }
 
-    private void deliver(ConsumerRecords<byte[], byte[]> records) {
-        if (!records.isEmpty()) {
-            stir();
+    /** An error that reached reactor-kafka's loop would end it, and with it the commands that close everything. */
+    private void guardedReceive(Flux<ReceiverRecord<byte[], byte[]>> poll) {
+        try {
+            receive(poll);
+        } catch (RuntimeException | Error e) {
+            fail(e);
         }
+    }
+
+    /** Sorts one poll's records, which come partition by partition, into the feeds. */
+    private void receive(Flux<ReceiverRecord<byte[], byte[]>> poll) {
+        poll.subscribe(new BaseSubscriber<>() {
+            private @Nullable Feed feed;
+
+            @Override
+            protected void hookOnNext(ReceiverRecord<byte[], byte[]> record) {
+                if (feed == null
+                        || feed.partition().partition() != record.partition()
+                        || !feed.partition().topic().equals(record.topic())) {
+                    feed = Objects.requireNonNull(feeds.get(new TopicPartition(record.topic(), record.partition())));
+                }
+                feed.add(record);
+            }
+
+            @Override
+            protected void hookOnComplete() {
+                try {
+                    endPoll();
+                } catch (RuntimeException e) {
+                    fail(e);
+                }
+            }
+
+            @Override
+            protected void hookOnError(Throwable cause) {
+                fail(cause);
+            }
+        });
+    }
+
+    private void endPoll() {
         for (Feed feed : feeds.values()) {
-            if (!feed.paused) {
-                deliver(feed, records.records(feed.partition()));
+            if (!feed.paused && endPoll(feed)) {
+                stir();
             }
         }
     }
 
-    private void deliver(Feed feed, List<ConsumerRecord<byte[], byte[]>> records) {
+    private boolean endPoll(Feed feed) {
         long position;
         long lag;
         try {
@@ -284,12 +336,10 @@ abstract class Poller {
             lag = client().currentLag(feed.partition()).orElse(RecordBatch.UNKNOWN_LAG);
         } catch (TimeoutException | WakeupException e) {
             // The client is checking its position with a new leader.
-            position = records.isEmpty()
-                    ? feed.position()
-                    : records.get(records.size() - 1).offset() + 1;
+            position = feed.leastPosition();
             lag = RecordBatch.UNKNOWN_LAG;
         }
-        feed.deliver(records, position, Math.max(RecordBatch.UNKNOWN_LAG, lag));
+        return feed.endPoll(position, Math.max(RecordBatch.UNKNOWN_LAG, lag));
     }
 
     private final class Factory extends ConsumerFactory {
@@ -315,8 +365,7 @@ abstract class Poller {
                 thread = Thread.currentThread();
                 Thread.currentThread().setName(properties.get("client.id") + "-poll");
             }
-            turn(this);
-            return ConsumerRecords.empty();
+            return turn(this);
         }
 
         ConsumerRecords<byte[], byte[]> fetch(Duration wait) {

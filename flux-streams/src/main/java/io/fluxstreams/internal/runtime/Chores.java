@@ -139,6 +139,7 @@ final class Chores {
     private void replan() {
         Map<String, Integer> topics = services.admin().topics();
         try {
+            services.restorer().requireGlobalsWhole(topics);
             Plan next = blueprint.plan(services.config().applicationId(), topics);
             if (!Layout.of(next).equals(layout)) {
                 services.admin().prepare(next);

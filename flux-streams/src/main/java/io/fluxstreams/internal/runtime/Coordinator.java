@@ -398,7 +398,7 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
         EngineConfig config = services.config();
         return new Offer(
                 services.instanceId(),
-                Objects.requireNonNullElse(config.applicationServer(), ""),
+                Objects.requireNonNullElse(services.address(), ""),
                 Layout.of(plan),
                 services.stores().copies(config.acceptableRecoveryLag()));
     }

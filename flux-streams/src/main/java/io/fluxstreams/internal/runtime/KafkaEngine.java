@@ -45,6 +45,7 @@ public final class KafkaEngine implements Engine {
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();
     private final Object interruption = new Object();
     private @Nullable Thread starting;
+    private volatile @Nullable String address;
     private volatile @Nullable Coordinator coordinator;
     private volatile @Nullable Chores chores;
 
@@ -56,6 +57,7 @@ public final class KafkaEngine implements Engine {
         this.blueprint = blueprint;
         this.seams = seams;
         config = EngineConfig.of(settings);
+        address = config.applicationServer();
         lifecycle = new Lifecycle(config.clientId());
         meters = new Meters(
                 config.meters(),
@@ -110,6 +112,15 @@ public final class KafkaEngine implements Engine {
         if (now != null) {
             now.review();
         }
+    }
+
+    @Override
+    public void advertise(String hostAndPort) {
+        if (lifecycle.state() != State.CREATED) {
+            throw new IllegalStateException(
+                    "The application has started with its address. Call advertise before start.");
+        }
+        address = hostAndPort;
     }
 
     @Override
@@ -175,7 +186,16 @@ public final class KafkaEngine implements Engine {
                 config.meters(), // An outage must not reach the error policy as the fault of a record.
                 topic -> Lookups.persist(() -> true, () -> admin.partitionCount(topic)));
         Services services = new Services(
-                config, directory.instanceId(), admin, threads, meters, stores, restorer, new Contact(), environment);
+                config,
+                directory.instanceId(),
+                address,
+                admin,
+                threads,
+                meters,
+                stores,
+                restorer,
+                new Contact(),
+                environment);
         opened.push(tables);
         Coordinator member = coordinate(services, plan);
         opened.push(member::close);

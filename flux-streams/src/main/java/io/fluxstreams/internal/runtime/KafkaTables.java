@@ -77,7 +77,7 @@ final class KafkaTables implements Tables, AutoCloseable {
         Roster roster = now.coordinator().roster();
         if (roster == null) {
             return List.of(
-                    new Instance(now.services().instanceId(), config.applicationServer(), true, Map.of(), Map.of()));
+                    new Instance(now.services().instanceId(), now.services().address(), true, Map.of(), Map.of()));
         }
         Set<String> tables =
                 now.coordinator().plan().tables().stream().map(TableSpec::name).collect(Collectors.toSet());

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.runtime;
 
+import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.assignment.Shard;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables.TopicInfo;
@@ -39,6 +40,7 @@ final class Restorer implements AutoCloseable {
     private final List<LogReader> readers = new ArrayList<>();
     private final Set<Replay> replays = ConcurrentHashMap.newKeySet();
     private final Map<String, TopicInfo> topics = new ConcurrentHashMap<>();
+    private final Map<String, Integer> globalPartitions = new ConcurrentHashMap<>();
     private final Map<String, LocalStore.Lease> globals = new ConcurrentHashMap<>();
 
     Restorer(
@@ -96,11 +98,23 @@ final class Restorer implements AutoCloseable {
             LocalStore.Lease lease =
                     stores.global(table.name()).lease(table.store().inMemory());
             globals.put(table.name(), lease);
+            globalPartitions.put(topic, partitions.size());
             Replay.Source source = new Replay.Source(table.name(), info, partitions);
             loading.add(start(new Replay(this, reader(properties), lease, source, Replay.Role.GLOBAL))
                     .caughtUp());
         }
         return CompletableFuture.allOf(loading.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Throws if a global table's topic has partitions that it does not follow. */
+    void requireGlobalsWhole(Map<String, Integer> partitionCounts) {
+        globalPartitions.forEach((topic, followed) -> {
+            if (partitionCounts.getOrDefault(topic, followed) > followed) {
+                throw new FluxStreamsException(
+                        "Topic " + topic + " has grown beyond the " + followed + " partitions that"
+                                + " its global table follows. Start the application again to load the new ones.");
+            }
+        });
     }
 
     /** The store of a global table that is loaded. */

@@ -3,11 +3,13 @@ package io.fluxstreams.internal.runtime;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.kafka.ClusterAdmin;
 import io.fluxstreams.internal.task.TaskEnvironment;
+import org.jspecify.annotations.Nullable;
 
 /** What a started instance has open, whichever tasks it owns. */
 record Services(
         EngineConfig config,
         String instanceId,
+        @Nullable String address,
         ClusterAdmin admin,
         Threads threads,
         Meters meters,

@@ -286,9 +286,14 @@ class KafkaEngineTest {
         app.stop();
 
         rig.send(rig.in, 0, "c", bytes("Cy"));
-        App again = rig.start("a", topology);
+        App again = rig.start("a", topology, "metadata.max.age.ms", 200);
         assertThat(names(again)).isEqualTo(Map.of("b", "Bo", "c", "Cy"));
         assertThat(again.count("restore.records")).isEqualTo(1);
+
+        get(rig.admin
+                .createPartitions(Map.of(rig.in, NewPartitions.increaseTo(3)))
+                .all());
+        assertThat(again.failure()).hasMessageContainingAll(rig.in, "has grown", "Start the application again");
     }
 
     private static Map<String, String> names(App app) {
@@ -346,6 +351,17 @@ class KafkaEngineTest {
                 .isEqualTo(IntStream.range(0, 10_000)
                         .mapToObj(i -> new Engine.Written(new TopicPartition(topic, i % 2), i / 2))
                         .toList());
+
+        // One caller's bad record fails no other's.
+        Flux<OutputRecord> huge = Flux.just(new OutputRecord(topic, 0, 1, null, new byte[2 << 20], null));
+        Flux<OutputRecord> small = Flux.just(new OutputRecord(topic, 0, 1, null, bytes(0), null));
+        assertThat(Flux.range(0, 200)
+                        .flatMap(i -> app.engine()
+                                .send(i % 50 == 0 ? huge : small)
+                                .onErrorComplete(e -> e.getMessage().contains("RecordTooLarge")))
+                        .count()
+                        .block(PATIENCE))
+                .isEqualTo(196);
 
         TopicPartition odd = new TopicPartition(topic, 1);
         assertThat(read(app, odd, 4998)

@@ -109,7 +109,9 @@ class ScalingTest {
         App a = rig.start("a", rig.counting(), "num.standby.replicas", 1, "application.server", "a.example:80");
         rig.feed(2);
         rig.awaitCounts(rig.sent, a);
-        App b = rig.start("b", rig.counting(), "num.standby.replicas", 1, "application.server", "b.example:80");
+        App b = rig.app("b", rig.counting(), Seams.NONE, "num.standby.replicas", 1);
+        b.engine().advertise("b.example:80");
+        b.start();
         b.awaitRunningWith(2);
         rig.feed(3);
         rig.awaitCounts(rig.sent, a, b);
