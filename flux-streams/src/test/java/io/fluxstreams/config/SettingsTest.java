@@ -292,6 +292,20 @@ class SettingsTest {
     }
 
     @Test
+    void theManualsExampleBuilds() {
+        SimpleMeterRegistry registry = new SimpleMeterRegistry();
+        Settings settings = Settings.builder("orders", "localhost:9092")
+                .stateDir(Path.of("/var/lib/orders"))
+                .errorPolicy(ErrorPolicy.deadLetter("orders-dead"))
+                .meterRegistry(registry)
+                .set("producer.compression.type", "lz4")
+                .build();
+
+        assertThat(settings.asMap()).containsEntry("producer.compression.type", "lz4");
+        assertThat(settings.warnings()).isEmpty();
+    }
+
+    @Test
     void theManualListsEverySettingWithItsDefault() throws IOException {
         List<String> rows = Files.readAllLines(Path.of("../docs/settings.md")).stream()
                 .takeWhile(line -> !line.startsWith("## Kafka clients"))

@@ -1,6 +1,9 @@
 package io.fluxstreams.internal.cluster;
 
+import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.cluster.Manifest.Role;
+import io.fluxstreams.internal.log.InputRecord;
+import io.fluxstreams.internal.log.RepartitionFormat;
 import io.fluxstreams.internal.plan.Plan;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -12,6 +15,7 @@ import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
 /** Finds every reason why a plan must not run on what the brokers hold. Changes nothing. */
@@ -148,7 +152,7 @@ final class Fit {
             if (entry.role() == Role.REPARTITION
                     && !wanted.containsKey(name)
                     && topic != null
-                    && hasUnread(topic, value -> !isTimeMarker(value))) {
+                    && hasUnread(topic, record -> !isTimeMarker(record))) {
                 problems.add("Repartition topic " + name + " has unread records, but the topology no longer reads it."
                         + " Run the previous topology until it has caught up, or reset the application. To give"
                         + " those records up, delete the topic.");
@@ -159,9 +163,12 @@ final class Fit {
     private void checkLeftBehind(TopicDescription topic) {
         if (!topic.name().endsWith("-changelog")) {
             checkDrained(topic);
-        } else if (cluster.isEmpty(topic)) {
             return;
-        } else if (isKeyValue(topic.name())) {
+        }
+        if (cluster.isEmpty(topic)) {
+            return;
+        }
+        if (isKeyValue(topic.name())) {
             problems.add("Kafka Streams' changelog " + topic.name() + " has state, but the topology has no store named "
                     + storeOf(topic.name()) + ". If it is a key-value table, give ours that name. The buffers of joins"
                     + " and suppress cannot carry over. To give its state up, delete the topic.");
@@ -191,22 +198,28 @@ final class Fit {
     }
 
     private void checkDrained(TopicDescription topic) {
-        if (hasUnread(topic, value -> true)) {
+        if (hasUnread(topic, record -> true)) {
             problems.add("Repartition topic " + topic.name() + " has unread records that Flux Streams did not write."
                     + " Stop the input, run the Kafka Streams application until its lag is zero, and stop it again.");
         }
     }
 
     /** An offset can trail the end by transaction markers and aborted records alone, so this reads to be sure. */
-    private boolean hasUnread(TopicDescription topic, Predicate<byte[]> counts) {
+    private boolean hasUnread(TopicDescription topic, Predicate<ConsumerRecord<byte[], byte[]>> counts) {
         List<TopicPartition> partitions = Cluster.partitionsOf(topic);
         Map<TopicPartition, Long> from = cluster.starts(partitions);
         cluster.stableCommitted(partitions).forEach((partition, at) -> from.merge(partition, at.offset(), Math::max));
-        return Records.scan(cluster, from, record -> counts.test(record.value()));
+        return Records.scan(cluster, from, counts);
     }
 
-    private static boolean isTimeMarker(byte[] value) {
-        return value != null && value.length > 1 && value[0] == (byte) 0xF5 && value[1] == 0x12;
+    private static boolean isTimeMarker(ConsumerRecord<byte[], byte[]> record) {
+        TopicPartition partition = new TopicPartition(record.topic(), record.partition());
+        try {
+            return RepartitionFormat.marker(new InputRecord(partition, record.offset(), 0, null, record.value(), null))
+                    != null;
+        } catch (FluxStreamsException unknownFormat) {
+            return false;
+        }
     }
 
     private String setting(String topic, String name) {

@@ -11,9 +11,8 @@ import org.apache.kafka.common.errors.GroupIdNotFoundException;
  * @param members each as its client id and host
  * @param assignor the name of the classic group's assignor, which is empty while the group rebalances; for any other
  *     type of group, the type
- * @param streams whether it is a group of Kafka Streams' own protocol, which no consumer can join even when empty
  */
-record Group(List<String> members, String assignor, boolean streams) {
+record Group(List<String> members, String assignor) {
     private static final String OUR_ASSIGNOR = "flux-streams";
     private static final int MEMBERS_SHOWN = 5;
 
@@ -32,8 +31,7 @@ record Group(List<String> members, String assignor, boolean streams) {
                             .map(member -> member.clientId() + " at " + member.host())
                             .sorted()
                             .toList(),
-                    group.type() == GroupType.CONSUMER ? "consumer" : group.partitionAssignor(),
-                    false);
+                    group.type() == GroupType.CONSUMER ? "consumer" : group.partitionAssignor());
         }
         boolean streams = cluster
                 .await("list the groups", cluster.admin().listGroups().valid())
@@ -41,7 +39,7 @@ record Group(List<String> members, String assignor, boolean streams) {
                 .anyMatch(listing -> listing.groupId().equals(id)
                         && listing.type().filter(GroupType.STREAMS::equals).isPresent());
         if (!streams) {
-            return new Group(List.of(), "", false);
+            return new Group(List.of(), "");
         }
         List<String> members =
                 cluster
@@ -56,7 +54,7 @@ record Group(List<String> members, String assignor, boolean streams) {
                         .map(member -> member.clientId() + " at " + member.clientHost())
                         .sorted()
                         .toList();
-        return new Group(members, "streams", true);
+        return new Group(members, "streams");
     }
 
     boolean isLive() {

@@ -20,6 +20,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Mono;
 
 class RewindTest {
     @AutoClose
@@ -110,6 +111,21 @@ class RewindTest {
         reset.run().block();
         Setup.prepare(site.cluster, plan);
         assertThat(site.topics()).contains(site.name("x-changelog"));
+    }
+
+    @Test
+    void aTimeAfterTheLastRecordStartsAtTheEnd() {
+        TopicPartition first = new TopicPartition(site.create("in", 1, Map.of()), 0);
+        site.send(List.of(new ProducerRecord<>(first.topic(), 0, 1000L, "k", "v")));
+        site.cluster.commit(Map.of(first, 0L));
+        Settings settings = site.settings().build();
+
+        Reset reset = Reset.of(settings).from(Instant.parse("2026-03-01T00:00:00Z"));
+        Mono<ResetReport> preview = reset.dryRun();
+        Mono<ResetReport> done = reset.run();
+
+        assertThat(done.block()).isEqualTo(preview.block());
+        assertThat(site.cluster.committed().get(first).offset()).isEqualTo(1);
     }
 
     @Test
