@@ -38,6 +38,8 @@ final class ClientProperties {
     Map<String, Object> reader(Scope scope, String role) {
         Map<String, Object> p = consumer(scope, role);
         p.putIfAbsent("fetch.max.wait.ms", 100);
+        // Not for the main consumer, whose heartbeat thread would wake at this rate.
+        p.putIfAbsent("retry.backoff.ms", 20);
         p.put("isolation.level", "read_committed");
         p.remove("group.id");
         return p;
@@ -92,7 +94,6 @@ final class ClientProperties {
         p.putIfAbsent("max.poll.records", 5000);
         p.putIfAbsent("fetch.max.bytes", (int) clamp(HEAP / 16, 4 * MIB, 50 * MIB));
         p.putIfAbsent("receive.buffer.bytes", -1);
-        p.putIfAbsent("retry.backoff.ms", 20);
         p.put("enable.auto.commit", false);
         p.put("allow.auto.create.topics", false);
         p.put("auto.offset.reset", "none");
