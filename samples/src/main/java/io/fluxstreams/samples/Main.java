@@ -4,14 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.reset.ResetCommand;
 import io.fluxstreams.samples.bench.BenchCommand;
 import java.io.BufferedWriter;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
+import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
@@ -25,9 +28,13 @@ import reactor.core.Exceptions;
         name = "samples/run",
         description = "Samples and benchmarks of Flux Streams.",
         subcommands = {
+            WordCount.class,
+            LiveTable.class,
+            PageViews.class,
             BenchCommand.class,
         })
 public final class Main {
+    private static final String RESET = "reset";
     private static final int STOP_SECONDS = 90;
 
     private static volatile boolean signalled;
@@ -43,6 +50,10 @@ public final class Main {
 
     /** Runs the command that the arguments name, and exits with its status. */
     public static void main(String[] args) {
+        if (args.length > 0 && args[0].equals(RESET)) {
+            // The library's own command, which parses its flags and exits by itself.
+            ResetCommand.main(Arrays.copyOfRange(args, 1, args.length));
+        }
         CountDownLatch finished = new CountDownLatch(1);
         Thread main = Thread.currentThread();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(main, finished), "stop"));
@@ -61,7 +72,10 @@ public final class Main {
     }
 
     static CommandLine commandLine() {
+        CommandSpec reset = CommandSpec.create();
+        reset.usageMessage().description("Deletes a stopped application's state, and rewinds its input.");
         return new CommandLine(new Main())
+                .addSubcommand(RESET, reset)
                 .setOut(new PrintWriter(new BufferedWriter(new OutputStreamWriter(System.out, UTF_8)), true))
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)

@@ -23,6 +23,7 @@ public final class BenchCommand implements Callable<Integer> {
             new Race("wordcount", new WordCount()),
             new Race("passthrough", new Passthrough()),
             new Race("bigstate", new Count.BigState()),
+            new Race("window", new WindowCount()),
             new Race("enrich", new Enrich()),
             new Race("async", new AsyncCalls()),
             new Backlog());

@@ -21,23 +21,28 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Tells, from the brokers alone, when a running application has committed the results of all its input. That is when no
  * topic that its group reads, repartition topics included, has a record beyond the group's offset.
  */
 public final class GroupProgress implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(GroupProgress.class);
+    private static final Duration REPORT = Duration.ofSeconds(30);
     private static final Duration POLL = Duration.ofMillis(50);
     private static final Duration RECHECK = Duration.ofMillis(500);
     private static final Duration QUIET = Duration.ofSeconds(5);
 
-    /** A gap this small may be nothing but transaction markers. */
-    private static final long SMALL_GAP = 100;
+    /** A gap this small in a partition may be nothing but transaction markers. */
+    private static final long SMALL_GAP = 20;
 
     private final Admin admin;
     private final Consumer<byte[], byte[]> reader;
     private final String group;
     private final Set<TopicPartition> partitions = new HashSet<>();
+    private long reported = System.nanoTime();
 
     /** Watches a group. The settings say how a consumer reaches the brokers. */
     public GroupProgress(Admin admin, Map<String, Object> connection, String group) {
@@ -112,18 +117,23 @@ public final class GroupProgress implements AutoCloseable {
             return false;
         }
         Map<TopicPartition, Long> unsettled = new HashMap<>();
+        long behind = 0;
         for (var end : admin.listOffsets(partitions.stream().collect(toMap(identity(), any -> OffsetSpec.latest())))
                 .all()
                 .get()
                 .entrySet()) {
             long gap = end.getValue().offset() - committed.getOrDefault(end.getKey(), 0L);
-            if (gap > SMALL_GAP && !quiet) {
-                return false;
-            } else if (gap > 0) {
+            if (gap > 0) {
+                behind += gap;
                 unsettled.put(end.getKey(), end.getValue().offset());
             }
         }
-        return unsettled.isEmpty() || holdNoRecords(committed, unsettled);
+        if (System.nanoTime() - reported > REPORT.toNanos()) {
+            reported = System.nanoTime();
+            LOG.info("{} has about {} records to go", group, behind);
+        }
+        return behind == 0
+                || ((behind <= SMALL_GAP * unsettled.size() || quiet) && holdNoRecords(committed, unsettled));
     }
 
     private boolean learnPartitions() throws ExecutionException, InterruptedException {
