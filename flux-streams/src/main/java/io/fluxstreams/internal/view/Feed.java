@@ -37,6 +37,12 @@ final class Feed {
     /** How many turns in a row may fail to bring a subscriber closer before a snapshot is the better way. */
     private static final int MAX_SETBACKS = 3;
 
+    /**
+     * How many pauses a token beyond the changelog's readable end is given. A store, and so a token, can be ahead of that
+     * end while a commit's markers are being written, or until a dead instance's transaction times out.
+     */
+    private static final int MAX_DOUBTS = 24;
+
     private final Table table;
     private final Changelog changelog;
     private final Tail tail;
@@ -50,7 +56,7 @@ final class Feed {
     private @Nullable String resetReason;
 
     private boolean fromToken;
-    private boolean doubted;
+    private int doubts;
     private int setbacks;
     private long lastLag = Long.MAX_VALUE;
 
@@ -102,9 +108,7 @@ final class Feed {
             return startOver(fromToken ? "expired-token" : "too-slow");
         }
         if (fromToken && !Changelog.reached(extent.ends(), place.offsets)) {
-            // A store can be ahead of the readable end for a moment, while a commit's markers are being written.
-            doubted = !doubted;
-            return doubted ? pause() : startOver("foreign-token");
+            return ++doubts <= MAX_DOUBTS ? pause() : startOver("foreign-token");
         }
         if (fromToken) {
             fromToken = false;

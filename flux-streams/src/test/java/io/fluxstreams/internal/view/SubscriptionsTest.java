@@ -345,7 +345,7 @@ class SubscriptionsTest {
     /** The reason of the reset that opens a subscription, which must then give the table. */
     private String resetBy(Watch<String> watch) {
         Mirror<String> mirror = Mirror.of(view.subscribe(watch));
-        time.advanceTimeBy(Duration.ofSeconds(1));
+        time.advanceTimeBy(Duration.ofSeconds(15));
         mirror.dispose();
         assertThat(mirror.rows).isEqualTo(table);
         return mirror.take().get(0).replace("reset:", "");
