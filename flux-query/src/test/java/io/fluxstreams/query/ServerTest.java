@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fluxstreams.FluxStreams;
+import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -63,6 +65,21 @@ class ServerTest {
         }
         // An EventSource gives up for good on a 503, but reconnects after a stream that ends.
         assertThat(http.get("/tables/text/changes").status()).isEqualTo(200);
+    }
+
+    @Test
+    void anApplicationThatHasNotStartedIsLiveButNotReady() {
+        FluxStreams app = FluxStreams.create(
+                tables.driver.app().topology(),
+                Settings.builder("never-started", "127.0.0.1:9092").build());
+        QueryOptions options = QueryOptions.defaults().withPort(0).exposeAll().withDeadline(Duration.ofMillis(100));
+        QueryServer server = QueryServer.start(app, options).block();
+        Http http = new Http(server.uri());
+        assertThat(http.get("/health/live").status()).isEqualTo(200);
+        assertThat(http.get("/health/ready").status()).isEqualTo(503);
+        assertThat(http.get("/tables/text/rows/a").problem()).startsWith("503").contains("has started");
+        assertThat(http.get("/metrics").problem()).startsWith("404").contains("PrometheusMeterRegistry");
+        server.stop().then(app.stop()).block();
     }
 
     @Test

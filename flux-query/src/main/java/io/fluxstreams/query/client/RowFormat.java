@@ -8,6 +8,7 @@ import io.fluxstreams.view.Selection;
 import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
 import java.net.URLEncoder;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -36,10 +37,8 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
         parameters.add(parameter("prefix", terms.prefix()));
         parameters.add(parameter("from", terms.from()));
         parameters.add(parameter("to", terms.to()));
-        parameters.add(
-                parameter("since", terms.since() == null ? null : terms.since().toString()));
-        parameters.add(
-                parameter("until", terms.until() == null ? null : terms.until().toString()));
+        parameters.add(parameter("since", millis(terms.since())));
+        parameters.add(parameter("until", millis(terms.until())));
         return String.join("", parameters);
     }
 
@@ -76,6 +75,14 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
                         new Window(
                                 window.path("start").asLong(),
                                 window.path("end").asLong()));
+    }
+
+    private static @Nullable String millis(@Nullable Instant time) {
+        if (time == null) {
+            return null;
+        }
+        Instant last = Instant.ofEpochMilli(Long.MAX_VALUE);
+        return Long.toString(time.isBefore(Instant.EPOCH) ? 0 : (time.isAfter(last) ? last : time).toEpochMilli());
     }
 
     private <T> T read(JsonNode json, Class<T> type) {

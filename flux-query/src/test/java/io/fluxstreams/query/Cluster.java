@@ -1,0 +1,117 @@
+package io.fluxstreams.query;
+
+import static org.awaitility.Awaitility.await;
+
+import io.fluxstreams.FluxStreams;
+import io.fluxstreams.Topology;
+import io.fluxstreams.broker.LocalBroker;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.record.Topic;
+import io.fluxstreams.status.Instance;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.StringSerializer;
+import reactor.core.publisher.Flux;
+
+/** Three instances on a real broker and RocksDB, each with a server, that keep a topic as the table "t". */
+final class Cluster implements AutoCloseable {
+    static final int SIZE = 3;
+    static final int PARTITIONS = 6;
+    static final Duration LONG = Duration.ofSeconds(90);
+
+    final String id = "query-" + UUID.randomUUID();
+    final String source = id + "-in";
+    final FluxStreams[] apps = new FluxStreams[SIZE];
+    final QueryServer[] servers = new QueryServer[SIZE];
+
+    private final LocalBroker broker = LocalBroker.shared();
+    private final List<Integer> ports = LocalBroker.freePorts(SIZE);
+    private final Path dir;
+
+    Cluster(Path dir) {
+        this.dir = dir;
+        broker.createTopic(source, PARTITIONS);
+        for (int i = 0; i < SIZE; i++) {
+            start(i);
+        }
+        awaitBalance();
+    }
+
+    /** Starts an instance and its server, without waiting for it to run. */
+    void start(int i) {
+        Topology.Builder builder = Topology.builder();
+        builder.table("t", Topic.of(source, Serdes.String(), Serdes.String()));
+        Settings settings = Settings.builder(id, broker.bootstrapServers())
+                .stateDir(dir.resolve("instance-" + i))
+                .applicationServer("127.0.0.1:" + ports.get(i))
+                .standbyReplicas(1)
+                .threads(1)
+                .set("heartbeat.interval.ms", 200)
+                .build();
+        apps[i] = FluxStreams.create(builder.build(), settings);
+        serve(i);
+        apps[i].start().onErrorComplete().subscribe();
+    }
+
+    /** The last instance has so little memory that its subscribers often fall back on the changelog. */
+    void serve(int i) {
+        QueryOptions options = QueryOptions.defaults()
+                .withPort(ports.get(i))
+                .expose("t")
+                .withDeadline(Duration.ofSeconds(2))
+                .withSubscriptionMemory(i == SIZE - 1 ? 64 << 10 : 1 << 20);
+        servers[i] = QueryServer.start(apps[i], options).block();
+    }
+
+    void stop(int i) {
+        servers[i].stop().then(apps[i].stop()).block(LONG);
+    }
+
+    /** Waits until every instance owns a share and all agree on that. */
+    void awaitBalance() {
+        await().atMost(LONG)
+                .until(() -> Arrays.stream(apps)
+                        .allMatch(app -> app.health().ready()
+                                && app.instances().size() == SIZE
+                                && app.instances().stream()
+                                        .allMatch(each -> owned(each).size() == PARTITIONS / SIZE)));
+    }
+
+    URI uri(int i) {
+        return URI.create("http://127.0.0.1:" + ports.get(i));
+    }
+
+    Http http(int i) {
+        return new Http(uri(i));
+    }
+
+    KafkaProducer<String, String> producer(Map<String, Object> extra) {
+        Map<String, Object> config = new HashMap<>(extra);
+        config.put("bootstrap.servers", broker.bootstrapServers());
+        return new KafkaProducer<>(config, new StringSerializer(), new StringSerializer());
+    }
+
+    private static Set<Integer> owned(Instance instance) {
+        return instance.active().getOrDefault("t", Set.of());
+    }
+
+    @Override
+    public void close() {
+        Flux.fromStream(Arrays.stream(servers).filter(Objects::nonNull))
+                .flatMap(QueryServer::stop)
+                .blockLast(LONG);
+        Flux.fromStream(Arrays.stream(apps).filter(Objects::nonNull))
+                .flatMap(FluxStreams::stop)
+                .blockLast(LONG);
+    }
+}
