@@ -1,7 +1,6 @@
 package io.fluxstreams;
 
 import io.fluxstreams.config.Settings;
-import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.log.TopicEncoder;
 import io.fluxstreams.internal.runtime.KafkaEngine;
@@ -40,16 +39,13 @@ public final class FluxStreams {
     private final MeterRegistry meters;
     private final Views views;
 
-    FluxStreams(Topology topology, Settings settings, Engine engine) {
-        this(topology, settings, engine, EngineConfig.of(settings).meters());
-    }
-
-    private FluxStreams(Topology topology, Settings settings, Engine engine, MeterRegistry meters) {
+    FluxStreams(Topology topology, Settings settings, Engine engine, MeterRegistry meters) {
         this.meters = meters;
         this.topology = topology;
         this.settings = settings;
         this.engine = engine;
         this.views = new Views(engine.tables());
+        topology.outlets.forEach(outlet -> outlet.open());
         engine.terminated().subscribe(null, this::ended, () -> ended(null));
     }
 

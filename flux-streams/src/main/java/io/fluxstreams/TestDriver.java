@@ -68,7 +68,7 @@ public final class TestDriver implements AutoCloseable {
                         config.meters(),
                         topic -> counts.getOrDefault(topic, partitions)));
         counts.keySet().forEach(engine::partitions);
-        app = new FluxStreams(builder.topology, settings, engine);
+        app = new FluxStreams(builder.topology, settings, engine, config.meters());
         engine.start().onErrorComplete().subscribe();
         engine.requireAlive();
     }

@@ -55,6 +55,11 @@ public final class Wiring {
                 .filter(parent -> !nodes.containsKey(parent))
                 .forEach(parent -> builder.graph.mistake(
                         "'" + child + "' names the parent '" + parent + "', which is not wired before it."));
+        parents.stream()
+                .filter(parent -> nodes.containsKey(parent)
+                        && !nodes.get(parent).outputs().isEmpty())
+                .forEach(parent -> builder.graph.mistake(
+                        "'" + child + "' names the parent '" + parent + "', which is a sink and passes nothing on."));
         return parents.stream().map(nodes::get).filter(Objects::nonNull).toArray(Node[]::new);
     }
 }

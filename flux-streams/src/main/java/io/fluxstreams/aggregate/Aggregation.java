@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How values are folded into an accumulator, and the accumulator into a result. Immutable.
  *
- * <p>The functions may change the accumulator in place and return it. Returning null deletes the row.
+ * <p>The functions may change the accumulator in place and return it. Returning null deletes the row. They may keep
+ * the values that they are given, so other operators must not change those in place.
  *
  * @param <V> the type of the values
  * @param <A> the type of the accumulator, which is what is stored
@@ -59,6 +60,7 @@ public final class Aggregation<V, A, R> {
     /**
      * Adds a merge for which neither the order nor the grouping of values matters, and a new accumulator counts for
      * nothing. Values are then aggregated before a repartition as well as after it, so that far fewer cross it.
+     * Such an aggregation must not delete rows by returning null.
      */
     public Aggregation<V, A, R> withCommutativeMerge(BinaryOperator<A> merge) {
         return new Aggregation<>(create, add, serde, merge, true, subtract, finish, resultSerde);

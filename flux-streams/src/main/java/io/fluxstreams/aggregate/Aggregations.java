@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
+import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
@@ -30,8 +31,7 @@ public final class Aggregations {
     }
 
     /** The sum of a double in each value. Its rounding depends on order, so it is never pre-aggregated. */
-    public static <V> Aggregation<V, Double, Double> summingDouble(
-            java.util.function.ToDoubleFunction<? super V> amount) {
+    public static <V> Aggregation<V, Double, Double> summingDouble(ToDoubleFunction<? super V> amount) {
         return Aggregation.<V, Double>of(() -> 0.0, (sum, value) -> sum + amount.applyAsDouble(value), Serdes.Double())
                 .withMerge(Double::sum)
                 .withSubtract((sum, value) -> sum - amount.applyAsDouble(value));
@@ -44,7 +44,7 @@ public final class Aggregations {
     }
 
     /** The mean of a double in each value. */
-    public static <V> Aggregation<V, ?, Double> averagingDouble(java.util.function.ToDoubleFunction<? super V> amount) {
+    public static <V> Aggregation<V, ?, Double> averagingDouble(ToDoubleFunction<? super V> amount) {
         return combining(
                 Aggregations.<V>summingDouble(amount),
                 Aggregations.<V>counting(),

@@ -20,6 +20,6 @@ public interface Processor<K, V, K2, V2> {
     /** Handles a record. An exception goes to the error policy; what was stored or forwarded before it stays. */
     void process(StreamRecord<K, V> record, ProcessorContext<K2, V2> context);
 
-    /** Called when the task ends. It can no longer forward or store. */
+    /** Called when the task ends. It can no longer forward or use a store. */
     default void close() {}
 }

@@ -3,6 +3,8 @@ package io.fluxstreams.internal.log;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.serialization.ListDeserializer;
+import org.apache.kafka.common.serialization.ListSerializer;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.Serializer;
@@ -23,9 +25,11 @@ public final class Codec<T> {
         this.usesHeaders = !isBuiltIn(serializer) || !isBuiltIn(deserializer);
     }
 
-    /** Kafka's own serdes ignore headers, which spares making any for them. */
+    /** Kafka's own serdes ignore headers, which spares making any for them. Its list serde wraps any other. */
     private static boolean isBuiltIn(@Nullable Object half) {
-        return half != null && half.getClass().getPackage() == Serdes.class.getPackage();
+        return half != null
+                && half.getClass().getPackage() == Serdes.class.getPackage()
+                && !(half instanceof ListSerializer || half instanceof ListDeserializer);
     }
 
     public boolean usesHeaders() {

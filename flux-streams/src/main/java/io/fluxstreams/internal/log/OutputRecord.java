@@ -2,6 +2,7 @@ package io.fluxstreams.internal.log;
 
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** A record to write. The headers are null if it has none. */
@@ -18,7 +19,7 @@ public record OutputRecord(
 
     /** The partition that Kafka's producer chooses for a key. */
     public static int partitionOf(byte[] key, int partitions) {
-        return (org.apache.kafka.common.utils.Utils.murmur2(key) & Integer.MAX_VALUE) % partitions;
+        return (Utils.murmur2(key) & Integer.MAX_VALUE) % partitions;
     }
 
     /** The bytes of key, value and headers. */

@@ -107,7 +107,12 @@ final class MemoryLog {
                 int end = Math.min(records.size(), start + MAX_BATCH);
                 position.set(end);
                 sink.next(new RecordBatch(
-                        partition, List.copyOf(records.subList(start, end)), end, records.size() - end));
+                        partition,
+                        records.subList(start, end).stream()
+                                .map(MemoryLog::copy)
+                                .toList(),
+                        end,
+                        records.size() - end));
                 return true;
             };
         });
@@ -154,6 +159,19 @@ final class MemoryLog {
                 more = reader.step().getAsBoolean();
             }
         }
+    }
+
+    /** A serde of bytes hands these arrays to the topology, which must not change the log through them. */
+    private static InputRecord copy(InputRecord record) {
+        byte[] key = record.key();
+        byte[] value = record.value();
+        return new InputRecord(
+                record.partition(),
+                record.offset(),
+                record.timestamp(),
+                key == null ? null : key.clone(),
+                value == null ? null : value.clone(),
+                record.headers());
     }
 
     private Records records(String topic) {

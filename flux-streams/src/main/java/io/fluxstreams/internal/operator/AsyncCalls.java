@@ -6,6 +6,7 @@ import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.store.Immutables;
 import io.fluxstreams.record.StreamRecord;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -41,6 +42,10 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
         final StreamRecord<K, V> record;
         final @Nullable Object key;
         Disposable subscription = Disposables.disposed();
+
+        /** Kept, rather than looked up again, in case the call changes a key that is compared by {@code equals}. */
+        @Nullable
+        Queue<Call> chain;
 
         @Nullable
         List<R> results;
@@ -87,6 +92,7 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
             startable.add(call);
         } else {
             Queue<Call> chain = chains.computeIfAbsent(call.key, unused -> new ArrayDeque<>(2));
+            call.chain = chain;
             chain.add(call);
             longChains += chain.size() == MAX_CHAIN ? 1 : 0;
             if (chain.size() == 1) {
@@ -150,7 +156,7 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
         call.failure = failure;
         running--;
         context.callsInFlight(-1);
-        Queue<Call> chain = chains.get(call.key);
+        Queue<Call> chain = call.chain;
         if (chain != null) {
             longChains -= chain.size() == MAX_CHAIN ? 1 : 0;
             chain.remove();
@@ -161,6 +167,9 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
             }
         }
         forwardFinished();
+        if (inOrder.isEmpty() && !chains.isEmpty()) {
+            chains.clear();
+        }
         startCalls();
     }
 
@@ -184,8 +193,6 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
         if (key instanceof byte[] bytes) {
             return Bytes.wrap(bytes.clone());
         }
-        return key == null || keys == null || key instanceof String || key instanceof Long
-                ? key
-                : Bytes.wrap(keys.write(key));
+        return key == null || keys == null || Immutables.test(key) ? key : Bytes.wrap(keys.write(key));
     }
 }

@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
@@ -19,14 +20,20 @@ import reactor.core.publisher.FluxSink;
 /**
  * Where the tasks of a stream hand their records to one subscriber at a time. Thread-safe.
  *
- * <p>A record counts as done once it is delivered. Without demand, or without a subscriber, it waits in its task, which
- * stops admitting input.
+ * <p>A record counts as done once it is delivered. Without demand, or without a subscriber, the tasks stop admitting
+ * input, and so can commit what they have delivered. A record that is already on its way waits in its task.
  */
 public final class Outlet<K, V> {
     private record Reader<T>(FluxSink<T> sink, AtomicLong demand) {}
 
     private final AtomicReference<@Nullable Reader<StreamRecord<K, V>>> reader = new AtomicReference<>();
     private final Set<Tap> waiting = ConcurrentHashMap.newKeySet();
+
+    /** The instances that run the topology, which is usually one. */
+    private int instances;
+
+    /** How the last instance ended; null until then. */
+    private volatile @Nullable Consumer<FluxSink<?>> ending;
 
     public Flux<StreamRecord<K, V>> flux() {
         return Flux.create(sink -> {
@@ -45,21 +52,44 @@ public final class Outlet<K, V> {
                     }
                 }
             });
+            Consumer<FluxSink<?>> ended = ending;
+            if (ended != null) {
+                endReader(ended);
+            }
         });
     }
 
-    /** Ends the current subscription, with the application's fatal error if it has one. */
+    /** Notes that an instance has been created. */
+    public synchronized void open() {
+        instances++;
+        ending = null;
+    }
+
+    /** Notes that an instance has ended. The last one, or a fatal error, ends the subscription. */
     public synchronized void terminate(@Nullable Throwable error) {
-        Reader<StreamRecord<K, V>> current = reader.getAndSet(null);
-        if (current != null && error != null) {
-            current.sink().error(error);
-        } else if (current != null) {
-            current.sink().complete();
+        Consumer<FluxSink<?>> signal = error == null ? FluxSink::complete : sink -> sink.error(error);
+        if (--instances == 0) {
+            ending = signal;
+        }
+        if (instances == 0 || error != null) {
+            endReader(signal);
         }
     }
 
     public Operator<K, V> tap(OperatorContext context) {
         return new Tap(context);
+    }
+
+    private void endReader(Consumer<FluxSink<?>> signal) {
+        Reader<StreamRecord<K, V>> current = reader.getAndSet(null);
+        if (current != null) {
+            signal.accept(current.sink());
+        }
+    }
+
+    private boolean hasDemand() {
+        Reader<StreamRecord<K, V>> current = reader.get();
+        return current != null && current.demand().get() > 0;
     }
 
     /** Only ever emits into demand, and from one thread at a time, so that the sink has nothing to queue and lose. */
@@ -105,7 +135,11 @@ public final class Outlet<K, V> {
 
         @Override
         public boolean full() {
-            return busy();
+            if (!busy() && hasDemand()) {
+                return false;
+            }
+            waiting.add(this);
+            return busy() || !hasDemand();
         }
 
         @Override

@@ -65,20 +65,30 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         }
         byte[] keyBytes = keys.write(key);
         Headers headers = record.hasHeaders() ? record.headers() : null;
-        if (everyRecord) {
-            send(keyBytes, aggregation.add(null, value), record.timestamp(), headers);
+        Partial<A> partial = everyRecord ? null : byKey.get(keyBytes);
+        A accumulator;
+        try {
+            accumulator = aggregation.add(partial == null ? null : partial.accumulator, value);
+        } catch (Exception e) {
+            context.fail(record, Phase.PROCESSING, e);
             return;
         }
-        Partial<A> partial = byKey.get(keyBytes);
+        if (everyRecord) {
+            send(keyBytes, accumulator, record.timestamp(), headers);
+            return;
+        }
+        // An accumulator may start out as the value, or hold it, and must not change it under its other holders.
+        if ((partial == null || accumulator == value)
+                && accumulator != null
+                && !Immutables.test(accumulator)
+                && !Immutables.test(value)) {
+            accumulator = accumulators.read(accumulators.write(accumulator));
+        }
         if (partial == null) {
             partial = new Partial<>(keyBytes);
             byKey.add(partial);
             partials.add(partial);
             context.retain(PARTIAL_BYTES + keyBytes.length);
-        }
-        A accumulator = aggregation.add(partial.accumulator, value);
-        if (accumulator == value && !Immutables.test(value)) {
-            accumulator = accumulators.read(accumulators.write(accumulator));
         }
         partial.accumulator = accumulator;
         partial.timestamp = Math.max(partial.timestamp, record.timestamp());
@@ -90,7 +100,7 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         for (Partial<A> partial : partials) {
             try {
                 send(partial.key(), partial.accumulator, partial.timestamp, partial.headers);
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 context.fail(null, Phase.WRITING, e);
             }
         }

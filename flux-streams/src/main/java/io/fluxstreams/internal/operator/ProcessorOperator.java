@@ -75,8 +75,9 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         node.children().stream()
                 .filter(child -> child.name() != null)
                 .forEach(child -> children.put(child.name(), context.downstream(child)));
-        specs.forEach((store, spec) ->
-                stores.put(store, new ProcessorStore<>(context.store(spec), store.keySerde(), this::rowTimestamp)));
+        specs.forEach((store, spec) -> stores.put(
+                store,
+                new ProcessorStore<>(context.store(spec), store.keySerde(), () -> timestamp, this::requireInside)));
     }
 
     @Override
@@ -84,7 +85,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         enter(Math.max(0, clock.now()), null);
         try {
             processor.init(this);
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             throw new FluxStreamsException("The init method of " + node + " failed: " + e, e);
         } finally {
             caller = null;
@@ -97,6 +98,9 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         enter(record.timestamp(), record.origin());
         try {
             processor.process(record, this);
+        } catch (Exception e) {
+            // Handled here so that the timers still fire: a restart would take them as fired.
+            context.fail(record, Phase.PROCESSING, e);
         } finally {
             caller = null;
         }
@@ -187,7 +191,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         enter(time, null);
         try {
             callback.accept(time);
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             context.fail(null, Phase.PROCESSING, e);
         } finally {
             caller = null;
@@ -207,11 +211,6 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
             throw new IllegalArgumentException("The timestamp " + record.timestamp() + " is negative");
         }
         return (StreamRecord<K2, V2>) (record.origin() == null ? record.withOrigin(origin) : record);
-    }
-
-    private long rowTimestamp() {
-        requireInside();
-        return timestamp;
     }
 
     private void requireInside() {

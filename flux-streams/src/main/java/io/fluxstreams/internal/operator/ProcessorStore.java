@@ -8,6 +8,7 @@ import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.KeyRange;
 import java.util.Iterator;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.serialization.Serde;
@@ -20,8 +21,11 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
     private final CachedStore<V> store;
     private final Codec<K> keys;
     private final LongSupplier timestamp;
+    private final Runnable guard;
 
-    ProcessorStore(CachedStore<V> store, Serde<K> keySerde, LongSupplier timestamp) {
+    /** {@code timestamp} gives that of a row written now, and {@code guard} throws where the store must not be used. */
+    ProcessorStore(CachedStore<V> store, Serde<K> keySerde, LongSupplier timestamp, Runnable guard) {
+        this.guard = guard;
         this.store = store;
         this.keys = store.codec(keySerde);
         this.timestamp = timestamp;
@@ -29,11 +33,13 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
 
     @Override
     public @Nullable V get(K key) {
+        guard.run();
         return store.read(store.slot(bytes(key)));
     }
 
     @Override
     public void put(K key, @Nullable V value) {
+        guard.run();
         store.put(bytes(key), value, timestamp.getAsLong());
     }
 
@@ -52,19 +58,24 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
         return rows(KeyRange.prefix(bytes(prefix)));
     }
 
+    private List<Stored<V>> page(KeyRange range) {
+        guard.run();
+        return store.scan(range, PAGE);
+    }
+
     private byte[] bytes(K key) {
         return keys.write(Objects.requireNonNull(key, "A store's key cannot be null"));
     }
 
     private Iterable<KeyValue<K, V>> rows(KeyRange range) {
         return () -> new Iterator<>() {
-            private List<Stored<V>> page = store.scan(range, PAGE);
+            private List<Stored<V>> page = page(range);
             private int index;
 
             @Override
             public boolean hasNext() {
                 if (index == PAGE) {
-                    page = store.scan(range.after(page.get(PAGE - 1).key()), PAGE);
+                    page = page(range.after(page.get(PAGE - 1).key()));
                     index = 0;
                 }
                 return index < page.size();
@@ -73,7 +84,7 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
             @Override
             public KeyValue<K, V> next() {
                 if (!hasNext()) {
-                    throw new java.util.NoSuchElementException();
+                    throw new NoSuchElementException();
                 }
                 Stored<V> row = page.get(index++);
                 return new KeyValue<>(keys.read(row.key().clone()), row.value());

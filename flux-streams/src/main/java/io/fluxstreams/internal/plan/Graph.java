@@ -112,7 +112,13 @@ public final class Graph implements Blueprint {
         if (sourceNames.isEmpty() && !hasPatterns()) {
             mistake("The topology reads no topic. Add a stream or a table.");
         }
+        Map<StoreSpec<?>, Node> clocks = new HashMap<>();
         for (Node node : nodes) {
+            StoreSpec<?> time = node.repartition() == null ? node.timeStore() : null;
+            Node namesake = time == null ? null : clocks.putIfAbsent(time, node);
+            if (namesake != null) {
+                mistake(namesake + " and " + node + " would keep their time under one name. Give each its own.");
+            }
             node.inputs().forEach(input -> requireOwn(input, node.kind()));
             Repartition spec = node.repartition();
             if (spec != null) {

@@ -1,5 +1,8 @@
 package io.fluxstreams.internal.store;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
@@ -14,8 +17,7 @@ public final class ByteMap<E extends ByteMap.Entry> {
     /** Differs between processes, so that no fixed set of keys always collides. */
     private static final long SEED = ThreadLocalRandom.current().nextLong();
 
-    private static final java.lang.invoke.VarHandle LONGS =
-            java.lang.invoke.MethodHandles.byteArrayViewVarHandle(long[].class, java.nio.ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long GOLDEN = 0x9E3779B97F4A7C15L;
 
     /** What the table needs of an entry. */

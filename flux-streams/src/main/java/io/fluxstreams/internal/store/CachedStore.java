@@ -213,7 +213,7 @@ public final class CachedStore<S> {
      * Turns the open epoch's changes into changelog records. The previous epoch must be on disk. A row that cannot be
      * serialized, or is too large, is reported and falls back to its committed value.
      */
-    public List<OutputRecord> seal(int partition, int maxBytes, BiConsumer<byte[], RuntimeException> onFailure) {
+    public List<OutputRecord> seal(int partition, int maxBytes, BiConsumer<byte[], Exception> onFailure) {
         List<OutputRecord> records = new ArrayList<>(dirty.size());
         for (Slot<S> slot : dirty) {
             slot.dirty = false;
@@ -231,7 +231,7 @@ public final class CachedStore<S> {
                 if (slot.object != null && Immutables.test(slot.object)) {
                     slot.bytes = null;
                 }
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 slots.remove(slot);
                 forget(slot);
                 complete = false;

@@ -68,6 +68,14 @@ final class Failures {
         deadLetter(key, null, describe(new RecordHeaders(), operator, Phase.WRITING, cause));
     }
 
+    /** Ends the task whatever the policy, and gives the exception to throw. */
+    RuntimeException abort(RuntimeException cause) {
+        if (fatal == null) {
+            fatal = cause;
+        }
+        return fatal;
+    }
+
     /** Throws what ended the task, in case user code has swallowed it. */
     void rethrowFatal() {
         if (fatal != null) {
@@ -76,8 +84,8 @@ final class Failures {
     }
 
     private void decide(Object operator, @Nullable InputRecord input, Phase phase, Throwable cause) {
-        if (fatal == null && cause instanceof StoreException disk) {
-            fatal = disk;
+        if (cause instanceof StoreException disk) {
+            throw abort(disk);
         }
         rethrowFatal();
         String what = (input == null

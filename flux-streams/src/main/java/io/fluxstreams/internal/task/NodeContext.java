@@ -16,6 +16,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.scheduler.Scheduler;
@@ -98,7 +100,11 @@ final class NodeContext implements OperatorContext {
 
     @Override
     public int partitionCount(String topic) {
-        return pipeline.environment().partitionCounts().applyAsInt(topic);
+        try {
+            return pipeline.environment().partitionCounts().applyAsInt(topic);
+        } catch (RuntimeException e) {
+            throw isOutage(e) ? pipeline.failures().abort(e) : e;
+        }
     }
 
     @Override
@@ -144,5 +150,15 @@ final class NodeContext implements OperatorContext {
     @Override
     public Scheduler timers() {
         return pipeline.timers().scheduler();
+    }
+
+    /** Brokers that do not answer are no fault of a record, so no policy may skip one for it. */
+    private static boolean isOutage(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof RetriableException) {
+                return !(cause instanceof UnknownTopicOrPartitionException);
+            }
+        }
+        return false;
     }
 }

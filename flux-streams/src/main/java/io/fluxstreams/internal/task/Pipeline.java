@@ -138,11 +138,11 @@ final class Pipeline {
     private <K, V> Downstream<K, V> edge(Node child, int parent) {
         Operator<K, V> operator =
                 (Operator<K, V>) Objects.requireNonNull(operators.get(child)).input(parent);
-        Phase phase = child.outputs().isEmpty() && plan.inputOf(child) == null ? Phase.PROCESSING : Phase.WRITING;
+        Phase phase = child.kind().equals("sink") || plan.inputOf(child) != null ? Phase.WRITING : Phase.PROCESSING;
         return record -> {
             try {
                 operator.accept(record);
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 failures.handle(child, record.origin(), phase, e);
             }
         };
@@ -223,7 +223,7 @@ final class Pipeline {
         operators.forEach((node, operator) -> {
             try {
                 operator.close();
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 LOG.warn("Closing {} of task {} failed", node, id, e);
             }
         });

@@ -120,7 +120,7 @@ final class SourceReader {
             StreamRecord<Object, Object> record =
                     StreamRecord.of(key, value, headTimestamp).withOrigin(input);
             return headers == null ? record : record.withHeaders(headers);
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             pipeline.failures().handle(source, input, phase, e);
             return null;
         }

@@ -162,7 +162,8 @@ public final class Task {
             boolean more;
             try {
                 more = turn();
-            } catch (RuntimeException | Error e) {
+            } catch (Throwable e) {
+                // Checked exceptions too: Kotlin and Lombok throw them undeclared.
                 end(() -> epochs.error(e));
                 return;
             }

@@ -122,6 +122,7 @@ final class TaskLoop {
         if (clean()) {
             boolean wasDraining = draining;
             draining = false;
+            backlogDeadline = Timers.NEVER;
             return wasDraining;
         }
         if (backlogDeadline == Timers.NEVER) {
@@ -132,7 +133,7 @@ final class TaskLoop {
             return false;
         }
         boolean urgent = draining || orders.finishing() || pipeline.epochBytes() >= epochLimit();
-        boolean resting = (caughtUp || orders.paused()) && !pipeline.busy();
+        boolean resting = (caughtUp || orders.paused() || pipeline.full()) && !pipeline.busy();
         long due = resting ? Math.min(earliestSeal, backlogDeadline) : backlogDeadline;
         if (!urgent && now < due) {
             timers.wakeAt(due);

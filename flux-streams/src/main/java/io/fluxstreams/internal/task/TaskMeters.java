@@ -6,13 +6,15 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** What a task counts, under the tags of its application. */
 final class TaskMeters {
+    private static final String IN_FLIGHT = "flux.streams.calls.in.flight";
     private static final Map<MeterRegistry, Map<String, AtomicLong>> CALLS =
-            Collections.synchronizedMap(new java.util.WeakHashMap<>());
+            Collections.synchronizedMap(new WeakHashMap<>());
 
     private final MeterRegistry registry;
     private final String application;
@@ -28,9 +30,13 @@ final class TaskMeters {
         // A registry keeps the first object registered for a gauge, so all tasks must find that same one.
         this.calls = CALLS.computeIfAbsent(registry, unused -> new ConcurrentHashMap<>())
                 .computeIfAbsent(application, unused -> new AtomicLong());
-        Gauge.builder("flux.streams.calls.in.flight", calls, AtomicLong::get)
-                .tag("application", application)
-                .register(registry);
+        synchronized (CALLS) {
+            if (registry.find(IN_FLIGHT).tag("application", application).gauge() == null) {
+                Gauge.builder(IN_FLIGHT, calls, AtomicLong::get)
+                        .tag("application", application)
+                        .register(registry);
+            }
+        }
     }
 
     void processed(int records) {

@@ -15,6 +15,8 @@ import reactor.core.scheduler.Scheduler;
 final class Timers {
     static final long NEVER = Long.MAX_VALUE;
 
+    private static final int MIN_PURGE = 64;
+
     private final class Timer implements Disposable {
         private final long due;
         private final long sequence = created++;
@@ -42,6 +44,7 @@ final class Timers {
     private final Scheduler scheduler;
     private final Runnable wake;
     private long created;
+    private int purgeAt = MIN_PURGE;
     private Disposable alarm = Disposables.disposed();
     private long alarmAt = NEVER;
     private AtomicBoolean alarmRang = new AtomicBoolean();
@@ -67,6 +70,11 @@ final class Timers {
     Disposable schedule(Duration delay, Runnable action) {
         Timer timer = new Timer(Times.plus(now(), Times.millis(delay)), action);
         timers.add(timer);
+        if (timers.size() >= purgeAt) {
+            // A timer that is cancelled and set anew for every record would otherwise pile up until it is due.
+            timers.removeIf(Timer::isDisposed);
+            purgeAt = 2 * timers.size() + MIN_PURGE;
+        }
         return timer;
     }
 
