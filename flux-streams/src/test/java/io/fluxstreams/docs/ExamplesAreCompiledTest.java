@@ -1,0 +1,83 @@
+package io.fluxstreams.docs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+
+/**
+ * Every Java block of the manual stands in a test or a sample, and so is compiled. White space and imports are ignored,
+ * and a line {@code // ...} stands for any code.
+ */
+class ExamplesAreCompiledTest {
+    private static final Path ROOT = Path.of("..");
+    private static final String PAGES = System.getProperty("docs", "docs/dsl.md,docs/errors.md,docs/testing.md");
+    private static final Pattern BLOCK =
+            Pattern.compile("^ *```java\\R(.*?)^ *```", Pattern.DOTALL | Pattern.MULTILINE);
+
+    @TestFactory
+    Stream<DynamicTest> eachExampleStandsInASource() throws IOException {
+        List<String> sources = sources();
+        return Arrays.stream(PAGES.split(",", -1))
+                .map(page -> DynamicTest.dynamicTest(
+                        page,
+                        () -> assertThat(BLOCK.matcher(Files.readString(ROOT.resolve(page)))
+                                        .results()
+                                        .map(block -> block.group(1)))
+                                .filteredOn(example -> sources.stream().noneMatch(source -> contains(source, example)))
+                                .as("examples of %s that no test or sample has", page)
+                                .isEmpty()));
+    }
+
+    @Test
+    void anExampleMustMatchInFullAndInOrder() {
+        String source = squeezed("first(1);\n  second(\n2);\n third(3);");
+
+        assertThat(contains(source, "import a.B;\nfirst(1);\nsecond(2);")).isTrue();
+        assertThat(contains(source, "first(1);\n// ...\nthird(3);")).isTrue();
+        assertThat(contains(source, "first(1);\nthird(3);")).isFalse();
+        assertThat(contains(source, "third(3);\n// ...\nfirst(1);")).isFalse();
+    }
+
+    private static boolean contains(String source, String example) {
+        int from = 0;
+        for (String piece : example.split("(?m)^ *// \\.\\.\\.$", -1)) {
+            int at = source.indexOf(squeezed(piece), from);
+            if (at < 0) {
+                return false;
+            }
+            from = at + squeezed(piece).length();
+        }
+        return true;
+    }
+
+    private static String squeezed(String code) {
+        return code.replaceAll("(?m)^import .*$", "").replaceAll("\\s+", "");
+    }
+
+    private static List<String> sources() throws IOException {
+        List<Path> roots = new ArrayList<>(List.of(ROOT.resolve("samples/src/main/java")));
+        try (Stream<Path> modules = Files.list(ROOT)) {
+            modules.forEach(module -> roots.add(module.resolve("src/test/java")));
+        }
+        List<String> sources = new ArrayList<>();
+        for (Path root : roots.stream().filter(Files::isDirectory).toList()) {
+            try (Stream<Path> files = Files.walk(root)) {
+                for (Path file :
+                        files.filter(path -> path.toString().endsWith(".java")).toList()) {
+                    sources.add(squeezed(Files.readString(file)));
+                }
+            }
+        }
+        return sources;
+    }
+}
