@@ -1,0 +1,168 @@
+package io.fluxstreams.internal.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.state.Batch;
+import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.state.KeyRange;
+import io.fluxstreams.state.Stores;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Random;
+import java.util.TreeMap;
+import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Random operations against a sorted map, while epochs are sealed, written and acknowledged in separate steps. */
+class CachedStoreTest {
+    private static final int MAX_RECORD = 200;
+    private static final StoreSpec<StringBuilder> SPEC = new StoreSpec<>(
+            "s",
+            Serdes.serdeFrom(
+                    (topic, text) -> text.toString().getBytes(UTF_8),
+                    (topic, bytes) -> new StringBuilder(new String(bytes, UTF_8))));
+
+    private final ByteStore disk = Stores.inMemory();
+    private NavigableMap<String, String> model = new TreeMap<>();
+    private NavigableMap<String, String> sealedModel = new TreeMap<>();
+    private NavigableMap<String, String> diskModel = new TreeMap<>();
+    private List<OutputRecord> unwritten;
+    private boolean committing;
+    private CachedStore<StringBuilder> store;
+
+    @ParameterizedTest
+    @ValueSource(longs = {0, 1, 700, 3_000, 1_000_000})
+    void agreesWithAModelAtAnyBudget(long bytes) {
+        Random random = new Random(bytes);
+        Budget budget = new Budget(bytes);
+        store = new CachedStore<>(SPEC, disk, "changelog", budget);
+
+        for (int step = 0; step < 30_000; step++) {
+            String key = "k" + random.nextInt(40);
+            String value =
+                    random.nextInt(3) == 0 ? null : random.nextInt(50) == 0 ? "x".repeat(MAX_RECORD) : "v" + step;
+            switch (random.nextInt(12)) {
+                case 0, 1 -> {
+                    store.put(bytes(key), text(value), step);
+                    set(key, value, step);
+                }
+                case 2 -> {
+                    store.write(store.slot(bytes(key)), text(value), step);
+                    set(key, value, step);
+                }
+                case 3 -> appendInPlace(key, step);
+                case 4, 5 ->
+                    assertThat(show(store.get(bytes(key)))).as("step %d", step).isEqualTo(model.get(key));
+                case 6 -> checkScan(key, "k" + random.nextInt(40), random.nextBoolean(), 1 + random.nextInt(12));
+                case 7, 8 -> store.trim();
+                case 9, 10 -> advanceCommit();
+                default -> {
+                    if (random.nextInt(30) == 0) {
+                        crash(budget);
+                    }
+                }
+            }
+        }
+
+        store.close();
+        assertThat(budget.used()).isZero();
+        assertThat(disk.openReaders()).isZero();
+    }
+
+    @Test
+    void staysWithinItsBudgetOnceRowsAreCommitted() {
+        Budget budget = new Budget(20_000);
+        store = new CachedStore<>(SPEC, disk, "changelog", budget);
+
+        for (int i = 0; i < 20_000; i++) {
+            store.put(bytes("k" + i), text("v"), 0);
+            store.slot(bytes("absent" + i));
+            if (i % 10 == 0) {
+                advanceCommit();
+                store.trim();
+                assertThat(budget.used()).isLessThanOrEqualTo(20_000);
+            }
+        }
+    }
+
+    @Test
+    void aRowThatComesAndGoesWithinAnEpochIsNotLogged() {
+        store = new CachedStore<>(SPEC, disk, "changelog", new Budget(1000));
+
+        store.put(bytes("k"), text("v"), 0);
+        store.put(bytes("k"), null, 0);
+
+        assertThat(store.seal(0, MAX_RECORD, (key, cause) -> {})).isEmpty();
+    }
+
+    private void appendInPlace(String key, int timestamp) {
+        Slot<StringBuilder> slot = store.slot(bytes(key));
+        store.update(
+                slot,
+                Objects.requireNonNullElseGet(store.edit(slot), StringBuilder::new)
+                        .append('+'),
+                timestamp);
+        set(key, model.getOrDefault(key, "").replaceAll("@.*", "") + "+", timestamp);
+    }
+
+    private void checkScan(String from, String to, boolean reversed, int limit) {
+        KeyRange range = KeyRange.between(bytes(from), bytes(to));
+        NavigableMap<String, String> rows =
+                from.compareTo(to) > 0 ? new TreeMap<>() : model.subMap(from, true, to, false);
+
+        assertThat(store.scan(reversed ? range.reversed() : range, limit))
+                .extracting(row -> new String(row.key(), UTF_8) + "=" + show(row))
+                .isEqualTo((reversed ? rows.descendingMap() : rows)
+                        .entrySet().stream().limit(limit).map(Object::toString).toList());
+    }
+
+    private void advanceCommit() {
+        if (!committing) {
+            // A row that is too large falls back to its committed value.
+            unwritten = store.seal(
+                    0,
+                    MAX_RECORD,
+                    (key, cause) -> model.compute(new String(key, UTF_8), (name, unused) -> diskModel.get(name)));
+            sealedModel = new TreeMap<>(model);
+            committing = true;
+        } else if (unwritten != null) {
+            Batch batch = new Batch();
+            unwritten.forEach(record -> Rows.apply(batch, record.key(), record.value(), record.timestamp()));
+            disk.write(batch);
+            diskModel = sealedModel;
+            unwritten = null;
+        } else {
+            store.committed();
+            committing = false;
+        }
+    }
+
+    private void crash(Budget budget) {
+        store.close();
+        store = new CachedStore<>(SPEC, disk, "changelog", budget);
+        model = new TreeMap<>(diskModel);
+        unwritten = null;
+        committing = false;
+    }
+
+    private void set(String key, String value, long timestamp) {
+        model.compute(key, (name, unused) -> value == null ? null : value + "@" + timestamp);
+    }
+
+    private static String show(Stored<StringBuilder> row) {
+        return row == null ? null : row.value() + "@" + row.timestamp();
+    }
+
+    private static StringBuilder text(String value) {
+        return value == null ? null : new StringBuilder(value);
+    }
+
+    private static byte[] bytes(String key) {
+        return key.getBytes(UTF_8);
+    }
+}
