@@ -73,6 +73,7 @@ abstract class Poller {
     final Map<TopicPartition, Feed> feeds = new HashMap<>();
 
     private long stirredAt = System.nanoTime();
+ private boolean inTransit;
 
     /** The budget is the heap for the queues of all feeds together. Each may hold one batch whatever the budget. */
     Poller(Map<String, Object> properties, long budgetBytes, ClientMeters meters) {
@@ -207,7 +208,10 @@ abstract class Poller {
     private ConsumerRecords<byte[], byte[]> turn(Client consumer) {
         woken.set(false);
         try {
-            for (Runnable command = commands.poll(); command != null; command = commands.poll()) {
+            if (inTransit) {
+ fail(new IllegalStateException("reactor-kafka polled again before it had delivered the last poll's records"));
+ }
+ for (Runnable command = commands.poll(); command != null; command = commands.poll()) {
                 command.run();
             }
             if (failure == null && beforePoll()) {
@@ -215,9 +219,7 @@ abstract class Poller {
                 ConsumerRecords<byte[], byte[]> records = fetch(consumer, isDozing() ? FIRST_POLL : wait);
                 feeds.forEach((partition, feed) ->
                         feed.expect(records.records(partition).size()));
-                if (!records.isEmpty()) {
-                    return records;
-                }
+                if (!records.isEmpty()) { inTransit = true; return records; }
                 // reactor-kafka does not pass on an empty poll, though it may have moved positions and lags.
                 endPoll();
                 if (isDozing()) {
@@ -321,6 +323,7 @@ abstract class Poller {
     }
 
     private void endPoll() {
+ inTransit = false;
         for (Feed feed : feeds.values()) {
             if (!feed.paused && endPoll(feed)) {
                 stir();
