@@ -73,7 +73,7 @@ abstract class Poller {
     final Map<TopicPartition, Feed> feeds = new HashMap<>();
 
     private long stirredAt = System.nanoTime();
- private boolean inTransit;
+    private boolean inTransit;
 
     /** The budget is the heap for the queues of all feeds together. Each may hold one batch whatever the budget. */
     Poller(Map<String, Object> properties, long budgetBytes, ClientMeters meters) {
@@ -209,9 +209,10 @@ abstract class Poller {
         woken.set(false);
         try {
             if (inTransit) {
- fail(new IllegalStateException("reactor-kafka polled again before it had delivered the last poll's records"));
- }
- for (Runnable command = commands.poll(); command != null; command = commands.poll()) {
+                fail(new IllegalStateException(
+                        "reactor-kafka polled again before it had delivered the last poll's records"));
+            }
+            for (Runnable command = commands.poll(); command != null; command = commands.poll()) {
                 command.run();
             }
             if (failure == null && beforePoll()) {
@@ -219,7 +220,10 @@ abstract class Poller {
                 ConsumerRecords<byte[], byte[]> records = fetch(consumer, isDozing() ? FIRST_POLL : wait);
                 feeds.forEach((partition, feed) ->
                         feed.expect(records.records(partition).size()));
-                if (!records.isEmpty()) { inTransit = true; return records; }
+                if (!records.isEmpty()) {
+                    inTransit = true;
+                    return records;
+                }
                 // reactor-kafka does not pass on an empty poll, though it may have moved positions and lags.
                 endPoll();
                 if (isDozing()) {
@@ -323,7 +327,7 @@ abstract class Poller {
     }
 
     private void endPoll() {
- inTransit = false;
+        inTransit = false;
         for (Feed feed : feeds.values()) {
             if (!feed.paused && endPoll(feed)) {
                 stir();
