@@ -1,13 +1,8 @@
 package io.fluxstreams.internal.runtime;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.assignment.Assignor;
-import io.fluxstreams.internal.assignment.Layout;
-import io.fluxstreams.internal.assignment.Leader;
-import io.fluxstreams.internal.assignment.Offer;
 import io.fluxstreams.internal.assignment.Roster;
 import io.fluxstreams.internal.assignment.Shard;
-import io.fluxstreams.internal.assignment.StickyAssignor;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.kafka.Causes;
 import io.fluxstreams.internal.kafka.GroupMember;
@@ -27,7 +22,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -65,7 +59,7 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
 
     private final Services services;
     private final Lifecycle lifecycle;
-    private final Assignor assignor;
+    private final Peers peers;
     private final GroupMember group;
     private final Committer committer;
     private final Standbys standbys;
@@ -86,8 +80,7 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
         this.lifecycle = lifecycle;
         this.plan = plan;
         EngineConfig config = services.config();
-        assignor = new StickyAssignor(
-                config.standbyReplicas(), config.maxWarmupReplicas(), config.acceptableRecoveryLag());
+        peers = new Peers(services);
         standbys = new Standbys(services);
         group = new GroupMember(
                 config.mainConsumer(),
@@ -178,28 +171,12 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
             phase = Phase.JOINING;
             report();
         }
-        return offer().encode();
+        return peers.offer(plan).encode();
     }
 
     @Override
     public Map<String, Share> lead(Map<String, Share> members) {
-        List<String> ids = members.keySet().stream().sorted().toList();
-        List<Leader.Claim> claims = ids.stream()
-                .map(id -> Objects.requireNonNull(members.get(id)))
-                .map(share -> new Leader.Claim(Offer.decode(share.data()), share.partitions()))
-                .toList();
-        if (claims.stream().map(claim -> claim.offer().instance()).distinct().count() < claims.size()) {
-            LOG.warn("Two instances have the same id, and will keep fencing each other's producers. Was a state"
-                    + " directory copied? Delete the file named instance in the copy.");
-        }
-        List<Leader.Grant> grants = Leader.assign(claims, assignor);
-        Map<String, Share> shares = new HashMap<>();
-        for (int i = 0; i < ids.size(); i++) {
-            shares.put(
-                    ids.get(i),
-                    new Share(grants.get(i).partitions(), grants.get(i).roster().encode()));
-        }
-        return shares;
+        return peers.lead(members);
     }
 
     @Override
@@ -232,13 +209,13 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
             return;
         }
         Roster next = Roster.decode(share.data());
-        if (next.own().fingerprint() != offer().fingerprint()) {
+        if (next.own().fingerprint() != peers.offer(plan).fingerprint()) {
             // The plan changed during the rebalance, or a static member was handed its predecessor's assignment.
             group.rebalance("the assignment was made for another plan or instance");
             return;
         }
         if (!partitions.containsAll(share.partitions())) {
-            fenceDeparted(next);
+            peers.fenceDeparted(roster, next);
         }
         roster = next;
         assignedAt = System.nanoTime();
@@ -369,20 +346,6 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
         }
     }
 
-    /** A dead instance's open transaction would hold up its tasks' new owners until it timed out. */
-    private void fenceDeparted(Roster next) {
-        Roster last = roster;
-        if (last != null && services.config().exactlyOnce()) {
-            Set<String> departed =
-                    last.seats().stream().map(Roster.Seat::instance).collect(Collectors.toCollection(HashSet::new));
-            next.seats().forEach(seat -> departed.remove(seat.instance()));
-            if (!departed.isEmpty()) {
-                services.admin()
-                        .fence(departed.stream().map(services::transactionalId).toList());
-            }
-        }
-    }
-
     private boolean hasWarmedUp(Set<Shard> warming) {
         long acceptable = services.config().acceptableRecoveryLag();
         // The leader may find a task ready, though others of this instance's warm-ups are not.
@@ -392,15 +355,6 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
         return !warming.isEmpty()
                 && (overdue
                         || warming.stream().allMatch(shard -> services.stores().keepsUp(shard, acceptable)));
-    }
-
-    private Offer offer() {
-        EngineConfig config = services.config();
-        return new Offer(
-                services.instanceId(),
-                Objects.requireNonNullElse(services.address(), ""),
-                Layout.of(plan),
-                services.stores().copies(config.acceptableRecoveryLag()));
     }
 
     private void report() {

@@ -214,7 +214,7 @@ public final class KafkaEngine implements Engine {
                         .mapToLong(restore -> restore.total() - restore.done())
                         .sum());
         meters.gauge("cache.bytes", cache::used);
-        meters.gauge("buffer.bytes", buffers::used);
+
         meters.gauge("rocksdb.bytes", rocks::memoryUsed);
 
         clock.startWatching();

@@ -36,7 +36,8 @@ final class Lifecycle {
     }
 
     Flux<State> states() {
-        return states.asFlux().publishOn(Schedulers.boundedElastic());
+        // Fused, the hand-over would decide only later which state is the current one.
+        return states.asFlux().hide().publishOn(Schedulers.boundedElastic());
     }
 
     Mono<Void> running() {

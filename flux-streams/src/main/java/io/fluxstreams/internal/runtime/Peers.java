@@ -1,0 +1,78 @@
+package io.fluxstreams.internal.runtime;
+
+import io.fluxstreams.internal.assignment.Assignor;
+import io.fluxstreams.internal.assignment.Layout;
+import io.fluxstreams.internal.assignment.Leader;
+import io.fluxstreams.internal.assignment.Offer;
+import io.fluxstreams.internal.assignment.Roster;
+import io.fluxstreams.internal.assignment.StickyAssignor;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.kafka.GroupMember.Share;
+import io.fluxstreams.internal.plan.Plan;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** This instance's dealings with the others: what it offers them, how it leads them, and what it does when one is gone. */
+final class Peers {
+    private static final Logger LOG = LoggerFactory.getLogger(Peers.class);
+
+    private final Services services;
+    private final Assignor assignor;
+
+    Peers(Services services) {
+        this.services = services;
+        EngineConfig config = services.config();
+        assignor = new StickyAssignor(
+                config.standbyReplicas(), config.maxWarmupReplicas(), config.acceptableRecoveryLag());
+    }
+
+    Offer offer(Plan plan) {
+        EngineConfig config = services.config();
+        return new Offer(
+                services.instanceId(),
+                Objects.requireNonNullElse(services.address(), ""),
+                Layout.of(plan),
+                services.stores().copies(config.acceptableRecoveryLag()));
+    }
+
+    Map<String, Share> lead(Map<String, Share> members) {
+        List<String> ids = members.keySet().stream().sorted().toList();
+        List<Leader.Claim> claims = ids.stream()
+                .map(id -> Objects.requireNonNull(members.get(id)))
+                .map(share -> new Leader.Claim(Offer.decode(share.data()), share.partitions()))
+                .toList();
+        if (claims.stream().map(claim -> claim.offer().instance()).distinct().count() < claims.size()) {
+            LOG.warn("Two instances have the same id, and will keep fencing each other's producers. Was a state"
+                    + " directory copied? Delete the file named instance in the copy.");
+        }
+        List<Leader.Grant> grants = Leader.assign(claims, assignor);
+        Map<String, Share> shares = new HashMap<>();
+        for (int i = 0; i < ids.size(); i++) {
+            shares.put(
+                    ids.get(i),
+                    new Share(grants.get(i).partitions(), grants.get(i).roster().encode()));
+        }
+        return shares;
+    }
+
+    /** A dead instance's open transaction would hold up its tasks' new owners until it timed out. */
+    void fenceDeparted(@Nullable Roster last, Roster next) {
+        if (last != null && services.config().exactlyOnce()) {
+            Set<String> departed =
+                    last.seats().stream().map(Roster.Seat::instance).collect(Collectors.toCollection(HashSet::new));
+            next.seats().forEach(seat -> departed.remove(seat.instance()));
+            if (!departed.isEmpty()) {
+                services.admin()
+                        .fence(departed.stream().map(services::transactionalId).toList());
+            }
+        }
+    }
+}
