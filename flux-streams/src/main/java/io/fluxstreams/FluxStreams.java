@@ -166,6 +166,12 @@ public final class FluxStreams {
                 .map(written -> new Receipt(written.partition(), written.offset()));
     }
 
+    /** Writes one record, stamped with the wall clock, as {@link #send(Topic, Publisher)} does. */
+    public <K, V> Mono<Receipt> send(Topic<K, V> topic, @Nullable K key, @Nullable V value) {
+        return send(topic, Mono.fromSupplier(() -> StreamRecord.of(key, value, engine.now())))
+                .single();
+    }
+
     /** What this instance runs. */
     public Topology topology() {
         return topology;

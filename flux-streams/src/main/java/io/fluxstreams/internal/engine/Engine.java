@@ -31,6 +31,11 @@ public interface Engine {
     /** Writes records outside any transaction, and gives the place of each, in order, once it is acknowledged. */
     Flux<Written> send(Flux<OutputRecord> records);
 
+    /** The wall clock, in epoch milliseconds. */
+    default long now() {
+        return System.currentTimeMillis();
+    }
+
     Tables tables();
 
     /** Where a record was written. */

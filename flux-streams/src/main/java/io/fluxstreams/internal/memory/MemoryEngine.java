@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.ToIntFunction;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -134,6 +135,11 @@ public final class MemoryEngine implements Engine {
     @Override
     public Flux<Written> send(Flux<OutputRecord> records) {
         return records.map(this::append);
+    }
+
+    @Override
+    public long now() {
+        return setup.timers().now(TimeUnit.MILLISECONDS);
     }
 
     @Override
