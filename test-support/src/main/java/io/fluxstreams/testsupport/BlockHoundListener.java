@@ -8,11 +8,17 @@ import org.junit.platform.launcher.TestPlan;
 import org.rocksdb.AbstractRocksIterator;
 import org.rocksdb.RocksDB;
 import reactor.blockhound.BlockHound;
+import reactor.blockhound.integration.BlockHoundIntegration;
 
 /** Makes a blocking call on a Netty or Reactor parallel thread throw, in every test. JUnit finds it as a service. */
 public final class BlockHoundListener implements TestExecutionListener {
     @Override
     public void testPlanExecutionStarted(TestPlan plan) {
+        install(builder -> {});
+    }
+
+    /** Installs BlockHound, with further rules, in a JVM that JUnit did not start. */
+    public static void install(BlockHoundIntegration more) {
         // Loading the native library hangs once BlockHound is in place.
         RocksDB.loadLibrary();
         BlockHound.install(builder -> {
@@ -23,6 +29,8 @@ public final class BlockHoundListener implements TestExecutionListener {
                             + "|newIterator|getSnapshot|releaseSnapshot");
             markAsBlocking(builder, AbstractRocksIterator.class, "seek.*|next|prev");
             builder.allowBlockingCallsInside("org.slf4j.simple.SimpleLogger", "write");
+            builder.allowBlockingCallsInside("ch.qos.logback.classic.Logger", "callAppenders");
+            more.applyTo(builder);
         });
     }
 
