@@ -16,6 +16,7 @@
     <module>flux-state</module>
     <module>flux-streams</module>
     <module>flux-query</module>
+    <module>flux-spring-boot-starter</module>
     <module>samples</module>
   </modules>
 
@@ -24,6 +25,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <kafka.version>4.4.0</kafka.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <spring-boot.version>4.2.0</spring-boot.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF</errorprone.options>
   </properties>
 
@@ -80,6 +82,11 @@
       <dependency>
         <groupId>io.fluxstreams</groupId>
         <artifactId>flux-query</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fluxstreams</groupId>
+        <artifactId>flux-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>
       <!-- The last release. The Kafka runtime uses two factories from its internals packages. -->

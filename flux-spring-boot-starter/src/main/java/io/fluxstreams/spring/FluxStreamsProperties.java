@@ -1,0 +1,111 @@
+package io.fluxstreams.spring;
+
+import io.fluxstreams.config.Guarantee;
+import io.fluxstreams.record.OffsetReset;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * The {@code flux-streams.*} properties. What is null keeps the library's default. A misspelt name stops the start.
+ *
+ * @param enabled Whether to run the topology bean.
+ * @param autoStartup Whether to start with the context. Otherwise call start() on the FluxStreams bean.
+ * @param applicationId Names the consumer group, and prefixes the internal topics. Falls back on
+ *     spring.kafka.streams.application-id, then on spring.application.name.
+ * @param bootstrapServers The brokers, each as HOST:PORT. Falls back on spring.kafka.streams.bootstrap-servers, then on
+ *     spring.kafka.bootstrap-servers, then on localhost:9092.
+ * @param applicationServer The HOST:PORT at which other instances reach this one. By default, the web server's.
+ * @param guarantee The processing guarantee. By default, exactly once.
+ * @param stateDir Where the local stores are kept. Each instance needs its own. By default, flux-streams in the
+ *     temporary directory.
+ * @param threads The number of workers that run tasks. By default, the number of cores.
+ * @param standbyReplicas The spare copies of each task's state on other instances. By default, none.
+ * @param replicationFactor The replicas of internal topics. By default, the brokers decide.
+ * @param commitInterval The longest that results wait for a commit under a backlog. By default, 100ms.
+ * @param cacheSize The heap for the cached rows of all stores. By default, a quarter of it, and at most 512MB.
+ * @param offsetReset Where a partition without a committed offset starts. By default, at the earliest record.
+ * @param errorPolicy What becomes of a record that fails. By default it stops the application, unless there is a
+ *     dead-letter topic.
+ * @param deadLetterTopic The topic for records that fail. It must exist.
+ * @param properties Any setting of Flux Streams or of its Kafka clients, by its own name. These override all others.
+ * @param http The HTTP contract.
+ */
+@ConfigurationProperties(prefix = "flux-streams", ignoreUnknownFields = false)
+public record FluxStreamsProperties(
+        @DefaultValue("true") boolean enabled,
+        @DefaultValue("true") boolean autoStartup,
+        @Nullable String applicationId,
+        @Nullable List<String> bootstrapServers,
+        @Nullable String applicationServer,
+        @Nullable Guarantee guarantee,
+        @Nullable String stateDir,
+        @Nullable Integer threads,
+        @Nullable Integer standbyReplicas,
+        @Nullable Integer replicationFactor,
+        @Nullable Duration commitInterval,
+        @Nullable DataSize cacheSize,
+        @Nullable OffsetReset offsetReset,
+        @Nullable OnError errorPolicy,
+        @Nullable String deadLetterTopic,
+        @DefaultValue Map<String, String> properties,
+        @DefaultValue Http http) {
+
+    /** Leaves out the values, among which are passwords. */
+    @Override
+    public String toString() {
+        return "FluxStreamsProperties";
+    }
+
+    /** What becomes of a record that fails. */
+    public enum OnError {
+        /** Stop the application, leaving the record uncommitted. */
+        FAIL,
+        /** Log and count the record, and go on. */
+        SKIP,
+        /** Write the record to the dead-letter topic, and go on. */
+        DEAD_LETTER
+    }
+
+    /**
+     * The {@code flux-streams.http.*} properties.
+     *
+     * @param expose The tables that HTTP clients may read, or * for all. With none, only other instances are answered.
+     * @param basePath Where the routes are, below spring.webflux.base-path. It must be the same on every instance.
+     * @param corsOrigins The origins whose pages may call, such as https://app.example.com. By default, none.
+     * @param deadline How long a query waits for a partition before it is answered with 503. By default, 5s.
+     * @param maxSubscribers How many event streams may be open. By default, 10000.
+     * @param maxKeys How many keys one request may name. By default, 256.
+     * @param subscriptionMemory The memory that all subscriptions share. By default, 64MB.
+     * @param catchUpReaders How many Kafka consumers may serve subscribers that are far behind. By default, 4.
+     * @param peerSecret What instances sign their requests to each other with: at least 16 characters, and the same on
+     *     all. Instances on different machines need it.
+     * @param peerTrust A PEM file of the certificates to trust when calling other instances over HTTPS. By default,
+     *     those that the JVM trusts.
+     * @param peersSkipFilters Whether the signed requests of other instances are answered ahead of the service's web
+     *     filters, Spring Security's included.
+     */
+    public record Http(
+            @DefaultValue List<String> expose,
+            @DefaultValue("/streams") String basePath,
+            @DefaultValue List<String> corsOrigins,
+            @Nullable Duration deadline,
+            @Nullable Integer maxSubscribers,
+            @Nullable Integer maxKeys,
+            @Nullable DataSize subscriptionMemory,
+            @Nullable Integer catchUpReaders,
+            @Nullable String peerSecret,
+            @Nullable String peerTrust,
+            @DefaultValue("true") boolean peersSkipFilters) {
+
+        /** Leaves out the secret. */
+        @Override
+        public String toString() {
+            return "Http[basePath=" + basePath + ", expose=" + expose + "]";
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package io.fluxstreams.spring;
+
+import io.fluxstreams.FluxStreams;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.health.contributor.Status;
+import org.springframework.context.annotation.Bean;
+
+/** The {@code fluxStreams} component of Actuator's health. */
+@ConditionalOnClass(HealthIndicator.class)
+final class HealthConfiguration {
+    @Bean
+    @ConditionalOnEnabledHealthIndicator("flux-streams")
+    @ConditionalOnMissingBean(name = "fluxStreamsHealthIndicator")
+    HealthIndicator fluxStreamsHealthIndicator(FluxStreams app) {
+        return () -> report(app.health());
+    }
+
+    static Health report(io.fluxstreams.status.Health health) {
+        Status waiting = health.live() && !health.stalled() ? Status.OUT_OF_SERVICE : Status.DOWN;
+        return Health.status(health.ready() ? Status.UP : waiting)
+                .withDetail("state", health.state())
+                .withDetail("stalled", health.stalled())
+                .withDetail("lag", health.lag())
+                .withDetail("restores", health.restores())
+                .build();
+    }
+}
