@@ -7,10 +7,12 @@ import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.window.Fold;
 import io.fluxstreams.internal.window.WindowOperator;
 import io.fluxstreams.internal.window.WindowedStore;
+import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.window.Windowed;
 import io.fluxstreams.window.WindowedSerdes;
 import io.fluxstreams.window.Windows;
+import java.time.Duration;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
@@ -73,6 +75,11 @@ public final class WindowedTable<K, V> {
     /** Gives each row a new value; null leaves the row out. */
     public <R> WindowedTable<K, R> mapValues(BiFunction<? super Windowed<K>, ? super V, ? extends R> mapper) {
         return new WindowedTable<>(changes.mapValues(mapper), windows, null);
+    }
+
+    /** This table with at most one update per window and interval. */
+    public WindowedTable<K, V> rateLimit(String name, Duration interval, TimeDomain domain) {
+        return new WindowedTable<>(changes.rateLimit(name, interval, domain), windows, null);
     }
 
     /** Groups the rows by a new key. A window that expires stays in its group's aggregate. */

@@ -73,7 +73,8 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         int idleIn = mayIdle && now >= idleAt ? conditions.generation() : RepartitionFormat.ACTIVE;
         long time = Math.max(announcedTime, Math.min(clock.now(), clock.heldAt()));
         if (time != announcedTime || idleIn != announcedIdleIn) {
-            if (now < nextAnnouncement) {
+            // A task that is stopping has no later chance, and its successor does not know this time.
+            if (now < nextAnnouncement && conditions.live()) {
                 return nextAnnouncement;
             }
             announce(time, idleIn, now);

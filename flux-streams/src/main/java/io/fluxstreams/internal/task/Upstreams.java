@@ -42,12 +42,13 @@ final class Upstreams {
 
     /**
      * The time of the slowest task that is not idle; {@link Clock#NEVER} if all are. A rebalance ends all idleness,
-     * because an idle task may since have died with input waiting.
+     * because an idle task may since have died with input waiting. Generations are only told apart, not ordered: a
+     * group that has expired counts them from the start again.
      */
     long slowest(int generation) {
         long slowest = Clock.NEVER;
         for (int i = 0; i < row.length; i += 2) {
-            if (row[i + 1] < generation) {
+            if (row[i + 1] != generation) {
                 slowest = Math.min(slowest, row[i]);
             }
         }

@@ -6,7 +6,6 @@ import io.fluxstreams.internal.store.Slot;
 import io.fluxstreams.internal.store.Stored;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.state.KeyRange;
-import io.fluxstreams.window.Window;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * searched once for a page of entries.
  *
  * <p>An entry's key begins with the agenda's byte and the end (big-endian int64). An entry for one row goes on with the
- * start (int64) and the row's key, and has an empty value. A <em>block</em> of rows with one end goes on with a serial
+ * row's key, and has an empty value. A <em>block</em> of rows with one end goes on with a serial
  * number (int64), and its value is each row's key after its length (int32). Blocks cost far fewer writes, but their rows
  * are in no order and cannot be removed.
  */
@@ -29,7 +28,11 @@ final class Agenda {
     static final byte CLOSING = 1;
     static final byte EXPIRY = 2;
 
-    private static final int PREFIX = 1 + 2 * Long.BYTES;
+    private static final int PREFIX = 1 + Long.BYTES;
+
+    /** Shorter than the key of any entry for one row. */
+    private static final int BLOCK_KEY = PREFIX + Long.BYTES;
+
     private static final int PAGE = 256;
     private static final byte[] EMPTY = {};
 
@@ -68,8 +71,11 @@ final class Agenda {
         }
         ByteBuffer value = ByteBuffer.allocate(size);
         rowKeys.forEach(rowKey -> value.putInt(rowKey.length).put(rowKey));
-        byte[] key =
-                ByteBuffer.allocate(PREFIX).put(id).putLong(end).putLong(serial).array();
+        byte[] key = ByteBuffer.allocate(BLOCK_KEY)
+                .put(id)
+                .putLong(end)
+                .putLong(serial)
+                .array();
         index.put(key, value.array(), timestamp);
         admit(key);
     }
@@ -91,7 +97,7 @@ final class Agenda {
     /** Removes the entry that {@link #firstEnd} has just told of, and gives the keys of its rows. */
     List<byte[]> take(long timestamp) {
         byte[] key = Objects.requireNonNull(front.pollFirst());
-        if (key.length > PREFIX) {
+        if (key.length > BLOCK_KEY) {
             index.put(key, null, timestamp);
             return List.of(Arrays.copyOfRange(key, PREFIX, key.length));
         }
@@ -117,11 +123,9 @@ final class Agenda {
     }
 
     private byte[] entryKey(byte[] rowKey) {
-        Window window = WindowKeys.window(rowKey);
         return ByteBuffer.allocate(PREFIX + rowKey.length)
                 .put(id)
-                .putLong(window.end())
-                .putLong(window.start())
+                .putLong(WindowKeys.window(rowKey).end())
                 .put(rowKey)
                 .array();
     }
