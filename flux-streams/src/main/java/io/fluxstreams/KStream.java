@@ -15,13 +15,17 @@ import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.Repartition;
+import io.fluxstreams.join.Grace;
+import io.fluxstreams.join.JoinWindow;
 import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -57,6 +61,9 @@ public final class KStream<K, V> {
 
     /** Whether a record may be in another partition than that of its key. */
     final boolean rekeyed;
+
+    /** By the name of each stream-stream join that it is a side of: adds a node for its late records. */
+    final Map<String, Supplier<Node>> lateOutlets = new HashMap<>();
 
     private @Nullable Node repartitioned;
 
@@ -303,10 +310,27 @@ public final class KStream<K, V> {
      * Joins each record to the table's row of its key, and leaves it out if there is none. Changes of the table give no
      * results. Records with a null key or value are dropped and counted; a result has its record's timestamp.
      *
-     * <p>If need be, the stream is repartitioned like the table, under the table's name and {@code -join}.
+     * <p>A {@linkplain KTable#versioned versioned} table gives the row as it was at the record's time. If need be, the
+     * stream is repartitioned like the table, under the table's name and {@code -join}.
      */
     public <T, R> KStream<K, R> join(KTable<K, T> table, BiFunction<? super V, ? super T, ? extends R> joiner) {
         return StreamJoins.toTable(JoinKind.INNER, this, table, joiner);
+    }
+
+    /** As {@link #join(KTable, BiFunction)}, with a versioned table, after each record has waited a grace period. */
+    public <T, R> KStream<K, R> join(
+            KTable<K, T> table, BiFunction<? super V, ? super T, ? extends R> joiner, Grace grace) {
+        return StreamJoins.toTable(JoinKind.INNER, this, table, joiner, grace);
+    }
+
+    /**
+     * Joins each record to every record of another stream, or of this one, that has its key and is within a window of
+     * it. A result has the greater timestamp of its pair. Records with a null key or value are dropped and counted, and
+     * so are {@linkplain #lateFor late} ones. Both sides are kept in stores, and repartitioned if need be, under the name.
+     */
+    public <T, R> KStream<K, R> join(
+            String name, KStream<K, T> other, BiFunction<? super V, ? super T, ? extends R> joiner, JoinWindow window) {
+        return StreamJoins.toStream(JoinKind.INNER, name, this, other, joiner, window);
     }
 
     /** As {@link #join(KTable, BiFunction)}, with the row of a key that a function picks, and never a repartition. */
@@ -322,12 +346,41 @@ public final class KStream<K, V> {
         return StreamJoins.toTable(JoinKind.LEFT, this, table, joiner);
     }
 
+    /** As {@link #leftJoin(KTable, BiFunction)}, with a versioned table, after each record has waited a grace period. */
+    public <T, R> KStream<K, R> leftJoin(
+            KTable<K, T> table, BiFunction<? super V, ? super T, ? extends R> joiner, Grace grace) {
+        return StreamJoins.toTable(JoinKind.LEFT, this, table, joiner, grace);
+    }
+
+    /**
+     * As {@link #join(String, KStream, BiFunction, JoinWindow)}, but a record of this stream that has no match when its
+     * window closes is then joined to null. One with a null key is joined to null at once.
+     */
+    public <T, R> KStream<K, R> leftJoin(
+            String name, KStream<K, T> other, BiFunction<? super V, ? super T, ? extends R> joiner, JoinWindow window) {
+        return StreamJoins.toStream(JoinKind.LEFT, name, this, other, joiner, window);
+    }
+
     /** As {@link #join(GlobalKTable, BiFunction, BiFunction)}, but a record with no row is joined to null. */
     public <G, T, R> KStream<K, R> leftJoin(
             GlobalKTable<G, T> table,
             BiFunction<? super K, ? super V, ? extends G> rowKey,
             BiFunction<? super V, ? super T, ? extends R> joiner) {
         return StreamJoins.toGlobalTable(JoinKind.LEFT, this, table, rowKey, joiner);
+    }
+
+    /** As {@link #leftJoin(String, KStream, BiFunction, JoinWindow)}, for the records of both streams. */
+    public <T, R> KStream<K, R> outerJoin(
+            String name, KStream<K, T> other, BiFunction<? super V, ? super T, ? extends R> joiner, JoinWindow window) {
+        return StreamJoins.toStream(JoinKind.OUTER, name, this, other, joiner, window);
+    }
+
+    /**
+     * The records of this stream that were too late for the stream-stream join of this name, of which it must be a side.
+     * In a self-join, those that were too late for the left side.
+     */
+    public KStream<K, V> lateFor(String join) {
+        return StreamJoins.late(this, join);
     }
 
     /** The last value of each key. A null value deletes the row; a null key is dropped. */
@@ -423,14 +476,18 @@ public final class KStream<K, V> {
             String kind,
             BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call,
             AsyncOptions options) {
-        // Keys are serialized only to be compared, so they are given the name of the topic that they came from.
         return builder.graph
                 .add(kind, node)
                 .runs(context -> new AsyncCalls<K, V, R>(
                         context,
                         call,
                         options,
-                        keySerde == null ? null : new Codec<>(keySerde, node.topicUpstream(context.applicationId()))));
+                        keySerde == null ? null : new Codec<>(keySerde, keyTopic(context.applicationId(), kind))));
+    }
+
+    /** A topic's name for keys that are serialized only to be compared. New keys must not pass for the source's. */
+    private String keyTopic(String applicationId, String kind) {
+        return rekeyed ? applicationId + "-" + kind + "-" + node.id() : node.topicUpstream(applicationId);
     }
 
     private <R> KStream<K, R> withNewValues(Node next) {

@@ -1,6 +1,7 @@
 package io.fluxstreams;
 
 import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.join.JoinKind;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
@@ -90,6 +91,18 @@ public final class KTable<K, V> {
         return this;
     }
 
+    /**
+     * Keeps this stored table's earlier rows for a period of stream time, so that streams join it, and what
+     * {@code filter} and {@code mapValues} make of it, as of each record's timestamp.
+     *
+     * <p>The current row is then the one with the greatest timestamp. An older update corrects the history and is no
+     * change of the table; one that is older than the history is dropped and counted as late.
+     */
+    public KTable<K, V> versioned(Duration history) {
+        stored("versioned").ifPresent(table -> TableJoins.keepHistory(builder.graph, node, table, history));
+        return this;
+    }
+
     /** The rows that meet a condition. A row that ceases to is deleted; one that never did gives no change. */
     public KTable<K, V> filter(BiPredicate<? super K, ? super V> condition) {
         return derive(
@@ -124,6 +137,53 @@ public final class KTable<K, V> {
                 updates("materialize"),
                 keySerde,
                 builder.graph.require(valueSerde, "value", "materialize '" + name + "'"));
+    }
+
+    /**
+     * The rows whose key is in both tables, joined; a null result is no row. The tables need equal partition counts.
+     * The result is derived, and a change has the greater timestamp of its pair.
+     */
+    public <T, R> KTable<K, R> join(KTable<K, T> other, BiFunction<? super V, ? super T, ? extends R> joiner) {
+        return TableJoins.byKey(JoinKind.INNER, this, other, joiner);
+    }
+
+    /**
+     * Joins each row to the row of another table, or of this one, that it refers to. A row is left out if its foreign key
+     * is null or unknown, or the result is null. The partition counts may differ. The result is stored under the name.
+     *
+     * @param foreignKey is applied to a row more than once, and must give equal results
+     * @param serde for the results
+     */
+    public <F, T, R> KTable<K, R> join(
+            String name,
+            KTable<F, T> other,
+            BiFunction<? super K, ? super V, ? extends F> foreignKey,
+            BiFunction<? super V, ? super T, ? extends R> joiner,
+            Serde<R> serde) {
+        return TableJoins.byForeignKey(JoinKind.INNER, name, this, other, foreignKey, joiner, serde);
+    }
+
+    /** As {@link #join(KTable, BiFunction)}, but a row that only this table has is joined to null. */
+    public <T, R> KTable<K, R> leftJoin(KTable<K, T> other, BiFunction<? super V, ? super T, ? extends R> joiner) {
+        return TableJoins.byKey(JoinKind.LEFT, this, other, joiner);
+    }
+
+    /**
+     * As {@link #join(String, KTable, BiFunction, BiFunction, Serde)}, but a row whose foreign key is null or unknown is
+     * joined to null.
+     */
+    public <F, T, R> KTable<K, R> leftJoin(
+            String name,
+            KTable<F, T> other,
+            BiFunction<? super K, ? super V, ? extends F> foreignKey,
+            BiFunction<? super V, ? super T, ? extends R> joiner,
+            Serde<R> serde) {
+        return TableJoins.byForeignKey(JoinKind.LEFT, name, this, other, foreignKey, joiner, serde);
+    }
+
+    /** As {@link #join(KTable, BiFunction)}, but a row that only one of the tables has is joined to null. */
+    public <T, R> KTable<K, R> outerJoin(KTable<K, T> other, BiFunction<? super V, ? super T, ? extends R> joiner) {
+        return TableJoins.byKey(JoinKind.OUTER, this, other, joiner);
     }
 
     /** Groups the rows by a new key. Rows for which that is null are left out. */

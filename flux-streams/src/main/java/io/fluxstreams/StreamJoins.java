@@ -1,14 +1,32 @@
 package io.fluxstreams;
 
+import io.fluxstreams.internal.join.GraceBuffer;
 import io.fluxstreams.internal.join.JoinKind;
 import io.fluxstreams.internal.join.LookupJoin;
+import io.fluxstreams.internal.join.WindowJoin;
+import io.fluxstreams.internal.join.WindowSide;
+import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.table.GlobalLookup;
+import io.fluxstreams.internal.table.History;
 import io.fluxstreams.internal.table.Lineage;
+import io.fluxstreams.internal.table.Marked;
+import io.fluxstreams.join.Grace;
+import io.fluxstreams.join.JoinWindow;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.apache.kafka.common.serialization.Serde;
 
 /** Adds the joins of a stream to the graph. */
 final class StreamJoins {
+    private static final List<String> LATE = List.of("lateLeft", "lateRight");
+
     private StreamJoins() {}
 
     static <K, V, T, R> KStream<K, R> toTable(
@@ -16,19 +34,37 @@ final class StreamJoins {
             KStream<K, V> stream,
             KTable<K, T> table,
             BiFunction<? super V, ? super T, ? extends R> joiner) {
-        String name = Lineage.name(table.node);
-        Node join = stream.builder
-                .graph
-                .add(kind.method(), stream.partitioned(name + "-join"))
+        String name = Lineage.store(table.node).name();
+        return lookUp(kind, name, side(stream, table.keySerde, name + "-join", kind.keepsLeft()), table, joiner);
+    }
+
+    static <K, V, T, R> KStream<K, R> toTable(
+            JoinKind kind,
+            KStream<K, V> stream,
+            KTable<K, T> table,
+            BiFunction<? super V, ? super T, ? extends R> joiner,
+            Grace grace) {
+        Graph graph = stream.builder.graph;
+        String name = grace.name();
+        String operator = kind.method() + " '" + name + "'";
+        long period = Times.millis(grace.period());
+        History.Spec history = table.lookup.history();
+        if (history == null || history.retention() < period) {
+            graph.mistake(operator + " has a grace period of " + grace.period() + ", so table '"
+                    + Lineage.store(table.node).name()
+                    + "' needs at least that much history. Call versioned on it before the join.");
+        }
+        Serde<V> values = graph.require(stream.valueSerde, "value", operator);
+        StoreSpec<byte[]> store = graph.store(name, Marked.WAITING.serde());
+        // It reads the table so that a repartition comes before the wait, not after.
+        Node buffer = graph.add("grace", side(stream, table.keySerde, name, kind.keepsLeft()))
                 .named(name)
                 .reads(table.node)
                 .keyed()
-                .runs(context -> new LookupJoin<K, V, K, T, R>(
-                        context, kind, table.lookup.open(context), (key, value) -> key, joiner));
-        if (kind.keepsLeft()) {
-            join.acceptsNullKeys();
-        }
-        return new KStream<>(stream.builder, join, table.keySerde, null, false);
+                .uses(store)
+                .usesTime(graph.timeStore(name))
+                .runs(context -> new GraceBuffer<>(context, store, table.keySerde, values, period));
+        return lookUp(kind, name, buffer, table, joiner);
     }
 
     static <K, V, G, T, R> KStream<K, R> toGlobalTable(
@@ -47,5 +83,106 @@ final class StreamJoins {
                 .runs(context -> new LookupJoin<K, V, G, T, R>(
                         context, kind, new GlobalLookup<>(context, table.spec), rowKey, joiner));
         return new KStream<>(stream.builder, join, stream.keySerde, null, stream.rekeyed);
+    }
+
+    static <K, L, R, O> KStream<K, O> toStream(
+            JoinKind kind,
+            String name,
+            KStream<K, L> left,
+            KStream<K, R> right,
+            BiFunction<? super L, ? super R, ? extends O> joiner,
+            JoinWindow window) {
+        Graph graph = left.builder.graph;
+        String operator = kind.method() + " '" + name + "'";
+        Serde<K> keys = graph.require(left.keySerde != null ? left.keySerde : right.keySerde, "key", operator);
+        long before = Times.millis(window.before());
+        long after = Times.millis(window.after());
+        long grace = Times.millis(window.grace());
+        WindowSide.Spec<K, L> lefts = new WindowSide.Spec<>(
+                graph.store(name + "-left", Marked.JOIN_WINDOW.serde()),
+                keys,
+                graph.require(left.valueSerde, "value", "The left side of " + operator),
+                before,
+                after,
+                grace,
+                kind.keepsLeft());
+        WindowSide.Spec<K, R> rights = new WindowSide.Spec<>(
+                graph.store(name + "-right", Marked.JOIN_WINDOW.serde()),
+                keys,
+                graph.require(right.valueSerde, "value", "The right side of " + operator),
+                after,
+                before,
+                grace,
+                kind.keepsRight());
+        Node join = graph.add(
+                        kind.method(),
+                        side(left, keys, name + "-left", kind.keepsLeft()),
+                        side(right, keys, name + "-right", kind.keepsRight()))
+                .named(name)
+                .keyed()
+                .uses(lefts.store())
+                .uses(rights.store())
+                .usesTime(graph.timeStore(name));
+        Node results = graph.add("joined", join);
+        join.runs(context -> new WindowJoin<>(
+                context,
+                lefts,
+                rights,
+                joiner,
+                new WindowJoin.Outlets<K, L, R, O>(
+                        context.downstream(results), late(context, join, 0), late(context, join, 1))));
+        left.lateOutlets.put(name, () -> graph.add(LATE.get(0), join));
+        right.lateOutlets.putIfAbsent(name, () -> graph.add(LATE.get(1), join));
+        return new KStream<>(left.builder, results, keys, null, false);
+    }
+
+    static <K, V> KStream<K, V> late(KStream<K, V> stream, String join) {
+        Supplier<Node> outlet = stream.lateOutlets.get(join);
+        if (outlet == null) {
+            stream.builder.graph.mistake("lateFor names '" + join + "', but this stream is no side of a stream-stream"
+                    + " join of that name. Call it after the join, on the very stream that was joined.");
+            return stream;
+        }
+        return new KStream<>(stream.builder, outlet.get(), stream.keySerde, stream.valueSerde, false);
+    }
+
+    private static <K, V> Downstream<K, V> late(OperatorContext context, Node join, int side) {
+        List<Downstream<K, V>> outlets = new ArrayList<>();
+        for (Node child : join.children()) {
+            if (child.kind().equals(LATE.get(side))) {
+                outlets.add(context.downstream(child));
+            }
+        }
+        return record -> outlets.forEach(outlet -> outlet.forward(record));
+    }
+
+    private static <K, V, T, R> KStream<K, R> lookUp(
+            JoinKind kind,
+            String name,
+            Node parent,
+            KTable<K, T> table,
+            BiFunction<? super V, ? super T, ? extends R> joiner) {
+        Node join = table.builder
+                .graph
+                .add(kind.method(), parent)
+                .named(name)
+                .reads(table.node)
+                .keyed()
+                .runs(context -> new LookupJoin<K, V, K, T, R>(
+                        context, kind, table.lookup.open(context), (key, value) -> key, joiner));
+        return new KStream<>(table.builder, join, table.keySerde, null, false);
+    }
+
+    /** The node by which a stream enters a join, and at which the planner can give it the other side's partition count. */
+    private static <K> Node side(KStream<K, ?> stream, Serde<K> keys, String name, boolean keepNullKeys) {
+        KStream<K, ?> keyed = stream.keySerde == null ? stream.withKeySerde(keys) : stream;
+        Node placed = keyed.partitioned(name);
+        if (keepNullKeys) {
+            placed.acceptsNullKeys();
+        }
+        // A repartition that another operator shares may have the count of that one's other side.
+        return placed.children().isEmpty()
+                ? placed
+                : side(keyed.continueAt(placed).assumePartitioned(), keys, name, keepNullKeys);
     }
 }

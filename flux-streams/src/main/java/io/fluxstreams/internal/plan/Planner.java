@@ -6,16 +6,19 @@ import io.fluxstreams.record.OffsetReset;
 import io.fluxstreams.record.Topic;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Fits a graph to the topics that exist: which repartitions are needed, and how many partitions everything has. */
 final class Planner {
@@ -50,11 +53,59 @@ final class Planner {
             throw new FluxStreamsException("Source topic " + String.join(", ", missing)
                     + " does not exist. Create it, or correct its name in the topology.");
         }
-        nodes.forEach(this::trace);
+        Cutting cutting = settle();
         List<String> faults = Graph.faultsOf(cuts);
         if (!faults.isEmpty()) {
-            throw new FluxStreamsException("The partition counts call for a repartition. " + String.join(" ", faults));
+            throw new FluxStreamsException("The partition counts call for a repartition: "
+                    + describe(
+                            nodes.stream().filter(node -> node.source() != null).toList()) + ". "
+                    + String.join(" ", faults));
         }
+        List<Stage> stages = new ArrayList<>();
+        cutting.parts().forEach(part -> stages.add(stage(stages.size(), part)));
+        return new Plan(applicationId, List.copyOf(stages), tables, internalTopics(stages), outputTopics());
+    }
+
+    /**
+     * Decides every cut and count. Each keyed node first looks at its own inputs alone. Where the counts in a stage then
+     * disagree, one stream after another is taken out of it by a repartition, and those that did not help are put back.
+     */
+    private Cutting settle() {
+        Set<Node> forced = new LinkedHashSet<>();
+        Cutting.Part part = firstMisfit(attempt(forced));
+        String conflict = part == null ? "" : conflict(part);
+        for (; part != null; part = firstMisfit(attempt(forced))) {
+            List<Node> keyed = part.operators().stream().filter(Node::isKeyed).toList();
+            forced.add(lastMovable(misfits(part))
+                    .or(() -> lastMovable(keyed))
+                    .orElseThrow(() -> new FluxStreamsException(conflict)));
+        }
+        for (Node node : List.copyOf(forced)) {
+            forced.remove(node);
+            if (firstMisfit(attempt(forced)) != null) {
+                forced.add(node);
+            }
+        }
+        return attempt(forced);
+    }
+
+    private Cutting.@Nullable Part firstMisfit(Cutting cutting) {
+        return cutting.parts().stream()
+                .filter(part -> !misfits(part).isEmpty())
+                .findFirst()
+                .orElse(null);
+    }
+
+    private Optional<Node> lastMovable(List<Node> keyed) {
+        return keyed.stream().flatMap(node -> movable(node).stream()).max(Comparator.comparingInt(Node::id));
+    }
+
+    private Cutting attempt(Set<Node> forced) {
+        counts.clear();
+        feeds.clear();
+        cuts.clear();
+        matched.clear();
+        nodes.forEach(node -> trace(node, forced.contains(node)));
         Cutting cutting = new Cutting(nodes, cuts);
         for (Node node : nodes) {
             if (cuts.contains(node) && !counts.containsKey(node)) {
@@ -66,18 +117,54 @@ final class Planner {
                                 : widest(feedsOf(node.parents().get(0))));
             }
         }
-        List<Stage> stages = new ArrayList<>();
-        cutting.parts().forEach(part -> stages.add(stage(stages.size(), part)));
-        return new Plan(applicationId, List.copyOf(stages), tables, internalTopics(stages), outputTopics());
+        return cutting;
     }
 
-    private void trace(Node node) {
+    /** The keyed nodes of a part that have an input with fewer partitions than the part. */
+    private List<Node> misfits(Cutting.Part part) {
+        int partitions = widest(part.sources());
+        return part.operators().stream()
+                .filter(node -> node.isKeyed() && !fits(feedsOf(node), partitions))
+                .toList();
+    }
+
+    /** Blames the node at which unequal topics meet, if there is one. */
+    private String conflict(Cutting.Part part) {
+        List<Node> misfits = misfits(part);
+        Node blamed = misfits.stream()
+                .filter(node -> !fits(feedsOf(node), widest(feedsOf(node))))
+                .findFirst()
+                .orElse(misfits.get(0));
+        return "The inputs of " + blamed + " are not co-partitioned: " + describe(part.sources())
+                + ". Give the topics equal counts, or read one as a stream, which can be repartitioned:"
+                + " stream(topic).toTable(name).";
+    }
+
+    private String describe(List<Node> sources) {
+        return countsOf(sources).entrySet().stream()
+                .map(topic -> topic.getKey() + " has " + topic.getValue()
+                        + (topic.getValue() == 1 ? " partition" : " partitions"))
+                .collect(Collectors.joining(", "));
+    }
+
+    private boolean fits(Set<Node> sources, int partitions) {
+        return countsOf(sources).values().stream().allMatch(count -> count == partitions);
+    }
+
+    /** The inputs that are optional repartitions, and not yet made. */
+    private List<Node> movable(Node node) {
+        return node.inputs().stream()
+                .filter(input -> input.repartition() != null && !cuts.contains(input))
+                .toList();
+    }
+
+    private void trace(Node node, boolean forced) {
         Topic<?, ?> source = node.source();
         Repartition spec = node.repartition();
         if (source != null) {
             counts.put(node, topicsOf(source));
             feeds.put(node, Set.of(node));
-        } else if (spec != null && !spec.optional()) {
+        } else if (spec != null && (forced || !spec.optional())) {
             cut(node, spec.partitions());
         } else {
             if (node.isKeyed()) {
@@ -89,9 +176,7 @@ final class Planner {
 
     /** Brings the inputs of a keyed node to one count: that of the inputs that cannot move, or else the greatest. */
     private void align(Node node) {
-        List<Node> movable = node.inputs().stream()
-                .filter(input -> input.repartition() != null && !cuts.contains(input))
-                .toList();
+        List<Node> movable = movable(node);
         List<Node> fixed =
                 node.inputs().stream().filter(input -> !movable.contains(input)).toList();
         int fixedCount = widest(feedsOf(fixed));
@@ -100,7 +185,7 @@ final class Planner {
             return;
         }
         for (Node input : movable) {
-            if (countsOf(feedsOf(input)).values().stream().anyMatch(count -> count != target)) {
+            if (!fits(feedsOf(input), target)) {
                 cut(input, target);
             }
         }
@@ -127,15 +212,6 @@ final class Planner {
 
     private Stage stage(int id, Cutting.Part part) {
         int partitions = widest(part.sources());
-        for (Node node : part.operators()) {
-            if (node.isKeyed() && countsOf(feedsOf(node)).values().stream().anyMatch(count -> count != partitions)) {
-                throw new FluxStreamsException("The inputs of " + node + " are not co-partitioned: "
-                        + countsOf(part.sources()).entrySet().stream()
-                                .map(topic -> topic.getKey() + " has " + topic.getValue() + " partitions")
-                                .collect(Collectors.joining(", "))
-                        + ". Give the topics equal counts, or pass one side through repartition(name, partitions).");
-            }
-        }
         List<Stage.Input> inputs = new ArrayList<>();
         for (Node node : part.sources()) {
             Topic<?, ?> source = node.source();

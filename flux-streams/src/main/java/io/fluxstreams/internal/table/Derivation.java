@@ -43,13 +43,16 @@ public final class Derivation<K, V, R> {
     }
 
     public Lookup.Factory<K, R> lookup(Lookup.Factory<K, V> parent) {
-        return context -> {
-            Lookup<K, V> rows = parent.open(context);
-            return key -> {
-                Lookup.Found<V> row = rows.get(key);
-                R value = row == null ? null : applyAgain(key, row.value());
-                return row == null || value == null ? null : new Lookup.Found<>(value, row.timestamp());
-            };
+        return new Lookup.Factory<>() {
+            @Override
+            public Lookup<K, R> open(OperatorContext context) {
+                return new Derived(parent.open(context));
+            }
+
+            @Override
+            public History.@Nullable Spec history() {
+                return parent.history();
+            }
         };
     }
 
@@ -59,6 +62,29 @@ public final class Derivation<K, V, R> {
             return value == null ? null : function.apply(key, value);
         } catch (RuntimeException alreadyReported) {
             return null;
+        }
+    }
+
+    private final class Derived implements Lookup<K, R> {
+        private final Lookup<K, V> rows;
+
+        Derived(Lookup<K, V> rows) {
+            this.rows = rows;
+        }
+
+        @Override
+        public @Nullable Found<R> get(K key) {
+            return derive(key, rows.get(key));
+        }
+
+        @Override
+        public @Nullable Found<R> asOf(K key, long timestamp) {
+            return derive(key, rows.asOf(key, timestamp));
+        }
+
+        private @Nullable Found<R> derive(K key, @Nullable Found<V> row) {
+            R value = row == null ? null : applyAgain(key, row.value());
+            return row == null || value == null ? null : new Found<>(value, row.timestamp());
         }
     }
 }

@@ -63,6 +63,12 @@ public final class Expiry implements Clock.Listener {
         return this;
     }
 
+    /** The clock of its node, if it has asked for that. */
+    @Nullable
+    Clock clock() {
+        return clock;
+    }
+
     void start() {
         List<Stored<Long>> first = store.scan(KeyRange.prefix(new byte[] {REMINDER}), 1);
         earliest = first.isEmpty() ? Clock.NEVER : first.get(0).value();

@@ -1,11 +1,11 @@
 package io.fluxstreams.internal.table;
 
 import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.store.StoreSpec;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -13,22 +13,23 @@ import java.util.function.Predicate;
 public final class Lineage {
     private Lineage() {}
 
-    /** The name of the stored table that a table is, or is first derived from. */
-    public static String name(Node table) {
+    /** The store of the stored table that a table is, or is first derived from. It has that table's name. */
+    public static StoreSpec<?> store(Node table) {
         Node node = table;
-        while (node.stores().isEmpty()) {
+        while (!isStored(node)) {
             node = node.parents().get(0);
         }
-        return Objects.requireNonNull(node.name(), "the name of a stored table");
+        return node.stores().get(0);
     }
 
-    /** The stored tables that a lookup in one of two tables reads, and whose changes reach the other too. */
+    /** The stored tables in the task of two tables whose changes reach both. */
     public static List<Node> shared(Node left, Node right) {
-        Set<Node> read = upstream(left, Lineage::isStored);
-        read.addAll(upstream(right, Lineage::isStored));
-        read.retainAll(upstream(left, node -> false));
-        read.retainAll(upstream(right, node -> false));
-        return read.stream().filter(Lineage::isStored).toList();
+        // Beyond a repartition, even an optional one, a node may be in another task.
+        Set<Node> shared = upstream(left, node -> node.repartition() != null);
+        shared.addAll(upstream(right, node -> node.repartition() != null));
+        shared.retainAll(upstream(left, node -> false));
+        shared.retainAll(upstream(right, node -> false));
+        return shared.stream().filter(Lineage::isStored).toList();
     }
 
     private static boolean isStored(Node node) {

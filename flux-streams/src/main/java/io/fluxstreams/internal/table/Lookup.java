@@ -21,5 +21,10 @@ public interface Lookup<K, V> {
     @FunctionalInterface
     interface Factory<K, V> {
         Lookup<K, V> open(OperatorContext context);
+
+        /** The history behind {@link Lookup#asOf}; null if the table is not versioned. */
+        default History.@Nullable Spec history() {
+            return null;
+        }
     }
 }

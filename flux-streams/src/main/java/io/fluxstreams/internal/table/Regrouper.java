@@ -3,9 +3,11 @@ package io.fluxstreams.internal.table;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.record.StreamRecord;
 import java.util.Objects;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives a table's changes new keys. A row that stays in its group gives one change; one that moves is first taken out
@@ -25,8 +27,8 @@ public final class Regrouper<K, V, G> implements Operator<K, Change<V>> {
     @Override
     public void accept(StreamRecord<K, Change<V>> record) {
         Change<V> change = Objects.requireNonNull(record.value());
-        G from = change.before() == null ? null : selector.apply(record.key(), change.before());
-        G to = change.after() == null ? null : selector.apply(record.key(), change.after());
+        G from = selectAgain(record.key(), change.before());
+        G to = select(record, change.after());
         if (from != null && Objects.deepEquals(from, to)) {
             downstream.forward(record.withKey(to));
             return;
@@ -36,8 +38,31 @@ public final class Regrouper<K, V, G> implements Operator<K, Change<V>> {
         }
         if (to != null) {
             downstream.forward(record.with(to, new Change<>(null, change.after())));
-        } else if (change.after() != null) {
-            context.drop("null-key");
+        }
+    }
+
+    private @Nullable G select(StreamRecord<K, ?> record, @Nullable V value) {
+        if (value == null) {
+            return null;
+        }
+        try {
+            G group = selector.apply(record.key(), value);
+            if (group == null) {
+                context.drop("null-key");
+            }
+            return group;
+        } catch (RuntimeException e) {
+            context.fail(record, Phase.PROCESSING, e);
+            return null;
+        }
+    }
+
+    /** A value on which the selector fails has met the error policy when it was new, and since is in no group. */
+    private @Nullable G selectAgain(@Nullable K key, @Nullable V value) {
+        try {
+            return value == null ? null : selector.apply(key, value);
+        } catch (RuntimeException alreadyReported) {
+            return null;
         }
     }
 }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class StoredTable<K, S, V> implements Lookup.Factory<K, V> {
     private final TableSpec<K, S, V> spec;
     private Expiry.@Nullable Spec expiry;
+    private History.@Nullable Spec history;
 
     public StoredTable(TableSpec<K, S, V> spec) {
         this.spec = spec;
@@ -29,14 +30,60 @@ public final class StoredTable<K, S, V> implements Lookup.Factory<K, V> {
     }
 
     @Override
+    public History.@Nullable Spec history() {
+        return history;
+    }
+
+    public void keep(History.Spec history) {
+        this.history = history;
+    }
+
+    @Override
     public Lookup<K, V> open(OperatorContext context) {
-        CachedStore<S> store = context.store(spec.store());
-        Codec<K> keys = store.codec(spec.keySerde());
-        return key -> {
+        return new Reader(context);
+    }
+
+    private final class Reader implements Lookup<K, V> {
+        private final OperatorContext context;
+        private final CachedStore<S> store;
+        private final @Nullable CachedStore<byte[]> versions;
+        private final Codec<K> keys;
+        private final Codec<S> rows;
+
+        Reader(OperatorContext context) {
+            this.context = context;
+            this.store = context.store(spec.store());
+            this.versions = history == null ? null : context.store(history.store());
+            this.keys = store.codec(spec.keySerde());
+            this.rows = store.codec(spec.store().serde());
+        }
+
+        @Override
+        public @Nullable Found<V> get(K key) {
+            return current(store.slot(keys.write(key)));
+        }
+
+        @Override
+        public @Nullable Found<V> asOf(K key, long timestamp) {
             Slot<S> slot = store.slot(keys.write(key));
-            S stored = store.read(slot);
+            if (versions == null || (slot.exists() && slot.timestamp() <= timestamp)) {
+                return current(slot);
+            }
+            if (!History.reaches(versions, timestamp)) {
+                context.drop("beyond-history");
+                return null;
+            }
+            Found<S> version = History.find(versions, rows, slot.key(), timestamp);
+            return version == null ? null : finished(version.value(), version.timestamp());
+        }
+
+        private @Nullable Found<V> current(Slot<S> slot) {
+            return finished(store.read(slot), slot.timestamp());
+        }
+
+        private @Nullable Found<V> finished(@Nullable S stored, long timestamp) {
             V value = stored == null ? null : spec.finish().apply(stored);
-            return value == null ? null : new Lookup.Found<>(value, slot.timestamp());
-        };
+            return value == null ? null : new Found<>(value, timestamp);
+        }
     }
 }

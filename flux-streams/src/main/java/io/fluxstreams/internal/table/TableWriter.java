@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.table;
 
 import io.fluxstreams.internal.log.Codec;
+import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
@@ -12,21 +13,32 @@ import org.jspecify.annotations.Nullable;
 
 /** The one way in which a {@link StoredTable}'s rows change: it updates the store and tells the table's children. */
 public final class TableWriter<K, S, V> {
+    private final OperatorContext context;
     private final CachedStore<S> store;
     private final Codec<K> keys;
     private final Function<S, V> finish;
     private final @Nullable Expiry expiry;
+    private final @Nullable History<S> history;
 
     /** Null if the table has no children, which spares making the old and new values. */
     private final @Nullable Downstream<K, Change<V>> downstream;
 
     public TableWriter(OperatorContext context, StoredTable<K, S, V> table) {
+        this.context = context;
         this.store = context.store(table.spec().store());
         this.keys = store.codec(table.spec().keySerde());
         this.finish = table.spec().finish();
         this.downstream = context.hasChildren() ? context.downstream() : null;
         Expiry.Spec spec = table.expiry();
         this.expiry = spec == null ? null : new Expiry(context, spec, this::expire);
+        History.Spec versions = table.history();
+        if (versions == null) {
+            this.history = null;
+        } else {
+            Clock clock = expiry == null ? null : expiry.clock();
+            Codec<S> rows = store.codec(table.spec().store().serde());
+            this.history = new History<>(context, versions, rows, clock != null ? clock : context.clock(now -> {}));
+        }
     }
 
     public void start() {
@@ -35,11 +47,24 @@ public final class TableWriter<K, S, V> {
         }
     }
 
-    /** Replaces a row by a value that others may hold too, or deletes it. */
+    /**
+     * Replaces a row by a value that others may hold too, or deletes it. In a versioned table, an update that is older
+     * than the row changes only the history, and one that is older than the history is late.
+     */
     public void put(StreamRecord<K, ?> record, K key, @Nullable S value) {
         Slot<S> slot = open(record, key);
+        if (history != null && !history.observe(record.timestamp())) {
+            context.drop("late");
+            return;
+        }
+        History.Version<S> old = current(slot);
+        if (history != null && old != null && record.timestamp() < old.since()) {
+            history.insert(slot.key(), value, record.timestamp(), old.since());
+            return;
+        }
         V before = visible(slot);
         store.write(slot, value, record.timestamp());
+        archive(slot, old);
         changed(record, slot, before);
     }
 
@@ -49,15 +74,34 @@ public final class TableWriter<K, S, V> {
      */
     public <I> void update(StreamRecord<K, I> record, K key, BiFunction<S, I, S> function) {
         Slot<S> slot = open(record, key);
+        if (history != null) {
+            history.observe(record.timestamp());
+        }
+        History.Version<S> old = current(slot);
         V before = visible(slot);
-        long timestamp = slot.exists() ? Math.max(slot.timestamp(), record.timestamp()) : record.timestamp();
+        long since = old != null ? old.since() : slot.exists() ? slot.timestamp() : 0;
+        long timestamp = Math.max(since, record.timestamp());
+        // A new accumulator may have adopted the record's value, or a part of it, which others hold too.
+        boolean fresh = !slot.exists();
         S after = function.apply(store.edit(slot), record.value());
-        if (after == record.value()) {
+        if (fresh || after == record.value()) {
             store.write(slot, after, timestamp);
         } else {
             store.update(slot, after, timestamp);
         }
+        archive(slot, old);
         changed(record, slot, before);
+    }
+
+    /** The row's latest version; null if it has none, or the table is not versioned. */
+    private History.@Nullable Version<S> current(Slot<S> slot) {
+        return history == null ? null : history.latest(slot, store.read(slot));
+    }
+
+    private void archive(Slot<S> slot, History.@Nullable Version<S> old) {
+        if (history != null) {
+            history.replaced(slot, old);
+        }
     }
 
     private Slot<S> open(StreamRecord<K, ?> record, K key) {
@@ -84,7 +128,9 @@ public final class TableWriter<K, S, V> {
         Slot<S> slot = store.slot(key);
         if (slot.exists()) {
             V before = visible(slot);
-            store.update(slot, null, timestamp);
+            History.Version<S> old = current(slot);
+            store.update(slot, null, old == null ? timestamp : Math.max(timestamp, old.since()));
+            archive(slot, old);
             if (downstream != null) {
                 downstream.forward(StreamRecord.of(keys.read(key.clone()), new Change<>(before, null), timestamp));
             }

@@ -1,0 +1,117 @@
+package io.fluxstreams.internal.join;
+
+import io.fluxstreams.internal.log.Codec;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.record.StreamRecord;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a stream's records into rows of a store, and back.
+ *
+ * <p>A row is the number of headers, each header's name (UTF-8) and value, and then the record's value. The number is a
+ * big-endian int32, and so is the length before each name and header value, with -1 for null. The key {@code 0x00} has
+ * the next sequence number (int64), which keeps records of equal key and timestamp apart, even in a compacted changelog.
+ */
+final class KeptRecords<K, V> {
+    private static final byte[] SEQUENCE = {0};
+    private static final Header[] NO_HEADERS = {};
+
+    private final CachedStore<byte[]> store;
+    private final Codec<K> keys;
+    private final Codec<V> values;
+    private long sequence;
+
+    KeptRecords(CachedStore<byte[]> store, Serde<K> keySerde, Serde<V> valueSerde) {
+        this.store = store;
+        this.keys = store.codec(keySerde);
+        this.values = store.codec(valueSerde);
+        byte[] stored = store.read(store.slot(SEQUENCE));
+        this.sequence = stored == null ? 0 : ByteBuffer.wrap(stored).getLong();
+    }
+
+    long nextSequence() {
+        store.put(
+                SEQUENCE, ByteBuffer.allocate(Long.BYTES).putLong(sequence + 1).array(), 0);
+        return sequence++;
+    }
+
+    byte[] key(K key) {
+        return keys.write(key);
+    }
+
+    /** The row of a record whose value is not null. */
+    byte[] row(StreamRecord<K, V> record) {
+        byte[] value = values.write(Objects.requireNonNull(record.value()));
+        Header[] headers = record.hasHeaders() ? record.headers().toArray() : NO_HEADERS;
+        int size = Integer.BYTES + value.length;
+        for (Header header : headers) {
+            size += 2 * Integer.BYTES + name(header).length + (header.value() == null ? 0 : header.value().length);
+        }
+        ByteBuffer out = ByteBuffer.allocate(size).putInt(headers.length);
+        for (Header header : headers) {
+            putPart(out, name(header));
+            putPart(out, header.value());
+        }
+        return out.put(value).array();
+    }
+
+    V value(byte[] row) {
+        ByteBuffer in = ByteBuffer.wrap(row);
+        headers(in);
+        return rest(in);
+    }
+
+    StreamRecord<K, V> record(byte[] key, byte[] row, long timestamp) {
+        ByteBuffer in = ByteBuffer.wrap(row);
+        Headers headers = headers(in);
+        StreamRecord<K, V> record = StreamRecord.of(keys.read(key), rest(in), timestamp);
+        return headers == null ? record : record.withHeaders(headers);
+    }
+
+    private V rest(ByteBuffer in) {
+        byte[] value = new byte[in.remaining()];
+        in.get(value);
+        return values.read(value);
+    }
+
+    private static @Nullable Headers headers(ByteBuffer in) {
+        int count = in.getInt();
+        if (count == 0) {
+            return null;
+        }
+        Headers headers = new RecordHeaders();
+        for (int i = 0; i < count; i++) {
+            headers.add(new String(Objects.requireNonNull(part(in)), StandardCharsets.UTF_8), part(in));
+        }
+        return headers;
+    }
+
+    private static byte[] name(Header header) {
+        return header.key().getBytes(StandardCharsets.UTF_8);
+    }
+
+    private static void putPart(ByteBuffer out, byte @Nullable [] part) {
+        if (part == null) {
+            out.putInt(-1);
+        } else {
+            out.putInt(part.length).put(part);
+        }
+    }
+
+    private static byte @Nullable [] part(ByteBuffer in) {
+        int length = in.getInt();
+        if (length < 0) {
+            return null;
+        }
+        byte[] part = new byte[length];
+        in.get(part);
+        return part;
+    }
+}

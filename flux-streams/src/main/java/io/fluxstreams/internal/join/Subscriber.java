@@ -1,0 +1,54 @@
+package io.fluxstreams.internal.join;
+
+import io.fluxstreams.internal.join.Messages.Action;
+import io.fluxstreams.internal.join.Messages.Request;
+import io.fluxstreams.internal.log.Codec;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.table.Change;
+import io.fluxstreams.record.StreamRecord;
+import java.util.Arrays;
+import java.util.Objects;
+
+/** Turns the changes of a foreign-key join's left table into requests to the right rows that they refer to. */
+public final class Subscriber<K, L, F> implements Operator<K, Change<L>> {
+    private final OperatorContext context;
+    private final Downstream<F, Request> downstream;
+    private final ForeignKeyJoin<K, L, F, ?> join;
+    private final Codec<K> leftKeys;
+    private final Codec<F> rightKeys;
+
+    public Subscriber(OperatorContext context, ForeignKeyJoin<K, L, F, ?> join) {
+        this.context = context;
+        this.downstream = context.downstream();
+        this.join = join;
+        this.leftKeys = join.codec(context, join.leftKeys());
+        this.rightKeys = join.codec(context, join.rightKeys());
+    }
+
+    @Override
+    public void accept(StreamRecord<K, Change<L>> record) {
+        K key = Objects.requireNonNull(record.key());
+        Change<L> change = Objects.requireNonNull(record.value());
+        F from = join.foreignKeyAgain(key, change.before());
+        F to = null;
+        try {
+            to = change.after() == null ? null : join.foreignKey().apply(key, change.after());
+        } catch (RuntimeException e) {
+            context.fail(record, Phase.PROCESSING, e);
+        }
+        byte[] leftKey = leftKeys.write(key);
+        if (from != null && (to == null || !Arrays.equals(rightKeys.write(from), rightKeys.write(to)))) {
+            // An inner join's deletion has the greater timestamp of the pair, which only the right side knows.
+            Action leave = to == null && !join.kind().keepsLeft() ? Action.UNSUBSCRIBE_AND_ANSWER : Action.UNSUBSCRIBE;
+            downstream.forward(record.with(from, new Request(leave, leftKey)));
+        }
+        if (to != null) {
+            downstream.forward(record.with(to, new Request(Action.SUBSCRIBE, leftKey)));
+        } else if (change.after() != null && !join.kind().keepsLeft()) {
+            context.drop("null-key");
+        }
+    }
+}

@@ -1,0 +1,156 @@
+package io.fluxstreams.internal.table;
+
+import io.fluxstreams.internal.log.Codec;
+import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.Slot;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.Stored;
+import io.fluxstreams.internal.store.WindowKeys;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The versions of a table's rows, other than the current ones, which stay in the table's own store.
+ *
+ * <p>Values are in the format {@link Marked#HISTORY}. A version's key is a {@link WindowKeys} key whose start is the
+ * time that the version was <em>replaced</em> and whose end is 0. A deletion that nothing has replaced has the start
+ * {@code Long.MAX_VALUE} and the end 1. The value is the version's own time (big-endian int64), 1 for a row or 0 for a
+ * deletion (int8), and the row. The {@link Agenda} {@code 0x01} has each version's key under the time that it stops
+ * mattering, and the key {@code 0x00} has the horizon (int64): the earliest time that the history is complete for.
+ */
+public final class History<S> {
+    private static final byte[] HORIZON = {0};
+    private static final int PRUNING = 1;
+    private static final int ROW_AT = Long.BYTES + 1;
+
+    public record Spec(StoreSpec<byte[]> store, long retention) {}
+
+    /** A row, or with a null value its deletion, and the time from which it holds. */
+    record Version<S>(@Nullable S value, long since) {}
+
+    private final CachedStore<byte[]> store;
+    private final Codec<S> rows;
+    private final long retention;
+    private final Clock clock;
+    private final Agenda pruning;
+    private final Sweep sweep;
+
+    History(OperatorContext context, Spec spec, Codec<S> rows, Clock clock) {
+        this.store = context.store(spec.store());
+        this.rows = rows;
+        this.retention = spec.retention();
+        this.clock = clock;
+        this.pruning = new Agenda(store, PRUNING);
+        this.sweep = new Sweep(context, this::pruneOne);
+    }
+
+    /** Whether a history is complete as far back as a time. */
+    static boolean reaches(CachedStore<byte[]> store, long timestamp) {
+        byte[] horizon = store.read(store.slot(HORIZON));
+        return horizon == null || timestamp >= time(horizon);
+    }
+
+    /** A key's row at a time for which the table's own store has none. */
+    static <S> Lookup.@Nullable Found<S> find(CachedStore<byte[]> store, Codec<S> rows, byte[] key, long timestamp) {
+        Stored<byte[]> next = firstReplacedAfter(store, key, timestamp);
+        if (next == null || time(next.value()) > timestamp || next.value()[Long.BYTES] == 0) {
+            return null;
+        }
+        byte[] version = next.value();
+        return new Lookup.Found<>(rows.read(Arrays.copyOfRange(version, ROW_AT, version.length)), time(version));
+    }
+
+    /** Moves time on to an update, and tells whether the history still reaches back to it. */
+    boolean observe(long timestamp) {
+        long horizon = Times.minus(clock.observe(timestamp), retention);
+        store.put(HORIZON, ByteBuffer.allocate(Long.BYTES).putLong(horizon).array(), 0);
+        sweep.run();
+        return timestamp >= horizon;
+    }
+
+    /** A key's latest version, given its row in the table: that row, or else its deletion, or else null. */
+    @Nullable
+    Version<S> latest(Slot<S> row, @Nullable S value) {
+        if (value != null) {
+            return new Version<>(value, row.timestamp());
+        }
+        byte[] deletion = store.read(store.slot(deletionKey(row.key())));
+        return deletion == null ? null : new Version<>(null, time(deletion));
+    }
+
+    /** Keeps the version that the row, as it now is, has replaced. */
+    void replaced(Slot<S> row, @Nullable Version<S> old) {
+        if (old != null && old.since() < row.timestamp()) {
+            keep(row.key(), version(old.since(), old.value()), row.timestamp());
+        }
+        if (old != null && old.value() == null) {
+            byte[] deletionKey = deletionKey(row.key());
+            pruning.cancel(old.since(), deletionKey);
+            store.put(deletionKey, null, old.since());
+        }
+        if (!row.exists()) {
+            byte[] deletionKey = deletionKey(row.key());
+            store.put(deletionKey, version(row.timestamp(), null), row.timestamp());
+            pruning.add(row.timestamp(), deletionKey);
+        }
+    }
+
+    /** Fits in a version that is older than the key's latest. */
+    void insert(byte[] key, @Nullable S value, long timestamp, long latest) {
+        byte[] version = version(timestamp, value);
+        Stored<byte[]> next = firstReplacedAfter(store, key, timestamp);
+        long nextSince = next == null ? latest : time(next.value());
+        if (next == null || nextSince > timestamp) {
+            keep(key, version, nextSince);
+            return;
+        }
+        if (nextSince < timestamp) {
+            keep(key, next.value(), timestamp);
+        }
+        store.put(next.key(), version, timestamp);
+    }
+
+    private void keep(byte[] key, byte[] version, long replacedAt) {
+        byte[] rowKey = WindowKeys.encode(key, replacedAt, 0);
+        store.put(rowKey, version, replacedAt);
+        pruning.add(replacedAt, rowKey);
+    }
+
+    private boolean pruneOne() {
+        Agenda.Item item = pruning.first();
+        if (item == null || item.time() > Times.minus(clock.now(), retention)) {
+            return false;
+        }
+        pruning.remove(item);
+        store.put(item.subject(), null, item.time());
+        return true;
+    }
+
+    private byte[] version(long since, @Nullable S value) {
+        byte[] row = value == null ? new byte[0] : rows.write(value);
+        return ByteBuffer.allocate(ROW_AT + row.length)
+                .putLong(since)
+                .put((byte) (value == null ? 0 : 1))
+                .put(row)
+                .array();
+    }
+
+    private static @Nullable Stored<byte[]> firstReplacedAfter(CachedStore<byte[]> store, byte[] key, long time) {
+        List<Stored<byte[]>> found =
+                time == Long.MAX_VALUE ? List.of() : store.scan(WindowKeys.range(key, time + 1, Long.MAX_VALUE), 1);
+        return found.isEmpty() ? null : found.get(0);
+    }
+
+    private static byte[] deletionKey(byte[] key) {
+        return WindowKeys.encode(key, Long.MAX_VALUE, 1);
+    }
+
+    private static long time(byte[] value) {
+        return ByteBuffer.wrap(value).getLong();
+    }
+}

@@ -1,0 +1,235 @@
+package io.fluxstreams.join;
+
+import static io.fluxstreams.join.Fixtures.LEFT;
+import static io.fluxstreams.join.Fixtures.OUT;
+import static io.fluxstreams.join.Fixtures.RIGHT;
+import static io.fluxstreams.join.Fixtures.TEXT;
+import static io.fluxstreams.join.Fixtures.dropped;
+import static io.fluxstreams.join.Fixtures.lines;
+import static io.fluxstreams.join.Fixtures.liveRows;
+import static io.fluxstreams.join.Fixtures.pair;
+import static io.fluxstreams.join.Fixtures.topic;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fluxstreams.KStream;
+import io.fluxstreams.TestDriver;
+import io.fluxstreams.Topology;
+import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.internal.table.Marked;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import reactor.test.scheduler.VirtualTimeScheduler;
+
+class StreamStreamJoinTest {
+    private static final JoinWindow WINDOW = JoinWindow.of(ofMillis(10));
+
+    private final Topology.Builder builder = Topology.builder();
+    private final KStream<String, String> left = builder.stream(LEFT);
+    private final KStream<String, String> right = builder.stream(RIGHT);
+    private final VirtualTimeScheduler clock = VirtualTimeScheduler.create();
+
+    @Test
+    void aMatchThatArrivesLaterInAnUnequalWindowGivesOnlyTheMatchedResult() {
+        left.leftJoin(
+                        "join",
+                        right,
+                        Fixtures::pair,
+                        WINDOW.withBefore(Duration.ZERO).withAfter(ofMillis(100)))
+                .to(OUT);
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            driver.input(LEFT).send("k", "a", 0);
+            driver.input(RIGHT).send("other", "x", 60).send("k", "y", 100).send("other", "z", 1000);
+            assertThat(lines(driver, OUT)).containsExactly("k=a+y@100");
+        }
+    }
+
+    @Test
+    void recordsOfEqualKeyAndTimestampHaveChangelogKeysOfTheirOwnAndAllComeBack() {
+        left.join("join", right, Fixtures::pair, WINDOW).to(OUT);
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            driver.input(LEFT).send("k", "a", 5).send("k", "a", 5);
+            driver.crashAndRestore();
+            driver.input(LEFT).send("k", "b", 5);
+            driver.crashAndRestore();
+            driver.input(RIGHT).send("k", "x", 6);
+
+            assertThat(lines(driver, OUT)).containsExactly("k=a+x@6", "k=a+x@6", "k=b+x@6");
+            // A row and an item of the agenda for each, and the sequence number.
+            assertThat(liveRows(driver, "join-left")).hasSize(3 * 2 + 1);
+        }
+    }
+
+    @Test
+    void lateRecordsAreCountedAndRoutedEvenAfterARestart() {
+        left.outerJoin("join", right, Fixtures::pair, WINDOW.withAfter(ofMillis(20)))
+                .to(OUT);
+        left.lateFor("join").to(topic("late-left"));
+        right.lateFor("join").to(topic("late-right"));
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            driver.input(LEFT).send("other", "now", 100);
+            driver.crashAndRestore();
+            driver.input(LEFT).send("k", "a", 79).send("k", "b", 80);
+            driver.input(RIGHT).send("k", "x", 89).send("k", "y", 90);
+
+            assertThat(lines(driver, OUT)).containsExactly("k=b+y@90");
+            assertThat(lines(driver, topic("late-left"))).containsExactly("k=a@79");
+            assertThat(lines(driver, topic("late-right"))).containsExactly("k=x@89");
+            assertThat(dropped(driver, "late")).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void theIdleTimeoutReleasesNonMatchesOnceAndNotWhilePaused() {
+        left.outerJoin("join", right, Fixtures::pair, WINDOW).to(OUT);
+        try (TestDriver driver = TestDriver.builder(builder.build())
+                .scheduler(clock)
+                .settings(settings -> settings.set("time.idle.timeout.ms", 1000))
+                .start()) {
+            driver.input(LEFT).send("k", "a", 5);
+            driver.input(RIGHT).send("other", "x", 7);
+            driver.app().pause();
+            clock.advanceTimeBy(ofMinutes(1));
+            driver.app().resume();
+            assertThat(lines(driver, OUT)).isEmpty();
+
+            clock.advanceTimeBy(ofSeconds(2));
+            driver.crashAndRestore();
+            clock.advanceTimeBy(ofMinutes(1));
+            assertThat(lines(driver, OUT)).containsExactly("k=a+null@5", "other=null+x@7");
+        }
+    }
+
+    @Test
+    void aHeldNonMatchIsNotLateAfterARepartition() {
+        KStream<String, String> joined = left.leftJoin("first", right, Fixtures::pair, JoinWindow.of(ofMillis(100)))
+                .withValueSerde(TEXT)
+                .selectKey((key, value) -> "all", TEXT);
+        joined.leftJoin("second", builder.stream(topic("third")), Fixtures::pair, WINDOW)
+                .to(OUT);
+        try (TestDriver driver =
+                TestDriver.builder(builder.build()).scheduler(clock).start()) {
+            driver.input(LEFT).send("k", "a", 0).send("m", "b", 90);
+            driver.input(RIGHT).send("m", "x", 90);
+            driver.input(LEFT).send("m", "c", 101);
+
+            assertThat(dropped(driver, "late")).isZero();
+            assertThat(lines(driver, OUT)).containsExactly("all=a+null+null@0", "all=b+x+null@90");
+        }
+    }
+
+    @Test
+    void aReleaseOfManyNonMatchesSpansCommitsAndResumesAfterACrash() {
+        left.leftJoin("join", right, Fixtures::pair, JoinWindow.of(ofSeconds(10)))
+                .to(OUT);
+        try (TestDriver driver = Fixtures.withSmallEpochs(builder)) {
+            List<String> expected = new ArrayList<>();
+            for (int i = 0; i < 3000; i++) {
+                driver.input(LEFT).send("k" + i, Fixtures.PADDING, i);
+                if (i % 3 != 0) {
+                    expected.add("k" + i + "=" + Fixtures.PADDING + "+null@" + i);
+                }
+            }
+            for (int i = 0; i < 3000; i += 3) {
+                driver.input(RIGHT).send("k" + i, "x", 3000);
+            }
+            Fixtures.pauseAfter(driver, OUT, 1001);
+            driver.input(RIGHT).send("other", "x", 100_000);
+            assertThat(driver.records(OUT)).hasSizeBetween(1001, 2900);
+
+            driver.crashAndRestore();
+            driver.app().resume();
+            assertThat(lines(driver, OUT).subList(1000, driver.records(OUT).size()))
+                    .isEqualTo(expected);
+            assertThat(liveRows(driver, "join-left")).hasSize(1);
+        }
+    }
+
+    @Test
+    void oneRecordFindsMoreMatchesThanAPage() {
+        left.join("join", right, Fixtures::pair, WINDOW).to(OUT);
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            IntStream.range(0, 512).forEach(i -> driver.input(LEFT).send("k", "a" + i, 1));
+            driver.input(RIGHT).send("k", "x", 2);
+            assertThat(lines(driver, OUT))
+                    .isEqualTo(IntStream.range(0, 512)
+                            .mapToObj(i -> "k=a" + i + "+x@2")
+                            .toList());
+        }
+    }
+
+    @Test
+    void storesStayLevelOverTenTimesTheWindow() {
+        left.outerJoin(
+                        "join",
+                        right,
+                        Fixtures::pair,
+                        JoinWindow.of(ofMillis(20)).withGrace(ofMillis(10)))
+                .to(OUT);
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            List<Integer> sizes = new ArrayList<>();
+            for (int time = 1; time <= 600; time++) {
+                driver.input(LEFT).send("k" + time, "a", time);
+                driver.input(RIGHT).send("k" + time / 2 * 2, "x", time);
+                if (time % 100 == 0) {
+                    sizes.add(liveRows(driver, "join-left").size()
+                            + liveRows(driver, "join-right").size());
+                    driver.crashAndRestore();
+                }
+            }
+            // 51 records a side with two rows each, 15 that wait for a match, and two sequence numbers.
+            assertThat(sizes).containsOnly(2 * 51 * 2 + 15 + 2);
+        }
+    }
+
+    @Test
+    void theLongestWindowAndTheExtremeTimestampsDoNotOverflow() {
+        Duration forever = ofSeconds(Long.MAX_VALUE);
+        left.outerJoin("join", right, Fixtures::pair, JoinWindow.of(forever).withGrace(forever))
+                .to(OUT);
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            driver.input(LEFT).send("k", "a", 0);
+            driver.input(RIGHT).send("k", "x", Long.MAX_VALUE).send("other", "y", Long.MAX_VALUE);
+            driver.input(LEFT).send("k", "b", 0);
+            assertThat(lines(driver, OUT)).containsExactly("k=a+x@" + Long.MAX_VALUE, "k=b+x@" + Long.MAX_VALUE);
+        }
+    }
+
+    @Test
+    void aPairThatFailsCostsNoOtherResult() {
+        left.leftJoin("join", right, (a, b) -> pair(a, Integer.parseInt(b)), WINDOW)
+                .to(OUT);
+        try (TestDriver driver = TestDriver.builder(builder.build())
+                .settings(settings -> settings.errorPolicy(ErrorPolicy.skip()))
+                .start()) {
+            driver.input(LEFT).send("alone", "a", 0);
+            driver.input(RIGHT).send("k", "bad", 20).send("k", "1", 21);
+            driver.input(LEFT).send("k", "b", 22);
+            assertThat(lines(driver, OUT)).containsExactly("k=b+1@22");
+            assertThat(dropped(driver, "failed-processing")).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void mistakesAreNamed() {
+        left.mapValues((key, value) -> value).join("join", right, Fixtures::pair, WINDOW);
+        right.lateFor("jion");
+        assertThatThrownBy(builder::build)
+                .hasMessageContainingAll("The left side of join 'join' needs a value serde", "lateFor names 'jion'");
+        assertThatThrownBy(() -> WINDOW.withAfter(ofMillis(-1))).hasMessageContaining("'after' must be zero or more");
+    }
+
+    @Test
+    void aNewerFormatIsRefusedByName() {
+        byte[] newer = Marked.JOIN_WINDOW.wrap(new byte[0]);
+        newer[1]++;
+        assertThatThrownBy(() -> Marked.JOIN_WINDOW.unwrap("app-join-left-changelog", newer))
+                .hasMessageContainingAll("app-join-left-changelog", "join window format 1", "Upgrade");
+    }
+}
