@@ -48,8 +48,10 @@ class RewindTest {
 
     @Test
     void theApplicationProcessesItsInputAgainAndRebuildsItsLocalState() {
-        String input = site.create("in");
-        String names = site.create("names");
+        // Under the default retention the broker would delete records with timestamps as old as these.
+        Map<String, String> forever = Map.of("retention.ms", "-1");
+        String input = site.create("in", 2, forever);
+        String names = site.create("names", 2, forever);
         site.send(List.of(
                 new ProducerRecord<>(input, 0, 1000L, "k", "old"),
                 new ProducerRecord<>(input, 1, 1000L, "k", "both"),
@@ -115,7 +117,7 @@ class RewindTest {
 
     @Test
     void aTimeAfterTheLastRecordStartsAtTheEnd() {
-        TopicPartition first = new TopicPartition(site.create("in", 1, Map.of()), 0);
+        TopicPartition first = new TopicPartition(site.create("in", 1, Map.of("retention.ms", "-1")), 0);
         site.send(List.of(new ProducerRecord<>(first.topic(), 0, 1000L, "k", "v")));
         site.cluster.commit(Map.of(first, 0L));
         Settings settings = site.settings().build();
