@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.view.Row;
@@ -62,6 +63,24 @@ class ObjectCacheTest extends DriverFixture {
 
         assertThat(rows(last).get("k")).hasToString("b");
         assertThat(rows(all).get("k")).hasToString("ab");
+    }
+
+    @Test
+    void anAccumulatorThatAdoptsAValueDoesNotChangeItUnderItsHolder() {
+        List<StringBuilder> held = new ArrayList<>();
+        KStream<String, StringBuilder> texts = texts().peek((key, text) -> held.add(text));
+        var appending = Aggregations.reducing(StringBuilder::append, TEXT).withCommutativeMerge(StringBuilder::append);
+        var both = Aggregations.combining(
+                appending, Aggregations.<StringBuilder>counting(), (text, count) -> text + "/" + count);
+        KTable<String, String> byKey = texts.groupByKey().aggregate("by-key", both);
+        KTable<String, String> regrouped =
+                texts.groupBy((key, text) -> "g", STRINGS).aggregate("regrouped", both);
+
+        sendAtOnce("a", "a");
+
+        assertThat(held).extracting(Object::toString).containsExactly("a", "a");
+        assertThat(rows(byKey)).isEqualTo(Map.of("k", "aa/2"));
+        assertThat(rows(regrouped)).isEqualTo(Map.of("g", "aa/2"));
     }
 
     @Test
