@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface TimestampExtractor<K, V> {
     /**
-     * Gives the event time in epoch milliseconds. A negative result goes to the error policy. Records with a null
-     * value are not passed here: they keep Kafka's timestamp.
+     * Gives the event time in epoch milliseconds. A negative result goes to the error policy. The value is null
+     * for a deletion, whose time is yours to choose too.
      */
-    long extract(@Nullable K key, V value, long kafkaTimestamp);
+    long extract(@Nullable K key, @Nullable V value, long kafkaTimestamp);
 }

@@ -31,7 +31,7 @@ final class PageViews implements Callable<Integer> {
 
     static final String TABLE = "views-per-minute";
     static final Topic<String, View> VIEWS = Topic.of("pageviews", Serdes.String(), JsonSerde.of(View.class))
-            .withTimestamps((page, view, timestamp) -> view.time());
+            .withTimestamps((page, view, timestamp) -> view == null ? 0 : view.time());
 
     private static final List<String> PAGES = List.of("/", "/prices", "/docs", "/contact");
 

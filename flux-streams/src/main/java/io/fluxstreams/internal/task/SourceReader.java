@@ -114,7 +114,7 @@ final class SourceReader {
             Object value = values.read(valueBytes, headers);
             phase = Phase.TIMESTAMP;
             headTimestamp = checked(
-                    extractor == null || value == null
+                    extractor == null
                             ? input.timestamp()
                             : extractor.extract(key, value, input.timestamp()));
             StreamRecord<Object, Object> record =
