@@ -217,7 +217,7 @@ class EventTimeTest {
     }
 
     @Test
-    void aPendingCallHoldsTimeBackForOtherPartitions() {
+    void aPendingCallHoldsTimeBackEvenIfItsPartitionWasIdle() {
         Sinks.One<String> slow = Sinks.one();
         try (var app = new Harness<>(
                 2,
@@ -225,9 +225,7 @@ class EventTimeTest {
                         .groupBy((key, value) -> key, Serdes.String())
                         .windowedBy(FINAL)
                         .count("t"))) {
-            app.driver.app().pause();
             app.sendTo(1, "a", 5);
-            app.driver.app().resume();
             app.sendTo(0, "a", 6);
             app.sendTo(0, "a", 50_000);
             assertThat(app.results()).isEmpty();

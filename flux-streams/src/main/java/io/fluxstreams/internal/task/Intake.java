@@ -56,7 +56,7 @@ final class Intake {
                 next = reader;
             }
         }
-        if (next == null) {
+        if (next == null || (next.headIsRecord() && pipeline.wakesFirst())) {
             return false;
         }
         if (next.source() != lastSource) {

@@ -176,6 +176,11 @@ final class Pipeline {
         return false;
     }
 
+    /** Nothing commits while a call is pending, so an idle task must say that it has woken before it makes one. */
+    boolean wakesFirst() {
+        return !async.isEmpty() && time.wake();
+    }
+
     /** Whether an admitted record is unfinished. */
     boolean busy() {
         return !async.isEmpty() && async.stream().anyMatch(AsyncOperator::busy);

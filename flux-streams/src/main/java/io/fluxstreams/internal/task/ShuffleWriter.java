@@ -53,14 +53,21 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
 
     @Override
     public void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers) {
-        if (clock != null && announcedIdleIn != RepartitionFormat.ACTIVE) {
-            announce(announcedTime, RepartitionFormat.ACTIVE, timers.now());
-        }
+        wake();
         int target = key == null ? partition % topic.partitions() : OutputRecord.partitionOf(key, topic.partitions());
         output.add(new OutputRecord(topic.topic(), target, timestamp, key, RepartitionFormat.wrap(value), headers));
         if (clock != null) {
             clock.observe(timestamp);
         }
+    }
+
+    /** Announces that the task is not idle; false if downstream knows that already. */
+    boolean wake() {
+        boolean idle = clock != null && announcedIdleIn != RepartitionFormat.ACTIVE;
+        if (idle) {
+            announce(announcedTime, RepartitionFormat.ACTIVE, timers.now());
+        }
+        return idle;
     }
 
     /** Announces what has changed, if that is due, and gives the time at which to ask again. */

@@ -68,6 +68,10 @@ final class SourceReader {
         return head != null || headMarker != null;
     }
 
+    boolean headIsRecord() {
+        return head != null;
+    }
+
     long headTimestamp() {
         return headTimestamp;
     }

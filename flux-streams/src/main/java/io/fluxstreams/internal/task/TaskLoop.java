@@ -54,6 +54,7 @@ final class TaskLoop {
         pipeline.time().tighten(orders.generation());
         boolean admitting = !draining && !orders.paused() && !orders.finishing();
         boolean more = admitting && admit();
+        draining |= pipeline.time().takeWoken();
         pipeline.stores().trim();
         pipeline.failures().rethrowFatal();
 

@@ -27,6 +27,7 @@ final class TaskTime {
     private final List<ShuffleWriter> writers = new ArrayList<>();
     private final long idleTimeout;
     private int generation;
+    private boolean woken;
 
     TaskTime(@Nullable Duration idleTimeout) {
         this.idleTimeout = idleTimeout == null ? Timers.NEVER : Times.millis(idleTimeout);
@@ -100,6 +101,21 @@ final class TaskTime {
             }
         }
         return next;
+    }
+
+    /** Ends the task's idleness, if it is idle; that news must then be sealed before it takes a record. */
+    boolean wake() {
+        for (int i = 0; i < writers.size(); i++) {
+            woken |= writers.get(i).wake();
+        }
+        return woken;
+    }
+
+    /** Whether {@link #wake} has made an announcement since this was last asked. */
+    boolean takeWoken() {
+        boolean was = woken;
+        woken = false;
+        return was;
     }
 
     void restartQuiet(long now) {
