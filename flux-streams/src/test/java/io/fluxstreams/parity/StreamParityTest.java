@@ -182,7 +182,8 @@ class StreamParityTest {
 
     @Test
     void extractedTimestamps() {
-        Parity.of(ours -> ours.stream(topic("a").withTimestamps((key, value, time) -> Long.parseLong(value) * 7))
+        Parity.of(ours -> ours.stream(topic("a")
+                                .withTimestamps((key, value, time) -> value == null ? time : Long.parseLong(value) * 7))
                         .to(OUT))
                 .matchesKafka(
                         theirs -> theirs.stream(

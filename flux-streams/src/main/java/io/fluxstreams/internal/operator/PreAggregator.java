@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * where something downstream sees every update. The reader merges them either way.
  */
 public final class PreAggregator<K, V, A> implements Operator<K, V> {
-    private static final int PARTIAL_BYTES = 256;
+    private static final int PARTIAL_BYTES = 112;
 
     private static final class Partial<A> extends ByteMap.Entry {
         @Nullable

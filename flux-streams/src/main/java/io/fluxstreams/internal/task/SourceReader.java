@@ -117,10 +117,8 @@ final class SourceReader {
             Object key = keys.read(input.key(), headers);
             Object value = values.read(valueBytes, headers);
             phase = Phase.TIMESTAMP;
-            headTimestamp = checked(
-                    extractor == null
-                            ? input.timestamp()
-                            : extractor.extract(key, value, input.timestamp()));
+            headTimestamp =
+                    checked(extractor == null ? input.timestamp() : extractor.extract(key, value, input.timestamp()));
             StreamRecord<Object, Object> record =
                     StreamRecord.of(key, value, headTimestamp).withOrigin(input);
             return headers == null ? record : record.withHeaders(headers);

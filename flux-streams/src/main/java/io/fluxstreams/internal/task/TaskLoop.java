@@ -17,6 +17,9 @@ final class TaskLoop {
     private static final int STEPS_PER_CHECK = 16;
     private static final long MILLIS_PER_TURN = 10;
 
+    /** A task that has caught up keeps its epoch open for one commit spacing per this many bytes in it. */
+    private static final long BYTES_PER_SPACING = 32 << 10;
+
     /** What the outside world currently asks of the task. */
     record Orders(boolean committerReady, boolean paused, boolean connected, boolean finishing, int generation) {}
 
@@ -32,6 +35,7 @@ final class TaskLoop {
     private boolean draining;
     private boolean wasLive;
     private long backlogDeadline = Timers.NEVER;
+    private long openedAt;
     private long earliestSeal = Long.MIN_VALUE;
 
     TaskLoop(Pipeline pipeline, Intake intake, Consumer<Epoch> committer) {
@@ -127,6 +131,7 @@ final class TaskLoop {
             return wasDraining;
         }
         if (backlogDeadline == Timers.NEVER) {
+            openedAt = now;
             // On a multiple of the interval, so that busy tasks seal together and share a transaction.
             backlogDeadline = Times.plus(now, commitInterval - Math.floorMod(now, commitInterval));
         }
@@ -135,7 +140,7 @@ final class TaskLoop {
         }
         boolean urgent = draining || orders.finishing() || pipeline.epochBytes() >= epochLimit();
         boolean resting = (caughtUp || orders.paused() || pipeline.full()) && !pipeline.busy();
-        long due = resting ? Math.min(earliestSeal, backlogDeadline) : backlogDeadline;
+        long due = resting ? Math.min(Math.max(earliestSeal, lingerUntil()), backlogDeadline) : backlogDeadline;
         if (!urgent && now < due) {
             timers.wakeAt(due);
             return false;
@@ -152,6 +157,12 @@ final class TaskLoop {
         earliestSeal = Times.plus(now, commitSpacing);
         committer.accept(pipeline.seal(intake.seal()));
         return true;
+    }
+
+    /** A large epoch comes from a burst. Waiting for the rest of it saves writing the same rows again. */
+    private long lingerUntil() {
+        return Times.plus(
+                openedAt, Math.min(commitSpacing, commitInterval) * (pipeline.epochBytes() / BYTES_PER_SPACING));
     }
 
     private boolean hasRoom() {
