@@ -163,7 +163,8 @@ public final class FluxStreams {
         return partitions
                 .flatMapMany(
                         count -> engine.send(Flux.from(records).map(new TopicEncoder<>(topic, name -> count)::encode)))
-                .map(written -> new Receipt(written.partition(), written.offset()));
+                .map(written -> new Receipt(
+                        written.partition().topic(), written.partition().partition(), written.offset()));
     }
 
     /** Writes one record, stamped with the wall clock, as {@link #send(Topic, Publisher)} does. */

@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serde;
@@ -219,7 +218,7 @@ class SourcesAndSinksTest extends DriverFixture {
                         .send(
                                 IN.withPartitioner((key, value, partitions) -> partitions - 1),
                                 Flux.just("1", "2").map(value -> StreamRecord.of("k", value, 0))))
-                .expectNext(new Receipt(new TopicPartition("in", 1), 0), new Receipt(new TopicPartition("in", 1), 1))
+                .expectNext(new Receipt("in", 1, 0), new Receipt("in", 1, 1))
                 .expectComplete()
                 .verify(PATIENCE);
 

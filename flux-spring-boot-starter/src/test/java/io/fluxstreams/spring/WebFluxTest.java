@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.TestDriver;
+import io.fluxstreams.record.Receipt;
 import io.fluxstreams.spring.Shop.Page;
 import io.fluxstreams.spring.Web.RawClient;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -71,7 +72,11 @@ class WebFluxTest {
 
     @Test
     void aControllerSendsRecordsAndReadsItsView() {
-        web.post().uri("/clicks/home").exchange().expectStatus().isOk();
+        web.post()
+                .uri("/clicks/home")
+                .exchange()
+                .expectBody(Receipt.class)
+                .value(receipt -> assertThat(receipt.topic()).isEqualTo("clicks"));
         driver.input(CLICKS).send("home", "ada");
 
         web.get().uri("/counts/home").exchange().expectBody(Long.class).isEqualTo(2L);

@@ -1,11 +1,10 @@
 package io.fluxstreams.record;
 
-import org.apache.kafka.common.TopicPartition;
-
 /**
  * The brokers' acknowledgement of a record.
  *
- * @param partition where it was written
+ * @param topic the topic that it was written to
+ * @param partition its partition
  * @param offset its offset there
  */
-public record Receipt(TopicPartition partition, long offset) {}
+public record Receipt(String topic, int partition, long offset) {}
