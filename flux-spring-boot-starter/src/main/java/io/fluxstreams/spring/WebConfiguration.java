@@ -6,6 +6,7 @@ import io.fluxstreams.query.Authorizer;
 import io.fluxstreams.query.QueryHandler;
 import io.fluxstreams.query.QueryOptions;
 import io.fluxstreams.spring.FluxStreamsProperties.Http;
+import io.netty.handler.codec.compression.Zstd;
 import java.nio.file.Path;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,11 @@ import tools.jackson.databind.json.JsonMapper;
 /** Everything that needs WebFlux: the HTTP contract, queries between instances, and event streams. */
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 final class WebConfiguration {
+    static {
+        // Kafka's client brings zstd, so Netty would unpack that library on a network thread in WebClient's first call.
+        Zstd.isAvailable();
+    }
+
     @Bean
     QueryHandler fluxStreamsQueryHandler(
             FluxStreams app,
