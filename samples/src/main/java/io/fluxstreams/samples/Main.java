@@ -6,11 +6,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.reset.ResetCommand;
 import io.fluxstreams.samples.bench.BenchCommand;
+import io.fluxstreams.samples.orders.OrdersCommand;
 import java.io.BufferedWriter;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -28,6 +30,7 @@ import reactor.core.Exceptions;
         name = "samples/run",
         description = "Samples and benchmarks of Flux Streams.",
         subcommands = {
+            OrdersCommand.class,
             WordCount.class,
             LiveTable.class,
             PageViews.class,
@@ -59,7 +62,7 @@ public final class Main {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(main, finished), "stop"));
         int status;
         try {
-            status = commandLine().execute(args);
+            status = commandLine().execute(withCommand(args));
         } catch (Error e) {
             e.printStackTrace();
             status = ExitCode.SOFTWARE;
@@ -69,6 +72,14 @@ public final class Main {
         if (!signalled) {
             System.exit(status);
         }
+    }
+
+    /** No argument, or flags alone, mean the flagship sample. */
+    private static String[] withCommand(String... args) {
+        boolean named = args.length > 0 && (!args[0].startsWith("--") || args[0].equals("--help"));
+        return named
+                ? args
+                : Stream.concat(Stream.of("orders"), Stream.of(args)).toArray(String[]::new);
     }
 
     static CommandLine commandLine() {
