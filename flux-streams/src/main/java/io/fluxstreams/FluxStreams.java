@@ -196,7 +196,11 @@ public final class FluxStreams {
     }
 
     private void ended(@Nullable Throwable error) {
-        views.close();
+        if (error == null) {
+            views.close();
+        } else {
+            views.fail(error);
+        }
         topology.outlets.forEach(outlet -> outlet.terminate(error));
     }
 }

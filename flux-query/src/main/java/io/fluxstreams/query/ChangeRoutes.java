@@ -3,6 +3,7 @@ package io.fluxstreams.query;
 import io.fluxstreams.internal.view.Delivery;
 import io.fluxstreams.internal.view.Filter;
 import io.fluxstreams.internal.view.Position;
+import io.fluxstreams.view.TableUnavailableException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -96,6 +97,8 @@ final class ChangeRoutes {
         }
         return deliveries
                 .concatMap(delivery -> chunk(exposed, delivery, start), 0)
+                .onErrorComplete(error -> error instanceof TableUnavailableException gone
+                        && gone.reason() == TableUnavailableException.Reason.STOPPED)
                 .doOnError(error -> LOG.warn("An event stream of table '{}' failed", exposed.table.name(), error))
                 .onErrorComplete();
     }

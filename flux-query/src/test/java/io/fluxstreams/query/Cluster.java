@@ -8,6 +8,7 @@ import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.status.Instance;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -49,18 +50,52 @@ final class Cluster implements AutoCloseable {
 
     /** Starts an instance and its server, without waiting for it to run. */
     void start(int i) {
+        apps[i] = create(id, broker.bootstrapServers(), dir.resolve("instance-" + i), ports.get(i));
+        serve(i);
+        apps[i].start().onErrorComplete().subscribe();
+    }
+
+    /** Starts a further instance in a process of its own, which can be killed. */
+    Process spawn() throws IOException {
+        return new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Xmx256m",
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
+                        "-Djava.io.tmpdir=" + dir,
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Cluster.class.getName(),
+                        id,
+                        broker.bootstrapServers(),
+                        dir.resolve("spawned").toString())
+                .redirectErrorStream(true)
+                .redirectOutput(dir.resolve("spawned.log").toFile())
+                .start();
+    }
+
+    /** The spawned instance. It ends when its parent does, which closes its input. */
+    public static void main(String[] args) throws IOException {
+        int port = LocalBroker.freePorts(1).get(0);
+        FluxStreams app = create(args[0], args[1], Path.of(args[2]), port);
+        QueryServer.start(app, QueryOptions.defaults().withPort(port))
+                .then(app.start())
+                .subscribe();
+        System.exit(System.in.read());
+    }
+
+    private static FluxStreams create(String id, String brokers, Path stateDir, int port) {
         Topology.Builder builder = Topology.builder();
-        builder.table("t", Topic.of(source, Serdes.String(), Serdes.String()));
-        Settings settings = Settings.builder(id, broker.bootstrapServers())
-                .stateDir(dir.resolve("instance-" + i))
-                .applicationServer("127.0.0.1:" + ports.get(i))
+        builder.table("t", Topic.of(id + "-in", Serdes.String(), Serdes.String()));
+        Settings settings = Settings.builder(id, brokers)
+                .stateDir(stateDir)
+                .applicationServer("127.0.0.1:" + port)
                 .standbyReplicas(1)
                 .threads(1)
                 .set("heartbeat.interval.ms", 200)
+                .set("session.timeout.ms", 6_000)
                 .build();
-        apps[i] = FluxStreams.create(builder.build(), settings);
-        serve(i);
-        apps[i].start().onErrorComplete().subscribe();
+        return FluxStreams.create(builder.build(), settings);
     }
 
     /** The last instance has so little memory that its subscribers often fall back on the changelog. */
@@ -101,7 +136,7 @@ final class Cluster implements AutoCloseable {
         return new KafkaProducer<>(config, new StringSerializer(), new StringSerializer());
     }
 
-    private static Set<Integer> owned(Instance instance) {
+    static Set<Integer> owned(Instance instance) {
         return instance.active().getOrDefault("t", Set.of());
     }
 

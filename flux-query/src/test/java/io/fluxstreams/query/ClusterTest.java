@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.query.client.QueryClient;
+import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.TableView;
 import java.nio.file.Path;
@@ -170,6 +171,35 @@ class ClusterTest {
         assertThat(clients.stream().mapToInt(client -> client.resumes).sum()).isPositive();
         assertThat(clients.stream().mapToInt(client -> client.cutSnapshots).sum())
                 .isPositive();
+    }
+
+    @Test
+    void subscriptionsFromBeforeAndAfterAnInstanceIsKilledEndWithTheTable() throws Exception {
+        Map<String, String> before = new ConcurrentHashMap<>();
+        Map<String, String> after = new ConcurrentHashMap<>();
+        Disposable.Composite subscriptions = Disposables.composite();
+        Process doomed = cluster.spawn();
+        try {
+            await().atMost(LONG).ignoreExceptions().until(() -> {
+                List<Instance> instances = cluster.apps[0].instances();
+                return instances.size() > Cluster.SIZE
+                        && instances.stream()
+                                .noneMatch(each -> Cluster.owned(each).isEmpty())
+                        && scan(view(0)).equals(TABLE);
+            });
+            subscriptions.add(view(0).subscribe().subscribe(event -> event.applyTo(before)));
+            await().atMost(LONG).until(() -> before.equals(TABLE));
+            IntStream.range(0, 100).forEach(i -> put("killed" + i, value(0)));
+            producer.flush();
+            doomed.destroyForcibly().waitFor();
+            subscriptions.add(view(1).subscribe().subscribe(event -> event.applyTo(after)));
+            IntStream.range(0, 50).forEach(i -> put("killed" + i, null));
+            await().atMost(LONG)
+                    .untilAsserted(() -> assertThat(List.of(before, after)).containsOnly(TABLE));
+        } finally {
+            doomed.destroyForcibly();
+            subscriptions.dispose();
+        }
     }
 
     /** Writes and deletes, with aborted transactions in the changelog between, as a fenced instance would leave them. */

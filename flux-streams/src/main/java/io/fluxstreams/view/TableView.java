@@ -47,7 +47,7 @@ public interface TableView<K, V> {
     /**
      * Emits the selected rows and then every later change, with no gap, until the application stops. Applying the events
      * to a map gives exactly the table. A key's values never go backwards; a subscriber that falls behind skips
-     * intermediate values, never the last, and holds up nothing.
+     * intermediate values, never the last, and holds up nothing. If the application fails, so does the subscription.
      */
     Flux<TableEvent<K, V>> subscribe(Watch<K> watch);
 

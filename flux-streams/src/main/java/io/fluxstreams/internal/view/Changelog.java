@@ -10,8 +10,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -42,6 +45,10 @@ final class Changelog {
         }
     }
 
+    private static final Logger LOG = LoggerFactory.getLogger(Changelog.class);
+    private static final long REPORT_SPACING_MS = 10_000;
+
+    private final AtomicLong nextReport = new AtomicLong();
     private final Tables tables;
     private final String topic;
     private Mono<?> running = Mono.empty();
@@ -81,6 +88,15 @@ final class Changelog {
             from.put(new TopicPartition(topic, partition), offsets[partition]);
         }
         return Flux.defer(() -> tables.read(from));
+    }
+
+    /** Logs a failure that will be retried. Thousands of subscribers can meet the same one, so most are left out. */
+    void report(Throwable error) {
+        long now = now();
+        long due = nextReport.get();
+        if (now >= due && nextReport.compareAndSet(due, now + REPORT_SPACING_MS)) {
+            LOG.warn("Subscriptions to {} will try again after: {}", topic, error.toString());
+        }
     }
 
     /** The changes in a batch. Only a global table's topic can have records without a key, which are not rows. */

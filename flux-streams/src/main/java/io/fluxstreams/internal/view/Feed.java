@@ -19,8 +19,6 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -30,7 +28,6 @@ import reactor.core.publisher.Mono;
  * another turn. Phases run one after another, so nothing here is locked.
  */
 final class Feed {
-    private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
     private static final Duration PAUSE = Duration.ofMillis(500);
     private static final long MIN_SNAPSHOT_LIFE_MS = 60_000;
 
@@ -250,7 +247,7 @@ final class Feed {
             }
         }
         if (!(error instanceof TimeoutException)) {
-            LOG.warn("A subscription to table '{}' will try again after: {}", table.name(), error.toString());
+            changelog.report(error);
         }
         return pause();
     }

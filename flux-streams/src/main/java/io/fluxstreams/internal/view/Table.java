@@ -34,10 +34,10 @@ public final class Table {
         public static final Reading DEFAULT = new Reading(false, Duration.ofSeconds(5));
     }
 
-    /** A row, or null where a partition has no more; and whether a standby said so. */
+    /** A row or none, and whether a standby said so. */
     public record Found(@Nullable Change row, boolean stale) {}
 
-    private static final Comparator<Found> ENDS_FIRST_THEN_BY_KEY = Comparator.comparing(
+    private static final Comparator<Found> NOTICES_FIRST_THEN_BY_KEY = Comparator.comparing(
             Found::row, Comparator.nullsFirst(Comparator.comparing(Change::key, Arrays::compareUnsigned)));
 
     private final TableSpec<?, ?, ?> spec;
@@ -102,7 +102,10 @@ public final class Table {
         });
     }
 
-    /** Reads rows in order, among the ends of their partitions. {@code expected} is how many may be wanted. */
+    /**
+     * Reads rows in order; {@code expected} is how many may be wanted. A standby's page is announced by an item without
+     * a row, since what it lacks shapes the result even if none of its rows is taken.
+     */
     public Flux<Found> scan(Filter filter, int expected, Reading reading) {
         int rows = Math.min(expected, MAX_PAGE_ROWS);
         return router.plan(name(), reading.deadline()).flatMapMany(plan -> {
@@ -110,7 +113,7 @@ public final class Table {
             Flux<Found>[] partitions = partitionsOf(plan, filter).stream()
                     .map(partition -> Pager.read(filter, pager -> nextRows(partition, pager, rows, reading)))
                     .toArray(Flux[]::new);
-            return Flux.mergeComparing(1, ENDS_FIRST_THEN_BY_KEY, partitions);
+            return Flux.mergeComparing(1, NOTICES_FIRST_THEN_BY_KEY, partitions);
         });
     }
 
@@ -119,7 +122,9 @@ public final class Table {
         return Flux.defer(() -> new Feed(this, changelog, tail, allowance, filter, snapshot, token).deliveries())
                 .doOnSubscribe(subscription -> allowance.subscribers.incrementAndGet())
                 .doFinally(signal -> allowance.subscribers.decrementAndGet())
-                .takeUntilOther(closed);
+                // An error from its other source would pass through takeUntilOther without cancelling the feed.
+                .takeUntilOther(closed.onErrorComplete())
+                .concatWith(closed.then(Mono.empty()));
     }
 
     public Mono<Location> locate(Filter row, Duration deadline) {
@@ -163,7 +168,7 @@ public final class Table {
         return router.read(request, reading.deadline()).flatMapMany(page -> {
             pager.pass(page);
             Flux<Found> rows = Flux.fromIterable(page.rows()).map(row -> new Found(row, page.stale()));
-            return pager.hasMore() ? rows : rows.concatWithValues(new Found(null, page.stale()));
+            return page.stale() ? rows.startWith(new Found(null, true)) : rows;
         });
     }
 

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableView;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -47,6 +48,13 @@ public final class Views implements AutoCloseable {
     /** Sets what all subscriptions together may use. */
     public void limit(long memoryBytes, int catchUpReaders) {
         allowance.limit(memoryBytes, catchUpReaders);
+    }
+
+    /** As {@link #close}, but subscriptions fail with what ended the application. */
+    public void fail(Throwable cause) {
+        router.close();
+        closed.tryEmitError(new TableUnavailableException(
+                TableUnavailableException.Reason.STOPPED, "The application has failed: " + cause.getMessage(), cause));
     }
 
     /** Completes every subscription, and fails every later read. */

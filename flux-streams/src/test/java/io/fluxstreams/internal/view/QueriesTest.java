@@ -140,6 +140,19 @@ class QueriesTest {
     }
 
     @Test
+    void aScanTellsOfAStandbyBeforeItsFirstRowEvenIfThatIsAnOwners() {
+        List<String> keys = fill(30);
+        int other = (partitionOf(keys.get(0)) + 1) % FakeCluster.PARTITIONS;
+        cluster.owners[other] = null;
+        cluster.standbys[other] = cluster.here;
+        Table table = cluster.here.views.table(cluster.spec);
+        Filter all = table.codec().filter(Selection.all().terms());
+        assertThat(table.scan(all, 2, new Table.Reading(true, Duration.ofSeconds(5)))
+                        .blockFirst())
+                .isEqualTo(new Table.Found(null, true));
+    }
+
+    @Test
     void aSlowScanFailsOrdinarilyWhenItsPartitionIsRevokedAndNobodyTakesIt() {
         fill(6_000);
         StepVerifier.withVirtualTime(view::scan, 1)

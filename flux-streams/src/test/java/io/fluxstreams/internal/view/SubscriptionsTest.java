@@ -59,6 +59,15 @@ class SubscriptionsTest {
     }
 
     @Test
+    void failsWhenTheApplicationDoes() {
+        Mirror<String> mirror = Mirror.of(view.subscribe());
+        RuntimeException cause = new IllegalStateException("the disk is full");
+        cluster.here.views.fail(cause);
+        assertThat(mirror.error).hasCause(cause).hasMessageContaining("the disk is full");
+        assertThat(Mirror.of(view.subscribe()).error).hasCause(cause);
+    }
+
+    @Test
     void followsKeysAPrefixOrOnlyChanges() {
         put("a", "0");
         put("ba", "0");
