@@ -17,6 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /** A table's changelog, as subscriptions see it. Thread-safe. */
@@ -51,7 +52,10 @@ final class Changelog {
     private final AtomicLong nextReport = new AtomicLong();
     private final Tables tables;
     private final String topic;
-    private Mono<?> running = Mono.empty();
+
+    /** Completes when the request that is out has ended. It holds no result, or each would keep all before it alive. */
+    private Mono<Void> running = Mono.empty();
+
     private @Nullable Mono<Extent> next;
 
     Changelog(Tables tables, String topic) {
@@ -112,21 +116,23 @@ final class Changelog {
 
     private synchronized Mono<Extent> join() {
         if (next == null) {
-            next = running.onErrorComplete().then(Mono.defer(this::begin)).cache();
+            next = running.then(Mono.defer(this::begin)).cache();
         }
         return next;
     }
 
     private Mono<Extent> begin() {
+        Sinks.Empty<Void> ended = Sinks.empty();
         synchronized (this) {
-            running = next == null ? Mono.empty() : next;
+            running = ended.asMono();
             next = null;
         }
         long time = now();
-        return tables.describe(topic)
+        return Mono.defer(() -> tables.describe(topic))
                 .timeout(PATIENCE.multipliedBy(6))
                 .map(info -> new Extent(
-                        info, Position.digest(info.id()), time, array(info.startOffsets()), array(info.endOffsets())));
+                        info, Position.digest(info.id()), time, array(info.startOffsets()), array(info.endOffsets())))
+                .doFinally(signal -> ended.tryEmitEmpty());
     }
 
     private static long[] array(List<Long> offsets) {
