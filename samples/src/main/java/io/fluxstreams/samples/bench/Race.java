@@ -59,7 +59,9 @@ record Race(String name, Comparison job) implements Workload {
             if (side == Side.PEER) {
                 result = withoutLastWait(result, options.commitMillis);
             }
-            sizes.record(runner, records, result.seconds());
+            if (fixed == null) {
+                sizes.record(runner, records, result.seconds());
+            }
             boolean counts = fixed != null || result.seconds() >= options.seconds || !result.correct();
             LOG.info(String.format(
                     Locale.ROOT,
