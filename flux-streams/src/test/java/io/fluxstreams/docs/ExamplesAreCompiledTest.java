@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -20,14 +19,13 @@ import org.junit.jupiter.api.TestFactory;
  */
 class ExamplesAreCompiledTest {
     private static final Path ROOT = Path.of("..");
-    private static final String PAGES = System.getProperty("docs", "docs/dsl.md,docs/errors.md,docs/testing.md");
     private static final Pattern BLOCK =
             Pattern.compile("^ *```java\\R(.*?)^ *```", Pattern.DOTALL | Pattern.MULTILINE);
 
     @TestFactory
     Stream<DynamicTest> eachExampleStandsInASource() throws IOException {
         List<String> sources = sources();
-        return Arrays.stream(PAGES.split(",", -1))
+        return pages().stream()
                 .map(page -> DynamicTest.dynamicTest(
                         page,
                         () -> assertThat(BLOCK.matcher(Files.readString(ROOT.resolve(page)))
@@ -62,6 +60,14 @@ class ExamplesAreCompiledTest {
 
     private static String squeezed(String code) {
         return code.replaceAll("(?m)^import .*$", "").replaceAll("\\s+", "");
+    }
+
+    private static List<String> pages() throws IOException {
+        try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
+            Stream<String> manual =
+                    docs.map(page -> "docs/" + page.getFileName()).filter(page -> page.endsWith(".md"));
+            return Stream.concat(Stream.of("README.md"), manual.sorted()).toList();
+        }
     }
 
     private static List<String> sources() throws IOException {
