@@ -19,10 +19,16 @@ final class RocksBackend extends RocksReader implements Backend {
     private final RocksResources resources;
     private final RocksBuffer buffer;
     private final boolean filtered;
+    private long batches;
 
     private RocksBackend(RocksDB db, StoreDirectory directory, RocksResources resources, boolean filtered)
             throws RocksDBException {
         super(db, directory.path(), resources.toRead);
+        batches = RocksKeys.count(db, RocksKeys.WRITTEN);
+        long missing = batches - RocksKeys.count(db, RocksKeys.PRESENT);
+        if (missing != 0) {
+            throw StoreDirectory.damaged(dir, missing + " of its " + batches + " batches are missing", null);
+        }
         this.directory = directory;
         this.resources = resources;
         this.buffer = new RocksBuffer(db, resources.toFlush);
@@ -78,11 +84,18 @@ final class RocksBackend extends RocksReader implements Backend {
         }
         resources.writeBuffers.awaitRoom();
         try (WriteBatch encoded = new WriteBatch(BatchEncoder.encode(batch, (int) size))) {
-            db.write(resources.toWrite, encoded);
+            writeCounted(encoded);
         } catch (RocksDBException e) {
             throw failure(dir, e);
         }
         resources.writeBuffers.measure(buffer);
+    }
+
+    private synchronized void writeCounted(WriteBatch batch) throws RocksDBException {
+        batch.put(new byte[] {RocksKeys.WRITTEN}, RocksKeys.toCount(batches + 1));
+        batch.merge(new byte[] {RocksKeys.PRESENT}, RocksKeys.toCount(1));
+        db.write(resources.toWrite, batch);
+        batches++;
     }
 
     @Override

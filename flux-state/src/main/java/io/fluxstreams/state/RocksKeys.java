@@ -1,6 +1,11 @@
 package io.fluxstreams.state;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import java.nio.ByteBuffer;
 import java.util.Arrays;
+import org.rocksdb.RocksDB;
+import org.rocksdb.RocksDBException;
 
 /**
  * How a store's contents are keyed in RocksDB. Values are stored as they are.
@@ -8,7 +13,12 @@ import java.util.Arrays;
  * <pre>
  * 0x00 key   a row
  * 0x01       the checkpoint
+ * 0x02       how many batches were written, as a little-endian int64 that each batch sets
+ * 0x03       how many batches are there, as one that each batch adds 1 to
  * </pre>
+ *
+ * <p>RocksDB takes a manifest that was cut short, or a log that is missing before a later one, for the traces of a crash,
+ * and opens with batches missing from the middle. The two counts differ exactly then.
  *
  * <p>The checkpoint is in nearly every file. It sorts last so that, when keys ascend with time, a new file does not span
  * the old ones and force compaction to rewrite them.
@@ -16,6 +26,8 @@ import java.util.Arrays;
 final class RocksKeys {
     static final byte ROW = 0;
     static final byte CHECKPOINT = 1;
+    static final byte WRITTEN = 2;
+    static final byte PRESENT = 3;
 
     private RocksKeys() {}
 
@@ -32,6 +44,18 @@ final class RocksKeys {
 
     static byte[] ofCheckpoint() {
         return new byte[] {CHECKPOINT};
+    }
+
+    static byte[] toCount(long count) {
+        return ByteBuffer.allocate(Long.BYTES)
+                .order(LITTLE_ENDIAN)
+                .putLong(count)
+                .array();
+    }
+
+    static long count(RocksDB db, byte key) throws RocksDBException {
+        byte[] count = db.get(new byte[] {key});
+        return count == null ? 0 : ByteBuffer.wrap(count).order(LITTLE_ENDIAN).getLong();
     }
 
     static byte[] lowerBound(KeyRange range) {

@@ -15,6 +15,7 @@ import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
+import org.rocksdb.UInt64AddOperator;
 import org.rocksdb.WALRecoveryMode;
 import org.rocksdb.WriteBufferManager;
 import org.rocksdb.WriteOptions;
@@ -63,6 +64,7 @@ final class RocksResources implements AutoCloseable {
         filterRatio = Math.min(0.02, budget / 512.0 / bufferBytes);
         common = own(owned, new Options())
                 .setTableFormatConfig(tables)
+                .setMergeOperator(own(owned, new UInt64AddOperator()))
                 // This does the charging. WriteBuffers acts long before its limit is reached.
                 .setWriteBufferManager(own(owned, new WriteBufferManager(budget, cache, false)))
                 .setWriteBufferSize(bufferBytes)

@@ -155,6 +155,28 @@ class StoreDirectoryTest {
     }
 
     @Test
+    void aManifestThatIsCutShortNeverLeavesEarlierRowsMissingUnderALaterCheckpoint() throws IOException {
+        int refused = 0;
+        for (int cut = 1; cut < 200; cut += 15) {
+            dir = root.resolve("cut-" + cut);
+            for (String key : List.of("earlier", "later")) {
+                try (ByteStore store = stores.open(dir)) {
+                    store.write(new Batch().put(bytes(key), bytes("row")).checkpoint(bytes(key)));
+                }
+            }
+            Path manifest = files("MANIFEST-.*").get(0);
+            Files.write(manifest, Arrays.copyOf(Files.readAllBytes(manifest), (int) Files.size(manifest) - cut));
+            try (ByteStore store = stores.open(dir)) {
+                assertThat(store.get(bytes("earlier")) == null).isEqualTo(store.checkpoint() == null);
+            } catch (StoreException e) {
+                assertThat(e.reason()).isEqualTo(DAMAGED);
+                refused += e.getMessage().contains("1 of its 2 batches are missing") ? 1 : 0;
+            }
+        }
+        assertThat(refused).isPositive();
+    }
+
+    @Test
     void aKilledWriterHoldsTheLockUntilItDiesAndLosesNoFinishedBatch() throws Exception {
         Random random = new Random(5);
         for (int run = 0; run < 2; run++) {
