@@ -214,9 +214,7 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
             group.rebalance("the assignment was made for another plan or instance");
             return;
         }
-        if (!partitions.containsAll(share.partitions())) {
-            peers.fenceDeparted(roster, next);
-        }
+        peers.fenceDeparted(roster, next);
         roster = next;
         assignedAt = System.nanoTime();
         partitions = share.partitions();

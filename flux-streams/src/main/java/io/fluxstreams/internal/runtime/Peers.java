@@ -63,7 +63,10 @@ final class Peers {
         return shares;
     }
 
-    /** A dead instance's open transaction would hold up its tasks' new owners until it timed out. */
+    /**
+     * A dead instance's open transaction would hold up its tasks' new owners until it timed out. Every survivor ends it,
+     * since the new owners may be newcomers who never heard of that instance.
+     */
     void fenceDeparted(@Nullable Roster last, Roster next) {
         if (last != null && services.config().exactlyOnce()) {
             Set<String> departed =
