@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.reset.ResetCommand;
 import io.fluxstreams.samples.bench.BenchCommand;
+import io.fluxstreams.samples.faults.FaultsCommand;
 import io.fluxstreams.samples.orders.OrdersCommand;
 import java.io.BufferedWriter;
 import java.io.OutputStreamWriter;
@@ -35,6 +36,7 @@ import reactor.core.Exceptions;
             LiveTable.class,
             PageViews.class,
             BenchCommand.class,
+            FaultsCommand.class,
         })
 public final class Main {
     private static final String RESET = "reset";
