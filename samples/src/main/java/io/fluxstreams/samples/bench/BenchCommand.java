@@ -26,6 +26,8 @@ public final class BenchCommand implements Callable<Integer> {
             new Race("window", new WindowCount()),
             new Race("enrich", new Enrich()),
             new Race("async", new AsyncCalls()),
+            new Restore(),
+            new Failover(),
             new Backlog());
 
     @Option(
