@@ -18,9 +18,11 @@ import reactor.core.publisher.Mono;
 /**
  * How instances know each other: each signs what it sends, with HMAC-SHA256, and the secret itself never travels.
  *
- * <p>A request's {@code Flux-Signature} header is {@code <time>.<signature>} over {@code request <table> <time>}, a line
- * feed and the body. An answer's is the signature over {@code answer <the request's header>}, a line feed and the body.
- * The time is in epoch milliseconds, and signatures are in unpadded URL-safe Base64.
+ * <p>A request's {@code Flux-Signature} header is {@code <time>.<body's signature>.<seal>}. The body's signature is over
+ * {@code request <table> <time>}, a line feed and the body. The seal is the signature over {@code seal <table>}, a line
+ * feed and the first two parts with their dot; it lets a stranger be refused before any body is held in memory. An
+ * answer's header is the signature over {@code answer <the request's header>}, a line feed and the body. The time is in
+ * epoch milliseconds, and signatures are in unpadded URL-safe Base64.
  *
  * <p>Without a configured secret, a table's is its changelog's topic id: random, the same everywhere, shown to no client,
  * and known only to those whom the brokers tell. That is weaker, so it is accepted on loopback connections alone.
@@ -72,16 +74,27 @@ final class PeerKeys {
         }
 
         String signRequest(long time, byte[] body) {
-            return time + "." + sign("request " + table + " " + time, body);
+            return seal(time + "." + sign("request " + table + " " + time, body));
         }
 
+        /** Whether an instance made this header lately, for whatever body. */
+        boolean sealed(String header) {
+            return header.matches("[0-9]{1,15}\\..*\\..*")
+                    && same(header, seal(header.substring(0, header.lastIndexOf('.'))))
+                    && Math.abs(System.currentTimeMillis() - time(header)) <= MAX_SKEW.toMillis();
+        }
+
+        /** Whether a header that is {@link #sealed} was made for this body. */
         boolean signedRequest(String header, byte[] body) {
-            if (!header.matches("[0-9]{1,15}\\..*")) {
-                return false;
-            }
-            long time = Long.parseLong(header.substring(0, header.indexOf('.')));
-            return same(header, signRequest(time, body))
-                    && Math.abs(System.currentTimeMillis() - time) <= MAX_SKEW.toMillis();
+            return same(header, signRequest(time(header), body));
+        }
+
+        private String seal(String parts) {
+            return parts + "." + sign("seal " + table, parts.getBytes(UTF_8));
+        }
+
+        private static long time(String header) {
+            return Long.parseLong(header.substring(0, header.indexOf('.')));
         }
 
         String signAnswer(String requestHeader, byte[] body) {

@@ -36,6 +36,7 @@ final class PeerRoute {
         }
         return keys.of(table)
                 .onErrorMap(error -> new Problem(503, "This instance cannot reach its brokers yet."))
+                .filter(key -> key.sealed(signature))
                 .flatMap(key -> body(request)
                         .filter(body -> key.signedRequest(signature, body))
                         .flatMap(body -> views.readHere(decode(table, body)))

@@ -22,6 +22,15 @@ import reactor.netty.DisposableServer;
 import reactor.netty.http.server.HttpServer;
 
 class PeersTest {
+    private record Call(
+            String method, String target, InetSocketAddress remoteAddress, Flux<byte[]> body, String signature)
+            implements QueryRequest {
+        @Override
+        public String header(String name) {
+            return name.equals(PeerKeys.HEADER) ? signature : null;
+        }
+    }
+
     private static final String SECRET = "0123456789abcdef";
     private static final String ROUTE = "/internal/pages/hidden";
 
@@ -90,6 +99,19 @@ class PeersTest {
     }
 
     @Test
+    void aStrangersBodyIsNeverRead() {
+        String forged = new PeerKeys.Key("hidden", SECRET + "x").signRequest(System.currentTimeMillis(), BODY);
+        Flux<byte[]> body = Flux.error(new IllegalStateException("The body was read"));
+        try (QueryHandler handler =
+                QueryHandler.create(tables.driver.app(), QueryOptions.defaults().withPeerSecret(SECRET))) {
+            assertThat(handler.handle(new Call("POST", ROUTE, null, body, forged))
+                            .block()
+                            .status())
+                    .isEqualTo(403);
+        }
+    }
+
+    @Test
     void aSignatureOpensNoOtherRoute() {
         Http http = tables.serve(
                 options -> options.withPeerSecret(SECRET).withAuthorizer((request, table) -> Mono.empty()));
@@ -106,13 +128,6 @@ class PeersTest {
                 .of("hidden")
                 .block()
                 .signRequest(System.currentTimeMillis(), BODY);
-        record Call(String method, String target, InetSocketAddress remoteAddress, Flux<byte[]> body, String signature)
-                implements QueryRequest {
-            @Override
-            public String header(String name) {
-                return name.equals(PeerKeys.HEADER) ? signature : null;
-            }
-        }
         try (QueryHandler handler = QueryHandler.create(tables.driver.app(), QueryOptions.defaults())) {
             QueryResponse response = handler.handle(new Call("POST", ROUTE, outside, Flux.just(BODY), signature))
                     .block();
