@@ -18,7 +18,6 @@ import reactor.netty.ByteBufFlux;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.client.HttpClientResponse;
 import reactor.util.retry.Retry;
-import reactor.util.retry.RetryBackoffSpec;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
@@ -34,11 +33,8 @@ final class Calls {
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
             .build();
 
-    /** A refusal, or a row that does not fit its class, is final. Whatever the network does is not. */
-    static final RetryBackoffSpec AGAIN = Retry.backoff(Long.MAX_VALUE, Duration.ofMillis(50))
-            .maxBackoff(Duration.ofSeconds(3))
-            .filter(error -> !(error instanceof FluxStreamsException));
-
+    private static final long FIRST_PAUSE_MS = 50;
+    private static final long LONGEST_PAUSE_MS = 3_000;
     private static final Duration QUERY_SILENCE = Duration.ofSeconds(8);
 
     /** Two missed heartbeats, and some. */
@@ -56,6 +52,20 @@ final class Calls {
         this.current = new AtomicInteger(ThreadLocalRandom.current().nextInt(addresses.size()));
     }
 
+    /**
+     * Tries again after a pause that doubles with the count of failures, which the caller resets on real progress. A
+     * refusal, or a row that does not fit its class, is final. Whatever the network does is not.
+     */
+    static Retry again(AtomicInteger failures) {
+        return Retry.from(signals -> signals.concatMap(signal -> {
+            if (signal.failure() instanceof FluxStreamsException refusal) {
+                return Mono.error(refusal);
+            }
+            long pause = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS << Math.min(failures.getAndIncrement(), 16));
+            return Mono.delay(Duration.ofMillis(ThreadLocalRandom.current().nextLong(pause / 2, pause)));
+        }));
+    }
+
     Mono<JsonNode> get(String route, Duration deadline) {
         return Mono.defer(() -> {
             AtomicReference<@Nullable Throwable> last = new AtomicReference<>();
@@ -69,7 +79,7 @@ final class Calls {
                                     .flux())
                     .single()
                     .doOnError(last::set)
-                    .retryWhen(AGAIN)
+                    .retryWhen(again(new AtomicInteger()))
                     .timeout(deadline, Mono.error(() -> unavailable(deadline, last.get())));
         });
     }

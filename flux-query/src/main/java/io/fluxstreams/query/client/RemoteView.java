@@ -12,6 +12,7 @@ import io.fluxstreams.window.Windowed;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -55,6 +56,7 @@ record RemoteView<K, V>(Calls calls, RowFormat<K, V> format, boolean stale, Dura
         return Flux.defer(() -> {
             String route = "changes?" + format.query(terms) + "snapshot=" + watch.snapshot();
             AtomicReference<String> token = new AtomicReference<>(watch.token());
+            AtomicInteger failures = new AtomicInteger();
             Flux<EventParser.Event> connection = Flux.defer(() -> {
                 EventParser parser = new EventParser();
                 return calls.stream(route, requireNonNull(token.get()))
@@ -63,7 +65,13 @@ record RemoteView<K, V>(Calls calls, RowFormat<K, V> format, boolean stale, Dura
             // A token is kept only as its event passes on, so one that a failure cuts off is asked for again.
             return connection
                     .doOnNext(event -> token.updateAndGet(kept -> event.id() != null ? event.id() : kept))
-                    .retryWhen(Calls.AGAIN.transientErrors(true))
+                    // Not on any event: a snapshot that always breaks off would be asked for without a pause.
+                    .doOnNext(event -> {
+                        if (event.name().equals("ready")) {
+                            failures.set(0);
+                        }
+                    })
+                    .retryWhen(Calls.again(failures))
                     .concatMapIterable(event -> events(event, watch.resumable()), 1);
         });
     }

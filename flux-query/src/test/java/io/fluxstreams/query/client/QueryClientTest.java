@@ -63,6 +63,22 @@ class QueryClientTest {
     }
 
     @Test
+    void aSnapshotThatAlwaysBreaksOffIsAskedForLessAndLessOften() {
+        tables.put("a", "1");
+        Grant broken = Grant.keys(key -> Mono.error(new IllegalStateException("The key test is out of order")));
+        QueryServer server = tables.start(options -> options.withAuthorizer((request, table) -> Mono.just(broken)));
+        long start = System.nanoTime();
+        QueryClient.create(server.uri())
+                .table("text", String.class, String.class)
+                .subscribe()
+                .filter(TableEvent.Reset.class::isInstance)
+                .elementAt(6)
+                .block(LONG);
+        assertThat(Duration.ofNanos(System.nanoTime() - start))
+                .isGreaterThan(Duration.ofMillis(25 + 50 + 100 + 200 + 400 + 800));
+    }
+
+    @Test
     void aSubscriptionResumesByItselfAfterARestartOfTheServer() {
         QueryServer server = tables.start(options -> options);
         tables.put("a", "1");
