@@ -69,7 +69,8 @@ final class Routes {
             throw new Problem(405, "Tables can only be read. Use GET.").with("Allow", "GET, HEAD");
         }
         return switch (path) {
-            case "" -> Mono.just(toBrowser());
+            case "" ->
+                Mono.just(toBrowser(request.target().substring(target.path().length())));
             case "/" -> Mono.just(browser);
             case "/health", "/health/ready" -> health(request, Health::ready);
             case "/health/live" -> health(request, Health::live);
@@ -125,9 +126,9 @@ final class Routes {
     }
 
     /** The page calls relative URLs, which resolve under the base path only if its own ends in a slash. */
-    private QueryResponse toBrowser() {
+    private QueryResponse toBrowser(String query) {
         String last = options.basePath.substring(options.basePath.lastIndexOf('/') + 1);
-        return QueryResponse.empty(302).with("Location", last + "/");
+        return QueryResponse.empty(302).with("Location", last + "/" + (query.matches("[!-~]*") ? query : ""));
     }
 
     private Mono<Grant> admit(QueryRequest request) {

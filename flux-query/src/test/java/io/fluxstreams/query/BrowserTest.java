@@ -1,0 +1,254 @@
+package io.fluxstreams.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.fluxstreams.TestDriver;
+import io.fluxstreams.Topology;
+import io.fluxstreams.record.JsonSerde;
+import io.fluxstreams.record.Topic;
+import io.fluxstreams.status.Health;
+import io.fluxstreams.window.Windows;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Mono;
+
+/** The page in a real browser, under a base path and the server's content security policy. */
+@Timeout(value = 6, unit = TimeUnit.MINUTES)
+class BrowserTest {
+    record Account(String owner, List<Long> cents) {}
+
+    private static final Topic<String, String> TEXT = Topic.of("text-in", Serdes.String(), Serdes.String());
+    private static final Topic<Long, Account> ACCOUNTS =
+            Topic.of("accounts-in", Serdes.Long(), JsonSerde.of(Account.class));
+    private static final Topic<String, String> CLICKS = Topic.of("clicks-in", Serdes.String(), Serdes.String());
+    private static final String KEYS = "#rows .row > :nth-child(1)";
+    private static final String WINDOWS = "#rows .row > :nth-child(2)";
+    private static final String VALUES = "#rows .row > :nth-child(3)";
+
+    @TempDir
+    static Path dir;
+
+    private static Chromium browser;
+
+    private TestDriver driver;
+    private QueryServer server;
+
+    @BeforeEach
+    void start() throws IOException {
+        if (browser == null) {
+            browser = new Chromium(dir);
+        }
+        Topology.Builder builder = Topology.builder();
+        builder.table("text", TEXT);
+        builder.table("accounts", ACCOUNTS);
+        builder.stream(CLICKS)
+                .groupBy((key, page) -> page, Serdes.String())
+                .windowedBy(Windows.tumbling(Duration.ofMinutes(1))
+                        .withGrace(Duration.ZERO)
+                        .withRetention(Duration.ofHours(1)))
+                .count("clicks");
+        driver = TestDriver.builder(builder.build()).partitions(2).start();
+        serve(options -> options);
+    }
+
+    @AfterEach
+    void stop() {
+        if (server != null) {
+            browser.open("about:blank");
+            server.stop().block();
+            driver.close();
+            assertThat(browser.errors()).isEmpty();
+        }
+    }
+
+    @AfterAll
+    static void quit() {
+        if (browser != null) {
+            browser.close();
+        }
+    }
+
+    @Test
+    void aTableStaysLiveAcrossARestartOfTheServer() {
+        driver.input(TEXT).send("b", "1").send("a", "1").send("c", "1");
+        open("#table=text");
+        shows("#status", "Live");
+        driver.input(TEXT).send("b", "2").send("c", null);
+        shows(KEYS, "a", "b");
+        shows(VALUES, "1", "2");
+
+        int port = server.port();
+        server.stop().block();
+        shows("#status", "Disconnected");
+        mentions("#banner:not([hidden])", "Disconnected from the server");
+        driver.input(TEXT).send("a", null).send("d", "3");
+
+        serve(options -> options.withPort(port));
+        shows("#status", "Live");
+        shows(KEYS, "b", "d");
+        driver.input(TEXT).send("b", "4");
+        shows(VALUES, "4", "3");
+        shows("#banner:not([hidden])");
+    }
+
+    @Test
+    void markupStaysTextAndCanBeFilteredFor() {
+        String key = "<img src=x onerror=alert(1)>&a=#%+\\\",";
+        String value = "</div><script>document.title='x'</script>\"},{ü😀";
+        driver.input(TEXT)
+                .send(key, value)
+                .send("__proto__", "a\n\nevent: reset")
+                .send("<b>", "&amp;");
+        open("#table=text");
+        shows(KEYS, "<b>", key, "__proto__");
+        shows(VALUES, "&amp;", value, "a↵↵event: reset");
+        shows("#rows .row > * > *");
+
+        browser.type("#filter", "<");
+        shows(KEYS, "<b>", key);
+        browser.type("#filter", key.substring(1));
+        shows(KEYS, key);
+    }
+
+    @Test
+    void numbersOf64BitsAreExactAndInOrder() {
+        for (long key : new long[] {Long.MAX_VALUE, 10, Long.MIN_VALUE + 1, 9, Long.MAX_VALUE - 1, Long.MIN_VALUE}) {
+            driver.input(ACCOUNTS).send(key, new Account("o", List.of(key, 1L)));
+        }
+        open("");
+        String max = "9223372036854775807";
+        shows(KEYS, "-9223372036854775808", "-" + max, "9", "10", "9223372036854775806", max);
+
+        browser.type("#filter", max);
+        shows("#status", "Refused");
+        mentions("#note", "they have no prefixes");
+        browser.click("#match [value=key]");
+        shows(VALUES, "{\"owner\":\"o\",\"cents\":[" + max + ",1]}");
+    }
+
+    @Test
+    void aWindowedTableHasARowForEachWindow() {
+        driver.input(CLICKS).send("u", "/", 0).send("u", "/", 60_000);
+        open("");
+        shows("#tables small", "plain, 2 partitions", "windowed, 2 partitions", "plain, 2 partitions");
+        browser.click("#tables a[href$=clicks]");
+        shows(WINDOWS, "1970-01-01 00:00:00 – 00:01:00", "1970-01-01 00:01:00 – 00:02:00");
+        driver.input(CLICKS).send("u", "/", 61_000);
+        shows(VALUES, "1", "2");
+    }
+
+    @Test
+    void theApplicationIsDescribed() {
+        open("");
+        mentions("#topology .topic", "clicks-in");
+        mentions("#topology .topic", "-repartition");
+        mentions("#topology .stateful", "store clicks");
+        mentions("#instances", "text: owns 0, 1");
+        shows("#state", "Running");
+        shows("#lag", "0 records");
+
+        // The test driver restores in no time, so this one answer is put in the server's mouth.
+        var restoring = new StatusRoutes.HealthJson(
+                "DOWN", "RESTORING", false, 1_200, List.of(new Health.Restore("text", 1, 5_000, 90_000)));
+        browser.run("""
+                const real = fetch, body = JSON.stringify(arguments[0]);
+                window.fetch = async (url, options) => !url.pathname.endsWith("/ready") ? real(url, options)
+                    : new Response(body, {status: 503, headers: {"Content-Type": "application/json"}});
+                """, restoring);
+        shows("#state", "Restoring");
+        shows("#lag", "1,200 records");
+        shows("#restores small", "5,000 of 90,000 offsets restored");
+    }
+
+    @Test
+    void thePagesParametersServeAsCredentials() {
+        server.stop().block();
+        serve(options -> options.withAuthorizer(
+                (request, table) -> Mono.just("open".equals(request.parameter("token")) ? Grant.all() : Grant.none())));
+        driver.input(TEXT).send("a", "1");
+        open("");
+        mentions("#banner:not([hidden])", "You may not read");
+        open("?token=open#table=text");
+        shows(KEYS, "a");
+    }
+
+    /** With {@code -Dbrowser.rows=1000000} it also prints how long the page took, and its longest pause. */
+    @Test
+    void aLargeTableHasOnlyTheRowsInViewAsElements() {
+        int count = Integer.getInteger("browser.rows", 5_000);
+        driver.holdCommits();
+        for (int i = 0; i < count; i++) {
+            driver.input(TEXT).send(key(i), "value " + i);
+            if (i % 10_000 == 0) {
+                driver.commit();
+            }
+        }
+        driver.releaseCommits();
+        open("#table=text");
+        browser.run("""
+                window.pause = 0;
+                let last = performance.now();
+                setInterval(() => { pause = Math.max(pause, performance.now() - last); last = performance.now(); }, 10);
+                """);
+        shows("#status", "Live");
+        long loadMillis = browser.run("return Math.round(performance.now())").asLong();
+        assertThat(browser.texts(KEYS)).hasSizeLessThan(50);
+        mentions("#count", String.format(Locale.ENGLISH, "%,d rows", count));
+        assertThat(browser.texts(KEYS)).startsWith(key(0), key(1)).isSorted();
+
+        browser.run("document.getElementById('scroller').scrollTop = 1e9");
+        mentions(KEYS, key(count - 1));
+        driver.input(TEXT).send(key(count - 1), "changed");
+        mentions(VALUES, "changed");
+
+        browser.run("document.getElementById('scroller').scrollTop = 0");
+        for (int i = 0; i < 1_500; i++) {
+            driver.input(TEXT).send(key(i), null);
+        }
+        mentions("#rows .row:first-child", key(1_500));
+        browser.type("#filter", "k000200");
+        shows("#count", "10 rows");
+        System.out.println(count + " rows loaded in " + loadMillis + " ms; the longest pause was "
+                + browser.run("return Math.round(pause)") + " ms");
+    }
+
+    private static String key(int number) {
+        return "k" + Integer.toString(10_000_000 + number).substring(1);
+    }
+
+    private void serve(UnaryOperator<QueryOptions> options) {
+        QueryOptions usual =
+                QueryOptions.defaults().withPort(0).withBasePath("/some/app").exposeAll();
+        server = QueryServer.start(driver.app(), options.apply(usual)).block();
+    }
+
+    /** Opens the base path without its final slash, as a person would type it. */
+    private void open(String suffix) {
+        browser.open(server.uri() + suffix);
+    }
+
+    private static void shows(String selector, String... texts) {
+        eventually(() -> assertThat(browser.texts(selector)).as(selector).containsExactly(texts));
+    }
+
+    private static void mentions(String selector, String part) {
+        eventually(() -> assertThat(browser.texts(selector)).as(selector).anyMatch(text -> text.contains(part)));
+    }
+
+    private static void eventually(Runnable assertion) {
+        await().atMost(Chromium.PATIENCE).pollDelay(Duration.ZERO).untilAsserted(assertion::run);
+    }
+}
