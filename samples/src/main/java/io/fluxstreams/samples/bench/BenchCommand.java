@@ -28,7 +28,9 @@ public final class BenchCommand implements Callable<Integer> {
             new Race("async", new AsyncCalls()),
             new Restore(),
             new Failover(),
-            new Backlog());
+            new Backlog(),
+            new Fanout(5_000),
+            new Latency());
 
     @Option(
             names = "--workload",

@@ -2,6 +2,8 @@ package io.fluxstreams.samples.bench;
 
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.query.QueryOptions;
+import io.fluxstreams.query.QueryServer;
 import io.fluxstreams.samples.host.Jvm;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -51,9 +53,16 @@ final class Contender {
 
     private static void flux(Job job, Job.Topics topics, Map<String, String> settings) {
         FluxStreams app = FluxStreams.create(job.flux(topics), Settings.from(settings));
+        app.settings().applicationServer().ifPresent(address -> serve(app, address));
         app.start().then(app.terminated()).subscribe(null, Contender::die);
         Jvm.awaitRelease();
         app.stop().block();
+    }
+
+    private static void serve(FluxStreams app, String address) {
+        int port = Integer.parseInt(address.substring(address.lastIndexOf(':') + 1));
+        QueryServer.start(app, QueryOptions.defaults().withPort(port).exposeAll())
+                .block();
     }
 
     private static void peer(Comparison job, Job.Topics topics, Map<String, String> settings) {
