@@ -23,14 +23,13 @@ import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.kafka.common.serialization.Serde;
@@ -61,9 +60,6 @@ public final class KStream<K, V> {
 
     /** Whether a record may be in another partition than that of its key. */
     final boolean rekeyed;
-
-    /** By the name of each stream-stream join that it is a side of: adds a node for its late records. */
-    final Map<String, Supplier<Node>> lateOutlets = new HashMap<>();
 
     private @Nullable Node repartitioned;
 
@@ -326,7 +322,7 @@ public final class KStream<K, V> {
     /**
      * Joins each record to every record of another stream, or of this one, that has its key and is within a window of
      * it. A result has the greater timestamp of its pair. Records with a null key or value are dropped and counted, and
-     * so are {@linkplain #lateFor late} ones. Both sides are kept in stores, and repartitioned if need be, under the name.
+     * so are {@linkplain #onLate late} ones. Both sides are kept in stores, and repartitioned if need be, under the name.
      */
     public <T, R> KStream<K, R> join(
             String name, KStream<K, T> other, BiFunction<? super V, ? super T, ? extends R> joiner, JoinWindow window) {
@@ -376,11 +372,15 @@ public final class KStream<K, V> {
     }
 
     /**
-     * The records of this stream that were too late for the stream-stream join of this name, of which it must be a side.
-     * In a self-join, those that were too late for the left side.
+     * This stream as a side of a stream-stream join, with a route for the records that come after their window has
+     * closed. The function is called as the join is added. Windows have {@link WindowedStream#onLate}.
+     *
+     * <pre>{@code
+     * orders.leftJoin("paid", payments.onLate(late -> late.to(latePayments)), joiner, window);
+     * }</pre>
      */
-    public KStream<K, V> lateFor(String join) {
-        return StreamJoins.late(this, join);
+    public KStream<K, V> onLate(Consumer<KStream<K, V>> route) {
+        return builder.lateRoutes.add(this, route);
     }
 
     /** The last value of each key. A null value deletes the row; a null key is dropped. */

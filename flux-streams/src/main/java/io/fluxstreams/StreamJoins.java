@@ -17,16 +17,12 @@ import io.fluxstreams.internal.table.Lineage;
 import io.fluxstreams.internal.table.Marked;
 import io.fluxstreams.join.Grace;
 import io.fluxstreams.join.JoinWindow;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.BiFunction;
-import java.util.function.Supplier;
 import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
 
 /** Adds the joins of a stream to the graph. */
 final class StreamJoins {
-    private static final List<String> LATE = List.of("lateLeft", "lateRight");
-
     private StreamJoins() {}
 
     static <K, V, T, R> KStream<K, R> toTable(
@@ -88,10 +84,14 @@ final class StreamJoins {
     static <K, L, R, O> KStream<K, O> toStream(
             JoinKind kind,
             String name,
-            KStream<K, L> left,
-            KStream<K, R> right,
+            KStream<K, L> leftStream,
+            KStream<K, R> rightStream,
             BiFunction<? super L, ? super R, ? extends O> joiner,
             JoinWindow window) {
+        LateRoutes.Side<K, L> leftSide = leftStream.builder.lateRoutes.take(leftStream);
+        LateRoutes.Side<K, R> rightSide = rightStream.builder.lateRoutes.take(rightStream);
+        KStream<K, L> left = leftSide.stream();
+        KStream<K, R> right = rightSide.stream();
         Graph graph = left.builder.graph;
         String operator = kind.method() + " '" + name + "'";
         Serde<K> keys = graph.require(left.keySerde != null ? left.keySerde : right.keySerde, "key", operator);
@@ -124,36 +124,20 @@ final class StreamJoins {
                 .uses(rights.store())
                 .usesTime(graph.timeStore(name));
         Node results = graph.add("joined", join);
+        Node lateLeft = leftSide.routeFrom(join);
+        Node lateRight = rightSide.routeFrom(join);
         join.runs(context -> new WindowJoin<>(
                 context,
                 lefts,
                 rights,
                 joiner,
                 new WindowJoin.Outlets<K, L, R, O>(
-                        context.downstream(results), late(context, join, 0), late(context, join, 1))));
-        left.lateOutlets.put(name, () -> graph.add(LATE.get(0), join));
-        right.lateOutlets.putIfAbsent(name, () -> graph.add(LATE.get(1), join));
+                        context.downstream(results), late(context, lateLeft), late(context, lateRight))));
         return new KStream<>(left.builder, results, keys, null, false);
     }
 
-    static <K, V> KStream<K, V> late(KStream<K, V> stream, String join) {
-        Supplier<Node> outlet = stream.lateOutlets.get(join);
-        if (outlet == null) {
-            stream.builder.graph.mistake("lateFor names '" + join + "', but this stream is no side of a stream-stream"
-                    + " join of that name. Call it after the join, on the very stream that was joined.");
-            return stream;
-        }
-        return new KStream<>(stream.builder, outlet.get(), stream.keySerde, stream.valueSerde, false);
-    }
-
-    private static <K, V> Downstream<K, V> late(OperatorContext context, Node join, int side) {
-        List<Downstream<K, V>> outlets = new ArrayList<>();
-        for (Node child : join.children()) {
-            if (child.kind().equals(LATE.get(side))) {
-                outlets.add(context.downstream(child));
-            }
-        }
-        return record -> outlets.forEach(outlet -> outlet.forward(record));
+    private static <K, V> Downstream<K, V> late(OperatorContext context, @Nullable Node outlet) {
+        return outlet == null ? record -> {} : context.downstream(outlet);
     }
 
     private static <K, V, T, R> KStream<K, R> lookUp(

@@ -44,6 +44,7 @@ public final class Topology {
         final Graph graph = new Graph();
         final List<Outlet<?, ?>> outlets = new ArrayList<>();
         final Processors processors = new Processors(graph);
+        final LateRoutes lateRoutes = new LateRoutes();
         private final Wiring wiring = new Wiring(this);
 
         private Builder() {}
@@ -93,6 +94,7 @@ public final class Topology {
          * @throws FluxStreamsException listing every mistake, such as a missing serde or a name that is used twice
          */
         public Topology build() {
+            lateRoutes.check(graph);
             graph.build();
             return new Topology(this);
         }

@@ -89,12 +89,11 @@ class JoinExamplesTest {
         Topic<String, String> latePayments = topic("late-payments");
 
         KStream<String, Order> orders = builder.stream(orderTopic);
-        KStream<String, String> payments = builder.stream(paymentTopic);
+        KStream<String, String> payments = builder.stream(paymentTopic).onLate(late -> late.to(latePayments));
         JoinWindow window =
                 JoinWindow.of(Duration.ofMinutes(15)).withBefore(Duration.ZERO).withGrace(Duration.ofMinutes(1));
         KStream<String, String> outcomes =
                 orders.leftJoin("paid", payments, (order, payment) -> payment == null ? "unpaid" : "paid", window);
-        payments.lateFor("paid").to(latePayments);
 
         outcomes.to(OUT);
         try (TestDriver driver = TestDriver.create(builder.build())) {

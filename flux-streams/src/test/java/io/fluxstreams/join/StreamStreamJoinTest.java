@@ -68,10 +68,13 @@ class StreamStreamJoinTest {
 
     @Test
     void lateRecordsAreCountedAndRoutedEvenAfterARestart() {
-        left.outerJoin("join", right, Fixtures::pair, WINDOW.withAfter(ofMillis(20)))
+        left.onLate(late -> late.to(topic("late-left")))
+                .outerJoin(
+                        "join",
+                        right.onLate(late -> late.to(topic("late-right"))),
+                        Fixtures::pair,
+                        WINDOW.withAfter(ofMillis(20)))
                 .to(OUT);
-        left.lateFor("join").to(topic("late-left"));
-        right.lateFor("join").to(topic("late-right"));
         try (TestDriver driver = TestDriver.create(builder.build())) {
             driver.input(LEFT).send("other", "now", 100);
             driver.crashAndRestore();
@@ -121,6 +124,38 @@ class StreamStreamJoinTest {
 
             assertThat(dropped(driver, "late")).isZero();
             assertThat(lines(driver, OUT)).containsExactly("all=a+null+null@0", "all=b+x+null@90");
+        }
+    }
+
+    @Test
+    void aHeldNonMatchIsNotLateForTheNextJoinInItsTask() {
+        left.leftJoin("first", right, Fixtures::pair, JoinWindow.of(ofMillis(100)))
+                .withValueSerde(TEXT)
+                .leftJoin("second", builder.stream(topic("third")), Fixtures::pair, WINDOW)
+                .to(OUT);
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            driver.input(LEFT).send("k", "a", 0);
+            driver.input(topic("third")).send("k", "p", 5).send("other", "q", 50);
+            driver.crashAndRestore();
+            driver.input(RIGHT).send("other", "x", 101);
+
+            assertThat(lines(driver, OUT)).containsExactly("k=a+null+p@5");
+            assertThat(dropped(driver, "late")).isZero();
+        }
+    }
+
+    @Test
+    void theSidesOfASelfJoinRouteTheirLateRecordsApart() {
+        KStream<String, String> rekeyed = left.selectKey((key, value) -> value, TEXT);
+        rekeyed.join("join", rekeyed.onLate(late -> late.to(OUT)), Fixtures::pair, WINDOW.withBefore(Duration.ZERO));
+        try (TestDriver driver =
+                TestDriver.builder(builder.build()).scheduler(clock).start()) {
+            driver.input(LEFT).send("k", "a", 100);
+            clock.advanceTimeBy(ofSeconds(1));
+            driver.input(LEFT).send("k", "b", 95);
+
+            assertThat(lines(driver, OUT)).containsExactly("b=b@95");
+            assertThat(dropped(driver, "late")).isEqualTo(1);
         }
     }
 
@@ -219,9 +254,11 @@ class StreamStreamJoinTest {
     @Test
     void mistakesAreNamed() {
         left.mapValues((key, value) -> value).join("join", right, Fixtures::pair, WINDOW);
-        right.lateFor("jion");
+        right.onLate(late -> late.to(OUT)).filter((key, value) -> true);
         assertThatThrownBy(builder::build)
-                .hasMessageContainingAll("The left side of join 'join' needs a value serde", "lateFor names 'jion'");
+                .hasMessageContainingAll(
+                        "The left side of join 'join' needs a value serde",
+                        "onLate after source 'right' routes nothing");
         assertThatThrownBy(() -> WINDOW.withAfter(ofMillis(-1))).hasMessageContaining("'after' must be zero or more");
     }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.KStream;
 import io.fluxstreams.WindowedTable;
+import io.fluxstreams.join.JoinWindow;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -232,6 +233,76 @@ class EventTimeTest {
             slow.tryEmitValue("done");
 
             assertThat(app.results()).containsExactly("a[0, 10000]=2");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aBranchWithoutCallsDoesNotMakeThePendingRecordsOfAnotherLate(boolean transforming) {
+        Sinks.One<String> slow = Sinks.one();
+        try (var app = new Harness<>(1, in -> {
+            KStream<String, String> calling = in.filter((key, value) -> key.equals("slow"));
+            KStream<String, String> called = transforming
+                    ? calling.<String, String>transform(records -> records.flatMapSequential(
+                                    record -> slow.asMono().thenReturn(record)))
+                            .assumePartitioned()
+                    : calling.mapAsync((key, value) -> slow.asMono());
+            return in.filterNot((key, value) -> key.equals("slow"))
+                    .merge(called)
+                    .groupByKey()
+                    .windowedBy(FINAL)
+                    .count("t");
+        })) {
+            app.driver.app().pause();
+            app.send("slow", 5).send("fast", 50_000);
+            app.driver.app().resume();
+            slow.tryEmitValue("done");
+
+            assertThat(app.results()).containsExactly("slow[0, 10000]=1");
+        }
+    }
+
+    @Test
+    void aNonMatchIsNotLateBehindThePendingCallOfALaterMatch() {
+        Sinks.One<String> slow = Sinks.one();
+        try (var app = new Harness<>(
+                1,
+                in -> in.leftJoin(
+                                "join",
+                                in.filterNot((key, value) -> key.equals("alone")),
+                                (left, right) -> left,
+                                JoinWindow.of(ofSeconds(30)))
+                        .mapAsync((key, value) -> slow.asMono())
+                        .groupByKey()
+                        .windowedBy(FINAL)
+                        .count("t"))) {
+            app.send("alone", 5).send("pair", 20_000).send("end", 50_000);
+            slow.tryEmitValue("done");
+
+            assertThat(app.results()).containsExactly("alone[0, 10000]=1", "pair[20000, 30000]=1");
+        }
+    }
+
+    /** One batch and one commit, so only a clock that catches up after each record finds the last one late. */
+    @Test
+    void timeThatWasHeldBackCatchesUpBeforeTheNextRecord() {
+        try (var app = new Harness<>(
+                1,
+                in -> in.filter((key, value) -> !key.equals("tick"))
+                        .leftJoin(
+                                "join",
+                                in.filterNot((key, value) -> key.equals("alone")),
+                                (left, right) -> left,
+                                JoinWindow.of(ofSeconds(30)))
+                        .groupByKey()
+                        .windowedBy(FINAL)
+                        .count("t"))) {
+            app.driver.app().pause();
+            app.send("alone", 5).send("pair", 20_000).send("tick", 31_000).send("behind", 9000);
+            app.driver.app().resume();
+
+            assertThat(app.results()).containsExactly("alone[0, 10000]=1");
+            assertThat(app.dropped("late")).isOne();
         }
     }
 

@@ -73,6 +73,11 @@ public final class GraceBuffer<K, V> implements Operator<K, V>, Clock.Listener {
     }
 
     @Override
+    public boolean holdsBack() {
+        return true;
+    }
+
+    @Override
     public long hold() {
         Agenda.Item first = waiting.first();
         return first == null ? Clock.NEVER : first.time();

@@ -63,6 +63,11 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, Clock.
     }
 
     @Override
+    public boolean holdsBack() {
+        return left.own.spec().kept() || right.own.spec().kept();
+    }
+
+    @Override
     public long hold() {
         return Math.min(left.own.firstUnmatched(), right.own.firstUnmatched());
     }

@@ -3,6 +3,7 @@ package io.fluxstreams.internal.operator;
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.internal.log.Codec;
 import io.fluxstreams.internal.plan.AsyncOperator;
+import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
@@ -110,6 +111,15 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
     @Override
     public boolean full() {
         return running == options.concurrency() || longChains > 0 || inOrder.size() >= 4L * options.concurrency();
+    }
+
+    @Override
+    public long hold() {
+        long lowest = Clock.NEVER;
+        for (Call call : inOrder) {
+            lowest = Math.min(lowest, call.record.timestamp());
+        }
+        return lowest;
     }
 
     @Override

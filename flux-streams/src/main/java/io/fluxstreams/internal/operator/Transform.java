@@ -2,6 +2,7 @@ package io.fluxstreams.internal.operator;
 
 import io.fluxstreams.internal.log.Times;
 import io.fluxstreams.internal.plan.AsyncOperator;
+import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
@@ -71,6 +72,15 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
     }
 
     @Override
+    public long hold() {
+        long lowest = run == null ? Clock.NEVER : run.lowestTimestamp;
+        for (StreamRecord<K, V> record : waiting) {
+            lowest = Math.min(lowest, record.timestamp());
+        }
+        return lowest;
+    }
+
+    @Override
     public void drain() {
         if (run != null) {
             run.close();
@@ -119,6 +129,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
         final Sinks.Empty<Void> inputEnded = Sinks.empty();
         final AtomicLong demand = new AtomicLong();
         final Disposable subscription;
+        long lowestTimestamp = Clock.NEVER;
         boolean closed;
 
         Run() {
@@ -139,6 +150,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
 
         void add(StreamRecord<K, V> record) {
             records.add(record);
+            lowestTimestamp = Math.min(lowestTimestamp, record.timestamp());
             // Refused only once the user's operators have cancelled, which is their way to drop the rest of a run.
             if (input.tryEmitNext(record).isFailure()) {
                 context.drop("transform-cancelled");

@@ -8,6 +8,11 @@ public interface AsyncOperator<K, V> extends Operator<K, V> {
     /** Whether the task should stop admitting input. It must still accept what is already on its way. */
     boolean full();
 
+    /** The lowest timestamp among the records whose results it has yet to forward. */
+    default long hold() {
+        return Clock.NEVER;
+    }
+
     /** Asks it to finish what it holds without waiting for more. */
     default void drain() {}
 }

@@ -2,7 +2,8 @@ package io.fluxstreams.internal.plan;
 
 /**
  * One operator's stream time, which is stored with the state and never goes back. It is the greatest timestamp that the
- * operator has observed, except that after a repartition it follows the slowest upstream task that is not idle.
+ * operator has observed, except that after a repartition it follows the slowest upstream task that is not idle, and
+ * that it waits for records which an operator upstream holds back.
  */
 public interface Clock {
     /** The time before anything has moved it. */
@@ -20,6 +21,11 @@ public interface Clock {
     interface Listener {
         /** The time has moved for another reason than {@link #observe}: an upstream task, or the idle timeout. */
         void onTime(long now);
+
+        /** Whether it ever holds results back; only then is it asked for its {@link #hold}. The answer never changes. */
+        default boolean holdsBack() {
+            return false;
+        }
 
         /** The lowest timestamp among the results that it holds back, or less. Time downstream does not pass it. */
         default long hold() {

@@ -120,8 +120,13 @@ public final class Expiry implements Clock.Listener {
     }
 
     @Override
+    public boolean holdsBack() {
+        return holdsTimeBack;
+    }
+
+    @Override
     public long hold() {
-        return holdsTimeBack && earliest != Clock.NEVER ? earliest - ttl : Clock.NEVER;
+        return earliest != Clock.NEVER ? earliest - ttl : Clock.NEVER;
     }
 
     @Override

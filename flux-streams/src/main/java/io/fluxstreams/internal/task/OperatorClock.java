@@ -6,10 +6,12 @@ import io.fluxstreams.internal.store.Stored;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link Clock}. Timestamps and upstream times push it forward, and the slowest upstream task limits it.
+ * A {@link Clock}. Timestamps and upstream times push it forward, and the slowest upstream task limits it,
+ * as do records that are held back on their way to it.
  *
  * <p>Stored under the key {@code clock}: the time, and the greatest timestamp observed.
  */
@@ -19,7 +21,7 @@ final class OperatorClock implements Clock {
     private final Listener listener;
     private final @Nullable CachedStore<long[]> store;
     private final List<Upstreams> upstreams = new ArrayList<>();
-    private final List<OperatorClock> before = new ArrayList<>();
+    private final List<LongSupplier> holds = new ArrayList<>();
 
     private long now = UNKNOWN;
     private long observed = UNKNOWN;
@@ -47,9 +49,22 @@ final class OperatorClock implements Clock {
         upstreams.add(upstream);
     }
 
-    /** Names a clock upstream in this task, whose operator may hold results back. */
-    void follows(OperatorClock earlier) {
-        before.add(earlier);
+    /** Names an operator upstream in this task, by the lowest timestamp that it holds back. */
+    void waitsFor(LongSupplier hold) {
+        holds.add(hold);
+    }
+
+    Listener listener() {
+        return listener;
+    }
+
+    boolean canBeHeld() {
+        return !holds.isEmpty();
+    }
+
+    /** Whether it has observed a timestamp that only a hold can have kept it from. */
+    boolean behind() {
+        return now < Math.min(observed, limit);
     }
 
     @Override
@@ -62,7 +77,7 @@ final class OperatorClock implements Clock {
         stirred = true;
         if (timestamp > observed) {
             observed = timestamp;
-            now = Math.max(now, Math.min(timestamp, limit));
+            now = Math.max(now, Math.min(timestamp, Math.min(limit, heldAt())));
         }
         return now;
     }
@@ -83,7 +98,7 @@ final class OperatorClock implements Clock {
         for (Upstreams upstream : upstreams) {
             pushed = Math.max(pushed, upstream.fastest());
         }
-        long target = Math.min(limit, Math.max(observed, Math.min(pushed, heldAt())));
+        long target = Math.min(Math.max(observed, pushed), Math.min(limit, heldAt()));
         stirred |= target > now;
         moveTo(target);
     }
@@ -91,8 +106,8 @@ final class OperatorClock implements Clock {
     /** The lowest timestamp that an operator upstream in this task holds back. */
     long heldAt() {
         long hold = NEVER;
-        for (OperatorClock earlier : before) {
-            hold = Math.min(hold, earlier.listener.hold());
+        for (int i = 0; i < holds.size(); i++) {
+            hold = Math.min(hold, holds.get(i).getAsLong());
         }
         return hold;
     }

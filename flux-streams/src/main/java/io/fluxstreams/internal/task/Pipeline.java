@@ -94,6 +94,7 @@ final class Pipeline {
         operators.forEach((node, operator) -> {
             if (operator instanceof AsyncOperator<?, ?> later) {
                 async.add(later);
+                time.add(node, later);
                 if (beforeMeetings.contains(node)) {
                     asyncBeforeMeetings.add(later);
                 }
@@ -154,6 +155,9 @@ final class Pipeline {
 
     /** Takes one step of deferred work; false if there is none. */
     boolean stepDeferred() {
+        if (time.heldBehind()) {
+            time.advance(this::atRest);
+        }
         Deferred work = deferred.poll();
         if (work != null && work.step().getAsBoolean()) {
             deferred.add(work);

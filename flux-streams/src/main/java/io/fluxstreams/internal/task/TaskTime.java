@@ -2,11 +2,13 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.log.RepartitionFormat;
 import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.plan.Node;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
@@ -14,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -25,6 +28,8 @@ final class TaskTime {
     private final Map<Node, Upstreams> upstreams = new HashMap<>();
     private final NavigableMap<Node, OperatorClock> clocks = new TreeMap<>(Comparator.comparingInt(Node::id));
     private final List<ShuffleWriter> writers = new ArrayList<>();
+    private final Map<Node, AsyncOperator<?, ?>> async = new HashMap<>();
+    private final List<OperatorClock> held = new ArrayList<>();
     private final long idleTimeout;
     private int generation;
     private boolean woken;
@@ -41,6 +46,10 @@ final class TaskTime {
         clocks.put(node, clock);
     }
 
+    void add(Node node, AsyncOperator<?, ?> operator) {
+        async.put(node, operator);
+    }
+
     void add(ShuffleWriter writer) {
         writers.add(writer);
     }
@@ -49,15 +58,19 @@ final class TaskTime {
     void connect(Set<Node> sources, int generation) {
         this.generation = generation;
         clocks.forEach((node, clock) -> {
-            Set<Node> seen = new HashSet<>(node.parents());
-            Deque<Node> open = new ArrayDeque<>(seen);
-            for (Node ancestor = open.poll(); ancestor != null; ancestor = open.poll()) {
+            // A repartition announces its time only at rest, so it need not know of calls, nor catch up at once.
+            boolean operator = node.repartition() == null;
+            for (Node ancestor : ancestors(node, sources, null)) {
                 if (sources.contains(ancestor)) {
                     Optional.ofNullable(upstreams.get(ancestor)).ifPresent(clock::follows);
-                } else {
-                    Optional.ofNullable(clocks.get(ancestor)).ifPresent(clock::follows);
-                    ancestor.parents().stream().filter(seen::add).forEach(open::add);
+                } else if (holdsBack(ancestor)) {
+                    clock.waitsFor(Objects.requireNonNull(clocks.get(ancestor)).listener()::hold);
+                } else if (operator && async.containsKey(ancestor) && canBeOvertaken(ancestor, node, sources)) {
+                    clock.waitsFor(async.get(ancestor)::hold);
                 }
+            }
+            if (operator && clock.canBeHeld()) {
+                held.add(clock);
             }
             clock.start(generation);
         });
@@ -83,6 +96,16 @@ final class TaskTime {
                 clock.advance(generation);
             }
         }
+    }
+
+    /** Whether a hold has kept an operator's clock behind. It must catch up between records, not between batches. */
+    boolean heldBehind() {
+        for (int i = 0; i < held.size(); i++) {
+            if (held.get(i).behind()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Applies the idle timeout and sends markers, and gives the time at which to call again. */
@@ -125,6 +148,33 @@ final class TaskTime {
     /** Puts the clocks that have moved into their stores. */
     void save() {
         clocks.values().forEach(OperatorClock::save);
+    }
+
+    private boolean holdsBack(Node node) {
+        OperatorClock clock = clocks.get(node);
+        return clock != null && clock.listener().holdsBack();
+    }
+
+    /**
+     * Whether later records can reach an operator before those that are in a call: by another branch, or because these
+     * were held back earlier on. Calls keep their own order, and those of other sources are drained first.
+     */
+    private boolean canBeOvertaken(Node call, Node operator, Set<Node> sources) {
+        Set<Node> beforeCall = ancestors(call, sources, null);
+        return !Collections.disjoint(beforeCall, ancestors(operator, sources, call))
+                || beforeCall.stream().anyMatch(node -> !sources.contains(node) && holdsBack(node));
+    }
+
+    /** What lies upstream of a node as far as the task's sources, and can reach it without passing the avoided one. */
+    private static Set<Node> ancestors(Node node, Set<Node> sources, @Nullable Node avoided) {
+        Set<Node> seen = new HashSet<>(node.parents());
+        Deque<Node> open = new ArrayDeque<>(seen);
+        for (Node ancestor = open.poll(); ancestor != null; ancestor = open.poll()) {
+            if (!sources.contains(ancestor) && !ancestor.equals(avoided)) {
+                ancestor.parents().stream().filter(seen::add).forEach(open::add);
+            }
+        }
+        return seen;
     }
 
     private long followWallClock(OperatorClock clock, long now, Conditions conditions, BooleanSupplier atRest) {

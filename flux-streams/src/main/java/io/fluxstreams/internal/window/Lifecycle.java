@@ -124,9 +124,14 @@ final class Lifecycle implements Clock.Listener {
     }
 
     @Override
+    public boolean holdsBack() {
+        return shape.finalResults();
+    }
+
+    @Override
     public long hold() {
         // An open window that has no row yet may get one, and its result must not be late either.
-        return shape.finalResults() && !closings.isEmpty()
+        return !closings.isEmpty()
                 ? shape.lowestTimestampEndingAfter(Math.min(closings.firstEnd() - 1, closedEnd))
                 : Clock.NEVER;
     }
