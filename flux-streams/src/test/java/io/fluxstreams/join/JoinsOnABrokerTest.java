@@ -2,11 +2,13 @@ package io.fluxstreams.join;
 
 import static io.fluxstreams.join.Fixtures.TEXT;
 import static io.fluxstreams.join.Fixtures.topic;
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.FluxStreams;
+import io.fluxstreams.GlobalKTable;
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
@@ -86,6 +88,62 @@ class JoinsOnABrokerTest {
                 awaitRows(app, joined, expected);
             });
         }
+    }
+
+    /** At the restart one record waits for its match, one for its window to close, and one out its grace period. */
+    @Test
+    void streamVersionedAndGlobalJoinsGoOnFromTheirChangelogs() {
+        List.of("left", "right", "rates", "names").forEach(name -> create(name, 1));
+        long t = System.currentTimeMillis() - 60_000;
+        send(List.of(
+                new Input("names", "a", "Ann", t),
+                new Input("rates", "a", "old", t),
+                new Input("rates", "c", "old", t),
+                new Input("rates", "a", "new", t + 102),
+                new Input("left", "z", "l", t + 60),
+                new Input("left", "a", "l", t + 100),
+                new Input("left", "b", "l", t + 101),
+                new Input("left", "c", "l", t + 102),
+                new Input("right", "z", "r", t + 61),
+                new Input("right", "c", "r", t + 103)));
+        KTable<String, String> before = chainOfJoins(builder, ofMillis(50));
+        run(builder.build(), app -> awaitRows(app, before, Map.of("z", "l+r+null+null")));
+
+        // The history grows, but what it has forgotten stays so: the rate of d may have been replaced in that time.
+        send(List.of(
+                new Input("rates", "d", "forgotten", t + 20),
+                new Input("rates", "b", "new", t + 104),
+                new Input("rates", "c", "new", t + 104),
+                new Input("left", "d", "l", t + 500),
+                new Input("left", "end", "l", t + 1000),
+                new Input("right", "b", "r", t + 108),
+                new Input("right", "d", "r", t + 500),
+                new Input("right", "end", "r", t + 1000)));
+        directory = directory.resolve("empty");
+        Topology.Builder again = Topology.builder();
+        KTable<String, String> after = chainOfJoins(again, ofSeconds(10));
+        Map<String, String> expected = Map.of(
+                "z", "l+r+null+null",
+                "a", "l+null+old+Ann",
+                "b", "l+r+new+null",
+                "c", "l+r+old+null",
+                "d", "l+r+null+null");
+        run(again.build(), app -> awaitRows(app, after, expected));
+    }
+
+    /** A result that came twice would show twice in its row. */
+    private KTable<String, String> chainOfJoins(Topology.Builder builder, Duration history) {
+        KTable<String, String> rates =
+                builder.table("rates", topic(id + "-rates")).versioned(history);
+        GlobalKTable<String, String> names = builder.globalTable("names", topic(id + "-names"));
+        return builder.stream(topic(id + "-left"))
+                .leftJoin("pairs", builder.stream(topic(id + "-right")), Fixtures::pair, JoinWindow.of(ofMillis(10)))
+                .withValueSerde(TEXT)
+                .leftJoin(rates, Fixtures::pair, Grace.of("waiting", ofMillis(20)))
+                .leftJoin(names, (key, value) -> key, Fixtures::pair)
+                .withValueSerde(TEXT)
+                .groupByKey()
+                .reduce("results", String::concat);
     }
 
     private Topic<String, String> create(String name, int partitions) {

@@ -39,6 +39,7 @@ public final class History<S> {
     private final Clock clock;
     private final Agenda pruning;
     private final Sweep sweep;
+    private long horizon;
 
     History(OperatorContext context, Spec spec, Codec<S> rows, Clock clock) {
         this.store = context.store(spec.store());
@@ -47,12 +48,12 @@ public final class History<S> {
         this.clock = clock;
         this.pruning = new Agenda(store, PRUNING);
         this.sweep = new Sweep(context, this::pruneOne);
+        this.horizon = horizonOf(store);
     }
 
     /** Whether a history is complete as far back as a time. */
     static boolean reaches(CachedStore<byte[]> store, long timestamp) {
-        byte[] horizon = store.read(store.slot(HORIZON));
-        return horizon == null || timestamp >= time(horizon);
+        return timestamp >= horizonOf(store);
     }
 
     /** A key's row at a time for which the table's own store has none. */
@@ -67,8 +68,12 @@ public final class History<S> {
 
     /** Moves time on to an update, and tells whether the history still reaches back to it. */
     boolean observe(long timestamp) {
-        long horizon = Times.minus(clock.observe(timestamp), retention);
-        store.put(HORIZON, ByteBuffer.allocate(Long.BYTES).putLong(horizon).array(), 0);
+        // It never goes back, since a retention that has been made longer brings no pruned version back.
+        long reach = Times.minus(clock.observe(timestamp), retention);
+        if (reach > horizon) {
+            horizon = reach;
+            store.put(HORIZON, ByteBuffer.allocate(Long.BYTES).putLong(horizon).array(), 0);
+        }
         sweep.run();
         return timestamp >= horizon;
     }
@@ -144,6 +149,11 @@ public final class History<S> {
         List<Stored<byte[]>> found =
                 time == Long.MAX_VALUE ? List.of() : store.scan(WindowKeys.range(key, time + 1, Long.MAX_VALUE), 1);
         return found.isEmpty() ? null : found.get(0);
+    }
+
+    private static long horizonOf(CachedStore<byte[]> store) {
+        byte[] stored = store.read(store.slot(HORIZON));
+        return stored == null ? Long.MIN_VALUE : time(stored);
     }
 
     private static byte[] deletionKey(byte[] key) {
