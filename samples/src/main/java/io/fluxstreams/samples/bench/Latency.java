@@ -30,7 +30,6 @@ import tools.jackson.databind.node.ObjectNode;
 final class Latency implements Workload {
     private static final int PER_SECOND = 1_000;
     private static final long SPACING_NANOS = 1_000_000_000L / PER_SECOND;
-    private static final int MAX_WARM_UP_SECONDS = 10;
 
     /** When each record's count came. It must come once, and be 1. Record 0 shows that the side has started. */
     static final class Arrivals {
@@ -75,8 +74,8 @@ final class Latency implements Workload {
     public void run(Bench bench) throws Exception {
         ObjectNode line = Bench.line(name(), Guarantee.EXACTLY_ONCE_V2).put("records_per_s", PER_SECOND);
         boolean correct = true;
-        for (Side side : new Side[] {Side.FLUX, Side.PEER}) {
-            if (bench.options().sides.contains(side)) {
+        for (Side side : bench.options().sides.stream().distinct().toList()) {
+            if (side != Side.BARE) {
                 try (LiveSide live = new LiveSide(bench, side)) {
                     correct &= measure(bench, live, side, line);
                     live.delete();
@@ -93,7 +92,7 @@ final class Latency implements Workload {
 
     private static boolean measure(Bench bench, LiveSide live, Side side, ObjectNode line) throws Exception {
         int seconds = bench.options().seconds;
-        int first = 1 + Math.min(seconds, MAX_WARM_UP_SECONDS) * PER_SECOND;
+        int first = 1 + seconds * PER_SECOND;
         int records = first + seconds * PER_SECOND;
         Arrivals consumed = new Arrivals(records);
         Arrivals streamed = new Arrivals(records);
