@@ -55,7 +55,9 @@ final class ApplicationLifecycle implements SmartLifecycle, DisposableBean {
     /** A context whose start fails or is interrupted stops nothing that it has not seen running. */
     @Override
     public void destroy() {
-        app.stop().timeout(RELEASE_PATIENCE, Mono.empty()).block();
+        if (app.health().live()) {
+            app.stop().timeout(RELEASE_PATIENCE, Mono.empty()).block();
+        }
     }
 
     @Override
