@@ -10,7 +10,7 @@ import org.apache.kafka.common.TopicPartition;
 /**
  * What a reset did, or in a dry run would do.
  *
- * @param deletedTopics the application's changelogs, repartition topics and manifest
+ * @param deletedTopics the application's changelogs and repartition topics
  * @param offsets where each input partition starts, by topic and partition
  * @param keptTopics topics that are named like the application's own, but that it has not recorded as such
  */

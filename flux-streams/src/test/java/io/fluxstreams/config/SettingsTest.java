@@ -292,6 +292,20 @@ class SettingsTest {
     }
 
     @Test
+    void theLinesOfAKeyThatLacksItsBackslashesAreNotShown() throws IOException {
+        List<String> lines = List.of(
+                "application.id=orders",
+                "bootstrap.servers=a:1",
+                "ssl.keystore.key=-----BEGIN PRIVATE KEY-----",
+                "MIIE+/" + SECRET,
+                SECRET + "==");
+
+        Settings settings = Settings.load(Files.write(dir.resolve("app.properties"), lines));
+
+        assertThat(settings + " " + settings.warnings()).contains("backslash").doesNotContain(SECRET);
+    }
+
+    @Test
     void theManualsExampleBuilds() {
         SimpleMeterRegistry registry = new SimpleMeterRegistry();
         Settings settings = Settings.builder("orders", "localhost:9092")

@@ -29,8 +29,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.GroupNotEmptyException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.errors.UnstableOffsetCommitException;
 
@@ -155,15 +157,23 @@ public final class Cluster implements AutoCloseable {
         return offsets;
     }
 
-    /** Sets the group's offsets, which the brokers allow only while it has no members. */
-    void commit(Map<TopicPartition, Long> offsets) {
+    /** Sets the group's offsets. Returns false, having set none, if the brokers refuse because it has a member. */
+    boolean commit(Map<TopicPartition, Long> offsets) {
         Map<TopicPartition, OffsetAndMetadata> request = new HashMap<>();
         offsets.forEach((partition, offset) -> request.put(partition, new OffsetAndMetadata(offset)));
-        if (!request.isEmpty()) {
-            retry(() -> await(
-                    "set the offsets of group " + config.applicationId(),
-                    admin.alterConsumerGroupOffsets(config.applicationId(), request)
-                            .all()));
+        try {
+            if (!request.isEmpty()) {
+                retry(() -> await(
+                        "set the offsets of group " + config.applicationId(),
+                        admin.alterConsumerGroupOffsets(config.applicationId(), request)
+                                .all()));
+            }
+            return true;
+        } catch (FluxStreamsException e) {
+            if (e.getCause() instanceof UnknownMemberIdException || e.getCause() instanceof GroupNotEmptyException) {
+                return false;
+            }
+            throw e;
         }
     }
 

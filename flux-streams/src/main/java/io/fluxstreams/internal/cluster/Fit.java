@@ -37,7 +37,7 @@ final class Fit {
         if (isFree()) {
             wanted.values().forEach(this::check);
             checkDropped();
-            if (isTakeover()) {
+            if (survey.isTakeover()) {
                 survey.unclaimed().stream()
                         .filter(topic -> !wanted.containsKey(topic.name()))
                         .forEach(this::checkLeftBehind);
@@ -51,13 +51,6 @@ final class Fit {
 
     Config configOf(String topic) {
         return configs.computeIfAbsent(topic, cluster::configOf);
-    }
-
-    /** Kafka Streams keeps its stream time beside each offset that it commits, and Flux Streams keeps nothing there. */
-    private boolean isTakeover() {
-        return survey.manifest.isEmpty()
-                && survey.committed.values().stream()
-                        .anyMatch(offset -> offset.metadata().matches("A[Qg][A-Za-z0-9+/]{10,}=*"));
     }
 
     private void checkOutputs(Plan plan) {
@@ -84,7 +77,7 @@ final class Fit {
             return false;
         }
         Group group = survey.group;
-        if (group.isForeign() || (group.isLive() && isTakeover() && !wanted.isEmpty())) {
+        if (group.isForeign() || (group.isLive() && survey.isTakeover() && !wanted.isEmpty())) {
             problems.add("The group " + survey.applicationId + " is live, with members that are not Flux Streams: "
                     + group.describeMembers() + ". Stop them and wait until they have left, which can take their"
                     + " session.timeout.ms, or choose another application.id.");
@@ -103,6 +96,13 @@ final class Fit {
         if (owner.isPresent()) {
             problems.add("Topic " + want.name() + " belongs to application " + owner.get() + ". Give the table or"
                     + " operator another name, or choose another application.id.");
+            return;
+        }
+        if (isStranger(want, topic)) {
+            problems.add("Topic " + want.name() + " has records, but nothing shows that they are the state of"
+                    + " application " + survey.applicationId + ". Give the table another name, or choose another"
+                    + " application.id. If Kafka Streams wrote them under this id and its offsets have expired, set"
+                    + " the group's offsets with kafka-consumer-groups --reset-offsets.");
             return;
         }
         if (topic.partitions().size() != want.partitions()) {
@@ -131,6 +131,14 @@ final class Fit {
         }
     }
 
+    /** Claiming somebody else's topic would write into it, and let a reset delete it. */
+    private boolean isStranger(Wanted want, TopicDescription topic) {
+        return want.role() != Role.REPARTITION
+                && !survey.manifest.containsKey(want.name())
+                && !survey.hasUnrecordedPast()
+                && !cluster.isEmpty(topic);
+    }
+
     private void checkMissing(Wanted want) {
         Manifest.Entry entry = survey.manifest.get(want.name());
         String create = " create the topic with " + want.partitions() + " partitions and cleanup.policy="
@@ -138,7 +146,7 @@ final class Fit {
         if (entry != null && entry.wasCreated() && !survey.committed.isEmpty()) {
             problems.add("Topic " + want.name() + " has been deleted, and the application would go on without what it"
                     + " held. Reset the application to rebuild it. To accept the loss," + create);
-        } else if (want.table() && want.role() == Role.KEY_VALUE && isTakeover()) {
+        } else if (want.table() && want.role() == Role.KEY_VALUE && survey.isTakeover()) {
             problems.add("Kafka Streams left no changelog " + want.name() + ", so that table would start empty. Give"
                     + " it the name of the store that it replaces. A store without a changelog, such as a source table"
                     + " under topology.optimization, cannot carry over: use a new application.id. To start it empty,"

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fluxstreams.error.FluxStreamsException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Layout: the compacted topic {@code <application.id>-flux-manifest}, with one partition. A key is a topic's name,
  * and a value is the text {@code FXMF 1 <role> <topic id>}, both in UTF-8. The role is a {@link Role} in lower case. A
- * topic is claimed, with the zero id, before it is created.
+ * topic is claimed, with the zero id, before it is created. A tombstone withdraws an entry.
  */
 public final class Manifest {
     private static final String SUFFIX = "-flux-manifest";
@@ -70,7 +71,11 @@ public final class Manifest {
         String topic = topicOf(applicationId);
         Map<String, Entry> entries = new TreeMap<>();
         Records.scan(cluster, Map.of(new TopicPartition(topic, 0), 0L), record -> {
-            entries.put(text(record.key()), decode(topic, text(record.value())));
+            if (record.value() == null) {
+                entries.remove(text(record.key()));
+            } else {
+                entries.put(text(record.key()), decode(topic, text(record.value())));
+            }
             return false;
         });
         return entries;
@@ -85,6 +90,16 @@ public final class Manifest {
                             .map(e -> new ProducerRecord<>(topic, 0, e.getKey().getBytes(UTF_8), encode(e.getValue())))
                             .toList());
         }
+    }
+
+    /** Withdraws entries, in the order given. */
+    static void erase(Cluster cluster, List<String> names) {
+        String topic = topicOf(cluster.config().applicationId());
+        Records.write(
+                cluster,
+                names.stream()
+                        .map(name -> new ProducerRecord<byte[], byte[]>(topic, 0, name.getBytes(UTF_8), null))
+                        .toList());
     }
 
     private static byte[] encode(Entry entry) {

@@ -3,13 +3,13 @@ package io.fluxstreams.internal.cluster;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.cluster.Manifest.Role;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * A reset of one application: worked out when it is made, and carried out by {@link #apply}.
  *
  * <p>Rewound offsets beside old state would count input twice. So the manifest is marked first, which keeps instances
- * from starting, and deleted last. A reset that is cut short can be run again.
+ * from starting, and unmarked last. A reset that is cut short can be run again. The manifest keeps its inputs, since
+ * the next reset must still know which of them are tables.
  */
 public final class Rewind {
     private final Cluster cluster;
@@ -38,13 +39,11 @@ public final class Rewind {
         survey = new Survey(cluster);
         manifest = Manifest.topicOf(survey.applicationId);
         if (survey.group.isLive()) {
-            throw new FluxStreamsException("Application " + survey.applicationId + " cannot be reset while its group is"
-                    + " live: " + survey.group.describeMembers() + ". Stop every instance. One that was killed, or"
-                    + " has a group.instance.id, stays a member for its session.timeout.ms.");
+            throw live(survey.group);
         }
         owned = survey.candidates.values().stream().filter(survey::owns).toList();
         unclaimed = survey.unclaimed().stream().map(TopicDescription::name).toList();
-        if (survey.manifest.isEmpty() && !unclaimed.isEmpty() && !survey.committed.isEmpty()) {
+        if (survey.hasUnrecordedPast() && !unclaimed.isEmpty()) {
             throw new FluxStreamsException("Application " + survey.applicationId + " cannot be reset: it seems to keep"
                     + " state in " + String.join(", ", unclaimed) + ", but has no manifest to say so. Reset a Kafka"
                     + " Streams application with kafka-streams-application-reset, or delete those topics first.");
@@ -54,12 +53,7 @@ public final class Rewind {
 
     /** The topics that are deleted. */
     public List<String> topics() {
-        List<String> topics =
-                new ArrayList<>(owned.stream().map(TopicDescription::name).toList());
-        if (survey.topicNames.contains(manifest)) {
-            topics.add(manifest);
-        }
-        return topics;
+        return owned.stream().map(TopicDescription::name).toList();
     }
 
     /** The topics that are named like the application's own, but are not known to be. */
@@ -75,17 +69,31 @@ public final class Rewind {
     public void apply() {
         // A killed instance's transaction could otherwise still commit its offsets over ours.
         cluster.stableCommitted(offsets.keySet());
-        boolean stateful = survey.topicNames.contains(manifest);
+        boolean stateful = !survey.manifest.isEmpty();
         if (stateful) {
             Manifest.write(cluster, Map.of(manifest, new Manifest.Entry(Role.RESETTING)));
         }
         // The brokers refuse this if an instance has joined since the survey, so it comes before any deletion.
-        cluster.commit(offsets);
+        if (!cluster.commit(offsets)) {
+            if (stateful && !survey.manifest.containsKey(manifest)) {
+                Manifest.erase(cluster, List.of(manifest));
+            }
+            throw live(Group.of(cluster));
+        }
         if (stateful) {
             forgetOffsets();
             delete(owned);
-            delete(List.of(cluster.describe(manifest)));
+            Stream<String> claims = survey.manifest.entrySet().stream()
+                    .filter(entry -> entry.getValue().role().isOwned())
+                    .map(Map.Entry::getKey);
+            Manifest.erase(cluster, Stream.concat(claims, Stream.of(manifest)).toList());
         }
+    }
+
+    private FluxStreamsException live(Group group) {
+        return new FluxStreamsException("Application " + survey.applicationId + " cannot be reset while its group is"
+                + " live: " + group.describeMembers() + ". Stop every instance. One that was killed, or has a"
+                + " group.instance.id, stays a member for its session.timeout.ms.");
     }
 
     private Map<TopicPartition, Long> targets(@Nullable Instant from) {

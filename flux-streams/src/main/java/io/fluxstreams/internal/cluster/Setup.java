@@ -16,9 +16,7 @@ import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
-import org.apache.kafka.common.errors.GroupNotEmptyException;
 import org.apache.kafka.common.errors.TopicExistsException;
-import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -178,13 +176,7 @@ public final class Setup {
         unread.removeAll(survey.committed.keySet());
         Map<TopicPartition, Long> ends = cluster.ends(unread);
         ends.values().removeIf(end -> end > 0);
-        try {
-            cluster.commit(ends);
-        } catch (FluxStreamsException e) {
-            // Another instance has done this, and joined.
-            if (!(e.getCause() instanceof UnknownMemberIdException || e.getCause() instanceof GroupNotEmptyException)) {
-                throw e;
-            }
-        }
+        // This is refused only if another instance has done the same, and joined.
+        cluster.commit(ends);
     }
 }

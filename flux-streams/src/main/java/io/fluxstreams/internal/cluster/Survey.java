@@ -51,6 +51,20 @@ final class Survey {
         return entry != null && entry.owns(topic.topicId());
     }
 
+    /** Kafka Streams keeps its stream time beside each offset that it commits, and Flux Streams keeps nothing there. */
+    boolean isTakeover() {
+        // The offsets of a repartition topic that was left behind outlast a takeover, and a reset.
+        return manifest.values().stream().noneMatch(entry -> entry.role().isOwned())
+                && committed.entrySet().stream()
+                        .filter(offset -> !looksInternal(offset.getKey().topic()))
+                        .anyMatch(offset -> offset.getValue().metadata().matches("A[Qg][A-Za-z0-9+/]{10,}=*"));
+    }
+
+    /** Whether the group has run without a manifest, so that topics which none claims may hold its state. */
+    boolean hasUnrecordedPast() {
+        return isTakeover() || (manifest.isEmpty() && !committed.isEmpty());
+    }
+
     /** The other application whose manifest claims a topic. */
     Optional<String> otherOwner(TopicDescription topic) {
         return otherPossibleOwners(topic.name()).stream()
@@ -62,7 +76,11 @@ final class Survey {
                 .findFirst();
     }
 
-    /** The topics that no manifest claims and that no other group's name accounts for, as Kafka Streams leaves. */
+    /**
+     * The topics that no manifest claims, as Kafka Streams leaves them. A group with a longer name accounts for those
+     * that begin with it. One with a shorter name does not: a group {@code orders} must not hide the state of {@code
+     * orders-v2}.
+     */
     List<TopicDescription> unclaimed() {
         List<TopicDescription> topics = candidates.values().stream()
                 .filter(topic -> !owns(topic) && otherOwner(topic).isEmpty())
@@ -71,6 +89,7 @@ final class Survey {
         return topics.stream()
                 .filter(topic -> isRead(topic.name())
                         || otherPossibleOwners(topic.name()).stream()
+                                .filter(id -> id.length() > applicationId.length())
                                 .noneMatch(id -> groups.contains(id) && !topicNames.contains(Manifest.topicOf(id))))
                 .toList();
     }

@@ -16,6 +16,8 @@ import org.apache.kafka.common.config.ConfigDef;
 /** Settings that have been tidied and found legal, without the ignored ones. Immutable once made. */
 public final class Checked {
     private static final String OLD_CACHE_NAME = "cache.max.bytes.buffering";
+    private static final String STRAY_LINE = "A word with no value is ignored, and not shown in case it is part of a"
+            + " secret. In a file, end a line with a backslash to continue its value on the next.";
 
     private final Map<String, Object> values = new TreeMap<>();
     private final List<String> warnings = new ArrayList<>();
@@ -124,6 +126,13 @@ public final class Checked {
         Optional<String> nearest = scope.isPresent()
                 ? Text.nearest(Scope.bare(name), scope.get().keys().keySet()).map(scope.get().prefix::concat)
                 : Text.nearest(name, knownNames());
+        if (nearest.isEmpty() && !name.contains(".") && value.toString().matches("=*")) {
+            // In a file, each line of a private key that lacks its backslashes reads as such a name.
+            if (!warnings.contains(STRAY_LINE)) {
+                warnings.add(STRAY_LINE);
+            }
+            return;
+        }
         String hint = nearest.map(match -> " Did you mean " + match + "?").orElse("");
         if (scope.isEmpty() && nearest.isPresent()) {
             problems.add(Text.quote(name) + " is unknown." + hint

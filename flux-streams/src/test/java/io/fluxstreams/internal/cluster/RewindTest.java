@@ -11,10 +11,12 @@ import io.fluxstreams.record.OffsetReset;
 import io.fluxstreams.reset.Reset;
 import io.fluxstreams.reset.ResetReport;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AutoClose;
@@ -75,7 +77,8 @@ class RewindTest {
                         new TopicPartition(names, 0), 0L,
                         new TopicPartition(names, 1), 0L));
         assertThat(later.run().block()).isEqualTo(preview);
-        assertThat(site.topics()).containsExactlyInAnyOrder(input, names);
+        assertThat(site.topics()).containsExactlyInAnyOrder(input, names, site.name("flux-manifest"));
+        assertThat(later.run().block().offsets()).as("a second reset").isEqualTo(preview.offsets());
         try (Counter second = start(input, names, OffsetReset.EARLIEST)) {
             second.awaitRows("counts", Map.of("both", 1L));
             second.awaitRows("names", Map.of("k", "an old row"));
@@ -95,10 +98,14 @@ class RewindTest {
 
         ResetReport report = reset.run().block();
 
-        assertThat(report.deletedTopics()).containsExactly(site.name("v2-x-changelog"), site.name("flux-manifest"));
+        assertThat(report.deletedTopics()).containsExactly(site.name("v2-x-changelog"));
         assertThat(report.keptTopics()).containsExactly(lookalike);
         assertThat(site.topics())
-                .containsExactlyInAnyOrder(site.name("v2-y-changelog"), site.name("v2-flux-manifest"), lookalike);
+                .containsExactlyInAnyOrder(
+                        site.name("v2-y-changelog"),
+                        site.name("v2-flux-manifest"),
+                        site.name("flux-manifest"),
+                        lookalike);
         assertThat(reset.run().block().isEmpty()).isTrue();
     }
 
@@ -113,6 +120,44 @@ class RewindTest {
         reset.run().block();
         Setup.prepare(site.cluster, plan);
         assertThat(site.topics()).contains(site.name("x-changelog"));
+    }
+
+    @Test
+    void aResetThatAnInstanceOvertakesLeavesTheApplicationAbleToStart() {
+        Plan plan = prepare(site.id, site.name("x-changelog"));
+        TopicPartition input = new TopicPartition(site.create("in"), 0);
+        site.cluster.commit(Map.of(input, 5L));
+        Rewind rewind = new Rewind(site.cluster, null);
+
+        Map<String, Object> properties = site.cluster.config().mainConsumer();
+        properties.put("auto.offset.reset", "earliest");
+        try (KafkaConsumer<byte[], byte[]> member = new KafkaConsumer<>(properties)) {
+            member.subscribe(List.of(site.create("other")));
+            Site.eventually().pollInSameThread().until(() -> {
+                member.poll(Duration.ofMillis(20));
+                return !member.assignment().isEmpty();
+            });
+            assertThatThrownBy(rewind::apply).hasMessageContaining("group is live");
+        }
+
+        assertThat(site.cluster.committed().get(input).offset()).isEqualTo(5);
+        assertThat(site.topics()).contains(site.name("x-changelog"));
+        Site.eventually().until(() -> !Group.of(site.cluster).isLive());
+        Setup.prepare(site.cluster, plan);
+    }
+
+    @Test
+    void aGroupWithAShorterNameDoesNotHideStateThatNoManifestClaims() {
+        Map<TopicPartition, Long> offsets = Map.of(new TopicPartition(site.create("in"), 0), 5L);
+        String changelog = site.create("v2-x-changelog");
+        Settings longer = site.settings().set("application.id", site.name("v2")).build();
+        site.cluster.commit(offsets);
+        try (Cluster cluster = Preflight.connect(EngineConfig.of(longer))) {
+            cluster.commit(offsets);
+        }
+
+        assertThatThrownBy(() -> Reset.of(longer).run().block()).hasMessageContaining(changelog);
+        assertThat(reset.run().block().keptTopics()).isEmpty();
     }
 
     @Test

@@ -189,6 +189,13 @@ class SetupTest {
     }
 
     @Test
+    void somebodyElsesRecordsAreNotClaimedBecauseOfTheirTopicsName() {
+        site.sendOne(site.create("totals-changelog", 2, Map.of("cleanup.policy", "compact")));
+
+        assertRefused(admin, plan(), changelog + " has records, but nothing shows", "another name");
+    }
+
+    @Test
     void aNewerManifestIsRefusedByName() {
         admin.prepare(plan());
         site.send(List.of(new ProducerRecord<>(site.name("flux-manifest"), changelog, "FXMF 2 something new")));

@@ -8,6 +8,7 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.reset.Reset;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -88,6 +89,11 @@ class TakeoverTest {
 
         assertThat(lastValues(output)).isEqualTo(counts);
         assertThat(counts.values().stream().mapToLong(count -> count).sum()).isEqualTo(1600);
+
+        Reset.of(site.settings().build()).run().block();
+        try (Counter again = start(ours(output))) {
+            again.awaitRows("counts", counts);
+        }
     }
 
     @Test
