@@ -82,6 +82,8 @@ final class Committer implements AutoCloseable {
     // The thread's.
     private @Nullable Writer writer;
     private long backoffMillis = MIN_BACKOFF_MILLIS;
+    /** How many epochs are still to be committed one at a time. */
+    private int alone;
 
     /**
      * Opens the first writer, which blocks, and starts.
@@ -140,11 +142,13 @@ final class Committer implements AutoCloseable {
                 if (round.isEmpty() && writer != null) {
                     round.add(ready.take());
                 }
-                ready.drainTo(round);
+                ready.drainTo(round, alone > 0 ? 1 - round.size() : Integer.MAX_VALUE);
                 if (attempt(round)) {
                     round.clear();
+                    alone = Math.max(0, alone - 1);
                     backoffMillis = MIN_BACKOFF_MILLIS;
                 } else {
+                    splitIfBroken(round);
                     backOff();
                 }
             }
@@ -157,6 +161,19 @@ final class Committer implements AutoCloseable {
         } finally {
             Thread.interrupted();
             closeWriter(CLOSE_TIMEOUT);
+        }
+    }
+
+    /**
+     * Slow brokers take partitions into a transaction almost one by one. A round that has timed out for its width would
+     * do so again and again, and only grow, so its epochs go separately.
+     */
+    private void splitIfBroken(List<Ready> round) {
+        if (writer == null && round.size() > 1) {
+            alone = round.size();
+            List<Ready> rest = round.subList(1, round.size());
+            ready.addAll(rest);
+            rest.clear();
         }
     }
 

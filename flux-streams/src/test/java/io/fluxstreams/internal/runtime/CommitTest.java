@@ -5,14 +5,20 @@ import static io.fluxstreams.internal.runtime.Rig.eventually;
 import static io.fluxstreams.internal.runtime.Rig.get;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fluxstreams.internal.kafka.Writer;
 import io.fluxstreams.internal.kafka.Writer.Setback;
 import io.fluxstreams.internal.runtime.Rig.App;
 import io.fluxstreams.state.StoreException;
 import io.fluxstreams.status.State;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -67,6 +73,32 @@ class CommitTest {
 
     private static void crash() {
         throw new InternalError("crash");
+    }
+
+    @Test
+    void aRoundThatIsTooWideToCommitIsSplit() {
+        AtomicInteger refused = new AtomicInteger();
+        UnaryOperator<Writer> narrow = real -> (Writer) Proxy.newProxyInstance(
+                Writer.class.getClassLoader(), new Class<?>[] {Writer.class}, (proxy, method, args) -> {
+                    // The first failure gives the other task the time to join the round.
+                    if (method.getName().equals("sendOffsets")
+                            && (((Map<?, ?>) args[0]).size() > 1 || refused.get() == 0)) {
+                        refused.incrementAndGet();
+                        throw new Setback(Setback.Kind.BROKEN, null);
+                    }
+                    try {
+                        return method.invoke(real, args);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                });
+        App app =
+                rig.app("a", rig.counting(), new Seams(narrow, store -> store)).start();
+        eventually(() -> {
+            rig.feed(1);
+            assertThat(refused).hasValueGreaterThan(1);
+        });
+        rig.assertCountedExactlyOnce(app);
     }
 
     @Test

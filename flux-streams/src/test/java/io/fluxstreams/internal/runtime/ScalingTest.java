@@ -26,6 +26,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
 import java.util.regex.Pattern;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -102,6 +103,26 @@ class ScalingTest {
             c.awaitRunningWith(4);
         });
         rig.assertCountedExactlyOnce(c);
+    }
+
+    @Test
+    void aSurvivorEndsADepartedInstancesTransactionThoughItGainsNoTask() {
+        try (Rig one = new Rig(directory, 1)) {
+            one.start("owner", one.counting());
+            App spare = one.start("spare", one.counting());
+            String id = one.id + "-" + spare.self().id();
+            try (var leftOpen = one.producer(Map.of("transactional.id", id, "transaction.timeout.ms", 600_000))) {
+                leftOpen.initTransactions();
+                leftOpen.beginTransaction();
+                var unused = leftOpen.send(new ProducerRecord<>(one.out, bytes("k0"), bytes(9)));
+                leftOpen.flush();
+                spare.stop();
+
+                one.feed(1);
+                one.awaitInputCommitted();
+                assertThat(one.output(value -> value.length).get("k0")).hasSize(1);
+            }
+        }
     }
 
     @Test
