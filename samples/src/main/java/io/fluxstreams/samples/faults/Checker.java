@@ -22,7 +22,7 @@ final class Checker {
         }
     }
 
-    /** Records of one lane must come in the order of their ranks. */
+    /** Within a partition, the records of one lane must come in the order of their ranks. */
     private record Place(String lane, int rank) {}
 
     /** How a topic or table differs from what it should be. Each list holds the records or rows at fault. */
@@ -93,7 +93,7 @@ final class Checker {
                 finding.wrong().add(line.text());
             } else if (!seen.add(line.text())) {
                 finding.duplicated().add(line.text());
-            } else if (reached.merge(place.lane(), place.rank(), Math::max) > place.rank()) {
+            } else if (reached.merge(line.partition() + place.lane(), place.rank(), Math::max) > place.rank()) {
                 finding.reordered().add(line.text());
             }
         }

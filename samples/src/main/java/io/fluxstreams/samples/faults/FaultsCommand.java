@@ -109,6 +109,8 @@ public final class FaultsCommand implements Callable<Integer> {
         settings.put("application.id", "shop");
         settings.put("bootstrap.servers", servers);
         settings.put("session.timeout.ms", String.valueOf(Saboteur.SESSION_TIMEOUT.toMillis()));
+        // On a busy machine, three brokers can need more than the default for one task's partitions.
+        settings.put("transaction.timeout.ms", "25000");
         settings.put("num.stream.threads", "2");
         settings.put("num.standby.replicas", String.valueOf(seed & 1));
         settings.put("rocksdb.memory.bytes", String.valueOf(8 << 20));

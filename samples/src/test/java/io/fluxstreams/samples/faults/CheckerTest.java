@@ -41,6 +41,12 @@ class CheckerTest {
     }
 
     @Test
+    void expectsNoOrderAcrossOutputPartitions() {
+        List<Line> output = List.of(new Line(2, 0, "o2", "o2 a1 27"), new Line(0, 0, "o1", "o1 a1 17"));
+        assertThat(checker.checkTopic(Shop.PRICED, output).reordered()).isEmpty();
+    }
+
+    @Test
     void findsMissingWrongAndSurplusRows() {
         Finding finding = checker.checkBalances("table", Map.of("a1", 98L, "a3", 1L));
         assertThat(finding.lost()).containsExactly("a2");
