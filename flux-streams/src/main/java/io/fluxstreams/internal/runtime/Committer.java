@@ -70,6 +70,7 @@ final class Committer implements AutoCloseable {
 
     private final Supplier<Writer> writers;
     private final @Nullable GroupMember plainOffsets;
+    private final long pauseNanos;
     private final Meters meters;
     private final Consumer<Throwable> onFailure;
     private final BlockingQueue<Ready> ready = new LinkedTransferQueue<>();
@@ -89,15 +90,18 @@ final class Committer implements AutoCloseable {
      * Opens the first writer, which blocks, and starts.
      *
      * @param plainOffsets commits the offsets under at-least-once; null under exactly-once
+     * @param pause the time between one round and the next
      */
     Committer(
             Supplier<Writer> writers,
             @Nullable GroupMember plainOffsets,
+            Duration pause,
             Meters meters,
             Threads threads,
             Consumer<Throwable> onFailure) {
         this.writers = writers;
         this.plainOffsets = plainOffsets;
+        this.pauseNanos = TimeUnit.NANOSECONDS.convert(pause);
         this.meters = meters;
         this.onFailure = onFailure;
         writer = writers.get();
@@ -147,6 +151,9 @@ final class Committer implements AutoCloseable {
                     round.clear();
                     alone = Math.max(0, alone - 1);
                     backoffMillis = MIN_BACKOFF_MILLIS;
+                    // The brokers are still ending the transaction, and would make the next one back off for longer.
+                    // Meanwhile the tasks of this round seal again, so that all share the next.
+                    TimeUnit.NANOSECONDS.sleep(pauseNanos);
                 } else {
                     splitIfBroken(round);
                     backOff();

@@ -13,6 +13,7 @@ import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.task.Task;
+import io.fluxstreams.internal.task.TaskSettings;
 import io.fluxstreams.state.StoreException;
 import io.fluxstreams.status.State;
 import java.time.Duration;
@@ -44,6 +45,9 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
 
     private static final Duration STOP_DRAIN = Duration.ofSeconds(3);
     private static final Duration RETIRE_LIMIT = Duration.ofSeconds(8);
+
+    /** A stop waits for the pause between commits, so it stays short whatever the settings. */
+    private static final Duration MAX_COMMIT_PAUSE = Duration.ofMillis(50);
 
     /** How often in a row a task's disk may fail it. */
     private static final int MAX_DISK_FAILURES = 5;
@@ -88,8 +92,17 @@ final class Coordinator implements GroupMember.Listener, ActiveTask.Listener {
                 services.meters().clients(),
                 this);
         committer = new Committer(
-                writers, config.exactlyOnce() ? null : group, services.meters(), services.threads(), lifecycle::fail);
+                writers,
+                config.exactlyOnce() ? null : group,
+                pause(config.taskSettings()),
+                services.meters(),
+                services.threads(),
+                lifecycle::fail);
         group.start();
+    }
+
+    private static Duration pause(TaskSettings settings) {
+        return Collections.min(List.of(settings.commitSpacing(), settings.commitInterval(), MAX_COMMIT_PAUSE));
     }
 
     Plan plan() {
