@@ -8,12 +8,15 @@ import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.samples.host.Jvm;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
@@ -45,7 +48,7 @@ final class Brokers implements AutoCloseable {
 
     Brokers(Path dir) throws IOException {
         this.dir = dir;
-        this.ports = LocalBroker.freePorts(3 * COUNT);
+        this.ports = unusedPorts(3 * COUNT);
         this.proxy = new Proxy(ports.subList(0, COUNT));
         this.admin = Admin.create(Map.of("bootstrap.servers", bootstrapServers(), "request.timeout.ms", 5000));
     }
@@ -137,6 +140,25 @@ final class Brokers implements AutoCloseable {
                 throw new FluxStreamsException(
                         "Broker " + node + " has not started. Run with --data-dir to keep the brokers' logs.");
             }
+        }
+    }
+
+    /** From below the range that Linux hands out, where any new connection could take the port of a broker that is down. */
+    private static List<Integer> unusedPorts(int count) {
+        return new Random()
+                .ints(1000, 20_000, 32_000)
+                .distinct()
+                .filter(Brokers::isFree)
+                .limit(count)
+                .boxed()
+                .toList();
+    }
+
+    private static boolean isFree(int port) {
+        try (ServerSocket probe = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            return probe.isBound();
+        } catch (IOException e) {
+            return false;
         }
     }
 
