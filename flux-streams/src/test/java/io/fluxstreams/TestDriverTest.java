@@ -17,7 +17,9 @@ import org.apache.kafka.clients.producer.internals.BuiltInPartitioner;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.test.StepVerifier;
+import reactor.test.scheduler.VirtualTimeScheduler;
 import reactor.util.retry.Retry;
 
 class TestDriverTest extends DriverFixture {
@@ -35,6 +37,35 @@ class TestDriverTest extends DriverFixture {
         driver.close();
 
         assertThat(out()).containsExactly("k=1", "k=2", "k=3");
+    }
+
+    @Test
+    void aSendDoesNotLeaveItsRecordToAThreadThatIsWaitingForTheDriver() throws InterruptedException {
+        Sinks.One<String> answer = Sinks.one();
+        Thread answering = new Thread(() -> answer.tryEmitValue("late"));
+        List<Thread> handlers = new ArrayList<>();
+        builder.stream(IN)
+                .peek((key, value) -> handlers.add(Thread.currentThread()))
+                .mapAsync((key, value) -> answer.asMono())
+                .to(OUT);
+        Topic<String, String> trigger = Topic.of("trigger", STRINGS, STRINGS);
+        builder.stream(trigger).foreach((key, value) -> {
+            answering.start();
+            while (answering.getState() != Thread.State.BLOCKED && answering.isAlive()) {
+                Thread.onSpinWait();
+            }
+            driver.input(IN).send("b", "2");
+        });
+        // With a clock that stands still, no timer brings a third thread.
+        driver = TestDriver.builder(builder.build())
+                .scheduler(VirtualTimeScheduler.create())
+                .start();
+
+        driver.input(IN).send("a", "1");
+        driver.input(trigger).send("k", "now");
+        answering.join();
+
+        assertThat(handlers).containsExactly(Thread.currentThread(), Thread.currentThread());
     }
 
     @Test

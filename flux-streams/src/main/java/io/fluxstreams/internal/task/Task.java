@@ -44,7 +44,7 @@ public final class Task {
     private final Executor worker;
     private final Timers timers;
 
-    private final AtomicInteger wakeUps = new AtomicInteger();
+    private final AtomicInteger turnsWaiting = new AtomicInteger();
     private final AtomicLong demand = new AtomicLong();
     private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
     private final Sinks.Empty<Void> closed = Sinks.empty();
@@ -136,10 +136,15 @@ public final class Task {
         }
     }
 
+    /**
+     * Makes sure that a turn begins after this. A turn counts only once the worker has it, so nobody relies on a thread
+     * that is still on its way there. At worst two threads each add one, which does no harm.
+     */
     private void wake() {
         Run current = run;
-        if (current != null && !ended && wakeUps.getAndIncrement() == 0) {
+        if (current != null && !ended && turnsWaiting.get() <= 0) {
             worker.execute(current);
+            turnsWaiting.incrementAndGet();
         }
     }
 
@@ -158,17 +163,14 @@ public final class Task {
 
         @Override
         public void run() {
-            wakeUps.set(1);
-            boolean more;
+            turnsWaiting.decrementAndGet();
             try {
-                more = turn();
+                if (!ended && turn()) {
+                    wake();
+                }
             } catch (Throwable e) {
                 // Checked exceptions too: Kotlin and Lombok throw them undeclared.
                 end(() -> epochs.error(e));
-                return;
-            }
-            if (!ended && (more || wakeUps.decrementAndGet() > 0)) {
-                worker.execute(this);
             }
         }
 
