@@ -12,6 +12,7 @@ import io.fluxstreams.internal.log.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.status.Instance;
+import io.fluxstreams.view.TableUnavailableException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -104,11 +105,16 @@ final class KafkaTables implements Tables, AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored")
     public Flux<RecordBatch> read(Map<TopicPartition, Long> from) {
         return Flux.using(
-                this::newReader,
-                reader -> Flux.fromIterable(from.entrySet())
-                        .map(start -> reader.open(start.getKey(), start.getValue()))
-                        .flatMap(Feed::batches, Math.max(1, from.size()), 1),
-                LogReader::close);
+                        this::newReader,
+                        reader -> Flux.fromIterable(from.entrySet())
+                                .map(start -> reader.open(start.getKey(), start.getValue()))
+                                .flatMap(Feed::batches, Math.max(1, from.size()), 1),
+                        LogReader::close)
+                // Subscribers then wait for the end of the application, rather than report a fault.
+                .onErrorMap(
+                        failure -> closed,
+                        failure -> new TableUnavailableException(
+                                TableUnavailableException.Reason.STOPPED, "The application has stopped.", failure));
     }
 
     @Override

@@ -47,6 +47,7 @@ public final class OrdersCommand implements Callable<Integer> {
             host.createTableTopic(OrderTopology.CUSTOMERS.name());
             ConfigurableApplicationContext service = workspace.own(start(host));
             LOG.info("Running. Open http://127.0.0.1:{}/", host.port());
+            LOG.info("Try: curl -N http://127.0.0.1:{}/streams/tables/customer-totals/changes", host.port());
             service.getBean(FluxStreams.class).terminated().block();
         }
         return ExitCode.OK;
