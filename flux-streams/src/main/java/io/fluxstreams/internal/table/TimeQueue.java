@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,6 +50,7 @@ public final class TimeQueue {
 
     private final CachedStore<byte[]> store;
     private final byte prefix;
+    private final LongUnaryOperator timestamp;
 
     /** Every item before {@link #rest}. */
     private final NavigableSet<Item> head = new TreeSet<>();
@@ -57,6 +59,12 @@ public final class TimeQueue {
     private @Nullable KeyRange rest;
 
     public TimeQueue(CachedStore<byte[]> store, int prefix) {
+        this(store, prefix, LongUnaryOperator.identity());
+    }
+
+    /** The function gives the timestamp of the changelog record for an item of a given time. */
+    public TimeQueue(CachedStore<byte[]> store, int prefix, LongUnaryOperator timestamp) {
+        this.timestamp = timestamp;
         this.store = store;
         this.prefix = (byte) prefix;
         this.rest = all();
@@ -69,13 +77,15 @@ public final class TimeQueue {
 
     public void add(long time, byte[] subject, byte[] value) {
         Item item = item(time, subject);
-        store.put(item.key, value, time);
-        if (rest == null || !rest.contains(item.key)) {
-            head.add(item);
-            if (head.size() > MAX_HEAD) {
-                rest = all().intersect(KeyRange.range(head.pollLast().key, null));
-            }
-        }
+        store.put(item.key, value, timestamp.applyAsLong(time));
+        mirror(item);
+    }
+
+    /** Adds an item that is all key. It may cost a read, but never reaches the changelog if removed within the epoch. */
+    public void addTentatively(long time, byte[] subject) {
+        Item item = item(time, subject);
+        store.update(store.slot(item.key), NO_VALUE, timestamp.applyAsLong(time));
+        mirror(item);
     }
 
     /** The earliest item, or null. */
@@ -101,7 +111,7 @@ public final class TimeQueue {
 
     public void remove(Item item) {
         head.remove(item);
-        store.put(item.key, null, item.time);
+        store.put(item.key, null, timestamp.applyAsLong(item.time));
     }
 
     /** Removes an item if there is one. */
@@ -110,10 +120,19 @@ public final class TimeQueue {
         if (rest != null && rest.contains(item.key)) {
             Slot<byte[]> slot = store.slot(item.key);
             if (slot.exists()) {
-                store.update(slot, null, time);
+                store.update(slot, null, timestamp.applyAsLong(time));
             }
         } else if (head.contains(item)) {
             remove(item);
+        }
+    }
+
+    private void mirror(Item item) {
+        if (rest == null || !rest.contains(item.key)) {
+            head.add(item);
+            if (head.size() > MAX_HEAD) {
+                rest = all().intersect(KeyRange.range(head.pollLast().key, null));
+            }
         }
     }
 

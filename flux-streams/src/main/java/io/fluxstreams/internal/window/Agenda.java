@@ -2,25 +2,18 @@ package io.fluxstreams.internal.window;
 
 import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.store.CachedStore;
-import io.fluxstreams.internal.store.Slot;
-import io.fluxstreams.internal.store.Stored;
 import io.fluxstreams.internal.store.WindowKeys;
-import io.fluxstreams.state.KeyRange;
+import io.fluxstreams.internal.table.TimeQueue;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.NavigableSet;
 import java.util.Objects;
-import java.util.TreeSet;
-import org.jspecify.annotations.Nullable;
+import java.util.function.LongSupplier;
 
 /**
- * A stored queue of rows in the order of their windows' ends. Its front is kept on the heap too, so that the disk is
- * searched once for a page of entries.
+ * Rows in the order of their windows' ends, in a {@link TimeQueue}.
  *
- * <p>An entry's key begins with the agenda's byte and the end (big-endian int64). An entry for one row goes on with the
- * row's key, and has an empty value. A <em>block</em> of rows with one end goes on with a serial
+ * <p>The subject of an item for one row is the row's key. That of a <em>block</em> of rows with one end is a serial
  * number (int64), and its value is each row's key after its length (int32). Blocks cost far fewer writes, but their rows
  * are in no order and cannot be removed.
  */
@@ -28,105 +21,61 @@ final class Agenda {
     static final byte CLOSING = 1;
     static final byte EXPIRY = 2;
 
-    private static final int PREFIX = 1 + Long.BYTES;
+    /** Shorter than any row's key. */
+    private static final int SERIAL = Long.BYTES;
 
-    /** Shorter than the key of any entry for one row. */
-    private static final int BLOCK_KEY = PREFIX + Long.BYTES;
+    private final TimeQueue queue;
 
-    private static final int PAGE = 256;
-    private static final byte[] EMPTY = {};
-
-    private final CachedStore<byte[]> index;
-    private final byte id;
-
-    /** Every entry below {@link #unread}. */
-    private final NavigableSet<byte[]> front = new TreeSet<>(Arrays::compareUnsigned);
-
-    /** Where the entries begin that are only in the store; null if there are none. */
-    private byte @Nullable [] unread;
-
-    Agenda(CachedStore<byte[]> index, byte id) {
-        this.index = index;
-        this.id = id;
-        this.unread = new byte[] {id};
+    /** Changelog records get the present as their timestamp: an end can be far ahead, and would roll the segments. */
+    Agenda(CachedStore<byte[]> index, byte id, LongSupplier present) {
+        this.queue = new TimeQueue(index, id, end -> present.getAsLong());
     }
 
-    void add(byte[] rowKey, long timestamp) {
-        byte[] key = entryKey(rowKey);
-        // Through its slot, so that an entry that is removed again within the epoch never reaches the changelog.
-        index.update(index.slot(key), EMPTY, timestamp);
-        admit(key);
+    void add(byte[] rowKey) {
+        queue.addTentatively(WindowKeys.window(rowKey).end(), rowKey);
     }
 
-    void remove(byte[] rowKey, long timestamp) {
-        byte[] key = entryKey(rowKey);
-        index.put(key, null, timestamp);
-        front.remove(key);
+    void remove(byte[] rowKey) {
+        queue.cancel(WindowKeys.window(rowKey).end(), rowKey);
     }
 
-    void addBlock(long end, long serial, List<byte[]> rowKeys, long timestamp) {
+    void addBlock(long end, long serial, List<byte[]> rowKeys) {
         int size = 0;
         for (byte[] rowKey : rowKeys) {
             size += Integer.BYTES + rowKey.length;
         }
         ByteBuffer value = ByteBuffer.allocate(size);
         rowKeys.forEach(rowKey -> value.putInt(rowKey.length).put(rowKey));
-        byte[] key = ByteBuffer.allocate(BLOCK_KEY)
-                .put(id)
-                .putLong(end)
-                .putLong(serial)
-                .array();
-        index.put(key, value.array(), timestamp);
-        admit(key);
+        queue.add(end, ByteBuffer.allocate(SERIAL).putLong(serial).array(), value.array());
     }
 
     boolean isEmpty() {
-        if (front.isEmpty() && unread != null) {
-            List<Stored<byte[]>> page = index.scan(KeyRange.range(unread, new byte[] {(byte) (id + 1)}), PAGE + 1);
-            unread = page.size() > PAGE ? page.get(PAGE).key() : null;
-            page.stream().limit(PAGE).forEach(entry -> front.add(entry.key()));
-        }
-        return front.isEmpty();
+        return queue.first() == null;
     }
 
-    /** The earliest end; {@link Clock#NEVER} if there is no entry. */
+    /** The earliest end; {@link Clock#NEVER} if there is none. */
     long firstEnd() {
-        return isEmpty() ? Clock.NEVER : ByteBuffer.wrap(front.first()).getLong(1);
+        TimeQueue.Item first = queue.first();
+        return first == null ? Clock.NEVER : first.time();
     }
 
-    /** Removes the entry that {@link #firstEnd} has just told of, and gives the keys of its rows. */
-    List<byte[]> take(long timestamp) {
-        byte[] key = Objects.requireNonNull(front.pollFirst());
-        if (key.length > BLOCK_KEY) {
-            index.put(key, null, timestamp);
-            return List.of(Arrays.copyOfRange(key, PREFIX, key.length));
-        }
-        Slot<byte[]> slot = index.slot(key);
-        ByteBuffer block = ByteBuffer.wrap(Objects.requireNonNullElse(index.edit(slot), EMPTY));
-        index.update(slot, null, timestamp);
-        List<byte[]> rowKeys = new ArrayList<>();
-        while (block.hasRemaining()) {
-            byte[] rowKey = new byte[block.getInt()];
-            block.get(rowKey);
-            rowKeys.add(rowKey);
-        }
+    /** Removes the item that {@link #firstEnd} has just told of, and gives the keys of its rows. */
+    List<byte[]> take() {
+        TimeQueue.Item first = Objects.requireNonNull(queue.first());
+        byte[] subject = first.subject();
+        List<byte[]> rowKeys = subject.length > SERIAL ? List.of(subject) : rowKeysOf(first);
+        queue.remove(first);
         return rowKeys;
     }
 
-    private void admit(byte[] key) {
-        if (unread == null || Arrays.compareUnsigned(key, unread) < 0) {
-            front.add(key);
-            if (front.size() > 2 * PAGE) {
-                unread = front.pollLast();
-            }
+    private List<byte[]> rowKeysOf(TimeQueue.Item block) {
+        ByteBuffer value = ByteBuffer.wrap(Objects.requireNonNullElse(queue.value(block), new byte[0]));
+        List<byte[]> rowKeys = new ArrayList<>();
+        while (value.hasRemaining()) {
+            byte[] rowKey = new byte[value.getInt()];
+            value.get(rowKey);
+            rowKeys.add(rowKey);
         }
-    }
-
-    private byte[] entryKey(byte[] rowKey) {
-        return ByteBuffer.allocate(PREFIX + rowKey.length)
-                .put(id)
-                .putLong(WindowKeys.window(rowKey).end())
-                .put(rowKey)
-                .array();
+        return rowKeys;
     }
 }

@@ -55,8 +55,8 @@ final class WindowLifecycle implements Clock.Listener {
         this.context = context;
         this.shape = Shape.of(spec.windows());
         this.actions = actions;
-        this.closings = new Agenda(index, Agenda.CLOSING);
-        this.expiries = new Agenda(index, Agenda.EXPIRY);
+        this.closings = new Agenda(index, Agenda.CLOSING, this::timestamp);
+        this.expiries = new Agenda(index, Agenda.EXPIRY, this::timestamp);
         this.clock = context.clock(this);
         this.ledger = new Ledger(index, spec.table().name(), spec.windows(), clock.now());
     }
@@ -95,9 +95,9 @@ final class WindowLifecycle implements Clock.Listener {
     void opened(byte[] rowKey, long end) {
         ledger.noteEnd(end);
         if (shape.finalResults()) {
-            closings.add(rowKey, timestamp());
+            closings.add(rowKey);
         } else if (shape.kind() == Windows.Kind.SESSION) {
-            expiries.add(rowKey, timestamp());
+            expiries.add(rowKey);
         } else {
             enterForExpiry(rowKey, end);
         }
@@ -105,7 +105,7 @@ final class WindowLifecycle implements Clock.Listener {
 
     /** Forgets a session that has become part of another. */
     void absorbed(byte[] rowKey) {
-        (shape.finalResults() ? closings : expiries).remove(rowKey, timestamp());
+        (shape.finalResults() ? closings : expiries).remove(rowKey);
     }
 
     void flush() {
@@ -163,7 +163,7 @@ final class WindowLifecycle implements Clock.Listener {
             if (!isClosed(end)) {
                 return false;
             }
-            for (byte[] rowKey : closings.take(timestamp())) {
+            for (byte[] rowKey : closings.take()) {
                 enterForExpiry(rowKey, end);
                 actions.close(rowKey);
             }
@@ -181,7 +181,7 @@ final class WindowLifecycle implements Clock.Listener {
 
     private boolean expirePage() {
         for (int left = PAGE; left > 0 && expiryDue(); ) {
-            List<byte[]> rowKeys = expiries.take(sealedTime);
+            List<byte[]> rowKeys = expiries.take();
             rowKeys.forEach(rowKey -> actions.expire(rowKey, sealedTime));
             left -= rowKeys.size();
         }
@@ -205,6 +205,6 @@ final class WindowLifecycle implements Clock.Listener {
     }
 
     private void write(long end, Block block) {
-        expiries.addBlock(end, ledger.nextBlock(), block.rowKeys, timestamp());
+        expiries.addBlock(end, ledger.nextBlock(), block.rowKeys);
     }
 }
