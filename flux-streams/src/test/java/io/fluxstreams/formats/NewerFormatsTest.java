@@ -8,6 +8,7 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.internal.log.InputRecord;
 import io.fluxstreams.internal.log.Marked;
+import io.fluxstreams.internal.log.NewerFormatException;
 import io.fluxstreams.internal.log.RepartitionFormat;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.store.WindowKeys;
@@ -37,7 +38,7 @@ class NewerFormatsTest {
         "rates-history, 0x00, history format 2",
         "waiting, 0x00, grace buffer format 2",
         "pairs-left, 0x00, join window format 2",
-        "tumbling-index, 0x00, window index format"
+        "tumbling-index, 0x00, window index format 2"
     })
     void aStoreIsRefusedWhenItsTaskStartsWhateverTheErrorPolicy(String store, String key, String refusal) {
         Topology topology = Scenario.topology("events", "codes", "results");
@@ -125,7 +126,12 @@ class NewerFormatsTest {
     void aWindowedKey() {
         byte[] newer = WindowKeys.encode(new byte[] {1}, 0, 10);
         newer[0]++;
-        assertThatThrownBy(() -> WindowKeys.key(newer)).hasMessageContainingAll("windowed row's key", "Upgrade");
+        assertThatThrownBy(() -> WindowKeys.key(newer))
+                .isInstanceOf(NewerFormatException.class)
+                .hasMessageContainingAll("windowed row's key has format 2", "Upgrade");
+        assertThatThrownBy(() -> WindowKeys.key(new byte[] {'k'}))
+                .isNotInstanceOf(NewerFormatException.class)
+                .hasMessageContaining("another kind of operator");
     }
 
     @Test

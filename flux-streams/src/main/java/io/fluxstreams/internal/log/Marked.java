@@ -15,6 +15,7 @@ public enum Marked {
     REQUEST(0xE4, "foreign-key request"),
     RESPONSE(0xE5, "foreign-key response"),
     EXPIRY(0xE6, "expiry"),
+    WINDOW_INDEX(0xF2, "window index"),
     PARTS(0xF6, "parts"),
     TIME(0xF7, "time");
 

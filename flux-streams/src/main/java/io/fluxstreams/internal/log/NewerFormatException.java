@@ -6,7 +6,7 @@ import io.fluxstreams.error.FluxStreamsException;
 public final class NewerFormatException extends FluxStreamsException {
     private static final long serialVersionUID = 1L;
 
-    NewerFormatException(String message) {
+    public NewerFormatException(String message) {
         super(message);
     }
 }

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.store;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.log.NewerFormatException;
 import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.window.Window;
 import java.nio.ByteBuffer;
@@ -41,8 +42,7 @@ public final class WindowKeys {
     /** The serialized key inside a row's key. */
     public static byte[] key(byte[] rowKey) {
         if (rowKey.length <= SUFFIX || rowKey[0] != FORMAT) {
-            throw new FluxStreamsException("A windowed row's key is not in format 1, the one that this release reads."
-                    + " Upgrade Flux Streams, or give the table a new name.");
+            throw unreadable(rowKey);
         }
         byte[] key = new byte[rowKey.length - SUFFIX - 1];
         int length = 0;
@@ -55,6 +55,15 @@ public final class WindowKeys {
     public static Window window(byte[] rowKey) {
         ByteBuffer in = ByteBuffer.wrap(rowKey, rowKey.length - 2 * Long.BYTES, 2 * Long.BYTES);
         return new Window(in.getLong(), in.getLong());
+    }
+
+    private static FluxStreamsException unreadable(byte[] rowKey) {
+        int version = rowKey.length == 0 ? 0 : Byte.toUnsignedInt(rowKey[0]) - 0xF0;
+        return version > 1
+                ? new NewerFormatException("A windowed row's key has format " + version
+                        + ", but this release reads format 1. Upgrade Flux Streams.")
+                : new FluxStreamsException("A windowed row's key is not in format 1: another kind of operator wrote it."
+                        + " Give a changed operator a new name.");
     }
 
     private static ByteBuffer escape(byte[] key, int spare) {

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.window;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.log.Marked;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.Stored;
 import io.fluxstreams.window.Windows;
@@ -11,16 +12,14 @@ import java.util.Locale;
 /**
  * What a windowed aggregation remembers about itself as a whole.
  *
- * <p>Stored in the index under the key {@code 0x00}: the mark {@code 0xF2}; version 1 (int8), which covers the whole
+ * <p>Stored in the index under the key {@code 0x00}: the head of {@link Marked#WINDOW_INDEX}, which covers the whole
  * index; the kind (ASCII {@code T}, {@code H}, {@code L} for sliding, or {@code S}); 1 for final results, else 0; and as
  * big-endian int64 the size, the advance, the close delay, the latest end that was closed under an earlier delay, the
  * greatest end of any window, and the number of blocks written.
  */
 final class Ledger {
     private static final byte[] KEY = {0};
-    private static final byte MARK = (byte) 0xF2;
-    private static final byte VERSION = 1;
-    private static final int DEFINITION = 4 + 2 * Long.BYTES;
+    private static final int DEFINITION = Marked.HEAD + 2 + 2 * Long.BYTES;
 
     private final CachedStore<byte[]> index;
     private final Shape shape;
@@ -38,11 +37,7 @@ final class Ledger {
             return;
         }
         byte[] bytes = stored.value();
-        if (bytes.length < 2 || bytes[0] != MARK || bytes[1] != VERSION) {
-            throw new FluxStreamsException(
-                    "Store '" + index.spec().name() + "' is not in window index format " + VERSION
-                            + ", the one that this release reads. Upgrade Flux Streams, or give the table a new name.");
-        }
+        Marked.WINDOW_INDEX.check(index.spec().name(), bytes);
         if (!Arrays.equals(bytes, 0, DEFINITION, encode(), 0, DEFINITION)) {
             throw new FluxStreamsException(String.format(
                     Locale.ROOT,
@@ -97,9 +92,8 @@ final class Ledger {
             case SLIDING -> 'L';
             case SESSION -> 'S';
         };
-        return ByteBuffer.allocate(DEFINITION + 4 * Long.BYTES)
-                .put(MARK)
-                .put(VERSION)
+        return Marked.WINDOW_INDEX
+                .begin(ByteBuffer.allocate(DEFINITION + 4 * Long.BYTES))
                 .put((byte) kind)
                 .put((byte) (shape.finalResults() ? 1 : 0))
                 .putLong(shape.size())
