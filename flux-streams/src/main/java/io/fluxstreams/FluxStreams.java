@@ -105,11 +105,8 @@ public final class FluxStreams {
      * @throws IllegalStateException if the instance has started
      */
     public void advertise(String address) {
-        engine.advertise(settings.toBuilder()
-                .applicationServer(address)
-                .build()
-                .applicationServer()
-                .orElseThrow());
+        Settings checked = settings.toBuilder().applicationServer(address).build();
+        engine.advertise(Objects.requireNonNull(checked.applicationServer(), "address"));
     }
 
     /** Stops taking input. The instance keeps its tasks and answers queries. */

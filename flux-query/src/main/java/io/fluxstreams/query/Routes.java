@@ -53,7 +53,10 @@ final class Routes {
         this.app = app;
         this.options = options;
         this.hosts = new Hosts(
-                options.hosts, Stream.concat(Stream.of(options.host), app.settings().applicationServer().stream()));
+                options.hosts,
+                Stream.concat(
+                        Stream.of(options.host),
+                        Stream.ofNullable(app.settings().applicationServer())));
         this.rows = new RowRoutes(options.deadline, new ScanMemory(options.scanMemory, options.deadline));
         this.status = new StatusRoutes(app, options.deadline);
         this.changes = changes;

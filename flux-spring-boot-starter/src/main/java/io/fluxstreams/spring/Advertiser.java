@@ -31,7 +31,7 @@ final class Advertiser implements ApplicationListener<WebServerInitializedEvent>
     public void onApplicationEvent(WebServerInitializedEvent event) {
         // Actuator's own server announces itself too, from a child context.
         if (!event.getApplicationContext().equals(context)
-                || app.settings().applicationServer().isPresent()
+                || app.settings().applicationServer() != null
                 || app.health().state() != State.CREATED) {
             return;
         }

@@ -80,7 +80,7 @@ public final class FluxStreamsAutoConfiguration {
     }
 
     static Settings measured(Settings settings, ObjectProvider<MeterRegistry> meters) {
-        MeterRegistry registry = settings.meterRegistry().isEmpty() ? meters.getIfUnique() : null;
+        MeterRegistry registry = settings.meterRegistry() == null ? meters.getIfUnique() : null;
         return registry == null
                 ? settings
                 : settings.toBuilder().meterRegistry(registry).build();

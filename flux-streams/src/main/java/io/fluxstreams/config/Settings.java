@@ -14,7 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -96,9 +95,9 @@ public final class Settings {
                 : Guarantee.EXACTLY_ONCE;
     }
 
-    /** The value of {@code application.server}. */
-    public Optional<String> applicationServer() {
-        return Catalog.APPLICATION_SERVER.find(asMap());
+    /** The value of {@code application.server}, if it is set. */
+    public @Nullable String applicationServer() {
+        return Catalog.APPLICATION_SERVER.find(asMap()).orElse(null);
     }
 
     /** What becomes of a record that fails. */
@@ -110,9 +109,9 @@ public final class Settings {
         };
     }
 
-    /** The registry that was given for the application's metrics. */
-    public Optional<MeterRegistry> meterRegistry() {
-        return Optional.ofNullable(meterRegistry);
+    /** The registry that was given for the application's metrics, if any. */
+    public @Nullable MeterRegistry meterRegistry() {
+        return meterRegistry;
     }
 
     /** The settings that were given and are not ignored, without defaults. Secrets are included: do not log it. */
@@ -216,7 +215,7 @@ public final class Settings {
 
         /** Sets {@code error.policy} and {@code errors.dead.letter.queue.topic.name}. */
         public Builder errorPolicy(ErrorPolicy policy) {
-            String topic = policy.deadLetterTopic().orElse(null);
+            String topic = policy.deadLetterTopic();
             return set(Catalog.ERROR_POLICY.name(), policy.isFatal() ? "fail" : topic == null ? "skip" : "dead_letter")
                     .set(Catalog.DEAD_LETTER_TOPIC.name(), topic);
         }

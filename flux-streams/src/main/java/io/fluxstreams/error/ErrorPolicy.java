@@ -1,7 +1,6 @@
 package io.fluxstreams.error;
 
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,8 +42,8 @@ public final class ErrorPolicy {
     }
 
     /** The dead-letter topic, if this policy has one. */
-    public Optional<String> deadLetterTopic() {
-        return Optional.ofNullable(topic);
+    public @Nullable String deadLetterTopic() {
+        return topic;
     }
 
     @Override

@@ -85,7 +85,7 @@ class SettingsTest {
 
         assertThat(named.asMap()).hasSize(13).isEqualTo(typed.asMap());
         assertThat(named.guarantee()).isEqualTo(Guarantee.AT_LEAST_ONCE);
-        assertThat(named.errorPolicy().deadLetterTopic()).contains("dead");
+        assertThat(named.errorPolicy().deadLetterTopic()).isEqualTo("dead");
     }
 
     @Test
@@ -98,7 +98,7 @@ class SettingsTest {
 
         assertThat(first.toBuilder().build().asMap()).isEqualTo(first.asMap()).containsKey("num.stream.threads");
         assertThat(second.asMap()).containsKey("linger.ms").doesNotContainKey("num.stream.threads");
-        assertThat(second.meterRegistry()).containsSame(meters);
+        assertThat(second.meterRegistry()).isSameAs(meters);
     }
 
     @Test

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,7 @@ public final class EngineConfig {
                 .find(values)
                 .orElseGet(() -> settings.applicationId() + "-"
                         + Integer.toHexString(ThreadLocalRandom.current().nextInt()));
-        meters = settings.meterRegistry().orElseGet(SimpleMeterRegistry::new);
+        meters = Objects.requireNonNullElseGet(settings.meterRegistry(), SimpleMeterRegistry::new);
         clients = new ClientProperties(settings, clientId);
     }
 
@@ -86,7 +87,7 @@ public final class EngineConfig {
     }
 
     public @Nullable String applicationServer() {
-        return settings.applicationServer().orElse(null);
+        return settings.applicationServer();
     }
 
     public @Nullable String groupInstanceId() {

@@ -59,10 +59,7 @@ public final class KafkaEngine implements Engine {
         config = EngineConfig.of(settings);
         address = config.applicationServer();
         lifecycle = new Lifecycle(config.clientId());
-        meters = new Meters(
-                config.meters(),
-                config.applicationId(),
-                settings.meterRegistry().isPresent());
+        meters = new Meters(config.meters(), config.applicationId(), settings.meterRegistry() != null);
         sender = new Sender(() -> KafkaWriter.open(config.plainProducer(), meters.clients()));
         tables = new KafkaTables(config);
         opened.push(meters);

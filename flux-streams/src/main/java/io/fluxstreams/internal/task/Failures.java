@@ -115,7 +115,7 @@ final class Failures {
     }
 
     private void deadLetter(byte @Nullable [] key, byte @Nullable [] value, Headers headers) {
-        String topic = policy.deadLetterTopic().orElse(null);
+        String topic = policy.deadLetterTopic();
         if (topic == null) {
             return;
         }

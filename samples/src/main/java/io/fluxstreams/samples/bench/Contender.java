@@ -53,7 +53,10 @@ final class Contender {
 
     private static void flux(Job job, Job.Topics topics, Map<String, String> settings) {
         FluxStreams app = FluxStreams.create(job.flux(topics), Settings.from(settings));
-        app.settings().applicationServer().ifPresent(address -> serve(app, address));
+        String address = app.settings().applicationServer();
+        if (address != null) {
+            serve(app, address);
+        }
         app.start().then(app.terminated()).subscribe(null, Contender::die);
         Jvm.awaitRelease();
         app.stop().block();

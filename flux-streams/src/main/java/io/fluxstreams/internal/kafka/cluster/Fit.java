@@ -60,13 +60,11 @@ final class Fit {
                         "Output topic " + topic + " does not exist. Create it, or correct its name in the topology.");
             }
         }
-        cluster.config()
-                .taskSettings()
-                .errorPolicy()
-                .deadLetterTopic()
-                .filter(topic -> !survey.topicNames.contains(topic))
-                .ifPresent(topic -> problems.add("Dead-letter topic " + topic
-                        + " does not exist. Create it, or correct errors.dead.letter.queue.topic.name."));
+        String deadLetters = cluster.config().taskSettings().errorPolicy().deadLetterTopic();
+        if (deadLetters != null && !survey.topicNames.contains(deadLetters)) {
+            problems.add("Dead-letter topic " + deadLetters
+                    + " does not exist. Create it, or correct errors.dead.letter.queue.topic.name.");
+        }
     }
 
     /** Whether nothing else is at work on the application's topics. */
