@@ -25,7 +25,10 @@ final class Checker {
     /** Within a partition, the records of one lane must come in the order of their ranks. */
     private record Place(String lane, int rank) {}
 
-    /** How a topic or table differs from what it should be. Each list holds the records or rows at fault. */
+    /**
+     * How a topic or table differs from what it should be. Each list holds the records or rows at fault. A record that
+     * a topic has with another value is in two: the right one is lost, and the one that came is wrong.
+     */
     record Finding(
             String subject,
             int expected,
