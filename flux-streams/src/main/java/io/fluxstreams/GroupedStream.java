@@ -50,7 +50,7 @@ public final class GroupedStream<K, V> {
             return KTable.aggregated(
                     stream.builder, name, stream.partitioned(name), keys, aggregation, aggregation::add);
         }
-        Node shuffle = graph.repartition(stream.node, new Repartition(name, keys, aggregation.serde(), 0, false));
+        Node shuffle = graph.repartition(stream.node, Repartition.ofAccumulators(name, keys, aggregation.serde()));
         shuffle.runs(context -> new PreAggregator<>(context, keys, aggregation, shuffle.isObserved()));
         return KTable.aggregated(stream.builder, name, shuffle, keys, aggregation, aggregation::merge);
     }

@@ -451,8 +451,12 @@ public final class KStream<K, V> {
     }
 
     private Node shuffle(String name, int partitions, boolean optional) {
-        Node shuffle =
-                builder.graph.repartition(node, new Repartition(name, keySerde, valueSerde, partitions, optional));
+        return shuffle(new Repartition(name, keySerde, valueSerde, partitions, optional, false));
+    }
+
+    /** The node that takes this stream through a repartition topic. */
+    Node shuffle(Repartition topic) {
+        Node shuffle = builder.graph.repartition(node, topic);
         return shuffle.runs(context -> new RepartitionWriter<>(
                 context,
                 Objects.requireNonNull(keySerde),

@@ -1,5 +1,7 @@
 package io.fluxstreams;
 
+import io.fluxstreams.internal.plan.Repartition;
+import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.internal.window.Fold;
@@ -65,18 +67,19 @@ public final class WindowedStream<K, V> {
                 && (aggregation.commutes() || (aggregation.canMerge() && stream.valueSerde == null));
         if (!sendsAccumulators) {
             return WindowedTable.aggregated(
-                    name, partitioned(stream, name), windows, aggregation, Fold.adding(aggregation), late);
+                    name, partitioned(stream, stream.partitioned(name)), windows, aggregation, Fold.adding(aggregation), late);
         }
         // One for each record, since only the task that has the window knows whether it is still open.
         boolean dropsNulls = windows.kind() == Windows.Kind.SLIDING;
         KStream<K, A> accumulators = stream.<A>mapValues((key, value) ->
                         key == null || (value == null && dropsNulls) ? null : aggregation.add(null, value))
                 .withValueSerde(aggregation.serde());
+        Node shuffle = accumulators.shuffle(Repartition.ofAccumulators(name, stream.keySerde, aggregation.serde()));
         return WindowedTable.aggregated(
-                name, partitioned(accumulators, name), windows, aggregation, Fold.merging(aggregation), null);
+                name, partitioned(accumulators, shuffle), windows, aggregation, Fold.merging(aggregation), null);
     }
 
-    private static <K, V> KStream<K, V> partitioned(KStream<K, V> stream, String name) {
-        return new KStream<>(stream.builder, stream.partitioned(name), stream.keySerde, stream.valueSerde, false);
+    private static <K, V> KStream<K, V> partitioned(KStream<K, V> stream, Node shuffle) {
+        return new KStream<>(stream.builder, shuffle, stream.keySerde, stream.valueSerde, false);
     }
 }

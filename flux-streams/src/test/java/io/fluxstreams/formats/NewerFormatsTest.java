@@ -105,7 +105,7 @@ class NewerFormatsTest {
 
     @Test
     void aRepartitionRecord() {
-        byte[] newer = RepartitionFormat.wrap(new byte[0]);
+        byte[] newer = RepartitionFormat.wrap(new byte[0], false);
         newer[1] = 0x20;
         InputRecord record = new InputRecord(new TopicPartition("a-repartition", 3), 8, 0, null, newer, null);
         assertThatThrownBy(() -> RepartitionFormat.unwrap(record))

@@ -9,9 +9,14 @@ import org.jspecify.annotations.Nullable;
  * @param keySerde null if unknown, which is an error as soon as the topic is needed; likewise the value's
  * @param partitions zero to adopt the count of whatever the records meet, or else of where they come from
  * @param optional whether the keys are in place already, so that the topic is needed only if partition counts differ
+ * @param accumulators whether it carries an aggregation's accumulators rather than values
  */
 public record Repartition(
-        String name, @Nullable Serde<?> keySerde, @Nullable Serde<?> valueSerde, int partitions, boolean optional) {
+        String name, @Nullable Serde<?> keySerde, @Nullable Serde<?> valueSerde, int partitions, boolean optional, boolean accumulators) {
+    public static Repartition ofAccumulators(String name, @Nullable Serde<?> keySerde, Serde<?> serde) {
+        return new Repartition(name, keySerde, serde, 0, false, true);
+    }
+
     public String topic(String applicationId) {
         return applicationId + "-" + name + "-repartition";
     }

@@ -30,7 +30,13 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
             int partitions,
             boolean repartition,
             @Nullable OffsetReset reset,
-            Node source) {}
+            Node source) {
+        /** Whether it is a repartition topic that carries accumulators rather than values. */
+        public boolean accumulators() {
+            Repartition spec = source.repartition();
+            return spec != null && spec.accumulators();
+        }
+    }
 
     /** What the task of a partition number reads. */
     public List<TopicPartition> partitionsOf(int partition) {

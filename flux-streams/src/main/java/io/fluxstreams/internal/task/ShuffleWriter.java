@@ -55,7 +55,8 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     public void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers) {
         wake();
         int target = key == null ? partition % topic.partitions() : OutputRecord.partitionOf(key, topic.partitions());
-        output.add(new OutputRecord(topic.topic(), target, timestamp, key, RepartitionFormat.wrap(value), headers));
+        byte[] wrapped = RepartitionFormat.wrap(value, topic.accumulators());
+        output.add(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
         if (clock != null) {
             clock.observe(timestamp);
         }

@@ -28,6 +28,7 @@ final class SourceReader {
     private final TopicCodec<Object> values;
     private final @Nullable TimestampExtractor<Object, Object> extractor;
     private final boolean repartition;
+    private final boolean accumulators;
     private final long maxFuture;
     private final Pipeline pipeline;
     private final Downstream<Object, Object> downstream;
@@ -41,6 +42,7 @@ final class SourceReader {
         this.inlet = inlet;
         this.source = input.source();
         this.repartition = input.repartition();
+        this.accumulators = input.accumulators();
         this.pipeline = pipeline;
         this.downstream = pipeline.downstreamOf(source);
         this.maxFuture = maxFuture == null || repartition ? Long.MAX_VALUE : Times.millis(maxFuture);
@@ -85,7 +87,7 @@ final class SourceReader {
         headTimestamp = record.timestamp();
         headMarker = repartition ? RepartitionFormat.marker(record) : null;
         if (headMarker == null) {
-            head = decode(record, repartition ? RepartitionFormat.unwrap(record) : record.value());
+            head = decode(record, repartition ? RepartitionFormat.unwrap(record, accumulators) : record.value());
         }
         if (!hasHead()) {
             inlet.advance();

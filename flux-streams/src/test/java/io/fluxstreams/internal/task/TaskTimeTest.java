@@ -193,7 +193,7 @@ class TaskTimeTest {
 
         Running record(long timestamp) {
             byte[] value = "v".getBytes(UTF_8);
-            return feed(timestamp, value, stage == WRITER ? value : RepartitionFormat.wrap(value));
+            return feed(timestamp, value, stage == WRITER ? value : RepartitionFormat.wrap(value, false));
         }
 
         Running marker(int upstream, long time, int idleIn) {
