@@ -284,7 +284,7 @@ components:
           items:
             type: object
             properties:
-              table: { type: string }
+              store: { type: string }
               partition: { type: integer }
               done: { type: integer, format: int64 }
               total: { type: integer, format: int64 }

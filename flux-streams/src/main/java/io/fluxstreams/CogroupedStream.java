@@ -1,6 +1,6 @@
 package io.fluxstreams;
 
-import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
@@ -20,9 +19,10 @@ import org.jspecify.annotations.Nullable;
  * Several grouped streams that are aggregated into one table, each with its own way to add a value.
  *
  * @param <K> the type of the keys
- * @param <A> the type of the aggregate
+ * @param <A> the type of the accumulator
+ * @param <R> the type of the result
  */
-public final class CogroupedStream<K, A> {
+public final class CogroupedStream<K, A, R> {
     /** A value of any side, with the way to add it. */
     record Addend<A>(@Nullable Object value, UnaryOperator<A> add) {}
 
@@ -36,39 +36,43 @@ public final class CogroupedStream<K, A> {
         }
     }
 
+    final Aggregator<Addend<A>, A, R> aggregator;
     private final List<Side<K, ?, A>> sides;
 
-    CogroupedStream(List<Side<K, ?, A>> sides) {
+    private CogroupedStream(Aggregator<Addend<A>, A, R> aggregator, List<Side<K, ?, A>> sides) {
+        this.aggregator = aggregator;
         this.sides = sides;
     }
 
-    /** Adds another stream. Add new ones last: a side's repartition is named after its place. */
-    public <V> CogroupedStream<K, A> cogroup(GroupedStream<K, V> other, BiFunction<A, ? super V, A> adder) {
+    /** One with no sides yet. */
+    static <K, A, R> CogroupedStream<K, A, R> into(Aggregator<?, A, R> aggregator) {
+        return new CogroupedStream<>(
+                aggregator.adding((sofar, addend) -> addend.add().apply(sofar)), List.of());
+    }
+
+    /** Adds another stream, with the way to add its values. Add new ones last: a side's repartition is named after its place. */
+    public <V> CogroupedStream<K, A, R> cogroup(GroupedStream<K, V> other, BiFunction<A, ? super V, A> adder) {
         Objects.requireNonNull(adder, "adder");
         List<Side<K, ?, A>> all = new ArrayList<>(sides);
         all.add(new Side<>(other.stream, adder));
-        return new CogroupedStream<>(all);
+        return new CogroupedStream<>(aggregator, all);
     }
 
     /** The aggregate of each key over all the streams. Records with a null key or value are dropped and counted. */
-    public KTable<K, A> aggregate(String name, Supplier<A> create, Serde<A> serde) {
+    public KTable<K, R> aggregate(String name) {
         KStream<K, Addend<A>> addends = addends(name, false);
-        Aggregation<Addend<A>, A, A> aggregation = aggregation(create, serde);
         Serde<K> keys = addends.builder.graph.require(addends.keySerde, "key", "cogroup '" + name + "'");
-        return KTable.aggregated(addends.builder, name, addends.node, keys, aggregation, aggregation::add);
+        return KTable.aggregated(addends.builder, name, addends.node, keys, aggregator, aggregator::add);
     }
 
     /** Aggregates each key's records window by window. The streams share one clock. */
-    public WindowedCogroupedStream<K, A> windowedBy(Windows windows) {
+    public WindowedCogroupedStream<K, A, R> windowedBy(Windows windows) {
         return new WindowedCogroupedStream<>(this, windows, null);
-    }
-
-    static <A> Aggregation<Addend<A>, A, A> aggregation(Supplier<A> create, Serde<A> serde) {
-        return Aggregation.of(create, (sofar, addend) -> addend.add().apply(sofar), serde);
     }
 
     /** All sides as one stream, already partitioned by key. Null values stay null unless they are to be added. */
     KStream<K, Addend<A>> addends(String name, boolean keepNulls) {
+        Objects.requireNonNull(name, "name");
         KStream<K, ?> first = sides.get(0).stream();
         Node[] parents = IntStream.range(0, sides.size())
                 .mapToObj(i -> sides.get(i).stream().partitioned(name + "-" + (i + 1)))

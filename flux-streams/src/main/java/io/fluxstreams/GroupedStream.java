@@ -2,13 +2,12 @@ package io.fluxstreams;
 
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.operator.PreAggregator;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.window.Windows;
-import java.util.List;
-import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import org.apache.kafka.common.serialization.Serde;
 
@@ -43,16 +42,16 @@ public final class GroupedStream<K, V> {
      * The aggregate of each key. With a {@linkplain Aggregation#withCommutativeMerge commutative merge}, accumulators
      * rather than records cross a repartition, and the values need no serde.
      */
-    public <A, R> KTable<K, R> aggregate(String name, Aggregation<V, A, R> aggregation) {
+    public <A, R> KTable<K, R> aggregate(String name, Aggregation<? super V, A, R> aggregation) {
+        Aggregator<V, A, R> aggregator = Aggregator.of(aggregation);
         Graph graph = stream.builder.graph;
         Serde<K> keys = graph.require(stream.keySerde, "key", "aggregate '" + name + "'");
-        if (!stream.rekeyed || !aggregation.commutes()) {
-            return KTable.aggregated(
-                    stream.builder, name, stream.partitioned(name), keys, aggregation, aggregation::add);
+        if (!stream.rekeyed || !aggregator.commutes()) {
+            return KTable.aggregated(stream.builder, name, stream.partitioned(name), keys, aggregator, aggregator::add);
         }
-        Node shuffle = graph.repartition(stream.node, Repartition.ofAccumulators(name, keys, aggregation.serde()));
-        shuffle.runs(context -> new PreAggregator<>(context, keys, aggregation, shuffle.isObserved()));
-        return KTable.aggregated(stream.builder, name, shuffle, keys, aggregation, aggregation::merge);
+        Node shuffle = graph.repartition(stream.node, Repartition.ofAccumulators(name, keys, aggregator.serde()));
+        shuffle.runs(context -> new PreAggregator<>(context, keys, aggregator, shuffle.isObserved()));
+        return KTable.aggregated(stream.builder, name, shuffle, keys, aggregator, aggregator::merge);
     }
 
     /** Aggregates each key's records window by window. */
@@ -60,8 +59,12 @@ public final class GroupedStream<K, V> {
         return new WindowedStream<>(stream, windows, null);
     }
 
-    /** Starts an aggregation of several streams into one table, with the way that this one's values are added. */
-    public <A> CogroupedStream<K, A> cogroup(BiFunction<A, ? super V, A> adder) {
-        return new CogroupedStream<K, A>(List.of()).cogroup(this, adder);
+    /**
+     * Starts an aggregation of several streams into one table. The aggregation adds this stream's values, and creates,
+     * merges and finishes the accumulator for all of them.
+     */
+    public <A, R> CogroupedStream<K, A, R> cogroup(Aggregation<? super V, A, R> aggregation) {
+        Aggregator<V, A, R> aggregator = Aggregator.of(aggregation);
+        return CogroupedStream.<K, A, R>into(aggregator).cogroup(this, aggregator.adder());
     }
 }

@@ -2,6 +2,7 @@ package io.fluxstreams;
 
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.table.RowChange;
 import java.util.function.BinaryOperator;
@@ -39,8 +40,9 @@ public final class GroupedTable<K, V> {
     }
 
     /** The aggregate of each group. The aggregation must be able to {@linkplain Aggregation#withSubtract subtract}. */
-    public <A, R> KTable<K, R> aggregate(String name, Aggregation<V, A, R> aggregation) {
-        if (!aggregation.canSubtract()) {
+    public <A, R> KTable<K, R> aggregate(String name, Aggregation<? super V, A, R> aggregation) {
+        Aggregator<V, A, R> aggregator = Aggregator.of(aggregation);
+        if (!aggregator.canSubtract()) {
             changes.builder.graph.mistake(
                     "aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract.");
         }
@@ -49,12 +51,12 @@ public final class GroupedTable<K, V> {
                 name,
                 changes.partitioned(name),
                 keySerde,
-                aggregation,
+                aggregator,
                 (A sofar, RowChange<V> change) -> {
                     A without = sofar == null || change.before() == null
                             ? sofar
-                            : aggregation.subtract(sofar, change.before());
-                    return change.after() == null ? without : aggregation.add(without, change.after());
+                            : aggregator.subtract(sofar, change.before());
+                    return change.after() == null ? without : aggregator.add(without, change.after());
                 });
     }
 }

@@ -73,11 +73,13 @@ public final class KStream<K, V> {
 
     /** This stream, with a serde for its keys. */
     public KStream<K, V> withKeySerde(Serde<K> serde) {
+        Objects.requireNonNull(serde, "serde");
         return new KStream<>(builder, node, serde, valueSerde, rekeyed);
     }
 
     /** This stream, with a serde for its values. */
     public KStream<K, V> withValueSerde(Serde<V> serde) {
+        Objects.requireNonNull(serde, "serde");
         return new KStream<>(builder, node, keySerde, serde, rekeyed);
     }
 
@@ -141,6 +143,7 @@ public final class KStream<K, V> {
 
     /** Gives each record a new key. */
     public <K2> KStream<K2, V> selectKey(BiFunction<? super K, ? super V, ? extends K2> selector, Serde<K2> serde) {
+        Objects.requireNonNull(serde, "serde");
         Objects.requireNonNull(selector, "selector");
         Node selected = this.<K2, V>step(
                 "selectKey",
@@ -165,6 +168,7 @@ public final class KStream<K, V> {
 
     /** Prints each record to standard output, on one line, for debugging. */
     public void print(String label) {
+        Objects.requireNonNull(label, "label");
         step("print", next -> record -> System.out.println(("[" + label + "] " + record).replaceAll("\\p{Cc}", "?")));
     }
 
@@ -286,7 +290,7 @@ public final class KStream<K, V> {
      * have changed are repartitioned first.
      */
     public <K2, V2> KStream<K2, V2> process(
-            String name, Supplier<Processor<K, V, K2, V2>> supplier, Store<?, ?>... stores) {
+            String name, Supplier<? extends Processor<K, V, K2, V2>> supplier, Store<?, ?>... stores) {
         return withNewKeys(
                 builder.processors.add(name, supplier, List.of(stores), stores.length == 0 ? node : partitioned(name)));
     }

@@ -1,6 +1,6 @@
 package io.fluxstreams;
 
-import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.join.JoinKind;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Graph;
@@ -68,6 +68,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
 
     /** This table, with a serde for its values. */
     public KTable<K, V> withValueSerde(Serde<V> serde) {
+        Objects.requireNonNull(serde, "serde");
         return new KTable<>(builder, node, keySerde, serde, lookup);
     }
 
@@ -249,9 +250,9 @@ public final class KTable<K, V> implements Viewable<K, V> {
             String name,
             Node parent,
             Serde<K> keys,
-            Aggregation<?, A, R> aggregation,
+            Aggregator<?, A, R> aggregator,
             BiFunction<A, I, A> function) {
-        StoredTable<K, A, R> table = declare(builder.graph, name, keys, aggregation.serde(), aggregation::finish);
+        StoredTable<K, A, R> table = declare(builder.graph, name, keys, aggregator.serde(), aggregator::finish);
         Node node = builder.graph
                 .add("aggregate", parent)
                 .named(name)
@@ -261,7 +262,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
                 builder,
                 node.runs(context -> TableUpdater.aggregating(context, table, function)),
                 keys,
-                aggregation.resultSerde(),
+                aggregator.resultSerde(),
                 table);
     }
 

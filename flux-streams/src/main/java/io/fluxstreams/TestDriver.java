@@ -75,7 +75,7 @@ public final class TestDriver implements AutoCloseable {
 
     /** Starts a topology with one partition per topic and the default settings. */
     public static TestDriver create(Topology topology) {
-        return builder(topology).start();
+        return builder(topology).create();
     }
 
     /** Prepares a driver with other partition counts, settings or clock. */
@@ -208,8 +208,8 @@ public final class TestDriver implements AutoCloseable {
             return this;
         }
 
-        /** Starts the topology. */
-        public TestDriver start() {
+        /** Creates the driver, whose topology runs at once. */
+        public TestDriver create() {
             return new TestDriver(this);
         }
 

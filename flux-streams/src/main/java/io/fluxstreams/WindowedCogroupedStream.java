@@ -1,14 +1,9 @@
 package io.fluxstreams;
 
-import io.fluxstreams.CogroupedStream.Addend;
-import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.internal.window.Fold;
 import io.fluxstreams.window.Windows;
 import java.util.Objects;
-import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
-import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,44 +11,36 @@ import org.jspecify.annotations.Nullable;
  * in {@link WindowedStream}.
  *
  * @param <K> the type of the keys
- * @param <A> the type of the aggregate
+ * @param <A> the type of the accumulator
+ * @param <R> the type of the result
  */
-public final class WindowedCogroupedStream<K, A> {
-    private final CogroupedStream<K, A> streams;
+public final class WindowedCogroupedStream<K, A, R> {
+    private final CogroupedStream<K, A, R> streams;
     private final Windows windows;
     private final @Nullable Consumer<KStream<K, Object>> late;
 
     WindowedCogroupedStream(
-            CogroupedStream<K, A> streams, Windows windows, @Nullable Consumer<KStream<K, Object>> late) {
+            CogroupedStream<K, A, R> streams, Windows windows, @Nullable Consumer<KStream<K, Object>> late) {
         this.streams = streams;
         this.windows = Objects.requireNonNull(windows, "windows");
         this.late = late;
     }
 
     /** As {@link WindowedStream#onLate}, with the late records of all the streams. */
-    public WindowedCogroupedStream<K, A> onLate(Consumer<KStream<K, Object>> route) {
+    public WindowedCogroupedStream<K, A, R> onLate(Consumer<KStream<K, Object>> route) {
         Objects.requireNonNull(route, "route");
         return new WindowedCogroupedStream<>(streams, windows, late == null ? route : late.andThen(route));
     }
 
-    /** The aggregate of each key in each window, over all the streams. */
-    public WindowedTable<K, A> aggregate(String name, Supplier<A> create, Serde<A> serde) {
-        return aggregate(name, CogroupedStream.aggregation(create, serde));
-    }
-
-    /** The same with a way to merge an earlier aggregate with a later one, which session windows need. */
-    public WindowedTable<K, A> aggregate(String name, Supplier<A> create, BinaryOperator<A> merge, Serde<A> serde) {
-        return aggregate(name, CogroupedStream.aggregation(create, serde).withMerge(merge));
-    }
-
-    private WindowedTable<K, A> aggregate(String name, Aggregation<Addend<A>, A, A> aggregation) {
+    /** The aggregate of each key in each window, over all the streams. Sessions need an aggregation with a merge. */
+    public WindowedTable<K, R> aggregate(String name) {
         Consumer<KStream<K, Object>> route = late;
         return WindowedTable.aggregated(
                 name,
                 streams.addends(name, windows.kind() != Windows.Kind.SLIDING),
                 windows,
-                aggregation,
-                Fold.adding(aggregation),
+                streams.aggregator,
+                Fold.adding(streams.aggregator),
                 route == null ? null : addends -> route.accept(addends.mapValues((key, addend) -> addend.value())));
     }
 }

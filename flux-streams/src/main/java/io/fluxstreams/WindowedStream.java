@@ -1,9 +1,10 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.plan.Repartition;
-import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
+import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.internal.window.Fold;
 import io.fluxstreams.window.Windows;
 import java.util.Objects;
@@ -61,22 +62,28 @@ public final class WindowedStream<K, V> {
      * The aggregate of each key in each window. Session windows need an aggregation with a {@linkplain
      * Aggregation#withMerge merge}. With one, the values need no serde to cross a repartition, unless late ones are routed.
      */
-    public <A, R> WindowedTable<K, R> aggregate(String name, Aggregation<V, A, R> aggregation) {
+    public <A, R> WindowedTable<K, R> aggregate(String name, Aggregation<? super V, A, R> aggregation) {
+        Aggregator<V, A, R> aggregator = Aggregator.of(aggregation);
         boolean sendsAccumulators = stream.rekeyed
                 && late == null
-                && (aggregation.commutes() || (aggregation.canMerge() && stream.valueSerde == null));
+                && (aggregator.commutes() || (aggregator.canMerge() && stream.valueSerde == null));
         if (!sendsAccumulators) {
             return WindowedTable.aggregated(
-                    name, partitioned(stream, stream.partitioned(name)), windows, aggregation, Fold.adding(aggregation), late);
+                    name,
+                    partitioned(stream, stream.partitioned(name)),
+                    windows,
+                    aggregator,
+                    Fold.adding(aggregator),
+                    late);
         }
         // One for each record, since only the task that has the window knows whether it is still open.
         boolean dropsNulls = windows.kind() == Windows.Kind.SLIDING;
         KStream<K, A> accumulators = stream.<A>mapValues((key, value) ->
-                        key == null || (value == null && dropsNulls) ? null : aggregation.add(null, value))
-                .withValueSerde(aggregation.serde());
-        Node shuffle = accumulators.shuffle(Repartition.ofAccumulators(name, stream.keySerde, aggregation.serde()));
+                        key == null || (value == null && dropsNulls) ? null : aggregator.add(null, value))
+                .withValueSerde(aggregator.serde());
+        Node shuffle = accumulators.shuffle(Repartition.ofAccumulators(name, stream.keySerde, aggregator.serde()));
         return WindowedTable.aggregated(
-                name, partitioned(accumulators, shuffle), windows, aggregation, Fold.merging(aggregation), null);
+                name, partitioned(accumulators, shuffle), windows, aggregator, Fold.merging(aggregator), null);
     }
 
     private static <K, V> KStream<K, V> partitioned(KStream<K, V> stream, Node shuffle) {

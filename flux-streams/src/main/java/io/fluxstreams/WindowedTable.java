@@ -1,6 +1,6 @@
 package io.fluxstreams;
 
-import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.store.TableSpec;
@@ -54,7 +54,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         graph.requireOpen();
         if (stored == null) {
             graph.mistake(
-                    "inMemory needs a stored table, but " + changes.node + " is derived. Call it on the aggregation.");
+                    "inMemory needs a stored table, but " + changes.node + " is derived. Call it on the aggregator.");
         } else {
             stored.table().store().keepInMemory();
             stored.index().keepInMemory();
@@ -121,24 +121,20 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
             String name,
             KStream<K, I> input,
             Windows windows,
-            Aggregation<?, A, R> aggregation,
+            Aggregator<?, A, R> aggregator,
             Fold.Factory<I, A> fold,
             @Nullable Consumer<KStream<K, I>> routeLate) {
         Graph graph = input.builder.graph;
         Serde<K> keys = graph.require(input.keySerde, "key", "aggregate '" + name + "'");
-        if (windows.kind() == Windows.Kind.SESSION && !aggregation.canMerge()) {
+        if (windows.kind() == Windows.Kind.SESSION && !aggregator.canMerge()) {
             graph.mistake("aggregate '" + name + "' has session windows, which can grow together. Give it a merge.");
         }
         WindowedStore<K, A, R> stored = new WindowedStore<>(
                 new TableSpec<>(
-                        graph.store(name, aggregation.serde()),
-                        TableSpec.Kind.WINDOWED,
-                        keys,
-                        aggregation::finish,
-                        null),
+                        graph.store(name, aggregator.serde()), TableSpec.Kind.WINDOWED, keys, aggregator::finish, null),
                 graph.store(name + "-index", Serdes.ByteArray()),
                 windows,
-                aggregation);
+                aggregator);
         graph.expose(stored.table());
         Node node = graph.add("window", input.node)
                 .named(name)
@@ -160,6 +156,6 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         // The session serde keeps both ends, and so suits every kind of window.
         Serde<Windowed<K>> windowedKeys = WindowedSerdes.session(keys);
         return new WindowedTable<>(
-                new KTable<>(input.builder, results, windowedKeys, aggregation.resultSerde(), stored), windows, stored);
+                new KTable<>(input.builder, results, windowedKeys, aggregator.resultSerde(), stored), windows, stored);
     }
 }

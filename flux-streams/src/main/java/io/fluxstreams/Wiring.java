@@ -29,7 +29,10 @@ public final class Wiring {
 
     /** Adds a processor, which gets the records of all its parents. The supplier makes a new one for each task. */
     public <K, V, K2, V2> Wiring processor(
-            String name, List<String> parents, Supplier<Processor<K, V, K2, V2>> supplier, Store<?, ?>... stores) {
+            String name,
+            List<String> parents,
+            Supplier<? extends Processor<K, V, K2, V2>> supplier,
+            Store<?, ?>... stores) {
         return register(name, builder.processors.add(name, supplier, List.of(stores), find(name, parents)));
     }
 
@@ -40,6 +43,7 @@ public final class Wiring {
     }
 
     private Wiring register(String name, Node node) {
+        Objects.requireNonNull(name, "name");
         if (nodes.putIfAbsent(name, node) != null) {
             builder.graph.mistake(
                     "The name '" + name + "' is wired twice. Give each source, processor and sink its own.");

@@ -5,7 +5,8 @@
  * <h2>Names</h2>
  *
  * <p>In every module, {@code of} makes a value, {@code defaults} a set of options, and {@code create} something that is
- * later stopped or closed. A {@code with...} method returns a changed copy, so use its result. {@code start} and {@code
+ * later stopped or closed. Values and options are immutable: a method that changes one, usually named {@code with...},
+ * returns a copy, so use its result. Something that is absent is null, never an {@code Optional}. {@code start} and {@code
  * stop} return a {@code Mono}, which does nothing until it is subscribed to; {@code close} acts at once. A range
  * includes its lower end and excludes its upper one.
  *

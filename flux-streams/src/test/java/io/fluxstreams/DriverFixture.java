@@ -49,7 +49,7 @@ abstract class DriverFixture {
 
     TestInput<String, String> start(UnaryOperator<TestDriver.Builder> options) {
         driver = options.apply(TestDriver.builder(builder.build()).scheduler(clock))
-                .start();
+                .create();
         return driver.input(IN);
     }
 

@@ -11,6 +11,7 @@ import io.fluxstreams.join.Grace;
 import io.fluxstreams.join.JoinWindow;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.record.OffsetReset;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.window.Windows;
 import java.lang.reflect.Method;
@@ -19,12 +20,18 @@ import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.serialization.Serde;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.util.retry.Retry;
 
-/** A null function would fail only when a record came, and a policy that skips would then drop every record. */
+/**
+ * A null function would fail only when a record came, and a policy that skips would then drop every record. A null name
+ * would become part of a topic's.
+ */
 class NullArgumentsTest {
     private static final Duration HOUR = Duration.ofHours(1);
 
@@ -40,15 +47,26 @@ class NullArgumentsTest {
                 WindowedStream.class,
                 WindowedCogroupedStream.class,
                 WindowedTable.class,
-                Aggregations.class
+                Aggregations.class,
+                Aggregation.class,
+                Topology.Builder.class,
+                Wiring.class,
+                Topic.class,
+                Store.class,
+                AsyncOptions.class,
+                Windows.class,
+                JoinWindow.class,
+                Grace.class
             })
-    void aNullFunctionOrClockIsRefusedAtTheCall(Class<?> type) throws ReflectiveOperationException {
+    void aNullArgumentIsRefusedAtTheCall(Class<?> type) throws ReflectiveOperationException {
         List<String> accepted = new ArrayList<>();
         int tried = 0;
-        for (Method method : type.getMethods()) {
+        for (Method method : type.getDeclaredMethods()) {
             Class<?>[] parameters = method.getParameterTypes();
             for (int i = 0; i < parameters.length; i++) {
-                if (parameters[i].isAnnotationPresent(FunctionalInterface.class) || parameters[i] == TimeDomain.class) {
+                if (Modifier.isPublic(method.getModifiers())
+                        && !parameters[i].isPrimitive()
+                        && parameters[i] != Object.class) {
                     call(method, -1);
                     int missing = i;
                     Throwable failure = catchThrowable(() -> call(method, missing));
@@ -77,6 +95,12 @@ class NullArgumentsTest {
     }
 
     private static Object sample(Class<?> type, List<Object> samples) {
+        if (type == List.class) {
+            return List.of("parent");
+        }
+        if (type == Collection.class) {
+            return List.of(topic("one"));
+        }
         if (type.isInterface() && type != Serde.class) {
             return Proxy.newProxyInstance(
                     NullArgumentsTest.class.getClassLoader(),
@@ -93,7 +117,7 @@ class NullArgumentsTest {
         KStream<String, String> stream = builder.stream(topic("stream"));
         KTable<String, String> table = builder.table("table", topic("table"));
         Windows windows = Windows.tumbling(HOUR);
-        CogroupedStream<String, String> cogrouped = stream.groupByKey().cogroup(String::concat);
+        CogroupedStream<String, Long, Long> cogrouped = stream.groupByKey().cogroup(Aggregations.counting());
         Aggregation<String, Long, Long> counting = Aggregations.counting();
         return List.of(
                 stream,
@@ -107,6 +131,14 @@ class NullArgumentsTest {
                 stream.groupByKey().windowedBy(windows),
                 stream.groupByKey().windowedBy(windows).count("windowed"),
                 counting,
+                builder,
+                builder.wiring().source("parent", topic("parent")),
+                topic("other"),
+                Pattern.compile("t.*"),
+                OffsetReset.LATEST,
+                Store.of("store", STRINGS, STRINGS),
+                Retry.max(1),
+                windows,
                 "name",
                 STRINGS,
                 HOUR,

@@ -105,7 +105,7 @@ class PeriodsTest {
                 .count("sizes");
         VirtualTimeScheduler clock = VirtualTimeScheduler.create();
         try (TestDriver driver =
-                TestDriver.builder(builder.build()).scheduler(clock).start()) {
+                TestDriver.builder(builder.build()).scheduler(clock).create()) {
             driver.input(IN).send("a", "x").send("a", "y");
             clock.advanceTimeBy(Duration.ofSeconds(1));
             driver.input(IN).send("a", "x").send("a", "z");

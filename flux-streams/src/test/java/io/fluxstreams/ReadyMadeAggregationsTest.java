@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -71,7 +72,9 @@ class ReadyMadeAggregationsTest extends DriverFixture {
     void ofEqualValuesTheEarlierWins() {
         Aggregation<String, List<String>, List<String>> top = Aggregations.top(2, BY_LENGTH, STRINGS);
 
-        assertThat(top.merge(fold(top, "a", "bb", "c"), fold(top, "dd", "ee"))).containsExactly("bb", "dd");
+        assertThat(Aggregator.<String, List<String>, List<String>>of(top)
+                        .merge(fold(top, "a", "bb", "c"), fold(top, "dd", "ee")))
+                .containsExactly("bb", "dd");
         assertThat(fold(Aggregations.max(BY_LENGTH, STRINGS), "a", "bb", "cc")).isEqualTo("bb");
         assertThat(fold(Aggregations.min(BY_LENGTH, STRINGS), "aa", "b", "c")).isEqualTo("b");
     }
@@ -89,7 +92,7 @@ class ReadyMadeAggregationsTest extends DriverFixture {
     private static <A> A fold(Aggregation<String, A, ?> aggregation, String... values) {
         A accumulator = null;
         for (String value : values) {
-            accumulator = aggregation.add(accumulator, value);
+            accumulator = Aggregator.<String, A, Object>of(aggregation).add(accumulator, value);
         }
         return accumulator;
     }

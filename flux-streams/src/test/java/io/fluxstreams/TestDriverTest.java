@@ -61,7 +61,7 @@ class TestDriverTest extends DriverFixture {
         // With a clock that stands still, no timer brings a third thread.
         driver = TestDriver.builder(builder.build())
                 .scheduler(VirtualTimeScheduler.create())
-                .start();
+                .create();
 
         driver.input(IN).send("a", "1");
         driver.input(trigger).send("k", "now");

@@ -153,9 +153,7 @@ class TopologyTest extends DriverFixture {
         stream.toTable("disk");
         stream.toTable("heap").inMemory();
         stream.process(
-                "p",
-                TopologyTest::pass,
-                Store.of("own", STRINGS, STRINGS).inMemory().queryable());
+                "p", TopologyTest::pass, Store.inMemory("own", STRINGS, STRINGS).queryable());
 
         assertThat(builder.build().graph.tables())
                 .extracting(table -> table.name() + " " + table.store().inMemory())

@@ -24,7 +24,7 @@ class WordCountTest {
     @Test
     void countsAcrossPartitions() {
         try (TestDriver driver =
-                TestDriver.builder(builder.build()).partitions(3).start()) {
+                TestDriver.builder(builder.build()).partitions(3).create()) {
             driver.input(LINES).send("a", "to be or").send("b", "not to be");
 
             StepVerifier.create(driver.view(counts).scan().map(row -> row.key() + "=" + row.value()))

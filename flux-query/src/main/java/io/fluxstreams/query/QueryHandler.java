@@ -41,6 +41,7 @@ public final class QueryHandler implements AutoCloseable {
         served.views().limit(values.memory, values.readers);
         attachment = served.views().attach(peers);
         Gauge gauge = Gauge.builder("flux.query.subscribers", changes, ChangeRoutes::subscribers)
+                .tag("application", app.settings().applicationId())
                 .description("Open event streams")
                 .register(meters);
         removeGauge = () -> meters.remove(gauge);

@@ -75,7 +75,7 @@ final class StatusRoutes {
                         health.stalled(),
                         health.lag(),
                         health.restores().stream()
-                                .filter(restore -> has(visible, restore.table()))
+                                .filter(restore -> has(visible, restore.store()))
                                 .toList());
         QueryResponse response = QueryResponse.json(up ? 200 : 503, Json.own(document));
         return up ? response : response.with("Retry-After", "1");

@@ -60,7 +60,7 @@ class BrowserTest {
                         .withGrace(Duration.ZERO)
                         .withRetention(Duration.ofHours(1)))
                 .count("clicks");
-        driver = TestDriver.builder(builder.build()).partitions(2).start();
+        driver = TestDriver.builder(builder.build()).partitions(2).create();
         serve(options -> options);
     }
 

@@ -144,9 +144,10 @@ class ChangesTest {
             Http.Answer refused = http.get(CHANGES);
             assertThat(refused.problem()).startsWith("429").contains("limit of 1");
             assertThat(refused.header("Retry-After")).isEqualTo("1");
-            assertThat(http.get("/metrics").body()).contains("flux_query_subscribers 1.0");
+            assertThat(http.get("/metrics").body()).contains("flux_query_subscribers{application=\"test\"} 1.0");
         }
-        await().atMost(LONG).until(() -> http.get("/metrics").body().contains("flux_query_subscribers 0.0"));
+        await().atMost(LONG)
+                .until(() -> http.get("/metrics").body().contains("flux_query_subscribers{application=\"test\"} 0.0"));
         assertThat(opening(http, CHANGES)).contains("ready");
     }
 

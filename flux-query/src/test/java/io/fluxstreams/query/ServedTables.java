@@ -38,7 +38,7 @@ public final class ServedTables implements AfterEachCallback {
         driver = TestDriver.builder(builder.build())
                 .partitions(4)
                 .settings(settings -> settings.meterRegistry(new PrometheusMeterRegistry(PrometheusConfig.DEFAULT)))
-                .start();
+                .create();
     }
 
     /** Serves every table but "hidden". */

@@ -76,7 +76,7 @@ class UnreadableRowsTest {
     void start() {
         Topology.Builder builder = Topology.builder();
         builder.table("text", input);
-        driver = TestDriver.builder(builder.build()).partitions(1).start();
+        driver = TestDriver.builder(builder.build()).partitions(1).create();
         driver.input(input).send("a", "1").send("b", "old").send("c", "3");
     }
 

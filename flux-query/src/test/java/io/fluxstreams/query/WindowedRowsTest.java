@@ -37,7 +37,7 @@ class WindowedRowsTest {
                         .withGrace(Duration.ZERO)
                         .withRetention(Duration.ofMinutes(1)))
                 .count("w");
-        driver = TestDriver.builder(builder.build()).partitions(3).start();
+        driver = TestDriver.builder(builder.build()).partitions(3).create();
         for (long time = 0; time < 3_000; time += 1_000) {
             driver.input(CLICKS).send("a", "", time).send("b", "", time);
         }

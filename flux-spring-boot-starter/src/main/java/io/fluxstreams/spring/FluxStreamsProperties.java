@@ -29,9 +29,8 @@ import org.springframework.util.unit.DataSize;
  * @param commitInterval The longest that results wait for a commit under a backlog. By default, 100ms.
  * @param cacheSize The heap for the cached rows of all stores. By default, a quarter of it, and at most 512MB.
  * @param offsetReset Where a partition without a committed offset starts. By default, at the earliest record.
- * @param errorPolicy What becomes of a record that fails. By default it stops the application, unless there is a
- *     dead-letter topic.
- * @param deadLetterTopic The topic for records that fail. It must exist.
+ * @param errorPolicy What becomes of a record that fails. By default it stops the application.
+ * @param deadLetterTopic The topic for records that fail, if the error policy is dead-letter. It must exist.
  * @param properties Any setting of Flux Streams or of its Kafka clients, by its own name. These override all others.
  * @param http The HTTP contract.
  */

@@ -2,7 +2,6 @@ package io.fluxstreams.spring;
 
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.spring.FluxStreamsProperties.OnError;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -90,7 +89,6 @@ final class SettingsReader {
         String deadLetters = own.deadLetterTopic();
         if (deadLetters != null && !deadLetters.isBlank()) {
             put("errors.dead.letter.queue.topic.name", deadLetters);
-            put("error.policy", OnError.DEAD_LETTER);
         }
         put("error.policy", own.errorPolicy());
         values.putAll(own.properties());

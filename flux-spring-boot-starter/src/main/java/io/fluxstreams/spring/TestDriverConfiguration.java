@@ -14,6 +14,6 @@ final class TestDriverConfiguration {
         Settings measured = FluxStreamsAutoConfiguration.measured(settings, meters);
         return TestDriver.builder(topology)
                 .settings(defaults -> measured.toBuilder())
-                .start();
+                .create();
     }
 }

@@ -157,7 +157,10 @@ class OnKafkaTest {
     @Test
     @ExtendWith(OutputCaptureExtension.class)
     void aMissingTopicFailsTheStartByName(CapturedOutput output) {
-        List<String> properties = List.of("spring.application.name=missing", "flux-streams.dead-letter-topic=absent");
+        List<String> properties = List.of(
+                "spring.application.name=missing",
+                "flux-streams.error-policy=dead-letter",
+                "flux-streams.dead-letter-topic=absent");
 
         assertThatThrownBy(() -> start(List.of(), properties)).hasStackTraceContaining("absent");
         assertThat(output).containsSubsequence("APPLICATION FAILED TO START", "absent");

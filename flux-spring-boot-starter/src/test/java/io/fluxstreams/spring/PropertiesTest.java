@@ -84,6 +84,7 @@ class PropertiesTest {
                 "flux-streams.commit-interval=2s",
                 "flux-streams.cache-size=5MB",
                 "flux-streams.offset-reset=latest",
+                "flux-streams.error-policy=dead-letter",
                 "flux-streams.dead-letter-topic=dead",
                 "flux-streams.properties.producer.compression.type=lz4");
     }
@@ -134,6 +135,13 @@ class PropertiesTest {
                 "flux-streams.properties.processing.guarantee=exactly_once_v2",
                 "flux-streams.dead-letter-topic=dead",
                 "flux-streams.error-policy=skip");
+    }
+
+    @Test
+    void aDeadLetterTopicAloneDoesNotTurnOffFailing() {
+        withSettings(
+                settings -> assertThat(settings.errorPolicy().isFatal()).isTrue(),
+                "flux-streams.dead-letter-topic=dead");
     }
 
     @Test
@@ -275,7 +283,7 @@ class PropertiesTest {
     static class ThreePartitions {
         @Bean
         TestDriver driver(Topology topology) {
-            return TestDriver.builder(topology).partitions(3).start();
+            return TestDriver.builder(topology).partitions(3).create();
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.fluxstreams.aggregate;
 
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.log.PartsSerde;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -107,23 +108,25 @@ public final class Aggregations {
             Aggregation<V, B, R2> second,
             BiFunction<? super R1, ? super R2, ? extends R> result) {
         Objects.requireNonNull(result, "result");
+        Aggregator<V, A, R1> left = Aggregator.of(first);
+        Aggregator<V, B, R2> right = Aggregator.of(second);
         Aggregation<V, Pair<A, B>, Pair<A, B>> both = Aggregation.of(
                 () -> new Pair<>(null, null),
-                (pair, value) -> new Pair<>(first.add(pair.first(), value), second.add(pair.second(), value)),
-                PartsSerde.pairOf(first.serde(), second.serde(), Pair::new, Pair::first, Pair::second));
-        if (first.canMerge() && second.canMerge()) {
+                (pair, value) -> new Pair<>(left.add(pair.first(), value), right.add(pair.second(), value)),
+                PartsSerde.pairOf(left.serde(), right.serde(), Pair::new, Pair::first, Pair::second));
+        if (left.canMerge() && right.canMerge()) {
             BinaryOperator<Pair<A, B>> merge =
-                    (x, y) -> new Pair<>(first.merge(x.first(), y.first()), second.merge(x.second(), y.second()));
-            both = first.commutes() && second.commutes() ? both.withCommutativeMerge(merge) : both.withMerge(merge);
+                    (x, y) -> new Pair<>(left.merge(x.first(), y.first()), right.merge(x.second(), y.second()));
+            both = left.commutes() && right.commutes() ? both.withCommutativeMerge(merge) : both.withMerge(merge);
         }
-        if (first.canSubtract() && second.canSubtract()) {
+        if (left.canSubtract() && right.canSubtract()) {
             both = both.withSubtract((pair, value) -> new Pair<>(
-                    pair.first() == null ? null : first.subtract(pair.first(), value),
-                    pair.second() == null ? null : second.subtract(pair.second(), value)));
+                    pair.first() == null ? null : left.subtract(pair.first(), value),
+                    pair.second() == null ? null : right.subtract(pair.second(), value)));
         }
         return both.andThen(pair -> result.apply(
-                pair.first() == null ? null : first.finish(pair.first()),
-                pair.second() == null ? null : second.finish(pair.second())));
+                pair.first() == null ? null : left.finish(pair.first()),
+                pair.second() == null ? null : right.finish(pair.second())));
     }
 
     private record Pair<A, B>(@Nullable A first, @Nullable B second) {}

@@ -1,6 +1,7 @@
 package io.fluxstreams.async;
 
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import reactor.util.retry.Retry;
 
@@ -46,6 +47,7 @@ public final class AsyncOptions {
      * partition does not commit meanwhile, so give it an end.
      */
     public AsyncOptions withRetry(Retry policy) {
+        Objects.requireNonNull(policy, "policy");
         return new AsyncOptions(concurrency, timeout, policy, overlap);
     }
 

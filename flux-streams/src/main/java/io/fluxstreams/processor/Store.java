@@ -18,24 +18,21 @@ public final class Store<K, V> {
     private final boolean queryable;
 
     private Store(String name, Serde<K> keySerde, Serde<V> valueSerde, boolean inMemory, boolean queryable) {
-        this.name = name;
-        this.keySerde = keySerde;
-        this.valueSerde = valueSerde;
+        this.name = Objects.requireNonNull(name, "name");
+        this.keySerde = Objects.requireNonNull(keySerde, "keySerde");
+        this.valueSerde = Objects.requireNonNull(valueSerde, "valueSerde");
         this.inMemory = inMemory;
         this.queryable = queryable;
     }
 
     /** A store on RocksDB. */
     public static <K, V> Store<K, V> of(String name, Serde<K> keySerde, Serde<V> valueSerde) {
-        Objects.requireNonNull(name, "name");
-        Objects.requireNonNull(keySerde, "keySerde");
-        Objects.requireNonNull(valueSerde, "valueSerde");
         return new Store<>(name, keySerde, valueSerde, false, false);
     }
 
-    /** This store on the heap, outside any memory budget, and restored from its changelog at every start. */
-    public Store<K, V> inMemory() {
-        return new Store<>(name, keySerde, valueSerde, true, queryable);
+    /** A store on the heap, outside any memory budget, and restored from its changelog at every start. */
+    public static <K, V> Store<K, V> inMemory(String name, Serde<K> keySerde, Serde<V> valueSerde) {
+        return new Store<>(name, keySerde, valueSerde, true, false);
     }
 
     /** This store as a table that can be viewed by name. Rows are looked for in the partition of their key. */

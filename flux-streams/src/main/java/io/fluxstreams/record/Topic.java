@@ -21,18 +21,18 @@ public final class Topic<K, V> {
     private final @Nullable Pattern pattern;
     private final Serde<K> keySerde;
     private final Serde<V> valueSerde;
-    private final @Nullable TimestampExtractor<K, V> timestamps;
+    private final @Nullable TimestampExtractor<? super K, ? super V> timestamps;
     private final @Nullable OffsetReset offsetReset;
-    private final @Nullable Partitioner<K, V> partitioner;
+    private final @Nullable Partitioner<? super K, ? super V> partitioner;
 
     private Topic(
             String name,
             @Nullable Pattern pattern,
             Serde<K> keySerde,
             Serde<V> valueSerde,
-            @Nullable TimestampExtractor<K, V> timestamps,
+            @Nullable TimestampExtractor<? super K, ? super V> timestamps,
             @Nullable OffsetReset offsetReset,
-            @Nullable Partitioner<K, V> partitioner) {
+            @Nullable Partitioner<? super K, ? super V> partitioner) {
         this.name = name;
         this.pattern = pattern;
         this.keySerde = Objects.requireNonNull(keySerde, "keySerde");
@@ -57,17 +57,20 @@ public final class Topic<K, V> {
     }
 
     /** This topic, read with event times from the extractor rather than Kafka's timestamps. */
-    public Topic<K, V> withTimestamps(TimestampExtractor<K, V> extractor) {
+    public Topic<K, V> withTimestamps(TimestampExtractor<? super K, ? super V> extractor) {
+        Objects.requireNonNull(extractor, "extractor");
         return new Topic<>(name, pattern, keySerde, valueSerde, extractor, offsetReset, partitioner);
     }
 
     /** This topic, read from here rather than from {@code auto.offset.reset} where no offset is committed. */
     public Topic<K, V> withOffsetReset(OffsetReset reset) {
+        Objects.requireNonNull(reset, "reset");
         return new Topic<>(name, pattern, keySerde, valueSerde, timestamps, reset, partitioner);
     }
 
     /** This topic, written with a partitioner rather than by the hash of the key. */
-    public Topic<K, V> withPartitioner(Partitioner<K, V> partitioner) {
+    public Topic<K, V> withPartitioner(Partitioner<? super K, ? super V> partitioner) {
+        Objects.requireNonNull(partitioner, "partitioner");
         return new Topic<>(name, pattern, keySerde, valueSerde, timestamps, offsetReset, partitioner);
     }
 
@@ -92,7 +95,7 @@ public final class Topic<K, V> {
     }
 
     /** The timestamp extractor, if one is set. */
-    public @Nullable TimestampExtractor<K, V> timestamps() {
+    public @Nullable TimestampExtractor<? super K, ? super V> timestamps() {
         return timestamps;
     }
 
@@ -102,7 +105,7 @@ public final class Topic<K, V> {
     }
 
     /** The partitioner, if one is set. */
-    public @Nullable Partitioner<K, V> partitioner() {
+    public @Nullable Partitioner<? super K, ? super V> partitioner() {
         return partitioner;
     }
 

@@ -8,18 +8,18 @@ import java.util.List;
  * @param state where the instance is in its life
  * @param stalled whether input is waiting, or the brokers are away, and nothing has been committed for too long
  * @param lag the number of input records that this instance's tasks have yet to commit
- * @param restores the table partitions that are loading
+ * @param restores the partitions of stores that are loading
  */
 public record Health(State state, boolean stalled, long lag, List<Restore> restores) {
     /**
-     * A table partition that is loading from its changelog.
+     * A partition of a store that is loading from its changelog.
      *
-     * @param table the table's name
+     * @param store the name of a table, or of a store that an operator keeps for itself
      * @param partition the partition
      * @param done the offsets read so far
      * @param total the offsets to read in all
      */
-    public record Restore(String table, int partition, long done, long total) {}
+    public record Restore(String store, int partition, long done, long total) {}
 
     /** Whether the instance has not failed or stopped. */
     public boolean live() {

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>{@code
  * counts.subscribe(Watch.of(Selection.prefix("flu")).resumeFrom(lastEventId));
+ * counts.subscribe(Watch.<String>of(Selection.all()).changesOnly());
  * }</pre>
  *
  * @param <K> the type of the table's keys

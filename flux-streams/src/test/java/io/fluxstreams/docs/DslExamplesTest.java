@@ -130,9 +130,9 @@ class DslExamplesTest {
 
         KTable<String, Long> owed = builder.stream(orders)
                 .groupByKey()
-                .<Long>cogroup((sum, order) -> sum + order.cents())
+                .cogroup(Aggregations.summingLong(Order::cents))
                 .cogroup(builder.stream(refunds).groupByKey(), (sum, cents) -> sum - cents)
-                .aggregate("owed", () -> 0L, Serdes.Long());
+                .aggregate("owed");
 
         run();
         driver.input(refunds).send("1", 100L);
@@ -237,7 +237,7 @@ class DslExamplesTest {
         builder.stream(orders).to(small);
         driver = TestDriver.builder(builder.build())
                 .settings(unused -> settings.toBuilder())
-                .start();
+                .create();
         driver.input(Topic.of("orders", Serdes.String(), Serdes.String())).send("1", "not JSON");
         assertThat(values(Topic.of("shop-dead", Serdes.String(), Serdes.String())))
                 .containsExactly("not JSON");
@@ -256,7 +256,7 @@ class DslExamplesTest {
     }
 
     private void run() {
-        driver = TestDriver.builder(builder.build()).scheduler(clock).start();
+        driver = TestDriver.builder(builder.build()).scheduler(clock).create();
         driver.input(orders).send("1", TEA).send("2", CAR);
     }
 

@@ -38,7 +38,7 @@ class TestingExamplesTest {
     @Test
     void changes() {
         try (TestDriver driver =
-                TestDriver.builder(builder.build()).partitions(4).start()) {
+                TestDriver.builder(builder.build()).partitions(4).create()) {
             StepVerifier.create(driver.view(counts).subscribe())
                     .expectNext(new TableEvent.Reset<>("initial"), new TableEvent.Ready<>())
                     .then(() -> driver.input(clicks).send("ann", "/home", 1_000))

@@ -47,7 +47,7 @@ class NewerFormatsTest {
         try (TestDriver driver = TestDriver.builder(topology)
                 .partitions(1)
                 .settings(settings -> settings.set("error.policy", "skip"))
-                .start()) {
+                .create()) {
             for (String event : Scenario.BEFORE) {
                 String[] words = event.split(" ", -1);
                 driver.input(Topic.of("events", Serdes.String(), Serdes.String()))
@@ -67,6 +67,19 @@ class NewerFormatsTest {
     }
 
     @Test
+    void aStoreThatHasNoRowForItsFormatYetLooksForOne() {
+        Topic<byte[], byte[]> changelog =
+                Topic.of("test-homes-subscriptions-changelog", Serdes.ByteArray(), Serdes.ByteArray());
+        try (TestDriver driver = TestDriver.create(Scenario.topology("events", "codes", "results"))) {
+            byte[] newer = Marked.SUBSCRIPTIONS.wrap(new byte[0]);
+            newer[1]++;
+            driver.app().send(changelog, new byte[] {0}, newer).block(Installation.PATIENCE);
+
+            assertThatThrownBy(driver::crashAndRestore).hasMessageContainingAll("subscription format 2", "Upgrade");
+        }
+    }
+
+    @Test
     void aRowOfALaterVersionStopsTheTaskRatherThanHaveItsRecordSkipped() {
         Topic<String, Long> amounts = Topic.of("amounts", Serdes.String(), Serdes.Long());
         Topic<String, byte[]> changelog = Topic.of("test-means-changelog", Serdes.String(), Serdes.ByteArray());
@@ -75,7 +88,7 @@ class NewerFormatsTest {
         try (TestDriver driver = TestDriver.builder(builder.build())
                 .partitions(1)
                 .settings(settings -> settings.set("error.policy", "skip"))
-                .start()) {
+                .create()) {
             driver.input(amounts).send("a", 1L);
             byte[] newer = driver.records(changelog).get(0).value().clone();
             newer[1]++;

@@ -100,6 +100,7 @@ final class Scenario {
         all.put("count", List.of("a=3"));
         all.put("sum", List.of("all=15"));
         all.put("stats", List.of("all=3 [3, 2]"));
+        all.put("both", List.of("all=4", "all=5"));
         all.put("last", List.of("a=first"));
         all.put("residents", List.of("rome=0", "oslo=2"));
         all.put("homes", List.of("ann=Norway", "cy=Norway"));
@@ -122,6 +123,7 @@ final class Scenario {
         return new TreeMap<>(Map.of(
                 "sum", List.of("all=14", "all=24"),
                 "stats", List.of("all=3 [2, 2]", "all=4 [2, 2]"),
+                "both", List.of("all=4", "all=5", "all=6"),
                 "residents", List.of("oslo=2", "rome=2")));
     }
 
@@ -130,6 +132,7 @@ final class Scenario {
         Map<String, List<String>> all = resultsAfter();
         all.put("sum", List.of("all=27"));
         all.put("stats", List.of("all=5 [3, 2]"));
+        all.put("both", List.of("all=7", "all=8"));
         all.put("residents", List.of("rome=1", "oslo=3"));
         all.put("shuffled", List.of("all@1000..2000=5"));
         return all;
@@ -151,6 +154,13 @@ final class Scenario {
                                         Aggregations.<String>counting(),
                                         Aggregations.top(2, Comparator.<String>naturalOrder(), TEXT),
                                         (count, top) -> count + " " + top))
+                        .toStream());
+        report(
+                "both",
+                inOneGroup("number")
+                        .cogroup(Aggregations.counting())
+                        .cogroup(inOneGroup("note"), (count, note) -> count + 1)
+                        .aggregate("both")
                         .toStream());
         report("last", of("note").<String, String>process("notes", () -> Scenario::swap, LAST));
     }

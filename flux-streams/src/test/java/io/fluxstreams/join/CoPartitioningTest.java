@@ -164,7 +164,7 @@ class CoPartitioningTest {
                 .partitions("left", left)
                 .partitions("right", right)
                 .partitions("third", third)
-                .start();
+                .create();
         boolean readsThird = driver.app().topology().toString().contains("reads third");
         for (Topic<String, String> topic : readsThird ? List.of(THIRD, RIGHT, LEFT) : List.of(RIGHT, LEFT)) {
             KEYS.forEach(key -> driver.input(topic).send(key, topic.name(), 1));

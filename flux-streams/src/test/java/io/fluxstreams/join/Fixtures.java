@@ -86,7 +86,7 @@ final class Fixtures {
     static TestDriver withSmallEpochs(Topology.Builder builder) {
         return TestDriver.builder(builder.build())
                 .settings(settings -> settings.set("buffer.max.bytes", 1 << 20))
-                .start();
+                .create();
     }
 
     /** Pauses the application at the commit that brings the output to this many records. */

@@ -65,7 +65,7 @@ class ForeignKeyJoinParityTest {
             try (TestDriver driver = TestDriver.builder(builder.build())
                     .partitions("left", 3)
                     .partitions("right", 4)
-                    .start()) {
+                    .create()) {
                 driver.holdCommits();
                 for (int i = 0; i < input.size(); i++) {
                     Input record = input.get(i);

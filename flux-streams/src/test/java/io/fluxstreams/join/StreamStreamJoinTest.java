@@ -94,7 +94,7 @@ class StreamStreamJoinTest {
         try (TestDriver driver = TestDriver.builder(builder.build())
                 .scheduler(clock)
                 .settings(settings -> settings.set("time.idle.timeout.ms", 1000))
-                .start()) {
+                .create()) {
             driver.input(LEFT).send("k", "a", 5);
             driver.input(RIGHT).send("other", "x", 7);
             driver.app().pause();
@@ -117,7 +117,7 @@ class StreamStreamJoinTest {
         joined.leftJoin("second", builder.stream(topic("third")), Fixtures::pair, WINDOW)
                 .to(OUT);
         try (TestDriver driver =
-                TestDriver.builder(builder.build()).scheduler(clock).start()) {
+                TestDriver.builder(builder.build()).scheduler(clock).create()) {
             driver.input(LEFT).send("k", "a", 0).send("m", "b", 90);
             driver.input(RIGHT).send("m", "x", 90);
             driver.input(LEFT).send("m", "c", 101);
@@ -149,7 +149,7 @@ class StreamStreamJoinTest {
         KStream<String, String> rekeyed = left.selectKey((key, value) -> value, TEXT);
         rekeyed.join("join", rekeyed.onLate(late -> late.to(OUT)), Fixtures::pair, WINDOW.withBefore(Duration.ZERO));
         try (TestDriver driver =
-                TestDriver.builder(builder.build()).scheduler(clock).start()) {
+                TestDriver.builder(builder.build()).scheduler(clock).create()) {
             driver.input(LEFT).send("k", "a", 100);
             clock.advanceTimeBy(ofSeconds(1));
             driver.input(LEFT).send("k", "b", 95);
@@ -242,7 +242,7 @@ class StreamStreamJoinTest {
                 .to(OUT);
         try (TestDriver driver = TestDriver.builder(builder.build())
                 .settings(settings -> settings.errorPolicy(ErrorPolicy.skip()))
-                .start()) {
+                .create()) {
             driver.input(LEFT).send("alone", "a", 0);
             driver.input(RIGHT).send("k", "bad", 20).send("k", "1", 21);
             driver.input(LEFT).send("k", "b", 22);

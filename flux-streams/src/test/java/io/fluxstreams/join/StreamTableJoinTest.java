@@ -73,7 +73,7 @@ class StreamTableJoinTest {
                 : slow.apply(builder.stream(RIGHT)).toTable("rows");
         stream.join(table, Fixtures::pair).to(OUT);
         try (TestDriver driver =
-                TestDriver.builder(builder.build()).scheduler(clock).start()) {
+                TestDriver.builder(builder.build()).scheduler(clock).create()) {
             driver.input(RIGHT).send("k", "x", 1);
             driver.input(LEFT).send("k", "a", 2);
             driver.input(RIGHT).send("k", "y", 3);
@@ -155,7 +155,7 @@ class StreamTableJoinTest {
         try (TestDriver driver = TestDriver.builder(builder.build())
                 .scheduler(clock)
                 .settings(settings -> settings.set("time.idle.timeout.ms", 1000))
-                .start()) {
+                .create()) {
             RecordHeaders headers = new RecordHeaders();
             headers.add("trace", new byte[] {7}).add("empty", null);
             driver.input(LEFT).send(StreamRecord.of("k", "a", 100).withHeaders(headers));

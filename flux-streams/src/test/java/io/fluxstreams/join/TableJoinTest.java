@@ -53,7 +53,7 @@ class TableJoinTest {
                 .toStream()
                 .to(OUT);
         try (TestDriver driver =
-                TestDriver.builder(builder.build()).partitions(3).start()) {
+                TestDriver.builder(builder.build()).partitions(3).create()) {
             driver.input(RIGHT).send("A", "x", 0).send("B", "y", 0);
             driver.input(LEFT).send("k", "A:1", 1).send("k", "B:2", 2).send("k", null, 3);
             assertThat(lines(driver, OUT)).containsExactly("k=A:1+x@1", "k=B:2+y@2", "k=null@3");
@@ -67,7 +67,7 @@ class TableJoinTest {
                 .toStream()
                 .to(OUT);
         try (TestDriver driver =
-                TestDriver.builder(builder.build()).partitions(3).start()) {
+                TestDriver.builder(builder.build()).partitions(3).create()) {
             List<String> keys = List.of("A", "B", "C", "D", "E");
             keys.forEach(key -> driver.input(RIGHT).send(key, "row " + key, 0));
             driver.app().pause();
@@ -112,7 +112,7 @@ class TableJoinTest {
         joined.join(lefts, Fixtures::pair).to(topic("again"));
         builder.stream(topic("third")).join(joined, Fixtures::pair).to(OUT);
         try (TestDriver driver =
-                TestDriver.builder(builder.build()).partitions(2).start()) {
+                TestDriver.builder(builder.build()).partitions(2).create()) {
             driver.input(RIGHT).send("A", "x", 1);
             driver.input(LEFT).send("k", "A:", 10).send("m", "A:", 10);
             driver.input(RIGHT).send("A", "y", 5).send("A", "z", 20);
@@ -187,6 +187,6 @@ class TableJoinTest {
     private TestDriver skipping() {
         return TestDriver.builder(builder.build())
                 .settings(settings -> settings.errorPolicy(ErrorPolicy.skip()))
-                .start();
+                .create();
     }
 }

@@ -141,14 +141,14 @@ class AggregationParityTest {
     void cogroup() {
         Parity.of(ours -> ours.stream(topic("a"))
                         .groupByKey()
-                        .<String>cogroup((all, value) -> all + " a" + value)
+                        .cogroup(Aggregation.of(() -> "start", (all, value) -> all + " a" + value, STRINGS))
                         .cogroup(
                                 ours.stream(topic("b")).groupByKey(),
                                 (all, value) -> multipleOf(4, value) ? null : all + " b" + value)
                         .cogroup(
                                 ours.stream(topic("c")).groupBy((key, value) -> "a", STRINGS),
                                 (all, value) -> all + " c" + value)
-                        .aggregate("all", () -> "start", STRINGS)
+                        .aggregate("all")
                         .toStream()
                         .to(OUT))
                 .matchesKafka(

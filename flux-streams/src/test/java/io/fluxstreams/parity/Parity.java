@@ -202,7 +202,7 @@ public final class Parity {
         Topology.Builder builder = Topology.builder();
         ours.accept(builder);
         return options.apply(TestDriver.builder(builder.build()).scheduler(VirtualTimeScheduler.create()))
-                .start();
+                .create();
     }
 
     private static void send(TestDriver driver, Input record) {

@@ -43,7 +43,7 @@ final class Harness<V> implements AutoCloseable {
                     }
                     return all.meterRegistry(meters);
                 })
-                .start();
+                .create();
     }
 
     static Harness<Long> counting(Windows windows, Object... settings) {

@@ -121,10 +121,11 @@ class WindowParityTest {
     void cogroup(Windows base) {
         Windows windows = base.withGrace(ofMillis(100));
         ours(builder -> grouped(builder, "a")
-                        .<String>cogroup((sofar, value) -> sofar + "a" + value)
+                        .cogroup(Aggregation.of(() -> "", (String sofar, String value) -> sofar + "a" + value, STRINGS)
+                                .withMerge(String::concat))
                         .cogroup(grouped(builder, "b"), (sofar, value) -> sofar + "b" + value)
                         .windowedBy(windows)
-                        .aggregate("t", () -> "", String::concat, STRINGS))
+                        .aggregate("t"))
                 .seeds(1)
                 .matchesKafka(
                         builder -> {

@@ -214,10 +214,10 @@ class WindowedTableTest {
         try (var app = new Harness<>(
                 1,
                 in -> in.groupByKey()
-                        .<String>cogroup((sofar, value) -> sofar + value)
+                        .cogroup(Aggregations.counting())
                         .windowedBy(TENS)
                         .onLate(records -> records.foreach((key, value) -> late.add(value)))
-                        .aggregate("t", () -> "", Serdes.String()))) {
+                        .aggregate("t"))) {
             app.send("a", 30, 9);
 
             assertThat(late).containsExactly("v");

@@ -29,8 +29,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Values are in the format {@link Marked#SUBSCRIPTIONS}. A subscription is an empty value under {@code 0x01}, the
  * length of the right key (big-endian int32), the right key and the left key. While a change is being told, the key of
  * the last subscription that has had it is kept under {@code 0x02} and the right key, with the change's timestamp.
+ *
+ * <p>The key {@code 0x00} is never written here. A later release that changes the keys puts its version there.
  */
 public final class Subscriptions<K, F, R> implements Operator<F, Request> {
+    private static final byte[] FORMAT = {0};
     private static final byte SUBSCRIPTION = 1;
     private static final byte PROGRESS = 2;
     private static final int PAGE = 64;
@@ -62,6 +65,8 @@ public final class Subscriptions<K, F, R> implements Operator<F, Request> {
 
     @Override
     public void start() {
+        // The serde refuses a later version.
+        store.read(store.slot(FORMAT));
         for (Stored<byte[]> progress : store.scan(KeyRange.prefix(new byte[] {PROGRESS}), Integer.MAX_VALUE)) {
             F key = rightKeys.read(Arrays.copyOfRange(progress.key(), 1, progress.key().length));
             continueLater(StreamRecord.of(key, null, progress.timestamp()), progress.key());

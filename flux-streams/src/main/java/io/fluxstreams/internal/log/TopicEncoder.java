@@ -49,7 +49,7 @@ public final class TopicEncoder<K, V> {
     }
 
     private int partitionOf(StreamRecord<K, V> record, byte @Nullable [] key) {
-        Partitioner<K, V> partitioner = topic.partitioner();
+        Partitioner<? super K, ? super V> partitioner = topic.partitioner();
         if (partitioner == null) {
             return key == null || keySuffix == 0
                     ? OutputRecord.ANY_PARTITION

@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.operator;
 
-import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.log.TopicCodec;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
@@ -38,7 +38,7 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
 
     private final OperatorContext context;
     private final OperatorContext.Shuffle shuffle;
-    private final Aggregation<V, A, ?> aggregation;
+    private final Aggregator<V, A, ?> aggregator;
     private final TopicCodec<K> keys;
     private final TopicCodec<A> accumulators;
     private final boolean everyRecord;
@@ -46,12 +46,12 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
     private final List<Partial<A>> partials = new ArrayList<>();
 
     public PreAggregator(
-            OperatorContext context, Serde<K> keySerde, Aggregation<V, A, ?> aggregation, boolean everyRecord) {
+            OperatorContext context, Serde<K> keySerde, Aggregator<V, A, ?> aggregator, boolean everyRecord) {
         this.context = context;
         this.shuffle = context.shuffle();
-        this.aggregation = aggregation;
+        this.aggregator = aggregator;
         this.keys = new TopicCodec<>(keySerde, shuffle.topic());
-        this.accumulators = new TopicCodec<>(aggregation.serde(), shuffle.topic());
+        this.accumulators = new TopicCodec<>(aggregator.serde(), shuffle.topic());
         this.everyRecord = everyRecord;
     }
 
@@ -68,7 +68,7 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         Partial<A> partial = everyRecord ? null : byKey.get(keyBytes);
         A accumulator;
         try {
-            accumulator = aggregation.add(partial == null ? null : partial.accumulator, value);
+            accumulator = aggregator.add(partial == null ? null : partial.accumulator, value);
         } catch (Exception e) {
             context.fail(record, Phase.PROCESSING, e);
             return;

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -46,6 +47,7 @@ public final class Node {
 
     /** Gives it the name that errors and descriptions use. */
     public Node named(String name) {
+        Objects.requireNonNull(name, "name");
         this.name = name;
         return this;
     }

@@ -12,7 +12,12 @@ import org.jspecify.annotations.Nullable;
  * @param accumulators whether it carries an aggregation's accumulators rather than values
  */
 public record Repartition(
-        String name, @Nullable Serde<?> keySerde, @Nullable Serde<?> valueSerde, int partitions, boolean optional, boolean accumulators) {
+        String name,
+        @Nullable Serde<?> keySerde,
+        @Nullable Serde<?> valueSerde,
+        int partitions,
+        boolean optional,
+        boolean accumulators) {
     public static Repartition ofAccumulators(String name, @Nullable Serde<?> keySerde, Serde<?> serde) {
         return new Repartition(name, keySerde, serde, 0, false, true);
     }

@@ -97,7 +97,7 @@ final class Chores {
         for (Health.Restore restore : health.restores()) {
             LOG.info(
                     "Restoring {} partition {}: {} of {} offsets.",
-                    restore.table(),
+                    restore.store(),
                     restore.partition(),
                     restore.done(),
                     restore.total());

@@ -136,7 +136,7 @@ final class Restorer implements AutoCloseable {
         return replays.stream()
                 .map(Replay::progress)
                 .filter(Objects::nonNull)
-                .sorted(Comparator.comparing(Health.Restore::table).thenComparingInt(Health.Restore::partition))
+                .sorted(Comparator.comparing(Health.Restore::store).thenComparingInt(Health.Restore::partition))
                 .toList();
     }
 

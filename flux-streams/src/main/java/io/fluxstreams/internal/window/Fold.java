@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.window;
 
-import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.log.TopicCodec;
 import io.fluxstreams.internal.store.Immutables;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +18,13 @@ public interface Fold<I, A> {
     }
 
     /** For inputs that are values. */
-    static <V, A> Factory<V, A> adding(Aggregation<V, A, ?> aggregation) {
-        return accumulators -> aggregation::add;
+    static <V, A> Factory<V, A> adding(Aggregator<V, A, ?> aggregator) {
+        return accumulators -> aggregator::add;
     }
 
     /** For inputs that are accumulators. A merge may keep or change either argument, so it gets a copy. */
-    static <A> Factory<A, A> merging(Aggregation<?, A, ?> aggregation) {
-        return accumulators -> (sofar, part) -> aggregation.merge(
+    static <A> Factory<A, A> merging(Aggregator<?, A, ?> aggregator) {
+        return accumulators -> (sofar, part) -> aggregator.merge(
                 sofar, part == null || Immutables.test(part) ? part : accumulators.read(accumulators.write(part)));
     }
 }

@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.window;
 
-import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.log.Times;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.Slot;
@@ -29,7 +29,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
     private record Note(long start, long end, long floor) {}
 
     private final long gap;
-    private final Aggregation<?, A, R> aggregation;
+    private final Aggregator<?, A, R> aggregator;
     private final WindowRows<K, I, A, R> rows;
     private final CachedStore<A> store;
     private final CachedStore<byte[]> index;
@@ -37,12 +37,12 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
 
     SessionWindower(
             long gap,
-            Aggregation<?, A, R> aggregation,
+            Aggregator<?, A, R> aggregator,
             WindowRows<K, I, A, R> rows,
             CachedStore<byte[]> index,
             WindowLifecycle lifecycle) {
         this.gap = gap;
-        this.aggregation = aggregation;
+        this.aggregator = aggregator;
         this.rows = rows;
         this.store = rows.store();
         this.index = index;
@@ -151,7 +151,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         }
         A merged = null;
         for (Slot<A> session : sessions) {
-            merged = aggregation.merge(merged, store.read(session));
+            merged = aggregator.merge(merged, store.read(session));
         }
         return merged;
     }

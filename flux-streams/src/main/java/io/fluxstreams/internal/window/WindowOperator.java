@@ -46,7 +46,7 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
         this.windower = switch (shape.kind()) {
             case TUMBLING, HOPPING -> new FixedWindower<>(shape, rows, lifecycle);
             case SLIDING -> new SlidingWindower<>(shape.size(), rows, index, lifecycle);
-            case SESSION -> new SessionWindower<>(shape.size(), spec.aggregation(), rows, index, lifecycle);
+            case SESSION -> new SessionWindower<>(shape.size(), spec.aggregator(), rows, index, lifecycle);
         };
     }
 

@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.window;
 
-import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.log.TopicCodec;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
@@ -21,15 +21,15 @@ public final class WindowedStore<K, A, R> implements Lookup.Factory<Windowed<K>,
     private final TableSpec<K, A, R> table;
     private final StoreSpec<byte[]> index;
     private final Windows windows;
-    private final Aggregation<?, A, R> aggregation;
+    private final Aggregator<?, A, R> aggregator;
     private final List<Topic<Windowed<K>, R>> topics = new ArrayList<>();
 
     public WindowedStore(
-            TableSpec<K, A, R> table, StoreSpec<byte[]> index, Windows windows, Aggregation<?, A, R> aggregation) {
+            TableSpec<K, A, R> table, StoreSpec<byte[]> index, Windows windows, Aggregator<?, A, R> aggregator) {
         this.table = table;
         this.index = index;
         this.windows = windows;
-        this.aggregation = aggregation;
+        this.aggregator = aggregator;
     }
 
     public TableSpec<K, A, R> table() {
@@ -49,8 +49,8 @@ public final class WindowedStore<K, A, R> implements Lookup.Factory<Windowed<K>,
         return windows;
     }
 
-    Aggregation<?, A, R> aggregation() {
-        return aggregation;
+    Aggregator<?, A, R> aggregator() {
+        return aggregator;
     }
 
     List<Topic<Windowed<K>, R>> topics() {

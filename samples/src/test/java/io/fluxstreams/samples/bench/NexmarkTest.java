@@ -139,7 +139,7 @@ class NexmarkTest {
         Tally tally = new Tally();
         try (TestDriver driver = TestDriver.builder(job.flux(TOPICS))
                 .partitions(Bench.PARTITIONS)
-                .start()) {
+                .create()) {
             var input = driver.input(raw(TOPICS.input()));
             for (int from = 0; from < events.size(); from += 10_000) {
                 driver.app().pause();

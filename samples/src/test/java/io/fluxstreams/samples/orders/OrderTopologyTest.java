@@ -121,7 +121,7 @@ class OrderTopologyTest {
     private void start(Function<String, Mono<Long>> prices) {
         driver = TestDriver.builder(OrderTopology.build(prices))
                 .settings(settings -> settings.errorPolicy(ErrorPolicy.deadLetter(DEAD_LETTERS.name())))
-                .start();
+                .create();
         totals = driver.app().view("customer-totals");
         driver.input(CUSTOMERS)
                 .send("cafe", new Customer("Cafe", "north"))

@@ -1,0 +1,83 @@
+package io.fluxstreams.internal.aggregation;
+
+import java.util.Objects;
+import java.util.function.BiFunction;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An aggregation's functions, and the way that they are called. Null stands for no accumulator.
+ *
+ * @param commutes whether there is a merge for which neither order nor grouping matters
+ * @param serde for the accumulator
+ * @param resultSerde known only where the result is the accumulator
+ */
+public record Aggregator<V, A, R>(
+        Supplier<A> create,
+        BiFunction<A, V, A> adder,
+        @Nullable BinaryOperator<A> merger,
+        boolean commutes,
+        @Nullable BiFunction<A, V, A> subtractor,
+        Function<A, R> finisher,
+        Serde<A> serde,
+        @Nullable Serde<R> resultSerde) {
+    private static volatile @Nullable Function<Object, Aggregator<?, ?, ?>> access;
+
+    /** Called once, as the aggregation's class is initialized. It keeps this type out of that class's signatures. */
+    public static <T> void lend(Class<T> aggregation, Function<T, Aggregator<?, ?, ?>> inside) {
+        access = given -> inside.apply(aggregation.cast(given));
+    }
+
+    /** The inside of an {@code Aggregation<? super V, A, R>}. */
+    @SuppressWarnings("unchecked")
+    public static <V, A, R> Aggregator<V, A, R> of(Object aggregation) {
+        Objects.requireNonNull(aggregation, "aggregation");
+        return (Aggregator<V, A, R>) Objects.requireNonNull(access).apply(aggregation);
+    }
+
+    public Aggregator<V, A, R> merging(BinaryOperator<A> merge, boolean commutative) {
+        return new Aggregator<>(create, adder, merge, commutative, subtractor, finisher, serde, resultSerde);
+    }
+
+    public Aggregator<V, A, R> subtracting(BiFunction<A, V, A> subtract) {
+        return new Aggregator<>(create, adder, merger, commutes, subtract, finisher, serde, resultSerde);
+    }
+
+    public <R2> Aggregator<V, A, R2> andThen(Function<? super R, ? extends R2> next) {
+        return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher.andThen(next), serde, null);
+    }
+
+    /** The same accumulators and results for other values, which it cannot subtract. */
+    public <V2> Aggregator<V2, A, R> adding(BiFunction<A, V2, A> add) {
+        return new Aggregator<>(create, add, merger, commutes, null, finisher, serde, resultSerde);
+    }
+
+    public @Nullable A add(@Nullable A accumulator, @Nullable V value) {
+        return adder.apply(accumulator == null ? create.get() : accumulator, value);
+    }
+
+    public @Nullable A merge(@Nullable A earlier, @Nullable A later) {
+        return earlier == null
+                ? later
+                : later == null ? earlier : Objects.requireNonNull(merger).apply(earlier, later);
+    }
+
+    public @Nullable A subtract(A accumulator, V value) {
+        return Objects.requireNonNull(subtractor).apply(accumulator, value);
+    }
+
+    public R finish(A accumulator) {
+        return finisher.apply(accumulator);
+    }
+
+    public boolean canMerge() {
+        return merger != null;
+    }
+
+    public boolean canSubtract() {
+        return subtractor != null;
+    }
+}
