@@ -60,7 +60,7 @@ public final class KafkaEngine implements Engine {
         address = config.applicationServer();
         lifecycle = new Lifecycle(config.clientId());
         meters = new Meters(config.meters(), config.applicationId(), settings.meterRegistry() != null);
-        sender = new Sender(() -> KafkaWriter.open(config.plainProducer(), meters.clients()));
+        sender = new Sender(config, meters::clients);
         tables = new KafkaTables(config);
         opened.push(meters);
         opened.push(sender);
@@ -68,6 +68,7 @@ public final class KafkaEngine implements Engine {
 
     @Override
     public Mono<Void> start() {
+        lifecycle.expectStart();
         return Mono.defer(() -> {
             if (lifecycle.start()) {
                 spawn(this::live);

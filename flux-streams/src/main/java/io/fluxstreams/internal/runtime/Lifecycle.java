@@ -3,9 +3,11 @@ package io.fluxstreams.internal.runtime;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.status.State;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -17,6 +19,7 @@ import reactor.core.scheduler.Schedulers;
  */
 final class Lifecycle {
     private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
+    private static final int REMINDER_SECONDS = 10;
 
     private final String name;
     private final Sinks.Many<State> states = Sinks.many().replay().latestOrDefault(State.CREATED);
@@ -69,6 +72,20 @@ final class Lifecycle {
 
     void setPaused(boolean wanted) {
         paused = wanted;
+    }
+
+    /** Warns in a while unless the instance has started, since all that waits for it would wait silently for ever. */
+    void expectStart() {
+        Disposable reminder = Schedulers.parallel()
+                .schedule(
+                        () -> LOG.warn(
+                                "{} has not started. start() was called {} s ago, but its Mono does nothing until it is"
+                                        + " subscribed to.",
+                                name,
+                                REMINDER_SECONDS),
+                        REMINDER_SECONDS,
+                        TimeUnit.SECONDS);
+        states.asFlux().any(now -> now != State.CREATED).subscribe(left -> reminder.dispose());
     }
 
     /** Returns false if the instance has started or been stopped before. */

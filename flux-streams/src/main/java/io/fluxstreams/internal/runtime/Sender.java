@@ -1,9 +1,12 @@
 package io.fluxstreams.internal.runtime;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine.Written;
+import io.fluxstreams.internal.kafka.ClientMeters;
 import io.fluxstreams.internal.kafka.KafkaWriter;
 import io.fluxstreams.internal.kafka.Writer;
+import io.fluxstreams.internal.kafka.cluster.KnownTopics;
 import io.fluxstreams.internal.log.OutputRecord;
 import java.time.Duration;
 import java.util.List;
@@ -20,7 +23,7 @@ import reactor.core.scheduler.Schedulers;
 /**
  * Writes users' records outside any transaction. Callers share one producer, made when it is first needed. Each caller
  * has one run of records on its way at a time, which keeps their order, and is asked for no more while a few
- * megabytes of them are unanswered.
+ * megabytes of them are unanswered. The producer gets no record before its topic is known to exist.
  */
 final class Sender implements AutoCloseable {
     private static final int MAX_RECORDS = 4096;
@@ -28,13 +31,27 @@ final class Sender implements AutoCloseable {
     private static final Duration LINGER = Duration.ofMillis(1);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
-    private final Supplier<KafkaWriter> writers;
+    private record Clients(KafkaWriter writer, KnownTopics topics) {
+        Mono<List<Written>> write(List<OutputRecord> records) {
+            List<String> names =
+                    records.stream().map(OutputRecord::topic).distinct().toList();
+            return Flux.fromIterable(names)
+                    .concatMap(topics::require)
+                    // A topic that has been deleted since is to hold the producer up no more.
+                    .then(writer.send(records)
+                            .doOnError(Writer.Setback.class, setback -> names.forEach(topics::forget)));
+        }
+    }
+
+    private final EngineConfig config;
+    private final Supplier<ClientMeters> meters;
     private final Sinks.Empty<Void> closed = Sinks.empty();
-    private volatile @Nullable KafkaWriter writer;
+    private volatile @Nullable Clients clients;
     private boolean closing;
 
-    Sender(Supplier<KafkaWriter> writers) {
-        this.writers = writers;
+    Sender(EngineConfig config, Supplier<ClientMeters> meters) {
+        this.config = config;
+        this.meters = meters;
     }
 
     Flux<Written> send(Flux<OutputRecord> records) {
@@ -49,15 +66,16 @@ final class Sender implements AutoCloseable {
 
     @Override
     public void close() {
-        KafkaWriter open;
+        Clients open;
         synchronized (this) {
             closing = true;
-            open = writer;
-            writer = null;
+            open = clients;
+            clients = null;
         }
         try {
             if (open != null) {
-                open.close(CLOSE_TIMEOUT);
+                open.topics().close();
+                open.writer().close(CLOSE_TIMEOUT);
             }
         } finally {
             closed.tryEmitEmpty();
@@ -65,18 +83,18 @@ final class Sender implements AutoCloseable {
     }
 
     private Mono<List<Written>> write(List<OutputRecord> records) {
-        KafkaWriter open = writer;
-        Mono<KafkaWriter> ready = open != null
+        Clients open = clients;
+        Mono<Clients> ready = open != null
                 ? Mono.just(open)
                 : Mono.fromFuture(
                         () -> CompletableFuture.supplyAsync(this::open, Schedulers.boundedElastic()::schedule), true);
         return Mono.firstWithSignal(
                         closed.asMono().then(Mono.<List<Written>>error(Sender::stopped)),
-                        ready.flatMap(producer -> producer.send(records)))
+                        ready.flatMap(opened -> opened.write(records)))
                 .onErrorMap(
                         Writer.Setback.class,
                         setback -> new FluxStreamsException(
-                                "Cannot send records (" + setback.getMessage()
+                                "Cannot send records to " + records.get(0).topic() + " (" + setback.getMessage()
                                         + "). Check that the topic exists and that"
                                         + " the brokers are up. Some of the records may have been written.",
                                 setback.getCause()))
@@ -84,13 +102,23 @@ final class Sender implements AutoCloseable {
                 .publishOn(Schedulers.boundedElastic());
     }
 
-    private synchronized KafkaWriter open() {
+    private synchronized Clients open() {
         if (closing) {
             throw stopped();
         }
-        KafkaWriter open = writer != null ? writer : writers.get();
-        writer = open;
+        Clients open = clients != null ? clients : connect();
+        clients = open;
         return open;
+    }
+
+    private Clients connect() {
+        KnownTopics topics = new KnownTopics(config);
+        try {
+            return new Clients(KafkaWriter.open(config.plainProducer(), meters.get()), topics);
+        } catch (RuntimeException e) {
+            topics.close();
+            throw e;
+        }
     }
 
     private static FluxStreamsException stopped() {

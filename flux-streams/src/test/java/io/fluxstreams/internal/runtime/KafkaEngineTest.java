@@ -29,7 +29,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.NewPartitions;
@@ -381,6 +383,24 @@ class KafkaEngineTest {
         app.stop();
         assertThatThrownBy(reading::join).hasMessageContaining("stopped");
         assertThatThrownBy(() -> app.engine().send(records).blockLast(PATIENCE)).hasMessageContaining("stopped");
+    }
+
+    @Test
+    void aSendToAMissingTopicIsRefusedByNameAndHoldsUpNoOther() {
+        App app = rig.app("a", rig.counting(), Seams.NONE, "max.block.ms", 3_600_000);
+        String later = rig.id + "-later";
+        Function<String, Flux<Engine.Written>> send =
+                topic -> app.engine().send(Flux.just(new OutputRecord(topic, 0, 1, null, bytes(0), null)));
+
+        CompletableFuture<Void> refused = send.apply(later).then().toFuture();
+        assertThat(send.apply(rig.out).repeat(9).count().block(PATIENCE)).isEqualTo(10);
+        assertThat(refused)
+                .failsWithin(PATIENCE)
+                .withThrowableOfType(ExecutionException.class)
+                .withMessageContaining("Topic " + later + " does not exist");
+
+        BROKER.createTopic(later, 1);
+        assertThat(send.apply(later).blockLast(PATIENCE).offset()).isZero();
     }
 
     @Test

@@ -98,7 +98,7 @@ public final class ClusterAdmin implements AutoCloseable {
         }
         TopicDescription found = cluster.describe(List.of(topic)).get(topic);
         if (found == null) {
-            throw new FluxStreamsException("Topic " + topic + " does not exist. Create it before writing to it.");
+            throw missing(topic);
         }
         partitionCounts.put(topic, found.partitions().size());
         return found.partitions().size();
@@ -127,6 +127,10 @@ public final class ClusterAdmin implements AutoCloseable {
     public void close() {
         closed = true;
         cluster.close();
+    }
+
+    static FluxStreamsException missing(String topic) {
+        return new FluxStreamsException("Topic " + topic + " does not exist. Create it before writing to it.");
     }
 
     private void logFailure(String what, KafkaFuture<Void> answer) {

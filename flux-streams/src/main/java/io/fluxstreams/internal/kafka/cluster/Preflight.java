@@ -62,7 +62,7 @@ public final class Preflight {
         }
     }
 
-    private static Admin createAdmin(EngineConfig config) {
+    static Admin createAdmin(EngineConfig config) {
         try {
             return Admin.create(config.admin());
         } catch (KafkaException e) {
