@@ -35,6 +35,7 @@ import reactor.core.Exceptions;
             WordCount.class,
             LiveTable.class,
             PageViews.class,
+            BrokerCommand.class,
             BenchCommand.class,
             FaultsCommand.class,
         })

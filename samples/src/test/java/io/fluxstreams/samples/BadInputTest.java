@@ -65,6 +65,8 @@ class BadInputTest {
     void wrongFlagsAreNamed() {
         assertThat(errorOf("wordcount", "--port=70000")).contains("--port", "65535");
         assertThat(errorOf("wordcount", "--prot=1")).contains("--prot", "--help");
+        assertThat(errorOf("broker", "--port=-1")).contains("--port", "65535");
+        assertThat(errorOf("broker", "--partitions=0")).contains("--partitions");
         assertThat(errorOf("table")).contains("--topic");
         assertThat(errorOf("bench", "--workload=cuont")).contains("cuont", "count, wordcount");
         assertThat(errorOf("bench", "--pairs=0")).contains("--pairs");

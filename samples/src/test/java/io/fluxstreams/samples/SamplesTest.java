@@ -9,7 +9,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
@@ -29,6 +31,30 @@ class SamplesTest {
             assertThat(sample.out).containsExactly("über\t3", "den\t2", "berg\t1", "fluß\t1");
         }
         assertThat(tmp).isEmptyDirectory();
+    }
+
+    @Test
+    void brokerServesTheTopicsThatItIsGiven() throws Exception {
+        String ready = "bootstrap.servers=";
+        try (Sample sample =
+                new Sample(tmp, List.of("broker", "--port=0", "--topic=a", "--topic=b", "--partitions=2"))) {
+            String line = await().atMost(Sample.PATIENCE)
+                    .until(
+                            () -> sample.err.stream()
+                                    .filter(text -> text.contains(ready))
+                                    .findFirst(),
+                            Optional::isPresent)
+                    .orElseThrow();
+            String address = line.substring(line.indexOf(ready) + ready.length());
+            try (Admin admin = Admin.create(Map.of("bootstrap.servers", address))) {
+                assertThat(admin.describeTopics(List.of("a", "b"))
+                                .allTopicNames()
+                                .get()
+                                .values())
+                        .extracting(topic -> topic.partitions().size())
+                        .containsExactly(2, 2);
+            }
+        }
     }
 
     @Test
