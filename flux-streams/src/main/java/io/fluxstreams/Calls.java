@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -30,7 +31,7 @@ final class Calls {
                 .add(kind, stream.node)
                 .runs(context -> new AsyncCalls<K, V, R>(
                         context,
-                        call,
+                        (key, value) -> given(call.apply(key, value)),
                         options,
                         keys == null ? null : new TopicCodec<>(keys, keyTopic(stream, context.applicationId(), kind))));
     }
@@ -44,7 +45,8 @@ final class Calls {
         KStream<K, Optional<V>> passed = stream.withNewValues(add(
                 stream,
                 "filterAsync",
-                (key, value) -> call.apply(key, value).filter(pass -> pass).map(pass -> Optional.ofNullable(value)),
+                (key, value) ->
+                        given(call.apply(key, value)).filter(pass -> pass).map(pass -> Optional.ofNullable(value)),
                 options));
         return stream.continueAt(passed.mapValues((key, value) -> value.orElse(null)).node);
     }
@@ -55,8 +57,12 @@ final class Calls {
         add(
                 stream,
                 "foreachAsync",
-                (key, value) -> Flux.from(call.apply(key, value)).then(),
+                (key, value) -> Flux.from(given(call.apply(key, value))).then(),
                 options);
+    }
+
+    private static <P> P given(@Nullable P publisher) {
+        return Objects.requireNonNull(publisher, "The function returned null. For no result, return Mono.empty()");
     }
 
     /** A topic's name for keys that are serialized only to be compared. New keys must not pass for the source's. */

@@ -53,6 +53,8 @@ public final class FluxStreams {
 
     /** Creates an instance. It touches neither brokers nor disk until it is started. */
     public static FluxStreams create(Topology topology, Settings settings) {
+        Objects.requireNonNull(topology, "topology");
+        Objects.requireNonNull(settings, "settings");
         KafkaEngine engine = new KafkaEngine(topology.graph, settings);
         return new FluxStreams(topology, settings, engine, engine.meters());
     }
@@ -147,8 +149,8 @@ public final class FluxStreams {
     }
 
     /**
-     * Writes records to a topic, and gives a receipt for each, in order, once the brokers have it. The writes are
-     * idempotent but part of no transaction. The first failure ends the {@code Flux}.
+     * Writes records to a topic, which must exist, and gives a receipt for each, in order, once the brokers have it. The
+     * writes are idempotent but part of no transaction. The first failure ends the {@code Flux}.
      */
     public <K, V> Flux<Receipt> send(Topic<K, V> topic, Publisher<StreamRecord<K, V>> records) {
         Mono<Integer> partitions = !TopicEncoder.choosesPartitions(topic)

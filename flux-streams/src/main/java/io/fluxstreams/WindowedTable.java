@@ -127,7 +127,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         Graph graph = input.builder.graph;
         Serde<K> keys = graph.require(input.keySerde, "key", "aggregate '" + name + "'");
         if (windows.kind() == Windows.Kind.SESSION && !aggregator.canMerge()) {
-            graph.mistake("aggregate '" + name + "' has session windows, which can grow together. Give it a merge.");
+            graph.mistake("aggregate '" + name + "' has session windows, which can grow together. Add withMerge.");
         }
         WindowedStore<K, A, R> stored = new WindowedStore<>(
                 new TableSpec<>(

@@ -34,6 +34,20 @@ class AsyncOperatorsTest extends DriverFixture {
     private final AtomicInteger mostRunning = new AtomicInteger();
     private final List<String> started = new ArrayList<>();
 
+    @ParameterizedTest
+    @ValueSource(strings = {"map", "filter", "foreach"})
+    void aFunctionThatReturnsNullIsToldWhatToReturn(String operator) {
+        switch (operator) {
+            case "map" -> stream.mapAsync((key, value) -> null);
+            case "filter" -> stream.filterAsync((key, value) -> null);
+            default -> stream.foreachAsync((key, value) -> null);
+        }
+
+        startWithDeadLetters().send("a", "1");
+
+        assertThat(deadLetter().get("message")).contains("returned null", "Mono.empty()");
+    }
+
     @Test
     void callsOverlapAndResultsKeepTheOrderOfTheInput() {
         stream.mapAsync((key, value) -> call(value, Long.parseLong(value))).to(OUT);

@@ -14,6 +14,12 @@ import org.apache.kafka.common.serialization.Serde;
  * <p>The functions may change the accumulator in place and return it. Returning null deletes the row. They may keep
  * the values that they are given, so other operators must not change those in place.
  *
+ * <p>In a chain of calls the compiler cannot infer the type of the values, so give the types of the first lambda:
+ *
+ * <pre>{@code
+ * Aggregation.of(() -> 0L, (Long sum, Order order) -> sum + order.cents(), Serdes.Long()).withMerge(Long::sum)
+ * }</pre>
+ *
  * @param <V> the type of the values
  * @param <A> the type of the accumulator, which is what is stored
  * @param <R> the type of the result, which is the table's value

@@ -8,6 +8,7 @@ import io.fluxstreams.FluxStreams;
 import io.fluxstreams.KTable;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
+import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.config.Settings;
@@ -122,6 +123,21 @@ class DslExamplesTest {
 
         run();
         assertThat(driver.view(stats).get("ann").block(PATIENCE)).isEqualTo(new Stats(2, 450_150));
+    }
+
+    @Test
+    void anAggregationOfYourOwn() {
+        Aggregation<Order, Long, Long> squares = Aggregation.of(
+                        () -> 0L, (Long sum, Order order) -> sum + order.cents() * order.cents(), Serdes.Long())
+                .withSubtract((sum, order) -> sum - order.cents() * order.cents())
+                .withCommutativeMerge(Long::sum);
+
+        KTable<String, Long> byCustomer = builder.table("orders", orders)
+                .groupBy((id, order) -> order.customer(), Serdes.String())
+                .aggregate("squares", squares);
+        run();
+        driver.input(orders).send("2", null);
+        assertThat(driver.view(byCustomer).get("ann").block(PATIENCE)).isEqualTo(300 * 300);
     }
 
     @Test

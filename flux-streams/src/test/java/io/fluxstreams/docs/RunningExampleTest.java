@@ -1,5 +1,6 @@
 package io.fluxstreams.docs;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fluxstreams.FluxStreams;
@@ -12,7 +13,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.UUID;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,14 +31,34 @@ class RunningExampleTest {
                 .stateDir(directory)
                 .set("startup.timeout.ms", 5_000)
                 .build();
-        Topology.Builder builder = Topology.builder();
-        builder.table("rows", Topic.of(id + "-absent", Serdes.String(), Serdes.String()));
 
         FluxStreams.checkBrokers(settings).block();
 
-        assertThatThrownBy(() -> run(builder.build(), settings))
+        assertThatThrownBy(() -> run(topology(id + "-absent"), settings))
                 .isInstanceOf(FluxStreamsException.class)
                 .hasMessageContaining(id + "-absent");
+    }
+
+    @Test
+    void aTopicIsCreatedWithTheSettings() throws Exception {
+        Settings settings =
+                Settings.builder(id, LocalBroker.shared().bootstrapServers()).build();
+        String name = id + "-created";
+
+        FluxStreams.checkBrokers(settings).block();
+        try (Admin admin = Admin.create(settings.adminProperties())) {
+            admin.createTopics(List.of(new NewTopic(name, 4, (short) 1))).all().get();
+        }
+
+        FluxStreams app = FluxStreams.create(topology(name), settings);
+        try {
+            assertThat(app.send(Topic.of(name, Serdes.String(), Serdes.String()), "k", "v")
+                            .block()
+                            .topic())
+                    .isEqualTo(name);
+        } finally {
+            app.stop().block();
+        }
     }
 
     @Test
@@ -48,6 +72,12 @@ class RunningExampleTest {
                     .isInstanceOf(FluxStreamsException.class)
                     .hasMessageContaining(address + " accepts connections, but gave no answer");
         }
+    }
+
+    private static Topology topology(String topic) {
+        Topology.Builder builder = Topology.builder();
+        builder.table("rows", Topic.of(topic, Serdes.String(), Serdes.String()));
+        return builder.build();
     }
 
     private static void run(Topology topology, Settings settings) {

@@ -46,6 +46,26 @@ class JoinExamplesTest {
     }
 
     @Test
+    void rowsThatAreDatedBackAreThereForHistory() {
+        KTable<String, Customer> customers =
+                builder.table("customers", customerTopic.withTimestamps((id, row, written) -> 0));
+        Topic<String, Customer> undated = Topic.of("undated", TEXT, customerTopic.valueSerde());
+        KStream<String, Order> history = builder.stream(orderTopic);
+        history.join(customers, (left, right) -> "dated back").to(OUT);
+        history.join(builder.table("undated", undated), (left, right) -> "as written")
+                .to(OUT);
+
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            driver.app().pause();
+            driver.input(customerTopic).send("c1", customer, 9000);
+            driver.input(undated).send("c1", customer, 9000);
+            driver.input(orderTopic).send("c1", order, 1000);
+            driver.app().resume();
+            assertThat(lines(driver, OUT)).containsExactly("c1=dated back@1000");
+        }
+    }
+
+    @Test
     void aStreamAndAGlobalTable() {
         GlobalKTable<String, Customer> customers = builder.globalTable("customers", customerTopic);
         KStream<String, Sale> sales =

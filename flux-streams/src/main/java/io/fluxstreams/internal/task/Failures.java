@@ -94,7 +94,8 @@ final class Failures {
                         ? "A record"
                         : "The record at topic " + input.topic() + ", partition " + input.partition() + ", offset "
                                 + input.offset())
-                + " failed in " + operator + " (" + phase.label() + "): " + oneLine(cause.toString());
+                + " failed in " + operator + " (" + phase.label() + "): "
+                + oneLine(cause.toString()).replaceFirst("\\.$", "");
         if (policy.isFatal()) {
             fatal = new RecordFailedException(
                     what + ". It is not committed. Fix the cause, or set error.policy to skip or dead_letter.",

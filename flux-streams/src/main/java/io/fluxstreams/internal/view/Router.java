@@ -59,7 +59,10 @@ final class Router {
             Plan plan = tables.plan();
             return plan != null
                     ? Mono.just(plan)
-                    : Mono.error(notReady("Table '" + table + "' cannot be read before the application has started."));
+                    : Mono.error(
+                            notReady(
+                                    "Table '" + table
+                                            + "' cannot be read before the application has started, which it does when start() is subscribed to."));
         });
     }
 
