@@ -155,8 +155,8 @@ public final class FluxStreams {
     public <K, V> Flux<Receipt> send(Topic<K, V> topic, Publisher<StreamRecord<K, V>> records) {
         Mono<Integer> partitions = !TopicEncoder.choosesPartitions(topic)
                 ? Mono.just(0)
-                : engine.tables()
-                        .describe(topic.name())
+                : engine.requireTopic(topic.name())
+                        .then(engine.tables().describe(topic.name()))
                         .map(info -> info.endOffsets().size());
         return partitions
                 .flatMapMany(

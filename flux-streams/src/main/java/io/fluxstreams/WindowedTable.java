@@ -54,7 +54,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         graph.requireOpen();
         if (stored == null) {
             graph.mistake(
-                    "inMemory needs a stored table, but " + changes.node + " is derived. Call it on the aggregator.");
+                    "inMemory needs a stored table, but " + changes.node + " is derived. Call it on the aggregation.");
         } else {
             stored.table().store().keepInMemory();
             stored.index().keepInMemory();

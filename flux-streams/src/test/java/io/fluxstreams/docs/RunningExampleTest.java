@@ -56,6 +56,10 @@ class RunningExampleTest {
                             .block()
                             .topic())
                     .isEqualTo(name);
+            Topic<String, String> absent = Topic.of(id + "-absent", Serdes.String(), Serdes.String())
+                    .withPartitioner((key, value, count) -> 0);
+            assertThatThrownBy(() -> app.send(absent, "k", "v").block())
+                    .hasMessageContaining(absent + " does not exist");
         } finally {
             app.stop().block();
         }

@@ -28,6 +28,11 @@ public interface Engine {
     /** Takes the place of {@code application.server}. Only an engine that has other instances cares. */
     default void advertise(String address) {}
 
+    /** Fails quickly unless a topic exists, or would be made for a record that is sent to it. */
+    default Mono<Void> requireTopic(String topic) {
+        return Mono.empty();
+    }
+
     /** Writes records outside any transaction, and gives the place of each, in order, once it is acknowledged. */
     Flux<Written> send(Flux<OutputRecord> records);
 

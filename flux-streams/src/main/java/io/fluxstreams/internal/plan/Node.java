@@ -179,17 +179,23 @@ public final class Node {
         return anyDescendant(node -> node.seesEveryUpdate || node.timeStore != null);
     }
 
+    /** The stores that its records can change, in any stage, apart from those of time. */
+    public List<StoreSpec<?>> storesDownstream() {
+        return descendants().stream().flatMap(node -> node.stores.stream()).toList();
+    }
+
     /** Whether this node or any after it, in any stage, passes the test. */
     boolean anyDescendant(Predicate<Node> test) {
-        Set<Node> seen = new HashSet<>();
-        Deque<Node> open = new ArrayDeque<>(List.of(this));
+        return descendants().stream().anyMatch(test);
+    }
+
+    private Set<Node> descendants() {
+        Set<Node> seen = new HashSet<>(List.of(this));
+        Deque<Node> open = new ArrayDeque<>(seen);
         for (Node node = open.poll(); node != null; node = open.poll()) {
-            if (test.test(node)) {
-                return true;
-            }
             node.children.stream().filter(seen::add).forEach(open::add);
         }
-        return false;
+        return seen;
     }
 
     @Override

@@ -122,6 +122,11 @@ public final class KafkaEngine implements Engine {
     }
 
     @Override
+    public Mono<Void> requireTopic(String topic) {
+        return sender.require(topic);
+    }
+
+    @Override
     public Flux<Written> send(Flux<OutputRecord> records) {
         return sender.send(records);
     }

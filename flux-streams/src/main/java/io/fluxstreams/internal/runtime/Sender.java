@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -64,6 +65,11 @@ final class Sender implements AutoCloseable {
         });
     }
 
+    /** Fails if the topic does not exist. */
+    Mono<Void> require(String topic) {
+        return Mono.defer(() -> using(open -> open.topics().require(topic)));
+    }
+
     @Override
     public void close() {
         Clients open;
@@ -74,31 +80,36 @@ final class Sender implements AutoCloseable {
         }
         try {
             if (open != null) {
-                open.topics().close();
                 open.writer().close(CLOSE_TIMEOUT);
             }
         } finally {
+            // First, so that those who still look for their topic hear of the stop rather than of a closed client.
             closed.tryEmitEmpty();
+            if (open != null) {
+                open.topics().close();
+            }
         }
     }
 
     private Mono<List<Written>> write(List<OutputRecord> records) {
+        return using(open -> open.write(records))
+                .onErrorMap(
+                        Writer.Setback.class,
+                        setback -> new FluxStreamsException(
+                                "Cannot send records to " + records.get(0).topic() + " (" + setback.getMessage()
+                                        + "). Check that the topic exists and that the brokers are up. Some of the"
+                                        + " records may have been written.",
+                                setback.getCause()));
+    }
+
+    private <T> Mono<T> using(Function<Clients, Mono<T>> work) {
         Clients open = clients;
         Mono<Clients> ready = open != null
                 ? Mono.just(open)
                 : Mono.fromFuture(
                         () -> CompletableFuture.supplyAsync(this::open, Schedulers.boundedElastic()::schedule), true);
-        return Mono.firstWithSignal(
-                        closed.asMono().then(Mono.<List<Written>>error(Sender::stopped)),
-                        ready.flatMap(opened -> opened.write(records)))
-                .onErrorMap(
-                        Writer.Setback.class,
-                        setback -> new FluxStreamsException(
-                                "Cannot send records to " + records.get(0).topic() + " (" + setback.getMessage()
-                                        + "). Check that the topic exists and that"
-                                        + " the brokers are up. Some of the records may have been written.",
-                                setback.getCause()))
-                // The caller's code must not run on the producer's thread.
+        return Mono.firstWithSignal(closed.asMono().then(Mono.<T>error(Sender::stopped)), ready.flatMap(work))
+                // The caller's code must not run on a client's thread.
                 .publishOn(Schedulers.boundedElastic());
     }
 

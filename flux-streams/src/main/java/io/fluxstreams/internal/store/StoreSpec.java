@@ -33,6 +33,10 @@ public final class StoreSpec<S> {
     }
 
     public String changelog(String applicationId) {
-        return applicationId + "-" + name + "-changelog";
+        return changelog(applicationId, name);
+    }
+
+    public static String changelog(String applicationId, String store) {
+        return applicationId + "-" + store + "-changelog";
     }
 }

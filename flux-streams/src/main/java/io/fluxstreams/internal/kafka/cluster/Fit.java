@@ -5,6 +5,7 @@ import io.fluxstreams.internal.kafka.cluster.Manifest.Role;
 import io.fluxstreams.internal.log.InputRecord;
 import io.fluxstreams.internal.log.RepartitionFormat;
 import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.store.StoreSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -51,6 +52,10 @@ final class Fit {
 
     Config configOf(String topic) {
         return configs.computeIfAbsent(topic, cluster::configOf);
+    }
+
+    boolean isWanted(String store) {
+        return wanted.containsKey(StoreSpec.changelog(survey.applicationId, store));
     }
 
     private void checkOutputs(Plan plan) {
@@ -124,9 +129,32 @@ final class Fit {
                         + " now has a " + kind(want.role()) + " one of that name. Give the new table a new name, or"
                         + " reset the application.");
             }
+            checkCargo(want.cargo(), entry.cargo(), topic);
         } else if (want.role() == Role.REPARTITION) {
             checkDrained(topic);
         }
+    }
+
+    /** Once tasks ran, they would write new records behind the old, and neither topology could read them all. */
+    private void checkCargo(Cargo now, Cargo before, TopicDescription topic) {
+        List<String> changes = now.changesSince(before, store -> isWanted(store) && wasCreated(store));
+        if (changes.isEmpty()) {
+            return;
+        }
+        boolean live = survey.group.isLive();
+        if (live || hasUnread(topic, record -> !isTimeMarker(record))) {
+            problems.add("Repartition topic " + topic.name() + " " + String.join(" and ", changes) + ", but "
+                    + (live
+                            ? "the previous topology still runs on " + survey.group.describeMembers()
+                            : "it has unread records")
+                    + ". Stop the input, run the previous topology until its lag is zero, and stop all its instances."
+                    + " Or reset the application.");
+        }
+    }
+
+    private boolean wasCreated(String store) {
+        Manifest.Entry entry = survey.manifest.get(StoreSpec.changelog(survey.applicationId, store));
+        return entry != null && entry.wasCreated();
     }
 
     /** Claiming somebody else's topic would write into it, and let a reset delete it. */

@@ -26,7 +26,9 @@ public final class KnownTopics implements AutoCloseable {
 
     /** Blocks while it makes its client, but does not wait for the brokers. */
     public KnownTopics(EngineConfig config) {
-        cluster = new Cluster(config, Preflight.createAdmin(config));
+        Map<String, Object> properties = config.admin();
+        properties.put("client.id", properties.get("client.id") + "-sender");
+        cluster = new Cluster(config, Preflight.createAdmin(config, properties));
     }
 
     /** Completes if the topic exists, at once if that is known. A failure is not remembered. */

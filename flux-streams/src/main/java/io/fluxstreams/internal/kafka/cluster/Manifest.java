@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Layout: the compacted topic {@code <application.id>-flux-manifest}, with one partition. A key is a topic's name,
  * and a value is the text {@code FXMF 1 <role> <topic id>}, both in UTF-8. The role is a {@link Role} in lower case. A
- * topic is claimed, with the zero id, before it is created. A tombstone withdraws an entry.
+ * repartition's value goes on with its {@link Cargo}: {@code values} or {@code accumulators}, and the names of stores,
+ * each after a space. A topic is claimed, with the zero id, before it is created. A tombstone withdraws an entry.
  */
 final class Manifest {
     private static final String SUFFIX = "-flux-manifest";
@@ -41,9 +42,10 @@ final class Manifest {
         }
     }
 
-    record Entry(Role role, Uuid id) {
+    /** Only a repartition has a cargo. */
+    record Entry(Role role, Uuid id, Cargo cargo) {
         Entry(Role role) {
-            this(role, Uuid.ZERO_UUID);
+            this(role, Uuid.ZERO_UUID, Cargo.NONE);
         }
 
         boolean wasCreated() {
@@ -103,8 +105,9 @@ final class Manifest {
     }
 
     private static byte[] encode(Entry entry) {
-        return String.join(" ", MARK, VERSION, word(entry.role()), entry.id().toString())
-                .getBytes(UTF_8);
+        String head =
+                String.join(" ", MARK, VERSION, word(entry.role()), entry.id().toString());
+        return (entry.role() == Role.REPARTITION ? head + " " + entry.cargo().text() : head).getBytes(UTF_8);
     }
 
     private static Entry decode(String topic, String value) {
@@ -114,8 +117,12 @@ final class Manifest {
                     + ", but this release reads format " + VERSION + ". Upgrade Flux Streams.");
         }
         return Arrays.stream(Role.values())
-                .filter(role -> value.matches(MARK + " " + VERSION + " " + word(role) + " [A-Za-z0-9_-]{22}"))
-                .map(role -> new Entry(role, Uuid.fromString(words[3])))
+                .filter(role -> value.matches(MARK + " " + VERSION + " " + word(role) + " [A-Za-z0-9_-]{22}"
+                        + (role == Role.REPARTITION ? " " + Cargo.PATTERN : "")))
+                .map(role -> new Entry(
+                        role,
+                        Uuid.fromString(words[3]),
+                        role == Role.REPARTITION ? Cargo.parse(List.of(words).subList(4, words.length)) : Cargo.NONE))
                 .findFirst()
                 .orElseThrow(() -> new FluxStreamsException("Topic " + topic + " holds a record that Flux Streams did"
                         + " not write. Delete the topic, or choose another application.id."));

@@ -36,7 +36,7 @@ public final class Preflight {
 
     /** Connects and logs in. */
     public static Cluster connect(EngineConfig config) {
-        Cluster cluster = new Cluster(config, createAdmin(config));
+        Cluster cluster = new Cluster(config, createAdmin(config, config.admin()));
         try {
             brokers(cluster);
             return cluster;
@@ -62,9 +62,9 @@ public final class Preflight {
         }
     }
 
-    static Admin createAdmin(EngineConfig config) {
+    static Admin createAdmin(EngineConfig config, Map<String, Object> properties) {
         try {
-            return Admin.create(config.admin());
+            return Admin.create(properties);
         } catch (KafkaException e) {
             if (isUnresolvable(config)) {
                 throw unreachable(config, e);

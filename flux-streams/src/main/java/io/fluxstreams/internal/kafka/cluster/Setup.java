@@ -15,6 +15,7 @@ import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.slf4j.Logger;
@@ -89,7 +90,7 @@ final class Setup {
             if (topic != null && !survey.owns(topic)) {
                 LOG.info("Taking over topic {}.", want.name());
             }
-            claims.put(want.name(), topic == null ? new Entry(want.role()) : new Entry(want.role(), topic.topicId()));
+            claims.put(want.name(), entry(want, topic == null ? Uuid.ZERO_UUID : topic.topicId()));
         }
         for (Stage stage : plan.stages()) {
             stage.inputs().stream()
@@ -98,6 +99,14 @@ final class Setup {
                             input.topic(), new Entry(input.source().isTable() ? Role.TABLE_INPUT : Role.STREAM_INPUT)));
         }
         return claims;
+    }
+
+    /** It keeps the stores that only another version has, so that a rollback does not make them seem to join later. */
+    private Entry entry(Wanted want, Uuid id) {
+        Cargo before = survey.manifest
+                .getOrDefault(want.name(), new Entry(want.role()))
+                .cargo();
+        return new Entry(want.role(), id, want.cargo().keeping(before, store -> !fit.isWanted(store)));
     }
 
     private void record(Map<String, Entry> known, Map<String, Entry> entries) {
@@ -127,7 +136,7 @@ final class Setup {
                         + ". Run the same topology on every instance.");
             }
             partitions.addAll(Cluster.partitionsOf(topic));
-            created.put(want.name(), new Entry(want.role(), topic.topicId()));
+            created.put(want.name(), entry(want, topic.topicId()));
         }
         cluster.ends(partitions);
         return created;

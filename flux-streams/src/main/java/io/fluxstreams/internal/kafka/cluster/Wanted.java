@@ -3,6 +3,7 @@ package io.fluxstreams.internal.kafka.cluster;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.kafka.cluster.Manifest.Role;
 import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.TableSpec;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,26 +16,32 @@ import org.apache.kafka.clients.admin.NewTopic;
  *
  * @param table whether it is the changelog of a table that can be queried
  */
-record Wanted(String name, int partitions, Role role, boolean table) {
+record Wanted(String name, int partitions, Role role, boolean table, Cargo cargo) {
     /** The newest segment is never compacted or purged, so a restore reads all of it. */
     private static final long SEGMENT_BYTES = 50 << 20;
 
     static Map<String, Wanted> of(Plan plan) {
         Map<String, TableSpec.Kind> kinds = new HashMap<>();
         plan.tables().forEach(table -> kinds.put(table.changelog(plan.applicationId()), table.kind()));
+        Map<String, Cargo> cargoes = new HashMap<>();
+        plan.stages().stream()
+                .flatMap(stage -> stage.inputs().stream())
+                .filter(Stage.Input::repartition)
+                .forEach(input -> cargoes.put(input.topic(), Cargo.of(input)));
         Map<String, Wanted> wanted = new TreeMap<>();
         for (Plan.InternalTopic topic : plan.internalTopics()) {
             TableSpec.Kind kind = kinds.get(topic.name());
             Role role = !topic.changelog()
                     ? Role.REPARTITION
                     : kind == TableSpec.Kind.WINDOWED ? Role.WINDOWED : Role.KEY_VALUE;
-            wanted.put(topic.name(), new Wanted(topic.name(), topic.partitions(), role, kind != null));
+            Cargo cargo = cargoes.getOrDefault(topic.name(), Cargo.NONE);
+            wanted.put(topic.name(), new Wanted(topic.name(), topic.partitions(), role, kind != null, cargo));
         }
         return wanted;
     }
 
     static Wanted manifest(String applicationId) {
-        return new Wanted(Manifest.topicOf(applicationId), 1, Role.KEY_VALUE, false);
+        return new Wanted(Manifest.topicOf(applicationId), 1, Role.KEY_VALUE, false, Cargo.NONE);
     }
 
     String cleanupPolicy() {

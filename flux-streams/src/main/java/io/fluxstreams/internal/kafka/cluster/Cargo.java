@@ -1,0 +1,66 @@
+package io.fluxstreams.internal.kafka.cluster;
+
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.store.StoreSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+/**
+ * What the records of a repartition topic are, and where they are bound. A topology that differs in either would count
+ * unread records wrongly, not at all or twice.
+ *
+ * @param accumulators whether they are accumulators rather than values
+ * @param stores the names of the stores that they reach, in any stage, sorted
+ */
+record Cargo(boolean accumulators, Set<String> stores) {
+    private static final String VALUES = "values";
+    private static final String ACCUMULATORS = "accumulators";
+
+    /** Matches {@link #text}. */
+    static final String PATTERN = "(" + VALUES + "|" + ACCUMULATORS + ")[ A-Za-z0-9._-]*";
+
+    static final Cargo NONE = new Cargo(false, new TreeSet<>());
+
+    static Cargo of(Stage.Input repartition) {
+        Set<String> stores = new TreeSet<>();
+        repartition.source().storesDownstream().stream().map(StoreSpec::name).forEach(stores::add);
+        return new Cargo(repartition.accumulators(), stores);
+    }
+
+    static Cargo parse(List<String> words) {
+        return new Cargo(words.get(0).equals(ACCUMULATORS), new TreeSet<>(words.subList(1, words.size())));
+    }
+
+    String text() {
+        return (kind() + " " + String.join(" ", stores)).strip();
+    }
+
+    /** How this differs from what the topic carried before, for the stores that are there both before and after. */
+    List<String> changesSince(Cargo before, Predicate<String> lasting) {
+        List<String> changes = new ArrayList<>();
+        if (accumulators != before.accumulators) {
+            changes.add("now carries " + kind() + " rather than " + before.kind());
+        }
+        before.storesNotIn(stores).stream().filter(lasting).forEach(store -> changes.add("no longer feeds " + store));
+        storesNotIn(before.stores).stream().filter(lasting).forEach(store -> changes.add("now also feeds " + store));
+        return changes;
+    }
+
+    /** This, with those earlier stores that pass a test. */
+    Cargo keeping(Cargo before, Predicate<String> kept) {
+        Set<String> all = new TreeSet<>(stores);
+        before.stores.stream().filter(kept).forEach(all::add);
+        return new Cargo(accumulators, all);
+    }
+
+    private List<String> storesNotIn(Set<String> others) {
+        return stores.stream().filter(store -> !others.contains(store)).toList();
+    }
+
+    private String kind() {
+        return accumulators ? ACCUMULATORS : VALUES;
+    }
+}

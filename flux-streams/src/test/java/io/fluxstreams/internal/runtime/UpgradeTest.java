@@ -1,0 +1,105 @@
+package io.fluxstreams.internal.runtime;
+
+import static io.fluxstreams.internal.runtime.Rig.bytes;
+import static io.fluxstreams.internal.runtime.Rig.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fluxstreams.GroupedStream;
+import io.fluxstreams.Topology;
+import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.runtime.Rig.App;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A new version of a topology meets the repartition topics of the one before it. */
+class UpgradeTest {
+    private static final Aggregation<String, Long, Long> COUNT =
+            Aggregation.of(() -> 0L, (count, value) -> count + 1, Serdes.Long());
+
+    private final Map<String, Long> counts = new ConcurrentHashMap<>();
+    private Rig rig;
+
+    @BeforeEach
+    void open(@TempDir Path directory) {
+        rig = new Rig(directory, 1);
+    }
+
+    @AfterEach
+    void close() throws Exception {
+        rig.close();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "a, A, a=2, now carries accumulators rather than values",
+        "ab, aB, a=2 b=2, no longer feeds b",
+        "aB, ab, a=2 b=1, now also feeds b"
+    })
+    void aChangeIsRefusedUntilTheEarlierVersionHasDrainedAndStopped(
+            String earlier, String later, String drained, String change) {
+        App first = rig.start("one", counting(earlier));
+        rig.send(rig.in, 0, "k", bytes("v"));
+        eventually(() -> assertThat(counts).hasSize(earlier.length()));
+        assertThat(rig.app("two", counting(later), Seams.NONE).failure()).hasMessageContainingAll(change, "still runs");
+        first.stop();
+
+        leaveUnread();
+        assertThat(rig.app("one", counting(later), Seams.NONE).failure())
+                .hasMessageContainingAll(rig.id + "-a-repartition", change, "unread records");
+
+        App again = rig.start("one", counting(earlier));
+        eventually(() -> assertThat(counts.entrySet().stream().map(Object::toString))
+                .containsExactlyInAnyOrder(drained.split(" ", -1)));
+        again.stop();
+
+        Map<String, Long> expected = new ConcurrentHashMap<>(counts);
+        expected.replaceAll((table, count) -> count + 1);
+        rig.start("one", counting(later));
+        rig.send(rig.in, 0, "k", bytes("v"));
+        eventually(() -> assertThat(counts).isEqualTo(expected));
+    }
+
+    @Test
+    void aTableMayBeAddedRolledBackAndAddedAgainWhileRecordsAreUnread() {
+        rig.start("one", counting("a")).stop();
+
+        long sent = 0;
+        for (String version : new String[] {"ab", "a", "ab"}) {
+            leaveUnread();
+            long expected = ++sent;
+            App app = rig.start("one", counting(version));
+            eventually(() -> assertThat(counts).containsEntry("a", expected));
+            app.stop();
+        }
+
+        assertThat(counts).containsEntry("b", 2L);
+    }
+
+    private void leaveUnread() {
+        rig.send(rig.id + "-a-repartition", 0, "all", RepartitionFormat.wrap(bytes("v"), false));
+    }
+
+    /** A table for each letter. Those in lower case share a topic of values; a capital has its own, of accumulators. */
+    private Topology counting(String tables) {
+        Topology.Builder builder = Topology.builder();
+        GroupedStream<String, String> grouped =
+                builder.stream(Rig.strings(rig.in)).groupBy((key, value) -> "all", Serdes.String());
+        for (int i = 0; i < tables.length(); i++) {
+            char letter = tables.charAt(i);
+            String name = String.valueOf(Character.toLowerCase(letter));
+            grouped.aggregate(name, Character.isUpperCase(letter) ? COUNT.withCommutativeMerge(Long::sum) : COUNT)
+                    .toStream()
+                    .foreach((key, count) -> counts.put(name, count));
+        }
+        return builder.build();
+    }
+}
