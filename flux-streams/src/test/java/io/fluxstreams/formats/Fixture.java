@@ -97,7 +97,7 @@ public record Fixture(Path directory) {
     public Uuid topicId(String topic) {
         return records(MANIFEST).stream()
                 .filter(line -> new String(line.key(), UTF_8).equals(APPLICATION + "-" + topic))
-                .map(line -> Uuid.fromString(new String(line.value(), UTF_8).replaceAll(".* ", "")))
+                .map(line -> Uuid.fromString(new String(line.value(), UTF_8).split(" ", -1)[3]))
                 .reduce((earlier, later) -> later)
                 .orElseThrow();
     }
