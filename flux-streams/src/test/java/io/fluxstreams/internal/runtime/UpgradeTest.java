@@ -84,6 +84,34 @@ class UpgradeTest {
         assertThat(counts).containsEntry("b", 2L);
     }
 
+    @Test
+    void aTableMovesOffADroppedTopicOnlyOnceTheEarlierVersionHasStopped() {
+        App first = rig.start("one", counting("ab"));
+        assertThat(rig.app("two", counting("b"), Seams.NONE).failure())
+                .hasMessageContainingAll(rig.id + "-a-repartition no longer feeds b", "still runs", "session.timeout");
+        rig.send(rig.in, 0, "k", bytes("v"));
+        eventually(() -> assertThat(counts).containsEntry("b", 1L));
+        first.stop();
+
+        App later = rig.start("one", counting("b"));
+        rig.start("two", counting("b"));
+        later.stop();
+        rig.send(rig.in, 0, "k", bytes("v"));
+        eventually(() -> assertThat(counts).containsEntry("b", 2L));
+    }
+
+    @Test
+    void aDroppedTopicMayComeBackForItsOwnTableBesideTheEarlierVersion() {
+        rig.start("one", counting("ab")).stop();
+        App earlier = rig.start("one", counting("B"));
+
+        rig.start("two", counting("aB"));
+        earlier.stop();
+
+        rig.send(rig.in, 0, "k", bytes("v"));
+        eventually(() -> assertThat(counts).isEqualTo(Map.of("a", 1L, "b", 1L)));
+    }
+
     private void leaveUnread() {
         rig.send(rig.id + "-a-repartition", 0, "all", RepartitionFormat.wrap(bytes("v"), false));
     }

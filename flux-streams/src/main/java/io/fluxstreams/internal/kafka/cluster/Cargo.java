@@ -49,11 +49,16 @@ record Cargo(boolean accumulators, Set<String> stores) {
         return changes;
     }
 
-    /** This, with those earlier stores that pass a test. */
-    Cargo keeping(Cargo before, Predicate<String> kept) {
+    Cargo withStoresOf(Cargo other) {
         Set<String> all = new TreeSet<>(stores);
-        before.stores.stream().filter(kept).forEach(all::add);
+        all.addAll(other.stores);
         return new Cargo(accumulators, all);
+    }
+
+    Cargo without(Predicate<String> store) {
+        Set<String> rest = new TreeSet<>(stores);
+        rest.removeIf(store);
+        return new Cargo(accumulators, rest);
     }
 
     private List<String> storesNotIn(Set<String> others) {

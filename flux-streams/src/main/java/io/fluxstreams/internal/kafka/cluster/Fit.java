@@ -141,14 +141,14 @@ final class Fit {
         if (changes.isEmpty()) {
             return;
         }
-        boolean live = survey.group.isLive();
-        if (live || hasUnread(topic, record -> !isTimeMarker(record))) {
-            problems.add("Repartition topic " + topic.name() + " " + String.join(" and ", changes) + ", but "
-                    + (live
-                            ? "the previous topology still runs on " + survey.group.describeMembers()
-                            : "it has unread records")
-                    + ". Stop the input, run the previous topology until its lag is zero, and stop all its instances."
-                    + " Or reset the application.");
+        String change = "Repartition topic " + topic.name() + " " + String.join(" and ", changes);
+        String cure = "Stop the input, run the previous topology until its lag is zero, and stop all its instances."
+                + " Or reset the application.";
+        if (survey.group.isLive()) {
+            problems.add(change + ", but the previous topology still runs on " + survey.group.describeMembers() + ". "
+                    + cure + " " + Group.LINGERING);
+        } else if (hasUnread(topic, record -> !isTimeMarker(record))) {
+            problems.add(change + ", but it has unread records. " + cure);
         }
     }
 
@@ -183,13 +183,15 @@ final class Fit {
     private void checkDropped() {
         survey.manifest.forEach((name, entry) -> {
             TopicDescription topic = survey.candidates.get(name);
-            if (entry.role() == Role.REPARTITION
-                    && !wanted.containsKey(name)
-                    && topic != null
-                    && hasUnread(topic, record -> !isTimeMarker(record))) {
+            if (entry.role() != Role.REPARTITION || wanted.containsKey(name) || topic == null) {
+                return;
+            }
+            if (hasUnread(topic, record -> !isTimeMarker(record))) {
                 problems.add("Repartition topic " + name + " has unread records, but the topology no longer reads it."
                         + " Run the previous topology until it has caught up, or reset the application. To give"
                         + " those records up, delete the topic.");
+            } else {
+                checkCargo(entry.cargo().without(this::isWanted), entry.cargo(), topic);
             }
         });
     }

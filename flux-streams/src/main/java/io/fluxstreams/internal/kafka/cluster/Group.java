@@ -14,6 +14,10 @@ import org.apache.kafka.common.errors.GroupIdNotFoundException;
  *     type of group, the type
  */
 record Group(List<String> members, String assignor) {
+    /** For a user who has stopped every instance, and is told that some still run. */
+    static final String LINGERING =
+            "An instance that was killed, or has a group.instance.id, stays a member for its session.timeout.ms.";
+
     private static final int MEMBERS_SHOWN = 5;
 
     static Group of(Cluster cluster) {

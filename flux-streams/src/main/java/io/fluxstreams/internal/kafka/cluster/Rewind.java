@@ -92,8 +92,7 @@ public final class Rewind {
 
     private FluxStreamsException live(Group group) {
         return new FluxStreamsException("Application " + survey.applicationId + " cannot be reset while its group is"
-                + " live: " + group.describeMembers() + ". Stop every instance. One that was killed, or has a"
-                + " group.instance.id, stays a member for its session.timeout.ms.");
+                + " live: " + group.describeMembers() + ". Stop every instance. " + Group.LINGERING);
     }
 
     private Map<TopicPartition, Long> targets(@Nullable Instant from) {

@@ -85,6 +85,13 @@ final class Setup {
 
     private Map<String, Entry> claims() {
         Map<String, Entry> claims = new TreeMap<>();
+        survey.manifest.forEach((name, entry) -> {
+            // A repartition that this topology has dropped feeds none of its stores from now on.
+            if (entry.role() == Role.REPARTITION && !wanted.containsKey(name)) {
+                claims.put(
+                        name, new Entry(entry.role(), entry.id(), entry.cargo().without(fit::isWanted)));
+            }
+        });
         for (Wanted want : wanted.values()) {
             TopicDescription topic = survey.candidates.get(want.name());
             if (topic != null && !survey.owns(topic)) {
@@ -106,7 +113,7 @@ final class Setup {
         Cargo before = survey.manifest
                 .getOrDefault(want.name(), new Entry(want.role()))
                 .cargo();
-        return new Entry(want.role(), id, want.cargo().keeping(before, store -> !fit.isWanted(store)));
+        return new Entry(want.role(), id, want.cargo().withStoresOf(before.without(fit::isWanted)));
     }
 
     private void record(Map<String, Entry> known, Map<String, Entry> entries) {
