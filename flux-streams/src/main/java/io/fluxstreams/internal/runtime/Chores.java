@@ -13,7 +13,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
@@ -34,6 +36,7 @@ final class Chores {
     private final Coordinator coordinator;
     private final Lifecycle lifecycle;
     private final Map<TopicPartition, Long> purged = new HashMap<>();
+    private final Set<String> repartitions;
     private List<Layout> layout;
     private boolean refusedLastTime;
 
@@ -42,6 +45,7 @@ final class Chores {
         this.blueprint = blueprint;
         this.coordinator = coordinator;
         this.lifecycle = lifecycle;
+        repartitions = repartitionsOf(coordinator.plan());
         layout = Layout.of(coordinator.plan());
     }
 
@@ -142,6 +146,7 @@ final class Chores {
             services.restorer().requireGlobalsWhole(topics);
             Plan next = blueprint.plan(services.config().applicationId(), topics);
             if (!Layout.of(next).equals(layout)) {
+                requireSameRepartitions(next);
                 services.admin().prepare(next);
                 services.restorer().prepare(next);
                 LOG.info("The source topics have changed, so the tasks start again under a new plan.");
@@ -159,6 +164,23 @@ final class Chores {
             }
             refusedLastTime = true;
         }
+    }
+
+    /** Tasks here and elsewhere write under the old plan to the last moment, and a new one would not read that. */
+    private void requireSameRepartitions(Plan next) {
+        Set<String> after = repartitionsOf(next);
+        if (!after.equals(repartitions)) {
+            throw new FluxStreamsException("The partition counts of the sources have changed, so the topology needs the"
+                    + " repartition topics " + after + " rather than " + repartitions + ". Start the application again"
+                    + " once every instance has stopped.");
+        }
+    }
+
+    private static Set<String> repartitionsOf(Plan plan) {
+        return plan.internalTopics().stream()
+                .filter(topic -> !topic.changelog())
+                .map(Plan.InternalTopic::name)
+                .collect(Collectors.toCollection(TreeSet::new));
     }
 
     private Duration topicCheckInterval() {

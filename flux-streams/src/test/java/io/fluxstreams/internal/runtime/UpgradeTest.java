@@ -5,13 +5,17 @@ import static io.fluxstreams.internal.runtime.Rig.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.GroupedStream;
+import io.fluxstreams.KStream;
 import io.fluxstreams.Topology;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.internal.log.RepartitionFormat;
 import io.fluxstreams.internal.runtime.Rig.App;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -19,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A new version of a topology meets the repartition topics of the one before it. */
 class UpgradeTest {
@@ -42,7 +47,7 @@ class UpgradeTest {
     @CsvSource({
         "a, A, a=2, now carries accumulators rather than values",
         "ab, aB, a=2 b=2, no longer feeds b",
-        "aB, ab, a=2 b=1, now also feeds b"
+        "aB, ab, a=2 b=1, now feeds b"
     })
     void aChangeIsRefusedUntilTheEarlierVersionHasDrainedAndStopped(
             String earlier, String later, String drained, String change) {
@@ -110,6 +115,80 @@ class UpgradeTest {
 
         rig.send(rig.in, 0, "k", bytes("v"));
         eventually(() -> assertThat(counts).isEqualTo(Map.of("a", 1L, "b", 1L)));
+    }
+
+    @Test
+    void aTableMovesOntoANewTopicOnlyOnceTheEarlierVersionHasStopped() {
+        Topology later = countingAfter((builder, stream) -> stream.repartition("r"));
+        App first = rig.start("one", countingAfter((builder, stream) -> stream));
+        rig.send(rig.in, 0, "k", bytes("v"));
+        eventually(() -> assertThat(counts).containsEntry("n", 1L));
+        assertThat(rig.app("two", later, Seams.NONE).failure())
+                .hasMessageContainingAll(rig.id + "-r-repartition now feeds n", "still runs");
+        first.stop();
+
+        rig.start("one", later);
+        rig.start("two", later);
+        rig.send(rig.in, 0, "k", bytes("v"));
+        eventually(() -> assertThat(counts).containsEntry("n", 2L));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void aSourceWhoseGrowthAddsOrDropsARepartitionStopsTheInstanceUntilItsNextStart(int tablePartitions) {
+        Rig.BROKER.createTopic(rig.id + "-t", tablePartitions);
+        Topology topology = countingAfter(this::joined);
+        App app = rig.start("one", topology, "metadata.max.age.ms", 200);
+        rig.send(rig.in, 0, "k", bytes("v"));
+        // The store shows a row once it is committed, and so the repartition is drained.
+        eventually(() -> assertThat(app.rows("n", false, value -> value)).containsKey("k"));
+
+        growInput();
+        assertThat(app.failure()).hasMessageContainingAll("partition counts", rig.id + "-t-join-repartition");
+
+        rig.start("one", topology);
+        rig.send(rig.in, null, "k", bytes("v"));
+        eventually(() -> assertThat(counts).containsEntry("n", 2L));
+    }
+
+    @Test
+    void aRepartitionThatGrowthDroppedIsKeptByNamingIt() {
+        Rig.BROKER.createTopic(rig.id + "-t", 2);
+        rig.start("one", countingAfter(this::joined)).stop();
+        rig.send(rig.id + "-t-join-repartition", null, "k", RepartitionFormat.wrap(bytes("v"), false));
+        growInput();
+        assertThat(rig.app("one", countingAfter(this::joined), Seams.NONE).failure())
+                .hasMessageContaining("unread records");
+
+        rig.start("one", countingAfter((builder, stream) -> joined(builder, stream.repartition("t-join", 2))));
+
+        eventually(() -> assertThat(counts).containsEntry("n", 1L));
+    }
+
+    private void growInput() {
+        Rig.get(rig.admin
+                .createPartitions(Map.of(rig.in, NewPartitions.increaseTo(2)))
+                .all());
+        eventually(() -> assertThat(
+                        Rig.get(rig.admin.describeTopics(List.of(rig.in)).allTopicNames())
+                                .get(rig.in)
+                                .partitions())
+                .hasSize(2));
+    }
+
+    private KStream<String, String> joined(Topology.Builder builder, KStream<String, String> stream) {
+        return stream.leftJoin(builder.table("t", Rig.strings(rig.id + "-t")), (value, row) -> value);
+    }
+
+    private Topology countingAfter(
+            BiFunction<Topology.Builder, KStream<String, String>, KStream<String, String>> step) {
+        Topology.Builder builder = Topology.builder();
+        step.apply(builder, builder.stream(Rig.strings(rig.in)))
+                .groupByKey()
+                .aggregate("n", COUNT)
+                .toStream()
+                .foreach((key, count) -> counts.put("n", count));
+        return builder.build();
     }
 
     private void leaveUnread() {

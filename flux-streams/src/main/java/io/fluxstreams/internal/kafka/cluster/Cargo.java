@@ -45,7 +45,7 @@ record Cargo(boolean accumulators, Set<String> stores) {
             changes.add("now carries " + kind() + " rather than " + before.kind());
         }
         before.storesNotIn(stores).stream().filter(lasting).forEach(store -> changes.add("no longer feeds " + store));
-        storesNotIn(before.stores).stream().filter(lasting).forEach(store -> changes.add("now also feeds " + store));
+        storesNotIn(before.stores).stream().filter(lasting).forEach(store -> changes.add("now feeds " + store));
         return changes;
     }
 

@@ -129,25 +129,26 @@ final class Fit {
                         + " now has a " + kind(want.role()) + " one of that name. Give the new table a new name, or"
                         + " reset the application.");
             }
-            checkCargo(want.cargo(), entry.cargo(), topic);
+            checkCargo(want.name(), want.cargo(), entry.cargo());
         } else if (want.role() == Role.REPARTITION) {
             checkDrained(topic);
         }
     }
 
     /** Once tasks ran, they would write new records behind the old, and neither topology could read them all. */
-    private void checkCargo(Cargo now, Cargo before, TopicDescription topic) {
+    private void checkCargo(String name, Cargo now, Cargo before) {
         List<String> changes = now.changesSince(before, store -> isWanted(store) && wasCreated(store));
         if (changes.isEmpty()) {
             return;
         }
-        String change = "Repartition topic " + topic.name() + " " + String.join(" and ", changes);
+        TopicDescription topic = survey.candidates.get(name);
+        String change = "Repartition topic " + name + " " + String.join(" and ", changes);
         String cure = "Stop the input, run the previous topology until its lag is zero, and stop all its instances."
                 + " Or reset the application.";
         if (survey.group.isLive()) {
             problems.add(change + ", but the previous topology still runs on " + survey.group.describeMembers() + ". "
                     + cure + " " + Group.LINGERING);
-        } else if (hasUnread(topic, record -> !isTimeMarker(record))) {
+        } else if (topic != null && hasUnread(topic, record -> !isTimeMarker(record))) {
             problems.add(change + ", but it has unread records. " + cure);
         }
     }
@@ -177,6 +178,8 @@ final class Fit {
                     + " it the name of the store that it replaces. A store without a changelog, such as a source table"
                     + " under topology.optimization, cannot carry over: use a new application.id. To start it empty,"
                     + create);
+        } else if (want.role() == Role.REPARTITION) {
+            checkCargo(want.name(), want.cargo(), want.cargo().without(store -> true));
         }
     }
 
@@ -191,7 +194,7 @@ final class Fit {
                         + " Run the previous topology until it has caught up, or reset the application. To give"
                         + " those records up, delete the topic.");
             } else {
-                checkCargo(entry.cargo().without(this::isWanted), entry.cargo(), topic);
+                checkCargo(name, entry.cargo().without(this::isWanted), entry.cargo());
             }
         });
     }
