@@ -4,7 +4,6 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.assignment.Layout;
 import io.fluxstreams.internal.plan.Blueprint;
 import io.fluxstreams.internal.plan.Plan;
-import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
 import java.time.Duration;
@@ -116,11 +115,6 @@ final class Chores {
     }
 
     private void purge() {
-        Set<String> repartitions = new HashSet<>();
-        coordinator.plan().stages().stream()
-                .flatMap(stage -> stage.inputs().stream())
-                .filter(Stage.Input::repartition)
-                .forEach(input -> repartitions.add(input.topic()));
         Map<TopicPartition, Long> offsets = new HashMap<>();
         coordinator.tasks().forEach(task -> offsets.putAll(task.backlog().committed()));
         offsets.entrySet()
@@ -166,13 +160,15 @@ final class Chores {
         }
     }
 
-    /** Tasks here and elsewhere write under the old plan to the last moment, and a new one would not read that. */
+    /** Tasks here and elsewhere keep to the old plan until the last moment, so records would take both ways. */
     private void requireSameRepartitions(Plan next) {
         Set<String> after = repartitionsOf(next);
         if (!after.equals(repartitions)) {
-            throw new FluxStreamsException("The partition counts of the sources have changed, so the topology needs the"
-                    + " repartition topics " + after + " rather than " + repartitions + ". Start the application again"
-                    + " once every instance has stopped.");
+            throw new FluxStreamsException(
+                    "The sources or their partition counts have changed, so the topology needs the"
+                            + " repartition topics " + after + " rather than " + repartitions
+                            + ". Start the application again"
+                            + " once every instance has stopped.");
         }
     }
 

@@ -117,8 +117,12 @@ class UpgradeTest {
         eventually(() -> assertThat(counts).isEqualTo(Map.of("a", 1L, "b", 1L)));
     }
 
-    @Test
-    void aTableMovesOntoANewTopicOnlyOnceTheEarlierVersionHasStopped() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aTableMovesOntoANewTopicOnlyOnceTheEarlierVersionHasStopped(boolean createdByHand) {
+        if (createdByHand) {
+            Rig.BROKER.createTopic(rig.id + "-r-repartition", 1);
+        }
         Topology later = countingAfter((builder, stream) -> stream.repartition("r"));
         App first = rig.start("one", countingAfter((builder, stream) -> stream));
         rig.send(rig.in, 0, "k", bytes("v"));
@@ -147,7 +151,7 @@ class UpgradeTest {
         assertThat(app.failure()).hasMessageContainingAll("partition counts", rig.id + "-t-join-repartition");
 
         rig.start("one", topology);
-        rig.send(rig.in, null, "k", bytes("v"));
+        rig.send(rig.in, 0, "k", bytes("v")); // Of two partitions as well, this key belongs in the first.
         eventually(() -> assertThat(counts).containsEntry("n", 2L));
     }
 
@@ -158,7 +162,7 @@ class UpgradeTest {
         rig.send(rig.id + "-t-join-repartition", null, "k", RepartitionFormat.wrap(bytes("v"), false));
         growInput();
         assertThat(rig.app("one", countingAfter(this::joined), Seams.NONE).failure())
-                .hasMessageContaining("unread records");
+                .hasMessageContainingAll("unread records", "repartition(\"t-join\", 2)");
 
         rig.start("one", countingAfter((builder, stream) -> joined(builder, stream.repartition("t-join", 2))));
 

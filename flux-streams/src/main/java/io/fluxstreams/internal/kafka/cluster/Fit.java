@@ -132,7 +132,12 @@ final class Fit {
             checkCargo(want.name(), want.cargo(), entry.cargo());
         } else if (want.role() == Role.REPARTITION) {
             checkDrained(topic);
+            checkNewCargo(want);
         }
+    }
+
+    private void checkNewCargo(Wanted want) {
+        checkCargo(want.name(), want.cargo(), want.cargo().without(store -> true));
     }
 
     /** Once tasks ran, they would write new records behind the old, and neither topology could read them all. */
@@ -179,7 +184,7 @@ final class Fit {
                     + " under topology.optimization, cannot carry over: use a new application.id. To start it empty,"
                     + create);
         } else if (want.role() == Role.REPARTITION) {
-            checkCargo(want.name(), want.cargo(), want.cargo().without(store -> true));
+            checkNewCargo(want);
         }
     }
 
@@ -191,8 +196,10 @@ final class Fit {
             }
             if (hasUnread(topic, record -> !isTimeMarker(record))) {
                 problems.add("Repartition topic " + name + " has unread records, but the topology no longer reads it."
-                        + " Run the previous topology until it has caught up, or reset the application. To give"
-                        + " those records up, delete the topic.");
+                        + " Run the previous topology until it has caught up, or reset the application. If only a"
+                        + " source's partition count has changed, keep the topic with repartition(\"" + nameIn(name)
+                        + "\", "
+                        + topic.partitions().size() + "). To give those records up, delete the topic.");
             } else {
                 checkCargo(name, entry.cargo().without(this::isWanted), entry.cargo());
             }
@@ -209,7 +216,7 @@ final class Fit {
         }
         if (isKeyValue(topic.name())) {
             problems.add("Kafka Streams' changelog " + topic.name() + " has state, but the topology has no store named "
-                    + storeOf(topic.name()) + ". If it is a key-value table, give ours that name. The buffers of joins"
+                    + nameIn(topic.name()) + ". If it is a key-value table, give ours that name. The buffers of joins"
                     + " and suppress cannot carry over. To give its state up, delete the topic.");
         } else {
             refuseStore(topic.name());
@@ -230,7 +237,7 @@ final class Fit {
     }
 
     private void refuseStore(String changelog) {
-        problems.add("The store " + storeOf(changelog) + " cannot carry over: only a key-value store, with"
+        problems.add("The store " + nameIn(changelog) + " cannot carry over: only a key-value store, with"
                 + " cleanup.policy=compact, carries over into a key-value table, and window, session, join and"
                 + " versioned stores do not. Use a new application.id to rebuild it from the input. To give its state"
                 + " up, delete topic " + changelog + ".");
@@ -266,8 +273,9 @@ final class Fit {
         return entry == null || entry.value() == null ? "" : entry.value();
     }
 
-    private String storeOf(String changelog) {
-        return changelog.substring(survey.applicationId.length() + 1, changelog.lastIndexOf('-'));
+    /** The name of the store or repartition that an internal topic is for. */
+    private String nameIn(String topic) {
+        return topic.substring(survey.applicationId.length() + 1, topic.lastIndexOf('-'));
     }
 
     private static String kind(Role role) {
