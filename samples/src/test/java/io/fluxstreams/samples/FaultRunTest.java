@@ -19,7 +19,11 @@ class FaultRunTest {
     void aShortSeededRunLosesAndRepeatsNothingAndLeavesNothingBehind(@TempDir Path tmp) throws Exception {
         try (Sample run = new Sample(tmp, List.of("faults", "--seed", "1", "--minutes", "0.2"))) {
             int status = run.jvm.awaitExit(Duration.ofMinutes(8));
-            assertThat(run.out).last().asString().matches("PASSED after [1-9]\\d* faults.*");
+            assertThat(run.out)
+                    .last()
+                    .asString()
+                    .as(() -> String.join("\n", run.out))
+                    .matches("PASSED after [1-9]\\d* faults.*");
             assertThat(status).isZero();
         }
         assertThat(tmp).isEmptyDirectory();
