@@ -26,6 +26,7 @@ public record Fixture(Path directory) {
 
     static final String RECORDS = "records.txt";
     static final String OFFSETS = "offsets.txt";
+    static final String METADATA = "metadata.txt";
     static final String STATE = "state.zip.gz";
     static final String OFFER = "offer.txt";
     static final String ROSTER = "roster.txt";

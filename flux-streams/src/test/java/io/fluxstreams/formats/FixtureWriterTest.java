@@ -49,6 +49,7 @@ class FixtureWriterTest {
             Files.write(
                     directory.resolve(Fixture.OFFSETS),
                     site.committed().stream().map(Committed::text).toList());
+            Files.write(directory.resolve(Fixture.METADATA), List.of(GroupMessages.UNANNOUNCED.metadata()));
             Files.write(directory.resolve(Fixture.TOKEN), List.of(token));
             Files.write(directory.resolve(Fixture.OFFER), List.of(Fixture.hex(GroupMessages.OFFER.encode())));
             Files.write(directory.resolve(Fixture.ROSTER), List.of(Fixture.hex(GroupMessages.ROSTER.encode())));

@@ -12,6 +12,7 @@ import io.fluxstreams.internal.assignment.Offer;
 import io.fluxstreams.internal.assignment.Roster;
 import io.fluxstreams.internal.log.InputRecord;
 import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
@@ -104,10 +105,19 @@ class FixturesTest {
 
     @ParameterizedTest
     @MethodSource(ALL)
-    void offsetsCarryNoMetadata(Fixture fixture) {
+    void offsetsCarryNoMetadataOnceAllTimeIsAnnounced(Fixture fixture) {
         assertThat(fixture.offsets())
                 .contains(new Committed(Installation.EVENTS, Scenario.BEFORE.size(), ""))
                 .allMatch(offset -> offset.metadata().isEmpty());
+    }
+
+    @ParameterizedTest
+    @MethodSource(ALL)
+    void offsetMetadataIsReadEvenWithMoreAtItsEnd(Fixture fixture) {
+        String metadata = fixture.text(Fixture.METADATA);
+        assertThat(List.of(metadata, metadata + " later:1"))
+                .map(text -> UnannouncedTimes.parse(new TopicPartition("orders", 0), text))
+                .containsOnly(GroupMessages.UNANNOUNCED);
     }
 
     @ParameterizedTest

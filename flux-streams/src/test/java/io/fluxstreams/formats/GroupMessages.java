@@ -4,11 +4,12 @@ import io.fluxstreams.internal.assignment.Layout;
 import io.fluxstreams.internal.assignment.Offer;
 import io.fluxstreams.internal.assignment.Roster;
 import io.fluxstreams.internal.assignment.Shard;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** What the fixtures' assignment data says. */
+/** What the fixtures' assignment data and offset metadata say. */
 final class GroupMessages {
     static final Offer OFFER = new Offer(
             "instance-a",
@@ -34,6 +35,9 @@ final class GroupMessages {
                             Set.of(new Shard("sum", 1), new Shard("sum-time", 1)),
                             Set.of(new Shard("owed", 2), new Shard("owed", 3)),
                             Set.of(new Shard("owed", 3)))));
+
+    static final UnannouncedTimes UNANNOUNCED =
+            new UnannouncedTimes(Map.of("app-sum-repartition", 1L << 40, "app-by.day_1-repartition", 0L));
 
     private GroupMessages() {}
 }

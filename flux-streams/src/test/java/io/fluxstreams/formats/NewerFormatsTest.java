@@ -10,6 +10,7 @@ import io.fluxstreams.internal.log.InputRecord;
 import io.fluxstreams.internal.log.Marked;
 import io.fluxstreams.internal.log.NewerFormatException;
 import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.record.Topic;
@@ -123,6 +124,12 @@ class NewerFormatsTest {
         InputRecord record = new InputRecord(new TopicPartition("a-repartition", 3), 8, 0, null, newer, null);
         assertThatThrownBy(() -> RepartitionFormat.unwrap(record))
                 .hasMessageContainingAll("a-repartition-3", "offset 8", "repartition format 2", "Upgrade");
+    }
+
+    @Test
+    void offsetMetadata() {
+        assertThatThrownBy(() -> UnannouncedTimes.parse(new TopicPartition("orders", 3), "FXOM 2 a=1"))
+                .hasMessageContainingAll("orders-3", "offset metadata format 2", "Upgrade");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.kafka;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.log.CommittedOffset;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -91,7 +92,7 @@ public final class GroupMember extends Poller {
      * Commits offsets without a transaction. They are asked for on the poll thread, where ownership cannot change. The
      * result is false if it is worth trying again.
      */
-    public CompletableFuture<Boolean> commit(Supplier<Map<TopicPartition, Long>> offsets) {
+    public CompletableFuture<Boolean> commit(Supplier<Map<TopicPartition, CommittedOffset>> offsets) {
         CompletableFuture<Boolean> result = new CompletableFuture<>();
         commits.add(() -> {
             try {
@@ -112,9 +113,10 @@ public final class GroupMember extends Poller {
         }
     }
 
-    static Map<TopicPartition, OffsetAndMetadata> toCommit(Map<TopicPartition, Long> offsets) {
+    static Map<TopicPartition, OffsetAndMetadata> toCommit(Map<TopicPartition, CommittedOffset> offsets) {
         Map<TopicPartition, OffsetAndMetadata> result = new HashMap<>();
-        offsets.forEach((partition, offset) -> result.put(partition, new OffsetAndMetadata(offset)));
+        offsets.forEach((partition, at) -> result.put(
+                partition, new OffsetAndMetadata(at.offset(), at.unannounced().metadata())));
         return result;
     }
 
@@ -178,7 +180,7 @@ public final class GroupMember extends Poller {
         }
     }
 
-    private boolean commitNow(Map<TopicPartition, Long> offsets) {
+    private boolean commitNow(Map<TopicPartition, CommittedOffset> offsets) {
         while (!offsets.isEmpty()) {
             try {
                 client().commitSync(toCommit(offsets), COMMIT_TIMEOUT);

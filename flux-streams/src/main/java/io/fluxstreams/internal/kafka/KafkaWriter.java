@@ -2,6 +2,7 @@ package io.fluxstreams.internal.kafka;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Engine.Written;
+import io.fluxstreams.internal.log.CommittedOffset;
 import io.fluxstreams.internal.log.OutputRecord;
 import java.time.Duration;
 import java.util.Collection;
@@ -142,7 +143,7 @@ public final class KafkaWriter implements Writer {
     }
 
     @Override
-    public void sendOffsets(Map<TopicPartition, Long> offsets, Membership membership) {
+    public void sendOffsets(Map<TopicPartition, CommittedOffset> offsets, Membership membership) {
         step(
                 () -> client.sendOffsetsToTransaction(GroupMember.toCommit(offsets), membership.metadata),
                 "commit offsets");

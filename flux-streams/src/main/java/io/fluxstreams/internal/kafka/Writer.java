@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.kafka;
 
 import io.fluxstreams.internal.engine.Engine.Written;
+import io.fluxstreams.internal.log.CommittedOffset;
 import io.fluxstreams.internal.log.OutputRecord;
 import java.time.Duration;
 import java.util.Collection;
@@ -19,7 +20,7 @@ public interface Writer {
     /** Writes runs of records in order, and returns where the last of each went. No run is empty. */
     List<Written> write(List<Collection<OutputRecord>> runs);
 
-    void sendOffsets(Map<TopicPartition, Long> offsets, Membership membership);
+    void sendOffsets(Map<TopicPartition, CommittedOffset> offsets, Membership membership);
 
     void commit();
 

@@ -3,8 +3,10 @@ package io.fluxstreams.internal.memory;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.log.CommittedOffset;
 import io.fluxstreams.internal.log.InputRecord;
 import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.Blueprint;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
@@ -57,7 +59,7 @@ public final class MemoryEngine implements Engine {
     private final EventLoop loop = log.loop();
     private final MemoryTables tables;
     private final TaskEnvironment environment;
-    private final Map<TopicPartition, Long> committed = new ConcurrentHashMap<>();
+    private final Map<TopicPartition, CommittedOffset> committed = new ConcurrentHashMap<>();
     private final List<Running> running = new ArrayList<>();
     private final Queue<Runnable> heldCommits = new ArrayDeque<>();
     private final Sinks.Many<State> states = Sinks.many().replay().latestOrDefault(State.CREATED);
@@ -116,7 +118,8 @@ public final class MemoryEngine implements Engine {
     public Health health() {
         synchronized (loop) {
             long lag = committed.entrySet().stream()
-                    .mapToLong(offset -> log.partition(offset.getKey()).size() - offset.getValue())
+                    .mapToLong(at ->
+                            log.partition(at.getKey()).size() - at.getValue().offset())
                     .sum();
             return new Health(state, false, lag, List.of());
         }
@@ -295,14 +298,17 @@ public final class MemoryEngine implements Engine {
 
         Running(Plan plan, TaskId id) {
             Map<TopicPartition, Task.Input> inputs = new HashMap<>();
+            List<CommittedOffset> starts = new ArrayList<>();
             for (TopicPartition partition : plan.stageOf(id).partitionsOf(id.partition())) {
-                long offset = committed.computeIfAbsent(partition, unused -> 0L);
-                inputs.put(partition, new Task.Input(offset, log.read(partition, offset)));
+                CommittedOffset start =
+                        committed.computeIfAbsent(partition, unused -> new CommittedOffset(0, UnannouncedTimes.NONE));
+                starts.add(start);
+                inputs.put(partition, new Task.Input(start.offset(), log.read(partition, start.offset())));
             }
             task = new Task(plan, id, environment, store -> tables.store(store, id.partition()), loop);
             task.setGeneration(generation);
             task.setPaused(state == State.PAUSED);
-            task.run(inputs).subscribe(this);
+            task.run(inputs, UnannouncedTimes.commonTo(starts)).subscribe(this);
         }
 
         @Override
@@ -338,7 +344,7 @@ public final class MemoryEngine implements Engine {
                 changes.records().forEach(log::append);
                 tables.catchUp(changes.store(), epoch.task().partition());
             }
-            committed.putAll(epoch.offsets());
+            committed.putAll(epoch.toCommit());
             tables.catchUpGlobals();
             request(1);
         }

@@ -8,6 +8,7 @@ import io.fluxstreams.internal.kafka.OffsetGoneException;
 import io.fluxstreams.internal.kafka.PartitionFeed;
 import io.fluxstreams.internal.log.OutputRecord;
 import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.Checkpoint;
@@ -74,6 +75,7 @@ final class ActiveTask implements Committer.Owner {
     private final AtomicInteger unfinished = new AtomicInteger(1);
 
     private final CompletableFuture<Void> finished = new CompletableFuture<>();
+    private volatile UnannouncedTimes inherited = UnannouncedTimes.NONE;
     private volatile @Nullable Task task;
     private volatile boolean hasCommitted;
 
@@ -147,7 +149,7 @@ final class ActiveTask implements Committer.Owner {
             backlog.watch(partition, feed);
             inputs.put(partition, new Task.Input(offset, batches(feed)));
         });
-        Objects.requireNonNull(task).run(inputs).subscribe(epochs);
+        Objects.requireNonNull(task).run(inputs, inherited).subscribe(epochs);
     }
 
     /**
@@ -231,10 +233,11 @@ final class ActiveTask implements Committer.Owner {
         plan.globalTables()
                 .forEach(table -> stores.put(table.store(), services.restorer().global(table.name())));
         backlog.committed(start.offsets());
+        inherited = start.unannounced();
         if (start.committed()) {
             listener.prepared(this);
         } else {
-            committer.submit(this, new Epoch(id, List.of(), List.of(), start.offsets()));
+            committer.submit(this, new Epoch(id, List.of(), List.of(), start.offsets(), inherited));
         }
     }
 

@@ -6,6 +6,7 @@ import io.fluxstreams.internal.kafka.GroupMember;
 import io.fluxstreams.internal.kafka.Membership;
 import io.fluxstreams.internal.kafka.Writer;
 import io.fluxstreams.internal.kafka.Writer.Setback;
+import io.fluxstreams.internal.log.CommittedOffset;
 import io.fluxstreams.internal.log.OutputRecord;
 import io.fluxstreams.internal.task.Epoch;
 import java.time.Duration;
@@ -307,16 +308,15 @@ final class Committer implements AutoCloseable {
             if (e.getCause() instanceof Error error) {
                 throw error;
             }
-
             throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
         }
     }
 
-    private static Map<TopicPartition, Long> offsets(List<Ready> round, boolean ownedOnly) {
-        Map<TopicPartition, Long> offsets = new HashMap<>();
+    private static Map<TopicPartition, CommittedOffset> offsets(List<Ready> round, boolean ownedOnly) {
+        Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
         round.stream()
                 .filter(next -> !ownedOnly || next.owner().isOwned())
-                .forEach(next -> offsets.putAll(next.epoch().offsets()));
+                .forEach(next -> offsets.putAll(next.epoch().toCommit()));
         return offsets;
     }
 

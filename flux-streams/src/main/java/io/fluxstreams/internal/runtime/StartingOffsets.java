@@ -2,6 +2,8 @@ package io.fluxstreams.internal.runtime;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.kafka.cluster.ClusterAdmin;
+import io.fluxstreams.internal.log.CommittedOffset;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.plan.TaskId;
@@ -20,14 +22,16 @@ import org.apache.kafka.common.TopicPartition;
  *
  * @param committed whether the group already has them all
  */
-record StartingOffsets(Map<TopicPartition, Long> offsets, boolean committed) {
+record StartingOffsets(Map<TopicPartition, Long> offsets, UnannouncedTimes unannounced, boolean committed) {
     /** Blocks until every transaction that holds offsets of the task has ended. */
     static StartingOffsets find(ClusterAdmin admin, Plan plan, TaskId id, OffsetReset fallback) {
         Stage stage = plan.stageOf(id);
         List<TopicPartition> inputs = stage.partitionsOf(id.partition());
-        Map<TopicPartition, Long> offsets = new HashMap<>(admin.committed(inputs));
+        Map<TopicPartition, CommittedOffset> found = admin.committed(inputs);
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        found.forEach((partition, at) -> offsets.put(partition, at.offset()));
         if (offsets.size() == inputs.size()) {
-            return new StartingOffsets(Map.copyOf(offsets), true);
+            return new StartingOffsets(Map.copyOf(offsets), UnannouncedTimes.commonTo(found.values()), true);
         }
         if (offsets.isEmpty()) {
             requireNoState(admin, plan, id, inputs);
@@ -39,7 +43,7 @@ record StartingOffsets(Map<TopicPartition, Long> offsets, boolean committed) {
                 offsets.putAll(reset(admin, partition, own != null ? own : fallback));
             }
         }
-        return new StartingOffsets(Map.copyOf(offsets), false);
+        return new StartingOffsets(Map.copyOf(offsets), UnannouncedTimes.NONE, false);
     }
 
     private static Map<TopicPartition, Long> reset(ClusterAdmin admin, TopicPartition partition, OffsetReset reset) {

@@ -1,10 +1,13 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.log.CommittedOffset;
 import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.Rows;
 import io.fluxstreams.internal.store.StoreSpec;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
@@ -15,10 +18,22 @@ import org.apache.kafka.common.TopicPartition;
  * @param output records for output, repartition and dead-letter topics, in order
  * @param changes the changed rows of each store that has any
  * @param offsets the next offset of every input of the task, unchanged ones too
+ * @param unannounced goes with each of the offsets
  */
 public record Epoch(
-        TaskId task, Collection<OutputRecord> output, List<Changes> changes, Map<TopicPartition, Long> offsets) {
+        TaskId task,
+        Collection<OutputRecord> output,
+        List<Changes> changes,
+        Map<TopicPartition, Long> offsets,
+        UnannouncedTimes unannounced) {
 
     /** One changelog record for each changed row. They go to the changelog, and then through {@link Rows} to disk. */
     public record Changes(StoreSpec<?> store, Collection<OutputRecord> records) {}
+
+    /** What the group is to keep. */
+    public Map<TopicPartition, CommittedOffset> toCommit() {
+        Map<TopicPartition, CommittedOffset> result = new HashMap<>();
+        offsets.forEach((partition, offset) -> result.put(partition, new CommittedOffset(offset, unannounced)));
+        return result;
+    }
 }

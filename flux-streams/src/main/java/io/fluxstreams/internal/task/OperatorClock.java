@@ -72,6 +72,11 @@ final class OperatorClock implements Clock {
         return now;
     }
 
+    /** The greatest timestamp so far, which a limit or a hold may keep the time from. */
+    long observed() {
+        return observed;
+    }
+
     @Override
     public long observe(long timestamp) {
         stirred = true;

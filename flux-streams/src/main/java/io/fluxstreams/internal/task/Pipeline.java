@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
@@ -85,7 +86,7 @@ final class Pipeline {
     }
 
     /** Creates the operators, downstream first so that each can hold on to its children, and starts them. */
-    void start(int generation) {
+    void start(int generation, UnannouncedTimes inherited) {
         Stage stage = plan.stageOf(id);
         stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache()));
         for (int i = stage.nodes().size() - 1; i >= 0; i--) {
@@ -114,6 +115,7 @@ final class Pipeline {
             }
         }
         time.connect(stage.sources(), generation);
+        time.inherit(inherited);
         operators.values().forEach(Operator::start);
     }
 
@@ -240,7 +242,7 @@ final class Pipeline {
         time.save();
         List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), failures);
         failures.rethrowFatal();
-        return new Epoch(id, output.seal(), changes, offsets);
+        return new Epoch(id, output.seal(), changes, offsets, time.unannounced());
     }
 
     void close() {

@@ -6,6 +6,7 @@ import io.fluxstreams.internal.log.Times;
 import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Stage;
+import java.util.OptionalLong;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
 
@@ -57,9 +58,21 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         int target = key == null ? partition % topic.partitions() : OutputRecord.partitionOf(key, topic.partitions());
         byte[] wrapped = RepartitionFormat.wrap(value, topic.accumulators());
         output.add(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
+        observe(timestamp);
+    }
+
+    /** Notes the timestamp of a record that is in the topic. */
+    void observe(long timestamp) {
         if (clock != null) {
             clock.observe(timestamp);
         }
+    }
+
+    /** The greatest timestamp in the topic from this task, if no announcement has come so far. */
+    OptionalLong unannounced() {
+        return clock != null && clock.observed() > announcedTime
+                ? OptionalLong.of(clock.observed())
+                : OptionalLong.empty();
     }
 
     /** Announces that the task is not idle; false if downstream knows that already. */
@@ -81,7 +94,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         int idleIn = mayIdle && now >= idleAt ? conditions.generation() : RepartitionFormat.ACTIVE;
         long time = Math.max(announcedTime, Math.min(clock.now(), clock.heldAt()));
         if (time != announcedTime || idleIn != announcedIdleIn) {
-            // A task that is stopping has no later chance, and its successor does not know this time.
+            // A task that is stopping has no later chance, and its successor may be long in coming.
             if (now < nextAnnouncement && conditions.live()) {
                 return nextAnnouncement;
             }

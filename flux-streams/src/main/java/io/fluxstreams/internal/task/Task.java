@@ -2,6 +2,7 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.Budget;
@@ -84,10 +85,12 @@ public final class Task {
      * <p>Request one epoch at a time. <b>A request also says that the previous epoch is committed and in the
      * stores.</b> Meanwhile the task works ahead on the next. A failed record arrives as an error. Cancelling discards
      * all unsealed work and cancels calls in flight.
+     *
+     * @param inherited what was committed with the inputs' offsets
      */
-    public Flux<Epoch> run(Map<TopicPartition, Input> inputs) {
+    public Flux<Epoch> run(Map<TopicPartition, Input> inputs, UnannouncedTimes inherited) {
         return Flux.create(epochs -> {
-            run = new Run(inputs, epochs);
+            run = new Run(inputs, inherited, epochs);
             epochs.onCancel(() -> {
                 cancelled = true;
                 wake();
@@ -151,13 +154,15 @@ public final class Task {
     /** The part of the task that lives on the worker. */
     private final class Run implements Runnable {
         private final Map<TopicPartition, Input> inputs;
+        private final UnannouncedTimes inherited;
         private final FluxSink<Epoch> epochs;
         private final Map<TopicPartition, Inlet> inlets = new HashMap<>();
         private @Nullable Pipeline pipeline;
         private @Nullable TaskLoop loop;
 
-        Run(Map<TopicPartition, Input> inputs, FluxSink<Epoch> epochs) {
+        Run(Map<TopicPartition, Input> inputs, UnannouncedTimes inherited, FluxSink<Epoch> epochs) {
             this.inputs = inputs;
+            this.inherited = inherited;
             this.epochs = epochs;
         }
 
@@ -198,7 +203,7 @@ public final class Task {
             Pipeline created = new Pipeline(plan, id, environment, stores, Task.this::post, timers);
             pipeline = created;
             buffers.join();
-            created.start(generation);
+            created.start(generation, inherited);
             LongSupplier quota = () -> Math.min(MAX_INPUT_QUOTA, buffers.share() / 2 / inputs.size());
             inputs.forEach((partition, input) ->
                     inlets.put(partition, new Inlet(input.offset(), quota, Task.this::wake, this::inputFailed)));

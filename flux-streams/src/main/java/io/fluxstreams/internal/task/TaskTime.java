@@ -2,6 +2,7 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.log.RepartitionFormat;
 import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.plan.Node;
@@ -148,6 +149,18 @@ final class TaskTime {
     /** Puts the clocks that have moved into their stores. */
     void save() {
         clocks.values().forEach(OperatorClock::save);
+    }
+
+    /** What a successor must announce, should this task end before it does. */
+    UnannouncedTimes unannounced() {
+        Map<String, Long> times = new HashMap<>();
+        writers.forEach(writer -> writer.unannounced().ifPresent(time -> times.put(writer.topic(), time)));
+        return new UnannouncedTimes(times);
+    }
+
+    void inherit(UnannouncedTimes times) {
+        writers.forEach(writer ->
+                Optional.ofNullable(times.byTopic().get(writer.topic())).ifPresent(writer::observe));
     }
 
     private boolean holdsBack(Node node) {

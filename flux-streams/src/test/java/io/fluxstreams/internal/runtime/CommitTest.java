@@ -3,27 +3,36 @@ package io.fluxstreams.internal.runtime;
 import static io.fluxstreams.internal.runtime.Rig.PATIENCE;
 import static io.fluxstreams.internal.runtime.Rig.eventually;
 import static io.fluxstreams.internal.runtime.Rig.get;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fluxstreams.Topology;
 import io.fluxstreams.internal.kafka.Writer;
 import io.fluxstreams.internal.kafka.Writer.Setback;
 import io.fluxstreams.internal.runtime.Rig.App;
+import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.StoreException;
 import io.fluxstreams.status.State;
+import io.fluxstreams.window.Windows;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Something goes wrong at each step of a commit, and every record must still count once. */
 class CommitTest {
@@ -139,6 +148,39 @@ class CommitTest {
                 .allSatisfy((key, counts) -> assertThat(counts).contains(1L, 2L, 3L));
         assertThat(output.values()).anyMatch(counts -> counts.size() > 3);
         assertThat(next.state()).isEqualTo(State.RUNNING);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"exactly_once_v2", "at_least_once"})
+    void aCrashBeforeTimeIsAnnouncedLeavesNoWindowOpen(String guarantee) {
+        Topology.Builder builder = Topology.builder();
+        builder.stream(Rig.strings(rig.in))
+                .groupBy((key, value) -> value, Serdes.String())
+                .windowedBy(Windows.tumbling(Duration.ofMillis(10)).finalResults())
+                .count("counts")
+                .toStream()
+                .map((window, count) ->
+                        new KeyValue<>(window.key(), window.window().start() + "=" + count))
+                .to(Rig.strings(rig.out));
+        Topology windows = builder.build();
+        Object[] settings = {
+            "processing.guarantee", guarantee, "time.marker.interval.ms", 3_600_000, "time.idle.after.ms", 3_600_000
+        };
+        App app = rig.app("a", windows, faults.seams(), settings).start();
+        for (long timestamp : List.of(5L, 50L)) {
+            for (int partition = 0; partition < 2; partition++) {
+                rig.send(new ProducerRecord<>(rig.in, partition, timestamp, null, Rig.bytes("v")));
+            }
+            rig.awaitInputCommitted();
+        }
+        var unused = faults.at("before Writer.write", CommitTest::crash);
+        rig.send(new ProducerRecord<>(rig.in, 0, 1L, null, Rig.bytes("trigger")));
+        assertThat(app.failure()).hasMessage("crash");
+        assertThat(rig.output(value -> new String(value, UTF_8))).isEmpty();
+
+        rig.start("b", windows, settings);
+        eventually(
+                () -> assertThat(rig.output(value -> new String(value, UTF_8))).containsEntry("v", List.of("0=2")));
     }
 
     @Test

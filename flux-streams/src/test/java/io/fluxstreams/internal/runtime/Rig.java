@@ -150,7 +150,11 @@ final class Rig implements AutoCloseable {
     }
 
     void send(String topic, Integer partition, String key, byte[] value) {
-        var unused = producer.send(new ProducerRecord<>(topic, partition, bytes(key), value));
+        send(new ProducerRecord<>(topic, partition, bytes(key), value));
+    }
+
+    void send(ProducerRecord<byte[], byte[]> record) {
+        var unused = producer.send(record);
         producer.flush();
     }
 

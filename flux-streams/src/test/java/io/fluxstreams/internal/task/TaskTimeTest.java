@@ -13,6 +13,7 @@ import io.fluxstreams.internal.log.OutputRecord;
 import io.fluxstreams.internal.log.RecordBatch;
 import io.fluxstreams.internal.log.RepartitionFormat;
 import io.fluxstreams.internal.log.RepartitionFormat.Marker;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.Budget;
@@ -47,6 +48,7 @@ class TaskTimeTest {
     private final VirtualTimeScheduler wall = VirtualTimeScheduler.create();
     private final Map<String, ByteStore> disks = new HashMap<>();
     private final Queue<Runnable> jobs = new ArrayDeque<>();
+    private UnannouncedTimes unannounced = UnannouncedTimes.NONE;
 
     @Test
     void theIdleTimeoutWaitsWhileTheTaskIsDisconnectedOrLagging() {
@@ -113,6 +115,20 @@ class TaskTimeTest {
         pass(10);
 
         assertThat(writer.markers()).endsWith(new Marker(0, 42, ACTIVE));
+    }
+
+    @Test
+    void theSuccessorOfALostTaskAnnouncesWhatWasStillDue() {
+        Running lost = new Running(WRITER, 1, TENS).record(42).record(7);
+        pass(100);
+        lost.dispose();
+        assertThat(lost.markers()).containsExactly(new Marker(0, -1, ACTIVE));
+        assertThat(unannounced.byTopic()).isEqualTo(Map.of("app-t-repartition", 42L));
+
+        Running successor = new Running(WRITER, 2, TENS);
+        pass(100);
+        assertThat(successor.markers()).containsExactly(new Marker(0, 42, ACTIVE));
+        assertThat(unannounced).isEqualTo(UnannouncedTimes.NONE);
     }
 
     @Test
@@ -188,7 +204,8 @@ class TaskTimeTest {
                     store -> disks.computeIfAbsent(store.name(), name -> Stores.inMemory()),
                     TaskTimeTest.this::runInTurn);
             task.setGeneration(generation);
-            task.run(Map.of(partition, new Task.Input(0, input.asFlux()))).subscribe(this);
+            task.run(Map.of(partition, new Task.Input(0, input.asFlux())), unannounced)
+                    .subscribe(this);
         }
 
         Running record(long timestamp) {
@@ -229,6 +246,7 @@ class TaskTimeTest {
         @Override
         protected void hookOnNext(Epoch epoch) {
             output.addAll(epoch.output());
+            unannounced = epoch.unannounced();
             for (Epoch.Changes changes : epoch.changes()) {
                 Batch batch = new Batch();
                 changes.records().forEach(row -> Rows.apply(batch, row.key(), row.value(), row.timestamp()));

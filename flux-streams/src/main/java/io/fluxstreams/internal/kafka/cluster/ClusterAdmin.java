@@ -3,6 +3,8 @@ package io.fluxstreams.internal.kafka.cluster;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.log.CommittedOffset;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.Plan;
 import java.time.Duration;
 import java.util.Collection;
@@ -84,9 +86,11 @@ public final class ClusterAdmin implements AutoCloseable {
     }
 
     /** The group's offsets for those of the partitions that have one, once no open transaction holds any of them. */
-    public Map<TopicPartition, Long> committed(Collection<TopicPartition> partitions) {
-        Map<TopicPartition, Long> offsets = new HashMap<>();
-        cluster.stableCommitted(partitions).forEach((partition, at) -> offsets.put(partition, at.offset()));
+    public Map<TopicPartition, CommittedOffset> committed(Collection<TopicPartition> partitions) {
+        Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
+        cluster.stableCommitted(partitions)
+                .forEach((partition, at) -> offsets.put(
+                        partition, new CommittedOffset(at.offset(), UnannouncedTimes.parse(partition, at.metadata()))));
         return offsets;
     }
 

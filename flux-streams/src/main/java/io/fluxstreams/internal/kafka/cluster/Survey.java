@@ -51,7 +51,7 @@ final class Survey {
         return entry != null && entry.owns(topic.topicId());
     }
 
-    /** Kafka Streams keeps its stream time beside each offset that it commits, and Flux Streams keeps nothing there. */
+    /** Kafka Streams keeps its stream time beside each offset that it commits, in Base64 after a version of 1 or 2. */
     boolean isTakeover() {
         // The offsets of a repartition topic that was left behind outlast a takeover, and a reset.
         return manifest.values().stream().noneMatch(entry -> entry.role().isOwned())

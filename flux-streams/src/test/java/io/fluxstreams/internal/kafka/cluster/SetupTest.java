@@ -8,7 +8,9 @@ import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.log.CommittedOffset;
 import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.log.UnannouncedTimes;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Plan.InternalTopic;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -228,7 +230,7 @@ class SetupTest {
             assertThatThrownBy(() -> hasty.committed(both)).hasCauseInstanceOf(RetriableException.class);
 
             producer.commitTransaction();
-            assertThat(admin.committed(both)).isEqualTo(Map.of(first, 1L));
+            assertThat(admin.committed(both)).isEqualTo(Map.of(first, new CommittedOffset(1, UnannouncedTimes.NONE)));
         }
     }
 
