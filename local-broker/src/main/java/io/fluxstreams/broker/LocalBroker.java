@@ -90,7 +90,8 @@ public final class LocalBroker implements AutoCloseable {
             } catch (IOException e) {
                 throw new UncheckedIOException("Cannot create a temporary directory. Check java.io.tmpdir.", e);
             }
-            LocalBroker broker = start(dir);
+            // Tests use timestamps near zero, which the default retention would delete under them at its next check.
+            LocalBroker broker = start(dir, BrokerOptions.defaults().with("log.retention.hours", "2000000"));
             broker.closeable = false;
             Runtime.getRuntime().addShutdownHook(new Thread(broker::stopAndDelete, "local-broker-exit"));
             shared = broker;
