@@ -87,15 +87,20 @@ final class Campaign implements AutoCloseable {
         return longestSilence;
     }
 
-    /** Throws if an instance has ended that no fault accounts for. */
-    void requireSound() {
+    /** Restarts an instance that has given up on its disk, and throws if one has ended that no fault accounts for. */
+    void requireSound() throws InterruptedException {
         Exception error = trouble.get();
         if (error != null) {
             throw new FluxStreamsException("A fault could not be caused or undone: " + error, error);
         }
         for (Instance instance : regulars) {
             if (!busy.contains(instance) && !instance.isAlive()) {
-                throw new FluxStreamsException(instance.name + " ended by itself. " + instance.failure());
+                // Waits for its last words.
+                instance.stop();
+                if (!instance.gaveUpOnDisk()) {
+                    throw new FluxStreamsException(instance.name + " ended by itself. " + instance.failure());
+                }
+                instance.start();
             }
         }
     }

@@ -28,6 +28,7 @@ final class Instance implements AutoCloseable {
     private volatile @Nullable Jvm jvm;
     private volatile long pid;
     private volatile boolean running;
+    private volatile boolean diskLimited;
     private volatile String failure = "";
 
     Instance(String name, Path dir, Map<String, String> settings) throws IOException {
@@ -49,6 +50,7 @@ final class Instance implements AutoCloseable {
 
     void start() {
         running = false;
+        diskLimited = false;
         failure = "";
         List<String> args = List.of(home.resolve("settings").toString(), rowsRequest.toString());
         jvm = Child.start(home, "96m", Shop.class, args, this::heard);
@@ -67,6 +69,11 @@ final class Instance implements AutoCloseable {
     /** The error that ended its process, or nothing. */
     String failure() {
         return failure;
+    }
+
+    /** Whether its process has ended for a disk that {@link #limitFiles} made fail. */
+    boolean gaveUpOnDisk() {
+        return diskLimited && failure.startsWith("DISK_FAILED");
     }
 
     void showRows() throws IOException {
@@ -96,6 +103,7 @@ final class Instance implements AutoCloseable {
 
     /** Makes the kernel refuse any write to a file beyond this many bytes, or {@code unlimited}. */
     void limitFiles(String bytes) throws IOException, InterruptedException {
+        diskLimited = true;
         run("prlimit", "--pid", String.valueOf(pid), "--fsize=" + bytes + ":");
     }
 
@@ -121,7 +129,7 @@ final class Instance implements AutoCloseable {
             case "PID" -> pid = Long.parseLong(words[1]);
             case "RUNNING" -> running = true;
             case "ROW" -> rows.merge(words[1], Long.valueOf(words[2]), Math::max);
-            case "FAILED" -> failure = line;
+            case "FAILED", "DISK_FAILED" -> failure = line;
             default -> {}
         }
     }

@@ -105,7 +105,7 @@ final class Saboteur {
         }
     }
 
-    /** An instance may give up on a disk that keeps failing, and is then started again. */
+    /** An instance may give up on a disk that keeps failing. The campaign starts it again, whenever it has ended. */
     private void failDisk() throws IOException, InterruptedException {
         // Above zero, some files can be begun and then not finished.
         String limit = String.valueOf(random.nextBoolean() ? 0 : random.nextInt(20_000));
@@ -114,10 +114,6 @@ final class Saboteur {
         pause(300, 4000);
         victim.limitFiles("unlimited");
         pause(2000, 2000);
-        if (!victim.failure().isEmpty() || !victim.isAlive()) {
-            victim.stop();
-            victim.start();
-        }
     }
 
     /** Whichever broker a commit request goes to is the victim's transaction coordinator. */

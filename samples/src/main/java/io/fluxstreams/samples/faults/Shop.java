@@ -9,6 +9,7 @@ import io.fluxstreams.config.Settings;
 import io.fluxstreams.join.JoinWindow;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.state.StoreException;
 import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableView;
 import io.fluxstreams.window.Windows;
@@ -16,6 +17,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serdes;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -57,7 +60,9 @@ final class Shop {
         try {
             app.terminated().block();
         } catch (RuntimeException e) {
-            System.out.println("FAILED " + e.getMessage());
+            boolean disk = Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
+                    .anyMatch(StoreException.class::isInstance);
+            System.out.println((disk ? "DISK_FAILED " : "FAILED ") + e.getMessage());
             e.printStackTrace();
             System.exit(1);
         }
