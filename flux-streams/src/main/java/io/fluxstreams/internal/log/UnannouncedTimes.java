@@ -1,10 +1,13 @@
 package io.fluxstreams.internal.log;
 
 import io.fluxstreams.error.FluxStreamsException;
+import java.math.BigInteger;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -12,13 +15,15 @@ import org.apache.kafka.common.TopicPartition;
  * offsets, so that its successor announces them: a task without state has nowhere else to keep them.
  *
  * <p>Layout: empty if there are none. Otherwise the text {@code FXOM 1}, and then {@code <topic>=<time>} for each, after
- * a space. A reader passes over any other word, and over metadata without the mark.
+ * a space. A reader passes over metadata without the mark, and over words of any other shape, which later fields must
+ * have.
  */
 public record UnannouncedTimes(Map<String, Long> byTopic) {
     public static final UnannouncedTimes NONE = new UnannouncedTimes(Map.of());
 
     private static final String MARK = "FXOM";
     private static final String VERSION = "1";
+    private static final Pattern ENTRY = Pattern.compile("([^=]+)=(\\d+)");
 
     /** The brokers' default {@code offset.metadata.max.bytes}. A time that is left out waits for the next record. */
     private static final int MAX_LENGTH = 4096;
@@ -35,9 +40,9 @@ public record UnannouncedTimes(Map<String, Long> byTopic) {
         }
         Map<String, Long> times = new HashMap<>();
         for (String word : words) {
-            if (word.matches("[^=]+=\\d{1,19}")) {
-                int equals = word.indexOf('=');
-                times.put(word.substring(0, equals), Long.parseLong(word.substring(equals + 1)));
+            Matcher entry = ENTRY.matcher(word);
+            if (entry.matches() && new BigInteger(entry.group(2)).bitLength() < Long.SIZE) {
+                times.put(entry.group(1), Long.parseLong(entry.group(2)));
             }
         }
         return new UnannouncedTimes(times);

@@ -24,6 +24,7 @@ import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -210,19 +211,24 @@ final class Committer implements AutoCloseable {
     private boolean commit(List<Ready> round, Writer out) throws InterruptedException {
         long start = System.nanoTime();
         long beganAt = System.currentTimeMillis();
-        List<Collection<OutputRecord>> runs = new ArrayList<>();
-        round.forEach(next -> next.epoch().changes().forEach(changes -> runs.add(changes.records())));
-        round.stream()
+        List<Collection<OutputRecord>> changelogs = round.stream()
+                .flatMap(next -> next.epoch().changes().stream())
+                .map(Epoch.Changes::records)
+                .toList();
+        List<Collection<OutputRecord>> outputs = round.stream()
                 .map(next -> next.epoch().output())
                 .filter(output -> !output.isEmpty())
-                .forEach(runs::add);
+                .toList();
         List<Written> ends;
         if (plainOffsets != null) {
-            ends = out.write(runs);
+            // State can say that a result has been given, and a replay would then not give it again. So results first.
+            out.write(outputs);
+            ends = out.write(changelogs);
             commitPlainly(round, plainOffsets);
         } else {
             out.begin();
-            ends = out.write(runs);
+            ends = out.write(
+                    Stream.concat(changelogs.stream(), outputs.stream()).toList());
             if (!sendOffsets(round, out)) {
                 out.abort();
                 return false;

@@ -115,8 +115,9 @@ final class Pipeline {
             }
         }
         time.connect(stage.sources(), generation);
-        time.inherit(inherited);
         operators.values().forEach(Operator::start);
+        // Only now do the operators know what they hold back.
+        time.inherit(inherited);
     }
 
     <K, V> Downstream<K, V> downstreamOf(Node node) {

@@ -15,7 +15,7 @@ class UnannouncedTimesTest {
     private static final TopicPartition INPUT = new TopicPartition("in", 0);
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "AgAAAAAAAAAq", "moved by a tool a-repartition=5"})
+    @ValueSource(strings = {"", "AgAAAAAAAAAq", "moved by a tool a-repartition=5", "FXOM 1 a=9223372036854775808 b=-1"})
     void metadataOfOthersSaysNothing(String metadata) {
         assertThat(UnannouncedTimes.parse(INPUT, metadata)).isEqualTo(NONE);
     }

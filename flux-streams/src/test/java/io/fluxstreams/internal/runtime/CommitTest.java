@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fluxstreams.Topology;
 import io.fluxstreams.internal.kafka.Writer;
 import io.fluxstreams.internal.kafka.Writer.Setback;
+import io.fluxstreams.internal.log.OutputRecord;
 import io.fluxstreams.internal.runtime.Rig.App;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.StoreException;
@@ -19,6 +20,7 @@ import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -137,7 +139,10 @@ class CommitTest {
     @Test
     void underAtLeastOnceACrashBeforeTheOffsetsCountsTwice() {
         App app = start("processing.guarantee", "at_least_once");
-        provoke("after Writer.write", CommitTest::crash);
+        // The first write is the output's, and the second the changelog's.
+        provoke("after Writer.write", () -> {
+            var unused = faults.at("after Writer.write", CommitTest::crash);
+        });
         assertThat(app.failure()).hasMessage("crash");
 
         App next = start("processing.guarantee", "at_least_once");
@@ -148,6 +153,40 @@ class CommitTest {
                 .allSatisfy((key, counts) -> assertThat(counts).contains(1L, 2L, 3L));
         assertThat(output.values()).anyMatch(counts -> counts.size() > 3);
         assertThat(next.state()).isEqualTo(State.RUNNING);
+    }
+
+    @Test
+    @SuppressWarnings("unchecked")
+    void underAtLeastOnceStateNeverOutrunsTheResultsThatItStandsFor() {
+        Topology.Builder builder = Topology.builder();
+        builder.stream(Rig.strings(rig.in))
+                .deduplicate("seen", (key, value) -> value, Serdes.String(), Duration.ofDays(1))
+                .to(Rig.strings(rig.out));
+        Topology topology = builder.build();
+        UnaryOperator<Writer> diesAfterChangelogs = real -> (Writer) Proxy.newProxyInstance(
+                Writer.class.getClassLoader(), new Class<?>[] {Writer.class}, (proxy, method, args) -> {
+                    if (method.getName().equals("write")) {
+                        List<Collection<OutputRecord>> changelogs = ((List<Collection<OutputRecord>>) args[0])
+                                .stream()
+                                        .filter(run ->
+                                                run.iterator().next().topic().endsWith("-changelog"))
+                                        .toList();
+                        if (changelogs.stream().flatMap(Collection::stream).anyMatch(row -> row.timestamp() == 77)) {
+                            real.write(changelogs);
+                            crash();
+                        }
+                    }
+                    return method.invoke(real, args);
+                });
+        Object[] settings = {"processing.guarantee", "at_least_once"};
+        App app = rig.app("a", topology, new Seams(diesAfterChangelogs, store -> store), settings)
+                .start();
+        rig.send(new ProducerRecord<>(rig.in, 0, 77L, Rig.bytes("k"), Rig.bytes("v")));
+        assertThat(app.failure()).hasMessage("crash");
+
+        rig.start("b", topology, settings);
+        rig.awaitInputCommitted();
+        assertThat(rig.output(value -> new String(value, UTF_8))).isEqualTo(Map.of("k", List.of("v")));
     }
 
     @ParameterizedTest
