@@ -94,12 +94,14 @@ final class Campaign implements AutoCloseable {
             throw new FluxStreamsException("A fault could not be caused or undone: " + error, error);
         }
         for (Instance instance : regulars) {
-            if (!busy.contains(instance) && !instance.isAlive()) {
-                // Waits for its last words.
+            if (!busy.contains(instance)
+                    && (!instance.isAlive() || !instance.failure().isEmpty())) {
+                // Waits for its exit and its last words.
                 instance.stop();
                 if (!instance.gaveUpOnDisk()) {
                     throw new FluxStreamsException(instance.name + " ended by itself. " + instance.failure());
                 }
+                out.println(instance.name + " has given up on its disk, and is started again.");
                 instance.start();
             }
         }

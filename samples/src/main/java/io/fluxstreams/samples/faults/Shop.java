@@ -61,7 +61,8 @@ final class Shop {
             app.terminated().block();
         } catch (RuntimeException e) {
             boolean disk = Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
-                    .anyMatch(StoreException.class::isInstance);
+                    .anyMatch(cause ->
+                            cause instanceof StoreException store && store.reason() == StoreException.Reason.IO);
             System.out.println((disk ? "DISK_FAILED " : "FAILED ") + e.getMessage());
             e.printStackTrace();
             System.exit(1);
