@@ -151,7 +151,7 @@ class CommitTest {
         assertThat(output)
                 .hasSize(20)
                 .allSatisfy((key, counts) -> assertThat(counts).contains(1L, 2L, 3L));
-        assertThat(output.values()).anyMatch(counts -> counts.size() > 3);
+        assertThat(output.values()).anyMatch(counts -> counts.contains(4L));
         assertThat(next.state()).isEqualTo(State.RUNNING);
     }
 
