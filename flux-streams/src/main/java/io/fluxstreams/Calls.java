@@ -1,7 +1,7 @@
 package io.fluxstreams;
 
 import io.fluxstreams.async.AsyncOptions;
-import io.fluxstreams.internal.log.TopicCodec;
+import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.operator.AsyncCalls;
 import io.fluxstreams.internal.plan.Node;
 import java.util.Objects;

@@ -2,11 +2,11 @@ package io.fluxstreams;
 
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.error.ErrorPolicy;
-import io.fluxstreams.internal.join.JoinKind;
-import io.fluxstreams.internal.operator.Outlet;
+import io.fluxstreams.internal.operator.FluxBridge;
 import io.fluxstreams.internal.operator.RepartitionWriter;
 import io.fluxstreams.internal.operator.RoutingSink;
 import io.fluxstreams.internal.operator.Transform;
+import io.fluxstreams.internal.operator.join.JoinKind;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
@@ -279,7 +279,7 @@ public final class KStream<K, V> {
      * Records arrive on the tasks' threads, which must not be blocked. The {@code Flux} ends with the application.
      */
     public Flux<StreamRecord<K, V>> toFlux() {
-        Outlet<K, V> outlet = new Outlet<>();
+        FluxBridge<K, V> outlet = new FluxBridge<>();
         builder.graph.add("toFlux", node).runs(outlet::tap);
         builder.outlets.add(outlet);
         return outlet.flux();

@@ -1,7 +1,15 @@
 package io.fluxstreams;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
-import io.fluxstreams.internal.join.JoinKind;
+import io.fluxstreams.internal.operator.join.JoinKind;
+import io.fluxstreams.internal.operator.table.ChangeSink;
+import io.fluxstreams.internal.operator.table.DerivedTable;
+import io.fluxstreams.internal.operator.table.Regrouper;
+import io.fluxstreams.internal.operator.table.RowChange;
+import io.fluxstreams.internal.operator.table.StoreSink;
+import io.fluxstreams.internal.operator.table.StoredTable;
+import io.fluxstreams.internal.operator.table.TableLookup;
+import io.fluxstreams.internal.operator.table.TableUpdater;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
@@ -9,14 +17,6 @@ import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.TableSpec;
-import io.fluxstreams.internal.table.ChangeSink;
-import io.fluxstreams.internal.table.Derivation;
-import io.fluxstreams.internal.table.Lookup;
-import io.fluxstreams.internal.table.Regrouper;
-import io.fluxstreams.internal.table.RowChange;
-import io.fluxstreams.internal.table.StoreSink;
-import io.fluxstreams.internal.table.StoredTable;
-import io.fluxstreams.internal.table.TableUpdater;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.Topic;
 import java.time.Duration;
@@ -51,14 +51,14 @@ public final class KTable<K, V> implements Viewable<K, V> {
     final @Nullable Serde<V> valueSerde;
 
     /** A {@link StoredTable} if the table is stored. */
-    final Lookup.Factory<K, V> lookup;
+    final TableLookup.Factory<K, V> lookup;
 
     KTable(
             Topology.Builder builder,
             Node node,
             Serde<K> keySerde,
             @Nullable Serde<V> valueSerde,
-            Lookup.Factory<K, V> lookup) {
+            TableLookup.Factory<K, V> lookup) {
         this.builder = builder;
         this.node = node;
         this.keySerde = keySerde;
@@ -112,7 +112,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
         Objects.requireNonNull(condition, "condition");
         return derive(
                 "filter",
-                new Derivation<K, V, V>((key, value) -> condition.test(key, value) ? value : null, false),
+                new DerivedTable<K, V, V>((key, value) -> condition.test(key, value) ? value : null, false),
                 valueSerde);
     }
 
@@ -124,7 +124,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
     /** Gives each row a new value; null leaves the row out. The function never sees a deletion. */
     public <R> KTable<K, R> mapValues(BiFunction<? super K, ? super V, ? extends @Nullable R> mapper) {
         Objects.requireNonNull(mapper, "mapper");
-        return derive("mapValues", new Derivation<K, V, R>(mapper, true), null);
+        return derive("mapValues", new DerivedTable<K, V, R>(mapper, true), null);
     }
 
     /**
@@ -288,7 +288,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
         });
     }
 
-    private <R> KTable<K, R> derive(String kind, Derivation<K, V, R> derivation, @Nullable Serde<R> values) {
+    private <R> KTable<K, R> derive(String kind, DerivedTable<K, V, R> derivation, @Nullable Serde<R> values) {
         return new KTable<>(
                 builder,
                 builder.graph.add(kind, node).runs(derivation::operator),

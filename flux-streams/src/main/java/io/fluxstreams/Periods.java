@@ -1,13 +1,13 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.operator.table.Deduplicator;
+import io.fluxstreams.internal.operator.table.Expiry;
+import io.fluxstreams.internal.operator.table.RateLimiter;
+import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.store.StoreSpec;
-import io.fluxstreams.internal.table.Deduplicator;
-import io.fluxstreams.internal.table.Expiry;
-import io.fluxstreams.internal.table.RateLimiter;
-import io.fluxstreams.internal.table.RowChange;
 import io.fluxstreams.processor.TimeDomain;
 import java.time.Duration;
 import java.util.Objects;

@@ -1,6 +1,6 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.log.TopicEncoder;
+import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;

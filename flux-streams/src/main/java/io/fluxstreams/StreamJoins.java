@@ -1,20 +1,20 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.join.GraceBuffer;
-import io.fluxstreams.internal.join.JoinKind;
-import io.fluxstreams.internal.join.LookupJoin;
-import io.fluxstreams.internal.join.WindowJoin;
-import io.fluxstreams.internal.join.WindowSide;
-import io.fluxstreams.internal.log.Marked;
-import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.format.ValueFormat;
+import io.fluxstreams.internal.operator.join.GraceBuffer;
+import io.fluxstreams.internal.operator.join.JoinKind;
+import io.fluxstreams.internal.operator.join.JoinWindowBuffer;
+import io.fluxstreams.internal.operator.join.LookupJoin;
+import io.fluxstreams.internal.operator.join.WindowJoin;
+import io.fluxstreams.internal.operator.table.GlobalLookup;
+import io.fluxstreams.internal.operator.table.TableOrigin;
+import io.fluxstreams.internal.operator.table.VersionHistory;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.StoreSpec;
-import io.fluxstreams.internal.table.GlobalLookup;
-import io.fluxstreams.internal.table.Lineage;
-import io.fluxstreams.internal.table.VersionHistory;
 import io.fluxstreams.join.Grace;
 import io.fluxstreams.join.JoinWindow;
 import java.util.Objects;
@@ -31,7 +31,7 @@ final class StreamJoins {
             KStream<K, V> stream,
             KTable<K, T> table,
             BiFunction<? super V, ? super T, ? extends R> joiner) {
-        String name = Lineage.store(table.node).name();
+        String name = TableOrigin.store(table.node).name();
         return lookUp(kind, name, side(stream, table.keySerde, name + "-join", kind.keepsLeft()), table, joiner);
     }
 
@@ -48,11 +48,11 @@ final class StreamJoins {
         VersionHistory.Spec history = table.lookup.history();
         if (history == null || history.retention() < period) {
             graph.mistake(operator + " has a grace period of " + grace.period() + ", so table '"
-                    + Lineage.store(table.node).name()
+                    + TableOrigin.store(table.node).name()
                     + "' needs at least that much history. Call versioned on it before the join.");
         }
         Serde<V> values = graph.require(stream.valueSerde, "value", operator);
-        StoreSpec<byte[]> store = graph.store(name, Marked.WAITING.serde());
+        StoreSpec<byte[]> store = graph.store(name, ValueFormat.WAITING.serde());
         // It reads the table so that a repartition comes before the wait, not after.
         Node buffer = graph.add("grace", side(stream, table.keySerde, name, kind.keepsLeft()))
                 .named(name)
@@ -102,16 +102,16 @@ final class StreamJoins {
         long before = Times.millis(window.before());
         long after = Times.millis(window.after());
         long grace = Times.millis(window.grace());
-        WindowSide.Spec<K, L> lefts = new WindowSide.Spec<>(
-                graph.store(name + "-left", Marked.JOIN_WINDOW.serde()),
+        JoinWindowBuffer.Spec<K, L> lefts = new JoinWindowBuffer.Spec<>(
+                graph.store(name + "-left", ValueFormat.JOIN_WINDOW.serde()),
                 keys,
                 graph.require(left.valueSerde, "value", "The left side of " + operator),
                 before,
                 after,
                 grace,
                 kind.keepsLeft());
-        WindowSide.Spec<K, R> rights = new WindowSide.Spec<>(
-                graph.store(name + "-right", Marked.JOIN_WINDOW.serde()),
+        JoinWindowBuffer.Spec<K, R> rights = new JoinWindowBuffer.Spec<>(
+                graph.store(name + "-right", ValueFormat.JOIN_WINDOW.serde()),
                 keys,
                 graph.require(right.valueSerde, "value", "The right side of " + operator),
                 after,

@@ -1,22 +1,22 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.join.ForeignKeyJoin;
-import io.fluxstreams.internal.join.JoinKind;
-import io.fluxstreams.internal.join.Messages;
-import io.fluxstreams.internal.join.Resolver;
-import io.fluxstreams.internal.join.Subscriber;
-import io.fluxstreams.internal.join.Subscriptions;
-import io.fluxstreams.internal.join.TableJoin;
-import io.fluxstreams.internal.join.TableJoiner;
-import io.fluxstreams.internal.log.Marked;
-import io.fluxstreams.internal.log.Times;
-import io.fluxstreams.internal.log.TopicCodec;
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.format.ValueFormat;
+import io.fluxstreams.internal.operator.join.ForeignKeyJoin;
+import io.fluxstreams.internal.operator.join.ForeignKeyMessages;
+import io.fluxstreams.internal.operator.join.ForeignKeyResponseJoiner;
+import io.fluxstreams.internal.operator.join.ForeignKeySubscriber;
+import io.fluxstreams.internal.operator.join.ForeignKeySubscriptions;
+import io.fluxstreams.internal.operator.join.JoinKind;
+import io.fluxstreams.internal.operator.join.TableJoin;
+import io.fluxstreams.internal.operator.join.TableJoiner;
+import io.fluxstreams.internal.operator.table.StoredTable;
+import io.fluxstreams.internal.operator.table.TableOrigin;
+import io.fluxstreams.internal.operator.table.VersionHistory;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.store.StoreSpec;
-import io.fluxstreams.internal.table.Lineage;
-import io.fluxstreams.internal.table.StoredTable;
-import io.fluxstreams.internal.table.VersionHistory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -37,7 +37,7 @@ final class TableJoins {
             BiFunction<? super L, ? super R, ? extends O> joiner) {
         Objects.requireNonNull(joiner, "joiner");
         Graph graph = left.builder.graph;
-        List<Node> shared = Lineage.shared(left.node, right.node);
+        List<Node> shared = TableOrigin.shared(left.node, right.node);
         List<Node> parents = new ArrayList<>();
         // Children are called in order, and a shared table's two signals must enclose all that lead to the join.
         for (Node side : List.of(left.node, right.node)) {
@@ -54,7 +54,8 @@ final class TableJoins {
                 .runs(context -> new TableJoiner<>(
                         context,
                         join,
-                        new TopicCodec<>(left.keySerde, Lineage.store(left.node).changelog(context.applicationId()))));
+                        new TopicCodec<>(
+                                left.keySerde, TableOrigin.store(left.node).changelog(context.applicationId()))));
         return new KTable<>(left.builder, node, left.keySerde, null, join);
     }
 
@@ -73,22 +74,23 @@ final class TableJoins {
         Graph graph = builder.graph;
         ForeignKeyJoin<K, L, F, R> join = new ForeignKeyJoin<>(
                 kind,
-                graph.store(name + "-subscriptions", Marked.SUBSCRIPTIONS.serde()),
+                graph.store(name + "-subscriptions", ValueFormat.SUBSCRIPTIONS.serde()),
                 foreignKey,
                 left.keySerde,
                 right.keySerde,
                 graph.require(right.valueSerde, "value", "The right table of " + kind.method() + " '" + name + "'"));
 
-        Node subscriber =
-                graph.add("subscribe", left.node).named(name).runs(context -> new Subscriber<>(context, join));
-        Node requests = new KStream<>(builder, subscriber, right.keySerde, Messages.REQUESTS, true)
+        Node subscriber = graph.add("subscribe", left.node)
+                .named(name)
+                .runs(context -> new ForeignKeySubscriber<>(context, join));
+        Node requests = new KStream<>(builder, subscriber, right.keySerde, ForeignKeyMessages.REQUESTS, true)
                 .partitioned(name + "-request");
         Node subscriptions = graph.add("subscriptions", requests, right.node)
                 .named(name)
                 .keyed()
                 .uses(join.subscriptions())
-                .runs(context -> new Subscriptions<>(context, join, right.lookup.open(context)));
-        Node responses = new KStream<>(builder, subscriptions, left.keySerde, Messages.RESPONSES, true)
+                .runs(context -> new ForeignKeySubscriptions<>(context, join, right.lookup.open(context)));
+        Node responses = new KStream<>(builder, subscriptions, left.keySerde, ForeignKeyMessages.RESPONSES, true)
                 .partitioned(name + "-response");
 
         StoredTable<K, O, O> result = KTable.declare(graph, name, left.keySerde, serde, Function.identity());
@@ -96,7 +98,8 @@ final class TableJoins {
                 .named(name)
                 .keyed()
                 .uses(result.spec().store())
-                .runs(context -> new Resolver<>(context, join, joiner, left.lookup.open(context), result));
+                .runs(context ->
+                        new ForeignKeyResponseJoiner<>(context, join, joiner, left.lookup.open(context), result));
         return new KTable<>(builder, resolver, left.keySerde, serde, result);
     }
 
@@ -106,7 +109,7 @@ final class TableJoins {
             graph.mistake("Table '" + name + "' takes one history, of zero or more. Call versioned once.");
             return;
         }
-        StoreSpec<byte[]> versions = graph.store(name + "-history", Marked.HISTORY.serde());
+        StoreSpec<byte[]> versions = graph.store(name + "-history", ValueFormat.HISTORY.serde());
         table.keep(new VersionHistory.Spec(versions, Times.millis(retention)));
         node.uses(versions).usesTime(graph.timeStore(name));
     }

@@ -2,8 +2,8 @@ package io.fluxstreams;
 
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.EngineConfig;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.TopicCodec;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.memory.MemoryEngine;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.task.TaskSettings;

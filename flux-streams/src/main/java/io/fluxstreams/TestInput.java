@@ -1,6 +1,6 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.log.TopicEncoder;
+import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.memory.MemoryEngine;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;

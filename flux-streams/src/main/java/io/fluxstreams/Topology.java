@@ -1,6 +1,6 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.operator.Outlet;
+import io.fluxstreams.internal.operator.FluxBridge;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.record.Topic;
@@ -12,7 +12,7 @@ import java.util.function.Function;
 /** What an application does: its sources, operators and sinks. Immutable. */
 public final class Topology {
     final Graph graph;
-    final List<Outlet<?, ?>> outlets;
+    final List<FluxBridge<?, ?>> outlets;
 
     private Topology(Builder builder) {
         this.graph = builder.graph;
@@ -42,7 +42,7 @@ public final class Topology {
      */
     public static final class Builder {
         final Graph graph = new Graph();
-        final List<Outlet<?, ?>> outlets = new ArrayList<>();
+        final List<FluxBridge<?, ?>> outlets = new ArrayList<>();
         final Processors processors = new Processors(graph);
         final LateRoutes lateRoutes = new LateRoutes();
         private final Wiring wiring = new Wiring(this);

@@ -1,9 +1,9 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.plan.Cutting;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Repartition;
+import io.fluxstreams.internal.plan.SubTopologies;
 import io.fluxstreams.internal.store.StoreSpec;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -56,9 +56,9 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
     }
 
     static TopologyDescription of(Graph graph) {
-        List<Cutting.Part> parts = graph.cutting().parts();
+        List<SubTopologies.Part> parts = graph.cutting().parts();
         List<Stage> stages = new ArrayList<>();
-        for (Cutting.Part part : parts) {
+        for (SubTopologies.Part part : parts) {
             Stream<Operator> sources = part.sources().stream()
                     .map(node -> new Operator(
                             outlet(node),

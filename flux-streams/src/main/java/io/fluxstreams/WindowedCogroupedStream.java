@@ -1,6 +1,6 @@
 package io.fluxstreams;
 
-import io.fluxstreams.internal.window.Fold;
+import io.fluxstreams.internal.operator.window.WindowAggregator;
 import io.fluxstreams.window.Windows;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -40,7 +40,7 @@ public final class WindowedCogroupedStream<K, A, R> {
                 streams.addends(name, windows.kind() != Windows.Kind.SLIDING),
                 windows,
                 streams.aggregator,
-                Fold.adding(streams.aggregator),
+                WindowAggregator.adding(streams.aggregator),
                 route == null ? null : addends -> route.accept(addends.mapValues((key, addend) -> addend.value())));
     }
 }

@@ -3,9 +3,9 @@ package io.fluxstreams;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.operator.window.WindowAggregator;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Repartition;
-import io.fluxstreams.internal.window.Fold;
 import io.fluxstreams.window.Windows;
 import java.util.Objects;
 import java.util.function.BinaryOperator;
@@ -73,7 +73,7 @@ public final class WindowedStream<K, V> {
                     partitioned(stream, stream.partitioned(name)),
                     windows,
                     aggregator,
-                    Fold.adding(aggregator),
+                    WindowAggregator.adding(aggregator),
                     late);
         }
         // One for each record, since only the task that has the window knows whether it is still open.
@@ -83,7 +83,12 @@ public final class WindowedStream<K, V> {
                 .withValueSerde(aggregator.serde());
         Node shuffle = accumulators.shuffle(Repartition.ofAccumulators(name, stream.keySerde, aggregator.serde()));
         return WindowedTable.aggregated(
-                name, partitioned(accumulators, shuffle), windows, aggregator, Fold.merging(aggregator), null);
+                name,
+                partitioned(accumulators, shuffle),
+                windows,
+                aggregator,
+                WindowAggregator.merging(aggregator),
+                null);
     }
 
     private static <K, V> KStream<K, V> partitioned(KStream<K, V> stream, Node shuffle) {

@@ -1,12 +1,12 @@
 package io.fluxstreams;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.operator.window.WindowAggregator;
+import io.fluxstreams.internal.operator.window.WindowOperator;
+import io.fluxstreams.internal.operator.window.WindowedStore;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.store.TableSpec;
-import io.fluxstreams.internal.window.Fold;
-import io.fluxstreams.internal.window.WindowOperator;
-import io.fluxstreams.internal.window.WindowedStore;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.window.Windowed;
@@ -122,7 +122,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
             KStream<K, I> input,
             Windows windows,
             Aggregator<?, A, R> aggregator,
-            Fold.Factory<I, A> fold,
+            WindowAggregator.Factory<I, A> fold,
             @Nullable Consumer<KStream<K, I>> routeLate) {
         Graph graph = input.builder.graph;
         Serde<K> keys = graph.require(input.keySerde, "key", "aggregate '" + name + "'");

@@ -2,7 +2,7 @@ package io.fluxstreams.query;
 
 import static io.fluxstreams.query.Problem.badRequest;
 
-import io.fluxstreams.internal.selection.Terms;
+import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.view.Change;
 import io.fluxstreams.internal.view.Codec;
 import io.fluxstreams.internal.view.Filter;
@@ -136,13 +136,13 @@ final class ExposedTable {
         }
     }
 
-    private Terms terms(List<String> named, Target target) {
+    private SelectionCriteria terms(List<String> named, Target target) {
         if (named.size() > maxKeys) {
             throw badRequest("A request may name " + maxKeys + " keys, and this one names " + named.size()
                     + ". Use a prefix, or several requests.");
         }
         String prefix = target.text("prefix");
-        Terms terms = new Terms(
+        SelectionCriteria terms = new SelectionCriteria(
                 named.isEmpty() ? null : named.stream().map(keys::parse).toList(),
                 prefix == null ? null : keys.parsePrefix(prefix),
                 bound(target.text("from")),

@@ -1,7 +1,7 @@
 package io.fluxstreams.aggregate;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
-import io.fluxstreams.internal.log.PartsSerde;
+import io.fluxstreams.internal.format.CompositeSerdes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -92,7 +92,7 @@ public final class Aggregations {
             }
             return best;
         };
-        return Aggregation.<V, List<V>>of(ArrayList::new, insert, PartsSerde.listOf(serde))
+        return Aggregation.<V, List<V>>of(ArrayList::new, insert, CompositeSerdes.listOf(serde))
                 .withMerge((earlier, later) -> {
                     later.forEach(value -> Objects.requireNonNull(insert.apply(earlier, value)));
                     return earlier;
@@ -113,7 +113,7 @@ public final class Aggregations {
         Aggregation<V, Pair<A, B>, Pair<A, B>> both = Aggregation.of(
                 () -> new Pair<>(null, null),
                 (pair, value) -> new Pair<>(left.add(pair.first(), value), right.add(pair.second(), value)),
-                PartsSerde.pairOf(left.serde(), right.serde(), Pair::new, Pair::first, Pair::second));
+                CompositeSerdes.pairOf(left.serde(), right.serde(), Pair::new, Pair::first, Pair::second));
         if (left.canMerge() && right.canMerge()) {
             BinaryOperator<Pair<A, B>> merge =
                     (x, y) -> new Pair<>(left.merge(x.first(), y.first()), right.merge(x.second(), y.second()));

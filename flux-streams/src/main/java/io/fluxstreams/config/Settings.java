@@ -2,10 +2,10 @@ package io.fluxstreams.config;
 
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.setting.Catalog;
-import io.fluxstreams.internal.setting.Checked;
-import io.fluxstreams.internal.setting.PropertiesFile;
-import io.fluxstreams.internal.setting.Scope;
+import io.fluxstreams.internal.config.catalog.PropertiesFile;
+import io.fluxstreams.internal.config.catalog.SettingCatalog;
+import io.fluxstreams.internal.config.catalog.SettingPrefix;
+import io.fluxstreams.internal.config.catalog.ValidatedSettings;
 import io.fluxstreams.record.OffsetReset;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
@@ -36,10 +36,10 @@ import org.slf4j.LoggerFactory;
 public final class Settings {
     private static final Logger LOG = LoggerFactory.getLogger(Settings.class);
 
-    private final Checked checked;
+    private final ValidatedSettings checked;
     private final @Nullable MeterRegistry meterRegistry;
 
-    private Settings(Checked checked, @Nullable MeterRegistry meterRegistry) {
+    private Settings(ValidatedSettings checked, @Nullable MeterRegistry meterRegistry) {
         this.checked = checked;
         this.meterRegistry = meterRegistry;
     }
@@ -52,8 +52,8 @@ public final class Settings {
      */
     public static Builder builder(String applicationId, String bootstrapServers) {
         return new Builder()
-                .set(Catalog.APPLICATION_ID.name(), applicationId)
-                .set(Catalog.BOOTSTRAP_SERVERS.name(), bootstrapServers);
+                .set(SettingCatalog.APPLICATION_ID.name(), applicationId)
+                .set(SettingCatalog.BOOTSTRAP_SERVERS.name(), bootstrapServers);
     }
 
     /** Takes settings by name. Values are text, or of their natural type. */
@@ -80,31 +80,31 @@ public final class Settings {
 
     /** The value of {@code application.id}. */
     public String applicationId() {
-        return Catalog.APPLICATION_ID.get(asMap());
+        return SettingCatalog.APPLICATION_ID.get(asMap());
     }
 
     /** The value of {@code bootstrap.servers}. */
     public String bootstrapServers() {
-        return Catalog.BOOTSTRAP_SERVERS.get(asMap());
+        return SettingCatalog.BOOTSTRAP_SERVERS.get(asMap());
     }
 
     /** The value of {@code processing.guarantee}. */
     public Guarantee guarantee() {
-        return Catalog.GUARANTEE.get(asMap()).equals("at_least_once")
+        return SettingCatalog.GUARANTEE.get(asMap()).equals("at_least_once")
                 ? Guarantee.AT_LEAST_ONCE
                 : Guarantee.EXACTLY_ONCE;
     }
 
     /** The value of {@code application.server}, if it is set. */
     public @Nullable String applicationServer() {
-        return Catalog.APPLICATION_SERVER.find(asMap()).orElse(null);
+        return SettingCatalog.APPLICATION_SERVER.find(asMap()).orElse(null);
     }
 
     /** What becomes of a record that fails. */
     public ErrorPolicy errorPolicy() {
-        return switch (Catalog.ERROR_POLICY.get(asMap())) {
+        return switch (SettingCatalog.ERROR_POLICY.get(asMap())) {
             case "skip" -> ErrorPolicy.skip();
-            case "dead_letter" -> ErrorPolicy.deadLetter(Catalog.DEAD_LETTER_TOPIC.get(asMap()));
+            case "dead_letter" -> ErrorPolicy.deadLetter(SettingCatalog.DEAD_LETTER_TOPIC.get(asMap()));
             default -> ErrorPolicy.fail();
         };
     }
@@ -124,8 +124,8 @@ public final class Settings {
      * the brokers' address, and those given settings that reach the admin client. Secrets are included: do not log it.
      */
     public Map<String, Object> adminProperties() {
-        Map<String, Object> properties = Scope.ADMIN.select(asMap());
-        properties.putIfAbsent(Catalog.BOOTSTRAP_SERVERS.name(), bootstrapServers());
+        Map<String, Object> properties = SettingPrefix.ADMIN.select(asMap());
+        properties.putIfAbsent(SettingCatalog.BOOTSTRAP_SERVERS.name(), bootstrapServers());
         return properties;
     }
 
@@ -148,7 +148,7 @@ public final class Settings {
 
         /** Gives any setting by name, or with null returns it to its default. */
         public Builder set(String name, @Nullable Object value) {
-            String key = Checked.name(Objects.requireNonNull(name, "name"));
+            String key = ValidatedSettings.name(Objects.requireNonNull(name, "name"));
             if (value == null) {
                 values.remove(key);
             } else {
@@ -166,7 +166,7 @@ public final class Settings {
         /** Sets {@code processing.guarantee}. The default is exactly once. */
         public Builder guarantee(Guarantee guarantee) {
             return set(
-                    Catalog.GUARANTEE.name(),
+                    SettingCatalog.GUARANTEE.name(),
                     switch (guarantee) {
                         case EXACTLY_ONCE -> "exactly_once_v2";
                         case AT_LEAST_ONCE -> "at_least_once";
@@ -175,49 +175,51 @@ public final class Settings {
 
         /** Sets {@code commit.interval.ms}, the longest that results wait for a commit under a backlog. */
         public Builder commitInterval(Duration interval) {
-            return set(Catalog.COMMIT_INTERVAL.name(), interval);
+            return set(SettingCatalog.COMMIT_INTERVAL.name(), interval);
         }
 
         /** Sets {@code state.dir}, where the local stores are kept. */
         public Builder stateDir(Path directory) {
-            return set(Catalog.STATE_DIR.name(), directory);
+            return set(SettingCatalog.STATE_DIR.name(), directory);
         }
 
         /** Sets {@code num.stream.threads}, the number of workers that run tasks. */
         public Builder threads(int threads) {
-            return set(Catalog.THREADS.name(), threads);
+            return set(SettingCatalog.THREADS.name(), threads);
         }
 
         /** Sets {@code num.standby.replicas}, the spare copies of each task's state on other instances. */
         public Builder standbyReplicas(int replicas) {
-            return set(Catalog.STANDBY_REPLICAS.name(), replicas);
+            return set(SettingCatalog.STANDBY_REPLICAS.name(), replicas);
         }
 
         /** Sets {@code replication.factor}, for the internal topics. */
         public Builder replicationFactor(int replicas) {
-            return set(Catalog.REPLICATION_FACTOR.name(), replicas);
+            return set(SettingCatalog.REPLICATION_FACTOR.name(), replicas);
         }
 
         /** Sets {@code application.server}, the {@code HOST:PORT} at which other instances can query this one. */
         public Builder applicationServer(String address) {
-            return set(Catalog.APPLICATION_SERVER.name(), address);
+            return set(SettingCatalog.APPLICATION_SERVER.name(), address);
         }
 
         /** Sets {@code statestore.cache.max.bytes}, the heap for cached rows of all stores. */
         public Builder cacheBytes(long bytes) {
-            return set(Catalog.CACHE_BYTES.name(), bytes);
+            return set(SettingCatalog.CACHE_BYTES.name(), bytes);
         }
 
         /** Sets {@code auto.offset.reset}, for the topics that have no choice of their own. */
         public Builder offsetReset(OffsetReset reset) {
-            return set(Catalog.OFFSET_RESET.name(), reset);
+            return set(SettingCatalog.OFFSET_RESET.name(), reset);
         }
 
         /** Sets {@code error.policy} and {@code errors.dead.letter.queue.topic.name}. */
         public Builder errorPolicy(ErrorPolicy policy) {
             String topic = policy.deadLetterTopic();
-            return set(Catalog.ERROR_POLICY.name(), policy.isFatal() ? "fail" : topic == null ? "skip" : "dead_letter")
-                    .set(Catalog.DEAD_LETTER_TOPIC.name(), topic);
+            return set(
+                            SettingCatalog.ERROR_POLICY.name(),
+                            policy.isFatal() ? "fail" : topic == null ? "skip" : "dead_letter")
+                    .set(SettingCatalog.DEAD_LETTER_TOPIC.name(), topic);
         }
 
         /** Sends the application's metrics to a registry. */
@@ -228,7 +230,7 @@ public final class Settings {
 
         /** Checks the settings, and logs a warning for each that is ignored or unknown. */
         public Settings build() {
-            Checked checked = new Checked(values);
+            ValidatedSettings checked = new ValidatedSettings(values);
             checked.warnings().forEach(warning -> LOG.warn("{}", warning));
             return new Settings(checked, meterRegistry);
         }

@@ -3,9 +3,9 @@ package io.fluxstreams.reset;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
-import io.fluxstreams.internal.kafka.cluster.Cluster;
-import io.fluxstreams.internal.kafka.cluster.Preflight;
-import io.fluxstreams.internal.kafka.cluster.Rewind;
+import io.fluxstreams.internal.topics.AdminCalls;
+import io.fluxstreams.internal.topics.ApplicationReset;
+import io.fluxstreams.internal.topics.ConnectionCheck;
 import java.time.Instant;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -62,8 +62,8 @@ public final class Reset {
 
     private Mono<ResetReport> perform(boolean apply) {
         return Mono.fromCallable(() -> {
-                    try (Cluster cluster = Preflight.connect(EngineConfig.of(settings))) {
-                        Rewind rewind = new Rewind(cluster, from);
+                    try (AdminCalls cluster = ConnectionCheck.connect(EngineConfig.of(settings))) {
+                        ApplicationReset rewind = new ApplicationReset(cluster, from);
                         if (apply) {
                             rewind.apply();
                         }

@@ -2,7 +2,7 @@ package io.fluxstreams.reset;
 
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.setting.PropertiesFile;
+import io.fluxstreams.internal.config.catalog.PropertiesFile;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Instant;

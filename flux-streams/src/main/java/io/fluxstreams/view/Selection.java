@@ -2,7 +2,7 @@ package io.fluxstreams.view;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fluxstreams.internal.selection.Terms;
+import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.window.Windowed;
 import java.time.Instant;
 import java.util.Collection;
@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Selection<K> {
     static {
-        Terms.lend(Selection.class, selection -> selection.terms);
+        SelectionCriteria.lend(Selection.class, selection -> selection.terms);
     }
 
-    private final Terms terms;
+    private final SelectionCriteria terms;
 
-    private Selection(Terms terms) {
+    private Selection(SelectionCriteria terms) {
         this.terms = terms;
     }
 
@@ -42,17 +42,17 @@ public final class Selection<K> {
 
     /** Selects these keys. */
     public static <K> Selection<K> keys(Collection<? extends K> keys) {
-        return new Selection<>(new Terms(List.copyOf(keys), null, null, null, null, null));
+        return new Selection<>(new SelectionCriteria(List.copyOf(keys), null, null, null, null, null));
     }
 
     /** Selects the keys whose bytes begin with those of {@code prefix}, which suits strings and byte arrays. */
     public static <K> Selection<K> prefix(K prefix) {
-        return new Selection<>(new Terms(null, requireNonNull(prefix, "prefix"), null, null, null, null));
+        return new Selection<>(new SelectionCriteria(null, requireNonNull(prefix, "prefix"), null, null, null, null));
     }
 
     /** Selects the keys from one up to but excluding another. Null leaves an end open. */
     public static <K> Selection<K> range(@Nullable K from, @Nullable K to) {
-        return new Selection<>(new Terms(null, null, from, to, null, null));
+        return new Selection<>(new SelectionCriteria(null, null, from, to, null, null));
     }
 
     /**
@@ -60,6 +60,7 @@ public final class Selection<K> {
      * until}. Null leaves an end open.
      */
     public Selection<Windowed<K>> inWindows(@Nullable Instant since, @Nullable Instant until) {
-        return new Selection<>(new Terms(terms.keys(), terms.prefix(), terms.from(), terms.to(), since, until));
+        return new Selection<>(
+                new SelectionCriteria(terms.keys(), terms.prefix(), terms.from(), terms.to(), since, until));
     }
 }

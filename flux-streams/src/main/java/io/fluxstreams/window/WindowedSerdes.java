@@ -1,8 +1,8 @@
 package io.fluxstreams.window;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.log.PartitionedByPrefix;
-import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.format.PartitionedByPrefix;
+import io.fluxstreams.internal.format.Times;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package io.fluxstreams.window;
 
-import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.format.Times;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.setting.Catalog;
+import io.fluxstreams.internal.config.catalog.SettingCatalog;
 import io.fluxstreams.record.OffsetReset;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
@@ -260,7 +260,7 @@ class SettingsTest {
     @Test
     void everySettingOfKafkaStreamsIsUsedOrIgnoredWithAReason() {
         for (ConfigDef.ConfigKey key : StreamsConfig.configDef().configKeys().values()) {
-            if (Catalog.all().containsKey(key.name)) {
+            if (SettingCatalog.all().containsKey(key.name)) {
                 continue;
             }
             Object value = key.defaultValue == null ? "x" : ConfigDef.convertToString(key.defaultValue, key.type);
@@ -345,7 +345,7 @@ class SettingsTest {
                 .toList();
 
         assertThat(rows)
-                .containsExactlyElementsOf(Catalog.all().values().stream()
+                .containsExactlyElementsOf(SettingCatalog.all().values().stream()
                         .map(setting -> setting.name() + " = " + setting.fallbackText())
                         .toList());
     }

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.formats.Fixture.Committed;
 import io.fluxstreams.formats.Fixture.Line;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.state.Stores;
 import io.fluxstreams.view.Selection;
 import io.fluxstreams.view.TableEvent;

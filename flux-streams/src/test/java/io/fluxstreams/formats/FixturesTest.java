@@ -8,11 +8,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.formats.Fixture.Committed;
 import io.fluxstreams.formats.Fixture.Line;
-import io.fluxstreams.internal.assignment.Offer;
-import io.fluxstreams.internal.assignment.Roster;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.RepartitionFormat;
-import io.fluxstreams.internal.log.UnannouncedTimes;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.group.assignment.AssignmentInfo;
+import io.fluxstreams.internal.group.assignment.SubscriptionInfo;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
@@ -116,7 +116,7 @@ class FixturesTest {
     void offsetMetadataIsReadEvenWithMoreAtItsEnd(Fixture fixture) {
         String metadata = fixture.text(Fixture.METADATA);
         assertThat(List.of(metadata, metadata + " later:1"))
-                .map(text -> UnannouncedTimes.parse(new TopicPartition("orders", 0), text))
+                .map(text -> PendingWatermarks.parse(new TopicPartition("orders", 0), text))
                 .containsOnly(GroupMessages.UNANNOUNCED);
     }
 
@@ -125,9 +125,11 @@ class FixturesTest {
     void assignmentDataIsReadEvenWithMoreAtItsEnd(Fixture fixture) throws IOException {
         byte[] offer = Fixture.bytes(fixture.text(Fixture.OFFER));
         byte[] roster = Fixture.bytes(fixture.text(Fixture.ROSTER));
-        assertThat(List.of(offer, withAnotherField(offer))).map(Offer::decode).containsOnly(GroupMessages.OFFER);
+        assertThat(List.of(offer, withAnotherField(offer)))
+                .map(SubscriptionInfo::decode)
+                .containsOnly(GroupMessages.OFFER);
         assertThat(List.of(roster, withAnotherField(roster)))
-                .map(Roster::decode)
+                .map(AssignmentInfo::decode)
                 .containsOnly(GroupMessages.ROSTER);
     }
 

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.aggregate.Aggregations;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.Marked;
-import io.fluxstreams.internal.log.NewerFormatException;
-import io.fluxstreams.internal.log.RepartitionFormat;
-import io.fluxstreams.internal.log.UnannouncedTimes;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.NewerFormatException;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.record.Topic;
@@ -72,7 +72,7 @@ class NewerFormatsTest {
         Topic<byte[], byte[]> changelog =
                 Topic.of("test-homes-subscriptions-changelog", Serdes.ByteArray(), Serdes.ByteArray());
         try (TestDriver driver = TestDriver.create(Scenario.topology("events", "codes", "results"))) {
-            byte[] newer = Marked.SUBSCRIPTIONS.wrap(new byte[0]);
+            byte[] newer = ValueFormat.SUBSCRIPTIONS.wrap(new byte[0]);
             newer[1]++;
             driver.app().send(changelog, new byte[] {0}, newer).block(Installation.PATIENCE);
 
@@ -103,13 +103,13 @@ class NewerFormatsTest {
 
     @ParameterizedTest
     @EnumSource
-    void aValueOfALaterVersionIsToldFromOneOfAnotherOperator(Marked format) {
+    void aValueOfALaterVersionIsToldFromOneOfAnotherOperator(ValueFormat format) {
         byte[] newer = format.wrap(new byte[] {7});
         assertThat(format.unwrap("a-topic", newer)).containsExactly(7);
         newer[1] = (byte) 200;
         assertThatThrownBy(() -> format.unwrap("a-topic", newer))
                 .hasMessageContainingAll("a-topic", "format 200", "Upgrade");
-        for (Marked other : Marked.values()) {
+        for (ValueFormat other : ValueFormat.values()) {
             if (other != format) {
                 assertThatThrownBy(() -> format.unwrap("a-topic", other.wrap(new byte[0])))
                         .hasMessageContainingAll("a-topic", "new name");
@@ -128,7 +128,7 @@ class NewerFormatsTest {
 
     @Test
     void offsetMetadata() {
-        assertThatThrownBy(() -> UnannouncedTimes.parse(new TopicPartition("orders", 3), "FXOM 2 a=1"))
+        assertThatThrownBy(() -> PendingWatermarks.parse(new TopicPartition("orders", 3), "FXOM 2 a=1"))
                 .hasMessageContainingAll("orders-3", "offset metadata format 2", "Upgrade");
     }
 
@@ -157,7 +157,7 @@ class NewerFormatsTest {
     @Test
     void theManualListsEveryMark() throws IOException {
         String page = Files.readString(Path.of("../docs/formats.md"));
-        for (Marked format : Marked.values()) {
+        for (ValueFormat format : ValueFormat.values()) {
             byte[] head = format.wrap(new byte[0]);
             assertThat(page).contains(String.format("| `0x%02X` | %d |", head[0], head[1]));
         }

@@ -8,7 +8,7 @@ import static io.fluxstreams.join.Fixtures.pair;
 import static java.time.Duration.ofMillis;
 
 import io.fluxstreams.KStream;
-import io.fluxstreams.internal.join.JoinKind;
+import io.fluxstreams.internal.operator.join.JoinKind;
 import io.fluxstreams.parity.Input;
 import io.fluxstreams.parity.Inputs;
 import io.fluxstreams.parity.Parity;

@@ -19,7 +19,7 @@ import io.fluxstreams.KStream;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.error.ErrorPolicy;
-import io.fluxstreams.internal.log.Marked;
+import io.fluxstreams.internal.format.ValueFormat;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -264,9 +264,9 @@ class StreamStreamJoinTest {
 
     @Test
     void aNewerFormatIsRefusedByName() {
-        byte[] newer = Marked.JOIN_WINDOW.wrap(new byte[0]);
+        byte[] newer = ValueFormat.JOIN_WINDOW.wrap(new byte[0]);
         newer[1]++;
-        assertThatThrownBy(() -> Marked.JOIN_WINDOW.unwrap("app-join-left-changelog", newer))
+        assertThatThrownBy(() -> ValueFormat.JOIN_WINDOW.unwrap("app-join-left-changelog", newer))
                 .hasMessageContainingAll("app-join-left-changelog", "join window format 1", "Upgrade");
     }
 }

@@ -12,7 +12,7 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.KTable;
-import io.fluxstreams.internal.join.JoinKind;
+import io.fluxstreams.internal.operator.join.JoinKind;
 import io.fluxstreams.parity.Inputs;
 import io.fluxstreams.parity.Parity;
 import io.fluxstreams.processor.TimeDomain;

@@ -58,16 +58,17 @@ class ArchitectureTest {
     void tasksAndViewsDoNotKnowWhichEngineRunsThem() {
         confine(resideInAnyPackage(internal("runtime", "memory")), ROOT, INTERNAL + "runtime", INTERNAL + "memory");
         confine(
-                resideInAPackage(INTERNAL + "kafka.."),
-                ROOT,
-                ROOT + ".reset",
-                INTERNAL + "runtime",
-                INTERNAL + "kafka..");
+                resideInAnyPackage(internal("kafka", "topics")),
+                Stream.concat(
+                                Stream.of(ROOT, ROOT + ".reset"),
+                                Stream.of(internal(
+                                        "runtime", "group", "commit", "restore", "resources", "topics", "kafka")))
+                        .toArray(String[]::new));
     }
 
     @Test
     void operatorsAndTasksMeetOnlyInThePlan() {
-        String[] operators = internal("operator", "table", "join", "window");
+        String[] operators = internal("operator..");
         forbid(resideInAnyPackage(operators), resideInAPackage(INTERNAL + "task"));
         forbid(resideInAPackage(INTERNAL + "task"), resideInAnyPackage(operators));
     }
@@ -84,8 +85,8 @@ class ArchitectureTest {
                 "the clients' settings",
                 type -> Set.of("AdminClientConfig", "ConsumerConfig", "ProducerConfig")
                         .contains(type.getSimpleName()));
-        confine(resideInAPackage("org.apache.kafka.clients..").and(not(settings)), INTERNAL + "kafka..");
-        confine(resideInAPackage("org.apache.kafka.clients.admin..").and(not(settings)), INTERNAL + "kafka.cluster");
+        confine(resideInAPackage("org.apache.kafka.clients..").and(not(settings)), internal("kafka", "topics"));
+        confine(resideInAPackage("org.apache.kafka.clients.admin..").and(not(settings)), INTERNAL + "topics");
         forbid(resideInAPackage(ROOT + ".."), resideInAPackage("org.apache.kafka.streams.."));
     }
 

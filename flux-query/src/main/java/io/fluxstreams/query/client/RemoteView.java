@@ -2,7 +2,7 @@ package io.fluxstreams.query.client;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fluxstreams.internal.selection.Terms;
+import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.view.Location;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.Selection;
@@ -44,13 +44,13 @@ record RemoteView<K, V>(Calls calls, RowFormat<K, V> format, boolean stale, Dura
 
     @Override
     public Flux<Row<K, V>> scan(Selection<K> selection) {
-        Terms terms = Terms.of(selection);
+        SelectionCriteria terms = SelectionCriteria.of(selection);
         return Flux.defer(() -> format.selectsNothing(terms) ? Flux.empty() : rows(format.query(terms)));
     }
 
     @Override
     public Flux<TableEvent<K, V>> subscribe(Watch<K> watch) {
-        Terms terms = Terms.of(watch.selection());
+        SelectionCriteria terms = SelectionCriteria.of(watch.selection());
         if (format.selectsNothing(terms)) {
             return Flux.<TableEvent<K, V>>just(new TableEvent.Reset<>("initial"), new TableEvent.Ready<>())
                     .concatWith(Flux.never());

@@ -3,7 +3,7 @@ package io.fluxstreams.query.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.selection.Terms;
+import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
@@ -24,12 +24,12 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
     }
 
     /** Whether a selection is empty in a way that a URL cannot say, since there an empty term is an open one. */
-    boolean selectsNothing(Terms terms) {
+    boolean selectsNothing(SelectionCriteria terms) {
         return (terms.keys() != null && terms.keys().isEmpty()) || "".equals(terms.to());
     }
 
     /** The parameters of a selection, each followed by an ampersand. */
-    String query(Terms terms) {
+    String query(SelectionCriteria terms) {
         List<String> parameters = new ArrayList<>();
         for (Object key : terms.keys() == null ? List.of() : terms.keys()) {
             parameters.add(parameter("key", key));

@@ -2,8 +2,8 @@ package io.fluxstreams.internal.config;
 
 import io.fluxstreams.config.Guarantee;
 import io.fluxstreams.config.Settings;
-import io.fluxstreams.internal.setting.Catalog;
-import io.fluxstreams.internal.setting.Scope;
+import io.fluxstreams.internal.config.catalog.SettingCatalog;
+import io.fluxstreams.internal.config.catalog.SettingPrefix;
 import java.util.Map;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -22,7 +22,7 @@ final class ClientProperties {
     }
 
     Map<String, Object> mainConsumer() {
-        Map<String, Object> p = consumer(Scope.MAIN_CONSUMER, "consumer");
+        Map<String, Object> p = consumer(SettingPrefix.MAIN_CONSUMER, "consumer");
         // A resumed partition waits for the fetch that is under way.
         p.putIfAbsent("fetch.max.wait.ms", 25);
         p.putIfAbsent("isolation.level", "read_committed");
@@ -31,11 +31,11 @@ final class ClientProperties {
         p.putIfAbsent("heartbeat.interval.ms", (int) Math.min(500, number(p, "session.timeout.ms", 10_000) / 3));
         p.put("group.id", settings.applicationId());
         p.put("group.protocol", "classic");
-        Catalog.GROUP_INSTANCE_ID.find(settings.asMap()).ifPresent(id -> p.put("group.instance.id", id));
+        SettingCatalog.GROUP_INSTANCE_ID.find(settings.asMap()).ifPresent(id -> p.put("group.instance.id", id));
         return p;
     }
 
-    Map<String, Object> reader(Scope scope, String role) {
+    Map<String, Object> reader(SettingPrefix scope, String role) {
         Map<String, Object> p = consumer(scope, role);
         p.putIfAbsent("fetch.max.wait.ms", 100);
         // Not for the main consumer, whose heartbeat thread would wake at this rate.
@@ -68,15 +68,15 @@ final class ClientProperties {
     }
 
     Map<String, Object> admin() {
-        return common(Scope.ADMIN, "admin");
+        return common(SettingPrefix.ADMIN, "admin");
     }
 
     long transactionTimeout() {
-        return number(Scope.PRODUCER.select(settings.asMap()), "transaction.timeout.ms", 10_000);
+        return number(SettingPrefix.PRODUCER.select(settings.asMap()), "transaction.timeout.ms", 10_000);
     }
 
     long maxRequestBytes() {
-        Map<String, Object> given = Scope.PRODUCER.select(settings.asMap());
+        Map<String, Object> given = SettingPrefix.PRODUCER.select(settings.asMap());
         return Math.min(number(given, "max.request.size", MIB), number(given, "buffer.memory", Long.MAX_VALUE));
     }
 
@@ -89,7 +89,7 @@ final class ClientProperties {
         }
     }
 
-    private Map<String, Object> consumer(Scope scope, String role) {
+    private Map<String, Object> consumer(SettingPrefix scope, String role) {
         Map<String, Object> p = common(scope, role);
         p.putIfAbsent("max.poll.records", 5000);
         p.putIfAbsent("fetch.max.bytes", (int) clamp(HEAP / 16, 4 * MIB, 50 * MIB));
@@ -103,7 +103,7 @@ final class ClientProperties {
     }
 
     private Map<String, Object> producer(String role, int linger, int batchBytes) {
-        Map<String, Object> p = common(Scope.PRODUCER, role);
+        Map<String, Object> p = common(SettingPrefix.PRODUCER, role);
         p.putIfAbsent("linger.ms", linger);
         p.putIfAbsent("batch.size", (int) Math.min(batchBytes, maxRequestBytes()));
         p.putIfAbsent("send.buffer.bytes", -1);
@@ -117,7 +117,7 @@ final class ClientProperties {
         return p;
     }
 
-    private Map<String, Object> common(Scope scope, String role) {
+    private Map<String, Object> common(SettingPrefix scope, String role) {
         Map<String, Object> p = scope.select(settings.asMap());
         p.putIfAbsent("bootstrap.servers", settings.bootstrapServers());
         p.putIfAbsent("client.id", clientId + "-" + role);

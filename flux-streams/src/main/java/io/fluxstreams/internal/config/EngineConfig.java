@@ -2,8 +2,8 @@ package io.fluxstreams.internal.config;
 
 import io.fluxstreams.config.Guarantee;
 import io.fluxstreams.config.Settings;
-import io.fluxstreams.internal.setting.Catalog;
-import io.fluxstreams.internal.setting.Scope;
+import io.fluxstreams.internal.config.catalog.SettingCatalog;
+import io.fluxstreams.internal.config.catalog.SettingPrefix;
 import io.fluxstreams.internal.task.TaskSettings;
 import io.fluxstreams.record.OffsetReset;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -33,7 +33,7 @@ public final class EngineConfig {
     private EngineConfig(Settings settings) {
         this.settings = settings;
         values = settings.asMap();
-        clientId = Catalog.CLIENT_ID
+        clientId = SettingCatalog.CLIENT_ID
                 .find(values)
                 .orElseGet(() -> settings.applicationId() + "-"
                         + Integer.toHexString(ThreadLocalRandom.current().nextInt()));
@@ -63,27 +63,27 @@ public final class EngineConfig {
 
     /** The root, which several applications may share. */
     public Path stateDir() {
-        return Catalog.STATE_DIR.get(values);
+        return SettingCatalog.STATE_DIR.get(values);
     }
 
     public int threads() {
-        return Catalog.THREADS.get(values);
+        return SettingCatalog.THREADS.get(values);
     }
 
     public int standbyReplicas() {
-        return Catalog.STANDBY_REPLICAS.get(values);
+        return SettingCatalog.STANDBY_REPLICAS.get(values);
     }
 
     public int maxWarmupReplicas() {
-        return Catalog.WARMUP_REPLICAS.get(values);
+        return SettingCatalog.WARMUP_REPLICAS.get(values);
     }
 
     public long acceptableRecoveryLag() {
-        return Catalog.RECOVERY_LAG.get(values);
+        return SettingCatalog.RECOVERY_LAG.get(values);
     }
 
     public Duration probingRebalanceInterval() {
-        return Catalog.PROBING_INTERVAL.get(values);
+        return SettingCatalog.PROBING_INTERVAL.get(values);
     }
 
     public @Nullable String applicationServer() {
@@ -91,40 +91,40 @@ public final class EngineConfig {
     }
 
     public @Nullable String groupInstanceId() {
-        return Catalog.GROUP_INSTANCE_ID.find(values).orElse(null);
+        return SettingCatalog.GROUP_INSTANCE_ID.find(values).orElse(null);
     }
 
     /** Of internal topics; -1 for the brokers' default. */
     public int replicationFactor() {
-        return Catalog.REPLICATION_FACTOR.get(values);
+        return SettingCatalog.REPLICATION_FACTOR.get(values);
     }
 
     public long cacheBytes() {
-        return Catalog.CACHE_BYTES.get(values);
+        return SettingCatalog.CACHE_BYTES.get(values);
     }
 
     public long bufferBytes() {
-        return Catalog.BUFFER_BYTES.get(values);
+        return SettingCatalog.BUFFER_BYTES.get(values);
     }
 
     public long rocksDbBytes() {
-        return Catalog.ROCKSDB_BYTES.get(values);
+        return SettingCatalog.ROCKSDB_BYTES.get(values);
     }
 
     public Duration stateCleanupDelay() {
-        return Catalog.STATE_CLEANUP_DELAY.get(values);
+        return SettingCatalog.STATE_CLEANUP_DELAY.get(values);
     }
 
     public Duration purgeInterval() {
-        return Catalog.PURGE_INTERVAL.get(values);
+        return SettingCatalog.PURGE_INTERVAL.get(values);
     }
 
     public Duration startupTimeout() {
-        return Catalog.STARTUP_TIMEOUT.get(values);
+        return SettingCatalog.STARTUP_TIMEOUT.get(values);
     }
 
     public Duration stallTimeout() {
-        return Catalog.STALL_TIMEOUT.get(values);
+        return SettingCatalog.STALL_TIMEOUT.get(values);
     }
 
     public Duration transactionTimeout() {
@@ -136,7 +136,7 @@ public final class EngineConfig {
     }
 
     public OffsetReset offsetReset() {
-        return OffsetReset.valueOf(Catalog.OFFSET_RESET.get(values).toUpperCase(Locale.ROOT));
+        return OffsetReset.valueOf(SettingCatalog.OFFSET_RESET.get(values).toUpperCase(Locale.ROOT));
     }
 
     public MeterRegistry meters() {
@@ -144,16 +144,17 @@ public final class EngineConfig {
     }
 
     public TaskSettings taskSettings() {
-        long batchLimit = ClientProperties.number(Scope.TOPIC.select(values), "max.message.bytes", Long.MAX_VALUE);
+        long batchLimit =
+                ClientProperties.number(SettingPrefix.TOPIC.select(values), "max.message.bytes", Long.MAX_VALUE);
         return new TaskSettings(
-                Catalog.COMMIT_INTERVAL.get(values),
-                Catalog.COMMIT_SPACING.get(values),
+                SettingCatalog.COMMIT_INTERVAL.get(values),
+                SettingCatalog.COMMIT_SPACING.get(values),
                 (int) Math.max(0, Math.min(clients.maxRequestBytes(), batchLimit) - RECORD_OVERHEAD),
                 settings.errorPolicy(),
-                Catalog.MARKER_INTERVAL.get(values),
-                Catalog.IDLE_AFTER.get(values),
-                Catalog.IDLE_TIMEOUT.find(values).orElse(null),
-                Catalog.MAX_FUTURE.find(values).orElse(null));
+                SettingCatalog.MARKER_INTERVAL.get(values),
+                SettingCatalog.IDLE_AFTER.get(values),
+                SettingCatalog.IDLE_TIMEOUT.find(values).orElse(null),
+                SettingCatalog.MAX_FUTURE.find(values).orElse(null));
     }
 
     /** What the settings ask of every internal topic. These take any record that the producer can send. */
@@ -162,7 +163,7 @@ public final class EngineConfig {
         if (clients.maxRequestBytes() > DEFAULT_MESSAGE_BYTES) {
             properties.put("max.message.bytes", Long.toString(clients.maxRequestBytes()));
         }
-        Scope.TOPIC.select(values).forEach((name, value) -> properties.put(name, value.toString()));
+        SettingPrefix.TOPIC.select(values).forEach((name, value) -> properties.put(name, value.toString()));
         return properties;
     }
 
@@ -173,12 +174,12 @@ public final class EngineConfig {
 
     /** For reading changelogs, outside any group. */
     public Map<String, Object> restoreConsumer() {
-        return clients.reader(Scope.RESTORE_CONSUMER, "restore");
+        return clients.reader(SettingPrefix.RESTORE_CONSUMER, "restore");
     }
 
     /** For reading the topics of global tables, outside any group. */
     public Map<String, Object> globalConsumer() {
-        return clients.reader(Scope.GLOBAL_CONSUMER, "global");
+        return clients.reader(SettingPrefix.GLOBAL_CONSUMER, "global");
     }
 
     /** For the committer, which flushes. It has no transactional id yet. */

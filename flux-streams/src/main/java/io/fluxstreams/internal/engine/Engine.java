@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.engine;
 
-import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
 import org.apache.kafka.common.TopicPartition;

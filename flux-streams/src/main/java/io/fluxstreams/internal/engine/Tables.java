@@ -1,9 +1,9 @@
 package io.fluxstreams.internal.engine;
 
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.store.Checkpoint;
-import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.status.Instance;
 import java.time.Duration;
@@ -46,7 +46,7 @@ public interface Tables {
     /** Where stores may be read. */
     Scheduler scheduler();
 
-    /** A store laid out as in {@link Rows}, with a {@link Checkpoint} from the moment that it is offered here. */
+    /** A store laid out as in {@link RowLayout}, with a {@link Checkpoint} from the moment that it is offered here. */
     record Replica(ByteStore store, boolean standby) {}
 
     /**

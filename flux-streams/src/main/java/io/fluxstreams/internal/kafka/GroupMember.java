@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.kafka;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.log.CommittedOffset;
+import io.fluxstreams.internal.format.CommittedOffset;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

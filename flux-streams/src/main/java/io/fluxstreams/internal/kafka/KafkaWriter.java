@@ -2,8 +2,8 @@ package io.fluxstreams.internal.kafka;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Engine.Written;
-import io.fluxstreams.internal.log.CommittedOffset;
-import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.OutputRecord;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -46,7 +46,7 @@ import reactor.kafka.sender.internals.ProducerFactory;
  * Sends records through reactor-kafka's sender, a commit's in one {@code send} so that they stay in order. The transaction
  * is driven on the client itself: reactor-kafka's manager would add thread hops, and leaks a client that fails to start.
  */
-public final class KafkaWriter implements Writer {
+public final class KafkaWriter implements TransactionWriter {
     private static final String SIZE_REMEDY =
             "Raise the topic's max.message.bytes, or lower max.request.size so that the error policy gets such records.";
 

@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.kafka;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.format.RecordBatch;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +33,7 @@ import reactor.kafka.receiver.ReceiverRecord;
 import reactor.kafka.receiver.internals.ConsumerFactory;
 
 /**
- * A consumer whose partitions are {@link PartitionFeed}s, each with its own demand.
+ * A consumer whose partitions are {@link PartitionReader}s, each with its own demand.
  *
  * <p>reactor-kafka owns the client, its thread and the loop, and the records arrive through its {@code receiveBatch}.
  * Its own backpressure would pause all partitions at once, and could deliver a batch after its revoke. So demand on it
@@ -59,7 +59,7 @@ abstract class Poller {
     private final long budgetBytes;
     private final ClientMeters meters;
     private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
-    private final Set<PartitionFeed> open = ConcurrentHashMap.newKeySet();
+    private final Set<PartitionReader> open = ConcurrentHashMap.newKeySet();
     private final AtomicBoolean woken = new AtomicBoolean();
     private final Disposable.Swap receiving = Disposables.swap();
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
@@ -70,7 +70,7 @@ abstract class Poller {
     private volatile long queueBytes = 1;
 
     /** The feeds that are being fetched for. The poll thread's. */
-    final Map<TopicPartition, PartitionFeed> feeds = new HashMap<>();
+    final Map<TopicPartition, PartitionReader> feeds = new HashMap<>();
 
     private long stirredAt = System.nanoTime();
     private boolean inTransit;
@@ -117,8 +117,8 @@ abstract class Poller {
     }
 
     /** Starts fetching a partition at an offset, in place of any earlier feed of it. */
-    public PartitionFeed open(TopicPartition partition, long offset) {
-        PartitionFeed feed = new PartitionFeed(this, partition, offset);
+    public PartitionReader open(TopicPartition partition, long offset) {
+        PartitionReader feed = new PartitionReader(this, partition, offset);
         open.add(feed);
         Throwable earlier = failure;
         if (earlier != null) {
@@ -168,7 +168,7 @@ abstract class Poller {
         return queueBytes;
     }
 
-    void release(PartitionFeed feed) {
+    void release(PartitionReader feed) {
         open.remove(feed);
         execute(() -> {
             if (feeds.remove(feed.partition(), feed)) {
@@ -234,7 +234,7 @@ abstract class Poller {
             }
         } catch (OffsetOutOfRangeException e) {
             e.offsetOutOfRangePartitions().forEach((partition, offset) -> {
-                PartitionFeed feed = feeds.get(partition);
+                PartitionReader feed = feeds.get(partition);
                 if (feed != null) {
                     feed.fail(new OffsetGoneException(partition, offset, e));
                 }
@@ -259,7 +259,7 @@ abstract class Poller {
     private Duration steer() {
         queueBytes = Math.max(1, Math.min(MAX_QUEUE_BYTES, budgetBytes / Math.max(1, feeds.size())));
         Duration wait = IDLE_POLL;
-        for (PartitionFeed feed : feeds.values()) {
+        for (PartitionReader feed : feeds.values()) {
             boolean pause = !feed.hasRoom();
             if (pause && !feed.paused) {
                 client().pause(List.of(feed.partition()));
@@ -298,7 +298,7 @@ abstract class Poller {
     /** Sorts one poll's records, which come partition by partition, into the feeds. */
     private void receive(Flux<ReceiverRecord<byte[], byte[]>> poll) {
         poll.subscribe(new BaseSubscriber<>() {
-            private @Nullable PartitionFeed feed;
+            private @Nullable PartitionReader feed;
 
             @Override
             protected void hookOnNext(ReceiverRecord<byte[], byte[]> record) {
@@ -328,14 +328,14 @@ abstract class Poller {
 
     private void endPoll() {
         inTransit = false;
-        for (PartitionFeed feed : feeds.values()) {
+        for (PartitionReader feed : feeds.values()) {
             if (!feed.paused && endPoll(feed)) {
                 stir();
             }
         }
     }
 
-    private boolean endPoll(PartitionFeed feed) {
+    private boolean endPoll(PartitionReader feed) {
         long position;
         long lag;
         try {

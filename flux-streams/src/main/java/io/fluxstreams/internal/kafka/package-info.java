@@ -1,6 +1,6 @@
 /**
  * Records from and to Kafka, through reactor-kafka: a {@code Poller} gives each partition as a {@code Flux} of batches,
- * and a {@code Writer} takes the steps of a commit. No class outside this package and {@code cluster} below it holds a
+ * and a {@code TransactionWriter} takes the steps of a commit. No class outside this package and {@code cluster} below it holds a
  * Kafka client. Not API.
  */
 @NullMarked

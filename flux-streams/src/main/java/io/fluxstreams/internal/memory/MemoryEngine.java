@@ -3,14 +3,14 @@ package io.fluxstreams.internal.memory;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.engine.Tables;
-import io.fluxstreams.internal.log.CommittedOffset;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.log.UnannouncedTimes;
-import io.fluxstreams.internal.plan.Blueprint;
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
-import io.fluxstreams.internal.store.Budget;
+import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.task.Epoch;
 import io.fluxstreams.internal.task.Task;
 import io.fluxstreams.internal.task.TaskEnvironment;
@@ -53,7 +53,7 @@ public final class MemoryEngine implements Engine {
             MeterRegistry meters,
             ToIntFunction<String> partitions) {}
 
-    private final Blueprint blueprint;
+    private final LogicalPlan blueprint;
     private final Setup setup;
     private final MemoryLog log = new MemoryLog();
     private final EventLoop loop = log.loop();
@@ -69,14 +69,14 @@ public final class MemoryEngine implements Engine {
     private boolean holding;
     private int generation;
 
-    public MemoryEngine(Blueprint blueprint, Setup setup) {
+    public MemoryEngine(LogicalPlan blueprint, Setup setup) {
         this.blueprint = blueprint;
         this.setup = setup;
         this.tables = new MemoryTables(setup.applicationId(), log, setup.timers());
         this.environment = new TaskEnvironment(
                 setup.settings(),
-                new Budget(setup.cacheBytes()),
-                new Budget(setup.bufferBytes()),
+                new MemoryBudget(setup.cacheBytes()),
+                new MemoryBudget(setup.bufferBytes()),
                 setup.timers(),
                 setup.meters(),
                 this::partitions);
@@ -301,14 +301,14 @@ public final class MemoryEngine implements Engine {
             List<CommittedOffset> starts = new ArrayList<>();
             for (TopicPartition partition : plan.stageOf(id).partitionsOf(id.partition())) {
                 CommittedOffset start =
-                        committed.computeIfAbsent(partition, unused -> new CommittedOffset(0, UnannouncedTimes.NONE));
+                        committed.computeIfAbsent(partition, unused -> new CommittedOffset(0, PendingWatermarks.NONE));
                 starts.add(start);
                 inputs.put(partition, new Task.Input(start.offset(), log.read(partition, start.offset())));
             }
             task = new Task(plan, id, environment, store -> tables.store(store, id.partition()), loop);
             task.setGeneration(generation);
             task.setPaused(state == State.PAUSED);
-            task.run(inputs, UnannouncedTimes.commonTo(starts)).subscribe(this);
+            task.run(inputs, PendingWatermarks.commonTo(starts)).subscribe(this);
         }
 
         @Override

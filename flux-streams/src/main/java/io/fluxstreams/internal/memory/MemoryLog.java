@@ -1,9 +1,9 @@
 package io.fluxstreams.internal.memory;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.RecordBatch;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

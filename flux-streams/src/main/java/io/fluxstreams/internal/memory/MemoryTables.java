@@ -1,12 +1,12 @@
 package io.fluxstreams.internal.memory;
 
 import io.fluxstreams.internal.engine.Tables;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.Checkpoint;
-import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.state.Batch;
@@ -152,7 +152,7 @@ final class MemoryTables implements Tables {
                     records.subList(offsets.getOrDefault(partition, 0L).intValue(), records.size())) {
                 byte[] key = record.key();
                 if (key != null) {
-                    Rows.apply(batch, key, record.value(), record.timestamp());
+                    RowLayout.apply(batch, key, record.value(), record.timestamp());
                 }
             }
             offsets.put(partition, (long) records.size());

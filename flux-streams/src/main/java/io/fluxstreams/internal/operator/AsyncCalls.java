@@ -1,13 +1,13 @@
 package io.fluxstreams.internal.operator;
 
 import io.fluxstreams.async.AsyncOptions;
-import io.fluxstreams.internal.log.TopicCodec;
+import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.AsyncOperator;
-import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.Immutables;
+import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.StreamRecord;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -115,7 +115,7 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
 
     @Override
     public long hold() {
-        long lowest = Clock.NEVER;
+        long lowest = EventClock.NEVER;
         for (Call call : inOrder) {
             lowest = Math.min(lowest, call.record.timestamp());
         }

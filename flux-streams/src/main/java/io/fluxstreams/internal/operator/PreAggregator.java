@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.operator;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
-import io.fluxstreams.internal.log.TopicCodec;
+import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;

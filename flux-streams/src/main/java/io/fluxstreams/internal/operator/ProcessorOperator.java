@@ -1,14 +1,14 @@
 package io.fluxstreams.internal.operator;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.log.Times;
-import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.processor.KeyValueStore;
 import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.ProcessorContext;
@@ -41,7 +41,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         }
 
         void dueAfter(long now) {
-            due = now == Clock.UNKNOWN ? 0 : Times.plus(now - now % interval, interval);
+            due = now == EventClock.UNKNOWN ? 0 : Times.plus(now - now % interval, interval);
         }
     }
 
@@ -51,7 +51,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     private final Downstream<K2, V2> downstream;
     private final Map<String, Downstream<K2, V2>> children = new TreeMap<>();
     private final Map<Store<?, ?>, KeyValueStore<?, ?>> stores = new HashMap<>();
-    private final Clock clock;
+    private final EventClock clock;
     private final List<StreamTimer> streamTimers = new CopyOnWriteArrayList<>();
 
     /** The thread that is inside the processor, if any. */
@@ -180,7 +180,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
 
     private void fireStreamTimers(long now) {
         for (StreamTimer timer : streamTimers) {
-            if (now >= timer.due && timer.due != Clock.NEVER && !timer.handle.isDisposed()) {
+            if (now >= timer.due && timer.due != EventClock.NEVER && !timer.handle.isDisposed()) {
                 timer.dueAfter(now);
                 call(timer.callback, now);
             }

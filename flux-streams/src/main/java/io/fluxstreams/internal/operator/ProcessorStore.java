@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.operator;
 
-import io.fluxstreams.internal.log.TopicCodec;
+import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.store.CachedStore;
-import io.fluxstreams.internal.store.Stored;
+import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.processor.KeyValueStore;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.KeyRange;
@@ -58,7 +58,7 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
         return rows(KeyRange.prefix(bytes(prefix)));
     }
 
-    private List<Stored<V>> page(KeyRange range) {
+    private List<StoredRow<V>> page(KeyRange range) {
         guard.run();
         return store.scan(range, PAGE);
     }
@@ -69,7 +69,7 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
 
     private Iterable<KeyValue<K, V>> rows(KeyRange range) {
         return () -> new Iterator<>() {
-            private List<Stored<V>> page = page(range);
+            private List<StoredRow<V>> page = page(range);
             private int index;
 
             @Override
@@ -86,7 +86,7 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
                 if (!hasNext()) {
                     throw new NoSuchElementException();
                 }
-                Stored<V> row = page.get(index++);
+                StoredRow<V> row = page.get(index++);
                 return new KeyValue<>(keys.read(row.key().clone()), row.value());
             }
         };

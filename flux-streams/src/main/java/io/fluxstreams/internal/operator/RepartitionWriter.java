@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.operator;
 
-import io.fluxstreams.internal.log.TopicCodec;
+import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.record.StreamRecord;

@@ -1,11 +1,11 @@
 package io.fluxstreams.internal.operator;
 
-import io.fluxstreams.internal.log.Times;
+import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.plan.AsyncOperator;
-import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.StreamRecord;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -73,7 +73,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
 
     @Override
     public long hold() {
-        long lowest = run == null ? Clock.NEVER : run.lowestTimestamp;
+        long lowest = run == null ? EventClock.NEVER : run.lowestTimestamp;
         for (StreamRecord<K, V> record : waiting) {
             lowest = Math.min(lowest, record.timestamp());
         }
@@ -129,7 +129,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
         final Sinks.Empty<Void> inputEnded = Sinks.empty();
         final AtomicLong demand = new AtomicLong();
         final Disposable subscription;
-        long lowestTimestamp = Clock.NEVER;
+        long lowestTimestamp = EventClock.NEVER;
         boolean closed;
 
         Run() {

@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.plan;
 
+import io.fluxstreams.internal.time.EventClock;
+
 /** An operator that finishes records later. An epoch is sealed only while none of a task's is busy. */
 public interface AsyncOperator<K, V> extends Operator<K, V> {
     /** Whether it holds a record that it has not finished. */
@@ -10,7 +12,7 @@ public interface AsyncOperator<K, V> extends Operator<K, V> {
 
     /** The lowest timestamp among the records whose results it has yet to forward. */
     default long hold() {
-        return Clock.NEVER;
+        return EventClock.NEVER;
     }
 
     /** Asks it to finish what it holds without waiting for more. */

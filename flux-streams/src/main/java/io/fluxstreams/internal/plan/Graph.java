@@ -3,6 +3,7 @@ package io.fluxstreams.internal.plan;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.time.TimeStoreSerde;
 import io.fluxstreams.record.Topic;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -21,7 +22,7 @@ import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes of a topology as the DSL adds them, and the mistakes made on the way. */
-public final class Graph implements Blueprint {
+public final class Graph implements LogicalPlan {
     private static final Pattern LEGAL_NAME = Pattern.compile("[a-zA-Z0-9_][a-zA-Z0-9._-]{0,127}");
 
     private final List<Node> nodes = new ArrayList<>();
@@ -69,7 +70,7 @@ public final class Graph implements Blueprint {
 
     /** The store for the time of whatever has this name. An operator and its repartition share one. */
     public StoreSpec<long[]> timeStore(String name) {
-        return timeStores.computeIfAbsent(name, unused -> store(name + "-time", TimeRows.SERDE));
+        return timeStores.computeIfAbsent(name, unused -> store(name + "-time", TimeStoreSerde.SERDE));
     }
 
     /** Makes a store one that users can query. */
@@ -136,8 +137,8 @@ public final class Graph implements Blueprint {
     }
 
     /** The stages as they are when all partition counts agree. */
-    public Cutting cutting() {
-        return new Cutting(nodes, necessaryCuts());
+    public SubTopologies cutting() {
+        return new SubTopologies(nodes, necessaryCuts());
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.plan;
 
 import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.Topic;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -70,7 +71,7 @@ public final class Node {
         return this;
     }
 
-    /** Gives it a {@link Clock}, which is kept in the given store, from {@link Graph#timeStore}. */
+    /** Gives it a {@link EventClock}, which is kept in the given store, from {@link Graph#timeStore}. */
     public Node usesTime(StoreSpec<long[]> store) {
         timeStore = store;
         return this;

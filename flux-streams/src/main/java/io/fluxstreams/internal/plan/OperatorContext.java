@@ -1,10 +1,11 @@
 package io.fluxstreams.internal.plan;
 
-import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.store.CachedStore;
-import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.state.ByteReader;
 import java.time.Duration;
@@ -31,11 +32,11 @@ public interface OperatorContext {
     /** A store of this stage. */
     <S> CachedStore<S> store(StoreSpec<S> spec);
 
-    /** A global table's rows, laid out as in {@link Rows}. */
+    /** A global table's rows, laid out as in {@link RowLayout}. */
     ByteReader globalStore(TableSpec<?, ?, ?> table);
 
     /** The clock that the node declared with {@link Node#usesTime}. Ask once, while the operator is created. */
-    Clock clock(Clock.Listener listener);
+    EventClock clock(EventClock.Listener listener);
 
     /** The topic of a repartition node. Ask once, while the operator is created. */
     Shuffle shuffle();

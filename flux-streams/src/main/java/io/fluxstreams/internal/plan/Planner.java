@@ -53,7 +53,7 @@ final class Planner {
             throw new FluxStreamsException("Source topic " + String.join(", ", missing)
                     + " does not exist. Create it, or correct its name in the topology.");
         }
-        Cutting cutting = settle();
+        SubTopologies cutting = settle();
         List<String> faults = Graph.faultsOf(cuts);
         if (!faults.isEmpty()) {
             throw new FluxStreamsException("The partition counts call for a repartition: "
@@ -70,9 +70,9 @@ final class Planner {
      * Decides every cut and count. Each keyed node first looks at its own inputs alone. Where the counts in a stage then
      * disagree, one stream after another is taken out of it by a repartition, and those that did not help are put back.
      */
-    private Cutting settle() {
+    private SubTopologies settle() {
         Set<Node> forced = new LinkedHashSet<>();
-        Cutting.Part part = firstMisfit(attempt(forced));
+        SubTopologies.Part part = firstMisfit(attempt(forced));
         String conflict = part == null ? "" : conflict(part);
         for (; part != null; part = firstMisfit(attempt(forced))) {
             List<Node> keyed = part.operators().stream().filter(Node::isKeyed).toList();
@@ -89,7 +89,7 @@ final class Planner {
         return attempt(forced);
     }
 
-    private Cutting.@Nullable Part firstMisfit(Cutting cutting) {
+    private SubTopologies.@Nullable Part firstMisfit(SubTopologies cutting) {
         return cutting.parts().stream()
                 .filter(part -> !misfits(part).isEmpty())
                 .findFirst()
@@ -100,13 +100,13 @@ final class Planner {
         return keyed.stream().flatMap(node -> movable(node).stream()).max(Comparator.comparingInt(Node::id));
     }
 
-    private Cutting attempt(Set<Node> forced) {
+    private SubTopologies attempt(Set<Node> forced) {
         counts.clear();
         feeds.clear();
         cuts.clear();
         matched.clear();
         nodes.forEach(node -> trace(node, forced.contains(node)));
-        Cutting cutting = new Cutting(nodes, cuts);
+        SubTopologies cutting = new SubTopologies(nodes, cuts);
         for (Node node : nodes) {
             if (cuts.contains(node) && !counts.containsKey(node)) {
                 int neighbours = widest(cutting.partOf(node).sources());
@@ -121,7 +121,7 @@ final class Planner {
     }
 
     /** The keyed nodes of a part that have an input with fewer partitions than the part. */
-    private List<Node> misfits(Cutting.Part part) {
+    private List<Node> misfits(SubTopologies.Part part) {
         int partitions = widest(part.sources());
         return part.operators().stream()
                 .filter(node -> node.isKeyed() && !fits(feedsOf(node), partitions))
@@ -129,7 +129,7 @@ final class Planner {
     }
 
     /** Blames the node at which unequal topics meet, if there is one. */
-    private String conflict(Cutting.Part part) {
+    private String conflict(SubTopologies.Part part) {
         List<Node> misfits = misfits(part);
         Node blamed = misfits.stream()
                 .filter(node -> !fits(feedsOf(node), widest(feedsOf(node))))
@@ -210,7 +210,7 @@ final class Planner {
                 Map.of(Objects.requireNonNull(repartition.repartition()).topic(applicationId), partitions));
     }
 
-    private Stage stage(int id, Cutting.Part part) {
+    private Stage stage(int id, SubTopologies.Part part) {
         int partitions = widest(part.sources());
         List<Stage.Input> inputs = new ArrayList<>();
         for (Node node : part.sources()) {

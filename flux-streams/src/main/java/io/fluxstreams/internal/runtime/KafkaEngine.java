@@ -4,15 +4,25 @@ import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
+import io.fluxstreams.internal.engine.Lifecycle;
 import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.group.InstanceContext;
+import io.fluxstreams.internal.group.TaskManager;
+import io.fluxstreams.internal.kafka.BrokerLiveness;
 import io.fluxstreams.internal.kafka.KafkaWriter;
-import io.fluxstreams.internal.kafka.Writer;
-import io.fluxstreams.internal.kafka.cluster.ClusterAdmin;
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.plan.Blueprint;
+import io.fluxstreams.internal.kafka.Retries;
+import io.fluxstreams.internal.kafka.TransactionWriter;
+import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Plan;
-import io.fluxstreams.internal.store.Budget;
+import io.fluxstreams.internal.resources.InstanceMeters;
+import io.fluxstreams.internal.resources.ThreadPools;
+import io.fluxstreams.internal.restore.LocalStores;
+import io.fluxstreams.internal.restore.Restorer;
+import io.fluxstreams.internal.restore.StateDirectory;
+import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.task.TaskEnvironment;
+import io.fluxstreams.internal.topics.ClusterAdmin;
 import io.fluxstreams.state.Stores;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
@@ -35,31 +45,31 @@ import reactor.core.publisher.Mono;
 public final class KafkaEngine implements Engine {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaEngine.class);
 
-    private final Blueprint blueprint;
+    private final LogicalPlan blueprint;
     private final EngineConfig config;
-    private final Seams seams;
+    private final TestHooks seams;
     private final Lifecycle lifecycle;
-    private final Meters meters;
+    private final InstanceMeters meters;
     private final Sender sender;
     private final KafkaTables tables;
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();
     private final Object interruption = new Object();
     private @Nullable Thread starting;
     private volatile @Nullable String address;
-    private volatile @Nullable Coordinator coordinator;
-    private volatile @Nullable Chores chores;
+    private volatile @Nullable TaskManager coordinator;
+    private volatile @Nullable Maintenance chores;
 
-    public KafkaEngine(Blueprint blueprint, Settings settings) {
-        this(blueprint, settings, Seams.NONE);
+    public KafkaEngine(LogicalPlan blueprint, Settings settings) {
+        this(blueprint, settings, TestHooks.NONE);
     }
 
-    KafkaEngine(Blueprint blueprint, Settings settings, Seams seams) {
+    KafkaEngine(LogicalPlan blueprint, Settings settings, TestHooks seams) {
         this.blueprint = blueprint;
         this.seams = seams;
         config = EngineConfig.of(settings);
         address = config.applicationServer();
         lifecycle = new Lifecycle(config.clientId());
-        meters = new Meters(config.meters(), config.applicationId(), settings.meterRegistry() != null);
+        meters = new InstanceMeters(config.meters(), config.applicationId(), settings.meterRegistry() != null);
         sender = new Sender(config, meters::clients);
         tables = new KafkaTables(config);
         opened.push(meters);
@@ -99,14 +109,14 @@ public final class KafkaEngine implements Engine {
 
     @Override
     public Health health() {
-        Chores now = chores;
+        Maintenance now = chores;
         return now == null ? new Health(lifecycle.state(), false, 0, List.of()) : now.health();
     }
 
     @Override
     public void setPaused(boolean paused) {
         lifecycle.setPaused(paused);
-        Coordinator now = coordinator;
+        TaskManager now = coordinator;
         if (now != null) {
             now.review();
         }
@@ -174,21 +184,21 @@ public final class KafkaEngine implements Engine {
         Stores rocks = keep(Stores.create(config.rocksDbBytes()));
         LocalStores stores =
                 keep(new LocalStores(directory, path -> seams.store().apply(rocks.open(path))));
-        Threads threads = keep(new Threads(config.clientId(), config.threads()));
+        ThreadPools threads = keep(new ThreadPools(config.clientId(), config.threads()));
         Restorer restorer = keep(new Restorer(config, admin, threads, meters, stores, lifecycle::fail));
         restorer.prepare(plan);
         restorer.survey(plan);
 
-        Budget cache = new Budget(config.cacheBytes());
-        Budget buffers = new Budget(config.bufferBytes());
+        MemoryBudget cache = new MemoryBudget(config.cacheBytes());
+        MemoryBudget buffers = new MemoryBudget(config.bufferBytes());
         TaskEnvironment environment = new TaskEnvironment(
                 config.taskSettings(),
                 cache,
                 buffers,
                 threads.timers,
                 config.meters(), // An outage must not reach the error policy as the fault of a record.
-                topic -> Lookups.persist(() -> true, () -> admin.partitionCount(topic)));
-        Services services = new Services(
+                topic -> Retries.persist(() -> true, () -> admin.partitionCount(topic)));
+        InstanceContext services = new InstanceContext(
                 config,
                 directory.instanceId(),
                 address,
@@ -197,15 +207,15 @@ public final class KafkaEngine implements Engine {
                 meters,
                 stores,
                 restorer,
-                new Contact(),
+                new BrokerLiveness(),
                 environment);
         opened.push(tables);
-        Coordinator member = coordinate(services, plan);
+        TaskManager member = coordinate(services, plan);
         opened.push(member::close);
         coordinator = member;
         tables.open(services, member);
 
-        Chores clock = new Chores(services, blueprint, member, lifecycle);
+        Maintenance clock = new Maintenance(services, blueprint, member, lifecycle);
         chores = clock;
         opened.push(() -> chores = null);
         meters.gauge("lag", () -> health().lag());
@@ -226,10 +236,10 @@ public final class KafkaEngine implements Engine {
         clock.startTending();
     }
 
-    private Coordinator coordinate(Services services, Plan plan) {
+    private TaskManager coordinate(InstanceContext services, Plan plan) {
         try {
-            return new Coordinator(services, lifecycle, plan, () -> openWriter(services));
-        } catch (Writer.Setback e) {
+            return new TaskManager(services, lifecycle, plan, () -> openWriter(services));
+        } catch (TransactionWriter.Setback e) {
             throw new FluxStreamsException(
                     "Cannot start the producer (" + e.getMessage() + "). Check the producer's settings and that the"
                             + " brokers are up, and start the application again.",
@@ -237,7 +247,7 @@ public final class KafkaEngine implements Engine {
         }
     }
 
-    private Writer openWriter(Services services) {
+    private TransactionWriter openWriter(InstanceContext services) {
         Map<String, Object> properties = config.producer();
         if (config.exactlyOnce()) {
             properties.put("transactional.id", services.transactionalId(services.instanceId()));

@@ -1,15 +1,18 @@
 package io.fluxstreams.internal.runtime;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.assignment.Roster;
-import io.fluxstreams.internal.assignment.Shard;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.group.InstanceContext;
+import io.fluxstreams.internal.group.TaskManager;
+import io.fluxstreams.internal.group.assignment.AssignmentInfo;
 import io.fluxstreams.internal.kafka.ClientMeters;
 import io.fluxstreams.internal.kafka.LogReader;
-import io.fluxstreams.internal.kafka.PartitionFeed;
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.kafka.PartitionReader;
 import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.restore.LocalStore;
+import io.fluxstreams.internal.store.StorePartition;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.TableUnavailableException;
@@ -37,10 +40,10 @@ final class KafkaTables implements Tables, AutoCloseable {
     /** The heap for one reader's queues. */
     private static final long READ_BYTES = 4 << 20;
 
-    private record Open(Services services, Coordinator coordinator) {}
+    private record Open(InstanceContext services, TaskManager coordinator) {}
 
     /** Every read of another instance's partition looks for its owner, so this is worked out once per rebalance. */
-    private record Directory(Roster roster, List<Instance> instances) {}
+    private record Directory(AssignmentInfo roster, List<Instance> instances) {}
 
     private final EngineConfig config;
     private final Set<LogReader> readers = ConcurrentHashMap.newKeySet();
@@ -54,7 +57,7 @@ final class KafkaTables implements Tables, AutoCloseable {
         this.config = config;
     }
 
-    void open(Services services, Coordinator coordinator) {
+    void open(InstanceContext services, TaskManager coordinator) {
         open = new Open(services, coordinator);
     }
 
@@ -72,7 +75,7 @@ final class KafkaTables implements Tables, AutoCloseable {
     @Override
     public @Nullable Replica replica(String table, int partition) {
         Open now = open;
-        LocalStore store = now == null ? null : now.services().stores().find(new Shard(table, partition));
+        LocalStore store = now == null ? null : now.services().stores().find(new StorePartition(table, partition));
         return store == null ? null : store.replica();
     }
 
@@ -83,7 +86,7 @@ final class KafkaTables implements Tables, AutoCloseable {
         if (now == null) {
             return List.of();
         }
-        Roster roster = now.coordinator().roster();
+        AssignmentInfo roster = now.coordinator().roster();
         if (roster == null) {
             return List.of(
                     new Instance(now.services().instanceId(), now.services().address(), true, Map.of(), Map.of()));
@@ -96,10 +99,10 @@ final class KafkaTables implements Tables, AutoCloseable {
         return known.instances();
     }
 
-    private static List<Instance> instances(Roster roster, Plan plan) {
+    private static List<Instance> instances(AssignmentInfo roster, Plan plan) {
         Set<String> tables = plan.tables().stream().map(TableSpec::name).collect(Collectors.toSet());
         List<Instance> instances = new ArrayList<>();
-        for (Roster.Seat seat : roster.seats()) {
+        for (AssignmentInfo.Seat seat : roster.seats()) {
             instances.add(new Instance(
                     seat.instance(),
                     seat.address().isEmpty() ? null : seat.address(),
@@ -115,7 +118,7 @@ final class KafkaTables implements Tables, AutoCloseable {
         // Not on the scheduler: in an outage these calls would take its threads from the reads of local stores.
         return Mono.fromFuture(
                         () -> {
-                            Services services = services();
+                            InstanceContext services = services();
                             return CompletableFuture.supplyAsync(
                                     () -> services.admin().describe(topic), services.threads().lookups);
                         },
@@ -132,7 +135,7 @@ final class KafkaTables implements Tables, AutoCloseable {
                         this::newReader,
                         reader -> Flux.fromIterable(from.entrySet())
                                 .map(start -> reader.open(start.getKey(), start.getValue()))
-                                .flatMap(PartitionFeed::batches, Math.max(1, from.size()), 1),
+                                .flatMap(PartitionReader::batches, Math.max(1, from.size()), 1),
                         LogReader::close)
                 // Subscribers then wait for the end of the application, rather than report a fault.
                 .onErrorMap(
@@ -170,7 +173,7 @@ final class KafkaTables implements Tables, AutoCloseable {
         return reader;
     }
 
-    private Services services() {
+    private InstanceContext services() {
         Open now = open;
         if (now == null || closed) {
             throw notOpen();
@@ -183,7 +186,7 @@ final class KafkaTables implements Tables, AutoCloseable {
                 + (closed ? " has stopped." : " has not started. Start it, and try again."));
     }
 
-    private static Map<String, Set<Integer>> byTable(Set<Shard> shards, Set<String> tables) {
+    private static Map<String, Set<Integer>> byTable(Set<StorePartition> shards, Set<String> tables) {
         Map<String, Set<Integer>> held = new TreeMap<>();
         shards.stream()
                 .filter(shard -> tables.contains(shard.store()))

@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.store;
 
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.log.PackedRecords;
-import io.fluxstreams.internal.log.TopicCodec;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.PackedRecords;
+import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.state.Cursor;
 import io.fluxstreams.state.Entry;
@@ -35,13 +35,13 @@ public final class CachedStore<S> {
     private final ByteStore disk;
     private final String changelog;
     private final TopicCodec<S> codec;
-    private final Budget budget;
-    private final ByteMap<Slot<S>> slots = new ByteMap<>();
-    private List<Slot<S>> dirty = new ArrayList<>();
-    private List<Slot<S>> inFlight = List.of();
+    private final MemoryBudget budget;
+    private final ByteMap<CacheEntry<S>> slots = new ByteMap<>();
+    private List<CacheEntry<S>> dirty = new ArrayList<>();
+    private List<CacheEntry<S>> inFlight = List.of();
 
     /** The uncommitted slots in key order. Built only when a scan needs it. */
-    private @Nullable NavigableMap<byte[], Slot<S>> ordered;
+    private @Nullable NavigableMap<byte[], CacheEntry<S>> ordered;
 
     private int orderedDirty;
 
@@ -52,7 +52,7 @@ public final class CachedStore<S> {
     private long charged;
     private long dirtyWeight;
 
-    public CachedStore(StoreSpec<S> spec, ByteStore disk, String changelog, Budget budget) {
+    public CachedStore(StoreSpec<S> spec, ByteStore disk, String changelog, MemoryBudget budget) {
         this.spec = spec;
         this.disk = disk;
         this.changelog = changelog;
@@ -74,24 +74,24 @@ public final class CachedStore<S> {
     }
 
     /** The key's slot, loaded from disk if need be. */
-    public Slot<S> slot(byte[] key) {
-        Slot<S> slot = slots.get(key);
+    public CacheEntry<S> slot(byte[] key) {
+        CacheEntry<S> slot = slots.get(key);
         if (slot != null) {
             slot.recent = true;
             return slot;
         }
         byte[] stored = complete ? null : disk.get(key);
-        slot = new Slot<>(key);
+        slot = new CacheEntry<>(key);
         if (stored != null) {
-            slot.bytes = Rows.value(stored);
-            slot.timestamp = Rows.timestamp(stored);
+            slot.bytes = RowLayout.value(stored);
+            slot.timestamp = RowLayout.timestamp(stored);
             slot.logged = true;
         }
         return admit(slot);
     }
 
     /** The row's value, for the caller to keep. */
-    public @Nullable S read(Slot<S> slot) {
+    public @Nullable S read(CacheEntry<S> slot) {
         S object = slot.object;
         if (object != null && Immutables.test(object)) {
             return object;
@@ -108,7 +108,7 @@ public final class CachedStore<S> {
     }
 
     /** The cache's own object, to be changed in place or replaced, and then passed to {@link #update}. */
-    public @Nullable S edit(Slot<S> slot) {
+    public @Nullable S edit(CacheEntry<S> slot) {
         if (slot.object == null && slot.bytes != null) {
             slot.object = codec.read(slot.bytes.clone());
         }
@@ -121,7 +121,7 @@ public final class CachedStore<S> {
     }
 
     /** Sets a row to an object that nobody else holds, or deletes it. */
-    public void update(Slot<S> slot, @Nullable S value, long timestamp) {
+    public void update(CacheEntry<S> slot, @Nullable S value, long timestamp) {
         if (timestamp < 0) {
             throw new IllegalArgumentException(
                     "Store " + spec.name() + " cannot keep the negative timestamp " + timestamp);
@@ -137,7 +137,7 @@ public final class CachedStore<S> {
     }
 
     /** Sets a row to a value that the caller may go on using, or deletes it. */
-    public void write(Slot<S> slot, @Nullable S value, long timestamp) {
+    public void write(CacheEntry<S> slot, @Nullable S value, long timestamp) {
         if (value == null || value instanceof Long) {
             update(slot, value, timestamp);
             return;
@@ -148,18 +148,18 @@ public final class CachedStore<S> {
         dirtyWeight += reweigh(slot);
     }
 
-    public @Nullable Stored<S> get(byte[] key) {
+    public @Nullable StoredRow<S> get(byte[] key) {
         return stored(slot(key));
     }
 
     /** As {@link #write}, without reading the old row from disk. */
     public void put(byte[] key, @Nullable S value, long timestamp) {
-        Slot<S> slot = slots.get(key);
+        CacheEntry<S> slot = slots.get(key);
         if (slot != null) {
             write(slot, value, timestamp);
             return;
         }
-        slot = new Slot<>(key);
+        slot = new CacheEntry<>(key);
         slot.logged = !complete;
         // Admitted only once written: were the write to fail, an empty slot would hide the row on disk.
         write(slot, value, timestamp);
@@ -171,21 +171,23 @@ public final class CachedStore<S> {
      * The first rows of a range, uncommitted changes included. It seeks on disk and steps over deleted rows, so a
      * caller that consumes a range from its start should remember how far it has come.
      */
-    public List<Stored<S>> scan(KeyRange range, int limit) {
-        List<Stored<S>> rows = new ArrayList<>();
-        Iterator<Slot<S>> changes = uncommitted(range).values().iterator();
+    public List<StoredRow<S>> scan(KeyRange range, int limit) {
+        List<StoredRow<S>> rows = new ArrayList<>();
+        Iterator<CacheEntry<S>> changes = uncommitted(range).values().iterator();
         int direction = range.isReversed() ? -1 : 1;
         try (Cursor cursor = disk.scan(range)) {
             Entry entry = cursor.next();
-            Slot<S> change = changes.hasNext() ? changes.next() : null;
+            CacheEntry<S> change = changes.hasNext() ? changes.next() : null;
             while (rows.size() < limit) {
                 if (entry != null
                         && (change == null || direction * Arrays.compareUnsigned(entry.key(), change.key()) < 0)) {
-                    rows.add(new Stored<>(
-                            entry.key(), codec.read(Rows.value(entry.value())), Rows.timestamp(entry.value())));
+                    rows.add(new StoredRow<>(
+                            entry.key(),
+                            codec.read(RowLayout.value(entry.value())),
+                            RowLayout.timestamp(entry.value())));
                     entry = cursor.next();
                 } else if (change != null) {
-                    Stored<S> row = stored(change);
+                    StoredRow<S> row = stored(change);
                     if (row != null) {
                         rows.add(row);
                     }
@@ -202,7 +204,7 @@ public final class CachedStore<S> {
     }
 
     /** The slots changed in the open epoch, in the order of their first change. */
-    public List<Slot<S>> changed() {
+    public List<CacheEntry<S>> changed() {
         return dirty;
     }
 
@@ -217,7 +219,7 @@ public final class CachedStore<S> {
      */
     public Collection<OutputRecord> seal(int partition, int maxBytes, BiConsumer<byte[], Exception> onFailure) {
         PackedRecords records = new PackedRecords();
-        for (Slot<S> slot : dirty) {
+        for (CacheEntry<S> slot : dirty) {
             slot.dirty = false;
             slot.cause = null;
             if (!slot.exists() && !slot.logged) {
@@ -249,7 +251,7 @@ public final class CachedStore<S> {
 
     /** Notes that the sealed epoch is on disk. */
     public void committed() {
-        for (Slot<S> slot : inFlight) {
+        for (CacheEntry<S> slot : inFlight) {
             slot.inFlight = false;
             // Deleted rows would otherwise fill the cache of a store whose keys come and go.
             if (!slot.dirty && !slot.exists() && slot.weight > 0) {
@@ -279,7 +281,7 @@ public final class CachedStore<S> {
         budget.leave();
     }
 
-    private boolean evict(Slot<S> slot) {
+    private boolean evict(CacheEntry<S> slot) {
         boolean keep = slot.dirty || slot.inFlight || slot.recent;
         slot.recent = false;
         if (!keep) {
@@ -288,20 +290,20 @@ public final class CachedStore<S> {
         return !keep;
     }
 
-    private void forget(Slot<S> slot) {
+    private void forget(CacheEntry<S> slot) {
         weight -= slot.weight;
         slot.weight = 0;
         complete &= !slot.exists();
     }
 
-    private Slot<S> admit(Slot<S> slot) {
+    private CacheEntry<S> admit(CacheEntry<S> slot) {
         slots.add(slot);
         reweigh(slot);
         return slot;
     }
 
     /** Takes an object to be twice the size of its serialized form, and gives the growth. */
-    private int reweigh(Slot<S> slot) {
+    private int reweigh(CacheEntry<S> slot) {
         int growth = SLOT_OVERHEAD + slot.key().length + (slot.bytes == null ? 0 : 3 * slot.bytes.length) - slot.weight;
         slot.weight += growth;
         weight += growth;
@@ -315,23 +317,23 @@ public final class CachedStore<S> {
         }
     }
 
-    private byte @Nullable [] serialized(Slot<S> slot) {
+    private byte @Nullable [] serialized(CacheEntry<S> slot) {
         if (slot.bytes == null && slot.object != null) {
             slot.bytes = codec.write(slot.object);
         }
         return slot.bytes;
     }
 
-    private @Nullable Stored<S> stored(Slot<S> slot) {
+    private @Nullable StoredRow<S> stored(CacheEntry<S> slot) {
         S value = read(slot);
-        return value == null ? null : new Stored<>(slot.key(), value, slot.timestamp);
+        return value == null ? null : new StoredRow<>(slot.key(), value, slot.timestamp);
     }
 
-    private NavigableMap<byte[], Slot<S>> uncommitted(KeyRange range) {
-        NavigableMap<byte[], Slot<S>> index = ordered;
+    private NavigableMap<byte[], CacheEntry<S>> uncommitted(KeyRange range) {
+        NavigableMap<byte[], CacheEntry<S>> index = ordered;
         if (index == null) {
             index = new TreeMap<>(Arrays::compareUnsigned);
-            for (Slot<S> slot : inFlight) {
+            for (CacheEntry<S> slot : inFlight) {
                 if (slot.inFlight) {
                     index.put(slot.key(), slot);
                 }

@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.store;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.log.NewerFormatException;
+import io.fluxstreams.internal.format.NewerFormatException;
 import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.window.Window;
 import java.nio.ByteBuffer;

@@ -1,10 +1,10 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.log.CommittedOffset;
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.log.UnannouncedTimes;
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.plan.TaskId;
-import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.StoreSpec;
 import java.util.Collection;
 import java.util.HashMap;
@@ -25,9 +25,9 @@ public record Epoch(
         Collection<OutputRecord> output,
         List<Changes> changes,
         Map<TopicPartition, Long> offsets,
-        UnannouncedTimes unannounced) {
+        PendingWatermarks unannounced) {
 
-    /** One changelog record for each changed row. They go to the changelog, and then through {@link Rows} to disk. */
+    /** One changelog record for each changed row. They go to the changelog, and then through {@link RowLayout} to disk. */
     public record Changes(StoreSpec<?> store, Collection<OutputRecord> records) {}
 
     /** What the group is to keep. */

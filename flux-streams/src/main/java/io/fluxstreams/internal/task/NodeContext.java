@@ -1,7 +1,6 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.OperatorContext;
@@ -10,6 +9,7 @@ import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.state.ByteReader;
 import java.time.Duration;
@@ -68,7 +68,7 @@ final class NodeContext implements OperatorContext {
     }
 
     @Override
-    public Clock clock(Clock.Listener listener) {
+    public EventClock clock(EventClock.Listener listener) {
         OperatorClock clock =
                 new OperatorClock(listener, store(Objects.requireNonNull(node.timeStore(), "the node's time store")));
         pipeline.time().add(node, clock);

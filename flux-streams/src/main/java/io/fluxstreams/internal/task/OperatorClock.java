@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.store.CachedStore;
-import io.fluxstreams.internal.store.Stored;
+import io.fluxstreams.internal.store.StoredRow;
+import io.fluxstreams.internal.time.EventClock;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,17 +10,17 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link Clock}. Timestamps and upstream times push it forward, and the slowest upstream task limits it,
+ * A {@link EventClock}. Timestamps and upstream times push it forward, and the slowest upstream task limits it,
  * as do records that are held back on their way to it.
  *
  * <p>Stored under the key {@code clock}: the time, and the greatest timestamp observed.
  */
-final class OperatorClock implements Clock {
+final class OperatorClock implements EventClock {
     private static final byte[] KEY = "clock".getBytes(StandardCharsets.UTF_8);
 
     private final Listener listener;
     private final @Nullable CachedStore<long[]> store;
-    private final List<Upstreams> upstreams = new ArrayList<>();
+    private final List<InputWatermarks> upstreams = new ArrayList<>();
     private final List<LongSupplier> holds = new ArrayList<>();
 
     private long now = UNKNOWN;
@@ -37,7 +37,7 @@ final class OperatorClock implements Clock {
     OperatorClock(Listener listener, @Nullable CachedStore<long[]> store) {
         this.listener = listener;
         this.store = store;
-        Stored<long[]> stored = store == null ? null : store.get(KEY);
+        StoredRow<long[]> stored = store == null ? null : store.get(KEY);
         if (stored != null) {
             now = savedNow = stored.value()[0];
             observed = savedObserved = stored.value()[1];
@@ -45,7 +45,7 @@ final class OperatorClock implements Clock {
     }
 
     /** Names a repartition that feeds this clock's operator. */
-    void follows(Upstreams upstream) {
+    void follows(InputWatermarks upstream) {
         upstreams.add(upstream);
     }
 
@@ -100,7 +100,7 @@ final class OperatorClock implements Clock {
     void advance(int generation) {
         limit = slowestUpstream(generation);
         long pushed = UNKNOWN;
-        for (Upstreams upstream : upstreams) {
+        for (InputWatermarks upstream : upstreams) {
             pushed = Math.max(pushed, upstream.fastest());
         }
         long target = Math.min(Math.max(observed, pushed), Math.min(limit, heldAt()));
@@ -163,7 +163,7 @@ final class OperatorClock implements Clock {
 
     private long slowestUpstream(int generation) {
         long slowest = NEVER;
-        for (Upstreams upstream : upstreams) {
+        for (InputWatermarks upstream : upstreams) {
             slowest = Math.min(slowest, upstream.slowest(generation));
         }
         return slowest;

@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.log.RepartitionFormat;
-import io.fluxstreams.internal.log.UnannouncedTimes;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
@@ -45,11 +45,11 @@ final class Pipeline {
     private final TaskId id;
     private final TaskEnvironment environment;
     private final Executor mailbox;
-    private final Timers timers;
+    private final ProcessingTimers timers;
     private final TaskStores stores;
-    private final Output output;
+    private final OutputBuffer output;
     private final TaskMeters meters;
-    private final Failures failures;
+    private final ErrorHandler failures;
     private final TaskTime time;
 
     private final NavigableMap<Node, Operator<?, ?>> operators = new TreeMap<>(Comparator.comparingInt(Node::id));
@@ -68,25 +68,26 @@ final class Pipeline {
             TaskEnvironment environment,
             Function<StoreSpec<?>, ByteStore> disks,
             Executor mailbox,
-            Timers timers) {
+            ProcessingTimers timers) {
         this.plan = plan;
         this.id = id;
         this.environment = environment;
         this.mailbox = mailbox;
         this.timers = timers;
         this.stores = new TaskStores(disks);
-        this.output = new Output(environment.settings().maxRecordBytes());
+        this.output = new OutputBuffer(environment.settings().maxRecordBytes());
         this.meters = new TaskMeters(environment.meters(), plan.applicationId(), id.stage());
         Set<String> repartitionTopics = plan.stageOf(id).inputs().stream()
                 .filter(Stage.Input::repartition)
                 .map(Stage.Input::topic)
                 .collect(Collectors.toSet());
-        this.failures = new Failures(environment.settings().errorPolicy(), output, meters, timers, repartitionTopics);
+        this.failures =
+                new ErrorHandler(environment.settings().errorPolicy(), output, meters, timers, repartitionTopics);
         this.time = new TaskTime(environment.settings().idleTimeout());
     }
 
     /** Creates the operators, downstream first so that each can hold on to its children, and starts them. */
-    void start(int generation, UnannouncedTimes inherited) {
+    void start(int generation, PendingWatermarks inherited) {
         Stage stage = plan.stageOf(id);
         stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache()));
         for (int i = stage.nodes().size() - 1; i >= 0; i--) {
@@ -111,7 +112,8 @@ final class Pipeline {
             if (store != null) {
                 time.add(
                         input.source(),
-                        new Upstreams(stores.get(store), plan.writerOf(input).partitions()));
+                        new InputWatermarks(
+                                stores.get(store), plan.writerOf(input).partitions()));
             }
         }
         time.connect(stage.sources(), generation);
@@ -273,7 +275,7 @@ final class Pipeline {
         return mailbox;
     }
 
-    Timers timers() {
+    ProcessingTimers timers() {
         return timers;
     }
 
@@ -281,7 +283,7 @@ final class Pipeline {
         return stores;
     }
 
-    Output output() {
+    OutputBuffer output() {
         return output;
     }
 
@@ -289,7 +291,7 @@ final class Pipeline {
         return meters;
     }
 
-    Failures failures() {
+    ErrorHandler failures() {
         return failures;
     }
 

@@ -1,11 +1,11 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.log.RepartitionFormat;
-import io.fluxstreams.internal.log.Times;
-import io.fluxstreams.internal.plan.Clock;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.time.EventClock;
 import java.util.OptionalLong;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
@@ -17,13 +17,13 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
 
     private final Stage.Input topic;
     private final int partition;
-    private final Output output;
-    private final Timers timers;
+    private final OutputBuffer output;
+    private final ProcessingTimers timers;
     private final @Nullable OperatorClock clock;
     private final long interval;
     private final long idleAfter;
 
-    private long announcedTime = Clock.UNKNOWN;
+    private long announcedTime = EventClock.UNKNOWN;
     private long nextAnnouncement = Long.MIN_VALUE;
 
     /** Until the first announcement it is unknown what downstream believes, and idle is the worse case. */
@@ -33,8 +33,8 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     ShuffleWriter(
             Stage.Input topic,
             int partition,
-            Output output,
-            Timers timers,
+            OutputBuffer output,
+            ProcessingTimers timers,
             @Nullable OperatorClock clock,
             TaskSettings settings) {
         this.topic = topic;
@@ -85,9 +85,9 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     }
 
     /** Announces what has changed, if that is due, and gives the time at which to ask again. */
-    long tick(long now, Conditions conditions) {
+    long tick(long now, IdleConditions conditions) {
         if (clock == null) {
-            return Timers.NEVER;
+            return ProcessingTimers.NEVER;
         }
         long idleAt = Times.plus(clock.quietSince(now), idleAfter);
         boolean mayIdle = conditions.live() && conditions.caughtUp() && clock.upstreamIdle();
@@ -100,7 +100,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
             }
             announce(time, idleIn, now);
         }
-        return mayIdle && now < idleAt ? idleAt : Timers.NEVER;
+        return mayIdle && now < idleAt ? idleAt : ProcessingTimers.NEVER;
     }
 
     private void announce(long time, int idleIn, long now) {

@@ -1,9 +1,9 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.RepartitionFormat;
-import io.fluxstreams.internal.log.Times;
-import io.fluxstreams.internal.log.TopicCodec;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Phase;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one input partition's bytes into records, and feeds them to the operators that follow its source. */
 final class SourceReader {
-    private final Inlet inlet;
+    private final InputQueue inlet;
     private final Node source;
     private final TopicCodec<Object> keys;
     private final TopicCodec<Object> values;
@@ -38,7 +38,7 @@ final class SourceReader {
     private long headTimestamp;
 
     @SuppressWarnings("unchecked")
-    SourceReader(Stage.Input input, Inlet inlet, Pipeline pipeline, @Nullable Duration maxFuture) {
+    SourceReader(Stage.Input input, InputQueue inlet, Pipeline pipeline, @Nullable Duration maxFuture) {
         this.inlet = inlet;
         this.source = input.source();
         this.repartition = input.repartition();
@@ -61,7 +61,7 @@ final class SourceReader {
         return source;
     }
 
-    Inlet inlet() {
+    InputQueue inlet() {
         return inlet;
     }
 

@@ -1,11 +1,11 @@
 package io.fluxstreams.internal.task;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.log.RecordBatch;
-import io.fluxstreams.internal.log.UnannouncedTimes;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
-import io.fluxstreams.internal.store.Budget;
+import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.state.ByteStore;
 import java.util.HashMap;
@@ -43,7 +43,7 @@ public final class Task {
     private final TaskEnvironment environment;
     private final Function<StoreSpec<?>, ByteStore> stores;
     private final Executor worker;
-    private final Timers timers;
+    private final ProcessingTimers timers;
 
     private final AtomicInteger turnsWaiting = new AtomicInteger();
     private final AtomicLong demand = new AtomicLong();
@@ -75,7 +75,7 @@ public final class Task {
         this.environment = environment;
         this.stores = stores;
         this.worker = worker;
-        this.timers = new Timers(environment.timers(), this::wake);
+        this.timers = new ProcessingTimers(environment.timers(), this::wake);
     }
 
     /**
@@ -88,7 +88,7 @@ public final class Task {
      *
      * @param inherited what was committed with the inputs' offsets
      */
-    public Flux<Epoch> run(Map<TopicPartition, Input> inputs, UnannouncedTimes inherited) {
+    public Flux<Epoch> run(Map<TopicPartition, Input> inputs, PendingWatermarks inherited) {
         return Flux.create(epochs -> {
             run = new Run(inputs, inherited, epochs);
             epochs.onCancel(() -> {
@@ -154,13 +154,13 @@ public final class Task {
     /** The part of the task that lives on the worker. */
     private final class Run implements Runnable {
         private final Map<TopicPartition, Input> inputs;
-        private final UnannouncedTimes inherited;
+        private final PendingWatermarks inherited;
         private final FluxSink<Epoch> epochs;
-        private final Map<TopicPartition, Inlet> inlets = new HashMap<>();
+        private final Map<TopicPartition, InputQueue> inlets = new HashMap<>();
         private @Nullable Pipeline pipeline;
         private @Nullable TaskLoop loop;
 
-        Run(Map<TopicPartition, Input> inputs, UnannouncedTimes inherited, FluxSink<Epoch> epochs) {
+        Run(Map<TopicPartition, Input> inputs, PendingWatermarks inherited, FluxSink<Epoch> epochs) {
             this.inputs = inputs;
             this.inherited = inherited;
             this.epochs = epochs;
@@ -199,15 +199,15 @@ public final class Task {
         }
 
         private TaskLoop start() {
-            Budget buffers = environment.buffers();
+            MemoryBudget buffers = environment.buffers();
             Pipeline created = new Pipeline(plan, id, environment, stores, Task.this::post, timers);
             pipeline = created;
             buffers.join();
             created.start(generation, inherited);
             LongSupplier quota = () -> Math.min(MAX_INPUT_QUOTA, buffers.share() / 2 / inputs.size());
             inputs.forEach((partition, input) ->
-                    inlets.put(partition, new Inlet(input.offset(), quota, Task.this::wake, this::inputFailed)));
-            Intake intake = new Intake(
+                    inlets.put(partition, new InputQueue(input.offset(), quota, Task.this::wake, this::inputFailed)));
+            InputMerger intake = new InputMerger(
                     plan.stageOf(id),
                     id.partition(),
                     inlets,
@@ -232,7 +232,7 @@ public final class Task {
         private void end(Runnable lastSignal) {
             ended = true;
             try {
-                inlets.values().forEach(Inlet::dispose);
+                inlets.values().forEach(InputQueue::dispose);
                 timers.close();
                 mailbox.clear();
                 if (pipeline != null) {

@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.store.Budget;
+import io.fluxstreams.internal.store.MemoryBudget;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.function.ToIntFunction;
 import reactor.core.scheduler.Scheduler;
@@ -16,8 +16,8 @@ import reactor.core.scheduler.Scheduler;
  */
 public record TaskEnvironment(
         TaskSettings settings,
-        Budget cache,
-        Budget buffers,
+        MemoryBudget cache,
+        MemoryBudget buffers,
         Scheduler timers,
         MeterRegistry meters,
         ToIntFunction<String> partitionCounts) {}

@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.log.Times;
-import io.fluxstreams.internal.store.Budget;
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.store.MemoryBudget;
 import java.util.function.Consumer;
 
 /**
@@ -24,9 +24,9 @@ final class TaskLoop {
     record Orders(boolean committerReady, boolean paused, boolean connected, boolean finishing, int generation) {}
 
     private final Pipeline pipeline;
-    private final Intake intake;
-    private final Timers timers;
-    private final Budget buffers;
+    private final InputMerger intake;
+    private final ProcessingTimers timers;
+    private final MemoryBudget buffers;
     private final long commitInterval;
     private final long commitSpacing;
     private final Consumer<Epoch> committer;
@@ -34,11 +34,11 @@ final class TaskLoop {
     private boolean committing;
     private boolean draining;
     private boolean wasLive;
-    private long backlogDeadline = Timers.NEVER;
+    private long backlogDeadline = ProcessingTimers.NEVER;
     private long openedAt;
     private long earliestSeal = Long.MIN_VALUE;
 
-    TaskLoop(Pipeline pipeline, Intake intake, Consumer<Epoch> committer) {
+    TaskLoop(Pipeline pipeline, InputMerger intake, Consumer<Epoch> committer) {
         this.pipeline = pipeline;
         this.intake = intake;
         this.timers = pipeline.timers();
@@ -120,7 +120,8 @@ final class TaskLoop {
         if (!orders.paused()) {
             pipeline.time().advance(pipeline::atRest);
         }
-        long next = pipeline.time().tick(now, new Conditions(orders.generation(), live, caughtUp), pipeline::atRest);
+        long next =
+                pipeline.time().tick(now, new IdleConditions(orders.generation(), live, caughtUp), pipeline::atRest);
         pipeline.time().save();
         return next;
     }
@@ -129,10 +130,10 @@ final class TaskLoop {
         if (clean()) {
             boolean wasDraining = draining;
             draining = false;
-            backlogDeadline = Timers.NEVER;
+            backlogDeadline = ProcessingTimers.NEVER;
             return wasDraining;
         }
-        if (backlogDeadline == Timers.NEVER) {
+        if (backlogDeadline == ProcessingTimers.NEVER) {
             openedAt = now;
             // On a multiple of the interval, so that busy tasks seal together and share a transaction.
             backlogDeadline = Times.plus(now, commitInterval - Math.floorMod(now, commitInterval));
@@ -155,7 +156,7 @@ final class TaskLoop {
         }
         draining = false;
         committing = true;
-        backlogDeadline = Timers.NEVER;
+        backlogDeadline = ProcessingTimers.NEVER;
         earliestSeal = Times.plus(now, commitSpacing);
         committer.accept(pipeline.seal(intake.seal()));
         return true;

@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.store.Budget;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.state.ByteReader;
@@ -21,7 +21,7 @@ final class TaskStores {
         this.disks = disks;
     }
 
-    void open(StoreSpec<?> spec, String applicationId, Budget cache) {
+    void open(StoreSpec<?> spec, String applicationId, MemoryBudget cache) {
         stores.add(new CachedStore<>(spec, disks.apply(spec), spec.changelog(applicationId), cache));
     }
 
@@ -46,7 +46,7 @@ final class TaskStores {
         return bytes;
     }
 
-    List<Epoch.Changes> seal(int partition, int maxRecordBytes, Failures failures) {
+    List<Epoch.Changes> seal(int partition, int maxRecordBytes, ErrorHandler failures) {
         List<Epoch.Changes> changes = new ArrayList<>();
         for (CachedStore<?> store : stores) {
             Collection<OutputRecord> records =

@@ -1,11 +1,11 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.log.RepartitionFormat;
-import io.fluxstreams.internal.log.Times;
-import io.fluxstreams.internal.log.UnannouncedTimes;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.plan.AsyncOperator;
-import io.fluxstreams.internal.plan.Clock;
 import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.time.EventClock;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Event time in one task: the operators' clocks, what upstream tasks say, and what downstream tasks are told. */
 final class TaskTime {
-    private final Map<Node, Upstreams> upstreams = new HashMap<>();
+    private final Map<Node, InputWatermarks> upstreams = new HashMap<>();
     private final NavigableMap<Node, OperatorClock> clocks = new TreeMap<>(Comparator.comparingInt(Node::id));
     private final List<ShuffleWriter> writers = new ArrayList<>();
     private final Map<Node, AsyncOperator<?, ?>> async = new HashMap<>();
@@ -36,10 +36,10 @@ final class TaskTime {
     private boolean woken;
 
     TaskTime(@Nullable Duration idleTimeout) {
-        this.idleTimeout = idleTimeout == null ? Timers.NEVER : Times.millis(idleTimeout);
+        this.idleTimeout = idleTimeout == null ? ProcessingTimers.NEVER : Times.millis(idleTimeout);
     }
 
-    void add(Node repartition, Upstreams upstream) {
+    void add(Node repartition, InputWatermarks upstream) {
         upstreams.put(repartition, upstream);
     }
 
@@ -78,7 +78,7 @@ final class TaskTime {
     }
 
     void accept(Node repartition, RepartitionFormat.Marker marker) {
-        Upstreams upstream = upstreams.get(repartition);
+        InputWatermarks upstream = upstreams.get(repartition);
         if (upstream != null) {
             upstream.accept(marker);
             tighten(generation);
@@ -110,9 +110,9 @@ final class TaskTime {
     }
 
     /** Applies the idle timeout and sends markers, and gives the time at which to call again. */
-    long tick(long now, Conditions conditions, BooleanSupplier atRest) {
-        long next = Timers.NEVER;
-        if (idleTimeout != Timers.NEVER) {
+    long tick(long now, IdleConditions conditions, BooleanSupplier atRest) {
+        long next = ProcessingTimers.NEVER;
+        if (idleTimeout != ProcessingTimers.NEVER) {
             for (Map.Entry<Node, OperatorClock> entry : clocks.entrySet()) {
                 if (entry.getKey().repartition() == null) {
                     next = Math.min(next, followWallClock(entry.getValue(), now, conditions, atRest));
@@ -152,13 +152,13 @@ final class TaskTime {
     }
 
     /** What a successor must announce, should this task end before it does. */
-    UnannouncedTimes unannounced() {
+    PendingWatermarks unannounced() {
         Map<String, Long> times = new HashMap<>();
         writers.forEach(writer -> writer.unannounced().ifPresent(time -> times.put(writer.topic(), time)));
-        return new UnannouncedTimes(times);
+        return new PendingWatermarks(times);
     }
 
-    void inherit(UnannouncedTimes times) {
+    void inherit(PendingWatermarks times) {
         writers.forEach(writer ->
                 Optional.ofNullable(times.byTopic().get(writer.topic())).ifPresent(writer::observe));
     }
@@ -190,13 +190,15 @@ final class TaskTime {
         return seen;
     }
 
-    private long followWallClock(OperatorClock clock, long now, Conditions conditions, BooleanSupplier atRest) {
+    private long followWallClock(OperatorClock clock, long now, IdleConditions conditions, BooleanSupplier atRest) {
         long quietSince = clock.quietSince(now);
         if (!conditions.live() || !conditions.caughtUp() || !clock.upstreamIdle() || !atRest.getAsBoolean()) {
-            return Timers.NEVER;
+            return ProcessingTimers.NEVER;
         }
         long quiet = clock.quietUntilDeadline();
-        long due = quiet == Clock.NEVER ? Timers.NEVER : Times.plus(quietSince, Math.max(idleTimeout, quiet));
+        long due = quiet == EventClock.NEVER
+                ? ProcessingTimers.NEVER
+                : Times.plus(quietSince, Math.max(idleTimeout, quiet));
         if (due > now) {
             return due;
         }

@@ -2,8 +2,8 @@ package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.engine.Tables.TopicInfo;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.RecordBatch;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

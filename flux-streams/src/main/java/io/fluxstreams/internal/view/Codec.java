@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.view;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.selection.Terms;
+import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.state.KeyRange;
@@ -74,7 +74,7 @@ public final class Codec {
     }
 
     /** Selects the keys that are listed, together with those that meet the prefix and the bounds. */
-    public Filter filter(Terms terms) {
+    public Filter filter(SelectionCriteria terms) {
         if (!windowed() && (terms.since() != null || terms.until() != null)) {
             throw new FluxStreamsException("Table '" + spec.name() + "' has no windows. Select it by key alone.");
         }

@@ -2,7 +2,7 @@ package io.fluxstreams.internal.view;
 
 import static io.fluxstreams.internal.view.Changelog.PATIENCE;
 
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.view.Changelog.Extent;

@@ -2,7 +2,7 @@ package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.engine.Tables.Replica;
 import io.fluxstreams.internal.store.Checkpoint;
-import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.state.Cursor;
 import io.fluxstreams.state.Entry;
 import io.fluxstreams.state.KeyRange;
@@ -71,7 +71,7 @@ public record Page(List<Change> rows, byte @Nullable [] last, Checkpoint checkpo
 
         private void add(byte[] key, byte[] stored) {
             if (request.filter().inTime(key)) {
-                Change row = new Change(key, Rows.value(stored), Rows.timestamp(stored), Change.NO_OFFSET);
+                Change row = new Change(key, RowLayout.value(stored), RowLayout.timestamp(stored), Change.NO_OFFSET);
                 rows.add(row);
                 bytes += row.weight();
             }

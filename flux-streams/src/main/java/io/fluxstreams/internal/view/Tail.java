@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.view;
 
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.internal.view.Changelog.Extent;
 import java.nio.ByteBuffer;

@@ -2,7 +2,7 @@ package io.fluxstreams.internal.view;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fluxstreams.internal.selection.Terms;
+import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.view.Location;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.Selection;
@@ -49,7 +49,7 @@ final class TypedView<K, V> implements TableView<K, V> {
 
     @Override
     public Flux<Row<K, V>> scan(Selection<K> selection) {
-        Terms terms = Terms.of(selection);
+        SelectionCriteria terms = SelectionCriteria.of(selection);
         return offload(() -> codec.filter(terms))
                 .flatMapMany(filter -> table.scan(filter, Integer.MAX_VALUE, reading))
                 .publishOn(scheduler)
@@ -58,7 +58,7 @@ final class TypedView<K, V> implements TableView<K, V> {
 
     @Override
     public Flux<TableEvent<K, V>> subscribe(Watch<K> watch) {
-        Terms terms = Terms.of(watch.selection());
+        SelectionCriteria terms = SelectionCriteria.of(watch.selection());
         return offload(() -> codec.filter(terms))
                 .flatMapMany(filter -> table.subscribe(filter, watch.snapshot(), watch.token(), true))
                 .concatMap(delivery -> events(delivery, watch.resumable()).subscribeOn(scheduler), 0);

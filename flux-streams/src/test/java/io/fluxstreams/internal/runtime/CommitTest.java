@@ -7,9 +7,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.Topology;
-import io.fluxstreams.internal.kafka.Writer;
-import io.fluxstreams.internal.kafka.Writer.Setback;
-import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.kafka.TransactionWriter;
+import io.fluxstreams.internal.kafka.TransactionWriter.Setback;
 import io.fluxstreams.internal.runtime.Rig.App;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.StoreException;
@@ -89,8 +89,10 @@ class CommitTest {
     @Test
     void aRoundThatIsTooWideToCommitIsSplit() {
         AtomicInteger refused = new AtomicInteger();
-        UnaryOperator<Writer> narrow = real -> (Writer) Proxy.newProxyInstance(
-                Writer.class.getClassLoader(), new Class<?>[] {Writer.class}, (proxy, method, args) -> {
+        UnaryOperator<TransactionWriter> narrow = real -> (TransactionWriter) Proxy.newProxyInstance(
+                TransactionWriter.class.getClassLoader(),
+                new Class<?>[] {TransactionWriter.class},
+                (proxy, method, args) -> {
                     // The first failure gives the other task the time to join the round.
                     if (method.getName().equals("sendOffsets")
                             && (((Map<?, ?>) args[0]).size() > 1 || refused.get() == 0)) {
@@ -103,8 +105,8 @@ class CommitTest {
                         throw e.getCause();
                     }
                 });
-        App app =
-                rig.app("a", rig.counting(), new Seams(narrow, store -> store)).start();
+        App app = rig.app("a", rig.counting(), new TestHooks(narrow, store -> store))
+                .start();
         eventually(() -> {
             rig.feed(1);
             assertThat(refused).hasValueGreaterThan(1);
@@ -163,8 +165,10 @@ class CommitTest {
                 .deduplicate("seen", (key, value) -> value, Serdes.String(), Duration.ofDays(1))
                 .to(Rig.strings(rig.out));
         Topology topology = builder.build();
-        UnaryOperator<Writer> diesAfterChangelogs = real -> (Writer) Proxy.newProxyInstance(
-                Writer.class.getClassLoader(), new Class<?>[] {Writer.class}, (proxy, method, args) -> {
+        UnaryOperator<TransactionWriter> diesAfterChangelogs = real -> (TransactionWriter) Proxy.newProxyInstance(
+                TransactionWriter.class.getClassLoader(),
+                new Class<?>[] {TransactionWriter.class},
+                (proxy, method, args) -> {
                     if (method.getName().equals("write")) {
                         List<Collection<OutputRecord>> changelogs = ((List<Collection<OutputRecord>>) args[0])
                                 .stream()
@@ -179,7 +183,7 @@ class CommitTest {
                     return method.invoke(real, args);
                 });
         Object[] settings = {"processing.guarantee", "at_least_once"};
-        App app = rig.app("a", topology, new Seams(diesAfterChangelogs, store -> store), settings)
+        App app = rig.app("a", topology, new TestHooks(diesAfterChangelogs, store -> store), settings)
                 .start();
         rig.send(new ProducerRecord<>(rig.in, 0, 77L, Rig.bytes("k"), Rig.bytes("v")));
         assertThat(app.failure()).hasMessage("crash");
@@ -301,7 +305,7 @@ class CommitTest {
             get(rig.admin
                     .removeMembersFromConsumerGroup(rig.id, new RemoveMembersFromConsumerGroupOptions())
                     .all());
-            App other = rig.app("b", rig.counting(), Seams.NONE);
+            App other = rig.app("b", rig.counting(), TestHooks.NONE);
             other.engine().start().onErrorComplete().subscribe();
             eventually(() -> assertThat(other.active()).hasSize(1));
             wake.complete(null);
@@ -323,7 +327,7 @@ class CommitTest {
             get(rig.admin
                     .removeMembersFromConsumerGroup(rig.id, new RemoveMembersFromConsumerGroupOptions())
                     .all());
-            App other = rig.app("b", rig.counting(), Seams.NONE);
+            App other = rig.app("b", rig.counting(), TestHooks.NONE);
             other.engine().start().onErrorComplete().subscribe();
             eventually(() -> assertThat(other.active()).hasSize(1));
             wake.complete(null);

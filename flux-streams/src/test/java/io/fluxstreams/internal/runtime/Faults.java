@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.runtime;
 
-import io.fluxstreams.internal.kafka.Writer;
+import io.fluxstreams.internal.kafka.TransactionWriter;
 import io.fluxstreams.state.ByteStore;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -19,8 +19,8 @@ final class Faults {
 
     private final AtomicReference<Armed> armed = new AtomicReference<>();
 
-    Seams seams() {
-        return new Seams(writer -> wrap(Writer.class, writer), store -> wrap(ByteStore.class, store));
+    TestHooks seams() {
+        return new TestHooks(writer -> wrap(TransactionWriter.class, writer), store -> wrap(ByteStore.class, store));
     }
 
     /** Runs a fault once, on the thread that next reaches the point. The result completes as it begins. */

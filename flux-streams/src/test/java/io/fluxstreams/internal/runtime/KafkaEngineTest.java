@@ -13,9 +13,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fluxstreams.Topology;
 import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.internal.engine.Engine;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.runtime.Rig.App;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.status.Health;
@@ -79,7 +79,7 @@ class KafkaEngineTest {
         App app = rig.app(
                 "a",
                 builder.build(),
-                Seams.NONE,
+                TestHooks.NONE,
                 "processing.guarantee",
                 guarantee,
                 "repartition.purge.interval.ms",
@@ -129,17 +129,17 @@ class KafkaEngineTest {
     @Test
     void aLockedOrUnwritableStateDirectoryIsRefusedWithTheRemedy() throws IOException {
         rig.start("a", rig.counting());
-        assertThat(rig.app("a", rig.counting(), Seams.NONE).failure())
+        assertThat(rig.app("a", rig.counting(), TestHooks.NONE).failure())
                 .hasMessageContainingAll(rig.stateDir("a").toString(), "locked by another instance", "state.dir");
 
         Files.writeString(directory.resolve("file"), "");
-        assertThat(rig.app("file", rig.counting(), Seams.NONE).failure())
+        assertThat(rig.app("file", rig.counting(), TestHooks.NONE).failure())
                 .hasMessageContainingAll("Cannot write to the state directory", "set state.dir");
 
         Files.writeString(
                 Files.createDirectories(rig.stateDir("newer")).resolve("instance"),
                 "flux-streams-instance 2 x\nmore\n");
-        assertThat(rig.app("newer", rig.counting(), Seams.NONE).failure())
+        assertThat(rig.app("newer", rig.counting(), TestHooks.NONE).failure())
                 .hasMessageContainingAll("format 2", "Upgrade");
     }
 
@@ -147,7 +147,7 @@ class KafkaEngineTest {
     void aMissingSourceFailsTheStartAndFreesTheDirectory() {
         Topology.Builder builder = Topology.builder();
         builder.stream(strings("no-such-topic")).to(strings(rig.out));
-        App app = rig.app("a", builder.build(), Seams.NONE);
+        App app = rig.app("a", builder.build(), TestHooks.NONE);
 
         assertThatThrownBy(app::start).hasMessageContaining("no-such-topic");
         rig.start("a", rig.counting());
@@ -156,14 +156,14 @@ class KafkaEngineTest {
     @Test
     void aStopEndsAStartThatWaitsForTheBrokersAndOneThatNeverBegan() {
         String nobody = "127.0.0.1:" + LocalBroker.freePorts(1).get(0);
-        App waiting =
-                rig.app("a", rig.counting(), Seams.NONE, "bootstrap.servers", nobody, "startup.timeout.ms", 600_000);
+        App waiting = rig.app(
+                "a", rig.counting(), TestHooks.NONE, "bootstrap.servers", nobody, "startup.timeout.ms", 600_000);
         CompletableFuture<Void> start = waiting.engine().start().toFuture();
         eventually(() -> assertThat(rig.stateDir("a").resolve("instance")).exists());
         waiting.stop();
         assertThatThrownBy(start::join).hasMessageContaining("stopped before it was running");
 
-        App unstarted = rig.app("b", rig.counting(), Seams.NONE);
+        App unstarted = rig.app("b", rig.counting(), TestHooks.NONE);
         unstarted.stop();
         assertThat(List.of(waiting.state(), unstarted.state())).containsOnly(State.STOPPED);
     }
@@ -178,7 +178,7 @@ class KafkaEngineTest {
         rig.send(rig.in, 1, "good", bytes(7));
         rig.send(rig.in, 1, "last", bytes("bad"));
 
-        assertThat(rig.app("a", topology, Seams.NONE).failure())
+        assertThat(rig.app("a", topology, TestHooks.NONE).failure())
                 .hasMessageContainingAll(rig.in, "partition 1", "offset 0");
         assertThat(rig.committed()).containsEntry(1, 0L);
 
@@ -195,7 +195,7 @@ class KafkaEngineTest {
         builder.stream(strings(rig.in)).to(strings(rig.id + "-small"));
         rig.send(rig.in, 0, "k", bytes("x".repeat(5000)));
 
-        assertThat(rig.app("a", builder.build(), Seams.NONE).failure())
+        assertThat(rig.app("a", builder.build(), TestHooks.NONE).failure())
                 .hasMessageContainingAll(rig.id + "-small", "max.message.bytes");
         assertThat(rig.committed()).containsEntry(0, 0L);
     }
@@ -212,11 +212,11 @@ class KafkaEngineTest {
         get(rig.admin
                 .deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(rig.end(rig.in, 0))))
                 .all());
-        assertThat(rig.app("a", rig.counting(), Seams.NONE).failure())
+        assertThat(rig.app("a", rig.counting(), TestHooks.NONE).failure())
                 .hasMessageContainingAll("is not in topic " + rig.in + " partition 0", "--reset-offsets");
 
         get(rig.admin.deleteConsumerGroups(List.of(rig.id)).all());
-        assertThat(rig.app("a", rig.counting(), Seams.NONE).failure())
+        assertThat(rig.app("a", rig.counting(), TestHooks.NONE).failure())
                 .hasMessageContainingAll(rig.changelog, "no committed offset", "Reset the application");
     }
 
@@ -224,7 +224,7 @@ class KafkaEngineTest {
     void startingAtTheLatestOffsetIsRememberedAndNoneIsRefused() {
         rig.feed(1);
         rig.sent.clear();
-        assertThat(rig.app("a", rig.counting(), Seams.NONE, "auto.offset.reset", "none")
+        assertThat(rig.app("a", rig.counting(), TestHooks.NONE, "auto.offset.reset", "none")
                         .failure())
                 .hasMessageContainingAll(rig.in, "auto.offset.reset");
         rig.start("a", rig.counting(), "auto.offset.reset", "latest").stop();
@@ -387,7 +387,7 @@ class KafkaEngineTest {
 
     @Test
     void aSendToAMissingTopicIsRefusedByNameAndHoldsUpNoOther() {
-        App app = rig.app("a", rig.counting(), Seams.NONE, "max.block.ms", 3_600_000);
+        App app = rig.app("a", rig.counting(), TestHooks.NONE, "max.block.ms", 3_600_000);
         String later = rig.id + "-later";
         Function<String, Flux<Engine.Written>> send =
                 topic -> app.engine().send(Flux.just(new OutputRecord(topic, 0, 1, null, bytes(0), null)));
@@ -405,7 +405,7 @@ class KafkaEngineTest {
 
     @Test
     void aSenderOfLargeRecordsIsHeldBackByTheirBytes() {
-        App app = rig.app("a", rig.counting(), Seams.NONE);
+        App app = rig.app("a", rig.counting(), TestHooks.NONE);
         byte[] value = new byte[500_000];
         AtomicInteger made = new AtomicInteger();
         AtomicInteger answered = new AtomicInteger();

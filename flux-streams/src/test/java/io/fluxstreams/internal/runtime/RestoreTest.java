@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.internal.runtime.Rig.App;
 import io.fluxstreams.internal.store.Checkpoint;
-import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.state.Stores;
@@ -74,7 +74,7 @@ class RestoreTest {
         try (Stores stores = Stores.create(8 << 20);
                 ByteStore store = stores.open(store(0))) {
             Batch batch = new Batch();
-            Rows.apply(batch, bytes("ghost"), bytes(1), 0);
+            RowLayout.apply(batch, bytes("ghost"), bytes(1), 0);
             store.write(batch.checkpoint(change.apply(Checkpoint.of(store)).encode()));
         }
     }
@@ -159,7 +159,7 @@ class RestoreTest {
             open.flush();
             rig.send(rig.changelog, 0, "hidden", bytes(5));
 
-            App app = rig.app("a", rig.counting(), Seams.NONE);
+            App app = rig.app("a", rig.counting(), TestHooks.NONE);
             CompletableFuture<Void> started = app.engine().start().toFuture();
             rig.send(rig.in, 0, "hidden", bytes("v"));
             rig.send(rig.in, 1, "free", bytes("v"));

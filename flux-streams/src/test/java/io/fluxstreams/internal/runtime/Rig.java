@@ -9,7 +9,7 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.engine.Tables;
-import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.state.Cursor;
 import io.fluxstreams.state.Entry;
@@ -130,7 +130,7 @@ final class Rig implements AutoCloseable {
     }
 
     /** An instance that has not started. Those of one name share a state directory. Settings come in pairs. */
-    App app(String name, Topology topology, Seams seams, Object... settings) {
+    App app(String name, Topology topology, TestHooks seams, Object... settings) {
         MeterRegistry meters = new SimpleMeterRegistry();
         Settings.Builder builder = Settings.builder(id, servers)
                 .stateDir(directory.resolve(name))
@@ -146,7 +146,7 @@ final class Rig implements AutoCloseable {
     }
 
     App start(String name, Topology topology, Object... settings) {
-        return app(name, topology, Seams.NONE, settings).start();
+        return app(name, topology, TestHooks.NONE, settings).start();
     }
 
     void send(String topic, Integer partition, String key, byte[] value) {
@@ -306,7 +306,7 @@ final class Rig implements AutoCloseable {
                 if (replica != null && replica.standby() == standby) {
                     try (Cursor cursor = replica.store().scan(KeyRange.all())) {
                         for (Entry row = cursor.next(); row != null; row = cursor.next()) {
-                            rows.put(new String(row.key(), UTF_8), values.apply(Rows.value(row.value())));
+                            rows.put(new String(row.key(), UTF_8), values.apply(RowLayout.value(row.value())));
                         }
                     }
                 }

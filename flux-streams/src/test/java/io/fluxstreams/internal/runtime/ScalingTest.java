@@ -87,7 +87,7 @@ class ScalingTest {
     void instancesJoinAndLeaveUnderLoad(String guarantee) {
         Object[] settings = {"processing.guarantee", guarantee, "acceptable.recovery.lag", 1_000_000};
         App a = rig.start("a", rig.counting(), settings);
-        App c = rig.app("c", rig.counting(), Seams.NONE, settings);
+        App c = rig.app("c", rig.counting(), TestHooks.NONE, settings);
         underLoad(() -> {
             App b = rig.start("b", rig.counting(), settings);
             b.awaitRunningWith(2);
@@ -130,7 +130,7 @@ class ScalingTest {
         App a = rig.start("a", rig.counting(), "num.standby.replicas", 1, "application.server", "a.example:80");
         rig.feed(2);
         rig.awaitCounts(rig.sent, a);
-        App b = rig.app("b", rig.counting(), Seams.NONE, "num.standby.replicas", 1);
+        App b = rig.app("b", rig.counting(), TestHooks.NONE, "num.standby.replicas", 1);
         b.engine().advertise("b.example:80");
         b.start();
         b.awaitRunningWith(2);
@@ -216,8 +216,8 @@ class ScalingTest {
         App a = rig.app("a", rig.counting(), faults.seams(), first).start();
         Path copy = Files.createDirectories(rig.stateDir("again")).resolve("instance");
         Files.copy(rig.stateDir("a").resolve("instance"), copy);
-        App again = rig.app("again", rig.counting(), Seams.NONE, first);
-        App b = rig.app("b", rig.counting(), Seams.NONE);
+        App again = rig.app("again", rig.counting(), TestHooks.NONE, first);
+        App b = rig.app("b", rig.counting(), TestHooks.NONE);
         CompletableFuture<Void> replaced = new CompletableFuture<>();
         CompletableFuture<Void> committing = faults.at("before Writer.begin", () -> {
             replaced.join();
@@ -299,7 +299,7 @@ class ScalingTest {
         Object[] small = {"max.poll.records", 50};
         rig.feed(150);
         App a = rig.start("a", topology, small);
-        App paused = rig.app("b", topology, Seams.NONE, small);
+        App paused = rig.app("b", topology, TestHooks.NONE, small);
         paused.engine().setPaused(true);
         paused.start();
         rig.start("c", topology, small).stop();

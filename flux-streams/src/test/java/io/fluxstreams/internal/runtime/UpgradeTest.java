@@ -8,7 +8,7 @@ import io.fluxstreams.GroupedStream;
 import io.fluxstreams.KStream;
 import io.fluxstreams.Topology;
 import io.fluxstreams.aggregate.Aggregation;
-import io.fluxstreams.internal.log.RepartitionFormat;
+import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.runtime.Rig.App;
 import java.nio.file.Path;
 import java.util.List;
@@ -54,11 +54,12 @@ class UpgradeTest {
         App first = rig.start("one", counting(earlier));
         rig.send(rig.in, 0, "k", bytes("v"));
         eventually(() -> assertThat(counts).hasSize(earlier.length()));
-        assertThat(rig.app("two", counting(later), Seams.NONE).failure()).hasMessageContainingAll(change, "still runs");
+        assertThat(rig.app("two", counting(later), TestHooks.NONE).failure())
+                .hasMessageContainingAll(change, "still runs");
         first.stop();
 
         leaveUnread();
-        assertThat(rig.app("one", counting(later), Seams.NONE).failure())
+        assertThat(rig.app("one", counting(later), TestHooks.NONE).failure())
                 .hasMessageContainingAll(rig.id + "-a-repartition", change, "unread records");
 
         App again = rig.start("one", counting(earlier));
@@ -92,7 +93,7 @@ class UpgradeTest {
     @Test
     void aTableMovesOffADroppedTopicOnlyOnceTheEarlierVersionHasStopped() {
         App first = rig.start("one", counting("ab"));
-        assertThat(rig.app("two", counting("b"), Seams.NONE).failure())
+        assertThat(rig.app("two", counting("b"), TestHooks.NONE).failure())
                 .hasMessageContainingAll(rig.id + "-a-repartition no longer feeds b", "still runs", "session.timeout");
         rig.send(rig.in, 0, "k", bytes("v"));
         eventually(() -> assertThat(counts).containsEntry("b", 1L));
@@ -127,7 +128,7 @@ class UpgradeTest {
         App first = rig.start("one", countingAfter((builder, stream) -> stream));
         rig.send(rig.in, 0, "k", bytes("v"));
         eventually(() -> assertThat(counts).containsEntry("n", 1L));
-        assertThat(rig.app("two", later, Seams.NONE).failure())
+        assertThat(rig.app("two", later, TestHooks.NONE).failure())
                 .hasMessageContainingAll(rig.id + "-r-repartition now feeds n", "still runs");
         first.stop();
 
@@ -161,7 +162,7 @@ class UpgradeTest {
         rig.start("one", countingAfter(this::joined)).stop();
         rig.send(rig.id + "-t-join-repartition", null, "k", RepartitionFormat.wrap(bytes("v"), false));
         growInput();
-        assertThat(rig.app("one", countingAfter(this::joined), Seams.NONE).failure())
+        assertThat(rig.app("one", countingAfter(this::joined), TestHooks.NONE).failure())
                 .hasMessageContainingAll("unread records", "repartition(\"t-join\", 2)");
 
         rig.start("one", countingAfter((builder, stream) -> joined(builder, stream.repartition("t-join", 2))));

@@ -3,7 +3,7 @@ package io.fluxstreams.internal.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fluxstreams.internal.log.OutputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.state.KeyRange;
@@ -39,7 +39,7 @@ class CachedStoreTest {
     @ValueSource(longs = {0, 1, 700, 3_000, 1_000_000})
     void agreesWithAModelAtAnyBudget(long bytes) {
         Random random = new Random(bytes);
-        Budget budget = new Budget(bytes);
+        MemoryBudget budget = new MemoryBudget(bytes);
         store = new CachedStore<>(SPEC, disk, "changelog", budget);
 
         for (int step = 0; step < 30_000; step++) {
@@ -76,7 +76,7 @@ class CachedStoreTest {
 
     @Test
     void staysWithinItsBudgetOnceRowsAreCommitted() {
-        Budget budget = new Budget(20_000);
+        MemoryBudget budget = new MemoryBudget(20_000);
         store = new CachedStore<>(SPEC, disk, "changelog", budget);
 
         for (int i = 0; i < 20_000; i++) {
@@ -92,7 +92,7 @@ class CachedStoreTest {
 
     @Test
     void aRowThatComesAndGoesWithinAnEpochIsNotLogged() {
-        store = new CachedStore<>(SPEC, disk, "changelog", new Budget(1000));
+        store = new CachedStore<>(SPEC, disk, "changelog", new MemoryBudget(1000));
 
         store.put(bytes("k"), text("v"), 0);
         store.put(bytes("k"), null, 0);
@@ -101,7 +101,7 @@ class CachedStoreTest {
     }
 
     private void appendInPlace(String key, int timestamp) {
-        Slot<StringBuilder> slot = store.slot(bytes(key));
+        CacheEntry<StringBuilder> slot = store.slot(bytes(key));
         store.update(
                 slot,
                 Objects.requireNonNullElseGet(store.edit(slot), StringBuilder::new)
@@ -132,7 +132,7 @@ class CachedStoreTest {
             committing = true;
         } else if (unwritten != null) {
             Batch batch = new Batch();
-            unwritten.forEach(record -> Rows.apply(batch, record.key(), record.value(), record.timestamp()));
+            unwritten.forEach(record -> RowLayout.apply(batch, record.key(), record.value(), record.timestamp()));
             disk.write(batch);
             diskModel = sealedModel;
             unwritten = null;
@@ -142,7 +142,7 @@ class CachedStoreTest {
         }
     }
 
-    private void crash(Budget budget) {
+    private void crash(MemoryBudget budget) {
         store.close();
         store = new CachedStore<>(SPEC, disk, "changelog", budget);
         model = new TreeMap<>(diskModel);
@@ -154,7 +154,7 @@ class CachedStoreTest {
         model.compute(key, (name, unused) -> value == null ? null : value + "@" + timestamp);
     }
 
-    private static String show(Stored<StringBuilder> row) {
+    private static String show(StoredRow<StringBuilder> row) {
         return row == null ? null : row.value() + "@" + row.timestamp();
     }
 

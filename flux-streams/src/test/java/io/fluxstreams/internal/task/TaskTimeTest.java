@@ -8,16 +8,16 @@ import io.fluxstreams.Blueprints;
 import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.EngineConfig;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.OutputRecord;
-import io.fluxstreams.internal.log.RecordBatch;
-import io.fluxstreams.internal.log.RepartitionFormat;
-import io.fluxstreams.internal.log.RepartitionFormat.Marker;
-import io.fluxstreams.internal.log.UnannouncedTimes;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.RepartitionFormat.Marker;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
-import io.fluxstreams.internal.store.Budget;
-import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.MemoryBudget;
+import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
@@ -48,7 +48,7 @@ class TaskTimeTest {
     private final VirtualTimeScheduler wall = VirtualTimeScheduler.create();
     private final Map<String, ByteStore> disks = new HashMap<>();
     private final Queue<Runnable> jobs = new ArrayDeque<>();
-    private UnannouncedTimes unannounced = UnannouncedTimes.NONE;
+    private PendingWatermarks unannounced = PendingWatermarks.NONE;
 
     @Test
     void theIdleTimeoutWaitsWhileTheTaskIsDisconnectedOrLagging() {
@@ -128,7 +128,7 @@ class TaskTimeTest {
         Running successor = new Running(WRITER, 2, TENS);
         pass(100);
         assertThat(successor.markers()).containsExactly(new Marker(0, 42, ACTIVE));
-        assertThat(unannounced).isEqualTo(UnannouncedTimes.NONE);
+        assertThat(unannounced).isEqualTo(PendingWatermarks.NONE);
     }
 
     @Test
@@ -193,7 +193,12 @@ class TaskTimeTest {
                             .build())
                     .taskSettings();
             TaskEnvironment environment = new TaskEnvironment(
-                    settings, new Budget(1 << 20), new Budget(1 << 20), wall, new SimpleMeterRegistry(), topic -> 1);
+                    settings,
+                    new MemoryBudget(1 << 20),
+                    new MemoryBudget(1 << 20),
+                    wall,
+                    new SimpleMeterRegistry(),
+                    topic -> 1);
             TaskId id = new TaskId(stage, 0);
             this.stage = stage;
             partition = new TopicPartition(stage == WRITER ? "in" : "app-t-repartition", 0);
@@ -249,7 +254,7 @@ class TaskTimeTest {
             unannounced = epoch.unannounced();
             for (Epoch.Changes changes : epoch.changes()) {
                 Batch batch = new Batch();
-                changes.records().forEach(row -> Rows.apply(batch, row.key(), row.value(), row.timestamp()));
+                changes.records().forEach(row -> RowLayout.apply(batch, row.key(), row.value(), row.timestamp()));
                 disks.get(changes.store().name()).write(batch);
             }
             request(1);

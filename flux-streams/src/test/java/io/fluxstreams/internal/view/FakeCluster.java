@@ -3,12 +3,12 @@ package io.fluxstreams.internal.view;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fluxstreams.internal.engine.Tables;
-import io.fluxstreams.internal.log.InputRecord;
-import io.fluxstreams.internal.log.RecordBatch;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.Checkpoint;
-import io.fluxstreams.internal.store.Rows;
+import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.store.WindowKeys;
@@ -108,7 +108,7 @@ final class FakeCluster {
             while (applied[partition] < log.get(partition).size()) {
                 InputRecord record = log.get(partition).get(applied[partition]++);
                 Batch batch = new Batch().checkpoint(checkpoint(partition, record.offset() + 1));
-                Rows.apply(batch, record.key(), record.value(), record.timestamp());
+                RowLayout.apply(batch, record.key(), record.value(), record.timestamp());
                 stores.get(partition).write(batch);
             }
         }

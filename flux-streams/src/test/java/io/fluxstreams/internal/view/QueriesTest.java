@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fluxstreams.internal.selection.Terms;
+import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.store.TableSpec.Kind;
 import io.fluxstreams.view.Location;
 import io.fluxstreams.view.Row;
@@ -147,7 +147,7 @@ class QueriesTest {
         cluster.owners[other] = null;
         cluster.standbys[other] = cluster.here;
         Table table = cluster.here.views.table(cluster.spec);
-        Filter all = table.codec().filter(Terms.of(Selection.all()));
+        Filter all = table.codec().filter(SelectionCriteria.of(Selection.all()));
         assertThat(table.scan(all, 2, new Table.Reading(true, Duration.ofSeconds(5)))
                         .blockFirst())
                 .isEqualTo(new Table.Found(null, true));

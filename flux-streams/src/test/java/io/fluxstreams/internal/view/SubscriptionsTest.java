@@ -2,7 +2,7 @@ package io.fluxstreams.internal.view;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fluxstreams.internal.selection.Terms;
+import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.store.TableSpec.Kind;
 import io.fluxstreams.view.Selection;
 import io.fluxstreams.view.TableEvent;
@@ -122,7 +122,7 @@ class SubscriptionsTest {
         List<byte[]> sent = new ArrayList<>();
         Table raw = cluster.here.views.table(cluster.spec);
         for (int i = 0; i < 10; i++) {
-            raw.subscribe(raw.codec().filter(Terms.of(Selection.all())), true, "", true)
+            raw.subscribe(raw.codec().filter(SelectionCriteria.of(Selection.all())), true, "", true)
                     .flatMapIterable(Delivery::changes)
                     .subscribe(change -> sent.add(change.encodedBy(encoder)));
         }
@@ -136,7 +136,11 @@ class SubscriptionsTest {
         Table raw = cluster.here.views.table(cluster.spec);
         List<Delivery> sent = new ArrayList<>();
         for (String prefix : List.of("a", "a", "ab", "")) {
-            raw.subscribe(raw.codec().filter(Terms.of(Selection.prefix(prefix))), true, "", !prefix.isEmpty())
+            raw.subscribe(
+                            raw.codec().filter(SelectionCriteria.of(Selection.prefix(prefix))),
+                            true,
+                            "",
+                            !prefix.isEmpty())
                     .filter(delivery -> !delivery.changes().isEmpty())
                     .subscribe(sent::add);
         }
@@ -154,7 +158,7 @@ class SubscriptionsTest {
         long memory = 16L * Allowance.MAX_DELIVERY_BYTES;
         cluster.here.views.limit(memory, 4);
         Table raw = cluster.here.views.table(cluster.spec);
-        Filter all = raw.codec().filter(Terms.of(Selection.all()));
+        Filter all = raw.codec().filter(SelectionCriteria.of(Selection.all()));
         Mirror<String> reading = Mirror.of(view.subscribe());
         List<Stalling> crowd = IntStream.range(0, 100)
                 .mapToObj(i -> raw.subscribe(all, false, "", true).subscribeWith(new Stalling()))

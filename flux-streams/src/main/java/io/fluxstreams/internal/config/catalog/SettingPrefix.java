@@ -1,0 +1,85 @@
+package io.fluxstreams.internal.config.catalog;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.ConfigDef;
+
+/** The prefixes that direct a setting to certain Kafka clients, or to the internal topics. */
+public enum SettingPrefix {
+    CONSUMER("consumer."),
+    MAIN_CONSUMER("main.consumer."),
+    RESTORE_CONSUMER("restore.consumer."),
+    GLOBAL_CONSUMER("global.consumer."),
+    PRODUCER("producer."),
+    ADMIN("admin."),
+    TOPIC("topic.");
+
+    private static final Map<String, ConfigDef.ConfigKey> CONSUMER_KEYS =
+            ConsumerConfig.configDef().configKeys();
+    private static final Map<String, ConfigDef.ConfigKey> PRODUCER_KEYS =
+            ProducerConfig.configDef().configKeys();
+    private static final Map<String, ConfigDef.ConfigKey> ADMIN_KEYS =
+            AdminClientConfig.configDef().configKeys();
+
+    final String prefix;
+
+    SettingPrefix(String prefix) {
+        this.prefix = prefix;
+    }
+
+    /** What checked settings give this scope: bare names first, then ever more specific prefixes. */
+    public Map<String, Object> select(Map<String, Object> values) {
+        Map<String, Object> selected = new HashMap<>();
+        if (this != TOPIC) {
+            values.forEach((name, value) -> {
+                boolean bare = of(name).isEmpty() && !SettingCatalog.all().containsKey(name);
+                if (bare && (keys().containsKey(name) || clientKey(name).isEmpty())) {
+                    selected.put(name, value);
+                }
+            });
+        }
+        if (isConsumer()) {
+            CONSUMER.copyPrefixed(values, selected);
+        }
+        copyPrefixed(values, selected);
+        return selected;
+    }
+
+    static Optional<SettingPrefix> of(String name) {
+        return Arrays.stream(values()).filter(s -> name.startsWith(s.prefix)).findFirst();
+    }
+
+    /** The definition of a setting, bare or prefixed, if a client that it reaches knows it. */
+    static Optional<ConfigDef.ConfigKey> clientKey(String name) {
+        Optional<SettingPrefix> scope = of(name);
+        return scope.isPresent()
+                ? Optional.ofNullable(scope.get().keys().get(bare(name)))
+                : Optional.ofNullable(
+                        CONSUMER_KEYS.getOrDefault(name, PRODUCER_KEYS.getOrDefault(name, ADMIN_KEYS.get(name))));
+    }
+
+    static String bare(String name) {
+        return of(name).map(scope -> name.substring(scope.prefix.length())).orElse(name);
+    }
+
+    Map<String, ConfigDef.ConfigKey> keys() {
+        return isConsumer() ? CONSUMER_KEYS : this == PRODUCER ? PRODUCER_KEYS : this == ADMIN ? ADMIN_KEYS : Map.of();
+    }
+
+    private boolean isConsumer() {
+        return prefix.endsWith("consumer.");
+    }
+
+    private void copyPrefixed(Map<String, Object> from, Map<String, Object> to) {
+        from.forEach((name, value) -> {
+            if (name.startsWith(prefix)) {
+                to.put(name.substring(prefix.length()), value);
+            }
+        });
+    }
+}

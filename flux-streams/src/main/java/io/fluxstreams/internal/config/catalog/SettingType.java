@@ -1,0 +1,96 @@
+package io.fluxstreams.internal.config.catalog;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * The legal values of a setting.
+ *
+ * @param legal describes them, to follow the word "be"
+ * @param parser throws {@link IllegalArgumentException} for any other
+ */
+public record SettingType<T>(String legal, Function<Object, T> parser) {
+    /** Far beyond any use, and small enough to add to a clock in nanoseconds. */
+    private static final long MAX_MILLIS = Duration.ofDays(36_500).toMillis();
+
+    private static final Pattern ADDRESS =
+            Pattern.compile("(?:[A-Za-z_]+://)?(?:\\[[0-9a-zA-Z:.%]+]|[0-9a-zA-Z._-]+):([0-9]{1,5})");
+
+    static final SettingType<String> TEXT = new SettingType<>("any text", Object::toString);
+    static final SettingType<Path> PATH =
+            new SettingType<>("a directory", value -> value instanceof Path path ? path : Path.of(value.toString()));
+    static final SettingType<String> NAME = new SettingType<>(
+            "1 to 249 of the characters a-z, A-Z, 0-9, '.', '_' and '-'",
+            value -> only(value.toString(), value.toString().matches("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}")));
+    static final SettingType<String> HOST_PORT = new SettingType<>("HOST:PORT", value -> address(value.toString()));
+    static final SettingType<String> HOST_PORTS =
+            new SettingType<>("one or more HOST:PORT, separated by commas", SettingType::addresses);
+    static final SettingType<Integer> REPLICAS =
+            new SettingType<>("from 1 to 32767, or -1 for the brokers' default", value -> {
+                int replicas = (int) whole(value, -1, Short.MAX_VALUE);
+                return only(replicas, replicas != 0);
+            });
+
+    T parse(Object value) {
+        return parser.apply(value);
+    }
+
+    static SettingType<Integer> count(int min, int max) {
+        return new SettingType<>("a whole number from " + min + " to " + max, value -> (int) whole(value, min, max));
+    }
+
+    static SettingType<Long> amount(String unit, long min) {
+        return new SettingType<>("a whole number of " + unit + ", at least " + min, v -> whole(v, min, Long.MAX_VALUE));
+    }
+
+    static SettingType<Duration> millis(long min) {
+        return new SettingType<>("a whole number of milliseconds, at least " + min, value -> {
+            Object millis = value instanceof Duration duration ? (Object) duration.toMillis() : value;
+            return Duration.ofMillis(Math.min(MAX_MILLIS, whole(millis, min, Long.MAX_VALUE)));
+        });
+    }
+
+    static SettingType<String> oneOf(String... words) {
+        return new SettingType<>("one of " + String.join(", ", words), value -> {
+            String word = value.toString().toLowerCase(Locale.ROOT).replace('-', '_');
+            return only(word, List.of(words).contains(word));
+        });
+    }
+
+    private static long whole(Object value, long min, long max) {
+        long number = Long.parseLong(value.toString());
+        return only(number, min <= number && number <= max);
+    }
+
+    private static String addresses(Object value) {
+        String text = value instanceof Collection<?> items
+                ? items.stream().map(String::valueOf).collect(Collectors.joining(","))
+                : value.toString();
+        String joined = Arrays.stream(text.split(",", -1))
+                .map(SettingText::trim)
+                .filter(item -> !item.isEmpty())
+                .map(SettingType::address)
+                .collect(Collectors.joining(","));
+        return only(joined, !joined.isEmpty());
+    }
+
+    private static String address(String text) {
+        Matcher matcher = ADDRESS.matcher(text);
+        return only(text, matcher.matches() && Integer.parseInt(matcher.group(1)) <= 65_535);
+    }
+
+    private static <T> T only(T value, boolean legal) {
+        if (!legal) {
+            throw new IllegalArgumentException();
+        }
+        return value;
+    }
+}

@@ -1,0 +1,150 @@
+package io.fluxstreams.internal.engine;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.status.State;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * An instance's {@link State} and its transitions. Thread-safe. Subscribers hear on Reactor's elastic threads, so that
+ * what they do holds up nothing here.
+ */
+public final class Lifecycle {
+    private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
+    private static final int REMINDER_SECONDS = 10;
+
+    private final String name;
+    private final Sinks.Many<State> states = Sinks.many().replay().latestOrDefault(State.CREATED);
+    private final Sinks.Empty<Void> running = Sinks.empty();
+    private final Sinks.Empty<Void> terminated = Sinks.empty();
+    private final CompletableFuture<Void> ending = new CompletableFuture<>();
+    private final CompletableFuture<Void> failed = new CompletableFuture<>();
+    private volatile State state = State.CREATED;
+    private volatile @Nullable Throwable failure;
+    private volatile boolean paused;
+
+    public Lifecycle(String name) {
+        this.name = name;
+    }
+
+    public State state() {
+        return state;
+    }
+
+    public Flux<State> states() {
+        // Fused, the hand-over would decide only later which state is the current one.
+        return states.asFlux().hide().publishOn(Schedulers.boundedElastic());
+    }
+
+    public Mono<Void> running() {
+        return running.asMono().publishOn(Schedulers.boundedElastic());
+    }
+
+    public Mono<Void> terminated() {
+        return terminated.asMono().publishOn(Schedulers.boundedElastic());
+    }
+
+    /** Completes on a request to stop, or on a fatal error. */
+    public CompletableFuture<Void> ending() {
+        return ending;
+    }
+
+    /** Completes on a fatal error. */
+    public CompletableFuture<Void> failed() {
+        return failed;
+    }
+
+    public boolean hasFailed() {
+        return failure != null;
+    }
+
+    public boolean isPaused() {
+        return paused;
+    }
+
+    public void setPaused(boolean wanted) {
+        paused = wanted;
+    }
+
+    /** Warns in a while unless the instance has started, since all that waits for it would wait silently for ever. */
+    public void expectStart() {
+        Disposable reminder = Schedulers.parallel()
+                .schedule(
+                        () -> LOG.warn(
+                                "{} has not started. start() was called {} s ago, but its Mono does nothing until it is"
+                                        + " subscribed to.",
+                                name,
+                                REMINDER_SECONDS),
+                        REMINDER_SECONDS,
+                        TimeUnit.SECONDS);
+        states.asFlux().any(now -> now != State.CREATED).subscribe(left -> reminder.dispose());
+    }
+
+    /** Returns false if the instance has started or been stopped before. */
+    public synchronized boolean start() {
+        boolean first = state == State.CREATED;
+        if (first) {
+            enter(State.STARTING);
+        }
+        return first;
+    }
+
+    /** Moves between the states of a started instance. */
+    public synchronized void working(State next) {
+        if (!ending.isDone() && next != state) {
+            enter(next);
+            if (next == State.RUNNING || next == State.PAUSED) {
+                running.tryEmitEmpty();
+            }
+        }
+    }
+
+    /** Returns true if the instance had never started, so that the caller must end it. */
+    public synchronized boolean stop() {
+        boolean unstarted = state == State.CREATED;
+        if (!ending.isDone()) {
+            enter(State.STOPPING);
+            ending.complete(null);
+        }
+        return unstarted;
+    }
+
+    /** The first failure is the one reported. */
+    public synchronized void fail(Throwable cause) {
+        if (failure == null && state != State.STOPPED) {
+            failure = cause;
+            LOG.error("{} stops: {}", name, cause.getMessage(), cause instanceof FluxStreamsException ? null : cause);
+            stop();
+            failed.complete(null);
+        }
+    }
+
+    /** Everything has been released. */
+    public synchronized void end() {
+        Throwable cause = failure;
+        enter(cause == null ? State.STOPPED : State.FAILED);
+        states.tryEmitComplete();
+        if (cause == null) {
+            running.tryEmitError(new FluxStreamsException(
+                    "The application was stopped before it was running. Create a new one to start again."));
+            terminated.tryEmitEmpty();
+        } else {
+            running.tryEmitError(cause);
+            terminated.tryEmitError(cause);
+        }
+    }
+
+    private void enter(State next) {
+        LOG.info("{} is {}.", name, next);
+        state = next;
+        states.tryEmitNext(next);
+    }
+}

@@ -1,0 +1,127 @@
+package io.fluxstreams.internal.format;
+
+import java.nio.ByteBuffer;
+import java.util.AbstractCollection;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Records that wait for a commit, laid end to end in a few arrays. As objects they would outlive young collections, each
+ * of which would trace and copy them all, and then be read back from all over the heap.
+ *
+ * <p>One thread adds. After that any may iterate, and gets new objects each time.
+ */
+public final class PackedRecords extends AbstractCollection<OutputRecord> {
+    private static final int FIRST_PAGE_BYTES = 512;
+    private static final int MAX_PAGE_BYTES = 64 << 10;
+
+    /** A larger record is not worth copying. */
+    private static final int MAX_PACKED_BYTES = 4 << 10;
+
+    /** The topic's number, the partition, the timestamp, and the lengths of key and value. */
+    private static final int FIXED_BYTES = 4 * Integer.BYTES + Long.BYTES;
+
+    /** In place of a topic's number: the record is the next of {@link #unpacked}. */
+    private static final int UNPACKED = -1;
+
+    private final List<ByteBuffer> pages = new ArrayList<>();
+    private final List<OutputRecord> unpacked = new ArrayList<>();
+    private final List<String> topics = new ArrayList<>();
+    private final Map<String, Integer> topicNumbers = new HashMap<>();
+    private ByteBuffer page = ByteBuffer.allocate(0);
+    private int size;
+
+    @Override
+    public boolean add(OutputRecord record) {
+        int bytes = record.size();
+        if (bytes > MAX_PACKED_BYTES || record.headers() != null) {
+            pageWithRoom(Integer.BYTES).putInt(UNPACKED);
+            unpacked.add(record);
+        } else {
+            ByteBuffer out = pageWithRoom(FIXED_BYTES + bytes);
+            out.putInt(numberOf(record.topic())).putInt(record.partition()).putLong(record.timestamp());
+            putBytes(out, record.key());
+            putBytes(out, record.value());
+        }
+        size++;
+        return true;
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public Iterator<OutputRecord> iterator() {
+        return new Reader();
+    }
+
+    private int numberOf(String topic) {
+        Integer number = topicNumbers.get(topic);
+        if (number == null) {
+            number = topics.size();
+            topics.add(topic);
+            topicNumbers.put(topic, number);
+        }
+        return number;
+    }
+
+    private ByteBuffer pageWithRoom(int bytes) {
+        if (page.remaining() < bytes) {
+            int grown = Math.min(MAX_PAGE_BYTES, Math.max(FIRST_PAGE_BYTES, 2 * page.capacity()));
+            page = ByteBuffer.allocate(Math.max(bytes, grown));
+            pages.add(page);
+        }
+        return page;
+    }
+
+    private static void putBytes(ByteBuffer out, byte @Nullable [] bytes) {
+        out.putInt(bytes == null ? -1 : bytes.length);
+        if (bytes != null) {
+            out.put(bytes);
+        }
+    }
+
+    private final class Reader implements Iterator<OutputRecord> {
+        private final Iterator<ByteBuffer> nextPages = pages.iterator();
+        private final Iterator<OutputRecord> nextUnpacked = unpacked.iterator();
+        private ByteBuffer in = ByteBuffer.allocate(0);
+        private int left = size;
+
+        @Override
+        public boolean hasNext() {
+            return left > 0;
+        }
+
+        @Override
+        public OutputRecord next() {
+            if (left == 0) {
+                throw new NoSuchElementException();
+            }
+            left--;
+            if (!in.hasRemaining()) {
+                in = nextPages.next().duplicate().flip();
+            }
+            int topic = in.getInt();
+            return topic == UNPACKED
+                    ? nextUnpacked.next()
+                    : new OutputRecord(topics.get(topic), in.getInt(), in.getLong(), bytes(), bytes(), null);
+        }
+
+        private byte @Nullable [] bytes() {
+            int length = in.getInt();
+            if (length < 0) {
+                return null;
+            }
+            byte[] bytes = new byte[length];
+            in.get(bytes);
+            return bytes;
+        }
+    }
+}

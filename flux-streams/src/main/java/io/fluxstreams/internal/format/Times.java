@@ -1,0 +1,25 @@
+package io.fluxstreams.internal.format;
+
+import java.time.Duration;
+
+/** Arithmetic on milliseconds that stops at the ends of {@code long} rather than wrapping round. */
+public final class Times {
+    private static final Duration LONGEST = Duration.ofMillis(Long.MAX_VALUE);
+
+    private Times() {}
+
+    public static long plus(long a, long b) {
+        long sum = a + b;
+        return ((a ^ sum) & (b ^ sum)) >= 0 ? sum : a < 0 ? Long.MIN_VALUE : Long.MAX_VALUE;
+    }
+
+    public static long minus(long a, long b) {
+        long difference = a - b;
+        return ((a ^ b) & (a ^ difference)) >= 0 ? difference : a < 0 ? Long.MIN_VALUE : Long.MAX_VALUE;
+    }
+
+    /** A duration that is not negative. */
+    public static long millis(Duration duration) {
+        return duration.compareTo(LONGEST) >= 0 ? Long.MAX_VALUE : duration.toMillis();
+    }
+}

@@ -1,0 +1,79 @@
+package io.fluxstreams.internal.group;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.topics.ClusterAdmin;
+import io.fluxstreams.record.OffsetReset;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Where a task's inputs start.
+ *
+ * <p>A task commits its starting offsets before anything else. So state without a single committed offset can only mean
+ * that the offsets have expired or been deleted, and reading from anywhere would count input twice or not at all.
+ *
+ * @param committed whether the group already has them all
+ */
+record StartingOffsets(Map<TopicPartition, Long> offsets, PendingWatermarks unannounced, boolean committed) {
+    /** Blocks until every transaction that holds offsets of the task has ended. */
+    static StartingOffsets find(ClusterAdmin admin, Plan plan, TaskId id, OffsetReset fallback) {
+        Stage stage = plan.stageOf(id);
+        List<TopicPartition> inputs = stage.partitionsOf(id.partition());
+        Map<TopicPartition, CommittedOffset> found = admin.committed(inputs);
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        found.forEach((partition, at) -> offsets.put(partition, at.offset()));
+        if (offsets.size() == inputs.size()) {
+            return new StartingOffsets(Map.copyOf(offsets), PendingWatermarks.commonTo(found.values()), true);
+        }
+        if (offsets.isEmpty()) {
+            requireNoState(admin, plan, id, inputs);
+        }
+        for (Stage.Input input : stage.inputs()) {
+            TopicPartition partition = new TopicPartition(input.topic(), id.partition());
+            if (inputs.contains(partition) && !offsets.containsKey(partition)) {
+                OffsetReset own = input.repartition() ? OffsetReset.EARLIEST : input.reset();
+                offsets.putAll(reset(admin, partition, own != null ? own : fallback));
+            }
+        }
+        return new StartingOffsets(Map.copyOf(offsets), PendingWatermarks.NONE, false);
+    }
+
+    private static Map<TopicPartition, Long> reset(ClusterAdmin admin, TopicPartition partition, OffsetReset reset) {
+        return switch (reset) {
+            case EARLIEST -> admin.startOffsets(List.of(partition));
+            case LATEST -> admin.endOffsets(List.of(partition), IsolationLevel.READ_COMMITTED);
+            case NONE ->
+                throw new FluxStreamsException("The application has no committed offset for topic " + partition.topic()
+                        + " partition " + partition.partition() + ", and its offset reset is none. Commit an offset, or"
+                        + " set auto.offset.reset to earliest or latest.");
+        };
+    }
+
+    private static void requireNoState(ClusterAdmin admin, Plan plan, TaskId id, List<TopicPartition> inputs) {
+        List<TopicPartition> changelogs = plan.stageOf(id).stores().stream()
+                .map(store -> new TopicPartition(store.changelog(plan.applicationId()), id.partition()))
+                .toList();
+        if (changelogs.isEmpty()) {
+            return;
+        }
+        Map<TopicPartition, Long> starts = admin.startOffsets(changelogs);
+        admin.endOffsets(changelogs, IsolationLevel.READ_UNCOMMITTED).forEach((changelog, end) -> {
+            if (end > starts.getOrDefault(changelog, 0L)) {
+                throw new FluxStreamsException("The changelog " + changelog.topic() + " has state in partition "
+                        + changelog.partition() + ", but the group " + plan.applicationId() + " has no committed offset"
+                        + " for its input " + inputs + ": the offsets have expired or been deleted, or the table has a"
+                        + " new input. Reading on could count input twice. Reset the application to process everything"
+                        + " again, or set the group's offsets to where it stopped with kafka-consumer-groups"
+                        + " --reset-offsets.");
+            }
+        });
+    }
+}

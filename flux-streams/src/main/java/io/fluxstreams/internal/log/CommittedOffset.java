@@ -1,4 +1,0 @@
-package io.fluxstreams.internal.log;
-
-/** What the group keeps for one input partition: the next offset to read, and the metadata beside it. */
-public record CommittedOffset(long offset, UnannouncedTimes unannounced) {}

@@ -1,7 +1,0 @@
-/**
- * Records as bytes on their way from and to the log, and the marks and layouts that several operators share. Not API.
- */
-@NullMarked
-package io.fluxstreams.internal.log;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,102 @@
+package io.fluxstreams.internal.operator.join;
+
+import io.fluxstreams.internal.format.LengthPrefixed;
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.record.StreamRecord;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a stream's records into rows of a store, and back.
+ *
+ * <p>A row is the number of headers, each header's name (UTF-8) and value, and then the record's value. The number is a
+ * big-endian int32, and so is the length before each name and header value, with -1 for null. The key {@code 0x00} has
+ * the next sequence number (int64), which keeps records of equal key and timestamp apart, even in a compacted changelog.
+ */
+final class BufferedRecordCodec<K, V> {
+    private static final byte[] SEQUENCE = {0};
+    private static final Header[] NO_HEADERS = {};
+
+    private final CachedStore<byte[]> store;
+    private final TopicCodec<K> keys;
+    private final TopicCodec<V> values;
+    private long sequence;
+
+    BufferedRecordCodec(CachedStore<byte[]> store, Serde<K> keySerde, Serde<V> valueSerde) {
+        this.store = store;
+        this.keys = store.codec(keySerde);
+        this.values = store.codec(valueSerde);
+        byte[] stored = store.read(store.slot(SEQUENCE));
+        this.sequence = stored == null ? 0 : ByteBuffer.wrap(stored).getLong();
+    }
+
+    long nextSequence() {
+        store.put(
+                SEQUENCE, ByteBuffer.allocate(Long.BYTES).putLong(sequence + 1).array(), 0);
+        return sequence++;
+    }
+
+    byte[] key(K key) {
+        return keys.write(key);
+    }
+
+    /** The row of a record whose value is not null. */
+    byte[] row(StreamRecord<K, V> record) {
+        byte[] value = values.write(Objects.requireNonNull(record.value()));
+        Header[] headers = record.hasHeaders() ? record.headers().toArray() : NO_HEADERS;
+        int size = Integer.BYTES + value.length;
+        for (Header header : headers) {
+            size += LengthPrefixed.size(name(header)) + LengthPrefixed.size(header.value());
+        }
+        ByteBuffer out = ByteBuffer.allocate(size).putInt(headers.length);
+        for (Header header : headers) {
+            LengthPrefixed.put(out, name(header));
+            LengthPrefixed.put(out, header.value());
+        }
+        return out.put(value).array();
+    }
+
+    V value(byte[] row) {
+        ByteBuffer in = ByteBuffer.wrap(row);
+        headers(in);
+        return rest(in);
+    }
+
+    StreamRecord<K, V> record(byte[] key, byte[] row, long timestamp) {
+        ByteBuffer in = ByteBuffer.wrap(row);
+        Headers headers = headers(in);
+        StreamRecord<K, V> record = StreamRecord.of(keys.read(key), rest(in), timestamp);
+        return headers == null ? record : record.withHeaders(headers);
+    }
+
+    private V rest(ByteBuffer in) {
+        byte[] value = new byte[in.remaining()];
+        in.get(value);
+        return values.read(value);
+    }
+
+    private static @Nullable Headers headers(ByteBuffer in) {
+        int count = in.getInt();
+        if (count == 0) {
+            return null;
+        }
+        Headers headers = new RecordHeaders();
+        for (int i = 0; i < count; i++) {
+            headers.add(
+                    new String(Objects.requireNonNull(LengthPrefixed.get(in)), StandardCharsets.UTF_8),
+                    LengthPrefixed.get(in));
+        }
+        return headers;
+    }
+
+    private static byte[] name(Header header) {
+        return header.key().getBytes(StandardCharsets.UTF_8);
+    }
+}

@@ -1,0 +1,101 @@
+package io.fluxstreams.internal.operator.join;
+
+import io.fluxstreams.internal.format.ValueFormat;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the two halves of a foreign-key join tell each other. A left row subscribes to the right row that it refers to,
+ * and is told that row at once and whenever it changes. Keys and values inside a message stay serialized.
+ */
+public final class ForeignKeyMessages {
+    /** The format {@link ValueFormat#REQUEST}: the action (int8; 0, 1 or 2 in the order below) and the left key. */
+    public static final Serde<Request> REQUESTS = Serdes.serdeFrom(
+            (topic, request) -> ValueFormat.REQUEST.wrap(request.encode()),
+            (topic, bytes) -> Request.decode(ValueFormat.REQUEST.unwrap(topic, bytes)));
+
+    /**
+     * The format {@link ValueFormat#RESPONSE}: flags (int8; 1 if it answers a request, 2 if there is a right row), the length
+     * of the right key (big-endian int32), that key, and the right row.
+     */
+    public static final Serde<Response> RESPONSES = Serdes.serdeFrom(
+            (topic, response) -> ValueFormat.RESPONSE.wrap(response.encode()),
+            (topic, bytes) -> Response.decode(ValueFormat.RESPONSE.unwrap(topic, bytes)));
+
+    private ForeignKeyMessages() {}
+
+    /** What a request asks for. */
+    enum Action {
+        SUBSCRIBE(0),
+        UNSUBSCRIBE(1),
+        UNSUBSCRIBE_AND_ANSWER(2);
+
+        private static final Action[] BY_CODE = values();
+
+        private final byte code;
+
+        Action(int code) {
+            this.code = (byte) code;
+        }
+    }
+
+    /** Travels under the right key. */
+    public static final class Request {
+        final Action action;
+        final byte[] leftKey;
+
+        Request(Action action, byte[] leftKey) {
+            this.action = action;
+            this.leftKey = leftKey;
+        }
+
+        private byte[] encode() {
+            return ByteBuffer.allocate(1 + leftKey.length)
+                    .put(action.code)
+                    .put(leftKey)
+                    .array();
+        }
+
+        private static Request decode(byte[] bytes) {
+            return new Request(Action.BY_CODE[bytes[0]], Arrays.copyOfRange(bytes, 1, bytes.length));
+        }
+    }
+
+    /** Travels under the left key. */
+    public static final class Response {
+        private static final int ANSWER = 1;
+        private static final int HAS_ROW = 2;
+        private static final int KEY_AT = 1 + Integer.BYTES;
+
+        /** Whether a change of the left row brought it about, rather than one of the right row. */
+        final boolean answer;
+
+        final byte[] rightKey;
+        final byte @Nullable [] rightRow;
+
+        Response(boolean answer, byte[] rightKey, byte @Nullable [] rightRow) {
+            this.answer = answer;
+            this.rightKey = rightKey;
+            this.rightRow = rightRow;
+        }
+
+        private byte[] encode() {
+            ByteBuffer out = ByteBuffer.allocate(KEY_AT + rightKey.length + (rightRow == null ? 0 : rightRow.length))
+                    .put((byte) ((answer ? ANSWER : 0) | (rightRow == null ? 0 : HAS_ROW)))
+                    .putInt(rightKey.length)
+                    .put(rightKey);
+            return (rightRow == null ? out : out.put(rightRow)).array();
+        }
+
+        private static Response decode(byte[] bytes) {
+            int rowAt = KEY_AT + ByteBuffer.wrap(bytes).getInt(1);
+            return new Response(
+                    (bytes[0] & ANSWER) != 0,
+                    Arrays.copyOfRange(bytes, KEY_AT, rowAt),
+                    (bytes[0] & HAS_ROW) == 0 ? null : Arrays.copyOfRange(bytes, rowAt, bytes.length));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.fluxstreams.internal.operator.join;
+
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Response;
+import io.fluxstreams.internal.operator.table.RowChange;
+import io.fluxstreams.internal.operator.table.StoredTable;
+import io.fluxstreams.internal.operator.table.TableLookup;
+import io.fluxstreams.internal.operator.table.TableWriter;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.record.StreamRecord;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the result of a foreign-key join, from the responses of the right side.
+ *
+ * <p>Responses from different right rows can overtake each other, but those from one row come in order, and every
+ * change of a left row asks for another. So it is enough to join each response to the left row as it is now, and to
+ * ignore it if that refers to another right row by then.
+ */
+public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K, Response> {
+    private final OperatorContext context;
+    private final ForeignKeyJoin<K, L, F, R> join;
+    private final BiFunction<? super L, ? super R, ? extends O> joiner;
+    private final TableLookup<K, L> lefts;
+    private final TableLookup<K, O> results;
+    private final TableWriter<K, O, O> writer;
+    private final boolean versioned;
+    private final TopicCodec<F> rightKeys;
+    private final TopicCodec<R> rightValues;
+
+    public ForeignKeyResponseJoiner(
+            OperatorContext context,
+            ForeignKeyJoin<K, L, F, R> join,
+            BiFunction<? super L, ? super R, ? extends O> joiner,
+            TableLookup<K, L> lefts,
+            StoredTable<K, O, O> result) {
+        this.context = context;
+        this.join = join;
+        this.joiner = joiner;
+        this.lefts = lefts;
+        this.results = result.open(context);
+        this.writer = new TableWriter<>(context, result);
+        this.versioned = result.history() != null;
+        this.rightKeys = join.codec(context, join.rightKeys());
+        this.rightValues = join.codec(context, join.rightValues());
+    }
+
+    /** The parents are the responses and the left table. */
+    @Override
+    public Operator<?, ?> input(int parent) {
+        return parent == 0 ? this : (Operator<K, RowChange<L>>) this::leftChanged;
+    }
+
+    @Override
+    public void start() {
+        writer.start();
+    }
+
+    @Override
+    public void accept(StreamRecord<K, Response> record) {
+        K key = Objects.requireNonNull(record.key());
+        Response response = Objects.requireNonNull(record.value());
+        TableLookup.Found<L> left = lefts.get(key);
+        F foreignKey = left == null ? null : join.foreignKeyAgain(key, left.value());
+        if (left == null || foreignKey == null) {
+            if (!join.kind().keepsLeft()) {
+                resolve(record, key, null, null);
+            }
+        } else if (Arrays.equals(rightKeys.write(foreignKey), response.rightKey)) {
+            long timestamp = response.answer ? Math.max(record.timestamp(), left.timestamp()) : record.timestamp();
+            R right = response.rightRow == null ? null : rightValues.read(response.rightRow);
+            resolve(record.withTimestamp(timestamp), key, left.value(), right);
+        }
+    }
+
+    /** A left join's row that is deleted, or refers to nothing, needs no word from the right side. */
+    private void leftChanged(StreamRecord<K, RowChange<L>> record) {
+        K key = Objects.requireNonNull(record.key());
+        L row = Objects.requireNonNull(record.value()).after();
+        if (join.kind().keepsLeft() && join.foreignKeyAgain(key, row) == null) {
+            resolve(record, key, row, null);
+        }
+    }
+
+    private void resolve(StreamRecord<K, ?> cause, K key, @Nullable L left, @Nullable R right) {
+        O result = null;
+        try {
+            result = left != null && (right != null || join.kind().keepsLeft()) ? joiner.apply(left, right) : null;
+        } catch (RuntimeException e) {
+            context.fail(cause, Phase.PROCESSING, e);
+        }
+        TableLookup.Found<O> old = results.get(key);
+        if (old == null
+                ? result == null
+                : old.timestamp() == cause.timestamp() && Objects.deepEquals(old.value(), result)) {
+            return;
+        }
+        if (versioned) {
+            // The newest result must become the current row, even if its timestamp is not the greatest.
+            writer.update(cause.withValue(result), key, (replaced, value) -> value);
+        } else {
+            writer.put(cause, key, result);
+        }
+    }
+}

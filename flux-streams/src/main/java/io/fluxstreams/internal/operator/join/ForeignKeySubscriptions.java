@@ -1,0 +1,156 @@
+package io.fluxstreams.internal.operator.join;
+
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.format.ValueFormat;
+import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Action;
+import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Request;
+import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Response;
+import io.fluxstreams.internal.operator.table.RowChange;
+import io.fluxstreams.internal.operator.table.TableLookup;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.store.CacheEntry;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.StoredRow;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.state.KeyRange;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The right half of a foreign-key join. It answers requests, and tells every subscriber of a right row when that
+ * changes: in pages, between which epochs can commit, so that the number of subscribers has no limit.
+ *
+ * <p>Values are in the format {@link ValueFormat#SUBSCRIPTIONS}. A subscription is an empty value under {@code 0x01}, the
+ * length of the right key (big-endian int32), the right key and the left key. While a change is being told, the key of
+ * the last subscription that has had it is kept under {@code 0x02} and the right key, with the change's timestamp.
+ *
+ * <p>The key {@code 0x00} is never written here. A later release that changes the keys puts its version there.
+ */
+public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Request> {
+    private static final byte[] FORMAT = {0};
+    private static final byte SUBSCRIPTION = 1;
+    private static final byte PROGRESS = 2;
+    private static final int PAGE = 64;
+    private static final byte[] EMPTY = {};
+
+    private final OperatorContext context;
+    private final Downstream<K, Response> downstream;
+    private final CachedStore<byte[]> store;
+    private final TableLookup<F, R> rights;
+    private final TopicCodec<K> leftKeys;
+    private final TopicCodec<F> rightKeys;
+    private final TopicCodec<R> rightValues;
+
+    public ForeignKeySubscriptions(OperatorContext context, ForeignKeyJoin<K, ?, F, R> join, TableLookup<F, R> rights) {
+        this.context = context;
+        this.downstream = context.downstream();
+        this.store = context.store(join.subscriptions());
+        this.rights = rights;
+        this.leftKeys = join.codec(context, join.leftKeys());
+        this.rightKeys = join.codec(context, join.rightKeys());
+        this.rightValues = join.codec(context, join.rightValues());
+    }
+
+    /** The parents are the requests and the right table. */
+    @Override
+    public Operator<?, ?> input(int parent) {
+        return parent == 0 ? this : (Operator<F, RowChange<R>>) this::rightChanged;
+    }
+
+    @Override
+    public void start() {
+        // The serde refuses a later version.
+        store.read(store.slot(FORMAT));
+        for (StoredRow<byte[]> progress : store.scan(KeyRange.prefix(new byte[] {PROGRESS}), Integer.MAX_VALUE)) {
+            F key = rightKeys.read(Arrays.copyOfRange(progress.key(), 1, progress.key().length));
+            continueLater(StreamRecord.of(key, null, progress.timestamp()), progress.key());
+        }
+    }
+
+    @Override
+    public void accept(StreamRecord<F, Request> record) {
+        F key = Objects.requireNonNull(record.key());
+        Request request = Objects.requireNonNull(record.value());
+        byte[] rightKey = rightKeys.write(key);
+        byte[] subscription = subscriptionKey(rightKey, request.leftKey);
+        store.put(subscription, request.action == Action.SUBSCRIBE ? EMPTY : null, record.timestamp());
+        if (request.action != Action.UNSUBSCRIBE) {
+            TableLookup.Found<R> row = rights.get(key);
+            Response response = new Response(true, rightKey, row == null ? null : rightValues.write(row.value()));
+            downstream.forward(record.with(leftKeys.read(request.leftKey), response)
+                    .withTimestamp(Math.max(record.timestamp(), row == null ? 0 : row.timestamp())));
+        }
+    }
+
+    private void rightChanged(StreamRecord<F, RowChange<R>> record) {
+        RowChange<R> change = Objects.requireNonNull(record.value());
+        if (change.before() == null && change.after() == null) {
+            return;
+        }
+        byte[] rightKey = rightKeys.write(Objects.requireNonNull(record.key()));
+        byte[] last = tellPage(record, change.after(), rightKey, null);
+        if (last != null) {
+            // If an earlier change of the row is still being told, this one takes its place.
+            byte[] progressKey = ByteBuffer.allocate(1 + rightKey.length)
+                    .put(PROGRESS)
+                    .put(rightKey)
+                    .array();
+            store.put(progressKey, last, record.timestamp());
+            continueLater(record.withValue(null), progressKey);
+        }
+    }
+
+    private void continueLater(StreamRecord<F, ?> cause, byte[] progressKey) {
+        F key = Objects.requireNonNull(cause.key());
+        byte[] rightKey = Arrays.copyOfRange(progressKey, 1, progressKey.length);
+        context.defer(() -> {
+            CacheEntry<byte[]> progress = store.slot(progressKey);
+            byte[] after = store.read(progress);
+            if (after == null) {
+                return false;
+            }
+            byte[] last = null;
+            try {
+                TableLookup.Found<R> row = rights.get(key);
+                R value = row == null ? null : row.value();
+                last = tellPage(cause.withTimestamp(progress.timestamp()), value, rightKey, after);
+            } catch (RuntimeException e) {
+                context.fail(cause, Phase.PROCESSING, e);
+            }
+            store.write(progress, last, progress.timestamp());
+            return last != null;
+        });
+    }
+
+    /** Tells the next subscribers of a right row, and gives the key of the last subscription if there may be more. */
+    private byte @Nullable [] tellPage(
+            StreamRecord<F, ?> cause, @Nullable R row, byte[] rightKey, byte @Nullable [] after) {
+        byte[] prefix = subscriptionKey(rightKey, EMPTY);
+        KeyRange all = KeyRange.prefix(prefix);
+        List<StoredRow<byte[]>> page = store.scan(after == null ? all : all.after(after), PAGE);
+        if (page.isEmpty()) {
+            return null;
+        }
+        Response response = new Response(false, rightKey, row == null ? null : rightValues.write(row));
+        for (StoredRow<byte[]> subscription : page) {
+            byte[] leftKey = Arrays.copyOfRange(subscription.key(), prefix.length, subscription.key().length);
+            downstream.forward(cause.with(leftKeys.read(leftKey), response));
+        }
+        return page.size() < PAGE ? null : page.get(PAGE - 1).key();
+    }
+
+    private static byte[] subscriptionKey(byte[] rightKey, byte[] leftKey) {
+        return ByteBuffer.allocate(1 + Integer.BYTES + rightKey.length + leftKey.length)
+                .put(SUBSCRIPTION)
+                .putInt(rightKey.length)
+                .put(rightKey)
+                .put(leftKey)
+                .array();
+    }
+}

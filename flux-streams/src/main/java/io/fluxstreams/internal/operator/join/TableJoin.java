@@ -1,0 +1,58 @@
+package io.fluxstreams.internal.operator.join;
+
+import io.fluxstreams.internal.operator.table.TableLookup;
+import io.fluxstreams.internal.plan.OperatorContext;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** A table that is a function of two others, key by key, and so needs no store. */
+public final class TableJoin<K, L, R, O> implements TableLookup.Factory<K, O> {
+    final JoinKind kind;
+    final TableLookup.Factory<K, L> left;
+    final TableLookup.Factory<K, R> right;
+    private final BiFunction<? super L, ? super R, ? extends O> joiner;
+
+    public TableJoin(
+            JoinKind kind,
+            TableLookup.Factory<K, L> left,
+            TableLookup.Factory<K, R> right,
+            BiFunction<? super L, ? super R, ? extends O> joiner) {
+        this.kind = kind;
+        this.left = left;
+        this.right = right;
+        this.joiner = joiner;
+    }
+
+    @Override
+    public TableLookup<K, O> open(OperatorContext context) {
+        TableLookup<K, L> lefts = left.open(context);
+        TableLookup<K, R> rights = right.open(context);
+        return key -> {
+            TableLookup.Found<L> l = lefts.get(key);
+            TableLookup.Found<R> r = rights.get(key);
+            O value = applyAgain(l == null ? null : l.value(), r == null ? null : r.value());
+            long timestamp = Math.max(l == null ? 0 : l.timestamp(), r == null ? 0 : r.timestamp());
+            return value == null ? null : new TableLookup.Found<>(value, timestamp);
+        };
+    }
+
+    /** Whether these two make a row of the join. */
+    boolean pairs(@Nullable L l, @Nullable R r) {
+        return l != null ? r != null || kind.keepsLeft() : r != null && kind.keepsRight();
+    }
+
+    @Nullable
+    O apply(@Nullable L l, @Nullable R r) {
+        return pairs(l, r) ? joiner.apply(l, r) : null;
+    }
+
+    /** A pair on which the joiner fails has met the error policy when it was new, and since counts as no row. */
+    @Nullable
+    O applyAgain(@Nullable L l, @Nullable R r) {
+        try {
+            return apply(l, r);
+        } catch (RuntimeException alreadyReported) {
+            return null;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package io.fluxstreams.internal.operator.table;
+
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import java.util.Objects;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table that is a function of another, row by row, and so needs no store. The function gives null for no row. It runs
+ * on old values too, and again on each lookup.
+ */
+public final class DerivedTable<K, V, R> {
+    private final BiFunction<? super K, ? super V, ? extends R> function;
+    private final boolean forwardsNothingToNothing;
+
+    /** With {@code forwardsNothingToNothing}, a change from no row to no row is passed on as a tombstone. */
+    public DerivedTable(BiFunction<? super K, ? super V, ? extends R> function, boolean forwardsNothingToNothing) {
+        this.function = function;
+        this.forwardsNothingToNothing = forwardsNothingToNothing;
+    }
+
+    public Operator<K, RowChange<V>> operator(OperatorContext context) {
+        Downstream<K, RowChange<R>> downstream = context.downstream();
+        return record -> {
+            RowChange<V> change = Objects.requireNonNull(record.value());
+            R before = applyAgain(record.key(), change.before());
+            R after = null;
+            try {
+                after = change.after() == null ? null : function.apply(record.key(), change.after());
+            } catch (RuntimeException e) {
+                context.fail(record, Phase.PROCESSING, e);
+                if (before == null) {
+                    return;
+                }
+            }
+            if (before != null || after != null || forwardsNothingToNothing) {
+                downstream.forward(record.withValue(new RowChange<>(before, after)));
+            }
+        };
+    }
+
+    public TableLookup.Factory<K, R> lookup(TableLookup.Factory<K, V> parent) {
+        return new TableLookup.Factory<>() {
+            @Override
+            public TableLookup<K, R> open(OperatorContext context) {
+                return new Derived(parent.open(context));
+            }
+
+            @Override
+            public VersionHistory.@Nullable Spec history() {
+                return parent.history();
+            }
+        };
+    }
+
+    /** A value on which the function fails has met the error policy when it was new, and since counts as no row. */
+    private @Nullable R applyAgain(@Nullable K key, @Nullable V value) {
+        try {
+            return value == null ? null : function.apply(key, value);
+        } catch (RuntimeException alreadyReported) {
+            return null;
+        }
+    }
+
+    private final class Derived implements TableLookup<K, R> {
+        private final TableLookup<K, V> rows;
+
+        Derived(TableLookup<K, V> rows) {
+            this.rows = rows;
+        }
+
+        @Override
+        public @Nullable Found<R> get(K key) {
+            return derive(key, rows.get(key));
+        }
+
+        @Override
+        public @Nullable Found<R> asOf(K key, long timestamp) {
+            return derive(key, rows.asOf(key, timestamp));
+        }
+
+        private @Nullable Found<R> derive(K key, @Nullable Found<V> row) {
+            R value = row == null ? null : applyAgain(key, row.value());
+            return row == null || value == null ? null : new Found<>(value, row.timestamp());
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package io.fluxstreams.internal.operator.table;
+
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CacheEntry;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.StoredRow;
+import io.fluxstreams.record.StreamRecord;
+import java.util.Objects;
+import org.apache.kafka.common.serialization.Serde;
+
+/** Holds each key's changes in a store for an interval, and then passes them on as one. */
+public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
+    private final Downstream<K, RowChange<V>> downstream;
+    private final CachedStore<RowChange<V>> held;
+    private final TopicCodec<K> keys;
+    private final Expiry intervals;
+
+    public RateLimiter(OperatorContext context, StoreSpec<RowChange<V>> store, Serde<K> keySerde, Expiry.Spec spec) {
+        this.downstream = context.downstream();
+        this.held = context.store(store);
+        this.keys = held.codec(keySerde);
+        this.intervals = new Expiry(context, spec, (key, time) -> release(key)).holdingTimeBack();
+    }
+
+    /** Shows each row as it was last passed on. */
+    public static <K, V> TableLookup.Factory<K, V> lookup(
+            TableLookup.Factory<K, V> parent, StoreSpec<RowChange<V>> store, Serde<K> keySerde) {
+        return context -> {
+            TableLookup<K, V> current = parent.open(context);
+            CachedStore<RowChange<V>> held = context.store(store);
+            TopicCodec<K> keys = held.codec(keySerde);
+            return key -> {
+                StoredRow<RowChange<V>> change = held.get(keys.write(key));
+                if (change == null) {
+                    return current.get(key);
+                }
+                V before = change.value().before();
+                return before == null ? null : new TableLookup.Found<>(before, change.timestamp());
+            };
+        };
+    }
+
+    @Override
+    public void start() {
+        intervals.start();
+    }
+
+    @Override
+    public void accept(StreamRecord<K, RowChange<V>> record) {
+        RowChange<V> change = Objects.requireNonNull(record.value());
+        CacheEntry<RowChange<V>> slot = held.slot(keys.write(Objects.requireNonNull(record.key())));
+        RowChange<V> earlier = held.read(slot);
+        held.write(
+                slot, earlier == null ? change : new RowChange<>(earlier.before(), change.after()), record.timestamp());
+        if (earlier == null) {
+            intervals.afterUpdate(slot.key(), record.timestamp());
+        }
+        // Only now may time move, so that the update which ends an interval is part of it.
+        intervals.beforeUpdate(slot.key(), record.timestamp());
+    }
+
+    private void release(byte[] key) {
+        StoredRow<RowChange<V>> change = held.get(key);
+        if (change != null) {
+            held.put(key, null, change.timestamp());
+            downstream.forward(StreamRecord.of(keys.read(key.clone()), change.value(), change.timestamp()));
+        }
+    }
+}

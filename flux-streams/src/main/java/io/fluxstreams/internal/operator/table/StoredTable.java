@@ -1,0 +1,89 @@
+package io.fluxstreams.internal.operator.table;
+
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CacheEntry;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.TableSpec;
+import org.jspecify.annotations.Nullable;
+
+/** A table that has a store of its own, with one row per key. Changed only while the topology is being built. */
+public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
+    private final TableSpec<K, S, V> spec;
+    private Expiry.@Nullable Spec expiry;
+    private VersionHistory.@Nullable Spec history;
+
+    public StoredTable(TableSpec<K, S, V> spec) {
+        this.spec = spec;
+    }
+
+    public TableSpec<K, S, V> spec() {
+        return spec;
+    }
+
+    public Expiry.@Nullable Spec expiry() {
+        return expiry;
+    }
+
+    public void expire(Expiry.Spec expiry) {
+        this.expiry = expiry;
+    }
+
+    @Override
+    public VersionHistory.@Nullable Spec history() {
+        return history;
+    }
+
+    public void keep(VersionHistory.Spec history) {
+        this.history = history;
+    }
+
+    @Override
+    public TableLookup<K, V> open(OperatorContext context) {
+        return new Reader(context);
+    }
+
+    private final class Reader implements TableLookup<K, V> {
+        private final OperatorContext context;
+        private final CachedStore<S> store;
+        private final @Nullable CachedStore<byte[]> versions;
+        private final TopicCodec<K> keys;
+        private final TopicCodec<S> rows;
+
+        Reader(OperatorContext context) {
+            this.context = context;
+            this.store = context.store(spec.store());
+            this.versions = history == null ? null : context.store(history.store());
+            this.keys = store.codec(spec.keySerde());
+            this.rows = store.codec(spec.store().serde());
+        }
+
+        @Override
+        public @Nullable Found<V> get(K key) {
+            return current(store.slot(keys.write(key)));
+        }
+
+        @Override
+        public @Nullable Found<V> asOf(K key, long timestamp) {
+            CacheEntry<S> slot = store.slot(keys.write(key));
+            if (versions == null || (slot.exists() && slot.timestamp() <= timestamp)) {
+                return current(slot);
+            }
+            if (!VersionHistory.reaches(versions, timestamp)) {
+                context.drop("beyond-history");
+                return null;
+            }
+            Found<S> version = VersionHistory.find(versions, rows, slot.key(), timestamp);
+            return version == null ? null : finished(version.value(), version.timestamp());
+        }
+
+        private @Nullable Found<V> current(CacheEntry<S> slot) {
+            return finished(store.read(slot), slot.timestamp());
+        }
+
+        private @Nullable Found<V> finished(@Nullable S stored, long timestamp) {
+            V value = stored == null ? null : spec.finish().apply(stored);
+            return value == null ? null : new Found<>(value, timestamp);
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.fluxstreams.internal.operator.table;
+
+import io.fluxstreams.internal.plan.OperatorContext;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a table's current rows, uncommitted ones included, inside a task that holds it. */
+@FunctionalInterface
+public interface TableLookup<K, V> {
+    /** The row of a key, or null. The caller may keep and change the value. */
+    @Nullable
+    Found<V> get(K key);
+
+    /** The row as it was at a time if the table is versioned, and otherwise as it is. */
+    default @Nullable Found<V> asOf(K key, long timestamp) {
+        return get(key);
+    }
+
+    record Found<V>(V value, long timestamp) {}
+
+    /** Binds a table to a task. */
+    @FunctionalInterface
+    interface Factory<K, V> {
+        TableLookup<K, V> open(OperatorContext context);
+
+        /** The history behind {@link TableLookup#asOf}; null if the table is not versioned. */
+        default VersionHistory.@Nullable Spec history() {
+            return null;
+        }
+    }
+}

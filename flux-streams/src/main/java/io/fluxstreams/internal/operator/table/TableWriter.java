@@ -1,0 +1,146 @@
+package io.fluxstreams.internal.operator.table;
+
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CacheEntry;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.record.StreamRecord;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The one way in which a {@link StoredTable}'s rows change: it updates the store and tells the table's children. */
+public final class TableWriter<K, S, V> {
+    private final OperatorContext context;
+    private final CachedStore<S> store;
+    private final TopicCodec<K> keys;
+    private final Function<S, V> finish;
+    private final @Nullable Expiry expiry;
+    private final @Nullable VersionHistory<S> history;
+
+    /** Null if the table has no children, which spares making the old and new values. */
+    private final @Nullable Downstream<K, RowChange<V>> downstream;
+
+    public TableWriter(OperatorContext context, StoredTable<K, S, V> table) {
+        this.context = context;
+        this.store = context.store(table.spec().store());
+        this.keys = store.codec(table.spec().keySerde());
+        this.finish = table.spec().finish();
+        this.downstream = context.hasChildren() ? context.downstream() : null;
+        Expiry.Spec spec = table.expiry();
+        this.expiry = spec == null ? null : new Expiry(context, spec, this::expire);
+        VersionHistory.Spec versions = table.history();
+        if (versions == null) {
+            this.history = null;
+        } else {
+            EventClock clock = expiry == null ? null : expiry.clock();
+            TopicCodec<S> rows = store.codec(table.spec().store().serde());
+            this.history =
+                    new VersionHistory<>(context, versions, rows, clock != null ? clock : context.clock(now -> {}));
+        }
+    }
+
+    public void start() {
+        if (expiry != null) {
+            expiry.start();
+        }
+    }
+
+    /**
+     * Replaces a row by a value that others may hold too, or deletes it. In a versioned table, an update that is older
+     * than the row changes only the history, and one that is older than the history is late.
+     */
+    public void put(StreamRecord<K, ?> record, K key, @Nullable S value) {
+        CacheEntry<S> slot = open(record, key);
+        if (history != null && !history.observe(record.timestamp())) {
+            context.drop("late");
+            return;
+        }
+        VersionHistory.Version<S> old = current(slot);
+        if (history != null && old != null && record.timestamp() < old.since()) {
+            history.insert(slot.key(), value, record.timestamp(), old.since());
+            return;
+        }
+        V before = visible(slot);
+        store.write(slot, value, record.timestamp());
+        archive(slot, old);
+        changed(record, slot, before);
+    }
+
+    /**
+     * Changes a row by a function of its stored value, null if none, and the record's value. The function may work in
+     * place. The row's timestamp becomes the greatest so far.
+     */
+    public <I> void update(StreamRecord<K, I> record, K key, BiFunction<S, I, S> function) {
+        CacheEntry<S> slot = open(record, key);
+        if (history != null) {
+            history.observe(record.timestamp());
+        }
+        VersionHistory.Version<S> old = current(slot);
+        V before = visible(slot);
+        long since = old != null ? old.since() : slot.exists() ? slot.timestamp() : 0;
+        long timestamp = Math.max(since, record.timestamp());
+        // A new accumulator may have adopted the record's value, or a part of it, which others hold too.
+        boolean fresh = !slot.exists();
+        S after = function.apply(store.edit(slot), record.value());
+        if (fresh || after == record.value()) {
+            store.write(slot, after, timestamp);
+        } else {
+            store.update(slot, after, timestamp);
+        }
+        archive(slot, old);
+        changed(record, slot, before);
+    }
+
+    /** The row's latest version; null if it has none, or the table is not versioned. */
+    private VersionHistory.@Nullable Version<S> current(CacheEntry<S> slot) {
+        return history == null ? null : history.latest(slot, store.read(slot));
+    }
+
+    private void archive(CacheEntry<S> slot, VersionHistory.@Nullable Version<S> old) {
+        if (history != null) {
+            history.replaced(slot, old);
+        }
+    }
+
+    private CacheEntry<S> open(StreamRecord<K, ?> record, K key) {
+        byte[] bytes = keys.write(key);
+        if (expiry != null) {
+            expiry.beforeUpdate(bytes, record.timestamp());
+        }
+        return store.slot(bytes);
+    }
+
+    private void changed(StreamRecord<K, ?> record, CacheEntry<S> slot, @Nullable V before) {
+        slot.causedBy(record);
+        if (expiry != null) {
+            expiry.afterUpdate(slot.key(), slot.timestamp());
+        }
+        if (downstream != null) {
+            StreamRecord<K, RowChange<V>> change = record.withValue(new RowChange<>(before, visible(slot)));
+            downstream.forward(
+                    slot.timestamp() == record.timestamp() ? change : change.withTimestamp(slot.timestamp()));
+        }
+    }
+
+    private void expire(byte[] key, long timestamp) {
+        CacheEntry<S> slot = store.slot(key);
+        if (slot.exists()) {
+            V before = visible(slot);
+            VersionHistory.Version<S> old = current(slot);
+            store.update(slot, null, old == null ? timestamp : Math.max(timestamp, old.since()));
+            archive(slot, old);
+            if (downstream != null) {
+                downstream.forward(StreamRecord.of(keys.read(key.clone()), new RowChange<>(before, null), timestamp));
+            }
+        }
+    }
+
+    /** A copy of the row's value for the children, if there are any. */
+    private @Nullable V visible(CacheEntry<S> slot) {
+        S stored = downstream == null ? null : store.read(slot);
+        return stored == null ? null : finish.apply(stored);
+    }
+}

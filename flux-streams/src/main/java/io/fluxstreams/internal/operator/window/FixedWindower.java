@@ -1,0 +1,82 @@
+package io.fluxstreams.internal.operator.window;
+
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.store.CacheEntry;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.WindowKeys;
+import io.fluxstreams.record.StreamRecord;
+import java.util.Arrays;
+
+/** Tumbling and hopping windows, whose bounds follow from the timestamp alone. */
+final class FixedWindower<K, I, A, R> implements Windower<K, I> {
+    private static final int HASH_BITS = 14;
+
+    private final WindowSpec shape;
+    private final WindowRows<K, I, A, R> rows;
+    private final CachedStore<A> store;
+    private final WindowLifecycle lifecycle;
+
+    /** For each hash of a key, an end that none of its windows exceeds. A later window need not be sought on disk. */
+    private final long[] greatestEnds = new long[1 << HASH_BITS];
+
+    FixedWindower(WindowSpec shape, WindowRows<K, I, A, R> rows, WindowLifecycle lifecycle) {
+        this.shape = shape;
+        this.rows = rows;
+        this.store = rows.store();
+        this.lifecycle = lifecycle;
+        Arrays.fill(greatestEnds, lifecycle.greatestEnd());
+    }
+
+    @Override
+    public Outcome add(StreamRecord<K, I> record, byte[] key) {
+        long timestamp = record.timestamp();
+        int hash = (Arrays.hashCode(key) * 0x9E3779B9) >>> (Integer.SIZE - HASH_BITS);
+        boolean taken = false;
+        boolean missed = false;
+        for (long start = shape.firstStartEndingAfter(timestamp); ; start += shape.advance()) {
+            long end = Times.plus(start, shape.size());
+            if (lifecycle.isClosed(end)) {
+                missed = true;
+            } else {
+                byte[] rowKey = WindowKeys.encode(key, start, end);
+                if (end > greatestEnds[hash]) {
+                    greatestEnds[hash] = end;
+                    create(rowKey, end, record);
+                } else {
+                    update(store.slot(rowKey), end, record);
+                }
+                taken = true;
+            }
+            if (timestamp - start < shape.advance()) {
+                return Outcome.of(taken, missed);
+            }
+        }
+    }
+
+    @Override
+    public void expire(byte[] rowKey, long timestamp) {
+        store.put(rowKey, null, timestamp);
+    }
+
+    private void create(byte[] rowKey, long end, StreamRecord<K, I> record) {
+        A accumulator = rows.fold(null, record);
+        store.put(rowKey, accumulator, record.timestamp());
+        CacheEntry<A> slot = store.slot(rowKey);
+        slot.causedBy(record);
+        if (accumulator != null) {
+            lifecycle.opened(rowKey, end);
+        }
+        rows.changed(slot, null, record);
+    }
+
+    private void update(CacheEntry<A> slot, long end, StreamRecord<K, I> record) {
+        boolean existed = slot.exists();
+        R before = rows.visible(slot);
+        long timestamp = existed ? Math.max(slot.timestamp(), record.timestamp()) : record.timestamp();
+        rows.set(slot, rows.fold(store.edit(slot), record), timestamp, record);
+        if (!existed && slot.exists()) {
+            lifecycle.opened(slot.key(), end);
+        }
+        rows.changed(slot, before, record);
+    }
+}

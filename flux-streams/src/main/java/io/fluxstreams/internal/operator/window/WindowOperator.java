@@ -1,0 +1,83 @@
+package io.fluxstreams.internal.operator.window;
+
+import io.fluxstreams.internal.operator.table.RowChange;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.window.Windowed;
+import io.fluxstreams.window.Windows;
+import org.jspecify.annotations.Nullable;
+
+/** Aggregates a stream into a windowed table. */
+public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
+    private final OperatorContext context;
+    private final WindowRows<K, I, A, R> rows;
+    private final WindowLifecycle lifecycle;
+    private final Windower<K, I> windower;
+    private final boolean dropsNullValues;
+    private final @Nullable Downstream<K, I> late;
+
+    /** Either downstream is null if nothing takes those records. */
+    public WindowOperator(
+            OperatorContext context,
+            WindowedStore<K, A, R> spec,
+            WindowAggregator.Factory<I, A> fold,
+            @Nullable Downstream<Windowed<K>, RowChange<R>> results,
+            @Nullable Downstream<K, I> late) {
+        WindowSpec shape = WindowSpec.of(spec.windows());
+        CachedStore<byte[]> index = context.store(spec.index());
+        this.context = context;
+        this.late = late;
+        this.dropsNullValues = shape.kind() == Windows.Kind.SLIDING;
+        this.rows = new WindowRows<>(context, spec, fold, results);
+        this.lifecycle = new WindowLifecycle(context, spec, new WindowLifecycle.Actions() {
+            @Override
+            public void close(byte[] rowKey) {
+                rows.release(rowKey);
+            }
+
+            @Override
+            public void expire(byte[] rowKey, long timestamp) {
+                windower.expire(rowKey, timestamp);
+            }
+        });
+        this.windower = switch (shape.kind()) {
+            case TUMBLING, HOPPING -> new FixedWindower<>(shape, rows, lifecycle);
+            case SLIDING -> new SlidingWindower<>(shape.size(), rows, index, lifecycle);
+            case SESSION -> new SessionWindower<>(shape.size(), spec.aggregator(), rows, index, lifecycle);
+        };
+    }
+
+    @Override
+    public void start() {
+        lifecycle.start();
+    }
+
+    @Override
+    public void accept(StreamRecord<K, I> record) {
+        K key = record.key();
+        if (key == null || (dropsNullValues && record.value() == null)) {
+            context.drop(key == null ? "null-key" : "null-value");
+            return;
+        }
+        byte[] keyBytes = rows.serialize(key);
+        lifecycle.observe(record.timestamp());
+        Windower.Outcome outcome = windower.add(record, keyBytes);
+        if (outcome == Windower.Outcome.SOME) {
+            context.drop("partly-late");
+        } else if (outcome == Windower.Outcome.NONE) {
+            context.drop("late");
+            if (late != null) {
+                late.forward(record);
+            }
+        }
+    }
+
+    @Override
+    public void flush() {
+        rows.flush();
+        lifecycle.flush();
+    }
+}

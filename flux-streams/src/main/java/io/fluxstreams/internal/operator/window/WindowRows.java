@@ -1,0 +1,165 @@
+package io.fluxstreams.internal.operator.window;
+
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.format.TopicEncoder;
+import io.fluxstreams.internal.operator.table.RowChange;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.store.CacheEntry;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.Immutables;
+import io.fluxstreams.internal.store.WindowKeys;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.window.Windowed;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The one way in which a windowed table's rows change: it updates the store, and tells its children and topics. */
+final class WindowRows<K, I, A, R> {
+    private final OperatorContext context;
+    private final CachedStore<A> store;
+    private final TopicCodec<K> keys;
+    private final TopicCodec<A> accumulators;
+    private final WindowAggregator<I, A> fold;
+    private final Function<A, R> finish;
+    private final long expiryDelay;
+    private final List<TopicEncoder<Windowed<K>, R>> topics;
+
+    /** Null where there are no children, or they get the other kind of result. */
+    private final @Nullable Downstream<Windowed<K>, RowChange<R>> updates;
+
+    private final @Nullable Downstream<Windowed<K>, RowChange<R>> finals;
+
+    /** The sessions that began in this epoch. Should they end in it too, the topics need no tombstone. */
+    private final Set<CacheEntry<A>> unpublished = Collections.newSetFromMap(new IdentityHashMap<>());
+
+    WindowRows(
+            OperatorContext context,
+            WindowedStore<K, A, R> spec,
+            WindowAggregator.Factory<I, A> fold,
+            @Nullable Downstream<Windowed<K>, RowChange<R>> children) {
+        WindowSpec shape = WindowSpec.of(spec.windows());
+        this.context = context;
+        this.store = context.store(spec.table().store());
+        this.keys = store.codec(spec.table().keySerde());
+        this.accumulators = store.codec(store.spec().serde());
+        this.fold = fold.create(accumulators);
+        this.finish = spec.table().finish();
+        this.expiryDelay = shape.expiryDelay();
+        this.topics = spec.topics().stream()
+                .map(topic -> new TopicEncoder<>(topic, context::partitionCount))
+                .toList();
+        this.updates = shape.finalResults() ? null : children;
+        this.finals = shape.finalResults() ? children : null;
+    }
+
+    CachedStore<A> store() {
+        return store;
+    }
+
+    byte[] serialize(K key) {
+        return keys.write(key);
+    }
+
+    /** An accumulator, which may be changed in place, with the record's value added. */
+    @Nullable
+    A fold(@Nullable A accumulator, StreamRecord<K, I> record) {
+        A result = fold.apply(accumulator, record.value());
+        // A first accumulator may have adopted the value, which other windows and operators hold too.
+        boolean shared = accumulator == null || result == record.value();
+        return shared && result != null && !Immutables.test(result)
+                ? accumulators.read(accumulators.write(result))
+                : result;
+    }
+
+    /** Sets a row to what a fold gave. */
+    void set(CacheEntry<A> slot, @Nullable A accumulator, long timestamp, StreamRecord<K, I> cause) {
+        store.update(slot, accumulator, timestamp);
+        slot.causedBy(cause);
+    }
+
+    /** A copy of a row's value, if the children will be told of its change. */
+    @Nullable
+    R visible(CacheEntry<A> slot) {
+        return updates == null ? null : result(slot);
+    }
+
+    /** Tells the children that a row has changed from {@code before} to what it is now. */
+    void changed(CacheEntry<A> slot, @Nullable R before, StreamRecord<K, I> cause) {
+        if (updates != null) {
+            announce(slot, before, result(slot), cause);
+        }
+    }
+
+    void announce(CacheEntry<A> slot, @Nullable R before, @Nullable R after, StreamRecord<K, I> cause) {
+        if (updates != null) {
+            Windowed<K> key = new Windowed<>(Objects.requireNonNull(cause.key()), WindowKeys.window(slot.key()));
+            updates.forward(cause.with(key, new RowChange<>(before, after)).withTimestamp(slot.timestamp()));
+        }
+    }
+
+    /** Notes a row that is about to be set for the first time, and is likely to be deleted soon. */
+    void mayVanish(CacheEntry<A> slot) {
+        if (!topics.isEmpty() && slot.timestamp() < 0) {
+            unpublished.add(slot);
+        }
+    }
+
+    /** Gives the children a closed window's result. */
+    void release(byte[] rowKey) {
+        if (finals == null) {
+            return;
+        }
+        StreamRecord<Windowed<K>, RowChange<R>> record;
+        try {
+            CacheEntry<A> slot = store.slot(rowKey);
+            R value = result(slot);
+            if (value == null) {
+                return;
+            }
+            record = StreamRecord.of(keyOf(slot), new RowChange<>(null, value), slot.timestamp());
+        } catch (RuntimeException e) {
+            context.fail(null, Phase.PROCESSING, e);
+            return;
+        }
+        finals.forward(record);
+    }
+
+    /** Writes the epoch's changes to the topics. */
+    void flush() {
+        for (TopicEncoder<Windowed<K>, R> topic : topics) {
+            for (CacheEntry<A> slot : store.changed()) {
+                try {
+                    if (slot.exists() || !(isExpiry(slot) || unpublished.contains(slot))) {
+                        context.write(topic.encode(slot.toRecord(keyOf(slot), result(slot))));
+                    }
+                } catch (RuntimeException e) {
+                    context.fail(null, Phase.WRITING, e);
+                }
+            }
+        }
+        if (!unpublished.isEmpty()) {
+            unpublished.clear();
+        }
+    }
+
+    /** Any other deletion has a timestamp inside the window. */
+    private boolean isExpiry(CacheEntry<A> deleted) {
+        return WindowKeys.window(deleted.key()).end() <= WindowSpec.endBehind(deleted.timestamp(), expiryDelay);
+    }
+
+    private Windowed<K> keyOf(CacheEntry<A> slot) {
+        return new Windowed<>(keys.read(WindowKeys.key(slot.key())), WindowKeys.window(slot.key()));
+    }
+
+    private @Nullable R result(CacheEntry<A> slot) {
+        A stored = store.read(slot);
+        return stored == null ? null : finish.apply(stored);
+    }
+}

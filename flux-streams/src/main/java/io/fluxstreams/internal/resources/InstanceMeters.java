@@ -1,0 +1,79 @@
+package io.fluxstreams.internal.resources;
+
+import io.fluxstreams.internal.kafka.ClientMeters;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** The runtime's metrics. The manual's page on operating lists them. */
+public final class InstanceMeters implements AutoCloseable {
+    private static final String PREFIX = "flux.streams.";
+
+    private final MeterRegistry registry;
+    private final Tags tags;
+    private final ClientMeters clients;
+    private final Timer commits;
+    private final Counter commitRetries;
+    private final Counter recoveries;
+    private final Counter rebalances;
+    private final Counter restored;
+    private final List<Meter> gauges = new CopyOnWriteArrayList<>();
+
+    /** The clients' many metrics are bound only if the registry is one that somebody reads. */
+    public InstanceMeters(MeterRegistry registry, String applicationId, boolean read) {
+        this.registry = registry;
+        tags = Tags.of("application", applicationId);
+        clients = read ? new ClientMeters(registry) : ClientMeters.NONE;
+        commits = registry.timer(PREFIX + "commit", tags);
+        commitRetries = registry.counter(PREFIX + "commit.retries", tags);
+        recoveries = registry.counter(PREFIX + "task.recoveries", tags);
+        rebalances = registry.counter(PREFIX + "rebalances", tags);
+        restored = registry.counter(PREFIX + "restore.records", tags);
+    }
+
+    public ClientMeters clients() {
+        return clients;
+    }
+
+    public void gauge(String name, Supplier<Number> value) {
+        gauges.add(Gauge.builder(PREFIX + name, value).tags(tags).register(registry));
+    }
+
+    public void committed(long nanos) {
+        commits.record(nanos, TimeUnit.NANOSECONDS);
+    }
+
+    public void commitRetried() {
+        commitRetries.increment();
+    }
+
+    public void recovered() {
+        recoveries.increment();
+    }
+
+    public void rebalanced() {
+        rebalances.increment();
+    }
+
+    public void restored(int records) {
+        restored.increment(records);
+    }
+
+    public void droppedNullKey() {
+        registry.counter(PREFIX + "records.dropped", tags.and("reason", "null-key"))
+                .increment();
+    }
+
+    /** Counters stay, to go on counting if the application starts again. Gauges would keep this run alive. */
+    @Override
+    public void close() {
+        gauges.forEach(registry::remove);
+    }
+}

@@ -1,0 +1,238 @@
+package io.fluxstreams.internal.restore;
+
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.state.Batch;
+import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.state.StoreException;
+import io.fluxstreams.state.Stores;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * This instance's copy of one store, which standby, restore and committer write in turn.
+ *
+ * <p>Taking a {@link Lease} never waits, so the poll thread may do it. What a lease does to the store happens under the
+ * store's monitor and only while it is the newest: a new holder's first step comes after the old one's last.
+ */
+public final class LocalStore {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalStore.class);
+
+    private final Path directory;
+    private final Function<Path, ByteStore> opener;
+    private volatile @Nullable Lease holder;
+    private volatile @Nullable Checkpoint checkpoint;
+    private volatile long releasedAt = System.nanoTime();
+    private volatile boolean condemned;
+
+    // Under the monitor.
+    private @Nullable ByteStore store;
+    private boolean onHeap;
+
+    LocalStore(Path directory, Function<Path, ByteStore> opener) {
+        this.directory = directory;
+        this.opener = opener;
+    }
+
+    /** Takes the store from whoever has it. */
+    public Lease lease(boolean inMemory) {
+        Lease lease = new Lease(inMemory);
+        holder = lease;
+        return lease;
+    }
+
+    /** Ends the lease, if there is one, and closes the store unless it is leased again first. */
+    void release(Executor disk) {
+        if (holder != null) {
+            releasedAt = System.nanoTime();
+            holder = null;
+            disk.execute(this::closeIfFree);
+        }
+    }
+
+    /** Deletes the files if nobody has wanted them for so long. */
+    synchronized boolean deleteIfUnusedFor(Duration delay) {
+        if (holder != null || Duration.ofNanos(System.nanoTime() - releasedAt).compareTo(delay) < 0) {
+            return false;
+        }
+        wipe();
+        return true;
+    }
+
+    /** Closes the store for good. A copy known to be damaged is deleted, so that the next start rebuilds it. */
+    synchronized void shutDown() {
+        holder = null;
+        if (condemned) {
+            wipe();
+        }
+        close();
+    }
+
+    /** Has the next holder start from nothing. */
+    void condemn() {
+        condemned = true;
+    }
+
+    /** Stops telling the group of this copy, which follows a topic that is gone. */
+    void disown() {
+        checkpoint = null;
+    }
+
+    public Tables.@Nullable Replica replica() {
+        Lease lease = holder;
+        return lease == null || lease.ended ? null : lease.offered;
+    }
+
+    /** The last known, also while the store is closed. */
+    @Nullable
+    public Checkpoint checkpoint() {
+        return condemned ? null : checkpoint;
+    }
+
+    /** How far a standby that has caught up once is behind now; otherwise the greatest number. */
+    long standbyLag() {
+        Lease lease = holder;
+        Tables.Replica replica = replica();
+        return lease != null && replica != null && replica.standby() ? lease.lag : Long.MAX_VALUE;
+    }
+
+    private synchronized void closeIfFree() {
+        if (holder == null) {
+            close();
+        }
+    }
+
+    private void close() {
+        ByteStore open = store;
+        store = null;
+        if (onHeap) {
+            checkpoint = null;
+        }
+        try {
+            if (open != null) {
+                open.close();
+            }
+        } catch (StoreException e) {
+            LOG.warn("The store {} did not close cleanly. It is checked when it is next opened.", directory, e);
+        }
+    }
+
+    private void wipe() {
+        close();
+        checkpoint = null;
+        Stores.destroy(directory);
+        condemned = false;
+    }
+
+    /** The right to write the store. Once it has passed on, blocking methods throw {@link CancellationException}. */
+    public final class Lease {
+        private final boolean inMemory;
+        private volatile Tables.@Nullable Replica offered;
+        private volatile long lag;
+        private volatile boolean ended;
+
+        private Lease(boolean inMemory) {
+            this.inMemory = inMemory;
+        }
+
+        /** Opens the store, empty if it was damaged, and returns its checkpoint. */
+        @Nullable
+        Checkpoint open() {
+            synchronized (LocalStore.this) {
+                check();
+                if (condemned) {
+                    offered = null;
+                    wipe();
+                }
+                try {
+                    return load();
+                } catch (StoreException e) {
+                    if (e.reason() != StoreException.Reason.DAMAGED) {
+                        throw e;
+                    }
+                    LOG.warn("Rebuilding the store {}, because it is damaged: {}", directory, e.getMessage());
+                    wipe();
+                    return load();
+                }
+            }
+        }
+
+        /** Writes rows together with the checkpoint that describes them. */
+        public void write(Batch batch, Checkpoint next) {
+            synchronized (LocalStore.this) {
+                ByteStore open = store();
+                try {
+                    open.write(batch.checkpoint(next.encode()));
+                    checkpoint = next;
+                } catch (RuntimeException e) {
+                    // RocksDB refuses all writes after a failed one, until it is opened again.
+                    offered = null;
+                    close();
+                    throw e;
+                }
+            }
+        }
+
+        public ByteStore store() {
+            return whileHeld(() -> Objects.requireNonNull(store, "The store is not open"));
+        }
+
+        public Checkpoint checkpoint() {
+            return whileHeld(() -> Objects.requireNonNull(checkpoint, "The store has no checkpoint"));
+        }
+
+        /** Does something that must come before all that the next holder does. */
+        <T> T whileHeld(Supplier<T> action) {
+            synchronized (LocalStore.this) {
+                check();
+                return action.get();
+            }
+        }
+
+        /** Lets queries read the store. */
+        void offer(boolean standby) {
+            offered = new Tables.Replica(store(), standby);
+        }
+
+        /** Keeps queries away. Does not wait. */
+        void withdraw() {
+            offered = null;
+        }
+
+        /** Gives up the right to write and to be read, though the store stays open. Does not wait. */
+        public void end() {
+            ended = true;
+        }
+
+        void setLag(long offsets) {
+            lag = offsets;
+        }
+
+        public void condemn() {
+            LocalStore.this.condemn();
+        }
+
+        private void check() {
+            if (holder != this || ended) {
+                throw new CancellationException("The store " + directory + " has passed to another holder.");
+            }
+        }
+
+        private @Nullable Checkpoint load() {
+            if (store == null) {
+                onHeap = inMemory;
+                store = inMemory ? Stores.inMemory() : opener.apply(directory);
+            }
+            checkpoint = Checkpoint.of(store);
+            return checkpoint;
+        }
+    }
+}

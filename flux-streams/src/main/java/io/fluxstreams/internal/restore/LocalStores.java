@@ -1,0 +1,100 @@
+package io.fluxstreams.internal.restore;
+
+import io.fluxstreams.internal.group.assignment.SubscriptionInfo;
+import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.StorePartition;
+import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.state.StoreException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Every store that this instance has, or has had. Thread-safe. */
+public final class LocalStores implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalStores.class);
+
+    private final StateDirectory directory;
+    private final Function<Path, ByteStore> opener;
+    private final Map<StorePartition, LocalStore> shards = new ConcurrentHashMap<>();
+    private final Map<String, LocalStore> globals = new ConcurrentHashMap<>();
+
+    public LocalStores(StateDirectory directory, Function<Path, ByteStore> opener) {
+        this.directory = directory;
+        this.opener = opener;
+    }
+
+    public LocalStore get(StorePartition shard) {
+        return shards.computeIfAbsent(shard, key -> new LocalStore(directory.store(key), opener));
+    }
+
+    LocalStore global(String name) {
+        return globals.computeIfAbsent(name, key -> new LocalStore(directory.globalStore(key), opener));
+    }
+
+    @Nullable
+    public LocalStore find(StorePartition shard) {
+        LocalStore global = shard.partition() == 0 ? globals.get(shard.store()) : null;
+        return global != null ? global : shards.get(shard);
+    }
+
+    List<StorePartition> onDisk() {
+        return directory.shards();
+    }
+
+    public List<SubscriptionInfo.Copy> copies(long acceptableLag) {
+        List<SubscriptionInfo.Copy> copies = new ArrayList<>();
+        shards.forEach((shard, store) -> {
+            Checkpoint checkpoint = store.checkpoint();
+            if (checkpoint != null) {
+                long offset = checkpoint.offsets().getOrDefault(shard.partition(), 0L);
+                copies.add(new SubscriptionInfo.Copy(shard, offset, keepsUp(shard, acceptableLag)));
+            }
+        });
+        return copies;
+    }
+
+    public boolean keepsUp(StorePartition shard, long acceptableLag) {
+        long lag = get(shard).standbyLag();
+        return lag != Long.MAX_VALUE && lag <= acceptableLag;
+    }
+
+    public void releaseAllBut(Set<StorePartition> kept, Executor disk) {
+        shards.forEach((shard, store) -> {
+            if (!kept.contains(shard)) {
+                store.release(disk);
+            }
+        });
+    }
+
+    public void condemnGlobals() {
+        globals.values().forEach(LocalStore::condemn);
+    }
+
+    /** Deletes the stores that have been another instance's, or no one's, for so long. */
+    public void clean(Duration delay) {
+        for (StorePartition shard : directory.shards()) {
+            try {
+                if (get(shard).deleteIfUnusedFor(delay)) {
+                    LOG.info("Deleted the local copy of {}, which this instance no longer needs.", shard);
+                }
+            } catch (StoreException e) {
+                LOG.warn("Cannot delete the local copy of {}: {}", shard, e.getMessage());
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        shards.values().forEach(LocalStore::shutDown);
+        globals.values().forEach(LocalStore::shutDown);
+    }
+}

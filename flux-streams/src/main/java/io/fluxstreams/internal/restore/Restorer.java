@@ -1,0 +1,198 @@
+package io.fluxstreams.internal.restore;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.engine.Tables.TopicInfo;
+import io.fluxstreams.internal.kafka.LogReader;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.resources.InstanceMeters;
+import io.fluxstreams.internal.resources.ThreadPools;
+import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.StorePartition;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.topics.ClusterAdmin;
+import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.status.Health;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
+
+/** Starts and oversees every {@link StoreRestoration}. Changelogs share one consumer, and each global table has its own. */
+public final class Restorer implements AutoCloseable {
+    /** Rows are written in large batches, which the store turns into sorted files. */
+    private static final long MAX_BATCH_BYTES = 24 << 20;
+
+    private final EngineConfig config;
+    private final ClusterAdmin admin;
+    private final ThreadPools threads;
+    private final InstanceMeters meters;
+    private final LocalStores stores;
+    private final Consumer<Throwable> onFailure;
+    private final LogReader changelogs;
+    private final List<LogReader> readers = new ArrayList<>();
+    private final Set<StoreRestoration> replays = ConcurrentHashMap.newKeySet();
+    private final Map<String, TopicInfo> topics = new ConcurrentHashMap<>();
+    private final Map<String, Integer> globalPartitions = new ConcurrentHashMap<>();
+    private final Map<String, LocalStore.Lease> globals = new ConcurrentHashMap<>();
+
+    public Restorer(
+            EngineConfig config,
+            ClusterAdmin admin,
+            ThreadPools threads,
+            InstanceMeters meters,
+            LocalStores stores,
+            Consumer<Throwable> onFailure) {
+        this.config = config;
+        this.admin = admin;
+        this.threads = threads;
+        this.meters = meters;
+        this.stores = stores;
+        this.onFailure = onFailure;
+        changelogs = reader(config.restoreConsumer());
+    }
+
+    /** Learns the changelogs of a plan, before any of its stores is restored. Blocks. */
+    public void prepare(Plan plan) {
+        plan.internalTopics().stream()
+                .filter(Plan.InternalTopic::changelog)
+                .forEach(topic -> topics.put(topic.name(), admin.describe(topic.name())));
+    }
+
+    /** Opens what an earlier run left, so that the group can learn what this instance holds. Blocks. */
+    public void survey(Plan plan) {
+        Map<String, StoreSpec<?>> specs = new HashMap<>();
+        plan.stages().forEach(stage -> stage.stores().forEach(spec -> specs.put(spec.name(), spec)));
+        for (StorePartition shard : stores.onDisk()) {
+            StoreSpec<?> spec = specs.get(shard.store());
+            TopicInfo topic = spec == null ? null : topics.get(spec.changelog(config.applicationId()));
+            if (spec != null && topic != null && !spec.inMemory()) {
+                LocalStore store = stores.get(shard);
+                Checkpoint checkpoint = store.lease(false).open();
+                if (checkpoint != null && !checkpoint.topicId().equals(topic.id())) {
+                    store.disown();
+                }
+            }
+        }
+    }
+
+    /** Starts following the global tables. The result completes when all are loaded. Blocks. */
+    public CompletableFuture<Void> loadGlobals(Plan plan) {
+        List<CompletableFuture<Void>> loading = new ArrayList<>();
+        for (TableSpec<?, ?, ?> table : plan.globalTables()) {
+            String topic = table.changelog(config.applicationId());
+            TopicInfo info = admin.describe(topic);
+            List<TopicPartition> partitions = IntStream.range(
+                            0, info.startOffsets().size())
+                    .mapToObj(partition -> new TopicPartition(topic, partition))
+                    .toList();
+            Map<String, Object> properties = config.globalConsumer();
+            properties.put("client.id", properties.get("client.id") + "-" + table.name());
+            LocalStore.Lease lease =
+                    stores.global(table.name()).lease(table.store().inMemory());
+            globals.put(table.name(), lease);
+            globalPartitions.put(topic, partitions.size());
+            StoreRestoration.Source source = new StoreRestoration.Source(table.name(), info, partitions);
+            loading.add(
+                    start(new StoreRestoration(this, reader(properties), lease, source, StoreRestoration.Role.GLOBAL))
+                            .caughtUp());
+        }
+        return CompletableFuture.allOf(loading.toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Throws if a global table's topic has partitions that it does not follow. */
+    public void requireGlobalsWhole(Map<String, Integer> partitionCounts) {
+        globalPartitions.forEach((topic, followed) -> {
+            if (partitionCounts.getOrDefault(topic, followed) > followed) {
+                throw new FluxStreamsException(
+                        "Topic " + topic + " has grown beyond the " + followed + " partitions that"
+                                + " its global table follows. Start the application again to load the new ones.");
+            }
+        });
+    }
+
+    /** The store of a global table that is loaded. */
+    public ByteStore global(String name) {
+        return Objects.requireNonNull(globals.get(name), name).store();
+    }
+
+    /** Starts on one partition of a changelog. Does not block. */
+    public StoreRestoration replay(
+            StoreSpec<?> spec, int partition, LocalStore.Lease lease, StoreRestoration.Role role) {
+        String topic = spec.changelog(config.applicationId());
+        StoreRestoration.Source source = new StoreRestoration.Source(
+                spec.name(),
+                Objects.requireNonNull(topics.get(topic), topic),
+                List.of(new TopicPartition(topic, partition)));
+        return start(new StoreRestoration(this, changelogs, lease, source, role));
+    }
+
+    public List<Health.Restore> progress() {
+        return replays.stream()
+                .map(StoreRestoration::progress)
+                .filter(Objects::nonNull)
+                .sorted(Comparator.comparing(Health.Restore::store).thenComparingInt(Health.Restore::partition))
+                .toList();
+    }
+
+    public void inContact() {
+        replays.forEach(StoreRestoration::inContact);
+    }
+
+    @Override
+    public void close() {
+        replays.forEach(StoreRestoration::cancel);
+        readers.stream().map(LogReader::close).toList().forEach(CompletableFuture::join);
+    }
+
+    ClusterAdmin admin() {
+        return admin;
+    }
+
+    ThreadPools threads() {
+        return threads;
+    }
+
+    InstanceMeters meters() {
+        return meters;
+    }
+
+    boolean transactional() {
+        return config.exactlyOnce();
+    }
+
+    /** The bytes that one replay may collect before it writes. A batch that grows by doubling takes up to twice that. */
+    long batchBytes() {
+        return Math.min(MAX_BATCH_BYTES, config.bufferBytes() / 4 / Math.max(1, replays.size()));
+    }
+
+    void ended(StoreRestoration replay) {
+        replays.remove(replay);
+    }
+
+    void fail(Throwable failure) {
+        onFailure.accept(failure);
+    }
+
+    private StoreRestoration start(StoreRestoration replay) {
+        replays.add(replay);
+        replay.start();
+        return replay;
+    }
+
+    private LogReader reader(Map<String, Object> properties) {
+        LogReader reader = new LogReader(properties, config.bufferBytes() / 4, meters.clients());
+        readers.add(reader);
+        reader.start();
+        return reader;
+    }
+}

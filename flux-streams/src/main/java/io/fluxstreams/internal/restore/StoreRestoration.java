@@ -1,0 +1,322 @@
+package io.fluxstreams.internal.restore;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.engine.Tables.TopicInfo;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.kafka.LogReader;
+import io.fluxstreams.internal.kafka.OffsetGoneException;
+import io.fluxstreams.internal.kafka.PartitionReader;
+import io.fluxstreams.internal.kafka.Retries;
+import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.RowLayout;
+import io.fluxstreams.state.Batch;
+import io.fluxstreams.state.StoreException;
+import io.fluxstreams.status.Health;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * Brings one store up to the end of its topic, and for a standby or a global table keeps it there.
+ *
+ * <p>The end is asked for as {@code read_uncommitted} and reached by the position of a {@code read_committed} reader. So
+ * an open transaction is waited out, and markers at the end are no obstacle. One step runs at a time, off the poll
+ * thread.
+ */
+public final class StoreRestoration {
+    private static final Logger LOG = LoggerFactory.getLogger(StoreRestoration.class);
+    private static final int ROW_OVERHEAD = 32;
+    private static final int MAX_REBUILDS = 3;
+
+    /** Whatever the topic's setting, a short pause in following is no reason to start again. */
+    private static final Duration LEAST_PATIENCE = Duration.ofMinutes(1);
+
+    /** What the store is for. */
+    public enum Role {
+        ACTIVE,
+        STANDBY,
+        GLOBAL
+    }
+
+    /** A store's topic, and the partitions of it that the store holds. */
+    record Source(String store, TopicInfo topic, List<TopicPartition> partitions) {}
+
+    private final Restorer restorer;
+    private final LogReader reader;
+    private final LocalStore.Lease lease;
+    private final Source source;
+    private final Role role;
+    private final CompletableFuture<Void> caughtUp = new CompletableFuture<>();
+    private final Disposable.Swap reading = Disposables.swap();
+    private volatile long done;
+    private volatile long total;
+    private volatile long lag = Long.MAX_VALUE;
+    private volatile long currentAt;
+    private volatile long loadedAt;
+
+    // Of the one step that runs.
+    private final Map<Integer, Long> positions = new HashMap<>();
+    private final Map<Integer, Long> lags = new HashMap<>();
+    private Map<TopicPartition, Long> ends = Map.of();
+    private Batch unwritten = new Batch();
+    private long unwrittenBytes;
+    private long askedAt;
+    private boolean loaded;
+    private int rebuilds;
+
+    StoreRestoration(Restorer restorer, LogReader reader, LocalStore.Lease lease, Source source, Role role) {
+        this.restorer = restorer;
+        this.reader = reader;
+        this.lease = lease;
+        this.source = source;
+        this.role = role;
+    }
+
+    /** Completes when the store first holds all that its topic had at the start. Failures go to the restorer. */
+    public CompletableFuture<Void> caughtUp() {
+        return caughtUp;
+    }
+
+    void start() {
+        restorer.threads().lookups.execute(() -> {
+            try {
+                begin();
+            } catch (RuntimeException | Error e) {
+                failed(e);
+            }
+        });
+    }
+
+    public void cancel() {
+        reading.dispose();
+        restorer.ended(this);
+    }
+
+    /** Null unless an active task or a global table waits for this. */
+    Health.@Nullable Restore progress() {
+        return role == Role.STANDBY || caughtUp.isDone()
+                ? null
+                : new Health.Restore(source.store(), source.partitions().get(0).partition(), done, total);
+    }
+
+    /** Notes that the brokers have just answered, so that a follower with nothing to read is up to date. */
+    void inContact() {
+        if (lag == 0 && !outOfTouch()) {
+            currentAt = System.currentTimeMillis();
+        }
+    }
+
+    private void begin() {
+        askedAt = System.currentTimeMillis();
+        ends = Retries.persist(
+                () -> !reading.isDisposed(),
+                () -> restorer.admin().endOffsets(source.partitions(), IsolationLevel.READ_UNCOMMITTED));
+        Map<TopicPartition, Long> starts = Retries.persist(
+                () -> !reading.isDisposed(), () -> restorer.admin().startOffsets(source.partitions()));
+        Checkpoint local = lease.open();
+        String objection = local == null ? null : objection(local, starts);
+        if (objection != null) {
+            LOG.warn("Rebuilding {} from its topic, because {}.", this, objection);
+            lease.condemn();
+            local = lease.open();
+        }
+        for (TopicPartition partition : source.partitions()) {
+            long start = starts.getOrDefault(partition, 0L);
+            positions.put(
+                    partition.partition(),
+                    local == null ? start : local.offsets().getOrDefault(partition.partition(), start));
+        }
+        // An empty store has no row whose tombstone it could miss.
+        currentAt = local == null ? askedAt : local.caughtUpAt();
+        unwritten = new Batch();
+        unwrittenBytes = 0;
+        lags.clear();
+        lag = Long.MAX_VALUE;
+        loaded = false;
+        done = 0;
+        total = remaining();
+        if (total == 0) {
+            finishLoading();
+        } else {
+            LOG.info("Restoring {}: {} offsets to read.", this, total);
+        }
+        if (!loaded || role != Role.ACTIVE) {
+            read();
+        }
+    }
+
+    /** Why the local copy cannot be continued, or null if it can. */
+    private @Nullable String objection(Checkpoint local, Map<TopicPartition, Long> starts) {
+        if (!local.topicId().equals(source.topic().id())) {
+            return "the topic has been created anew";
+        }
+        boolean missed = false;
+        for (TopicPartition partition : source.partitions()) {
+            long start = starts.getOrDefault(partition, 0L);
+            long end = ends.getOrDefault(partition, 0L);
+            long offset = local.offsets().getOrDefault(partition.partition(), start);
+            if (offset < start) {
+                return "its offset " + offset + " is below the topic's start, " + start;
+            }
+            if (offset > end) {
+                return "its offset " + offset + " is beyond the topic's end, " + end;
+            }
+            // The committer's checkpoint stops short of its own transaction's marker.
+            missed |= end - offset > (role != Role.GLOBAL && restorer.transactional() ? 1 : 0);
+        }
+        return missed && age(local.caughtUpAt()).compareTo(source.topic().deleteRetention()) > 0
+                ? "it was last up to date longer ago than delete.retention.ms, and may have missed deletions"
+                : null;
+    }
+
+    private void read() {
+        List<PartitionReader> feeds = lease.whileHeld(() -> source.partitions().stream()
+                .map(partition -> reader.open(partition, positions.getOrDefault(partition.partition(), 0L)))
+                .toList());
+        Disposable.Swap subscription = Disposables.swap();
+        reading.update(Disposables.composite(subscription, () -> feeds.forEach(PartitionReader::close)));
+        subscription.update(Flux.fromIterable(feeds)
+                .flatMap(PartitionReader::batches, feeds.size(), 1)
+                .publishOn(Schedulers.fromExecutor(restorer.threads().disk), 1)
+                .takeWhile(this::applied)
+                .onErrorComplete(failure -> {
+                    failed(failure);
+                    return true;
+                })
+                .subscribe());
+    }
+
+    /** Returns whether to read on. */
+    private boolean applied(RecordBatch batch) {
+        try {
+            apply(batch);
+            return !loaded || role != Role.ACTIVE;
+        } catch (RuntimeException | Error e) {
+            failed(e);
+            return false;
+        }
+    }
+
+    private void apply(RecordBatch batch) {
+        long span = batch.position() - positions.getOrDefault(batch.partition().partition(), 0L);
+        if (loaded && span > batch.records().size() && outOfTouch()) {
+            throw new OutOfTouch();
+        }
+        for (InputRecord record : batch.records()) {
+            byte[] key = record.key();
+            byte[] value = record.value();
+            if (key == null) {
+                restorer.meters().droppedNullKey();
+            } else {
+                RowLayout.apply(unwritten, key, value, record.timestamp());
+                unwrittenBytes += ROW_OVERHEAD + key.length + (value == null ? 0 : value.length);
+            }
+        }
+        restorer.meters().restored(batch.records().size());
+        positions.put(batch.partition().partition(), batch.position());
+        lags.put(batch.partition().partition(), batch.lag());
+        boolean known = lags.size() == ends.size() && !lags.containsValue(RecordBatch.UNKNOWN_LAG);
+        lag = known ? lags.values().stream().mapToLong(Long::longValue).sum() : Long.MAX_VALUE;
+        done = total - remaining();
+        if (!loaded && done == total) {
+            finishLoading();
+        } else if (loaded || batch.lag() == 0 || unwrittenBytes >= restorer.batchBytes()) {
+            if (loaded && lag == 0) {
+                currentAt = System.currentTimeMillis();
+            }
+            write();
+        }
+        if (known) {
+            lease.setLag(lag);
+        }
+    }
+
+    private void finishLoading() {
+        currentAt = askedAt;
+        loadedAt = System.currentTimeMillis();
+        write();
+        loaded = true;
+        rebuilds = 0;
+        lease.offer(role == Role.STANDBY);
+        if (total > 0) {
+            LOG.info("Restored {} in {} ms.", this, age(askedAt).toMillis());
+        }
+        if (role == Role.ACTIVE) {
+            restorer.ended(this);
+        }
+        caughtUp.complete(null);
+    }
+
+    private void write() {
+        lease.write(unwritten, new Checkpoint(source.topic().id(), currentAt, Map.copyOf(positions)));
+        unwritten = new Batch();
+        unwrittenBytes = 0;
+    }
+
+    private long remaining() {
+        return ends.entrySet().stream()
+                .mapToLong(end -> Math.max(
+                        0, end.getValue() - positions.getOrDefault(end.getKey().partition(), 0L)))
+                .sum();
+    }
+
+    private boolean outOfTouch() {
+        Duration age = age(Math.max(currentAt, loadedAt));
+        return age.compareTo(LEAST_PATIENCE) > 0 && age.compareTo(source.topic().deleteRetention()) > 0;
+    }
+
+    private void failed(Throwable failure) {
+        if (reading.isDisposed() || failure instanceof CancellationException) {
+            return;
+        }
+        reading.update(Disposables.disposed());
+        boolean unusable = failure instanceof OffsetGoneException
+                || failure instanceof OutOfTouch
+                || (failure instanceof StoreException store && store.reason() == StoreException.Reason.DAMAGED);
+        if (unusable) {
+            lease.condemn();
+        }
+        // Tasks read a global table, so it cannot be emptied under them.
+        if (unusable && rebuilds++ < MAX_REBUILDS && !(role == Role.GLOBAL && caughtUp.isDone())) {
+            LOG.warn("Rebuilding {} from its topic: {}", this, failure.getMessage());
+            lease.withdraw();
+            start();
+        } else {
+            String remedy = unusable ? " Start the application again to rebuild it." : "";
+            restorer.fail(
+                    new FluxStreamsException("Cannot load " + this + ": " + failure.getMessage() + remedy, failure));
+        }
+    }
+
+    private static Duration age(long epochMillis) {
+        return Duration.ofMillis(System.currentTimeMillis() - epochMillis);
+    }
+
+    @Override
+    public String toString() {
+        return role == Role.GLOBAL
+                ? "the global table " + source.store()
+                : source.store() + " partition " + source.partitions().get(0).partition();
+    }
+
+    private static final class OutOfTouch extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        OutOfTouch() {
+            super("It fell further behind than delete.retention.ms, and may have missed deletions.");
+        }
+    }
+}

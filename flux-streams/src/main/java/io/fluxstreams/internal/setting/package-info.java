@@ -1,8 +1,0 @@
-/**
- * What users may set: the {@code Catalog} of names, types and defaults, and the checking of what is given. It lies
- * below the public {@code Settings}, whereas {@code internal.config} lies above. Not API.
- */
-@NullMarked
-package io.fluxstreams.internal.setting;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,58 @@
+package io.fluxstreams.internal.store;
+
+import io.fluxstreams.record.StreamRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cache's place for one key, whether or not the row exists. It stays valid until the task turns to its next record.
+ * A row is held as an object, as bytes, or as both when they agree.
+ */
+public final class CacheEntry<S> extends ByteMap.Entry {
+    @Nullable
+    S object;
+
+    byte @Nullable [] bytes;
+    long timestamp = -1;
+    int weight;
+
+    /** Changed in the open epoch. */
+    boolean dirty;
+
+    /** Part of the epoch that is committing. */
+    boolean inFlight;
+
+    /** Used since eviction last came by. */
+    boolean recent;
+
+    /** False only if the changelog is known to have no value for the key. */
+    boolean logged;
+
+    /** The last update, while the slot is dirty and only if it had headers. */
+    @Nullable
+    StreamRecord<?, ?> cause;
+
+    CacheEntry(byte[] key) {
+        super(key);
+    }
+
+    public boolean exists() {
+        return object != null || bytes != null;
+    }
+
+    /** The row's timestamp; -1 if it does not exist and did not in this epoch. */
+    public long timestamp() {
+        return timestamp;
+    }
+
+    /** Remembers the record behind a change, so that its headers can travel with the row's conflated update. */
+    public void causedBy(StreamRecord<?, ?> record) {
+        cause = record.hasHeaders() ? record.with(null, null).withOrigin(null) : null;
+    }
+
+    /** A record for this row's latest change. */
+    public <K, V> StreamRecord<K, V> toRecord(K key, @Nullable V value) {
+        return cause == null
+                ? StreamRecord.of(key, value, timestamp)
+                : cause.with(key, value).withTimestamp(timestamp);
+    }
+}

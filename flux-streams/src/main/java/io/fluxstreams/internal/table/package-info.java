@@ -1,8 +1,0 @@
-/**
- * The operators that keep something for each key: tables, their versions and expiry, and deduplication. A table is a
- * stream of {@code RowChange}s, and a {@code Lookup} of its current rows. Not API.
- */
-@NullMarked
-package io.fluxstreams.internal.table;
-
-import org.jspecify.annotations.NullMarked;

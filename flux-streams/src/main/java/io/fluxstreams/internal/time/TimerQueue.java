@@ -1,0 +1,150 @@
+package io.fluxstreams.internal.time;
+
+import io.fluxstreams.internal.store.CacheEntry;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.StoredRow;
+import io.fluxstreams.state.KeyRange;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue in a store, ordered by time and then by subject. Its first items are mirrored on the heap, so that it seeks
+ * once a page, and never while it is short.
+ *
+ * <p>An item's key is the queue's prefix (int8), the time (big-endian int64) and the subject.
+ */
+public final class TimerQueue {
+    private static final int PAGE = 256;
+    private static final int MAX_HEAD = 2 * PAGE;
+    private static final int SUBJECT_AT = 1 + Long.BYTES;
+    private static final byte[] NO_VALUE = {};
+
+    /** What is to be done at a time. */
+    public static final class Item implements Comparable<Item> {
+        private final byte[] key;
+        private final long time;
+
+        private Item(byte[] key) {
+            this.key = key;
+            this.time = ByteBuffer.wrap(key).getLong(1);
+        }
+
+        public long time() {
+            return time;
+        }
+
+        public byte[] subject() {
+            return Arrays.copyOfRange(key, SUBJECT_AT, key.length);
+        }
+
+        @Override
+        public int compareTo(Item other) {
+            return time != other.time ? Long.compare(time, other.time) : Arrays.compareUnsigned(key, other.key);
+        }
+    }
+
+    private final CachedStore<byte[]> store;
+    private final byte prefix;
+    private final LongUnaryOperator timestamp;
+
+    /** Every item before {@link #rest}. */
+    private final NavigableSet<Item> head = new TreeSet<>();
+
+    /** The keys of the items that only the store has; null if there are none. */
+    private @Nullable KeyRange rest;
+
+    public TimerQueue(CachedStore<byte[]> store, int prefix) {
+        this(store, prefix, LongUnaryOperator.identity());
+    }
+
+    /** The function gives the timestamp of the changelog record for an item of a given time. */
+    public TimerQueue(CachedStore<byte[]> store, int prefix, LongUnaryOperator timestamp) {
+        this.timestamp = timestamp;
+        this.store = store;
+        this.prefix = (byte) prefix;
+        this.rest = all();
+    }
+
+    /** Adds an item that is all key. */
+    public void add(long time, byte[] subject) {
+        add(time, subject, NO_VALUE);
+    }
+
+    public void add(long time, byte[] subject, byte[] value) {
+        Item item = item(time, subject);
+        store.put(item.key, value, timestamp.applyAsLong(time));
+        mirror(item);
+    }
+
+    /** Adds an item that is all key. It may cost a read, but never reaches the changelog if removed within the epoch. */
+    public void addTentatively(long time, byte[] subject) {
+        Item item = item(time, subject);
+        store.update(store.slot(item.key), NO_VALUE, timestamp.applyAsLong(time));
+        mirror(item);
+    }
+
+    /** The earliest item, or null. */
+    public @Nullable Item first() {
+        if (head.isEmpty() && rest != null) {
+            List<StoredRow<byte[]>> page = store.scan(rest, PAGE);
+            page.forEach(row -> head.add(new Item(row.key())));
+            rest = page.size() < PAGE ? null : rest.after(page.get(PAGE - 1).key());
+        }
+        return head.isEmpty() ? null : head.first();
+    }
+
+    /** The time of the latest item, or -1. It always seeks. */
+    public long lastTime() {
+        List<StoredRow<byte[]>> last = store.scan(all().reversed(), 1);
+        return last.isEmpty() ? -1 : new Item(last.get(0).key()).time;
+    }
+
+    /** An item's value; null if the store has refused it. */
+    public byte @Nullable [] value(Item item) {
+        return store.read(store.slot(item.key));
+    }
+
+    public void remove(Item item) {
+        head.remove(item);
+        store.put(item.key, null, timestamp.applyAsLong(item.time));
+    }
+
+    /** Removes an item if there is one. */
+    public void cancel(long time, byte[] subject) {
+        Item item = item(time, subject);
+        if (rest != null && rest.contains(item.key)) {
+            CacheEntry<byte[]> slot = store.slot(item.key);
+            if (slot.exists()) {
+                store.update(slot, null, timestamp.applyAsLong(time));
+            }
+        } else if (head.contains(item)) {
+            remove(item);
+        }
+    }
+
+    private void mirror(Item item) {
+        if (rest == null || !rest.contains(item.key)) {
+            head.add(item);
+            if (head.size() > MAX_HEAD) {
+                rest = all().intersect(KeyRange.range(head.pollLast().key, null));
+            }
+        }
+    }
+
+    private KeyRange all() {
+        return KeyRange.prefix(new byte[] {prefix});
+    }
+
+    private Item item(long time, byte[] subject) {
+        return new Item(ByteBuffer.allocate(SUBJECT_AT + subject.length)
+                .put(prefix)
+                .putLong(time)
+                .put(subject)
+                .array());
+    }
+}

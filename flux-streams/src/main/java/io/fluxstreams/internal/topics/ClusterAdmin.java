@@ -1,0 +1,154 @@
+package io.fluxstreams.internal.topics;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.plan.Plan;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What the runtime asks of the brokers, other than records. Thread-safe. Methods block, interruptibly, unless they say
+ * otherwise, and throw a {@link FluxStreamsException} whose cause is Kafka's exception, if there was one.
+ */
+public final class ClusterAdmin implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ClusterAdmin.class);
+
+    private final AdminCalls cluster;
+    private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
+    private volatile boolean closed;
+
+    private ClusterAdmin(AdminCalls cluster) {
+        this.cluster = cluster;
+    }
+
+    /** Connects, and checks that the cluster can give the guarantee. */
+    public static ClusterAdmin connect(EngineConfig config) {
+        AdminCalls cluster = ConnectionCheck.connect(config);
+        try {
+            ConnectionCheck.requireCoordinators(cluster);
+            return new ClusterAdmin(cluster);
+        } catch (RuntimeException e) {
+            cluster.close();
+            throw e;
+        }
+    }
+
+    /** The partition count of every topic that can be a source. */
+    public Map<String, Integer> topics() {
+        Map<String, Integer> counts = new TreeMap<>();
+        cluster.describe(cluster.topicNames().stream()
+                        .filter(topic -> !Manifest.isManifest(topic))
+                        .toList())
+                .forEach((name, topic) -> counts.put(name, topic.partitions().size()));
+        partitionCounts.putAll(counts);
+        return counts;
+    }
+
+    /** Creates the plan's internal topics, or refuses it and changes nothing. Call it before joining the group. */
+    public void prepare(Plan plan) {
+        TopicSetup.prepare(cluster, plan);
+        plan.internalTopics().forEach(topic -> partitionCounts.put(topic.name(), topic.partitions()));
+    }
+
+    public Tables.TopicInfo describe(String topic) {
+        TopicDescription description = cluster.describe(topic);
+        List<TopicPartition> partitions = AdminCalls.partitionsOf(description);
+        String retention = cluster.configOf(topic).get("delete.retention.ms").value();
+        return new Tables.TopicInfo(
+                description.topicId(),
+                Duration.ofMillis(Long.parseLong(retention)),
+                inOrder(startOffsets(partitions)),
+                inOrder(endOffsets(partitions, IsolationLevel.READ_COMMITTED)));
+    }
+
+    public Map<TopicPartition, Long> startOffsets(Collection<TopicPartition> partitions) {
+        return cluster.starts(partitions);
+    }
+
+    public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> partitions, IsolationLevel isolation) {
+        return cluster.offsets(partitions, OffsetSpec.latest(), isolation);
+    }
+
+    /** The group's offsets for those of the partitions that have one, once no open transaction holds any of them. */
+    public Map<TopicPartition, CommittedOffset> committed(Collection<TopicPartition> partitions) {
+        Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
+        cluster.stableCommitted(partitions)
+                .forEach((partition, at) -> offsets.put(
+                        partition,
+                        new CommittedOffset(at.offset(), PendingWatermarks.parse(partition, at.metadata()))));
+        return offsets;
+    }
+
+    /** As of the last call of {@link #topics}. Asks the brokers only about a topic that was not there. */
+    public int partitionCount(String topic) {
+        Integer known = partitionCounts.get(topic);
+        if (known != null) {
+            return known;
+        }
+        TopicDescription found = cluster.describe(List.of(topic)).get(topic);
+        if (found == null) {
+            throw missing(topic);
+        }
+        partitionCounts.put(topic, found.partitions().size());
+        return found.partitions().size();
+    }
+
+    /** Deletes the records below the offsets. Does not wait, and only logs a failure. */
+    public void purge(Map<TopicPartition, Long> offsets) {
+        Map<TopicPartition, RecordsToDelete> request = new HashMap<>();
+        offsets.forEach((partition, offset) -> request.put(partition, RecordsToDelete.beforeOffset(offset)));
+        logFailure(
+                "purge " + offsets.keySet(),
+                cluster.admin().deleteRecords(request).all());
+    }
+
+    /** Aborts the open transactions of departed instances. Does not wait, and only logs a failure. */
+    public void fence(Collection<String> transactionalIds) {
+        if (!transactionalIds.isEmpty()) {
+            logFailure(
+                    "fence " + transactionalIds,
+                    cluster.admin().fenceProducers(transactionalIds).all());
+        }
+    }
+
+    /** Fails the calls that are under way. */
+    @Override
+    public void close() {
+        closed = true;
+        cluster.close();
+    }
+
+    static FluxStreamsException missing(String topic) {
+        return new FluxStreamsException("Topic " + topic + " does not exist. Create it before writing to it.");
+    }
+
+    private void logFailure(String what, KafkaFuture<Void> answer) {
+        var unused = answer.whenComplete((done, failure) -> {
+            if (failure != null && !closed) {
+                LOG.warn("Could not {}: {}", what, failure.toString());
+            }
+        });
+    }
+
+    private static List<Long> inOrder(Map<TopicPartition, Long> offsets) {
+        Map<Integer, Long> sorted = new TreeMap<>();
+        offsets.forEach((partition, offset) -> sorted.put(partition.partition(), offset));
+        return List.copyOf(sorted.values());
+    }
+}

@@ -1,0 +1,176 @@
+package io.fluxstreams.internal.topics;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.config.EngineConfig;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.utils.Utils;
+
+/** Makes first contact with the brokers, and explains the faults that the clients would otherwise retry for ever. */
+public final class ConnectionCheck {
+    private static final int PROBE_MILLIS = 500;
+    private static final int MAX_PROBES = 3;
+    /** How long a cluster that is too small gets to finish starting. */
+    private static final Duration GROWTH = Duration.ofSeconds(3);
+
+    private ConnectionCheck() {}
+
+    /** Connects and logs in. */
+    public static AdminCalls connect(EngineConfig config) {
+        AdminCalls cluster = new AdminCalls(config, createAdmin(config, config.admin()));
+        try {
+            brokers(cluster);
+            return cluster;
+        } catch (FluxStreamsException e) {
+            cluster.close();
+            Throwable cause = e.getCause();
+            if (cause instanceof AuthenticationException) {
+                throw cluster.failure("log in to the brokers at " + config.bootstrapServers(), cause);
+            }
+            throw cause instanceof TimeoutException || isUnresolvable(config) ? unreachable(config, e) : e;
+        }
+    }
+
+    /** Refuses a cluster that cannot hold a group's offsets, or run the transactions that the guarantee needs. */
+    static void requireCoordinators(AdminCalls cluster) {
+        long deadline = System.nanoTime()
+                + Math.min(GROWTH.toNanos(), cluster.config().startupTimeout().toNanos() / 2);
+        for (List<String> faults = faults(cluster); !faults.isEmpty(); faults = faults(cluster)) {
+            if (AdminCalls.hasPassed(deadline)) {
+                throw new FluxStreamsException(String.join(" ", faults));
+            }
+            AdminCalls.pause();
+        }
+    }
+
+    static Admin createAdmin(EngineConfig config, Map<String, Object> properties) {
+        try {
+            return Admin.create(properties);
+        } catch (KafkaException e) {
+            if (isUnresolvable(config)) {
+                throw unreachable(config, e);
+            }
+            StringBuilder why = new StringBuilder();
+            for (Throwable cause = e.getCause() == null ? e : e.getCause(); cause != null; cause = cause.getCause()) {
+                why.append(AdminCalls.sentence(cause)).append(' ');
+            }
+            throw new FluxStreamsException(
+                    "Cannot make a Kafka client: " + why + "Check the client settings, such as sasl. and ssl. ones.",
+                    e);
+        }
+    }
+
+    private static Collection<Node> brokers(AdminCalls cluster) {
+        return cluster.await(
+                "list the brokers", cluster.admin().describeCluster().nodes());
+    }
+
+    private static List<String> faults(AdminCalls cluster) {
+        Collection<Node> brokers = brokers(cluster);
+        Config settings = brokers.stream()
+                .findFirst()
+                .flatMap(broker -> settingsOf(cluster, broker))
+                .orElse(new Config(List.of()));
+        Set<String> topics = cluster.await(
+                "list the topics",
+                cluster.admin()
+                        .listTopics(new ListTopicsOptions().listInternal(true))
+                        .names());
+        List<String> faults = new ArrayList<>();
+        String size = "it has " + brokers.size() + (brokers.size() == 1 ? " broker" : " brokers");
+        long offsetReplicas = number(settings, "offsets.topic.replication.factor", 0);
+        if (!topics.contains("__consumer_offsets") && offsetReplicas > brokers.size()) {
+            faults.add("The cluster cannot keep a group's offsets: " + size + ", but offsets.topic.replication.factor"
+                    + " is " + offsetReplicas + ". Start more brokers, or lower that setting on the brokers.");
+        }
+        if (!cluster.config().exactlyOnce()) {
+            return faults;
+        }
+        long replicas = number(settings, "transaction.state.log.replication.factor", 0);
+        long inSync = number(settings, "transaction.state.log.min.isr", 0);
+        if (!topics.contains("__transaction_state") && replicas > brokers.size()) {
+            faults.add("The cluster cannot do transactions: " + size + ", but transaction.state.log.replication.factor"
+                    + " is " + replicas + " and transaction.state.log.min.isr is " + inSync + ". Start more brokers,"
+                    + " lower both settings on the brokers, or set processing.guarantee=at_least_once.");
+        }
+        long longest = number(settings, "transaction.max.timeout.ms", Long.MAX_VALUE);
+        long wanted = cluster.config().transactionTimeout().toMillis();
+        if (wanted > longest) {
+            faults.add("The brokers refuse a transaction.timeout.ms of " + wanted + ", since their"
+                    + " transaction.max.timeout.ms is " + longest + ". Lower the one, or raise the other.");
+        }
+        return faults;
+    }
+
+    /** Empty where this user may not read them, as on many hosted clusters. */
+    private static Optional<Config> settingsOf(AdminCalls cluster, Node broker) {
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.BROKER, broker.idString());
+        return cluster.awaitUnless(
+                        AuthorizationException.class,
+                        "read the settings of the broker at " + broker.host() + ":" + broker.port(),
+                        cluster.admin().describeConfigs(List.of(resource)).all())
+                .map((Map<ConfigResource, Config> all) -> all.get(resource));
+    }
+
+    private static long number(Config settings, String name, long fallback) {
+        ConfigEntry entry = settings.get(name);
+        return entry == null || entry.value() == null ? fallback : Long.parseLong(entry.value());
+    }
+
+    private static FluxStreamsException unreachable(EngineConfig config, RuntimeException failure) {
+        String findings = addresses(config).stream()
+                .limit(MAX_PROBES)
+                .map(ConnectionCheck::probe)
+                .collect(Collectors.joining(" "));
+        return new FluxStreamsException(
+                "Cannot reach the brokers at " + config.bootstrapServers() + ". " + findings,
+                failure instanceof FluxStreamsException ? failure.getCause() : failure);
+    }
+
+    private static boolean isUnresolvable(EngineConfig config) {
+        return !Thread.currentThread().isInterrupted()
+                && addresses(config).stream().allMatch(InetSocketAddress::isUnresolved);
+    }
+
+    private static List<InetSocketAddress> addresses(EngineConfig config) {
+        List<InetSocketAddress> addresses = new ArrayList<>();
+        for (String address : config.bootstrapServers().split(",", -1)) {
+            addresses.add(new InetSocketAddress(Utils.getHost(address), Utils.getPort(address)));
+        }
+        return addresses;
+    }
+
+    private static String probe(InetSocketAddress address) {
+        if (address.isUnresolved()) {
+            return "The name " + address.getHostString() + " does not resolve: correct bootstrap.servers.";
+        }
+        String where = address.getHostString() + ":" + address.getPort();
+        try (Socket socket = new Socket()) {
+            socket.connect(address, PROBE_MILLIS);
+            return where + " accepts connections, but gave no answer within startup.timeout.ms: check that it is a"
+                    + " broker, that security.protocol matches its listener, and its advertised.listeners.";
+        } catch (IOException e) {
+            return where + " accepts no connection (" + e.getMessage() + "): start the broker, or correct"
+                    + " bootstrap.servers.";
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.fluxstreams.internal.topics;
+
+import io.fluxstreams.internal.config.EngineConfig;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.retry.Retry;
+
+/**
+ * Finds out, once for each topic and without holding a thread, whether it exists. A producer waits a minute for a missing
+ * topic, and all that is to be sent after it waits too. Thread-safe.
+ */
+public final class KnownTopics implements AutoCloseable {
+    /** A new topic takes a moment to reach every broker. */
+    private static final Retry WHILE_NEW = Retry.fixedDelay(20, Duration.ofMillis(100))
+            .filter(UnknownTopicOrPartitionException.class::isInstance)
+            .onRetryExhaustedThrow((retry, last) -> last.failure());
+
+    private final AdminCalls cluster;
+    private final Map<String, Mono<Void>> answers = new ConcurrentHashMap<>();
+
+    /** Blocks while it makes its client, but does not wait for the brokers. */
+    public KnownTopics(EngineConfig config) {
+        Map<String, Object> properties = config.admin();
+        properties.put("client.id", properties.get("client.id") + "-sender");
+        cluster = new AdminCalls(config, ConnectionCheck.createAdmin(config, properties));
+    }
+
+    /** Completes if the topic exists, at once if that is known. A failure is not remembered. */
+    public Mono<Void> require(String topic) {
+        return Mono.defer(() -> answers.computeIfAbsent(
+                topic, name -> ask(name).doOnError(failure -> forget(name)).cache()));
+    }
+
+    /** Makes the next {@link #require} ask again. */
+    public void forget(String topic) {
+        answers.remove(topic);
+    }
+
+    @Override
+    public void close() {
+        cluster.close();
+    }
+
+    private Mono<Void> ask(String topic) {
+        DescribeTopicsOptions options = new DescribeTopicsOptions().timeoutMs((int)
+                Math.min(Integer.MAX_VALUE, cluster.config().startupTimeout().toMillis()));
+        return Mono.fromCompletionStage(() -> cluster.admin()
+                        .describeTopics(List.of(topic), options)
+                        .allTopicNames()
+                        .toCompletionStage())
+                .subscribeOn(Schedulers.boundedElastic())
+                .retryWhen(WHILE_NEW)
+                .onErrorMap(failure -> failure instanceof UnknownTopicOrPartitionException
+                        ? ClusterAdmin.missing(topic)
+                        : cluster.failure("look for topic " + topic, failure))
+                .then();
+    }
+}

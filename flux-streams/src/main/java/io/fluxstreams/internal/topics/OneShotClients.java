@@ -1,0 +1,98 @@
+package io.fluxstreams.internal.topics;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+
+/** Reads and writes a few records, each time with a client of its own. */
+final class OneShotClients {
+    private static final Duration POLL = Duration.ofMillis(10);
+
+    private OneShotClients() {}
+
+    /**
+     * Shows the committed records from the given offsets to the present ends, waiting out open transactions.
+     *
+     * @return whether it stopped early, at a record for which {@code stop} was true
+     */
+    static boolean scan(
+            AdminCalls cluster, Map<TopicPartition, Long> from, Predicate<ConsumerRecord<byte[], byte[]>> stop) {
+        Map<TopicPartition, Long> ends = cluster.ends(from.keySet());
+        ends.entrySet().removeIf(end -> end.getValue() <= from.getOrDefault(end.getKey(), 0L));
+        if (ends.isEmpty()) {
+            return false;
+        }
+        String what = "read topic " + ends.keySet().iterator().next().topic();
+        Map<String, Object> properties = own(cluster.config().restoreConsumer());
+        properties.put("auto.offset.reset", "earliest");
+        properties.put("fetch.max.wait.ms", (int) POLL.toMillis());
+        Consumer<byte[], byte[]> consumer = new KafkaConsumer<>(properties);
+        try {
+            consumer.assign(List.copyOf(ends.keySet()));
+            ends.keySet().forEach(partition -> consumer.seek(partition, from.getOrDefault(partition, 0L)));
+            for (long deadline = cluster.deadline(); !ends.isEmpty(); ) {
+                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
+                    if (stop.test(record)) {
+                        return true;
+                    }
+                }
+                ends.entrySet().removeIf(end -> consumer.position(end.getKey()) >= end.getValue());
+                if (!ends.isEmpty() && AdminCalls.hasPassed(deadline)) {
+                    throw cluster.timeout();
+                }
+            }
+            return false;
+        } catch (KafkaException e) {
+            throw cluster.failure(what, e);
+        } finally {
+            boolean interrupted = Thread.interrupted();
+            consumer.close(CloseOptions.timeout(Duration.ZERO));
+            restore(interrupted);
+        }
+    }
+
+    static void write(AdminCalls cluster, List<ProducerRecord<byte[], byte[]>> records) {
+        String what = "write to topic " + records.get(0).topic();
+        Map<String, Object> properties = own(cluster.config().plainProducer());
+        properties.put("max.block.ms", cluster.config().startupTimeout().toMillis());
+        Producer<byte[], byte[]> producer = new KafkaProducer<>(properties);
+        try {
+            List<Future<RecordMetadata>> sent =
+                    records.stream().map(producer::send).toList();
+            sent.forEach(answer -> cluster.await(what, answer));
+        } catch (KafkaException e) {
+            throw cluster.failure(what, e);
+        } finally {
+            boolean interrupted = Thread.interrupted();
+            producer.close(Duration.ofSeconds(1));
+            restore(interrupted);
+        }
+    }
+
+    private static Map<String, Object> own(Map<String, Object> given) {
+        Map<String, Object> properties = new HashMap<>(given);
+        properties.put("client.id", given.get("client.id") + "-setup");
+        properties.put("enable.metrics.push", false);
+        return properties;
+    }
+
+    /** A client refuses to close on an interrupted thread. */
+    private static void restore(boolean interrupted) {
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}
