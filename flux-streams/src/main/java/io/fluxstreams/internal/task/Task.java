@@ -56,6 +56,7 @@ public final class Task {
     private volatile boolean paused;
     private volatile boolean connected = true;
     private volatile int generation;
+    private volatile long epochLimit = Long.MAX_VALUE;
 
     /**
      * Creates a task that has not started.
@@ -129,6 +130,12 @@ public final class Task {
     /** Tells the group's generation, before {@link #run} and after every rebalance. Idleness lasts one generation. */
     public void setGeneration(int generation) {
         this.generation = generation;
+        wake();
+    }
+
+    /** Caps the bytes of output and changed rows in later epochs. An epoch always has room for one input record. */
+    public void setEpochLimit(long bytes) {
+        epochLimit = bytes;
         wake();
     }
 
@@ -215,7 +222,7 @@ public final class Task {
                     environment.settings().maxFuture());
             inputs.forEach(
                     (partition, input) -> input.batches().subscribe(Objects.requireNonNull(inlets.get(partition))));
-            return new TaskLoop(created, intake, epoch -> {
+            return new TaskLoop(created, intake, () -> epochLimit, epoch -> {
                 demand.decrementAndGet();
                 epochs.next(epoch);
             });

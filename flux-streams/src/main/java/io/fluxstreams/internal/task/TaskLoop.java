@@ -3,6 +3,7 @@ package io.fluxstreams.internal.task;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.store.MemoryBudget;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 
 /**
  * Decides what a task does next: admit input, wait, or seal. Used on the task's thread.
@@ -27,6 +28,7 @@ final class TaskLoop {
     private final InputMerger intake;
     private final ProcessingTimers timers;
     private final MemoryBudget buffers;
+    private final LongSupplier epochCap;
     private final long commitInterval;
     private final long commitSpacing;
     private final Consumer<Epoch> committer;
@@ -38,7 +40,8 @@ final class TaskLoop {
     private long openedAt;
     private long earliestSeal = Long.MIN_VALUE;
 
-    TaskLoop(Pipeline pipeline, InputMerger intake, Consumer<Epoch> committer) {
+    TaskLoop(Pipeline pipeline, InputMerger intake, LongSupplier epochCap, Consumer<Epoch> committer) {
+        this.epochCap = epochCap;
         this.pipeline = pipeline;
         this.intake = intake;
         this.timers = pipeline.timers();
@@ -174,6 +177,6 @@ final class TaskLoop {
 
     /** A task's share goes half to waiting input, and a quarter each to its open and its committing epoch. */
     private long epochLimit() {
-        return Math.max(1, buffers.share() / 4);
+        return Math.max(1, Math.min(epochCap.getAsLong(), buffers.share() / 4));
     }
 }
