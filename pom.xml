@@ -5,14 +5,14 @@
 
   <groupId>io.fluxstreams</groupId>
   <artifactId>flux-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Flux Streams</name>
   <description>Reactive, non-blocking stream processing on Kafka.</description>
 
   <modules>
-    <module>test-support</module>
-    <module>local-broker</module>
+    <module>testing/support</module>
+    <module>testing/local-broker</module>
     <module>flux-state</module>
     <module>flux-streams</module>
     <module>flux-query</module>

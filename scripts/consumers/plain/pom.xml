@@ -11,7 +11,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <flux.artifact>flux-streams</flux.artifact>
-    <flux.version>0.1.0</flux.version>
+    <flux.version>0.2.0</flux.version>
   </properties>
 
   <dependencies>

@@ -15,7 +15,7 @@
   <version>1</version>
 
   <properties>
-    <flux.version>0.1.0</flux.version>
+    <flux.version>0.2.0</flux.version>
   </properties>
 
   <dependencies>

@@ -6,7 +6,8 @@
   <parent>
     <groupId>io.fluxstreams</groupId>
     <artifactId>flux-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>local-broker</artifactId>
