@@ -50,7 +50,7 @@ public final class GroupedStream<K, V> {
             return KTable.aggregated(stream.builder, name, stream.partitioned(name), keys, aggregator, aggregator::add);
         }
         Node shuffle = graph.repartition(stream.node, Repartition.ofAccumulators(name, keys, aggregator.serde()));
-        shuffle.runs(context -> new PreAggregator<>(context, keys, aggregator, shuffle.isObserved()));
+        shuffle.runs(context -> new PreAggregator<>(context, keys, aggregator, shuffle.downstreamSeesEveryUpdate()));
         return KTable.aggregated(stream.builder, name, shuffle, keys, aggregator, aggregator::merge);
     }
 

@@ -56,7 +56,7 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
     }
 
     static TopologyDescription of(Graph graph) {
-        List<SubTopologies.Part> parts = graph.cutting().parts();
+        List<SubTopologies.Part> parts = graph.subTopologies().parts();
         List<Stage> stages = new ArrayList<>();
         for (SubTopologies.Part part : parts) {
             Stream<Operator> sources = part.sources().stream()

@@ -114,7 +114,7 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
     }
 
     @Override
-    public long hold() {
+    public long watermarkHold() {
         long lowest = EventClock.NEVER;
         for (Call call : inOrder) {
             lowest = Math.min(lowest, call.record.timestamp());

@@ -72,7 +72,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
     }
 
     @Override
-    public long hold() {
+    public long watermarkHold() {
         long lowest = run == null ? EventClock.NEVER : run.lowestTimestamp;
         for (StreamRecord<K, V> record : waiting) {
             lowest = Math.min(lowest, record.timestamp());

@@ -11,7 +11,7 @@ public interface AsyncOperator<K, V> extends Operator<K, V> {
     boolean full();
 
     /** The lowest timestamp among the records whose results it has yet to forward. */
-    default long hold() {
+    default long watermarkHold() {
         return EventClock.NEVER;
     }
 

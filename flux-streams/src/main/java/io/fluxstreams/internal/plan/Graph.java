@@ -137,7 +137,7 @@ public final class Graph implements LogicalPlan {
     }
 
     /** The stages as they are when all partition counts agree. */
-    public SubTopologies cutting() {
+    public SubTopologies subTopologies() {
         return new SubTopologies(nodes, necessaryCuts());
     }
 

@@ -176,7 +176,7 @@ public final class Node {
     }
 
     /** Whether anything downstream, in any stage, depends on seeing every update. */
-    public boolean isObserved() {
+    public boolean downstreamSeesEveryUpdate() {
         return anyDescendant(node -> node.seesEveryUpdate || node.timeStore != null);
     }
 

@@ -52,7 +52,7 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
     }
 
     /** The operators whose results go on to meet records, or state, from a source that does not feed them. */
-    public Set<Node> beforeMeetings() {
+    public Set<Node> upstreamOfMerges() {
         Set<Node> sources = sources();
         Map<Node, Set<Node>> feeds = new HashMap<>();
         Map<StoreSpec<?>, Set<Node>> feedsOfStore = new HashMap<>();

@@ -157,7 +157,7 @@ final class OperatorClock implements EventClock {
     private void moveTo(long time) {
         if (time > now) {
             now = time;
-            listener.onTime(time);
+            listener.onEventTime(time);
         }
     }
 

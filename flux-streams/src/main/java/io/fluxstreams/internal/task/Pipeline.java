@@ -97,7 +97,7 @@ final class Pipeline {
                     node,
                     needless ? downstreamOf(node)::forward : node.factory().create(new NodeContext(node, this)));
         }
-        Set<Node> beforeMeetings = stage.beforeMeetings();
+        Set<Node> beforeMeetings = stage.upstreamOfMerges();
         operators.forEach((node, operator) -> {
             if (operator instanceof AsyncOperator<?, ?> later) {
                 async.add(later);

@@ -65,9 +65,9 @@ final class TaskTime {
                 if (sources.contains(ancestor)) {
                     Optional.ofNullable(upstreams.get(ancestor)).ifPresent(clock::follows);
                 } else if (holdsBack(ancestor)) {
-                    clock.waitsFor(Objects.requireNonNull(clocks.get(ancestor)).listener()::hold);
+                    clock.waitsFor(Objects.requireNonNull(clocks.get(ancestor)).listener()::watermarkHold);
                 } else if (operator && async.containsKey(ancestor) && canBeOvertaken(ancestor, node, sources)) {
-                    clock.waitsFor(async.get(ancestor)::hold);
+                    clock.waitsFor(async.get(ancestor)::watermarkHold);
                 }
             }
             if (operator && clock.canBeHeld()) {
@@ -165,7 +165,7 @@ final class TaskTime {
 
     private boolean holdsBack(Node node) {
         OperatorClock clock = clocks.get(node);
-        return clock != null && clock.listener().holdsBack();
+        return clock != null && clock.listener().holdsWatermark();
     }
 
     /**

@@ -20,15 +20,15 @@ public interface EventClock {
     /** What the clock's owner is told and asked. The questions are asked often, so the answers must be at hand. */
     interface Listener {
         /** The time has moved for another reason than {@link #observe}: an upstream task, or the idle timeout. */
-        void onTime(long now);
+        void onEventTime(long now);
 
-        /** Whether it ever holds results back; only then is it asked for its {@link #hold}. The answer never changes. */
-        default boolean holdsBack() {
+        /** Whether it ever holds results back; only then is it asked for its {@link #watermarkHold}. The answer never changes. */
+        default boolean holdsWatermark() {
             return false;
         }
 
         /** The lowest timestamp among the results that it holds back, or less. Time downstream does not pass it. */
-        default long hold() {
+        default long watermarkHold() {
             return NEVER;
         }
 

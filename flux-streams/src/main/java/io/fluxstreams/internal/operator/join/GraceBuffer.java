@@ -68,24 +68,24 @@ public final class GraceBuffer<K, V> implements Operator<K, V>, EventClock.Liste
     }
 
     @Override
-    public void onTime(long now) {
+    public void onEventTime(long now) {
         sweep.run();
     }
 
     @Override
-    public boolean holdsBack() {
+    public boolean holdsWatermark() {
         return true;
     }
 
     @Override
-    public long hold() {
+    public long watermarkHold() {
         TimerQueue.Item first = waiting.first();
         return first == null ? EventClock.NEVER : first.time();
     }
 
     @Override
     public long deadline() {
-        return Times.plus(hold(), grace);
+        return Times.plus(watermarkHold(), grace);
     }
 
     private boolean releaseOne() {

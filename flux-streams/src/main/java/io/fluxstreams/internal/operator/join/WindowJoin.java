@@ -58,17 +58,17 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
     }
 
     @Override
-    public void onTime(long now) {
+    public void onEventTime(long now) {
         sweep.run();
     }
 
     @Override
-    public boolean holdsBack() {
+    public boolean holdsWatermark() {
         return left.own.spec().kept() || right.own.spec().kept();
     }
 
     @Override
-    public long hold() {
+    public long watermarkHold() {
         return Math.min(left.own.firstUnmatched(), right.own.firstUnmatched());
     }
 

@@ -86,13 +86,13 @@ public final class Expiry implements EventClock.Listener {
         }
         List<StoredRow<Long>> first = store.scan(KeyRange.prefix(new byte[] {REMINDER}), 1);
         earliest = first.isEmpty() ? EventClock.NEVER : first.get(0).value();
-        onTime(now());
+        onEventTime(now());
     }
 
     /** Deletes the row if it is overdue, so that an update never builds on an expired value. */
     void beforeUpdate(byte[] key, long timestamp) {
         if (clock != null) {
-            onTime(clock.observe(timestamp));
+            onEventTime(clock.observe(timestamp));
         }
         Long deadline = store.read(store.slot(deadlineKey(key)));
         if (deadline != null && isDue(deadline)) {
@@ -123,7 +123,7 @@ public final class Expiry implements EventClock.Listener {
     }
 
     @Override
-    public void onTime(long now) {
+    public void onEventTime(long now) {
         if (sweeping) {
             return;
         }
@@ -135,12 +135,12 @@ public final class Expiry implements EventClock.Listener {
     }
 
     @Override
-    public boolean holdsBack() {
+    public boolean holdsWatermark() {
         return holdsTimeBack;
     }
 
     @Override
-    public long hold() {
+    public long watermarkHold() {
         return earliest != EventClock.NEVER ? earliest - ttl : EventClock.NEVER;
     }
 
@@ -200,7 +200,7 @@ public final class Expiry implements EventClock.Listener {
     private void setTimer() {
         if (clock == null && earliest != EventClock.NEVER) {
             timer.dispose();
-            timer = context.schedule(Duration.ofMillis(Math.max(0, earliest - now())), () -> onTime(now()));
+            timer = context.schedule(Duration.ofMillis(Math.max(0, earliest - now())), () -> onEventTime(now()));
         }
     }
 

@@ -72,7 +72,7 @@ final class WindowLifecycle implements EventClock.Listener {
     void observe(long timestamp) {
         long now = clock.observe(timestamp);
         if (now != time) {
-            onTime(now);
+            onEventTime(now);
         }
     }
 
@@ -116,7 +116,7 @@ final class WindowLifecycle implements EventClock.Listener {
     }
 
     @Override
-    public void onTime(long now) {
+    public void onEventTime(long now) {
         moveTo(now);
         if (shape.finalResults() && !closing && closePage()) {
             closeLater();
@@ -124,12 +124,12 @@ final class WindowLifecycle implements EventClock.Listener {
     }
 
     @Override
-    public boolean holdsBack() {
+    public boolean holdsWatermark() {
         return shape.finalResults();
     }
 
     @Override
-    public long hold() {
+    public long watermarkHold() {
         // An open window that has no row yet may get one, and its result must not be late either.
         return !closings.isEmpty()
                 ? shape.lowestTimestampEndingAfter(Math.min(closings.firstEnd() - 1, closedEnd))
