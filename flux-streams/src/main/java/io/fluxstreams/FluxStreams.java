@@ -7,8 +7,8 @@ import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.runtime.KafkaEngine;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.topics.ClusterAdmin;
-import io.fluxstreams.internal.view.Served;
-import io.fluxstreams.internal.view.Views;
+import io.fluxstreams.internal.view.QueryAccess;
+import io.fluxstreams.internal.view.TableViews;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
@@ -32,21 +32,21 @@ import reactor.core.scheduler.Schedulers;
  */
 public final class FluxStreams {
     static {
-        Served.lend(FluxStreams.class, app -> new Served(app.views, app.topology.graph.tables()));
+        QueryAccess.lend(FluxStreams.class, app -> new QueryAccess(app.views, app.topology.graph.tables()));
     }
 
     private final Topology topology;
     private final Settings settings;
     private final Engine engine;
     private final MeterRegistry meters;
-    private final Views views;
+    private final TableViews views;
 
     FluxStreams(Topology topology, Settings settings, Engine engine, MeterRegistry meters) {
         this.meters = meters;
         this.topology = topology;
         this.settings = settings;
         this.engine = engine;
-        this.views = new Views(engine.tables());
+        this.views = new TableViews(engine.tables());
         topology.outlets.forEach(outlet -> outlet.open());
         engine.terminated().subscribe(null, this::ended, () -> ended(null));
     }

@@ -1,8 +1,8 @@
 package io.fluxstreams.query;
 
-import io.fluxstreams.internal.view.Delivery;
-import io.fluxstreams.internal.view.Filter;
-import io.fluxstreams.internal.view.Position;
+import io.fluxstreams.internal.view.EventBatch;
+import io.fluxstreams.internal.view.RowFilter;
+import io.fluxstreams.internal.view.ResumeToken;
 import io.fluxstreams.view.TableUnavailableException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +43,7 @@ final class ChangeRoutes {
         String idOfReset(@Nullable String reason) {
             boolean urlTokenRefused = lastEventId == null && reason != null && reason.endsWith("-token");
             boolean urlStartsSnapshot = inUrl == null ? snapshot : urlTokenRefused;
-            return urlStartsSnapshot ? "" : Position.SNAPSHOT_TOKEN;
+            return urlStartsSnapshot ? "" : ResumeToken.SNAPSHOT_TOKEN;
         }
     }
 
@@ -82,14 +82,14 @@ final class ChangeRoutes {
                 count -> subscribers.decrementAndGet());
     }
 
-    private static Flux<byte[]> chunks(ExposedTable exposed, Filter filter, Start start, Grant grant) {
-        Flux<Delivery> deliveries =
+    private static Flux<byte[]> chunks(ExposedTable exposed, RowFilter filter, Start start, Grant grant) {
+        Flux<EventBatch> deliveries =
                 exposed.table.subscribe(filter, start.snapshot(), start.token(), !grant.dependsOnKey());
         if (grant.dependsOnKey()) {
             deliveries = deliveries.concatMap(
                     delivery -> exposed.visibleChanges(Flux.fromIterable(delivery.changes()), grant)
                             .collectList()
-                            .map(rows -> new Delivery(delivery.reset(), rows, delivery.ready(), delivery.position())),
+                            .map(rows -> new EventBatch(delivery.reset(), rows, delivery.ready(), delivery.position())),
                     0);
             deliveries = withoutEchoes(deliveries);
         }
@@ -100,7 +100,7 @@ final class ChangeRoutes {
                 .onErrorResume(error -> Mono.just(EventText.failure(error)));
     }
 
-    private static Mono<byte[]> chunk(ExposedTable exposed, Delivery delivery, Start start) {
+    private static Mono<byte[]> chunk(ExposedTable exposed, EventBatch delivery, Start start) {
         Mono<byte[]> chunk = Mono.fromSupplier(() -> delivery.encodedAs(
                 exposed.eventEncoder,
                 () -> EventText.chunk(delivery, exposed.eventEncoder, start.idOfReset(delivery.reset()))));
@@ -109,7 +109,7 @@ final class ChangeRoutes {
     }
 
     /** Keeps changes that a client may not see from each reaching it as a progress event. One in 4 seconds does. */
-    private static Flux<Delivery> withoutEchoes(Flux<Delivery> deliveries) {
+    private static Flux<EventBatch> withoutEchoes(Flux<EventBatch> deliveries) {
         return Flux.defer(() -> {
             long[] lastSent = {System.nanoTime()};
             return deliveries

@@ -2,8 +2,8 @@ package io.fluxstreams.query;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.fluxstreams.internal.view.Change;
-import io.fluxstreams.internal.view.Delivery;
+import io.fluxstreams.internal.view.SerializedRow;
+import io.fluxstreams.internal.view.EventBatch;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,12 +34,12 @@ final class EventText {
     }
 
     /** Encodes a delivery. A reset gets {@code resetId}, and the last event gets the delivery's token. */
-    static byte[] chunk(Delivery delivery, Function<Change, byte[]> encoder, String resetId) {
+    static byte[] chunk(EventBatch delivery, Function<SerializedRow, byte[]> encoder, String resetId) {
         List<byte[]> events = new ArrayList<>(delivery.changes().size() + 1);
         if (delivery.reset() != null) {
             events.add(join(fields("reset", resetData(delivery.reset())), id(resetId)));
         }
-        for (Change change : delivery.changes()) {
+        for (SerializedRow change : delivery.changes()) {
             events.add(change.encodedBy(encoder));
         }
         if (delivery.ready() || events.isEmpty()) {

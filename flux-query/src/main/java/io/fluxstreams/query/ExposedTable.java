@@ -3,10 +3,10 @@ package io.fluxstreams.query;
 import static io.fluxstreams.query.Problem.badRequest;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
-import io.fluxstreams.internal.view.Change;
-import io.fluxstreams.internal.view.Codec;
-import io.fluxstreams.internal.view.Filter;
-import io.fluxstreams.internal.view.Table;
+import io.fluxstreams.internal.view.SerializedRow;
+import io.fluxstreams.internal.view.RowCodec;
+import io.fluxstreams.internal.view.RowFilter;
+import io.fluxstreams.internal.view.SerializedTable;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
@@ -25,20 +25,20 @@ final class ExposedTable {
     private static final long WARNING_SPACING_MS = 10_000;
 
     /** Stands in for a row whose key cannot be read, and so cannot be tested against a grant. */
-    private static final Change UNTESTED = new Change(new byte[0], null, 0, Change.NO_OFFSET);
+    private static final SerializedRow UNTESTED = new SerializedRow(new byte[0], null, 0, SerializedRow.NO_OFFSET);
 
-    final Table table;
+    final SerializedTable table;
 
     /** One object for all subscribers, since that is what lets a change be encoded once. */
-    final Function<Change, byte[]> eventEncoder = this::event;
+    final Function<SerializedRow, byte[]> eventEncoder = this::event;
 
-    private final Codec codec;
+    private final RowCodec codec;
     private final KeyParser keys;
     private final Json json;
     private final int maxKeys;
     private final AtomicLong nextWarning = new AtomicLong();
 
-    ExposedTable(Table table, Json json, QueryOptions.Values options) {
+    ExposedTable(SerializedTable table, Json json, QueryOptions.Values options) {
         this.table = table;
         this.codec = table.codec();
         this.json = json;
@@ -54,7 +54,7 @@ final class ExposedTable {
     }
 
     /** The rows that a request asks for. Fails with 403 if it names a key that it may not see. */
-    Mono<Filter> select(List<String> named, Target target, Grant grant) {
+    Mono<RowFilter> select(List<String> named, Target target, Grant grant) {
         return offLoop(() -> terms(named, target))
                 .delayUntil(terms -> Flux.fromIterable(terms.keys() == null ? List.of() : terms.keys())
                         .flatMap(grant::allows, CONCURRENT_KEY_TESTS)
@@ -66,12 +66,12 @@ final class ExposedTable {
     }
 
     /** Leaves out the rows that a grant does not cover, keeping the order. */
-    Flux<Change> visible(Flux<Change> rows, Grant grant) {
+    Flux<SerializedRow> visible(Flux<SerializedRow> rows, Grant grant) {
         return visible(rows, grant, row -> test(row, codec.key(row), grant));
     }
 
     /** As {@link #visible(Flux, Grant)}, for a stream: a key that cannot be read does not end it. */
-    Flux<Change> visibleChanges(Flux<Change> changes, Grant grant) {
+    Flux<SerializedRow> visibleChanges(Flux<SerializedRow> changes, Grant grant) {
         return visible(changes, grant, change -> {
             Object key;
             try {
@@ -87,25 +87,25 @@ final class ExposedTable {
         });
     }
 
-    private static Flux<Change> visible(Flux<Change> rows, Grant grant, Function<Change, Mono<Change>> test) {
+    private static Flux<SerializedRow> visible(Flux<SerializedRow> rows, Grant grant, Function<SerializedRow, Mono<SerializedRow>> test) {
         return grant.dependsOnKey()
                 ? rows.flatMapSequential(
                         row -> offLoop(() -> test.apply(row)).flatMap(verdict -> verdict), CONCURRENT_KEY_TESTS, 1)
                 : rows;
     }
 
-    private static Mono<Change> test(Change row, Object key, Grant grant) {
+    private static Mono<SerializedRow> test(SerializedRow row, Object key, Grant grant) {
         return grant.allows(key).filter(allowed -> allowed).map(allowed -> row);
     }
 
     /** A row's JSON, or null if its aggregation finishes as null. */
-    byte @Nullable [] row(Change row, boolean stale) {
+    byte @Nullable [] row(SerializedRow row, boolean stale) {
         Object value = codec.value(row);
         return value == null ? null : json.row(codec.key(row), codec.window(row), value, row.timestamp(), stale);
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private byte[] event(Change change) {
+    private byte[] event(SerializedRow change) {
         if (change != UNTESTED) {
             try {
                 Object value = codec.value(change);

@@ -2,7 +2,7 @@ package io.fluxstreams.query;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.view.Page;
-import io.fluxstreams.internal.view.Peers;
+import io.fluxstreams.internal.view.PeerTransport;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableUnavailableException.Reason;
@@ -24,7 +24,7 @@ import reactor.netty.resources.ConnectionProvider;
 import tools.jackson.core.JacksonException;
 
 /** Reads other instances' replicas over HTTP. Any failure may pass with the next rebalance, so each is retried. */
-final class PeerClient implements Peers, AutoCloseable {
+final class PeerClient implements PeerTransport, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PeerClient.class);
     private static final Duration TIMEOUT = Duration.ofSeconds(4);
     private static final long WARNING_SPACING_MS = 10_000;

@@ -3,7 +3,7 @@ package io.fluxstreams.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fluxstreams.internal.store.TableSpec;
-import io.fluxstreams.internal.view.Served;
+import io.fluxstreams.internal.view.QueryAccess;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.time.Duration;
@@ -37,7 +37,7 @@ final class PeerKeys {
     private final Map<String, Mono<Key>> byTable = new HashMap<>();
     private final boolean configured;
 
-    PeerKeys(Served served, @Nullable String secret) {
+    PeerKeys(QueryAccess served, @Nullable String secret) {
         configured = secret != null;
         for (TableSpec<?, ?, ?> spec : served.tables()) {
             if (spec.kind() != TableSpec.Kind.GLOBAL) {

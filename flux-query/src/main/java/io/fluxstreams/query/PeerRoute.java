@@ -2,7 +2,7 @@ package io.fluxstreams.query;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.view.Page;
-import io.fluxstreams.internal.view.Views;
+import io.fluxstreams.internal.view.TableViews;
 import java.io.ByteArrayOutputStream;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -16,10 +16,10 @@ final class PeerRoute {
     private static final int MAX_BODY_BYTES = 4 << 20;
     private static final Duration BODY_TIMEOUT = Duration.ofSeconds(10);
 
-    private final Views views;
+    private final TableViews views;
     private final PeerKeys keys;
 
-    PeerRoute(Views views, PeerKeys keys) {
+    PeerRoute(TableViews views, PeerKeys keys) {
         this.views = views;
         this.keys = keys;
     }

@@ -2,10 +2,10 @@ package io.fluxstreams.query;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.store.Checkpoint;
-import io.fluxstreams.internal.view.Change;
-import io.fluxstreams.internal.view.Filter;
+import io.fluxstreams.internal.view.SerializedRow;
+import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.internal.view.Page;
-import io.fluxstreams.internal.view.Table;
+import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.state.KeyRange;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -38,7 +38,7 @@ final class PeerWire {
     private PeerWire() {}
 
     static byte[] encode(Page.Request request) {
-        Filter filter = request.filter();
+        RowFilter filter = request.filter();
         ByteBuf out = begin().writeInt(request.partition())
                 .writeInt(request.maxRows())
                 .writeInt(request.maxBytes())
@@ -57,7 +57,7 @@ final class PeerWire {
         ByteBuf in = open(message);
         int partition = in.readInt();
         int maxRows = in.readInt();
-        int maxBytes = Math.min(in.readInt(), Table.MAX_PAGE_BYTES);
+        int maxBytes = Math.min(in.readInt(), SerializedTable.MAX_PAGE_BYTES);
         boolean stale = in.readBoolean();
         long since = in.readLong();
         long until = in.readLong();
@@ -65,7 +65,7 @@ final class PeerWire {
         for (int left = in.readInt(); left > 0; left--) {
             ranges.add(KeyRange.range(read(in), read(in)));
         }
-        return new Page.Request(table, partition, new Filter(ranges, null, since, until), maxRows, maxBytes, stale);
+        return new Page.Request(table, partition, new RowFilter(ranges, null, since, until), maxRows, maxBytes, stale);
     }
 
     static byte[] encode(Page page) {
@@ -80,7 +80,7 @@ final class PeerWire {
                 .forEach((partition, offset) -> out.writeInt(partition).writeLong(offset));
         write(out, page.last());
         out.writeInt(page.rows().size());
-        for (Change row : page.rows()) {
+        for (SerializedRow row : page.rows()) {
             write(out, row.key());
             write(out, row.value());
             out.writeLong(row.timestamp());
@@ -98,9 +98,9 @@ final class PeerWire {
             offsets.put(in.readInt(), in.readLong());
         }
         byte[] last = read(in);
-        List<Change> rows = new ArrayList<>();
+        List<SerializedRow> rows = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
-            rows.add(new Change(Objects.requireNonNull(read(in)), read(in), in.readLong(), Change.NO_OFFSET));
+            rows.add(new SerializedRow(Objects.requireNonNull(read(in)), read(in), in.readLong(), SerializedRow.NO_OFFSET));
         }
         return new Page(rows, last, new Checkpoint(topicId, caughtUpAt, offsets), stale);
     }

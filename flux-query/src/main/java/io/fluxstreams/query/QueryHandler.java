@@ -1,8 +1,8 @@
 package io.fluxstreams.query;
 
 import io.fluxstreams.FluxStreams;
-import io.fluxstreams.internal.view.Position;
-import io.fluxstreams.internal.view.Served;
+import io.fluxstreams.internal.view.ResumeToken;
+import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.view.TableView;
 import io.fluxstreams.view.Watch;
 import io.micrometer.core.instrument.Gauge;
@@ -29,7 +29,7 @@ public final class QueryHandler implements AutoCloseable {
     private final Runnable removeGauge;
 
     private QueryHandler(FluxStreams app, QueryOptions options) {
-        Served served = Served.of(app);
+        QueryAccess served = QueryAccess.of(app);
         MeterRegistry meters = app.meterRegistry();
         QueryOptions.Values values = options.values;
         PeerKeys keys = new PeerKeys(served, values.peerSecret);
@@ -78,7 +78,7 @@ public final class QueryHandler implements AutoCloseable {
     public <K, V> Flux<ServerEvent> events(TableView<K, V> table, Watch<K> watch, @Nullable String lastEventId) {
         Watch<K> resumed = watch.resumeFrom(lastEventId == null || lastEventId.isEmpty() ? watch.token() : lastEventId);
         // A reset clears the id, so that a snapshot cut short starts again. Not every watch starts one by itself.
-        String idOfReset = watch.snapshot() && watch.token().isEmpty() ? "" : Position.SNAPSHOT_TOKEN;
+        String idOfReset = watch.snapshot() && watch.token().isEmpty() ? "" : ResumeToken.SNAPSHOT_TOKEN;
         return changes.untilEnded(table.subscribe(resumed)
                 .map(event -> ServerEvent.of(event, json, idOfReset))
                 .onErrorResume(error -> Mono.just(ServerEvent.failure(error))));

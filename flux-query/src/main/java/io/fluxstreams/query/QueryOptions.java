@@ -2,8 +2,8 @@ package io.fluxstreams.query;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fluxstreams.internal.view.Table;
-import io.fluxstreams.internal.view.Views;
+import io.fluxstreams.internal.view.SerializedTable;
+import io.fluxstreams.internal.view.TableViews;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -51,12 +51,12 @@ public final class QueryOptions {
         @Nullable
         Path peerTrust;
 
-        Duration deadline = Table.Reading.DEFAULT.deadline();
+        Duration deadline = SerializedTable.ReadOptions.DEFAULT.deadline();
         int maxSubscribers = 10_000;
         int maxKeys = 256;
         long scanMemory = 64L << 20;
-        long memory = Views.DEFAULT_MEMORY;
-        int readers = Views.DEFAULT_READERS;
+        long memory = TableViews.DEFAULT_MEMORY;
+        int readers = TableViews.DEFAULT_READERS;
 
         Values copy() {
             try {

@@ -6,8 +6,8 @@ import static io.fluxstreams.query.Problem.quote;
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.store.TableSpec;
-import io.fluxstreams.internal.view.Served;
-import io.fluxstreams.internal.view.Table;
+import io.fluxstreams.internal.view.QueryAccess;
+import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.status.Health;
 import java.time.Duration;
 import java.util.List;
@@ -35,7 +35,7 @@ final class Routes {
     private final QueryResponse browser = BrowserPage.load();
 
     Routes(FluxStreams app, QueryOptions.Values options, Json json, ChangeRoutes changes, PeerRoute peers) {
-        Served served = Served.of(app);
+        QueryAccess served = QueryAccess.of(app);
         List<String> names =
                 served.tables().stream().map(TableSpec::name).sorted().toList();
         Stream.concat(options.exposed.stream(), options.keyTypes.keySet().stream())
@@ -144,7 +144,7 @@ final class Routes {
         return grant(request, null).map(grant -> grant.orRefuse(APPLICATION));
     }
 
-    private Mono<List<Table>> visible(QueryRequest request) {
+    private Mono<List<SerializedTable>> visible(QueryRequest request) {
         return Flux.fromIterable(exposed.values())
                 .map(table -> table.table)
                 .filterWhen(table -> grant(request, table.name()).map(Grant::allowed))

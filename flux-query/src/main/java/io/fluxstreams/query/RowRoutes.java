@@ -2,9 +2,9 @@ package io.fluxstreams.query;
 
 import static io.fluxstreams.query.ExposedTable.offLoop;
 
-import io.fluxstreams.internal.view.Change;
-import io.fluxstreams.internal.view.Filter;
-import io.fluxstreams.internal.view.Table;
+import io.fluxstreams.internal.view.SerializedRow;
+import io.fluxstreams.internal.view.RowFilter;
+import io.fluxstreams.internal.view.SerializedTable;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ final class RowRoutes {
         if (exposed.table.codec().windowed()) {
             return scan(exposed, List.of(key), target, grant);
         }
-        Table.Reading reading = reading(target);
+        SerializedTable.ReadOptions reading = reading(target);
         return exposed.select(List.of(key), new Target(target.path(), Map.of()), grant)
                 .flatMap(filter -> exposed.table.get(filter, reading))
                 .flatMap(found -> offLoop(() -> {
@@ -49,13 +49,13 @@ final class RowRoutes {
     }
 
     Mono<QueryResponse> scan(ExposedTable exposed, List<String> keys, Target target, Grant grant) {
-        Table table = exposed.table;
-        Table.Reading reading = reading(target);
+        SerializedTable table = exposed.table;
+        SerializedTable.ReadOptions reading = reading(target);
         int limit = target.count("limit", DEFAULT_LIMIT, MAX_LIMIT);
         String cursor = target.text("cursor");
         byte[] after = cursor == null ? null : PageCursor.decode(table.name(), cursor);
         return exposed.select(keys, target, grant).flatMap(selected -> {
-            Filter filter = after == null ? selected : selected.after(after);
+            RowFilter filter = after == null ? selected : selected.after(after);
             boolean oneRow = !table.codec().windowed()
                     && filter.keys() != null
                     && filter.keys().size() == 1;
@@ -67,25 +67,25 @@ final class RowRoutes {
                     exposed,
                     table.scan(filter, grant.dependsOnKey() ? MAX_LIMIT : limit + 1, reading),
                     grant,
-                    new Gathered(limit, bytes -> share.covers(Table.SCAN_BYTES + COPIES * bytes))));
+                    new Gathered(limit, bytes -> share.covers(SerializedTable.SCAN_BYTES + COPIES * bytes))));
         });
     }
 
-    private static Mono<byte[]> gather(ExposedTable exposed, Flux<Table.Found> found, Grant grant, Gathered page) {
-        return exposed.visible(found.doOnNext(page::note).mapNotNull(Table.Found::row), grant)
+    private static Mono<byte[]> gather(ExposedTable exposed, Flux<SerializedTable.ReadResult> found, Grant grant, Gathered page) {
+        return exposed.visible(found.doOnNext(page::note).mapNotNull(SerializedTable.ReadResult::row), grant)
                 .takeWhile(page::add)
                 .then(offLoop(() -> page.json(exposed)));
     }
 
-    private Table.Reading reading(Target target) {
-        return new Table.Reading(target.flag("stale", false), deadline);
+    private SerializedTable.ReadOptions reading(Target target) {
+        return new SerializedTable.ReadOptions(target.flag("stale", false), deadline);
     }
 
     /** The rows of one answer. */
     private static final class Gathered {
         private final int limit;
         private final LongPredicate fits;
-        private final List<Change> rows = new ArrayList<>();
+        private final List<SerializedRow> rows = new ArrayList<>();
         private long bytes;
         private boolean more;
         private volatile boolean stale;
@@ -95,13 +95,13 @@ final class RowRoutes {
             this.fits = fits;
         }
 
-        void note(Table.Found found) {
+        void note(SerializedTable.ReadResult found) {
             if (found.stale()) {
                 stale = true;
             }
         }
 
-        boolean add(Change row) {
+        boolean add(SerializedRow row) {
             more = rows.size() == limit
                     || bytes >= MAX_PAGE_BYTES
                     || (!fits.test(bytes + row.weight()) && !rows.isEmpty());
@@ -116,7 +116,7 @@ final class RowRoutes {
             ByteArrayOutputStream out = new ByteArrayOutputStream();
             Json.append(out, "{\"rows\":[");
             String separator = "";
-            for (Change row : rows) {
+            for (SerializedRow row : rows) {
                 byte[] json = exposed.row(row, false);
                 if (json != null) {
                     Json.append(out, separator);

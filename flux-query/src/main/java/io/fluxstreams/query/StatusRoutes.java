@@ -1,7 +1,7 @@
 package io.fluxstreams.query;
 
 import io.fluxstreams.FluxStreams;
-import io.fluxstreams.internal.view.Table;
+import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.Location;
@@ -33,7 +33,7 @@ final class StatusRoutes {
         this.deadline = deadline;
     }
 
-    Mono<QueryResponse> tables(List<Table> visible) {
+    Mono<QueryResponse> tables(List<SerializedTable> visible) {
         return Flux.fromIterable(visible)
                 .concatMap(table -> table.partitions(deadline)
                         .map(count ->
@@ -42,14 +42,14 @@ final class StatusRoutes {
                 .map(StatusRoutes::ok);
     }
 
-    QueryResponse instances(List<Table> visible) {
+    QueryResponse instances(List<SerializedTable> visible) {
         return ok(app.instances().stream()
                 .map(instance -> narrow(instance, visible))
                 .toList());
     }
 
-    QueryResponse location(Location location, Table table) {
-        List<Table> visible = List.of(table);
+    QueryResponse location(Location location, SerializedTable table) {
+        List<SerializedTable> visible = List.of(table);
         return ok(new LocationJson(
                 location.partition(),
                 location.owner() == null ? null : narrow(location.owner(), visible),
@@ -63,7 +63,7 @@ final class StatusRoutes {
     }
 
     /** Probes carry no credentials, so the verdict is for anyone. With {@code visible} null, only that is told. */
-    QueryResponse health(Predicate<Health> test, @Nullable List<Table> visible) {
+    QueryResponse health(Predicate<Health> test, @Nullable List<SerializedTable> visible) {
         Health health = app.health();
         boolean up = test.test(health);
         String status = up ? "UP" : "DOWN";
@@ -81,7 +81,7 @@ final class StatusRoutes {
         return up ? response : response.with("Retry-After", "1");
     }
 
-    private static Instance narrow(Instance instance, List<Table> visible) {
+    private static Instance narrow(Instance instance, List<SerializedTable> visible) {
         return new Instance(
                 instance.id(),
                 instance.address(),
@@ -90,7 +90,7 @@ final class StatusRoutes {
                 narrow(instance.standby(), visible));
     }
 
-    private static Map<String, Set<Integer>> narrow(Map<String, Set<Integer>> held, List<Table> visible) {
+    private static Map<String, Set<Integer>> narrow(Map<String, Set<Integer>> held, List<SerializedTable> visible) {
         Map<String, Set<Integer>> shown = new TreeMap<>();
         held.forEach((table, partitions) -> {
             if (has(visible, table)) {
@@ -100,7 +100,7 @@ final class StatusRoutes {
         return shown;
     }
 
-    private static boolean has(List<Table> tables, String name) {
+    private static boolean has(List<SerializedTable> tables, String name) {
         return tables.stream().anyMatch(table -> table.name().equals(name));
     }
 

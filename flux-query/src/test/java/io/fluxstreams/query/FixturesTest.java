@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.internal.store.Checkpoint;
-import io.fluxstreams.internal.view.Change;
-import io.fluxstreams.internal.view.Filter;
+import io.fluxstreams.internal.view.SerializedRow;
+import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.internal.view.Page;
 import io.fluxstreams.state.KeyRange;
 import java.io.IOException;
@@ -30,15 +30,15 @@ class FixturesTest {
     static final Page.Request REQUEST = new Page.Request(
             TABLE,
             3,
-            new Filter(List.of(KeyRange.range(null, bytes("b")), KeyRange.range(bytes("k"), null)), null, 5, 900),
+            new RowFilter(List.of(KeyRange.range(null, bytes("b")), KeyRange.range(bytes("k"), null)), null, 5, 900),
             100,
             4096,
             true);
 
     static final Page PAGE = new Page(
             List.of(
-                    new Change(bytes("a"), bytes("one"), 1000, Change.NO_OFFSET),
-                    new Change(ROW_KEY, new byte[0], 2000, Change.NO_OFFSET)),
+                    new SerializedRow(bytes("a"), bytes("one"), 1000, SerializedRow.NO_OFFSET),
+                    new SerializedRow(ROW_KEY, new byte[0], 2000, SerializedRow.NO_OFFSET)),
             ROW_KEY,
             new Checkpoint(new Uuid(11, -12), 1_800_000_000_000L, Map.of(3, 1L << 40)),
             true);

@@ -3,9 +3,9 @@ package io.fluxstreams.query;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fluxstreams.internal.view.Filter;
+import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.internal.view.Page;
-import io.fluxstreams.internal.view.Served;
+import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.TableUnavailableException;
@@ -36,7 +36,7 @@ class PeersTest {
 
     /** The test driver puts the key "a" in partition 0 of 4. */
     private static final Page.Request REQUEST = new Page.Request(
-            "hidden", 0, new Filter(List.of(KeyRange.all()), null, 0, Long.MAX_VALUE), 10, 1_000, false);
+            "hidden", 0, new RowFilter(List.of(KeyRange.all()), null, 0, Long.MAX_VALUE), 10, 1_000, false);
 
     private static final byte[] BODY = PeerWire.encode(REQUEST);
 
@@ -50,7 +50,7 @@ class PeersTest {
 
     /** Reads a page of the table "hidden" from a port, as an instance with these options would. */
     static Page ask(ServedTables tables, int port, QueryOptions options) {
-        PeerKeys keys = new PeerKeys(Served.of(tables.driver.app()), options.values.peerSecret);
+        PeerKeys keys = new PeerKeys(QueryAccess.of(tables.driver.app()), options.values.peerSecret);
         try (PeerClient client = new PeerClient(keys, options.values)) {
             return client.read(new Instance("other", "127.0.0.1:" + port, false, Map.of(), Map.of()), REQUEST)
                     .block();
@@ -124,7 +124,7 @@ class PeersTest {
     void withoutASecretOnlyLoopbackIsAnswered() throws Exception {
         InetSocketAddress outside =
                 new InetSocketAddress(InetAddress.getByAddress(new byte[] {(byte) 192, 0, 2, 1}), 1);
-        String signature = new PeerKeys(Served.of(tables.driver.app()), null)
+        String signature = new PeerKeys(QueryAccess.of(tables.driver.app()), null)
                 .of("hidden")
                 .block()
                 .signRequest(System.currentTimeMillis(), BODY);

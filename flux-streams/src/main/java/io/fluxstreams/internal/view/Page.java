@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param last the key of the last row that was looked at, or null if the selection has no more
  * @param stale whether a standby gave it
  */
-public record Page(List<Change> rows, byte @Nullable [] last, Checkpoint checkpoint, boolean stale) {
+public record Page(List<SerializedRow> rows, byte @Nullable [] last, Checkpoint checkpoint, boolean stale) {
     /** Ends a page whose rows mostly fall outside the selected windows, so that no read takes long. */
     private static final int MAX_EXAMINED = 50_000;
 
@@ -27,7 +27,7 @@ public record Page(List<Change> rows, byte @Nullable [] last, Checkpoint checkpo
      *
      * @param stale whether a standby may answer
      */
-    public record Request(String table, int partition, Filter filter, int maxRows, int maxBytes, boolean stale) {}
+    public record Request(String table, int partition, RowFilter filter, int maxRows, int maxBytes, boolean stale) {}
 
     /** Reads from a local store, and may block on its disk. */
     static Page read(Replica replica, Request request) {
@@ -44,7 +44,7 @@ public record Page(List<Change> rows, byte @Nullable [] last, Checkpoint checkpo
 
     private static final class Collector {
         private final Request request;
-        private final List<Change> rows = new ArrayList<>();
+        private final List<SerializedRow> rows = new ArrayList<>();
         private long bytes;
         private int examined;
         private byte @Nullable [] last;
@@ -54,8 +54,8 @@ public record Page(List<Change> rows, byte @Nullable [] last, Checkpoint checkpo
         }
 
         void read(Snapshot snapshot, KeyRange range) {
-            byte[] first = Filter.start(range);
-            if (range.equals(Filter.only(first))) {
+            byte[] first = RowFilter.start(range);
+            if (range.equals(RowFilter.only(first))) {
                 byte[] stored = snapshot.get(first);
                 if (stored != null) {
                     add(first, stored);
@@ -71,7 +71,7 @@ public record Page(List<Change> rows, byte @Nullable [] last, Checkpoint checkpo
 
         private void add(byte[] key, byte[] stored) {
             if (request.filter().inTime(key)) {
-                Change row = new Change(key, RowLayout.value(stored), RowLayout.timestamp(stored), Change.NO_OFFSET);
+                SerializedRow row = new SerializedRow(key, RowLayout.value(stored), RowLayout.timestamp(stored), SerializedRow.NO_OFFSET);
                 rows.add(row);
                 bytes += row.weight();
             }

@@ -150,7 +150,7 @@ final class FakeCluster {
 
     final class Node implements Tables {
         final String id;
-        final Views views = new Views(this);
+        final TableViews views = new TableViews(this);
 
         Node(String id) {
             this.id = id;

@@ -146,11 +146,11 @@ class QueriesTest {
         int other = (partitionOf(keys.get(0)) + 1) % FakeCluster.PARTITIONS;
         cluster.owners[other] = null;
         cluster.standbys[other] = cluster.here;
-        Table table = cluster.here.views.table(cluster.spec);
-        Filter all = table.codec().filter(SelectionCriteria.of(Selection.all()));
-        assertThat(table.scan(all, 2, new Table.Reading(true, Duration.ofSeconds(5)))
+        SerializedTable table = cluster.here.views.table(cluster.spec);
+        RowFilter all = table.codec().filter(SelectionCriteria.of(Selection.all()));
+        assertThat(table.scan(all, 2, new SerializedTable.ReadOptions(true, Duration.ofSeconds(5)))
                         .blockFirst())
-                .isEqualTo(new Table.Found(null, true));
+                .isEqualTo(new SerializedTable.ReadResult(null, true));
     }
 
     @Test

@@ -114,16 +114,16 @@ class SubscriptionsTest {
 
     @Test
     void aChangeIsEncodedOnceForAllSubscribers() {
-        List<Change> encoded = new ArrayList<>();
-        Function<Change, byte[]> encoder = change -> {
+        List<SerializedRow> encoded = new ArrayList<>();
+        Function<SerializedRow, byte[]> encoder = change -> {
             encoded.add(change);
             return change.key();
         };
         List<byte[]> sent = new ArrayList<>();
-        Table raw = cluster.here.views.table(cluster.spec);
+        SerializedTable raw = cluster.here.views.table(cluster.spec);
         for (int i = 0; i < 10; i++) {
             raw.subscribe(raw.codec().filter(SelectionCriteria.of(Selection.all())), true, "", true)
-                    .flatMapIterable(Delivery::changes)
+                    .flatMapIterable(EventBatch::changes)
                     .subscribe(change -> sent.add(change.encodedBy(encoder)));
         }
         put("a", "1");
@@ -133,8 +133,8 @@ class SubscriptionsTest {
 
     @Test
     void subscribersAtOnePlaceShareADeliveryOnlyWithThoseOfTheSameSelection() {
-        Table raw = cluster.here.views.table(cluster.spec);
-        List<Delivery> sent = new ArrayList<>();
+        SerializedTable raw = cluster.here.views.table(cluster.spec);
+        List<EventBatch> sent = new ArrayList<>();
         for (String prefix : List.of("a", "a", "ab", "")) {
             raw.subscribe(
                             raw.codec().filter(SelectionCriteria.of(Selection.prefix(prefix))),
@@ -155,10 +155,10 @@ class SubscriptionsTest {
 
     @Test
     void stalledSubscribersHoldNoMoreSharedDeliveriesThanTheMemoryAllows() {
-        long memory = 16L * Allowance.MAX_DELIVERY_BYTES;
+        long memory = 16L * SubscriptionBudget.MAX_DELIVERY_BYTES;
         cluster.here.views.limit(memory, 4);
-        Table raw = cluster.here.views.table(cluster.spec);
-        Filter all = raw.codec().filter(SelectionCriteria.of(Selection.all()));
+        SerializedTable raw = cluster.here.views.table(cluster.spec);
+        RowFilter all = raw.codec().filter(SelectionCriteria.of(Selection.all()));
         Mirror<String> reading = Mirror.of(view.subscribe());
         List<Stalling> crowd = IntStream.range(0, 100)
                 .mapToObj(i -> raw.subscribe(all, false, "", true).subscribeWith(new Stalling()))
@@ -174,7 +174,7 @@ class SubscriptionsTest {
 
         long held = crowd.stream()
                 .flatMap(subscriber -> subscriber.last.changes().stream())
-                .mapToLong(Change::weight)
+                .mapToLong(SerializedRow::weight)
                 .sum();
         assertThat(held).isBetween(memory / 4, memory / 2);
         assertThat(reading.rows).isEqualTo(table);
@@ -283,12 +283,12 @@ class SubscriptionsTest {
     @Test
     void aTokenOfAnotherTopicOrOutsideTheLogGivesASnapshot() throws Exception {
         put("a", "1");
-        Position now = Position.parse(tokenOfNow());
-        long otherTopic = Position.digest(Uuid.randomUuid());
-        for (Position wrong : List.of(
-                new Position(otherTopic, now.selection(), now.asOf(), now.offsets()),
-                new Position(now.topic(), now.selection(), now.asOf(), new long[] {0, 0}),
-                new Position(now.topic(), now.selection(), now.asOf(), new long[] {0, 0, Long.MAX_VALUE}))) {
+        ResumeToken now = ResumeToken.parse(tokenOfNow());
+        long otherTopic = ResumeToken.digest(Uuid.randomUuid());
+        for (ResumeToken wrong : List.of(
+                new ResumeToken(otherTopic, now.selection(), now.asOf(), now.offsets()),
+                new ResumeToken(now.topic(), now.selection(), now.asOf(), new long[] {0, 0}),
+                new ResumeToken(now.topic(), now.selection(), now.asOf(), new long[] {0, 0, Long.MAX_VALUE}))) {
             assertThat(resetBy(ALL.resumeFrom(wrong.token()))).isEqualTo("foreign-token");
         }
         cluster.starts[FakeCluster.partitionOf("a")] = 2;
@@ -298,14 +298,14 @@ class SubscriptionsTest {
     @Test
     void aTokenFromTheFutureGivesNobodyALongerLife() throws Exception {
         put("a", "1");
-        Position now = Position.parse(tokenOfNow());
-        String future = new Position(now.topic(), now.selection(), Long.MAX_VALUE, now.offsets()).token();
+        ResumeToken now = ResumeToken.parse(tokenOfNow());
+        String future = new ResumeToken(now.topic(), now.selection(), Long.MAX_VALUE, now.offsets()).token();
         Mirror<String> skewed = Mirror.of(view.subscribe(ALL.resumeFrom(future)));
         Mirror<String> other = Mirror.of(view.subscribe(ALL.resumeFrom(now.token())));
         put("a", "2");
         for (Mirror<String> mirror : List.of(skewed, other)) {
             assertThat(mirror.token).isNotEqualTo(now.token());
-            assertThat(Position.parse(mirror.token).asOf()).isLessThanOrEqualTo(Changelog.now());
+            assertThat(ResumeToken.parse(mirror.token).asOf()).isLessThanOrEqualTo(ChangelogTopic.now());
         }
     }
 
@@ -445,8 +445,8 @@ class SubscriptionsTest {
     }
 
     /** Reads its first delivery, and then only when told to. */
-    private static final class Stalling extends BaseSubscriber<Delivery> {
-        Delivery last;
+    private static final class Stalling extends BaseSubscriber<EventBatch> {
+        EventBatch last;
 
         @Override
         protected void hookOnSubscribe(Subscription subscription) {
@@ -454,7 +454,7 @@ class SubscriptionsTest {
         }
 
         @Override
-        protected void hookOnNext(Delivery delivery) {
+        protected void hookOnNext(EventBatch delivery) {
             last = delivery;
         }
     }

@@ -13,12 +13,12 @@ class TokenFixtureTest {
     @ParameterizedTest
     @MethodSource("io.fluxstreams.formats.Fixture#all")
     void aTokenStillNamesItsTableSelectionAndPlace(Fixture fixture) throws Exception {
-        Position position = Position.parse(fixture.text(Fixture.TOKEN));
+        ResumeToken position = ResumeToken.parse(fixture.text(Fixture.TOKEN));
 
         List<Fixture.Line> changes = fixture.records("count-changelog");
         long end = changes.get(changes.size() - 1).offset() + 1;
-        Filter filter = Filter.of(false, List.of("a".getBytes(UTF_8)), null, 0, Long.MAX_VALUE);
-        assertThat(position.topic()).isEqualTo(Position.digest(fixture.topicId("count-changelog")));
+        RowFilter filter = RowFilter.of(false, List.of("a".getBytes(UTF_8)), null, 0, Long.MAX_VALUE);
+        assertThat(position.topic()).isEqualTo(ResumeToken.digest(fixture.topicId("count-changelog")));
         assertThat(position.selection()).isEqualTo(filter.fingerprint());
         assertThat(position.offsets()).hasSize(1);
         assertThat(position.offsets()[0])

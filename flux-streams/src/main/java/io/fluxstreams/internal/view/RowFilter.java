@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
  * @param since the earliest start of a window; 0 if the table has none
  * @param until the start of a window to stop before; {@link Long#MAX_VALUE} if the table has none
  */
-public record Filter(List<KeyRange> ranges, @Nullable List<byte[]> keys, long since, long until) {
+public record RowFilter(List<KeyRange> ranges, @Nullable List<byte[]> keys, long since, long until) {
     private static final byte[] LOWEST = {};
 
     /** The rows of some keys together with those of a span of keys. With neither, every row. */
-    static Filter of(boolean windowed, @Nullable List<byte[]> keys, @Nullable KeyRange span, long since, long until) {
+    static RowFilter of(boolean windowed, @Nullable List<byte[]> keys, @Nullable KeyRange span, long since, long until) {
         KeyRange wide = keys == null && span == null ? KeyRange.all() : span;
         TreeSet<byte[]> distinct = new TreeSet<>(Arrays::compareUnsigned);
         distinct.addAll(keys == null ? List.of() : keys);
@@ -37,22 +37,22 @@ public record Filter(List<KeyRange> ranges, @Nullable List<byte[]> keys, long si
             ranges.add(windowed ? KeyRange.range(windowBound(wide.from()), windowBound(wide.to())) : wide);
         }
         ranges.removeIf(KeyRange::isEmpty);
-        ranges.sort(Comparator.comparing(Filter::start, Arrays::compareUnsigned));
-        return new Filter(List.copyOf(ranges), wide == null ? List.copyOf(distinct) : null, since, until);
+        ranges.sort(Comparator.comparing(RowFilter::start, Arrays::compareUnsigned));
+        return new RowFilter(List.copyOf(ranges), wide == null ? List.copyOf(distinct) : null, since, until);
     }
 
     /** One row, whose key in the store is {@code rowKey}. */
-    static Filter row(byte[] key, byte[] rowKey) {
-        return new Filter(List.of(only(rowKey)), List.of(key), 0, Long.MAX_VALUE);
+    static RowFilter row(byte[] key, byte[] rowKey) {
+        return new RowFilter(List.of(only(rowKey)), List.of(key), 0, Long.MAX_VALUE);
     }
 
     /** What is left once a scan has passed a row. */
-    public Filter after(byte[] rowKey) {
+    public RowFilter after(byte[] rowKey) {
         List<KeyRange> rest = ranges.stream()
                 .map(range -> range.after(rowKey))
                 .filter(range -> !range.isEmpty())
                 .toList();
-        return new Filter(rest, keys, since, until);
+        return new RowFilter(rest, keys, since, until);
     }
 
     boolean matches(byte[] rowKey) {

@@ -1,4 +1,4 @@
 package io.fluxstreams.internal.view;
 
 /** Bytes that subscribers share, and the identity of whatever decided their format. */
-record Encoding(Object format, byte[] bytes) {}
+record CachedEncoding(Object format, byte[] bytes) {}

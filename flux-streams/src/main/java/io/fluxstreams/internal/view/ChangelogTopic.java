@@ -21,7 +21,7 @@ import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /** A table's changelog, as subscriptions see it. Thread-safe. */
-final class Changelog {
+final class ChangelogTopic {
     /** The longest that any step of a subscription waits before it sends a heartbeat. */
     static final Duration PATIENCE = Duration.ofSeconds(5);
 
@@ -46,7 +46,7 @@ final class Changelog {
         }
     }
 
-    private static final Logger LOG = LoggerFactory.getLogger(Changelog.class);
+    private static final Logger LOG = LoggerFactory.getLogger(ChangelogTopic.class);
     private static final long REPORT_SPACING_MS = 10_000;
 
     private final AtomicLong nextReport = new AtomicLong();
@@ -58,7 +58,7 @@ final class Changelog {
 
     private @Nullable Mono<Extent> next;
 
-    Changelog(Tables tables, String topic) {
+    ChangelogTopic(Tables tables, String topic) {
         this.tables = tables;
         this.topic = topic;
     }
@@ -104,11 +104,11 @@ final class Changelog {
     }
 
     /** The changes in a batch. Only a global table's topic can have records without a key, which are not rows. */
-    static List<Change> changes(RecordBatch batch) {
-        List<Change> changes = new ArrayList<>(batch.records().size());
+    static List<SerializedRow> changes(RecordBatch batch) {
+        List<SerializedRow> changes = new ArrayList<>(batch.records().size());
         for (InputRecord record : batch.records()) {
             if (record.key() != null) {
-                changes.add(new Change(record.key(), record.value(), record.timestamp(), record.offset()));
+                changes.add(new SerializedRow(record.key(), record.value(), record.timestamp(), record.offset()));
             }
         }
         return changes;
@@ -131,7 +131,7 @@ final class Changelog {
         return Mono.defer(() -> tables.describe(topic))
                 .timeout(PATIENCE.multipliedBy(6))
                 .map(info -> new Extent(
-                        info, Position.digest(info.id()), time, array(info.startOffsets()), array(info.endOffsets())))
+                        info, ResumeToken.digest(info.id()), time, array(info.startOffsets()), array(info.endOffsets())))
                 .doFinally(signal -> ended.tryEmitEmpty());
     }
 

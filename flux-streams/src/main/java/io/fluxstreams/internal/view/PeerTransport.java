@@ -5,7 +5,7 @@ import io.fluxstreams.view.TableUnavailableException;
 import reactor.core.publisher.Mono;
 
 /** A way to read the replicas of other instances. */
-public interface Peers {
+public interface PeerTransport {
     /**
      * Asks an instance for a page of its own replica; it must not pass the request on. Fails with a {@link
      * TableUnavailableException} if another attempt, there or elsewhere, could succeed.

@@ -10,14 +10,14 @@ import java.util.Random;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
 
-class PositionTest {
+class ResumeTokenTest {
     private final Random random = new Random(42);
 
     @Test
     void everyPositionSurvivesItsToken() throws Exception {
         for (int i = 0; i < 1_000; i++) {
-            Position position = any();
-            assertThat(Position.parse(position.token()))
+            ResumeToken position = any();
+            assertThat(ResumeToken.parse(position.token()))
                     .usingRecursiveComparison()
                     .isEqualTo(position);
         }
@@ -25,7 +25,7 @@ class PositionTest {
 
     @Test
     void formatOneStaysAsItIs() {
-        String token = new Position(1, 2, 3, new long[] {0, 300}).token();
+        String token = new ResumeToken(1, 2, 3, new long[] {0, 300}).token();
         assertThat(Arrays.copyOf(Base64.getUrlDecoder().decode(token), 27))
                 .asHexString()
                 .isEqualTo("46585401" + "0000000000000001" + "00000002" + "0000000000000003" + "00" + "AC02");
@@ -35,7 +35,7 @@ class PositionTest {
     void aThousandPartitionsOfATrillionRecordsFit() throws Exception {
         long[] offsets = new long[1_000];
         Arrays.fill(offsets, 1_000_000_000_000L);
-        assertThat(Position.parse(new Position(1, 2, 3, offsets).token()).offsets())
+        assertThat(ResumeToken.parse(new ResumeToken(1, 2, 3, offsets).token()).offsets())
                 .isEqualTo(offsets);
     }
 
@@ -43,7 +43,7 @@ class PositionTest {
     void aNewerFormatIsRefusedByName() {
         byte[] bytes = Base64.getUrlDecoder().decode(any().token());
         bytes[3] = 2;
-        assertThatThrownBy(() -> Position.parse(text(bytes))).hasMessage("newer-token");
+        assertThatThrownBy(() -> ResumeToken.parse(text(bytes))).hasMessage("newer-token");
     }
 
     @Test
@@ -56,7 +56,7 @@ class PositionTest {
                     .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
                     .toString();
             for (String bad : new String[] {text(bytes), token.substring(0, random.nextInt(token.length())), noise}) {
-                assertThatThrownBy(() -> Position.parse(bad)).isInstanceOf(Position.Refused.class);
+                assertThatThrownBy(() -> ResumeToken.parse(bad)).isInstanceOf(ResumeToken.Refused.class);
             }
         }
     }
@@ -72,20 +72,20 @@ class PositionTest {
             sum.update(bytes, 0, bytes.length - 4);
             buffer.putInt(bytes.length - 4, (int) sum.getValue());
             try {
-                assertThat(Arrays.stream(Position.parse(text(bytes)).offsets())).allMatch(offset -> offset >= 0);
+                assertThat(Arrays.stream(ResumeToken.parse(text(bytes)).offsets())).allMatch(offset -> offset >= 0);
                 accepted++;
-            } catch (Position.Refused refused) {
+            } catch (ResumeToken.Refused refused) {
                 assertThat(refused).hasMessage("malformed-token");
             }
         }
         assertThat(accepted).isBetween(1_000, 19_000);
     }
 
-    private Position any() {
+    private ResumeToken any() {
         long[] offsets = random.longs(1 + random.nextInt(8))
                 .map(bits -> bits >>> (1 + random.nextInt(63)))
                 .toArray();
-        return new Position(random.nextLong(), random.nextInt(), random.nextLong(), offsets);
+        return new ResumeToken(random.nextLong(), random.nextInt(), random.nextLong(), offsets);
     }
 
     private static String text(byte[] bytes) {

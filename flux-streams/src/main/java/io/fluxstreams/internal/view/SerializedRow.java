@@ -4,7 +4,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A serialized row, or its deletion. One from the tail is shared by every subscriber, and so is its encoding. */
-public final class Change {
+public final class SerializedRow {
     /** The offset of a row that was read from a store. */
     public static final long NO_OFFSET = -1;
 
@@ -12,12 +12,12 @@ public final class Change {
     private final byte @Nullable [] value;
     private final long timestamp;
     private final long offset;
-    private volatile @Nullable Encoding encoding;
+    private volatile @Nullable CachedEncoding encoding;
 
     /** The offset of the next change to the same row. Only the tail's thread touches it. */
     long supersededAt = Long.MAX_VALUE;
 
-    public Change(byte[] key, byte @Nullable [] value, long timestamp, long offset) {
+    public SerializedRow(byte[] key, byte @Nullable [] value, long timestamp, long offset) {
         this.key = key;
         this.value = value;
         this.timestamp = timestamp;
@@ -47,10 +47,10 @@ public final class Change {
     }
 
     /** Encodes this change, unless the same encoder was the last to do so. */
-    public byte[] encodedBy(Function<Change, byte[]> encoder) {
-        Encoding known = encoding;
+    public byte[] encodedBy(Function<SerializedRow, byte[]> encoder) {
+        CachedEncoding known = encoding;
         if (known == null || known.format() != encoder) {
-            known = new Encoding(encoder, encoder.apply(this));
+            known = new CachedEncoding(encoder, encoder.apply(this));
             encoding = known;
         }
         return known.bytes();

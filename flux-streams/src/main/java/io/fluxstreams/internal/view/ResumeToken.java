@@ -20,7 +20,7 @@ import org.apache.kafka.common.Uuid;
  * @param asOf a time, in epoch milliseconds, before which nothing from these offsets on was committed
  * @param offsets the next offset to send, by partition
  */
-public record Position(long topic, int selection, long asOf, long[] offsets) {
+public record ResumeToken(long topic, int selection, long asOf, long[] offsets) {
     /** Stands in for a token where a snapshot must follow, whatever else the request says. */
     public static final String SNAPSHOT_TOKEN = "snapshot";
 
@@ -58,7 +58,7 @@ public record Position(long topic, int selection, long asOf, long[] offsets) {
         return Base64.getUrlEncoder().withoutPadding().encodeToString(Arrays.copyOf(out.array(), out.position()));
     }
 
-    static Position parse(String token) throws Refused {
+    static ResumeToken parse(String token) throws Refused {
         if (token.length() > MAX_TOKEN_LENGTH) {
             throw malformed();
         }
@@ -74,7 +74,7 @@ public record Position(long topic, int selection, long asOf, long[] offsets) {
                 throw malformed();
             }
             in.limit(end);
-            return new Position(in.getLong(), in.getInt(), in.getLong(), offsets(in));
+            return new ResumeToken(in.getLong(), in.getInt(), in.getLong(), offsets(in));
         } catch (IllegalArgumentException | BufferUnderflowException e) {
             throw malformed();
         }

@@ -2,7 +2,7 @@ package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.store.WindowKeys;
-import io.fluxstreams.internal.view.Changelog.Extent;
+import io.fluxstreams.internal.view.ChangelogTopic.Extent;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,7 +24,7 @@ import reactor.core.publisher.FluxSink;
  * The one reader of a changelog's end that an instance's subscribers share. It is open while it has followers. All its
  * state, and theirs, is touched only by tasks of one serial executor: "the tail's thread".
  */
-final class Tail {
+final class ChangelogTailer {
     /** The tail opens no further behind than this many offsets, since later followers would have to wait for it. */
     private static final long MAX_OPENING_LAG = 50_000;
 
@@ -38,20 +38,20 @@ final class Tail {
      *
      * @param ends the offset after the last change, by partition
      * @param read the reader's position, which lies past transaction markers
-     * @param asOf as in {@link Position}
+     * @param asOf as in {@link ResumeToken}
      */
     record Mark(long[] ends, long[] read, long asOf) {
         /** The time until the tail has first reached the changelog's end. */
         static final long UNKNOWN = -1;
     }
 
-    private final Changelog changelog;
+    private final ChangelogTopic changelog;
     private final boolean windowed;
-    private final Allowance allowance;
+    private final SubscriptionBudget allowance;
     private final Executor thread;
     private @Nullable Session session;
 
-    Tail(Changelog changelog, boolean windowed, Allowance allowance, Executor thread) {
+    ChangelogTailer(ChangelogTopic changelog, boolean windowed, SubscriptionBudget allowance, Executor thread) {
         this.changelog = changelog;
         this.windowed = windowed;
         this.allowance = allowance;
@@ -59,11 +59,11 @@ final class Tail {
     }
 
     /** Delivers changes for as long as the bookmark is within the tail's reach, which may be not at all. */
-    Flux<Delivery> follow(Bookmark bookmark, Extent extent, boolean mayShare) {
-        return Flux.create(sink -> thread.execute(() -> join(new Follower(bookmark, sink, mayShare), extent)));
+    Flux<EventBatch> follow(SubscriberOffsets bookmark, Extent extent, boolean mayShare) {
+        return Flux.create(sink -> thread.execute(() -> join(new TailSubscriber(bookmark, sink, mayShare), extent)));
     }
 
-    static boolean reachBack(List<History> histories, long[] offsets) {
+    static boolean reachBack(List<RecentChanges> histories, long[] offsets) {
         for (int partition = 0; partition < offsets.length; partition++) {
             if (offsets[partition] < histories.get(partition).floor()) {
                 return false;
@@ -72,7 +72,7 @@ final class Tail {
         return true;
     }
 
-    private void join(Follower follower, Extent extent) {
+    private void join(TailSubscriber follower, Extent extent) {
         long[] offsets = follower.bookmark.offsets;
         if (session == null && extent.lag(offsets) <= MAX_OPENING_LAG) {
             session = new Session(extent, offsets);
@@ -93,15 +93,15 @@ final class Tail {
     /** The tail from one opening to its close. */
     private final class Session {
         private final long topic;
-        private final List<History> histories = new ArrayList<>();
-        private final Set<Follower> followers = new LinkedHashSet<>();
+        private final List<RecentChanges> histories = new ArrayList<>();
+        private final Set<TailSubscriber> followers = new LinkedHashSet<>();
         private final Disposable.Composite resources = Disposables.composite();
 
         /** Woken by every batch. The others are woken through {@link #byKey}. */
-        private final Set<Follower> broad = new LinkedHashSet<>();
+        private final Set<TailSubscriber> broad = new LinkedHashSet<>();
 
-        private final Map<ByteBuffer, Set<Follower>> byKey = new HashMap<>();
-        private final SharedDeliveries shared = new SharedDeliveries(allowance);
+        private final Map<ByteBuffer, Set<TailSubscriber>> byKey = new HashMap<>();
+        private final SharedBatchCache shared = new SharedBatchCache(allowance);
         private Mark head;
 
         /** Ends that the brokers reported and that have not been read to yet. Reaching them renews tokens. */
@@ -112,7 +112,7 @@ final class Tail {
             for (int partition = 0; partition < offsets.length; partition++) {
                 long early = offsets[partition] - LOOK_BACK / offsets.length;
                 starts[partition] = Math.max(extent.starts()[partition], early);
-                histories.add(new History(starts[partition]));
+                histories.add(new RecentChanges(starts[partition]));
             }
             topic = extent.topic();
             head = new Mark(starts, starts, Mark.UNKNOWN);
@@ -124,14 +124,14 @@ final class Tail {
             Reader reader = new Reader();
             resources.add(reader);
             changelog.read(head.read()).subscribe(reader);
-            resources.add(Flux.interval(Changelog.PATIENCE)
+            resources.add(Flux.interval(ChangelogTopic.PATIENCE)
                     .doOnNext(tick -> whileOpen(this::tick))
                     .onBackpressureDrop()
                     .flatMap(tick -> changelog.describe().onErrorComplete(), 1)
                     .subscribe(extent -> whileOpen(() -> described(extent))));
         }
 
-        void add(Follower follower) {
+        void add(TailSubscriber follower) {
             followers.add(follower);
             broad.add(follower);
             for (ByteBuffer key : keys(follower)) {
@@ -139,7 +139,7 @@ final class Tail {
             }
         }
 
-        void remove(Follower follower) {
+        void remove(TailSubscriber follower) {
             if (!followers.remove(follower)) {
                 return;
             }
@@ -152,7 +152,7 @@ final class Tail {
             }
         }
 
-        void serve(Follower follower) {
+        void serve(TailSubscriber follower) {
             if (!followers.contains(follower)) {
                 return;
             }
@@ -165,13 +165,13 @@ final class Tail {
 
         private void append(RecordBatch batch) {
             int partition = batch.partition().partition();
-            List<Change> changes = Changelog.changes(batch);
+            List<SerializedRow> changes = ChangelogTopic.changes(batch);
             wake(broad);
             for (int i = 0; i < changes.size() && !byKey.isEmpty(); i++) {
                 byte[] key = changes.get(i).key();
                 wake(byKey.getOrDefault(ByteBuffer.wrap(windowed ? WindowKeys.key(key) : key), Set.of()));
             }
-            History history = histories.get(partition);
+            RecentChanges history = histories.get(partition);
             long floor = history.floor();
             history.append(changes, allowance.historyBytes() / histories.size());
             long[] ends = head.ends().clone();
@@ -187,20 +187,20 @@ final class Tail {
 
         /** They must catch up by themselves when they read again, so the tail does not stay open for them. */
         private void dismissLeftBehind() {
-            for (Follower follower : List.copyOf(followers)) {
+            for (TailSubscriber follower : List.copyOf(followers)) {
                 if (follower.isLeftBehind(histories)) {
                     dismiss(follower);
                 }
             }
         }
 
-        private void dismiss(Follower follower) {
+        private void dismiss(TailSubscriber follower) {
             remove(follower);
             follower.sink.complete();
         }
 
-        private void wake(Set<Follower> concerned) {
-            for (Follower follower : concerned) {
+        private void wake(Set<TailSubscriber> concerned) {
+            for (TailSubscriber follower : concerned) {
                 if (follower.wake(head)) {
                     thread.execute(() -> serve(follower));
                 }
@@ -208,7 +208,7 @@ final class Tail {
         }
 
         private void tick() {
-            for (Follower follower : List.copyOf(followers)) {
+            for (TailSubscriber follower : List.copyOf(followers)) {
                 follower.tick();
                 serve(follower);
             }
@@ -224,18 +224,18 @@ final class Tail {
         }
 
         private void renew() {
-            if (goal != null && Changelog.reached(head.read(), goal.ends())) {
+            if (goal != null && ChangelogTopic.reached(head.read(), goal.ends())) {
                 head = new Mark(head.ends(), head.read(), goal.time());
                 goal = null;
             }
         }
 
-        private void close(Consumer<FluxSink<Delivery>> farewell) {
+        private void close(Consumer<FluxSink<EventBatch>> farewell) {
             session = null;
             allowance.tails.decrementAndGet();
             resources.dispose();
             shared.clear();
-            List<Follower> left = List.copyOf(followers);
+            List<TailSubscriber> left = List.copyOf(followers);
             followers.clear();
             left.forEach(follower -> farewell.accept(follower.sink));
         }
@@ -252,7 +252,7 @@ final class Tail {
             });
         }
 
-        private List<ByteBuffer> keys(Follower follower) {
+        private List<ByteBuffer> keys(TailSubscriber follower) {
             List<byte[]> keys = follower.bookmark.filter.keys();
             return keys == null
                     ? List.of()

@@ -8,11 +8,11 @@ import java.lang.ref.WeakReference;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-class ChangelogTest {
+class ChangelogTopicTest {
     @Test
     void keepsNoEarlierDescription() {
-        Changelog changelog = new Changelog(new FakeCluster(Kind.PLAIN).here, "app-t-changelog");
-        WeakReference<Changelog.Extent> first =
+        ChangelogTopic changelog = new ChangelogTopic(new FakeCluster(Kind.PLAIN).here, "app-t-changelog");
+        WeakReference<ChangelogTopic.Extent> first =
                 new WeakReference<>(changelog.describe().block());
         changelog.describe().repeat(3).blockLast();
         await().atMost(Duration.ofSeconds(30)).until(() -> {

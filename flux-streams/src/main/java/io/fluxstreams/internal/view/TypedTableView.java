@@ -20,13 +20,13 @@ import reactor.core.scheduler.Scheduler;
 
 /** A table's rows as objects. Serdes and subscribers run on the scheduler, never on the tail's or a network thread. */
 @SuppressWarnings("unchecked") // The table's serdes are those of K and V.
-final class TypedView<K, V> implements TableView<K, V> {
-    private final Table table;
-    private final Codec codec;
+final class TypedTableView<K, V> implements TableView<K, V> {
+    private final SerializedTable table;
+    private final RowCodec codec;
     private final Scheduler scheduler;
-    private final Table.Reading reading;
+    private final SerializedTable.ReadOptions reading;
 
-    TypedView(Table table, Scheduler scheduler, Table.Reading reading) {
+    TypedTableView(SerializedTable table, Scheduler scheduler, SerializedTable.ReadOptions reading) {
         this.table = table;
         this.codec = table.codec();
         this.scheduler = scheduler;
@@ -72,7 +72,7 @@ final class TypedView<K, V> implements TableView<K, V> {
 
     @Override
     public TableView<K, V> allowingStale() {
-        return new TypedView<>(table, scheduler, new Table.Reading(true, reading.deadline()));
+        return new TypedTableView<>(table, scheduler, new SerializedTable.ReadOptions(true, reading.deadline()));
     }
 
     @Override
@@ -80,15 +80,15 @@ final class TypedView<K, V> implements TableView<K, V> {
         if (deadline.isNegative() || deadline.isZero()) {
             throw new IllegalArgumentException("A deadline must be positive, not " + deadline + ".");
         }
-        return new TypedView<>(table, scheduler, new Table.Reading(reading.stale(), deadline));
+        return new TypedTableView<>(table, scheduler, new SerializedTable.ReadOptions(reading.stale(), deadline));
     }
 
-    private Mono<Filter> offload(Callable<Filter> serialization) {
+    private Mono<RowFilter> offload(Callable<RowFilter> serialization) {
         return Mono.fromCallable(serialization).subscribeOn(scheduler);
     }
 
-    private @Nullable Row<K, V> decode(Table.Found found) {
-        Change row = found.row();
+    private @Nullable Row<K, V> decode(SerializedTable.ReadResult found) {
+        SerializedRow row = found.row();
         Object value = row == null ? null : codec.value(row);
         return row == null || value == null
                 ? null
@@ -96,9 +96,9 @@ final class TypedView<K, V> implements TableView<K, V> {
     }
 
     /** Decodes on demand, so that a subscriber that stalls holds no copy of a delivery that it shares. */
-    private Flux<TableEvent<K, V>> events(Delivery delivery, boolean resumable) {
+    private Flux<TableEvent<K, V>> events(EventBatch delivery, boolean resumable) {
         String reset = delivery.reset();
-        Position position = delivery.position();
+        ResumeToken position = delivery.position();
         List<TableEvent<K, V>> before = reset == null ? List.of() : List.of(new TableEvent.Reset<>(reset));
         List<TableEvent<K, V>> after = new ArrayList<>(2);
         if (delivery.ready()) {
@@ -114,7 +114,7 @@ final class TypedView<K, V> implements TableView<K, V> {
                 Flux.fromIterable(after));
     }
 
-    private TableEvent<K, V> event(Change change) {
+    private TableEvent<K, V> event(SerializedRow change) {
         K key = (K) codec.fullKey(change);
         V value = (V) codec.value(change);
         return value == null ? new TableEvent.Delete<>(key) : new TableEvent.Upsert<>(key, value, change.timestamp());

@@ -9,24 +9,24 @@ import org.jspecify.annotations.Nullable;
  * A run of a subscription's events: a reset, changes and the news that it is ready, in that order. With none of them, it
  * only tells of progress. Several subscribers may be given the same one, and then share its encoding.
  */
-public final class Delivery {
-    static final Delivery HEARTBEAT = new Delivery(null, List.of(), false, null);
+public final class EventBatch {
+    static final EventBatch HEARTBEAT = new EventBatch(null, List.of(), false, null);
 
     private final @Nullable String reset;
-    private final List<Change> changes;
+    private final List<SerializedRow> changes;
     private final boolean ready;
-    private final @Nullable Position position;
+    private final @Nullable ResumeToken position;
     private final @Nullable Sharing sharing;
 
-    public Delivery(@Nullable String reset, List<Change> changes, boolean ready, @Nullable Position position) {
+    public EventBatch(@Nullable String reset, List<SerializedRow> changes, boolean ready, @Nullable ResumeToken position) {
         this(reset, changes, ready, position, null);
     }
 
-    private Delivery(
+    private EventBatch(
             @Nullable String reset,
-            List<Change> changes,
+            List<SerializedRow> changes,
             boolean ready,
-            @Nullable Position position,
+            @Nullable ResumeToken position,
             @Nullable Sharing sharing) {
         this.reset = reset;
         this.changes = changes;
@@ -40,7 +40,7 @@ public final class Delivery {
         return reset;
     }
 
-    public List<Change> changes() {
+    public List<SerializedRow> changes() {
         return changes;
     }
 
@@ -49,7 +49,7 @@ public final class Delivery {
     }
 
     /** Where the subscriber stands afterwards; null within a snapshot. */
-    public @Nullable Position position() {
+    public @Nullable ResumeToken position() {
         return position;
     }
 
@@ -58,21 +58,21 @@ public final class Delivery {
         if (sharing == null) {
             return encoder.get();
         }
-        Encoding known = sharing.encoding;
+        CachedEncoding known = sharing.encoding;
         if (known == null || known.format() != format) {
-            known = new Encoding(format, encoder.get());
+            known = new CachedEncoding(format, encoder.get());
             sharing.encoding = known;
         }
         return known.bytes();
     }
 
     /** The same events, charged once to the allowance for as long as anybody holds them. */
-    Delivery sharedWithin(Allowance allowance) {
+    EventBatch sharedWithin(SubscriptionBudget allowance) {
         long weight = 0;
-        for (Change change : changes) {
+        for (SerializedRow change : changes) {
             weight += change.weight();
         }
-        return new Delivery(reset, changes, ready, position, new Sharing(allowance, weight));
+        return new EventBatch(reset, changes, ready, position, new Sharing(allowance, weight));
     }
 
     void hold() {
@@ -88,12 +88,12 @@ public final class Delivery {
     }
 
     private static final class Sharing {
-        final Allowance allowance;
+        final SubscriptionBudget allowance;
         final long weight;
         final AtomicInteger holders = new AtomicInteger();
-        volatile @Nullable Encoding encoding;
+        volatile @Nullable CachedEncoding encoding;
 
-        Sharing(Allowance allowance, long weight) {
+        Sharing(SubscriptionBudget allowance, long weight) {
             this.allowance = allowance;
             this.weight = weight;
         }

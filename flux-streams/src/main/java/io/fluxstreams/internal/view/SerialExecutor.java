@@ -14,15 +14,15 @@ import reactor.core.scheduler.Schedulers;
  * Runs tasks one at a time, in order, and never one inside another. Unlike a scheduler's worker it does so on the
  * immediate scheduler too, and holds no thread while it is idle. Callers bound how many tasks they queue.
  */
-final class Serial implements Executor {
-    private static final Logger LOG = LoggerFactory.getLogger(Serial.class);
+final class SerialExecutor implements Executor {
+    private static final Logger LOG = LoggerFactory.getLogger(SerialExecutor.class);
     private static final int TASKS_PER_TURN = 1_024;
 
     private final Scheduler scheduler;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicInteger queued = new AtomicInteger();
 
-    Serial(Scheduler scheduler) {
+    SerialExecutor(Scheduler scheduler) {
         this.scheduler = scheduler;
     }
 

@@ -9,7 +9,7 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /** The memory and the changelog readers that all of an instance's subscriptions share. Thread-safe. */
-final class Allowance {
+final class SubscriptionBudget {
     private static final int MIN_DELIVERY_BYTES = 2 * 1024;
     static final int MAX_DELIVERY_BYTES = 64 * 1024;
 
@@ -19,8 +19,8 @@ final class Allowance {
     private final AtomicLong sharedBytes = new AtomicLong();
     private final Set<Turn> reading = new LinkedHashSet<>();
     private final Set<Turn> waiting = new LinkedHashSet<>();
-    private volatile long memory = Views.DEFAULT_MEMORY;
-    private volatile int readers = Views.DEFAULT_READERS;
+    private volatile long memory = TableViews.DEFAULT_MEMORY;
+    private volatile int readers = TableViews.DEFAULT_READERS;
 
     void limit(long memoryBytes, int catchUpReaders) {
         memory = memoryBytes;
@@ -81,7 +81,7 @@ final class Allowance {
 
         @Override
         public void close() {
-            synchronized (Allowance.this) {
+            synchronized (SubscriptionBudget.this) {
                 waiting.remove(this);
                 reading.remove(this);
             }

@@ -11,31 +11,31 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /** The views of one application. It may be used before the application starts. Thread-safe; no method blocks. */
-public final class Views implements AutoCloseable {
+public final class TableViews implements AutoCloseable {
     public static final long DEFAULT_MEMORY = 64L << 20;
     public static final int DEFAULT_READERS = 4;
 
     private final Tables tables;
-    private final Router router;
-    private final Allowance allowance = new Allowance();
-    private final Map<String, Table> byName = new ConcurrentHashMap<>();
+    private final QueryRouter router;
+    private final SubscriptionBudget allowance = new SubscriptionBudget();
+    private final Map<String, SerializedTable> byName = new ConcurrentHashMap<>();
     private final Sinks.Empty<Void> closed = Sinks.empty();
 
-    public Views(Tables tables) {
+    public TableViews(Tables tables) {
         this.tables = tables;
-        this.router = new Router(tables);
+        this.router = new QueryRouter(tables);
     }
 
     public <K, V> TableView<K, V> view(TableSpec<?, ?, ?> spec) {
-        return new TypedView<>(table(spec), tables.scheduler(), Table.Reading.DEFAULT);
+        return new TypedTableView<>(table(spec), tables.scheduler(), SerializedTable.ReadOptions.DEFAULT);
     }
 
-    public Table table(TableSpec<?, ?, ?> spec) {
-        return byName.computeIfAbsent(spec.name(), name -> new Table(spec, tables, router, allowance, closed.asMono()));
+    public SerializedTable table(TableSpec<?, ?, ?> spec) {
+        return byName.computeIfAbsent(spec.name(), name -> new SerializedTable(spec, tables, router, allowance, closed.asMono()));
     }
 
     /** Lets every view read other instances' partitions, until the result is disposed. */
-    public Disposable attach(Peers peers) {
+    public Disposable attach(PeerTransport peers) {
         router.attach(peers);
         return () -> router.detach(peers);
     }

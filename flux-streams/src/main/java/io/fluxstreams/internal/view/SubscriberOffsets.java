@@ -10,11 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What one subscriber has been sent: every change below its offsets, unless a later one supersedes it, and whatever the
- * pages of its snapshot already showed. One phase of its {@link Feed} at a time touches it.
+ * pages of its snapshot already showed. One phase of its {@link TableSubscription} at a time touches it.
  */
-final class Bookmark {
+final class SubscriberOffsets {
     final long topic;
-    final Filter filter;
+    final RowFilter filter;
     final long[] offsets;
     long asOf;
 
@@ -28,7 +28,7 @@ final class Bookmark {
 
     private final long[] newestPage;
 
-    Bookmark(long topic, Filter filter, long asOf, long[] offsets) {
+    SubscriberOffsets(long topic, RowFilter filter, long asOf, long[] offsets) {
         this.topic = topic;
         this.filter = filter;
         this.selection = filter.fingerprint();
@@ -49,7 +49,7 @@ final class Bookmark {
     }
 
     /** Whether a change at or beyond the offsets is selected, and is news. */
-    boolean wants(int partition, Change change) {
+    boolean wants(int partition, SerializedRow change) {
         if (!filter.matches(change.key())) {
             return false;
         }
@@ -60,11 +60,11 @@ final class Bookmark {
 
     /** Whether nothing but its offsets and a span of keys decides what the subscriber is sent next. */
     boolean isOrdinary() {
-        return readyAt == null && filter.keys() == null && Changelog.reached(offsets, newestPage);
+        return readyAt == null && filter.keys() == null && ChangelogTopic.reached(offsets, newestPage);
     }
 
     /** Moves to where a delivery that was made for another subscriber ends. */
-    void advance(Position end) {
+    void advance(ResumeToken end) {
         for (int partition = 0; partition < offsets.length; partition++) {
             advance(partition, end.offsets()[partition]);
         }
@@ -92,11 +92,11 @@ final class Bookmark {
         return true;
     }
 
-    Delivery deliver(List<Change> changes, boolean ready) {
-        return new Delivery(null, changes, ready, position(asOf));
+    EventBatch deliver(List<SerializedRow> changes, boolean ready) {
+        return new EventBatch(null, changes, ready, position(asOf));
     }
 
-    Position position(long latest) {
-        return new Position(topic, selection, Math.min(asOf, latest), offsets.clone());
+    ResumeToken position(long latest) {
+        return new ResumeToken(topic, selection, Math.min(asOf, latest), offsets.clone());
     }
 }

@@ -5,27 +5,27 @@ import java.util.function.Function;
 import reactor.core.publisher.Flux;
 
 /** Where a reader stands in one partition. One step at a time touches it. */
-final class Pager {
-    private Filter rest;
+final class PartitionScan {
+    private RowFilter rest;
     private byte[] first = {};
     private boolean more = true;
 
-    private Pager(Filter filter) {
+    private PartitionScan(RowFilter filter) {
         rest = filter;
     }
 
     /** Repeats a step until it has passed the last page. Each begins only once something is requested of it. */
-    static <T> Flux<T> read(Filter filter, Function<Pager, Flux<T>> step) {
+    static <T> Flux<T> read(RowFilter filter, Function<PartitionScan, Flux<T>> step) {
         return Flux.defer(() -> {
-            Pager pager = new Pager(filter);
-            return Demand.<T>awaited()
+            PartitionScan pager = new PartitionScan(filter);
+            return Backpressure.<T>awaited()
                     .concatWith(Flux.defer(() -> step.apply(pager)))
                     .repeat(() -> pager.more);
         });
     }
 
     /** The rows that are left. */
-    Filter rest() {
+    RowFilter rest() {
         return rest;
     }
 

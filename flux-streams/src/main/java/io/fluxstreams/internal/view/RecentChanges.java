@@ -12,17 +12,17 @@ import java.util.TreeMap;
  * The recent changes of one partition, within a memory bound. From {@link #floor} on it has at least the last change of
  * every row. Only the tail's thread touches it.
  */
-final class History {
+final class RecentChanges {
     /** The objects around a change's bytes, and its entries in the list and the map. */
     private static final int OVERHEAD = 128;
 
-    private final List<Change> log = new ArrayList<>();
-    private final NavigableMap<byte[], Change> latest = new TreeMap<>(Arrays::compareUnsigned);
+    private final List<SerializedRow> log = new ArrayList<>();
+    private final NavigableMap<byte[], SerializedRow> latest = new TreeMap<>(Arrays::compareUnsigned);
     private long floor;
     private long end;
     private long bytes;
 
-    History(long start) {
+    RecentChanges(long start) {
         floor = start;
         end = start;
     }
@@ -37,12 +37,12 @@ final class History {
     }
 
     /** Makes room first, so that the newest changes can be read however large they are. */
-    void append(List<Change> changes, long maxBytes) {
+    void append(List<SerializedRow> changes, long maxBytes) {
         if (bytes > maxBytes) {
             shrinkTo(maxBytes / 4 * 3);
         }
-        for (Change change : changes) {
-            Change previous = latest.put(change.key(), change);
+        for (SerializedRow change : changes) {
+            SerializedRow previous = latest.put(change.key(), change);
             if (previous != null) {
                 previous.supersededAt = change.offset();
             }
@@ -53,7 +53,7 @@ final class History {
     }
 
     /** In order, the changes from an offset on that a reader up to {@code horizon} must look at, and maybe more. */
-    List<Change> from(long offset, long horizon, Filter filter) {
+    List<SerializedRow> from(long offset, long horizon, RowFilter filter) {
         if (filter.keys() != null && horizon == end) {
             return latestOf(filter, offset);
         }
@@ -69,10 +69,10 @@ final class History {
         return log.subList(low, log.size());
     }
 
-    private List<Change> latestOf(Filter filter, long offset) {
-        List<Change> found = new ArrayList<>();
+    private List<SerializedRow> latestOf(RowFilter filter, long offset) {
+        List<SerializedRow> found = new ArrayList<>();
         for (KeyRange range : filter.ranges()) {
-            for (Change change : latest.tailMap(Filter.start(range)).values()) {
+            for (SerializedRow change : latest.tailMap(RowFilter.start(range)).values()) {
                 if (!range.contains(change.key())) {
                     break;
                 } else if (change.offset() >= offset) {
@@ -80,17 +80,17 @@ final class History {
                 }
             }
         }
-        found.sort(Comparator.comparingLong(Change::offset));
+        found.sort(Comparator.comparingLong(SerializedRow::offset));
         return found;
     }
 
     /** Superseded changes go first, since nobody needs them to end up right. Then the oldest go. */
     private void shrinkTo(long target) {
         log.removeIf(change -> change.supersededAt != Long.MAX_VALUE);
-        bytes = log.stream().mapToLong(History::cost).sum();
+        bytes = log.stream().mapToLong(RecentChanges::cost).sum();
         int dropped = 0;
         while (bytes > target) {
-            Change oldest = log.get(dropped++);
+            SerializedRow oldest = log.get(dropped++);
             latest.remove(oldest.key());
             bytes -= cost(oldest);
             floor = oldest.offset() + 1;
@@ -99,7 +99,7 @@ final class History {
     }
 
     /** A change is held twice: as it was read, and as it was encoded. */
-    private static long cost(Change change) {
+    private static long cost(SerializedRow change) {
         return OVERHEAD + 2L * change.weight();
     }
 }

@@ -13,26 +13,26 @@ import reactor.core.publisher.FluxSink;
  * superseded before there. So a slow subscriber gets each row once a round, and a row that changes all the time is not
  * put off for ever.
  */
-final class Follower {
-    final Bookmark bookmark;
-    final FluxSink<Delivery> sink;
+final class TailSubscriber {
+    final SubscriberOffsets bookmark;
+    final FluxSink<EventBatch> sink;
 
     private final boolean mayShare;
-    private Tail.@Nullable Mark horizon;
+    private ChangelogTailer.@Nullable Mark horizon;
 
     /** It has read all that concerns it, and will be woken by the next change that does. */
     private boolean idle;
 
     private int silentTicks;
 
-    Follower(Bookmark bookmark, FluxSink<Delivery> sink, boolean mayShare) {
+    TailSubscriber(SubscriberOffsets bookmark, FluxSink<EventBatch> sink, boolean mayShare) {
         this.bookmark = bookmark;
         this.sink = sink;
         this.mayShare = mayShare;
     }
 
     /** Ends idleness, and tells whether it was idle. Nothing up to {@code mark} concerned it, or it would not be. */
-    boolean wake(Tail.Mark mark) {
+    boolean wake(ChangelogTailer.Mark mark) {
         if (!idle) {
             return false;
         }
@@ -47,20 +47,20 @@ final class Follower {
         silentTicks++;
     }
 
-    boolean isLeftBehind(List<History> histories) {
-        return !idle && !Tail.reachBack(histories, bookmark.offsets);
+    boolean isLeftBehind(List<RecentChanges> histories) {
+        return !idle && !ChangelogTailer.reachBack(histories, bookmark.offsets);
     }
 
     /** Sends what there is demand for. Returns false if the histories no longer reach back far enough. */
-    boolean read(List<History> histories, Tail.Mark head, SharedDeliveries shared, int ownBytes) {
+    boolean read(List<RecentChanges> histories, ChangelogTailer.Mark head, SharedBatchCache shared, int ownBytes) {
         wake(head);
         while (sink.requestedFromDownstream() > 0 && !sink.isCancelled()) {
             if (isLeftBehind(histories)) {
                 return false;
             }
-            Tail.Mark target = horizon == null ? head : horizon;
-            Delivery delivery = next(histories, target, shared, ownBytes);
-            boolean complete = Changelog.reached(bookmark.offsets, target.ends());
+            ChangelogTailer.Mark target = horizon == null ? head : horizon;
+            EventBatch delivery = next(histories, target, shared, ownBytes);
+            boolean complete = ChangelogTopic.reached(bookmark.offsets, target.ends());
             horizon = complete ? null : target;
             if (delivery.ready() || !delivery.changes().isEmpty() || silentTicks > 1) {
                 silentTicks = 0;
@@ -74,15 +74,15 @@ final class Follower {
         return true;
     }
 
-    private Delivery next(List<History> histories, Tail.Mark target, SharedDeliveries shared, int ownBytes) {
+    private EventBatch next(List<RecentChanges> histories, ChangelogTailer.Mark target, SharedBatchCache shared, int ownBytes) {
         if (!mayShare
                 || !bookmark.isOrdinary()
-                || target.asOf() == Tail.Mark.UNKNOWN
-                || Changelog.reached(bookmark.offsets, target.ends())) {
+                || target.asOf() == ChangelogTailer.Mark.UNKNOWN
+                || ChangelogTopic.reached(bookmark.offsets, target.ends())) {
             return make(histories, target, ownBytes);
         }
-        SharedDeliveries.Step step = new SharedDeliveries.Step(bookmark, target);
-        Delivery made = shared.find(step);
+        SharedBatchCache.Step step = new SharedBatchCache.Step(bookmark, target);
+        EventBatch made = shared.find(step);
         if (made != null) {
             bookmark.advance(Objects.requireNonNull(made.position()));
             return made;
@@ -90,14 +90,14 @@ final class Follower {
         if (!shared.makeRoom()) {
             return make(histories, target, ownBytes);
         }
-        List<Change> changes =
-                make(histories, target, Allowance.MAX_DELIVERY_BYTES).changes();
+        List<SerializedRow> changes =
+                make(histories, target, SubscriptionBudget.MAX_DELIVERY_BYTES).changes();
         // This subscriber's time may be from its token, and so from a client. Others get no later one than the tail's.
-        return shared.keep(step, new Delivery(null, changes, false, bookmark.position(target.asOf())));
+        return shared.keep(step, new EventBatch(null, changes, false, bookmark.position(target.asOf())));
     }
 
-    private Delivery make(List<History> histories, Tail.Mark target, int maxBytes) {
-        List<Change> changes = new ArrayList<>();
+    private EventBatch make(List<RecentChanges> histories, ChangelogTailer.Mark target, int maxBytes) {
+        List<SerializedRow> changes = new ArrayList<>();
         boolean complete = collect(histories, target, changes, maxBytes);
         if (complete) {
             bookmark.asOf = Math.max(bookmark.asOf, target.asOf());
@@ -106,14 +106,14 @@ final class Follower {
     }
 
     /** Returns whether the round is complete. */
-    private boolean collect(List<History> histories, Tail.Mark target, List<Change> changes, int maxBytes) {
+    private boolean collect(List<RecentChanges> histories, ChangelogTailer.Mark target, List<SerializedRow> changes, int maxBytes) {
         long room = maxBytes;
         for (int partition = 0; partition < histories.size(); partition++) {
             long end = target.ends()[partition];
             if (bookmark.offsets[partition] >= end) {
                 continue;
             }
-            for (Change change : histories.get(partition).from(bookmark.offsets[partition], end, bookmark.filter)) {
+            for (SerializedRow change : histories.get(partition).from(bookmark.offsets[partition], end, bookmark.filter)) {
                 if (change.offset() >= end) {
                     break;
                 }

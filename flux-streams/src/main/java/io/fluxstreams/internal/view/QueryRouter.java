@@ -20,27 +20,27 @@ import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
 
 /** Finds a copy of a partition, here or on another instance, and keeps trying through a rebalance. Thread-safe. */
-final class Router {
+final class QueryRouter {
     private static final Retry WHILE_NOT_READY = Retry.backoff(Long.MAX_VALUE, Duration.ofMillis(20))
             .maxBackoff(Duration.ofMillis(250))
-            .filter(Router::isNotReady);
+            .filter(QueryRouter::isNotReady);
 
     /** How long a stale read waits for one copy before it turns to the next. */
     private static final Duration TURN = Duration.ofSeconds(1);
 
     private final Tables tables;
-    private final AtomicReference<@Nullable Peers> peers = new AtomicReference<>();
+    private final AtomicReference<@Nullable PeerTransport> peers = new AtomicReference<>();
     private volatile boolean closed;
 
-    Router(Tables tables) {
+    QueryRouter(Tables tables) {
         this.tables = tables;
     }
 
-    void attach(Peers transport) {
+    void attach(PeerTransport transport) {
         peers.set(transport);
     }
 
-    void detach(Peers transport) {
+    void detach(PeerTransport transport) {
         peers.compareAndSet(transport, null);
     }
 
@@ -97,7 +97,7 @@ final class Router {
         }
         Location location = locate(request.table(), request.partition());
         Instance owner = location.owner();
-        Peers transport = peers.get();
+        PeerTransport transport = peers.get();
         if (owner != null && !owner.local() && transport == null) {
             return Mono.error(elsewhere(request, owner));
         }
@@ -108,7 +108,7 @@ final class Router {
             for (Instance standby : location.standbys()) {
                 if (!standby.local()) {
                     page = page.timeout(TURN, Mono.error(() -> moving(request)))
-                            .onErrorResume(Router::isNotReady, error -> transport.read(standby, request));
+                            .onErrorResume(QueryRouter::isNotReady, error -> transport.read(standby, request));
                 }
             }
         }

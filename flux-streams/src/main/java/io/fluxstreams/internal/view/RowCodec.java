@@ -14,14 +14,14 @@ import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /** Converts between a table's objects and its bytes. The serdes are the user's, so any method may block. */
-public final class Codec {
+public final class RowCodec {
     private static final Instant END_OF_TIME = Instant.ofEpochMilli(Long.MAX_VALUE);
 
     private final TableSpec<Object, Object, Object> spec;
     private final String topic;
 
     @SuppressWarnings("unchecked") // Views are typed where they are handed out.
-    Codec(TableSpec<?, ?, ?> spec, String topic) {
+    RowCodec(TableSpec<?, ?, ?> spec, String topic) {
         this.spec = (TableSpec<Object, Object, Object>) spec;
         this.topic = topic;
     }
@@ -35,7 +35,7 @@ public final class Codec {
     }
 
     /** A row's key, without its window. */
-    public Object key(Change row) {
+    public Object key(SerializedRow row) {
         Object key = read(spec.keySerde(), windowed() ? WindowKeys.key(row.key()) : row.key(), "key", row);
         if (key == null) {
             throw unreadable("key", row, null);
@@ -43,38 +43,38 @@ public final class Codec {
         return key;
     }
 
-    public @Nullable Window window(Change row) {
+    public @Nullable Window window(SerializedRow row) {
         return windowed() ? WindowKeys.window(row.key()) : null;
     }
 
     /** A row's key as users see it. */
-    Object fullKey(Change row) {
+    Object fullKey(SerializedRow row) {
         return windowed() ? new Windowed<>(key(row), WindowKeys.window(row.key())) : key(row);
     }
 
     /** A row's value, or null if it is deleted or its aggregation finishes as null. */
-    public @Nullable Object value(Change row) {
+    public @Nullable Object value(SerializedRow row) {
         Object stored = row.value() == null ? null : read(spec.store().serde(), row.value(), "value", row);
         return stored == null ? null : spec.finish().apply(stored);
     }
 
     /** Selects the row of a key as users see it. */
-    public Filter row(Object fullKey) {
+    public RowFilter row(Object fullKey) {
         if (windowed() && fullKey instanceof Windowed<?> windowed) {
             byte[] key = serialize(windowed.key());
             Window window = windowed.window();
-            return Filter.row(key, WindowKeys.encode(key, window.start(), window.end()));
+            return RowFilter.row(key, WindowKeys.encode(key, window.start(), window.end()));
         }
         if (windowed()) {
             throw new FluxStreamsException("Table '" + spec.name() + "' has windows, so a row's key is a Windowed. For"
                     + " all windows of a key, scan Selection.key(key).inWindows(null, null).");
         }
         byte[] key = serialize(fullKey);
-        return Filter.row(key, key);
+        return RowFilter.row(key, key);
     }
 
     /** Selects the keys that are listed, together with those that meet the prefix and the bounds. */
-    public Filter filter(SelectionCriteria terms) {
+    public RowFilter filter(SelectionCriteria terms) {
         if (!windowed() && (terms.since() != null || terms.until() != null)) {
             throw new FluxStreamsException("Table '" + spec.name() + "' has no windows. Select it by key alone.");
         }
@@ -86,10 +86,10 @@ public final class Codec {
         List<byte[]> keys = terms.keys() == null
                 ? null
                 : terms.keys().stream().map(this::serialize).toList();
-        return Filter.of(windowed(), keys, span, millis(terms.since(), 0), millis(terms.until(), Long.MAX_VALUE));
+        return RowFilter.of(windowed(), keys, span, millis(terms.since(), 0), millis(terms.until(), Long.MAX_VALUE));
     }
 
-    private @Nullable Object read(Serde<Object> serde, byte[] bytes, String part, Change row) {
+    private @Nullable Object read(Serde<Object> serde, byte[] bytes, String part, SerializedRow row) {
         try {
             return serde.deserializer().deserialize(topic, bytes);
         } catch (RuntimeException e) {
@@ -97,7 +97,7 @@ public final class Codec {
         }
     }
 
-    private FluxStreamsException unreadable(String part, Change row, @Nullable Throwable cause) {
+    private FluxStreamsException unreadable(String part, SerializedRow row, @Nullable Throwable cause) {
         String key = HexFormat.of().formatHex(row.key(), 0, Math.min(row.key().length, 64));
         return new FluxStreamsException(
                 "Table '" + spec.name() + "' has a row whose " + part + " its serde cannot read, under the key 0x" + key

@@ -11,16 +11,16 @@ import org.jspecify.annotations.Nullable;
  * A crowd moves in a few such packs, so it costs one collection, token and encoding a pack. Only the tail's thread
  * touches it.
  */
-final class SharedDeliveries {
+final class SharedBatchCache {
     private static final int MAX_KEPT = 16;
 
-    /** All that decides the next delivery of a follower that {@linkplain Bookmark#isOrdinary is ordinary}. */
+    /** All that decides the next delivery of a follower that {@linkplain SubscriberOffsets#isOrdinary is ordinary}. */
     static final class Step {
-        private final Filter filter;
+        private final RowFilter filter;
         private final long[] from;
         private final long[] to;
 
-        Step(Bookmark bookmark, Tail.Mark target) {
+        Step(SubscriberOffsets bookmark, ChangelogTailer.Mark target) {
             filter = bookmark.filter;
             from = bookmark.offsets.clone();
             to = target.ends();
@@ -42,21 +42,21 @@ final class SharedDeliveries {
         }
     }
 
-    private final Map<Step, Delivery> kept = new LinkedHashMap<>(2 * MAX_KEPT, 0.75f, true);
-    private final Allowance allowance;
+    private final Map<Step, EventBatch> kept = new LinkedHashMap<>(2 * MAX_KEPT, 0.75f, true);
+    private final SubscriptionBudget allowance;
 
-    SharedDeliveries(Allowance allowance) {
+    SharedBatchCache(SubscriptionBudget allowance) {
         this.allowance = allowance;
     }
 
     @Nullable
-    Delivery find(Step step) {
+    EventBatch find(Step step) {
         return kept.get(step);
     }
 
     /** Makes room for one more, unless subscribers that have stopped reading hold it all. */
     boolean makeRoom() {
-        Iterator<Delivery> leastRecent = kept.values().iterator();
+        Iterator<EventBatch> leastRecent = kept.values().iterator();
         while (leastRecent.hasNext() && (kept.size() >= MAX_KEPT || !allowance.canShare())) {
             leastRecent.next().release();
             leastRecent.remove();
@@ -64,15 +64,15 @@ final class SharedDeliveries {
         return allowance.canShare();
     }
 
-    Delivery keep(Step step, Delivery delivery) {
-        Delivery shared = delivery.sharedWithin(allowance);
+    EventBatch keep(Step step, EventBatch delivery) {
+        EventBatch shared = delivery.sharedWithin(allowance);
         shared.hold();
         kept.put(step, shared);
         return shared;
     }
 
     void clear() {
-        kept.values().forEach(Delivery::release);
+        kept.values().forEach(EventBatch::release);
         kept.clear();
     }
 }

@@ -20,7 +20,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** One table's serialized rows, wherever its partitions are. Thread-safe. */
-public final class Table {
+public final class SerializedTable {
     private static final int MAX_PAGE_ROWS = 1024;
     private static final int MIN_PAGE_BYTES = 1024;
     public static final int MAX_PAGE_BYTES = 256 * 1024;
@@ -34,35 +34,35 @@ public final class Table {
      * @param stale whether a standby may answer
      * @param deadline how long to wait for each page
      */
-    public record Reading(boolean stale, Duration deadline) {
-        public static final Reading DEFAULT = new Reading(false, Duration.ofSeconds(5));
+    public record ReadOptions(boolean stale, Duration deadline) {
+        public static final ReadOptions DEFAULT = new ReadOptions(false, Duration.ofSeconds(5));
     }
 
     /** A row or none, and whether a standby said so. */
-    public record Found(@Nullable Change row, boolean stale) {}
+    public record ReadResult(@Nullable SerializedRow row, boolean stale) {}
 
-    private static final Comparator<Found> NOTICES_FIRST_THEN_BY_KEY = Comparator.comparing(
-            Found::row, Comparator.nullsFirst(Comparator.comparing(Change::key, Arrays::compareUnsigned)));
+    private static final Comparator<ReadResult> NOTICES_FIRST_THEN_BY_KEY = Comparator.comparing(
+            ReadResult::row, Comparator.nullsFirst(Comparator.comparing(SerializedRow::key, Arrays::compareUnsigned)));
 
     private final TableSpec<?, ?, ?> spec;
     private final Tables tables;
-    private final Router router;
-    private final Allowance allowance;
-    private final Codec codec;
-    private final Changelog changelog;
-    private final Tail tail;
+    private final QueryRouter router;
+    private final SubscriptionBudget allowance;
+    private final RowCodec codec;
+    private final ChangelogTopic changelog;
+    private final ChangelogTailer tail;
     private final Mono<Void> closed;
 
-    Table(TableSpec<?, ?, ?> spec, Tables tables, Router router, Allowance allowance, Mono<Void> closed) {
+    SerializedTable(TableSpec<?, ?, ?> spec, Tables tables, QueryRouter router, SubscriptionBudget allowance, Mono<Void> closed) {
         String topic = spec.changelog(tables.applicationId());
         this.spec = spec;
         this.tables = tables;
         this.router = router;
         this.allowance = allowance;
         this.closed = closed;
-        this.codec = new Codec(spec, topic);
-        this.changelog = new Changelog(tables, topic);
-        this.tail = new Tail(changelog, codec.windowed(), allowance, new Serial(tables.scheduler()));
+        this.codec = new RowCodec(spec, topic);
+        this.changelog = new ChangelogTopic(tables, topic);
+        this.tail = new ChangelogTailer(changelog, codec.windowed(), allowance, new SerialExecutor(tables.scheduler()));
     }
 
     public String name() {
@@ -73,7 +73,7 @@ public final class Table {
         return spec.kind();
     }
 
-    public Codec codec() {
+    public RowCodec codec() {
         return codec;
     }
 
@@ -87,12 +87,12 @@ public final class Table {
     }
 
     /** Reads the row of a filter that selects one. */
-    public Mono<Found> get(Filter filter, Reading reading) {
-        Function<Integer, Mono<Found>> read = partition -> router.read(
+    public Mono<ReadResult> get(RowFilter filter, ReadOptions reading) {
+        Function<Integer, Mono<ReadResult>> read = partition -> router.read(
                         new Page.Request(name(), partition, filter, 1, MAX_PAGE_BYTES, reading.stale()),
                         reading.deadline())
                 .map(page ->
-                        new Found(page.rows().isEmpty() ? null : page.rows().get(0), page.stale()));
+                        new ReadResult(page.rows().isEmpty() ? null : page.rows().get(0), page.stale()));
         return router.plan(name(), reading.deadline()).flatMap(plan -> {
             int home = home(plan, filter);
             return read.apply(home)
@@ -110,14 +110,14 @@ public final class Table {
      * Reads rows in order; {@code expected} is how many may be wanted. A standby's page is announced by an item without
      * a row, since what it lacks shapes the result even if none of its rows is taken.
      */
-    public Flux<Found> scan(Filter filter, int expected, Reading reading) {
+    public Flux<ReadResult> scan(RowFilter filter, int expected, ReadOptions reading) {
         int rows = Math.min(expected, MAX_PAGE_ROWS);
         return router.plan(name(), reading.deadline()).flatMapMany(plan -> {
             List<Integer> wanted = partitionsOf(plan, filter);
             int bytes = Math.max(MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, SCAN_BYTES / Math.max(1, wanted.size())));
             @SuppressWarnings("unchecked") // An array of a generic type, for the varargs.
-            Flux<Found>[] partitions = wanted.stream()
-                    .map(partition -> Pager.read(filter, pager -> nextRows(partition, pager, rows, bytes, reading)))
+            Flux<ReadResult>[] partitions = wanted.stream()
+                    .map(partition -> PartitionScan.read(filter, pager -> nextRows(partition, pager, rows, bytes, reading)))
                     .toArray(Flux[]::new);
             return Flux.mergeComparing(1, NOTICES_FIRST_THEN_BY_KEY, partitions);
         });
@@ -128,9 +128,9 @@ public final class Table {
      *
      * @param mayShare whether the subscriber keeps no copy of its own of a delivery, and so may be given large ones
      */
-    public Flux<Delivery> subscribe(Filter filter, boolean snapshot, String token, boolean mayShare) {
+    public Flux<EventBatch> subscribe(RowFilter filter, boolean snapshot, String token, boolean mayShare) {
         return Flux.defer(
-                        () -> new Feed(this, changelog, tail, allowance, filter, snapshot, token).deliveries(mayShare))
+                        () -> new TableSubscription(this, changelog, tail, allowance, filter, snapshot, token).deliveries(mayShare))
                 .doOnSubscribe(subscription -> allowance.subscribers.incrementAndGet())
                 .doFinally(signal -> allowance.subscribers.decrementAndGet())
                 // An error from its other source would pass through takeUntilOther without cancelling the feed.
@@ -138,7 +138,7 @@ public final class Table {
                 .concatWith(closed.then(Mono.empty()));
     }
 
-    public Mono<Location> locate(Filter row, Duration deadline) {
+    public Mono<Location> locate(RowFilter row, Duration deadline) {
         return router.plan(name(), deadline).map(plan -> {
             if (kind() != TableSpec.Kind.GLOBAL) {
                 return router.locate(name(), home(plan, row));
@@ -151,7 +151,7 @@ public final class Table {
         });
     }
 
-    Router router() {
+    QueryRouter router() {
         return router;
     }
 
@@ -159,7 +159,7 @@ public final class Table {
      * The partitions that can hold the selected rows. Only a repartition is sure to have placed a key by Kafka's default
      * partitioner. A source topic's producers may have another, so there every partition within reach is asked.
      */
-    List<Integer> partitionsOf(Plan plan, Filter filter) {
+    List<Integer> partitionsOf(Plan plan, RowFilter filter) {
         int count = partitionCount(plan);
         List<byte[]> keys = filter.keys();
         Stage stage = plan.stageOf(spec.store());
@@ -173,12 +173,12 @@ public final class Table {
         return IntStream.concat(homes, others).distinct().boxed().toList();
     }
 
-    private Flux<Found> nextRows(int partition, Pager pager, int maxRows, int maxBytes, Reading reading) {
+    private Flux<ReadResult> nextRows(int partition, PartitionScan pager, int maxRows, int maxBytes, ReadOptions reading) {
         Page.Request request = new Page.Request(name(), partition, pager.rest(), maxRows, maxBytes, reading.stale());
         return router.read(request, reading.deadline()).flatMapMany(page -> {
             pager.pass(page);
-            Flux<Found> rows = Flux.fromIterable(page.rows()).map(row -> new Found(row, page.stale()));
-            return page.stale() ? rows.startWith(new Found(null, true)) : rows;
+            Flux<ReadResult> rows = Flux.fromIterable(page.rows()).map(row -> new ReadResult(row, page.stale()));
+            return page.stale() ? rows.startWith(new ReadResult(null, true)) : rows;
         });
     }
 
@@ -187,7 +187,7 @@ public final class Table {
         return stage == null ? 1 : stage.partitions();
     }
 
-    private int home(Plan plan, Filter row) {
+    private int home(Plan plan, RowFilter row) {
         return hash(Objects.requireNonNull(row.keys()).get(0), partitionCount(plan));
     }
 

@@ -1,11 +1,11 @@
 package io.fluxstreams.internal.view;
 
-import static io.fluxstreams.internal.view.Changelog.PATIENCE;
+import static io.fluxstreams.internal.view.ChangelogTopic.PATIENCE;
 
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.store.TableSpec;
-import io.fluxstreams.internal.view.Changelog.Extent;
+import io.fluxstreams.internal.view.ChangelogTopic.Extent;
 import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableUnavailableException.Reason;
 import java.nio.ByteBuffer;
@@ -29,7 +29,7 @@ import reactor.core.publisher.Mono;
  * takes a snapshot, follows the tail, or catches up with a borrowed reader. A phase that fails is simply followed by
  * another turn. Phases run one after another, so nothing here is locked.
  */
-final class Feed {
+final class TableSubscription {
     private static final Duration PAUSE = Duration.ofMillis(500);
     private static final long MIN_SNAPSHOT_LIFE_MS = 60_000;
 
@@ -42,14 +42,14 @@ final class Feed {
      */
     private static final int MAX_DOUBTS = 24;
 
-    private final Table table;
-    private final Changelog changelog;
-    private final Tail tail;
-    private final Allowance allowance;
-    private final Filter filter;
+    private final SerializedTable table;
+    private final ChangelogTopic changelog;
+    private final ChangelogTailer tail;
+    private final SubscriptionBudget allowance;
+    private final RowFilter filter;
 
     /** Null until there is a place to go on from. */
-    private @Nullable Bookmark bookmark;
+    private @Nullable SubscriberOffsets bookmark;
 
     /** Why the next snapshot is taken; null to start at the changelog's end without one. */
     private @Nullable String resetReason;
@@ -59,29 +59,29 @@ final class Feed {
     private int setbacks;
     private long lastLag = Long.MAX_VALUE;
 
-    Feed(Table table, Changelog log, Tail tail, Allowance allowance, Filter filter, boolean snapshot, String token) {
+    TableSubscription(SerializedTable table, ChangelogTopic log, ChangelogTailer tail, SubscriptionBudget allowance, RowFilter filter, boolean snapshot, String token) {
         this.table = table;
         this.changelog = log;
         this.tail = tail;
         this.allowance = allowance;
         this.filter = filter;
         this.resetReason = snapshot ? "initial" : null;
-        if (token.equals(Position.SNAPSHOT_TOKEN)) {
+        if (token.equals(ResumeToken.SNAPSHOT_TOKEN)) {
             resetReason = "initial";
         } else if (!token.isEmpty()) {
             resume(token);
         }
     }
 
-    /** As {@link Table#subscribe}. A shared delivery counts as held until the subscriber asks for the next. */
-    Flux<Delivery> deliveries(boolean mayShare) {
-        Flux<Delivery> turn = table.router()
+    /** As {@link SerializedTable#subscribe}. A shared delivery counts as held until the subscriber asks for the next. */
+    Flux<EventBatch> deliveries(boolean mayShare) {
+        Flux<EventBatch> turn = table.router()
                 .plan(table.name(), PATIENCE)
                 .zipWhen(plan -> changelog.describe().timeout(PATIENCE))
                 .flatMapMany(both -> turn(both.getT1(), both.getT2(), mayShare))
                 .onErrorResume(this::recover);
         Disposable.Swap held = Disposables.swap();
-        return Demand.<Delivery>awaited()
+        return Backpressure.<EventBatch>awaited()
                 .concatWith(turn)
                 .repeat()
                 .doOnNext(delivery -> {
@@ -94,19 +94,19 @@ final class Feed {
 
     private void resume(String token) {
         try {
-            Position position = Position.parse(token);
+            ResumeToken position = ResumeToken.parse(token);
             if (position.selection() != filter.fingerprint()) {
-                throw new Position.Refused("foreign-token");
+                throw new ResumeToken.Refused("foreign-token");
             }
-            bookmark = new Bookmark(position.topic(), filter, position.asOf(), position.offsets());
+            bookmark = new SubscriberOffsets(position.topic(), filter, position.asOf(), position.offsets());
             fromToken = true;
-        } catch (Position.Refused refused) {
+        } catch (ResumeToken.Refused refused) {
             resetReason = refused.getMessage();
         }
     }
 
-    private Flux<Delivery> turn(Plan plan, Extent extent, boolean mayShare) {
-        Bookmark place = bookmark;
+    private Flux<EventBatch> turn(Plan plan, Extent extent, boolean mayShare) {
+        SubscriberOffsets place = bookmark;
         if (place == null) {
             return resetReason == null ? Flux.just(startAtEnd(extent)) : snapshot(resetReason, plan, extent);
         }
@@ -116,7 +116,7 @@ final class Feed {
         if (hasExpired(place, extent)) {
             return startOver(fromToken ? "expired-token" : "too-slow");
         }
-        if (fromToken && !Changelog.reached(extent.ends(), place.offsets)) {
+        if (fromToken && !ChangelogTopic.reached(extent.ends(), place.offsets)) {
             return ++doubts <= MAX_DOUBTS ? pause() : startOver("foreign-token");
         }
         if (fromToken) {
@@ -130,13 +130,13 @@ final class Feed {
     }
 
     /** Whether the changelog may have lost a record that the subscriber needs. A tenth is kept for reading and skew. */
-    private boolean hasExpired(Bookmark place, Extent extent) {
+    private boolean hasExpired(SubscriberOffsets place, Extent extent) {
         long life = extent.info().deleteRetention().toMillis() / 10 * 9;
         long oldest = extent.time() - (fromToken ? life : Math.max(life, MIN_SNAPSHOT_LIFE_MS));
-        return place.asOf < oldest || !Changelog.reached(place.offsets, extent.starts());
+        return place.asOf < oldest || !ChangelogTopic.reached(place.offsets, extent.starts());
     }
 
-    private Flux<Delivery> startOver(String reason) {
+    private Flux<EventBatch> startOver(String reason) {
         bookmark = null;
         resetReason = reason;
         fromToken = false;
@@ -145,17 +145,17 @@ final class Feed {
         return Flux.empty();
     }
 
-    private Delivery startAtEnd(Extent extent) {
-        bookmark = new Bookmark(extent.topic(), filter, extent.time(), extent.ends());
+    private EventBatch startAtEnd(Extent extent) {
+        bookmark = new SubscriberOffsets(extent.topic(), filter, extent.time(), extent.ends());
         return bookmark.deliver(List.of(), true);
     }
 
-    private Flux<Delivery> snapshot(String reason, Plan plan, Extent extent) {
-        Bookmark place = new Bookmark(extent.topic(), filter, extent.time(), extent.ends());
-        Flux<Delivery> rows = Flux.concat(table.partitionsOf(plan, filter).stream()
-                .map(partition -> Pager.read(filter, pager -> nextRows(partition, pager, place, extent)))
+    private Flux<EventBatch> snapshot(String reason, Plan plan, Extent extent) {
+        SubscriberOffsets place = new SubscriberOffsets(extent.topic(), filter, extent.time(), extent.ends());
+        Flux<EventBatch> rows = Flux.concat(table.partitionsOf(plan, filter).stream()
+                .map(partition -> PartitionScan.read(filter, pager -> nextRows(partition, pager, place, extent)))
                 .toList());
-        return Flux.just(new Delivery(reason, List.of(), false, null))
+        return Flux.just(new EventBatch(reason, List.of(), false, null))
                 .concatWith(rows)
                 .concatWith(Mono.fromSupplier(() -> {
                     bookmark = place;
@@ -164,7 +164,7 @@ final class Feed {
     }
 
     /** Reads a page, or else sends a heartbeat. Wherever a partition moves, its next page comes from there. */
-    private Flux<Delivery> nextRows(int partition, Pager pager, Bookmark place, Extent extent) {
+    private Flux<EventBatch> nextRows(int partition, PartitionScan pager, SubscriberOffsets place, Extent extent) {
         Page.Request request = new Page.Request(
                 table.name(), partition, pager.rest(), Integer.MAX_VALUE, allowance.deliveryBytes(), false);
         return table.router()
@@ -172,14 +172,14 @@ final class Feed {
                 .map(page -> {
                     note(page, partition, pager.first(), place, extent);
                     pager.pass(page);
-                    return new Delivery(null, page.rows(), false, null);
+                    return new EventBatch(null, page.rows(), false, null);
                 })
                 .filter(delivery -> !delivery.changes().isEmpty() || pager.hasMore())
-                .onErrorReturn(Router::isNotReady, Delivery.HEARTBEAT)
+                .onErrorReturn(QueryRouter::isNotReady, EventBatch.HEARTBEAT)
                 .flux();
     }
 
-    private void note(Page page, int partition, byte[] first, Bookmark place, Extent extent) {
+    private void note(Page page, int partition, byte[] first, SubscriberOffsets place, Extent extent) {
         if (!page.checkpoint().topicId().equals(extent.info().id())) {
             throw new IllegalStateException("A store was built from an earlier topic named " + changelog.topic());
         }
@@ -193,16 +193,16 @@ final class Feed {
     }
 
     /** Reads the changelog for a while. The reader goes back after that, so a stalled subscriber cannot keep it. */
-    private Flux<Delivery> catchUp(Bookmark place, Extent extent) {
+    private Flux<EventBatch> catchUp(SubscriberOffsets place, Extent extent) {
         long lag = extent.lag(place.offsets);
         if (lag == 0) {
             return pause();
         }
-        Flux<Delivery> reading = Flux.defer(() -> changelog.read(place.offsets))
+        Flux<EventBatch> reading = Flux.defer(() -> changelog.read(place.offsets))
                 .concatMap(batch -> Flux.fromIterable(cut(batch, place)), 0)
                 .take(PATIENCE)
                 .map(piece -> deliver(piece, place, extent))
-                .takeUntil(delivery -> Changelog.reached(place.offsets, extent.ends()));
+                .takeUntil(delivery -> ChangelogTopic.reached(place.offsets, extent.ends()));
         return Flux.using(
                 allowance::queue,
                 turn -> turn.granted().timeout(PATIENCE, Mono.just(false)).flatMapMany(granted -> {
@@ -211,25 +211,25 @@ final class Feed {
                     if (setbacks >= MAX_SETBACKS) {
                         return startOver(granted ? "too-slow" : "busy");
                     }
-                    return granted ? reading.defaultIfEmpty(Delivery.HEARTBEAT) : Flux.just(Delivery.HEARTBEAT);
+                    return granted ? reading.defaultIfEmpty(EventBatch.HEARTBEAT) : Flux.just(EventBatch.HEARTBEAT);
                 }));
     }
 
     /** Changes of one partition that fit a delivery, and the offset to go on from. */
-    private record Piece(int partition, List<Change> changes, long next) {}
+    private record Piece(int partition, List<SerializedRow> changes, long next) {}
 
-    private List<Piece> cut(RecordBatch batch, Bookmark place) {
+    private List<Piece> cut(RecordBatch batch, SubscriberOffsets place) {
         int partition = batch.partition().partition();
-        List<Change> wanted = Changelog.changes(batch);
+        List<SerializedRow> wanted = ChangelogTopic.changes(batch);
         wanted.removeIf(change -> !place.wants(partition, change));
-        Map<ByteBuffer, Change> latest = new HashMap<>();
+        Map<ByteBuffer, SerializedRow> latest = new HashMap<>();
         wanted.forEach(change -> latest.put(ByteBuffer.wrap(change.key()), change));
         wanted.removeIf(change -> !Objects.equals(latest.get(ByteBuffer.wrap(change.key())), change));
 
         List<Piece> pieces = new ArrayList<>();
-        List<Change> changes = new ArrayList<>();
+        List<SerializedRow> changes = new ArrayList<>();
         long room = allowance.deliveryBytes();
-        for (Change change : wanted) {
+        for (SerializedRow change : wanted) {
             if (room <= 0) {
                 pieces.add(new Piece(partition, changes, change.offset()));
                 changes = new ArrayList<>();
@@ -242,15 +242,15 @@ final class Feed {
         return pieces;
     }
 
-    private static Delivery deliver(Piece piece, Bookmark place, Extent extent) {
+    private static EventBatch deliver(Piece piece, SubscriberOffsets place, Extent extent) {
         place.advance(piece.partition(), piece.next());
-        if (Changelog.reached(place.offsets, extent.ends())) {
+        if (ChangelogTopic.reached(place.offsets, extent.ends())) {
             place.asOf = Math.max(place.asOf, extent.time());
         }
         return place.deliver(piece.changes(), place.becomesReady(place.offsets));
     }
 
-    private Flux<Delivery> recover(Throwable error) {
+    private Flux<EventBatch> recover(Throwable error) {
         if (error instanceof TableUnavailableException unavailable) {
             return unavailable.reason() == Reason.ELSEWHERE ? Flux.error(error) : pause();
         }
@@ -265,7 +265,7 @@ final class Feed {
         return pause();
     }
 
-    private static Flux<Delivery> pause() {
-        return Mono.delay(PAUSE).thenReturn(Delivery.HEARTBEAT).flux();
+    private static Flux<EventBatch> pause() {
+        return Mono.delay(PAUSE).thenReturn(EventBatch.HEARTBEAT).flux();
     }
 }
