@@ -52,7 +52,7 @@ final class StreamJoins {
                     + "' needs at least that much history. Call versioned on it before the join.");
         }
         Serde<V> values = graph.require(stream.valueSerde, "value", operator);
-        StoreSpec<byte[]> store = graph.store(name, ValueFormat.WAITING.serde());
+        StoreSpec<byte[]> store = graph.store(name, ValueFormat.GRACE_BUFFER.serde());
         // It reads the table so that a repartition comes before the wait, not after.
         Node buffer = graph.add("grace", side(stream, table.keySerde, name, kind.keepsLeft()))
                 .named(name)

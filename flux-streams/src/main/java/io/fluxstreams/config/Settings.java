@@ -148,7 +148,7 @@ public final class Settings {
 
         /** Gives any setting by name, or with null returns it to its default. */
         public Builder set(String name, @Nullable Object value) {
-            String key = ValidatedSettings.name(Objects.requireNonNull(name, "name"));
+            String key = ValidatedSettings.normalizeName(Objects.requireNonNull(name, "name"));
             if (value == null) {
                 values.remove(key);
             } else {

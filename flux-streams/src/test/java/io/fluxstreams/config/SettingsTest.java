@@ -346,7 +346,7 @@ class SettingsTest {
 
         assertThat(rows)
                 .containsExactlyElementsOf(SettingCatalog.all().values().stream()
-                        .map(setting -> setting.name() + " = " + setting.fallbackText())
+                        .map(setting -> setting.name() + " = " + setting.defaultText())
                         .toList());
     }
 }

@@ -18,8 +18,8 @@ final class GroupMessages {
                     new StageLayout(Map.of("orders", 4, "refunds", 4), List.of("owed")),
                     new StageLayout(Map.of("app-sum-repartition", 2), List.of("sum", "sum-time"))),
             List.of(
-                    new SubscriptionInfo.Copy(new StorePartition("owed", 3), 1L << 40, true),
-                    new SubscriptionInfo.Copy(new StorePartition("sum", 1), 7, false)),
+                    new SubscriptionInfo.StoreOffset(new StorePartition("owed", 3), 1L << 40, true),
+                    new SubscriptionInfo.StoreOffset(new StorePartition("sum", 1), 7, false)),
             true);
 
     /** With the offer's fingerprint, which a leader and a member of different releases must agree on. */
@@ -27,9 +27,9 @@ final class GroupMessages {
             true,
             1,
             List.of(
-                    new AssignmentInfo.Seat(
+                    new AssignmentInfo.MemberStores(
                             "instance-b", "", -5, Set.of(new StorePartition("owed", 3)), Set.of(), Set.of()),
-                    new AssignmentInfo.Seat(
+                    new AssignmentInfo.MemberStores(
                             OFFER.instance(),
                             OFFER.address(),
                             OFFER.fingerprint(),

@@ -151,7 +151,7 @@ public final class EngineConfig {
                 SettingCatalog.COMMIT_SPACING.get(values),
                 (int) Math.max(0, Math.min(clients.maxRequestBytes(), batchLimit) - RECORD_OVERHEAD),
                 settings.errorPolicy(),
-                SettingCatalog.MARKER_INTERVAL.get(values),
+                SettingCatalog.WATERMARK_INTERVAL.get(values),
                 SettingCatalog.IDLE_AFTER.get(values),
                 SettingCatalog.IDLE_TIMEOUT.find(values).orElse(null),
                 SettingCatalog.MAX_FUTURE.find(values).orElse(null));

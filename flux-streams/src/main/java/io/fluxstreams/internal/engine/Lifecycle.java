@@ -19,13 +19,13 @@ import reactor.core.scheduler.Schedulers;
  */
 public final class Lifecycle {
     private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
-    private static final int REMINDER_SECONDS = 10;
+    private static final int START_WARNING_SECONDS = 10;
 
     private final String name;
     private final Sinks.Many<State> states = Sinks.many().replay().latestOrDefault(State.CREATED);
     private final Sinks.Empty<Void> running = Sinks.empty();
     private final Sinks.Empty<Void> terminated = Sinks.empty();
-    private final CompletableFuture<Void> ending = new CompletableFuture<>();
+    private final CompletableFuture<Void> stopRequested = new CompletableFuture<>();
     private final CompletableFuture<Void> failed = new CompletableFuture<>();
     private volatile State state = State.CREATED;
     private volatile @Nullable Throwable failure;
@@ -53,8 +53,8 @@ public final class Lifecycle {
     }
 
     /** Completes on a request to stop, or on a fatal error. */
-    public CompletableFuture<Void> ending() {
-        return ending;
+    public CompletableFuture<Void> stopRequested() {
+        return stopRequested;
     }
 
     /** Completes on a fatal error. */
@@ -70,22 +70,22 @@ public final class Lifecycle {
         return paused;
     }
 
-    public void setPaused(boolean wanted) {
-        paused = wanted;
+    public void setPaused(boolean paused) {
+        this.paused = paused;
     }
 
     /** Warns in a while unless the instance has started, since all that waits for it would wait silently for ever. */
-    public void expectStart() {
-        Disposable reminder = Schedulers.parallel()
+    public void warnIfNeverStarted() {
+        Disposable warning = Schedulers.parallel()
                 .schedule(
                         () -> LOG.warn(
                                 "{} has not started. start() was called {} s ago, but its Mono does nothing until it is"
                                         + " subscribed to.",
                                 name,
-                                REMINDER_SECONDS),
-                        REMINDER_SECONDS,
+                                START_WARNING_SECONDS),
+                        START_WARNING_SECONDS,
                         TimeUnit.SECONDS);
-        states.asFlux().any(now -> now != State.CREATED).subscribe(left -> reminder.dispose());
+        states.asFlux().any(now -> now != State.CREATED).subscribe(left -> warning.dispose());
     }
 
     /** Returns false if the instance has started or been stopped before. */
@@ -98,8 +98,8 @@ public final class Lifecycle {
     }
 
     /** Moves between the states of a started instance. */
-    public synchronized void working(State next) {
-        if (!ending.isDone() && next != state) {
+    public synchronized void transitionTo(State next) {
+        if (!stopRequested.isDone() && next != state) {
             enter(next);
             if (next == State.RUNNING || next == State.PAUSED) {
                 running.tryEmitEmpty();
@@ -110,9 +110,9 @@ public final class Lifecycle {
     /** Returns true if the instance had never started, so that the caller must end it. */
     public synchronized boolean stop() {
         boolean unstarted = state == State.CREATED;
-        if (!ending.isDone()) {
+        if (!stopRequested.isDone()) {
             enter(State.STOPPING);
-            ending.complete(null);
+            stopRequested.complete(null);
         }
         return unstarted;
     }
@@ -128,7 +128,7 @@ public final class Lifecycle {
     }
 
     /** Everything has been released. */
-    public synchronized void end() {
+    public synchronized void terminate() {
         Throwable cause = failure;
         enter(cause == null ? State.STOPPED : State.FAILED);
         states.tryEmitComplete();

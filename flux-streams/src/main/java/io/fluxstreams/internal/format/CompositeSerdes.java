@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Serdes for values that are made of other values.
  *
- * <p>A value is in the format {@link ValueFormat#PARTS}, and holds each part as in {@link LengthPrefixed}.
+ * <p>A value is in the format {@link ValueFormat#COMPOSITE}, and holds each part as in {@link LengthPrefixed}.
  */
 public final class CompositeSerdes {
     private CompositeSerdes() {}
@@ -54,12 +54,12 @@ public final class CompositeSerdes {
     }
 
     private static byte[] join(List<byte @Nullable []> parts) {
-        int size = ValueFormat.HEAD;
+        int size = ValueFormat.HEADER_BYTES;
         for (byte[] part : parts) {
             size += LengthPrefixed.size(part);
         }
         ByteBuffer out = ByteBuffer.allocate(size);
-        ValueFormat.PARTS.begin(out);
+        ValueFormat.COMPOSITE.begin(out);
         for (byte[] part : parts) {
             LengthPrefixed.put(out, part);
         }
@@ -68,7 +68,7 @@ public final class CompositeSerdes {
 
     private static List<byte @Nullable []> split(String topic, byte[] bytes) {
         List<byte @Nullable []> parts = new ArrayList<>(2);
-        for (ByteBuffer in = ValueFormat.PARTS.open(topic, bytes); in.hasRemaining(); ) {
+        for (ByteBuffer in = ValueFormat.COMPOSITE.open(topic, bytes); in.hasRemaining(); ) {
             parts.add(LengthPrefixed.get(in));
         }
         return parts;

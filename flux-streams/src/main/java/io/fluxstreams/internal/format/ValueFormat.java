@@ -9,18 +9,18 @@ import org.apache.kafka.common.serialization.Serdes;
 /** The formats of the values that operators keep and send. Each value begins with its mark and version 1 (2 x int8). */
 public enum ValueFormat {
     HISTORY(0xE0, "history"),
-    WAITING(0xE1, "grace buffer"),
+    GRACE_BUFFER(0xE1, "grace buffer"),
     JOIN_WINDOW(0xE2, "join window"),
     SUBSCRIPTIONS(0xE3, "subscription"),
     REQUEST(0xE4, "foreign-key request"),
     RESPONSE(0xE5, "foreign-key response"),
     EXPIRY(0xE6, "expiry"),
     WINDOW_INDEX(0xF2, "window index"),
-    PARTS(0xF6, "parts"),
+    COMPOSITE(0xF6, "parts"),
     TIME(0xF7, "time");
 
     /** The bytes before the body. */
-    public static final int HEAD = 2;
+    public static final int HEADER_BYTES = 2;
 
     private static final byte VERSION = 1;
 
@@ -38,12 +38,12 @@ public enum ValueFormat {
     }
 
     public byte[] wrap(byte[] body) {
-        return begin(ByteBuffer.allocate(HEAD + body.length)).put(body).array();
+        return begin(ByteBuffer.allocate(HEADER_BYTES + body.length)).put(body).array();
     }
 
     public byte[] unwrap(String topic, byte[] bytes) {
         check(topic, bytes);
-        return Arrays.copyOfRange(bytes, HEAD, bytes.length);
+        return Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length);
     }
 
     /** Writes what comes before the body. */
@@ -54,12 +54,12 @@ public enum ValueFormat {
     /** A checked value, positioned at its body. */
     public ByteBuffer open(String topic, byte[] bytes) {
         check(topic, bytes);
-        return ByteBuffer.wrap(bytes).position(HEAD);
+        return ByteBuffer.wrap(bytes).position(HEADER_BYTES);
     }
 
     /** Refuses a value of another format, or of a later version of this one. */
     public void check(String topic, byte[] bytes) {
-        int version = bytes.length >= HEAD && bytes[0] == mark ? Byte.toUnsignedInt(bytes[1]) : 0;
+        int version = bytes.length >= HEADER_BYTES && bytes[0] == mark ? Byte.toUnsignedInt(bytes[1]) : 0;
         if (version > VERSION) {
             throw new NewerFormatException("A value of " + topic + " has " + label + " format " + version
                     + ", but this release reads " + label + " format " + VERSION + ". Upgrade Flux Streams.");

@@ -55,7 +55,7 @@ final class RebalanceProtocol {
     Duration noticePeriod(@Nullable AssignmentInfo roster) {
         Duration heartbeat = services.config().heartbeatInterval();
         boolean worthwhile = roster != null
-                && roster.seats().size() > 1
+                && roster.members().size() > 1
                 && services.config().groupInstanceId() == null
                 && services.contact().isFresh()
                 && heartbeat.compareTo(MAX_HEARTBEAT_TO_AWAIT) <= 0;
@@ -64,20 +64,20 @@ final class RebalanceProtocol {
 
     Map<String, Share> lead(Map<String, Share> members) {
         List<String> ids = members.keySet().stream().sorted().toList();
-        List<GroupLeader.Claim> claims = ids.stream()
+        List<GroupLeader.Subscription> claims = ids.stream()
                 .map(id -> Objects.requireNonNull(members.get(id)))
-                .map(share -> new GroupLeader.Claim(SubscriptionInfo.decode(share.data()), share.partitions()))
+                .map(share -> new GroupLeader.Subscription(SubscriptionInfo.decode(share.data()), share.partitions()))
                 .toList();
-        if (claims.stream().map(claim -> claim.offer().instance()).distinct().count() < claims.size()) {
+        if (claims.stream().map(claim -> claim.info().instance()).distinct().count() < claims.size()) {
             LOG.warn("Two instances have the same id, and will keep fencing each other's producers. Was a state"
                     + " directory copied? Delete the file named instance in the copy.");
         }
-        List<GroupLeader.Grant> grants = GroupLeader.assign(claims, assignor);
+        List<GroupLeader.Assignment> grants = GroupLeader.assign(claims, assignor);
         Map<String, Share> shares = new HashMap<>();
         for (int i = 0; i < ids.size(); i++) {
             shares.put(
                     ids.get(i),
-                    new Share(grants.get(i).partitions(), grants.get(i).roster().encode()));
+                    new Share(grants.get(i).partitions(), grants.get(i).info().encode()));
         }
         return shares;
     }
@@ -88,10 +88,10 @@ final class RebalanceProtocol {
      */
     void fenceDeparted(@Nullable AssignmentInfo last, AssignmentInfo next) {
         if (last != null && services.config().exactlyOnce()) {
-            Set<String> departed = last.seats().stream()
-                    .map(AssignmentInfo.Seat::instance)
+            Set<String> departed = last.members().stream()
+                    .map(AssignmentInfo.MemberStores::instance)
                     .collect(Collectors.toCollection(HashSet::new));
-            next.seats().forEach(seat -> departed.remove(seat.instance()));
+            next.members().forEach(seat -> departed.remove(seat.instance()));
             if (!departed.isEmpty()) {
                 services.admin()
                         .fence(departed.stream().map(services::transactionalId).toList());

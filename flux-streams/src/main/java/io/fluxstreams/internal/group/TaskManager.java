@@ -361,7 +361,7 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
         report();
     }
 
-    private void reconcile(AssignmentInfo.Seat seat) {
+    private void reconcile(AssignmentInfo.MemberStores seat) {
         Set<StorePartition> standby = new HashSet<>(seat.standby());
         standby.removeAll(seat.active());
         standbys.follow(plan, standby);
@@ -420,11 +420,11 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
         List<ActiveTask> waiting =
                 tasks.values().stream().filter(task -> task.task() == null).toList();
         if (waiting.stream().anyMatch(task -> !task.shards().isEmpty())) {
-            lifecycle.working(State.RESTORING);
+            lifecycle.transitionTo(State.RESTORING);
         } else if (phase != Phase.MEMBER || !waiting.isEmpty()) {
-            lifecycle.working(State.REBALANCING);
+            lifecycle.transitionTo(State.REBALANCING);
         } else {
-            lifecycle.working(paused ? State.PAUSED : State.RUNNING);
+            lifecycle.transitionTo(paused ? State.PAUSED : State.RUNNING);
         }
     }
 }

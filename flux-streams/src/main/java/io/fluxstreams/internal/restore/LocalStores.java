@@ -50,13 +50,13 @@ public final class LocalStores implements AutoCloseable {
         return directory.shards();
     }
 
-    public List<SubscriptionInfo.Copy> copies(long acceptableLag) {
-        List<SubscriptionInfo.Copy> copies = new ArrayList<>();
+    public List<SubscriptionInfo.StoreOffset> copies(long acceptableLag) {
+        List<SubscriptionInfo.StoreOffset> copies = new ArrayList<>();
         shards.forEach((shard, store) -> {
             Checkpoint checkpoint = store.checkpoint();
             if (checkpoint != null) {
                 long offset = checkpoint.offsets().getOrDefault(shard.partition(), 0L);
-                copies.add(new SubscriptionInfo.Copy(shard, offset, keepsUp(shard, acceptableLag)));
+                copies.add(new SubscriptionInfo.StoreOffset(shard, offset, keepsUp(shard, acceptableLag)));
             }
         });
         return copies;

@@ -78,7 +78,7 @@ public final class KafkaEngine implements Engine {
 
     @Override
     public Mono<Void> start() {
-        lifecycle.expectStart();
+        lifecycle.warnIfNeverStarted();
         return Mono.defer(() -> {
             if (lifecycle.start()) {
                 spawn(this::live);
@@ -160,16 +160,16 @@ public final class KafkaEngine implements Engine {
     @SuppressWarnings("FutureReturnValueIgnored")
     private void live() {
         setStarting(Thread.currentThread());
-        lifecycle.ending().thenRun(this::interruptStart);
+        lifecycle.stopRequested().thenRun(this::interruptStart);
         try {
             open();
         } catch (InterruptedException | ExecutionException | RuntimeException | Error e) {
-            if (!lifecycle.ending().isDone()) {
+            if (!lifecycle.stopRequested().isDone()) {
                 lifecycle.fail(e);
             }
         }
         setStarting(null);
-        lifecycle.ending().join();
+        lifecycle.stopRequested().join();
         Thread.interrupted();
         release();
     }
@@ -268,7 +268,7 @@ public final class KafkaEngine implements Engine {
                 LOG.warn("Something did not close cleanly.", e);
             }
         }
-        lifecycle.end();
+        lifecycle.terminate();
     }
 
     private void setStarting(@Nullable Thread thread) {

@@ -102,7 +102,7 @@ final class KafkaTables implements Tables, AutoCloseable {
     private static List<Instance> instances(AssignmentInfo roster, Plan plan) {
         Set<String> tables = plan.tables().stream().map(TableSpec::name).collect(Collectors.toSet());
         List<Instance> instances = new ArrayList<>();
-        for (AssignmentInfo.Seat seat : roster.seats()) {
+        for (AssignmentInfo.MemberStores seat : roster.members()) {
             instances.add(new Instance(
                     seat.instance(),
                     seat.address().isEmpty() ? null : seat.address(),

@@ -154,7 +154,7 @@ final class Maintenance {
             }
             refusedLastTime = false;
         } catch (FluxStreamsException e) {
-            if (Retries.isPassing(e) || lifecycle.ending().isDone()) {
+            if (Retries.isPassing(e) || lifecycle.stopRequested().isDone()) {
                 throw e;
             }
             // One broker's view may be a moment behind.

@@ -13,7 +13,7 @@ public final class TimeStoreSerde {
     private TimeStoreSerde() {}
 
     private static byte[] encode(long[] row) {
-        ByteBuffer out = ByteBuffer.allocate(ValueFormat.HEAD + Long.BYTES * row.length);
+        ByteBuffer out = ByteBuffer.allocate(ValueFormat.HEADER_BYTES + Long.BYTES * row.length);
         ValueFormat.TIME.begin(out).asLongBuffer().put(row);
         return out.array();
     }

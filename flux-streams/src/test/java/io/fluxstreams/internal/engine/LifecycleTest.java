@@ -17,13 +17,13 @@ class LifecycleTest {
         VirtualTimeScheduler clock = VirtualTimeScheduler.getOrSet();
         System.setErr(new PrintStream(log, true, UTF_8));
         try {
-            new Lifecycle("forgotten").expectStart();
+            new Lifecycle("forgotten").warnIfNeverStarted();
             Lifecycle started = new Lifecycle("started");
-            started.expectStart();
+            started.warnIfNeverStarted();
             started.start();
-            started.expectStart();
+            started.warnIfNeverStarted();
             Lifecycle stopped = new Lifecycle("stopped");
-            stopped.expectStart();
+            stopped.warnIfNeverStarted();
             stopped.stop();
             clock.advanceTimeBy(Duration.ofMinutes(1));
         } finally {

@@ -26,50 +26,50 @@ import reactor.core.publisher.Mono;
 
 class ApplicationResetTest {
     @AutoClose
-    private final Site site = new Site();
+    private final BrokerFixture fixture = new BrokerFixture();
 
-    private final Reset reset = Reset.of(site.settings().build());
+    private final Reset reset = Reset.of(fixture.settings().build());
 
     @TempDir
     Path state;
 
     private Plan prepare(String id, String changelog) {
         Plan plan = new Plan(id, List.of(), List.of(), List.of(new Plan.InternalTopic(changelog, 1, true)), Set.of());
-        Settings settings = site.settings().set("application.id", id).build();
+        Settings settings = fixture.settings().set("application.id", id).build();
         try (AdminCalls cluster = ConnectionCheck.connect(EngineConfig.of(settings))) {
             TopicSetup.prepare(cluster, plan);
         }
         return plan;
     }
 
-    private Counter start(String input, String names, OffsetReset otherwise) {
-        Topology.Builder builder = Counter.countingValues(input);
-        builder.table("names", Counter.topic(names));
-        return new Counter(builder, site.settings().stateDir(state).offsetReset(otherwise));
+    private RunningApplication start(String input, String names, OffsetReset otherwise) {
+        Topology.Builder builder = RunningApplication.countingValues(input);
+        builder.table("names", RunningApplication.topic(names));
+        return new RunningApplication(builder, fixture.settings().stateDir(state).offsetReset(otherwise));
     }
 
     @Test
     void theApplicationProcessesItsInputAgainAndRebuildsItsLocalState() {
         // Under the default retention the broker would delete records with timestamps as old as these.
         Map<String, String> forever = Map.of("retention.ms", "-1");
-        String input = site.create("in", 2, forever);
-        String names = site.create("names", 2, forever);
-        site.send(List.of(
+        String input = fixture.create("in", 2, forever);
+        String names = fixture.create("names", 2, forever);
+        fixture.send(List.of(
                 new ProducerRecord<>(input, 0, 1000L, "k", "old"),
                 new ProducerRecord<>(input, 1, 1000L, "k", "both"),
                 new ProducerRecord<>(input, 0, 2000L, "k", "both"),
                 new ProducerRecord<>(names, null, 1000L, "k", "an old row")));
-        try (Counter first = start(input, names, OffsetReset.EARLIEST)) {
+        try (RunningApplication first = start(input, names, OffsetReset.EARLIEST)) {
             first.awaitRows("counts", Map.of("old", 1L, "both", 2L));
-            Set<String> before = site.topics();
-            assertThatThrownBy(() -> reset.run().block()).hasMessageContainingAll(site.id, "group is live", "Stop");
-            assertThat(site.topics()).isEqualTo(before);
+            Set<String> before = fixture.topics();
+            assertThatThrownBy(() -> reset.run().block()).hasMessageContainingAll(fixture.id, "group is live", "Stop");
+            assertThat(fixture.topics()).isEqualTo(before);
         }
 
         Reset later = reset.from(Instant.ofEpochMilli(2000));
-        Map<String, Object> before = site.everything();
+        Map<String, Object> before = fixture.snapshot();
         ResetReport preview = later.dryRun().block();
-        assertThat(site.everything()).isEqualTo(before);
+        assertThat(fixture.snapshot()).isEqualTo(before);
         assertThat(preview.offsets())
                 .isEqualTo(Map.of(
                         new TopicPartition(input, 0), 1L,
@@ -77,81 +77,81 @@ class ApplicationResetTest {
                         new TopicPartition(names, 0), 0L,
                         new TopicPartition(names, 1), 0L));
         assertThat(later.run().block()).isEqualTo(preview);
-        assertThat(site.topics()).containsExactlyInAnyOrder(input, names, site.name("flux-manifest"));
+        assertThat(fixture.topics()).containsExactlyInAnyOrder(input, names, fixture.name("flux-manifest"));
         assertThat(later.run().block().offsets()).as("a second reset").isEqualTo(preview.offsets());
-        try (Counter second = start(input, names, OffsetReset.EARLIEST)) {
+        try (RunningApplication second = start(input, names, OffsetReset.EARLIEST)) {
             second.awaitRows("counts", Map.of("both", 1L));
             second.awaitRows("names", Map.of("k", "an old row"));
         }
 
         reset.run().block();
-        try (Counter third = start(input, names, OffsetReset.LATEST)) {
+        try (RunningApplication third = start(input, names, OffsetReset.LATEST)) {
             third.awaitRows("counts", Map.of("old", 1L, "both", 2L));
         }
     }
 
     @Test
     void onlyTheApplicationsOwnTopicsAreDeletedWhateverTheirNames() {
-        prepare(site.id, site.name("v2-x-changelog"));
-        prepare(site.name("v2"), site.name("v2-y-changelog"));
-        String lookalike = site.create("audit-changelog");
+        prepare(fixture.id, fixture.name("v2-x-changelog"));
+        prepare(fixture.name("v2"), fixture.name("v2-y-changelog"));
+        String lookalike = fixture.create("audit-changelog");
 
         ResetReport report = reset.run().block();
 
-        assertThat(report.deletedTopics()).containsExactly(site.name("v2-x-changelog"));
+        assertThat(report.deletedTopics()).containsExactly(fixture.name("v2-x-changelog"));
         assertThat(report.keptTopics()).containsExactly(lookalike);
-        assertThat(site.topics())
+        assertThat(fixture.topics())
                 .containsExactlyInAnyOrder(
-                        site.name("v2-y-changelog"),
-                        site.name("v2-flux-manifest"),
-                        site.name("flux-manifest"),
+                        fixture.name("v2-y-changelog"),
+                        fixture.name("v2-flux-manifest"),
+                        fixture.name("flux-manifest"),
                         lookalike);
         assertThat(reset.run().block().isEmpty()).isTrue();
     }
 
     @Test
     void aResetThatWasCutShortKeepsTheApplicationFromStartingUntilItIsRunAgain() {
-        Plan plan = prepare(site.id, site.name("x-changelog"));
-        Manifest.write(site.cluster, Map.of(site.name("flux-manifest"), new Manifest.Entry(Manifest.Role.RESETTING)));
-        site.delete(site.name("x-changelog"));
+        Plan plan = prepare(fixture.id, fixture.name("x-changelog"));
+        Manifest.write(fixture.cluster, Map.of(fixture.name("flux-manifest"), new Manifest.Entry(Manifest.Role.RESETTING)));
+        fixture.delete(fixture.name("x-changelog"));
 
-        assertThatThrownBy(() -> TopicSetup.prepare(site.cluster, plan)).hasMessageContaining("was cut short");
+        assertThatThrownBy(() -> TopicSetup.prepare(fixture.cluster, plan)).hasMessageContaining("was cut short");
 
         reset.run().block();
-        TopicSetup.prepare(site.cluster, plan);
-        assertThat(site.topics()).contains(site.name("x-changelog"));
+        TopicSetup.prepare(fixture.cluster, plan);
+        assertThat(fixture.topics()).contains(fixture.name("x-changelog"));
     }
 
     @Test
     void aResetThatAnInstanceOvertakesLeavesTheApplicationAbleToStart() {
-        Plan plan = prepare(site.id, site.name("x-changelog"));
-        TopicPartition input = new TopicPartition(site.create("in"), 0);
-        site.cluster.commit(Map.of(input, 5L));
-        ApplicationReset rewind = new ApplicationReset(site.cluster, null);
+        Plan plan = prepare(fixture.id, fixture.name("x-changelog"));
+        TopicPartition input = new TopicPartition(fixture.create("in"), 0);
+        fixture.cluster.commit(Map.of(input, 5L));
+        ApplicationReset rewind = new ApplicationReset(fixture.cluster, null);
 
-        Map<String, Object> properties = site.cluster.config().mainConsumer();
+        Map<String, Object> properties = fixture.cluster.config().mainConsumer();
         properties.put("auto.offset.reset", "earliest");
         try (KafkaConsumer<byte[], byte[]> member = new KafkaConsumer<>(properties)) {
-            member.subscribe(List.of(site.create("other")));
-            Site.eventually().pollInSameThread().until(() -> {
+            member.subscribe(List.of(fixture.create("other")));
+            BrokerFixture.eventually().pollInSameThread().until(() -> {
                 member.poll(Duration.ofMillis(20));
                 return !member.assignment().isEmpty();
             });
             assertThatThrownBy(rewind::apply).hasMessageContaining("group is live");
         }
 
-        assertThat(site.cluster.committed().get(input).offset()).isEqualTo(5);
-        assertThat(site.topics()).contains(site.name("x-changelog"));
-        Site.eventually().until(() -> !GroupDescription.of(site.cluster).isLive());
-        TopicSetup.prepare(site.cluster, plan);
+        assertThat(fixture.cluster.committed().get(input).offset()).isEqualTo(5);
+        assertThat(fixture.topics()).contains(fixture.name("x-changelog"));
+        BrokerFixture.eventually().until(() -> !GroupDescription.of(fixture.cluster).isLive());
+        TopicSetup.prepare(fixture.cluster, plan);
     }
 
     @Test
     void aGroupWithAShorterNameDoesNotHideStateThatNoManifestClaims() {
-        Map<TopicPartition, Long> offsets = Map.of(new TopicPartition(site.create("in"), 0), 5L);
-        String changelog = site.create("v2-x-changelog");
-        Settings longer = site.settings().set("application.id", site.name("v2")).build();
-        site.cluster.commit(offsets);
+        Map<TopicPartition, Long> offsets = Map.of(new TopicPartition(fixture.create("in"), 0), 5L);
+        String changelog = fixture.create("v2-x-changelog");
+        Settings longer = fixture.settings().set("application.id", fixture.name("v2")).build();
+        fixture.cluster.commit(offsets);
         try (AdminCalls cluster = ConnectionCheck.connect(EngineConfig.of(longer))) {
             cluster.commit(offsets);
         }
@@ -162,28 +162,28 @@ class ApplicationResetTest {
 
     @Test
     void aTimeAfterTheLastRecordStartsAtTheEnd() {
-        TopicPartition first = new TopicPartition(site.create("in", 1, Map.of("retention.ms", "-1")), 0);
-        site.send(List.of(new ProducerRecord<>(first.topic(), 0, 1000L, "k", "v")));
-        site.cluster.commit(Map.of(first, 0L));
-        Settings settings = site.settings().build();
+        TopicPartition first = new TopicPartition(fixture.create("in", 1, Map.of("retention.ms", "-1")), 0);
+        fixture.send(List.of(new ProducerRecord<>(first.topic(), 0, 1000L, "k", "v")));
+        fixture.cluster.commit(Map.of(first, 0L));
+        Settings settings = fixture.settings().build();
 
         Reset reset = Reset.of(settings).from(Instant.parse("2026-03-01T00:00:00Z"));
         Mono<ResetReport> preview = reset.dryRun();
         Mono<ResetReport> done = reset.run();
 
         assertThat(done.block()).isEqualTo(preview.block());
-        assertThat(site.cluster.committed().get(first).offset()).isEqualTo(1);
+        assertThat(fixture.cluster.committed().get(first).offset()).isEqualTo(1);
     }
 
     @Test
     void offsetsAreNotRewoundBesideStateThatNoManifestClaims() {
-        site.cluster.commit(Map.of(new TopicPartition(site.create("in"), 0), 5L));
-        String changelog = site.create("x-changelog");
-        Map<String, Object> before = site.everything();
+        fixture.cluster.commit(Map.of(new TopicPartition(fixture.create("in"), 0), 5L));
+        String changelog = fixture.create("x-changelog");
+        Map<String, Object> before = fixture.snapshot();
 
         assertThatThrownBy(() -> reset.run().block())
                 .hasMessageContainingAll(changelog, "kafka-streams-application-reset");
 
-        assertThat(site.everything()).isEqualTo(before);
+        assertThat(fixture.snapshot()).isEqualTo(before);
     }
 }

@@ -78,7 +78,7 @@ class BrokerLoginTest {
                 .redirectOutput(output.toFile())
                 .start();
         try {
-            boolean ended = process.waitFor(Site.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+            boolean ended = process.waitFor(BrokerFixture.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
             String log = Files.readString(output);
             assertThat(ended && process.exitValue() == 0)
                     .as(log.substring(Math.max(0, log.length() - 5000)))
@@ -100,15 +100,15 @@ class BrokerLoginTest {
                     .set("plugin.token", SECRET)
                     .stateDir(dir.resolve("state"));
 
-            assertThatThrownBy(() -> new Counter(topology(), login(settings, SECRET + "-wrong")))
+            assertThatThrownBy(() -> new RunningApplication(topology(), login(settings, SECRET + "-wrong")))
                     .hasMessageContainingAll("Cannot log in", "Invalid username or password", "sasl.")
                     .satisfies(failure -> failure.printStackTrace(System.out));
 
             login(settings, SECRET);
-            try (Counter first = new Counter(topology(), settings)) {
+            try (RunningApplication first = new RunningApplication(topology(), settings)) {
                 for (String topic : List.of("in", "rates")) {
                     first.app
-                            .send(Counter.topic(topic), Mono.just(StreamRecord.of("key", "value", 0)))
+                            .send(RunningApplication.topic(topic), Mono.just(StreamRecord.of("key", "value", 0)))
                             .blockLast();
                 }
                 first.awaitRows("counts", Map.of("value", 1L));
@@ -116,7 +116,7 @@ class BrokerLoginTest {
                 assertThat(first.app.view("counts").subscribe().blockFirst()).isNotNull();
                 System.out.println(first.app.settings());
             }
-            try (Counter restored = new Counter(topology(), settings.stateDir(dir.resolve("empty")))) {
+            try (RunningApplication restored = new RunningApplication(topology(), settings.stateDir(dir.resolve("empty")))) {
                 restored.awaitRows("counts", Map.of("value", 1L));
             }
             assertThat(Reset.of(settings.build()).run().block().deletedTopics()).contains("orders-counts-changelog");
@@ -130,8 +130,8 @@ class BrokerLoginTest {
         }
 
         private static Topology.Builder topology() {
-            Topology.Builder builder = Counter.countingValues("in");
-            builder.globalTable("rates", Counter.topic("rates"));
+            Topology.Builder builder = RunningApplication.countingValues("in");
+            builder.globalTable("rates", RunningApplication.topic("rates"));
             return builder;
         }
     }

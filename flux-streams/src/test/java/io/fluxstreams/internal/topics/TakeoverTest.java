@@ -44,9 +44,9 @@ class TakeoverTest {
     private static final Duration HOUR = Duration.ofHours(1);
 
     @AutoClose
-    private final Site site = new Site();
+    private final BrokerFixture fixture = new BrokerFixture();
 
-    private final String input = site.create("in");
+    private final String input = fixture.create("in");
     private final Map<String, Object> properties = new HashMap<>();
     private final Map<String, Long> counts = new HashMap<>();
     private final Map<String, String> latest = new HashMap<>();
@@ -59,7 +59,7 @@ class TakeoverTest {
     @CsvSource({"exactly_once_v2,classic,counts", "at_least_once,streams,by-value"})
     void goesOnFromTheSameOffsetsWithTheSameTables(String guarantee, String protocol, String repartition) {
         properties.putAll(Map.of("processing.guarantee", guarantee, "group.protocol", protocol));
-        String output = site.create("out");
+        String output = fixture.create("out");
         StreamsBuilder theirs = new StreamsBuilder();
         KStream<String, String> stream = theirs.stream(input);
         stream.toTable(Materialized.as("latest"));
@@ -70,17 +70,17 @@ class TakeoverTest {
         feed(1000);
         KafkaStreams peer = start(theirs);
         try {
-            Site.eventually().until(() -> lastValues(output).equals(counts));
-            Settings.Builder elsewhere = site.settings().stateDir(state.resolve("elsewhere"));
-            assertThatThrownBy(() -> new Counter(ours(output), elsewhere))
-                    .hasMessageContainingAll("group " + site.id + " is live");
-            assertThat(site.topics()).doesNotContain(site.name("flux-manifest"));
+            BrokerFixture.eventually().until(() -> lastValues(output).equals(counts));
+            Settings.Builder elsewhere = fixture.settings().stateDir(state.resolve("elsewhere"));
+            assertThatThrownBy(() -> new RunningApplication(ours(output), elsewhere))
+                    .hasMessageContainingAll("group " + fixture.id + " is live");
+            assertThat(fixture.topics()).doesNotContain(fixture.name("flux-manifest"));
         } finally {
             stop(peer);
         }
         feed(300);
 
-        try (Counter ours = start(ours(output))) {
+        try (RunningApplication ours = start(ours(output))) {
             ours.awaitRows("counts", counts);
             feed(300);
             ours.awaitRows("counts", counts);
@@ -90,15 +90,15 @@ class TakeoverTest {
         assertThat(lastValues(output)).isEqualTo(counts);
         assertThat(counts.values().stream().mapToLong(count -> count).sum()).isEqualTo(1600);
 
-        Reset.of(site.settings().build()).run().block();
-        try (Counter again = start(ours(output))) {
+        Reset.of(fixture.settings().build()).run().block();
+        try (RunningApplication again = start(ours(output))) {
             again.awaitRows("counts", counts);
         }
     }
 
     @Test
     void whatCannotCarryOverIsRefusedByNameAndNothingChanges() {
-        String names = site.create("names");
+        String names = fixture.create("names");
         properties.put("topology.optimization", "reuse.ktable.source.topics");
         StreamsBuilder theirs = new StreamsBuilder();
         theirs.table(names, Materialized.as("names"));
@@ -118,36 +118,36 @@ class TakeoverTest {
         feed(10);
         KafkaStreams peer = start(theirs);
         try {
-            Site.eventually().until(() -> committedIn(input) == 10);
+            BrokerFixture.eventually().until(() -> committedIn(input) == 10);
         } finally {
             stop(peer);
         }
-        site.sendOne(site.name("counts-repartition"));
+        fixture.sendOne(fixture.name("counts-repartition"));
         Topology.Builder ours = Topology.builder();
-        var records = ours.stream(Counter.topic(input));
+        var records = ours.stream(RunningApplication.topic(input));
         records.groupBy((key, value) -> value, Serdes.String()).count("counts");
         records.groupByKey().count("hourly");
         records.toTable("history");
-        ours.table("names", Counter.topic(names));
-        Map<String, Object> before = site.everything();
+        ours.table("names", RunningApplication.topic(names));
+        Map<String, Object> before = fixture.snapshot();
 
         assertThatThrownBy(() -> start(ours))
                 .isInstanceOf(FluxStreamsException.class)
                 .hasMessageContainingAll(
-                        site.name("counts-repartition") + " has unread records",
+                        fixture.name("counts-repartition") + " has unread records",
                         "no store named forgotten",
                         "The store hourly cannot carry over",
                         "The store visits cannot carry over",
                         "The store history cannot carry over",
                         "The store pairs-this-join-store cannot carry over",
-                        "left no changelog " + site.name("names-changelog"));
+                        "left no changelog " + fixture.name("names-changelog"));
 
-        assertThat(site.everything()).isEqualTo(before);
+        assertThat(fixture.snapshot()).isEqualTo(before);
     }
 
     private Topology.Builder ours(String output) {
         Topology.Builder builder = Topology.builder();
-        var stream = builder.stream(Counter.topic(input));
+        var stream = builder.stream(RunningApplication.topic(input));
         stream.toTable("latest");
         stream.groupBy((key, value) -> value, Serdes.String())
                 .count("counts")
@@ -164,12 +164,12 @@ class TakeoverTest {
             counts.merge(value, 1L, Long::sum);
             latest.put(key, value);
         }
-        site.send(records);
+        fixture.send(records);
     }
 
     private Map<String, Long> lastValues(String topic) {
         Map<String, Long> values = new HashMap<>();
-        site.read(topic)
+        fixture.read(topic)
                 .forEach(record -> values.put(
                         new String(record.key(), UTF_8),
                         Serdes.Long().deserializer().deserialize(topic, record.value())));
@@ -177,13 +177,13 @@ class TakeoverTest {
     }
 
     private long committedIn(String topic) {
-        Map<TopicPartition, OffsetAndMetadata> offsets = site.cluster.stableCommitted(site.partitions(topic));
+        Map<TopicPartition, OffsetAndMetadata> offsets = fixture.cluster.stableCommitted(fixture.partitions(topic));
         return offsets.values().stream().mapToLong(OffsetAndMetadata::offset).sum();
     }
 
     private KafkaStreams start(StreamsBuilder topology) {
-        properties.put("application.id", site.id);
-        properties.put("bootstrap.servers", site.broker.bootstrapServers());
+        properties.put("application.id", fixture.id);
+        properties.put("bootstrap.servers", fixture.broker.bootstrapServers());
         properties.put("state.dir", state.toString());
         properties.put("commit.interval.ms", 50);
         properties.put("default.key.serde", Serdes.StringSerde.class);
@@ -195,12 +195,12 @@ class TakeoverTest {
         return peer;
     }
 
-    private Counter start(Topology.Builder topology) {
-        return new Counter(topology, site.settings().setAll(properties));
+    private RunningApplication start(Topology.Builder topology) {
+        return new RunningApplication(topology, fixture.settings().setAll(properties));
     }
 
     private void stop(KafkaStreams peer) {
         peer.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
-        Site.eventually().until(() -> !GroupDescription.of(site.cluster).isLive());
+        BrokerFixture.eventually().until(() -> !GroupDescription.of(fixture.cluster).isLive());
     }
 }

@@ -36,13 +36,13 @@ import reactor.core.scheduler.Schedulers;
 
 class TopicSetupTest {
     @AutoClose
-    private final Site site = new Site();
+    private final BrokerFixture fixture = new BrokerFixture();
 
     @AutoClose
-    private final ClusterAdmin admin = connect(site.settings());
+    private final ClusterAdmin admin = connect(fixture.settings());
 
-    private final String changelog = site.name("totals-changelog");
-    private final String repartition = site.name("totals-repartition");
+    private final String changelog = fixture.name("totals-changelog");
+    private final String repartition = fixture.name("totals-repartition");
 
     private static ClusterAdmin connect(Settings.Builder settings) {
         return ClusterAdmin.connect(EngineConfig.of(settings.build()));
@@ -51,7 +51,7 @@ class TopicSetupTest {
     private Plan plan(TableSpec.Kind kind, int partitions, String... topics) {
         StoreSpec<Long> store = new StoreSpec<>("totals", Serdes.Long());
         return new Plan(
-                site.id,
+                fixture.id,
                 List.of(),
                 List.of(new TableSpec<>(store, kind, Serdes.String(), Function.identity(), null)),
                 List.of(topics).stream()
@@ -65,49 +65,49 @@ class TopicSetupTest {
     }
 
     private void assertRefused(ClusterAdmin by, Plan plan, String... words) {
-        Map<String, Object> before = site.everything();
+        Map<String, Object> before = fixture.snapshot();
         assertThatThrownBy(() -> by.prepare(plan))
                 .isInstanceOf(FluxStreamsException.class)
                 .hasMessageContainingAll(words);
-        assertThat(site.everything()).isEqualTo(before);
+        assertThat(fixture.snapshot()).isEqualTo(before);
     }
 
     @Test
     void racingInstancesCreateTheTopicsOnceAndALaterStartChangesNothing() {
         Flux.range(0, 4)
                 .flatMap(i -> Mono.fromRunnable(() -> admin.prepare(plan())).subscribeOn(Schedulers.boundedElastic()))
-                .blockLast(Site.PATIENCE);
+                .blockLast(BrokerFixture.TIMEOUT);
 
-        assertThat(site.topics()).containsExactlyInAnyOrder(changelog, repartition, site.name("flux-manifest"));
-        assertThat(admin.topics()).containsEntry(changelog, 2).doesNotContainKey(site.name("flux-manifest"));
-        assertThat(site.setting(changelog, "cleanup.policy")).isEqualTo("compact");
-        assertThat(site.setting(repartition, "retention.ms")).isEqualTo("-1");
-        Map<String, Object> before = site.everything();
+        assertThat(fixture.topics()).containsExactlyInAnyOrder(changelog, repartition, fixture.name("flux-manifest"));
+        assertThat(admin.topics()).containsEntry(changelog, 2).doesNotContainKey(fixture.name("flux-manifest"));
+        assertThat(fixture.setting(changelog, "cleanup.policy")).isEqualTo("compact");
+        assertThat(fixture.setting(repartition, "retention.ms")).isEqualTo("-1");
+        Map<String, Object> before = fixture.snapshot();
         admin.prepare(plan());
-        assertThat(site.everything()).isEqualTo(before);
+        assertThat(fixture.snapshot()).isEqualTo(before);
     }
 
     @Test
     void anApplicationWithoutInternalTopicsCreatesNone() {
         admin.prepare(plan(TableSpec.Kind.PLAIN, 2));
 
-        assertThat(site.topics()).isEmpty();
+        assertThat(fixture.topics()).isEmpty();
     }
 
     @Test
     void createdAndAdoptedTopicsTakeAnyTimestampAndKeepTheirRecords() {
-        site.create("totals-repartition", 2, Map.of("retention.ms", "60000"));
-        try (ClusterAdmin tuned = connect(site.settings().set("topic.delete.retention.ms", 5000))) {
+        fixture.create("totals-repartition", 2, Map.of("retention.ms", "60000"));
+        try (ClusterAdmin tuned = connect(fixture.settings().set("topic.delete.retention.ms", 5000))) {
             tuned.prepare(plan());
         }
 
-        Site.eventually().until(() -> site.setting(repartition, "retention.ms").equals("-1"));
+        BrokerFixture.eventually().until(() -> fixture.setting(repartition, "retention.ms").equals("-1"));
         for (String topic : List.of(changelog, repartition)) {
-            site.send(List.of(new ProducerRecord<>(topic, 1, Long.MAX_VALUE / 2, "key", "value")));
+            fixture.send(List.of(new ProducerRecord<>(topic, 1, Long.MAX_VALUE / 2, "key", "value")));
         }
         assertThat(admin.describe(changelog))
                 .isEqualTo(new Tables.TopicInfo(
-                        site.cluster.describe(changelog).topicId(),
+                        fixture.cluster.describe(changelog).topicId(),
                         Duration.ofSeconds(5),
                         List.of(0L, 0L),
                         List.of(0L, 1L)));
@@ -115,9 +115,9 @@ class TopicSetupTest {
 
     @Test
     void missingOutputAndDeadLetterTopicsAreRefusedTogether() {
-        Plan plan = new Plan(site.id, List.of(), List.of(), plan().internalTopics(), Set.of(site.name("out")));
-        try (ClusterAdmin strict = connect(site.settings().errorPolicy(ErrorPolicy.deadLetter(site.name("dead"))))) {
-            assertRefused(strict, plan, "Output topic " + site.name("out"), "Dead-letter topic " + site.name("dead"));
+        Plan plan = new Plan(fixture.id, List.of(), List.of(), plan().internalTopics(), Set.of(fixture.name("out")));
+        try (ClusterAdmin strict = connect(fixture.settings().errorPolicy(ErrorPolicy.deadLetter(fixture.name("dead"))))) {
+            assertRefused(strict, plan, "Output topic " + fixture.name("out"), "Dead-letter topic " + fixture.name("dead"));
         }
     }
 
@@ -127,7 +127,7 @@ class TopicSetupTest {
 
         assertRefused(
                 admin,
-                plan(TableSpec.Kind.PLAIN, 3, changelog, repartition, site.name("new-changelog")),
+                plan(TableSpec.Kind.PLAIN, 3, changelog, repartition, fixture.name("new-changelog")),
                 changelog + " has 2 partitions",
                 "needs 3",
                 "Reset the application");
@@ -135,8 +135,8 @@ class TopicSetupTest {
 
     @Test
     void aWrongCleanupPolicyIsRefused() {
-        site.create("totals-changelog");
-        site.create("totals-repartition", 2, Map.of("cleanup.policy", "compact"));
+        fixture.create("totals-changelog");
+        fixture.create("totals-repartition", 2, Map.of("cleanup.policy", "compact"));
 
         assertRefused(
                 admin, plan(), changelog + " has cleanup.policy=delete", repartition + " has cleanup.policy=compact");
@@ -146,7 +146,7 @@ class TopicSetupTest {
     void aTableMayChangeItsKindOnlyWhileItIsEmpty() {
         admin.prepare(plan(TableSpec.Kind.WINDOWED, 2, changelog));
         admin.prepare(plan(TableSpec.Kind.PLAIN, 2, changelog));
-        site.sendOne(changelog);
+        fixture.sendOne(changelog);
 
         assertRefused(admin, plan(TableSpec.Kind.WINDOWED, 2, changelog), changelog, "holds a key-value", "new name");
     }
@@ -155,43 +155,43 @@ class TopicSetupTest {
     void aRepartitionTopicMayBeDroppedOnlyWhenItsRecordsAreRead() {
         Plan without = plan(TableSpec.Kind.PLAIN, 2, changelog);
         admin.prepare(plan());
-        site.sendOne(repartition);
+        fixture.sendOne(repartition);
         byte[] marker = RepartitionFormat.encode(new RepartitionFormat.Marker(0, 1, RepartitionFormat.ACTIVE));
-        OneShotClients.write(site.cluster, List.of(new ProducerRecord<>(repartition, 0, null, marker)));
+        OneShotClients.write(fixture.cluster, List.of(new ProducerRecord<>(repartition, 0, null, marker)));
 
         assertRefused(admin, without, repartition + " has unread records");
 
-        site.cluster.commit(Map.of(new TopicPartition(repartition, 0), 1L));
+        fixture.cluster.commit(Map.of(new TopicPartition(repartition, 0), 1L));
         admin.prepare(without);
     }
 
     @Test
     void aDeletedChangelogIsNotSilentlyReplaced() {
         admin.prepare(plan());
-        site.cluster.commit(Map.of(new TopicPartition(repartition, 0), 0L));
-        site.delete(changelog);
+        fixture.cluster.commit(Map.of(new TopicPartition(repartition, 0), 0L));
+        fixture.delete(changelog);
 
         assertRefused(admin, plan(), changelog + " has been deleted", "To accept the loss");
 
-        site.create("totals-changelog", 2, Map.of("cleanup.policy", "compact"));
+        fixture.create("totals-changelog", 2, Map.of("cleanup.policy", "compact"));
         admin.prepare(plan());
     }
 
     @Test
     void twoApplicationsCannotShareATopicName() {
-        String shared = site.name("v2-x-changelog");
+        String shared = fixture.name("v2-x-changelog");
         admin.prepare(plan(TableSpec.Kind.PLAIN, 2, shared));
         Plan other =
-                new Plan(site.name("v2"), List.of(), List.of(), List.of(new InternalTopic(shared, 2, true)), Set.of());
+                new Plan(fixture.name("v2"), List.of(), List.of(), List.of(new InternalTopic(shared, 2, true)), Set.of());
 
-        try (ClusterAdmin second = connect(site.settings().set("application.id", site.name("v2")))) {
-            assertRefused(second, other, shared + " belongs to application " + site.id + ".");
+        try (ClusterAdmin second = connect(fixture.settings().set("application.id", fixture.name("v2")))) {
+            assertRefused(second, other, shared + " belongs to application " + fixture.id + ".");
         }
     }
 
     @Test
     void somebodyElsesRecordsAreNotClaimedBecauseOfTheirTopicsName() {
-        site.sendOne(site.create("totals-changelog", 2, Map.of("cleanup.policy", "compact")));
+        fixture.sendOne(fixture.create("totals-changelog", 2, Map.of("cleanup.policy", "compact")));
 
         assertRefused(admin, plan(), changelog + " has records, but nothing shows", "another name");
     }
@@ -199,14 +199,14 @@ class TopicSetupTest {
     @Test
     void aNewerManifestIsRefusedByName() {
         admin.prepare(plan());
-        site.send(List.of(new ProducerRecord<>(site.name("flux-manifest"), changelog, "FXMF 2 something new")));
+        fixture.send(List.of(new ProducerRecord<>(fixture.name("flux-manifest"), changelog, "FXMF 2 something new")));
 
         assertRefused(admin, plan(), "has format 2", "Upgrade Flux Streams");
     }
 
     @Test
     void tooManyReplicasAreRefusedWithTheSetting() {
-        try (ClusterAdmin greedy = connect(site.settings().replicationFactor(3))) {
+        try (ClusterAdmin greedy = connect(fixture.settings().replicationFactor(3))) {
             assertRefused(greedy, plan(), "Cannot create topic", "replication.factor");
         }
     }
@@ -214,16 +214,16 @@ class TopicSetupTest {
     @Test
     @SuppressWarnings("removal") // Only this constructor makes group metadata without a member.
     void anOpenTransactionHoldsBackTheCommittedEndAndOffsets() {
-        TopicPartition first = new TopicPartition(site.create("in"), 0);
-        List<TopicPartition> both = site.partitions(first.topic());
-        try (KafkaProducer<String, String> producer = site.producer(Map.of("transactional.id", site.id));
-                ClusterAdmin hasty = connect(site.settings().set("startup.timeout.ms", 2000))) {
+        TopicPartition first = new TopicPartition(fixture.create("in"), 0);
+        List<TopicPartition> both = fixture.partitions(first.topic());
+        try (KafkaProducer<String, String> producer = fixture.producer(Map.of("transactional.id", fixture.id));
+                ClusterAdmin hasty = connect(fixture.settings().set("startup.timeout.ms", 2000))) {
             admin.committed(both);
             producer.initTransactions();
             producer.beginTransaction();
-            site.cluster.await("send", producer.send(new ProducerRecord<>(first.topic(), 0, "key", "value")));
+            fixture.cluster.await("send", producer.send(new ProducerRecord<>(first.topic(), 0, "key", "value")));
             producer.sendOffsetsToTransaction(
-                    Map.of(first, new OffsetAndMetadata(1)), new ConsumerGroupMetadata(site.id));
+                    Map.of(first, new OffsetAndMetadata(1)), new ConsumerGroupMetadata(fixture.id));
 
             assertThat(admin.endOffsets(both, IsolationLevel.READ_COMMITTED)).containsEntry(first, 0L);
             assertThat(admin.endOffsets(both, IsolationLevel.READ_UNCOMMITTED)).containsEntry(first, 1L);
@@ -236,19 +236,19 @@ class TopicSetupTest {
 
     @Test
     void purgingMovesTheStart() {
-        TopicPartition partition = new TopicPartition(site.create("in"), 0);
-        site.sendOne(partition.topic());
+        TopicPartition partition = new TopicPartition(fixture.create("in"), 0);
+        fixture.sendOne(partition.topic());
 
         admin.purge(Map.of(partition, 1L));
 
-        Site.eventually().until(() -> admin.startOffsets(List.of(partition)).equals(Map.of(partition, 1L)));
+        BrokerFixture.eventually().until(() -> admin.startOffsets(List.of(partition)).equals(Map.of(partition, 1L)));
     }
 
     @Test
     void thePartitionCountOfAMissingTopicIsAnErrorUntilItExists() {
-        assertThatThrownBy(() -> admin.partitionCount(site.name("out")))
-                .hasMessageContaining(site.name("out") + " does not exist");
+        assertThatThrownBy(() -> admin.partitionCount(fixture.name("out")))
+                .hasMessageContaining(fixture.name("out") + " does not exist");
 
-        assertThat(admin.partitionCount(site.create("out"))).isEqualTo(2);
+        assertThat(admin.partitionCount(fixture.create("out"))).isEqualTo(2);
     }
 }

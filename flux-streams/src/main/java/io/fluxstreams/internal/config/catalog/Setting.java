@@ -7,16 +7,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * One of the application's own settings.
  *
- * @param fallback the value when none is given; null if there is none
- * @param fallbackText the default as the manual states it
+ * @param defaultValue the value when none is given; null if there is none
+ * @param defaultText the default as the manual states it
  */
 public record Setting<T>(
-        String name, SettingType<T> type, @Nullable T fallback, String fallbackText) {
+        String name, SettingType<T> type, @Nullable T defaultValue, String defaultText) {
 
     /** The value among checked settings, or else the default, if there is one. */
     public Optional<T> find(Map<String, Object> values) {
         Object value = values.get(name);
-        return Optional.ofNullable(value == null ? fallback : type.parse(value));
+        return Optional.ofNullable(value == null ? defaultValue : type.parse(value));
     }
 
     /** The value of a setting that is required or has a default. */

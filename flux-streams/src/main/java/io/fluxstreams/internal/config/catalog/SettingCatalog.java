@@ -67,7 +67,7 @@ public final class SettingCatalog {
     public static final Setting<String> DEAD_LETTER_TOPIC =
             unset("errors.dead.letter.queue.topic.name", SettingType.NAME, "none");
 
-    public static final Setting<Duration> MARKER_INTERVAL = millis("time.marker.interval.ms", 1, 200);
+    public static final Setting<Duration> WATERMARK_INTERVAL = millis("time.marker.interval.ms", 1, 200);
     public static final Setting<Duration> IDLE_AFTER = millis("time.idle.after.ms", 0, 2000);
     public static final Setting<Duration> IDLE_TIMEOUT = unset("time.idle.timeout.ms", SettingType.millis(1), "off");
     public static final Setting<Duration> MAX_FUTURE = unset("time.max.future.ms", SettingType.millis(0), "off");

@@ -48,7 +48,7 @@ public final class ValidatedSettings {
     }
 
     /** A name as it is kept. */
-    public static String name(String typed) {
+    public static String normalizeName(String typed) {
         return SettingText.trim(typed);
     }
 

@@ -11,24 +11,24 @@ import java.util.Set;
  * What the leader tells a member, beside its partitions: where every store is.
  *
  * <p>Layout, in the terms of {@link ProtocolCodec}: the mark {@code FXRS}, version 1, settled (int8), the receiver's index
- * (int32), and a list of seats. A seat is the instance id and the address (texts), the fingerprint (int32), and lists of
- * active, standby and warming shards, each a store name and a partition (int32).
+ * (int32), and a list of members. A member is the instance id and the address (texts), the fingerprint (int32), and lists of
+ * active, standby and warming stores, each a store name and a partition (int32).
  *
  * @param settled false while a task is between two owners, and so another rebalance is about to follow
- * @param self the index of the receiver's seat
+ * @param self the index of the receiver's member
  */
-public record AssignmentInfo(boolean settled, int self, List<Seat> seats) {
+public record AssignmentInfo(boolean settled, int self, List<MemberStores> members) {
     private static final int MARK = 0x46585253;
-    private static final Comparator<StorePartition> COMPRESSIBLE =
+    private static final Comparator<StorePartition> BY_NAME =
             Comparator.comparing(StorePartition::store).thenComparingInt(StorePartition::partition);
 
     /**
      * One member's stores.
      *
-     * @param fingerprint of the offer that this answers
+     * @param fingerprint of the info that this answers
      * @param warming those of the standbys whose tasks move here once they have caught up
      */
-    public record Seat(
+    public record MemberStores(
             String instance,
             String address,
             int fingerprint,
@@ -36,23 +36,23 @@ public record AssignmentInfo(boolean settled, int self, List<Seat> seats) {
             Set<StorePartition> standby,
             Set<StorePartition> warming) {}
 
-    public Seat own() {
-        return seats.get(self);
+    public MemberStores own() {
+        return members.get(self);
     }
 
     public byte[] encode() {
         return ProtocolCodec.encode(MARK, out -> {
             out.writeBoolean(settled);
             out.writeInt(self);
-            ProtocolCodec.writeAll(out, seats, seat -> {
-                out.writeUTF(seat.instance());
-                out.writeUTF(seat.address());
-                out.writeInt(seat.fingerprint());
-                for (Set<StorePartition> shards : List.of(seat.active(), seat.standby(), seat.warming())) {
-                    ProtocolCodec.writeAll(
+            ProtocolCodec.writeList(out, members, member -> {
+                out.writeUTF(member.instance());
+                out.writeUTF(member.address());
+                out.writeInt(member.fingerprint());
+                for (Set<StorePartition> stores : List.of(member.active(), member.standby(), member.warming())) {
+                    ProtocolCodec.writeList(
                             out,
-                            shards.stream().sorted(COMPRESSIBLE).toList(),
-                            shard -> ProtocolCodec.write(out, shard));
+                            stores.stream().sorted(BY_NAME).toList(),
+                            store -> ProtocolCodec.write(out, store));
                 }
             });
         });
@@ -64,14 +64,14 @@ public record AssignmentInfo(boolean settled, int self, List<Seat> seats) {
                 MARK,
                 "an assignment",
                 in -> new AssignmentInfo(
-                        in.readBoolean(), in.readInt(), ProtocolCodec.readAll(in, AssignmentInfo::readSeat)));
+                        in.readBoolean(), in.readInt(), ProtocolCodec.readList(in, AssignmentInfo::readMember)));
     }
 
-    private static Seat readSeat(DataInputStream in) throws IOException {
-        return new Seat(in.readUTF(), in.readUTF(), in.readInt(), readShards(in), readShards(in), readShards(in));
+    private static MemberStores readMember(DataInputStream in) throws IOException {
+        return new MemberStores(in.readUTF(), in.readUTF(), in.readInt(), readStorePartitions(in), readStorePartitions(in), readStorePartitions(in));
     }
 
-    private static Set<StorePartition> readShards(DataInputStream in) throws IOException {
-        return Set.copyOf(ProtocolCodec.readAll(in, ProtocolCodec::readShard));
+    private static Set<StorePartition> readStorePartitions(DataInputStream in) throws IOException {
+        return Set.copyOf(ProtocolCodec.readList(in, ProtocolCodec::readStorePartition));
     }
 }

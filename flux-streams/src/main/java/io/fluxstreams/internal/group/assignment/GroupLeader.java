@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The leader's part in a rebalance: from what members offer and own to what each gets. Two rules make it safe whatever
+ * The leader's part in a rebalance: from what members info and own to what each gets. Two rules make it safe whatever
  * the {@link Assignor} wants.
  *
  * <ul>
@@ -28,31 +28,31 @@ import org.apache.kafka.common.TopicPartition;
  */
 public final class GroupLeader {
     /** A member as it joins. */
-    public record Claim(SubscriptionInfo offer, Set<TopicPartition> owned) {}
+    public record Subscription(SubscriptionInfo info, Set<TopicPartition> owned) {}
 
     /** What a member gets. */
-    public record Grant(Set<TopicPartition> partitions, AssignmentInfo roster) {}
+    public record Assignment(Set<TopicPartition> partitions, AssignmentInfo info) {}
 
     /** A task as one member's plan has it. */
-    private record Work(Set<TopicPartition> partitions, Set<StorePartition> shards) {}
+    private record TaskLayout(Set<TopicPartition> partitions, Set<StorePartition> stores) {}
 
-    private final List<Claim> claims;
+    private final List<Subscription> subscriptions;
     private final Map<String, Integer> stageOfTopic = new HashMap<>();
     private final Map<StorePartition, Long> bestOffsets = new HashMap<>();
-    private final Map<TaskId, Set<Integer>> claimants = new HashMap<>();
-    private final List<Map<TaskId, Work>> work = new ArrayList<>();
+    private final Map<TaskId, Set<Integer>> owners = new HashMap<>();
+    private final List<Map<TaskId, TaskLayout>> tasksByMember = new ArrayList<>();
 
-    private GroupLeader(List<Claim> claims) {
-        this.claims = claims;
+    private GroupLeader(List<Subscription> subscriptions) {
+        this.subscriptions = subscriptions;
         numberStages();
-        for (int member = 0; member < claims.size(); member++) {
-            Claim claim = claims.get(member);
-            work.add(workOf(claim.offer()));
-            claim.offer().copies().forEach(copy -> bestOffsets.merge(copy.shard(), copy.offset(), Math::max));
-            for (TopicPartition partition : claim.owned()) {
+        for (int member = 0; member < subscriptions.size(); member++) {
+            Subscription subscription = subscriptions.get(member);
+            tasksByMember.add(tasksOf(subscription.info()));
+            subscription.info().storeOffsets().forEach(local -> bestOffsets.merge(local.store(), local.offset(), Math::max));
+            for (TopicPartition partition : subscription.owned()) {
                 Integer stage = stageOfTopic.get(partition.topic());
                 if (stage != null) {
-                    claimants
+                    owners
                             .computeIfAbsent(new TaskId(stage, partition.partition()), task -> new HashSet<>())
                             .add(member);
                 }
@@ -60,18 +60,18 @@ public final class GroupLeader {
         }
     }
 
-    /** Returns a grant for each claim, in order. */
-    public static List<Grant> assign(List<Claim> claims, Assignor assignor) {
-        return new GroupLeader(claims).assign(assignor);
+    /** Returns a grant for each subscription, in order. */
+    public static List<Assignment> assign(List<Subscription> subscriptions, Assignor assignor) {
+        return new GroupLeader(subscriptions).assign(assignor);
     }
 
-    private List<Grant> assign(Assignor assignor) {
+    private List<Assignment> assign(Assignor assignor) {
         List<Assignor.Candidate> candidates = new ArrayList<>();
         Set<TaskId> stateful = new HashSet<>();
-        for (int member = 0; member < claims.size(); member++) {
+        for (int member = 0; member < subscriptions.size(); member++) {
             candidates.add(candidate(member));
-            work.get(member).forEach((task, its) -> {
-                if (!its.shards().isEmpty()) {
+            tasksByMember.get(member).forEach((task, layout) -> {
+                if (!layout.stores().isEmpty()) {
                     stateful.add(task);
                 }
             });
@@ -80,48 +80,48 @@ public final class GroupLeader {
 
         boolean settled = true;
         List<Set<TopicPartition>> partitions = new ArrayList<>();
-        List<AssignmentInfo.Seat> seats = new ArrayList<>();
-        for (int member = 0; member < claims.size(); member++) {
+        List<AssignmentInfo.MemberStores> members = new ArrayList<>();
+        for (int member = 0; member < subscriptions.size(); member++) {
             Assignor.Placement placement = placements.get(member);
             Set<TaskId> active = new HashSet<>();
             Set<TaskId> standby = new HashSet<>(placement.standby());
             for (TaskId task : placement.active()) {
-                boolean free = Set.of(member).containsAll(claimants.getOrDefault(task, Set.of()));
+                boolean free = Set.of(member).containsAll(owners.getOrDefault(task, Set.of()));
                 (free ? active : standby).add(task);
                 settled &= free;
             }
-            SubscriptionInfo offer = claims.get(member).offer();
-            if (offer.leaving()) {
+            SubscriptionInfo info = subscriptions.get(member).info();
+            if (info.leaving()) {
                 active.addAll(ownedBy(member));
             }
-            partitions.add(collect(member, active, Work::partitions));
-            seats.add(new AssignmentInfo.Seat(
-                    offer.instance(),
-                    offer.address(),
-                    offer.fingerprint(),
-                    collect(member, active, Work::shards),
-                    collect(member, standby, Work::shards),
-                    collect(member, placement.warming(), Work::shards)));
+            partitions.add(collect(member, active, TaskLayout::partitions));
+            members.add(new AssignmentInfo.MemberStores(
+                    info.instance(),
+                    info.address(),
+                    info.fingerprint(),
+                    collect(member, active, TaskLayout::stores),
+                    collect(member, standby, TaskLayout::stores),
+                    collect(member, placement.warming(), TaskLayout::stores)));
         }
-        List<Grant> grants = new ArrayList<>();
-        for (int member = 0; member < claims.size(); member++) {
-            grants.add(new Grant(partitions.get(member), new AssignmentInfo(settled, member, seats)));
+        List<Assignment> assignments = new ArrayList<>();
+        for (int member = 0; member < subscriptions.size(); member++) {
+            assignments.add(new Assignment(partitions.get(member), new AssignmentInfo(settled, member, members)));
         }
-        return grants;
+        return assignments;
     }
 
     private Assignor.Candidate candidate(int member) {
-        if (claims.get(member).offer().leaving()) {
+        if (subscriptions.get(member).info().leaving()) {
             return new Assignor.Candidate(Map.of(), Set.of());
         }
-        Map<StorePartition, SubscriptionInfo.Copy> copies = new HashMap<>();
-        claims.get(member).offer().copies().forEach(copy -> copies.put(copy.shard(), copy));
+        Map<StorePartition, SubscriptionInfo.StoreOffset> storeOffsets = new HashMap<>();
+        subscriptions.get(member).info().storeOffsets().forEach(local -> storeOffsets.put(local.store(), local));
         Map<TaskId, Long> lags = new HashMap<>();
-        work.get(member).forEach((task, its) -> {
+        tasksByMember.get(member).forEach((task, layout) -> {
             long lag = 0;
-            for (StorePartition shard : its.shards()) {
-                SubscriptionInfo.Copy copy = copies.getOrDefault(shard, new SubscriptionInfo.Copy(shard, 0, false));
-                lag += copy.keepsUp() ? 0 : bestOffsets.getOrDefault(shard, 0L) - copy.offset();
+            for (StorePartition store : layout.stores()) {
+                SubscriptionInfo.StoreOffset local = storeOffsets.getOrDefault(store, new SubscriptionInfo.StoreOffset(store, 0, false));
+                lag += local.caughtUp() ? 0 : bestOffsets.getOrDefault(store, 0L) - local.offset();
             }
             lags.put(task, lag);
         });
@@ -129,16 +129,16 @@ public final class GroupLeader {
     }
 
     private Set<TaskId> ownedBy(int member) {
-        return work.get(member).keySet().stream()
-                .filter(task -> Set.of(member).equals(claimants.get(task)))
+        return tasksByMember.get(member).keySet().stream()
+                .filter(task -> Set.of(member).equals(owners.get(task)))
                 .collect(Collectors.toSet());
     }
 
     /** Gives each topic the number of its stage, merging stages that share a name. */
     private void numberStages() {
         List<Set<String>> merged = new ArrayList<>();
-        claims.stream()
-                .flatMap(claim -> claim.offer().stages().stream())
+        subscriptions.stream()
+                .flatMap(subscription -> subscription.info().stages().stream())
                 .distinct()
                 .forEach(stage -> {
                     // No topic has a space in its name.
@@ -160,17 +160,17 @@ public final class GroupLeader {
         }
     }
 
-    private Map<TaskId, Work> workOf(SubscriptionInfo offer) {
-        Map<TaskId, Work> tasks = new TreeMap<>();
-        for (StageLayout stage : offer.stages()) {
+    private Map<TaskId, TaskLayout> tasksOf(SubscriptionInfo info) {
+        Map<TaskId, TaskLayout> tasks = new TreeMap<>();
+        for (StageLayout stage : info.stages()) {
             stage.inputs().forEach((topic, count) -> {
                 for (int partition = 0; partition < count; partition++) {
-                    Work its = tasks.computeIfAbsent(
+                    TaskLayout layout = tasks.computeIfAbsent(
                             new TaskId(stageOfTopic.getOrDefault(topic, -1), partition),
-                            task -> new Work(new HashSet<>(), new HashSet<>()));
-                    its.partitions().add(new TopicPartition(topic, partition));
+                            task -> new TaskLayout(new HashSet<>(), new HashSet<>()));
+                    layout.partitions().add(new TopicPartition(topic, partition));
                     for (String store : stage.stores()) {
-                        its.shards().add(new StorePartition(store, partition));
+                        layout.stores().add(new StorePartition(store, partition));
                     }
                 }
             });
@@ -178,8 +178,8 @@ public final class GroupLeader {
         return tasks;
     }
 
-    private <T> Set<T> collect(int member, Collection<TaskId> tasks, Function<Work, Set<T>> part) {
-        return work.get(member).entrySet().stream()
+    private <T> Set<T> collect(int member, Collection<TaskId> tasks, Function<TaskLayout, Set<T>> part) {
+        return tasksByMember.get(member).entrySet().stream()
                 .filter(task -> tasks.contains(task.getKey()))
                 .flatMap(task -> part.apply(task.getValue()).stream())
                 .collect(Collectors.toUnmodifiableSet());

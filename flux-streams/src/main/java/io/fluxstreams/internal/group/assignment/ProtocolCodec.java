@@ -17,37 +17,37 @@ import java.util.zip.InflaterInputStream;
 /**
  * What both messages are made of. Numbers are big-endian, a text is as in {@link java.io.DataOutput#writeUTF}, and a
  * list is a count (int32) and its elements. A message opens with a mark (4 bytes) and a version (int8), and
- * the rest is compressed with zlib: the brokers keep every member's roster in one record, of at most 1 MiB by default.
+ * the rest is compressed with zlib: the brokers keep every member's info in one record, of at most 1 MiB by default.
  */
 final class ProtocolCodec {
     private static final int VERSION = 1;
 
-    interface Writing {
+    interface Encoder {
         void to(DataOutputStream out) throws IOException;
     }
 
-    interface Reading<T> {
+    interface Decoder<T> {
         T from(DataInputStream in) throws IOException;
     }
 
-    interface Element<T> {
+    interface ElementWriter<T> {
         void write(T element) throws IOException;
     }
 
     private ProtocolCodec() {}
 
-    static byte[] encode(int mark, Writing body) {
-        return plain(out -> {
+    static byte[] encode(int mark, Encoder body) {
+        return uncompressed(out -> {
             out.writeInt(mark);
             out.writeByte(VERSION);
             try (DeflaterOutputStream compressed = new DeflaterOutputStream(out)) {
-                compressed.write(plain(body));
+                compressed.write(uncompressed(body));
             }
         });
     }
 
     /** Without head or compression, and so the same on every platform. */
-    static byte[] plain(Writing body) {
+    static byte[] uncompressed(Encoder body) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (DataOutputStream out = new DataOutputStream(bytes)) {
             body.to(out);
@@ -57,7 +57,7 @@ final class ProtocolCodec {
         return bytes.toByteArray();
     }
 
-    static <T> T decode(byte[] bytes, int mark, String what, Reading<T> body) {
+    static <T> T decode(byte[] bytes, int mark, String what, Decoder<T> body) {
         try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes))) {
             if (in.readInt() != mark) {
                 throw new IOException("wrong mark");
@@ -78,14 +78,14 @@ final class ProtocolCodec {
         }
     }
 
-    static <T> void writeAll(DataOutputStream out, Collection<T> elements, Element<T> element) throws IOException {
+    static <T> void writeList(DataOutputStream out, Collection<T> elements, ElementWriter<T> element) throws IOException {
         out.writeInt(elements.size());
         for (T next : elements) {
             element.write(next);
         }
     }
 
-    static <T> List<T> readAll(DataInputStream in, Reading<T> element) throws IOException {
+    static <T> List<T> readList(DataInputStream in, Decoder<T> element) throws IOException {
         List<T> elements = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
             elements.add(element.from(in));
@@ -93,12 +93,12 @@ final class ProtocolCodec {
         return List.copyOf(elements);
     }
 
-    static void write(DataOutputStream out, StorePartition shard) throws IOException {
-        out.writeUTF(shard.store());
-        out.writeInt(shard.partition());
+    static void write(DataOutputStream out, StorePartition store) throws IOException {
+        out.writeUTF(store.store());
+        out.writeInt(store.partition());
     }
 
-    static StorePartition readShard(DataInputStream in) throws IOException {
+    static StorePartition readStorePartition(DataInputStream in) throws IOException {
         return new StorePartition(in.readUTF(), in.readInt());
     }
 }

@@ -27,29 +27,29 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
     @Override
     public List<Placement> assign(List<Candidate> candidates, Set<TaskId> stateful) {
         List<Member> members = candidates.stream().map(this::member).toList();
-        Map<TaskId, List<Member>> able = new TreeMap<>();
+        Map<TaskId, List<Member>> eligible = new TreeMap<>();
         for (Member member : members) {
             member.candidate
                     .lags()
                     .keySet()
                     .forEach(task ->
-                            able.computeIfAbsent(task, t -> new ArrayList<>()).add(member));
+                            eligible.computeIfAbsent(task, t -> new ArrayList<>()).add(member));
         }
-        Map<TaskId, Member> places = new TreeMap<>();
-        able.forEach((task, choices) -> choices.stream()
+        Map<TaskId, Member> activeOn = new TreeMap<>();
+        eligible.forEach((task, choices) -> choices.stream()
                 .filter(member -> member.owns(task))
                 .findFirst()
-                .ifPresent(owner -> move(places, task, owner)));
-        able.forEach((task, choices) -> {
-            if (!places.containsKey(task)) {
-                move(places, task, best(choices, task));
+                .ifPresent(owner -> move(activeOn, task, owner)));
+        eligible.forEach((task, choices) -> {
+            if (!activeOn.containsKey(task)) {
+                move(activeOn, task, bestMember(choices, task));
             }
         });
-        for (Move next = cheapest(places, able); next != null; next = cheapest(places, able)) {
-            move(places, next.task(), next.to());
+        for (Move next = cheapestMove(activeOn, eligible); next != null; next = cheapestMove(activeOn, eligible)) {
+            move(activeOn, next.task(), next.to());
         }
-        holdBackColdMoves(places, able);
-        placeStandbys(able, stateful, members.size());
+        deferMovesUntilWarm(activeOn, eligible);
+        placeStandbys(eligible, stateful, members.size());
         return members.stream()
                 .map(member -> new Placement(member.active, member.standby, member.warming))
                 .toList();
@@ -59,16 +59,16 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
         return new Member(candidate, acceptableLag);
     }
 
-    private static Member best(List<Member> choices, TaskId task) {
+    private static Member bestMember(List<Member> choices, TaskId task) {
         return choices.stream()
                 .min(Comparator.comparingLong((Member member) -> member.lag(task))
-                        .thenComparingInt(member -> member.load(task))
+                        .thenComparingInt(member -> member.stageLoad(task))
                         .thenComparingInt(member -> member.active.size()))
                 .orElseThrow();
     }
 
-    private static void move(Map<TaskId, Member> places, TaskId task, Member to) {
-        Member from = places.put(task, to);
+    private static void move(Map<TaskId, Member> activeOn, TaskId task, Member to) {
+        Member from = activeOn.put(task, to);
         if (from != null) {
             from.active.remove(task);
             from.stageLoads.merge(task.stage(), -1, Integer::sum);
@@ -78,14 +78,14 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
     }
 
     /** Each move lowers the sum of the squared stage loads, or keeps that and lowers the totals', so the moves end. */
-    private static @Nullable Move cheapest(Map<TaskId, Member> places, Map<TaskId, List<Member>> able) {
+    private static @Nullable Move cheapestMove(Map<TaskId, Member> activeOn, Map<TaskId, List<Member>> eligible) {
         Move cheapest = null;
-        for (Map.Entry<TaskId, Member> place : places.entrySet()) {
+        for (Map.Entry<TaskId, Member> place : activeOn.entrySet()) {
             TaskId task = place.getKey();
             Member from = place.getValue();
-            int load = from.load(task);
-            for (Member to : able.getOrDefault(task, List.of())) {
-                int stageGap = load - to.load(task);
+            int load = from.stageLoad(task);
+            for (Member to : eligible.getOrDefault(task, List.of())) {
+                int stageGap = load - to.stageLoad(task);
                 int totalGap = from.active.size() - to.active.size();
                 if (stageGap > 1 || (stageGap == 1 && totalGap > 1)) {
                     Move move = new Move(task, to, stageGap, totalGap, !to.isWarm(task), from.owns(task), to.lag(task));
@@ -98,8 +98,8 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
         return cheapest;
     }
 
-    private void holdBackColdMoves(Map<TaskId, Member> places, Map<TaskId, List<Member>> able) {
-        List<Map.Entry<TaskId, Member>> cold = places.entrySet().stream()
+    private void deferMovesUntilWarm(Map<TaskId, Member> activeOn, Map<TaskId, List<Member>> eligible) {
+        List<Map.Entry<TaskId, Member>> cold = activeOn.entrySet().stream()
                 .filter(place -> !place.getValue().isWarm(place.getKey()))
                 .map(place -> Map.entry(place.getKey(), place.getValue()))
                 // Those that are under way keep their turn.
@@ -108,13 +108,13 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
         int warmups = 0;
         for (Map.Entry<TaskId, Member> place : cold) {
             TaskId task = place.getKey();
-            List<Member> choices = able.getOrDefault(task, List.of());
+            List<Member> choices = eligible.getOrDefault(task, List.of());
             Member holder = choices.stream()
                     .filter(member -> member.owns(task))
                     .findFirst()
-                    .orElseGet(() -> best(choices, task));
+                    .orElseGet(() -> bestMember(choices, task));
             if (holder.isWarm(task)) {
-                move(places, task, holder);
+                move(activeOn, task, holder);
                 if (warmups++ < maxWarmups) {
                     place.getValue().warming.add(task);
                 }
@@ -122,9 +122,9 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
         }
     }
 
-    private void placeStandbys(Map<TaskId, List<Member>> able, Set<TaskId> stateful, int members) {
+    private void placeStandbys(Map<TaskId, List<Member>> eligible, Set<TaskId> stateful, int members) {
         long share = ((long) stateful.size() * standbys + members - 1) / Math.max(1, members);
-        able.forEach((task, choices) -> {
+        eligible.forEach((task, choices) -> {
             if (stateful.contains(task)) {
                 List<Member> chosen = choices.stream()
                         .filter(member -> !member.active.contains(task) && !member.warming.contains(task))
@@ -136,7 +136,7 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
                 chosen.forEach(member -> member.standby.add(task));
             }
         });
-        able.values().stream()
+        eligible.values().stream()
                 .flatMap(List::stream)
                 .distinct()
                 .forEach(member -> member.standby.addAll(member.warming));
@@ -176,7 +176,7 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
             return lag(task) <= acceptableLag;
         }
 
-        int load(TaskId task) {
+        int stageLoad(TaskId task) {
             return stageLoads.getOrDefault(task.stage(), 0);
         }
     }

@@ -21,23 +21,23 @@ import java.util.zip.CRC32;
  * @param leaving whether the member will leave the group as soon as it has its answer
  */
 public record SubscriptionInfo(
-        String instance, String address, List<StageLayout> stages, List<Copy> copies, boolean leaving) {
+        String instance, String address, List<StageLayout> stages, List<StoreOffset> storeOffsets, boolean leaving) {
     private static final int MARK = 0x46584f46;
 
     /**
      * A local copy of a store's partition.
      *
      * @param offset how far it has followed the changelog
-     * @param keepsUp whether it is a standby within the acceptable lag. Members report at different moments, so under
+     * @param caughtUp whether it is a standby within the acceptable lag. Members report at different moments, so under
      *     load the offsets alone would not show that.
      */
-    public record Copy(StorePartition shard, long offset, boolean keepsUp) {}
+    public record StoreOffset(StorePartition store, long offset, boolean caughtUp) {}
 
-    /** Stands for who it is and what it can run, so that a member can tell whether a roster was made for it as it is. */
+    /** Stands for who it is and what it can run, so that a member can tell whether a info was made for it as it is. */
     public int fingerprint() {
         CRC32 sum = new CRC32();
         sum.update((instance + '\n' + address + '\n').getBytes(StandardCharsets.UTF_8));
-        sum.update(ProtocolCodec.plain(this::writeStages));
+        sum.update(ProtocolCodec.uncompressed(this::writeStages));
         return (int) sum.getValue();
     }
 
@@ -46,10 +46,10 @@ public record SubscriptionInfo(
             out.writeUTF(instance);
             out.writeUTF(address);
             writeStages(out);
-            ProtocolCodec.writeAll(out, copies, copy -> {
-                ProtocolCodec.write(out, copy.shard());
-                out.writeLong(copy.offset());
-                out.writeBoolean(copy.keepsUp());
+            ProtocolCodec.writeList(out, storeOffsets, local -> {
+                ProtocolCodec.write(out, local.store());
+                out.writeLong(local.offset());
+                out.writeBoolean(local.caughtUp());
             });
             out.writeBoolean(leaving);
         });
@@ -63,27 +63,27 @@ public record SubscriptionInfo(
                 in -> new SubscriptionInfo(
                         in.readUTF(),
                         in.readUTF(),
-                        ProtocolCodec.readAll(in, SubscriptionInfo::readStage),
-                        ProtocolCodec.readAll(
+                        ProtocolCodec.readList(in, SubscriptionInfo::readStage),
+                        ProtocolCodec.readList(
                                 in,
-                                copy -> new Copy(ProtocolCodec.readShard(copy), copy.readLong(), copy.readBoolean())),
+                                local -> new StoreOffset(ProtocolCodec.readStorePartition(local), local.readLong(), local.readBoolean())),
                         in.readBoolean()));
     }
 
     private void writeStages(DataOutputStream out) throws IOException {
-        ProtocolCodec.writeAll(out, stages, stage -> {
-            ProtocolCodec.writeAll(out, stage.inputs().entrySet(), input -> {
+        ProtocolCodec.writeList(out, stages, stage -> {
+            ProtocolCodec.writeList(out, stage.inputs().entrySet(), input -> {
                 out.writeUTF(input.getKey());
                 out.writeInt(input.getValue());
             });
-            ProtocolCodec.writeAll(out, stage.stores(), out::writeUTF);
+            ProtocolCodec.writeList(out, stage.stores(), out::writeUTF);
         });
     }
 
     private static StageLayout readStage(DataInputStream in) throws IOException {
         Map<String, Integer> inputs = new TreeMap<>();
-        ProtocolCodec.readAll(in, input -> Map.entry(input.readUTF(), input.readInt()))
+        ProtocolCodec.readList(in, input -> Map.entry(input.readUTF(), input.readInt()))
                 .forEach(input -> inputs.put(input.getKey(), input.getValue()));
-        return new StageLayout(inputs, ProtocolCodec.readAll(in, name -> name.readUTF()));
+        return new StageLayout(inputs, ProtocolCodec.readList(in, name -> name.readUTF()));
     }
 }

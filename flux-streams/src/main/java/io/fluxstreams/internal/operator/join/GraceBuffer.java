@@ -19,7 +19,7 @@ import org.apache.kafka.common.serialization.Serde;
  * Holds records until stream time is a grace period past them, and passes them on in timestamp order. Those that are
  * further behind than that, or have a null key or value, pass at once.
  *
- * <p>Values are in the format {@link ValueFormat#WAITING}. The {@link TimerQueue} {@code 0x01} has the rows of
+ * <p>Values are in the format {@link ValueFormat#GRACE_BUFFER}. The {@link TimerQueue} {@code 0x01} has the rows of
  * {@link BufferedRecordCodec}, each with a {@link WindowKeys} key as the subject, whose start is the timestamp and whose end
  * is the sequence number.
  */

@@ -19,7 +19,7 @@ import java.util.Locale;
  */
 final class WindowMetadata {
     private static final byte[] KEY = {0};
-    private static final int DEFINITION = ValueFormat.HEAD + 2 + 2 * Long.BYTES;
+    private static final int DEFINITION = ValueFormat.HEADER_BYTES + 2 + 2 * Long.BYTES;
 
     private final CachedStore<byte[]> index;
     private final WindowSpec shape;

@@ -19,7 +19,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
 /** Plays whole rebalances between simulated members, through the wire formats. */
-class AssignmentTest {
+class GroupLeaderTest {
     private static final long ACCEPTABLE_LAG = 100;
 
     private static final class Member {
@@ -27,7 +27,7 @@ class AssignmentTest {
         final Map<StorePartition, Long> offsets = new HashMap<>();
         List<StageLayout> stages;
         Set<TopicPartition> owned = Set.of();
-        AssignmentInfo roster;
+        AssignmentInfo assignment;
         boolean leaving;
 
         Member(String id, List<StageLayout> stages) {
@@ -35,9 +35,9 @@ class AssignmentTest {
             this.stages = stages;
         }
 
-        SubscriptionInfo offer() {
-            List<SubscriptionInfo.Copy> copies = offsets.entrySet().stream()
-                    .map(copy -> new SubscriptionInfo.Copy(copy.getKey(), copy.getValue(), false))
+        SubscriptionInfo subscription() {
+            List<SubscriptionInfo.StoreOffset> copies = offsets.entrySet().stream()
+                    .map(copy -> new SubscriptionInfo.StoreOffset(copy.getKey(), copy.getValue(), false))
                     .toList();
             return new SubscriptionInfo(id, id + ":80", stages, copies, leaving);
         }
@@ -74,16 +74,16 @@ class AssignmentTest {
 
         /** One generation. Returns whether somebody would ask for another. */
         boolean rebalance() {
-            List<GroupLeader.Grant> grants = GroupLeader.assign(
+            List<GroupLeader.Assignment> results = GroupLeader.assign(
                     members.stream()
-                            .map(member -> new GroupLeader.Claim(
-                                    SubscriptionInfo.decode(member.offer().encode()), member.owned))
+                            .map(member -> new GroupLeader.Subscription(
+                                    SubscriptionInfo.decode(member.subscription().encode()), member.owned))
                             .toList(),
                     assignor);
             Set<StorePartition> written = new HashSet<>();
             Set<TopicPartition> read = new HashSet<>();
             for (int i = 0; i < members.size(); i++) {
-                for (TopicPartition partition : grants.get(i).partitions()) {
+                for (TopicPartition partition : results.get(i).partitions()) {
                     assertThat(read.add(partition)).as("one owner").isTrue();
                     for (int other = 0; other < members.size(); other++) {
                         assertThat(other == i || !members.get(other).owned.contains(partition))
@@ -91,20 +91,20 @@ class AssignmentTest {
                                 .isTrue();
                     }
                 }
-                for (StorePartition shard : grants.get(i).roster().own().active()) {
-                    assertThat(written.add(shard)).as("one writer").isTrue();
+                for (StorePartition storePartition : results.get(i).info().own().active()) {
+                    assertThat(written.add(storePartition)).as("one writer").isTrue();
                 }
             }
             boolean again = false;
             for (int i = 0; i < members.size(); i++) {
                 Member member = members.get(i);
-                Set<TopicPartition> next = grants.get(i).partitions();
+                Set<TopicPartition> next = results.get(i).partitions();
                 revocations += (int)
                         member.owned.stream().filter(p -> !next.contains(p)).count();
                 member.owned = next;
-                member.roster = AssignmentInfo.decode(grants.get(i).roster().encode());
-                again |= !member.roster.settled()
-                        || !member.roster.own().warming().isEmpty();
+                member.assignment = AssignmentInfo.decode(results.get(i).info().encode());
+                again |= !member.assignment.settled()
+                        || !member.assignment.own().warming().isEmpty();
             }
             return again;
         }
@@ -113,15 +113,15 @@ class AssignmentTest {
         void work() {
             end += growth;
             for (Member member : members) {
-                member.roster.own().active().forEach(shard -> member.offsets.put(shard, end));
-                member.roster.own().standby().forEach(shard -> member.offsets.put(shard, end));
+                member.assignment.own().active().forEach(storePartition -> member.offsets.put(storePartition, end));
+                member.assignment.own().standby().forEach(storePartition -> member.offsets.put(storePartition, end));
             }
         }
 
         void settle() {
             for (int round = 0; rebalance(); round++) {
                 assertThat(round).as("rebalances").isLessThan(100);
-                if (members.get(0).roster.settled()) {
+                if (members.get(0).assignment.settled()) {
                     work();
                 }
             }
@@ -169,11 +169,11 @@ class AssignmentTest {
                     .as("co-partitioned inputs are together, " + when)
                     .isEqualTo(tasks);
             for (String store : stage.stores()) {
-                StorePartition shard = new StorePartition(store, tasks - 1);
+                StorePartition storePartition = new StorePartition(store, tasks - 1);
                 assertThat(group.members)
                         .as(when)
-                        .filteredOn(member -> member.roster.own().standby().contains(shard))
-                        .noneMatch(member -> member.roster.own().active().contains(shard))
+                        .filteredOn(member -> member.assignment.own().standby().contains(storePartition))
+                        .noneMatch(member -> member.assignment.own().active().contains(storePartition))
                         .hasSize(Math.min(standbys, group.members.size() - 1));
             }
         }
@@ -220,14 +220,14 @@ class AssignmentTest {
 
         group.rebalance();
         group.rebalance();
-        Set<StorePartition> warming = fresh.roster.own().warming();
+        Set<StorePartition> warming = fresh.assignment.own().warming();
         assertThat(old.owned).hasSize(8);
         assertThat(warming).hasSize(2);
 
         group.work();
         group.rebalance();
         group.rebalance();
-        assertThat(fresh.roster.own().active()).isEqualTo(warming);
+        assertThat(fresh.assignment.own().active()).isEqualTo(warming);
     }
 
     @Test
@@ -237,21 +237,21 @@ class AssignmentTest {
         Member first = group.join();
         Member second = group.join();
         group.settle();
-        Set<StorePartition> moving = going.roster.own().active();
+        Set<StorePartition> moving = going.assignment.own().active();
 
         going.leaving = true;
         group.rebalance();
         assertThat(group.revocations).isZero();
-        assertThat(first.roster.settled()).isFalse();
-        Set<StorePartition> followed = first.roster.own().standby();
+        assertThat(first.assignment.settled()).isFalse();
+        Set<StorePartition> followed = first.assignment.own().standby();
         assertThat(followed).hasSize(1).isSubsetOf(moving);
-        assertThat(second.roster.own().standby()).hasSize(1).isSubsetOf(moving).isNotEqualTo(followed);
+        assertThat(second.assignment.own().standby()).hasSize(1).isSubsetOf(moving).isNotEqualTo(followed);
 
         group.work();
         group.members.remove(going);
         group.rebalance();
-        assertThat(first.roster.settled()).isTrue();
-        assertThat(first.roster.own().active()).hasSize(3).containsAll(followed);
+        assertThat(first.assignment.settled()).isTrue();
+        assertThat(first.assignment.own().active()).hasSize(3).containsAll(followed);
 
         first.leaving = true;
         second.leaving = true;
@@ -269,16 +269,16 @@ class AssignmentTest {
         group.members.remove(0);
         Map<Member, Set<StorePartition>> held = group.members.stream()
                 .collect(Collectors.toMap(member -> member, member -> {
-                    Set<StorePartition> shards =
-                            new HashSet<>(member.roster.own().active());
-                    shards.addAll(member.roster.own().standby());
-                    return shards;
+                    Set<StorePartition> storePartitions =
+                            new HashSet<>(member.assignment.own().active());
+                    storePartitions.addAll(member.assignment.own().standby());
+                    return storePartitions;
                 }));
 
         group.rebalance();
 
-        held.forEach((member, shards) ->
-                assertThat(shards).containsAll(member.roster.own().active()));
+        held.forEach((member, storePartitions) ->
+                assertThat(storePartitions).containsAll(member.assignment.own().active()));
     }
 
     @Test
@@ -320,10 +320,10 @@ class AssignmentTest {
         group.settle();
 
         assertThat(spare.owned).isEmpty();
-        assertThat(spare.roster.seats())
-                .extracting(AssignmentInfo.Seat::address)
+        assertThat(spare.assignment.members())
+                .extracting(AssignmentInfo.MemberStores::address)
                 .containsExactly("m0:80", "m1:80");
-        assertThat(spare.roster.own().fingerprint()).isEqualTo(spare.offer().fingerprint());
+        assertThat(spare.assignment.own().fingerprint()).isEqualTo(spare.subscription().fingerprint());
     }
 
     @Test
@@ -337,23 +337,23 @@ class AssignmentTest {
         group.settle();
 
         assertThat(group.members.stream()
-                        .mapToInt(member -> member.offer().encode().length + member.roster.encode().length)
+                        .mapToInt(member -> member.subscription().encode().length + member.assignment.encode().length)
                         .sum())
                 .isLessThan(700_000);
     }
 
     @Test
     void newerAndForeignMessagesAreRefusedByName() {
-        byte[] offer = new SubscriptionInfo("a", "", List.of(), List.of(), false).encode();
-        byte[] roster = new AssignmentInfo(true, 0, List.of()).encode();
-        assertThatThrownBy(() -> AssignmentInfo.decode(offer)).hasMessageContaining("did not write");
+        byte[] subscription = new SubscriptionInfo("a", "", List.of(), List.of(), false).encode();
+        byte[] assignment = new AssignmentInfo(true, 0, List.of()).encode();
+        assertThatThrownBy(() -> AssignmentInfo.decode(subscription)).hasMessageContaining("did not write");
         assertThatThrownBy(() -> SubscriptionInfo.decode(new byte[0])).hasMessageContaining("did not write");
 
-        offer[4] = 2;
-        roster[4] = 2;
-        assertThatThrownBy(() -> SubscriptionInfo.decode(offer))
+        subscription[4] = 2;
+        assignment[4] = 2;
+        assertThatThrownBy(() -> SubscriptionInfo.decode(subscription))
                 .hasMessageContainingAll("subscription", "format 2", "Upgrade");
-        assertThatThrownBy(() -> AssignmentInfo.decode(roster))
+        assertThatThrownBy(() -> AssignmentInfo.decode(assignment))
                 .hasMessageContainingAll("assignment", "format 2", "Upgrade");
     }
 }

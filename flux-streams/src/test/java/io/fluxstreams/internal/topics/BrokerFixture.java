@@ -23,8 +23,8 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.awaitility.core.ConditionFactory;
 
 /** One test's corner of the shared broker: an application id, and the topics whose names begin with it. */
-final class Site implements AutoCloseable {
-    static final Duration PATIENCE = Duration.ofSeconds(90);
+final class BrokerFixture implements AutoCloseable {
+    static final Duration TIMEOUT = Duration.ofSeconds(90);
 
     final LocalBroker broker = LocalBroker.shared();
     final String id = "app" + UUID.randomUUID().toString().substring(0, 8);
@@ -32,7 +32,7 @@ final class Site implements AutoCloseable {
             ConnectionCheck.connect(EngineConfig.of(settings().build()));
 
     static ConditionFactory eventually() {
-        return await().atMost(PATIENCE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(25));
+        return await().atMost(TIMEOUT).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(25));
     }
 
     Settings.Builder settings() {
@@ -93,7 +93,7 @@ final class Site implements AutoCloseable {
     }
 
     /** Everything that a refusal must leave as it was. */
-    Map<String, Object> everything() {
+    Map<String, Object> snapshot() {
         Map<String, Object> all = new TreeMap<>();
         all.put("offsets", cluster.committed());
         cluster.describe(topics()).forEach((name, topic) -> {

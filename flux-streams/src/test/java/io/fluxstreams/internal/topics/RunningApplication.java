@@ -11,13 +11,13 @@ import java.util.Map;
 import org.apache.kafka.common.serialization.Serdes;
 
 /** A running application, and the topology that most of these tests run. */
-final class Counter implements AutoCloseable {
+final class RunningApplication implements AutoCloseable {
     final FluxStreams app;
 
-    Counter(Topology.Builder topology, Settings.Builder settings) {
+    RunningApplication(Topology.Builder topology, Settings.Builder settings) {
         app = FluxStreams.create(topology.build(), settings.build());
         try {
-            app.start().block(Site.PATIENCE);
+            app.start().block(BrokerFixture.TIMEOUT);
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -38,15 +38,15 @@ final class Counter implements AutoCloseable {
     }
 
     Map<Object, Object> rows(String table) {
-        return app.view(table).scan().collectMap(Row::key, Row::value).block(Site.PATIENCE);
+        return app.view(table).scan().collectMap(Row::key, Row::value).block(BrokerFixture.TIMEOUT);
     }
 
     void awaitRows(String table, Map<String, ?> expected) {
-        Site.eventually().untilAsserted(() -> assertThat(rows(table)).isEqualTo(expected));
+        BrokerFixture.eventually().untilAsserted(() -> assertThat(rows(table)).isEqualTo(expected));
     }
 
     @Override
     public void close() {
-        app.stop().block(Site.PATIENCE);
+        app.stop().block(BrokerFixture.TIMEOUT);
     }
 }
