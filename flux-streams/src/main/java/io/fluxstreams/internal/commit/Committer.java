@@ -7,7 +7,7 @@ import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.kafka.GroupMember;
 import io.fluxstreams.internal.kafka.Membership;
 import io.fluxstreams.internal.kafka.TransactionWriter;
-import io.fluxstreams.internal.kafka.TransactionWriter.Setback;
+import io.fluxstreams.internal.kafka.RetriableWriteException;
 import io.fluxstreams.internal.resources.InstanceMeters;
 import io.fluxstreams.internal.resources.ThreadPools;
 import io.fluxstreams.internal.task.Epoch;
@@ -199,7 +199,7 @@ public final class Committer implements AutoCloseable {
             writer = out;
             round.removeIf(next -> !next.owner().isOwned());
             return round.isEmpty() || commit(round, out);
-        } catch (Setback e) {
+        } catch (RetriableWriteException e) {
             if (!closing) {
                 LOG.warn("A commit failed, and is repeated with a new producer: {}", e.getMessage());
             }
@@ -268,15 +268,15 @@ public final class Committer implements AutoCloseable {
         try {
             out.sendOffsets(offsets(round, false), current);
             return true;
-        } catch (Setback e) {
+        } catch (RetriableWriteException e) {
             // Had this instance itself joined again, it would have dropped its tasks first.
-            if (e.kind() == Setback.Kind.REPLACED
+            if (e.kind() == RetriableWriteException.Kind.FENCED_INSTANCE
                     && round.stream().allMatch(next -> next.owner().isOwned())) {
                 throw new FluxStreamsException(
                         "Another instance has joined with this one's group.instance.id. Give each instance its own.",
                         e);
             }
-            if (e.kind() != Setback.Kind.STALE_MEMBERSHIP) {
+            if (e.kind() != RetriableWriteException.Kind.STALE_MEMBERSHIP) {
                 throw e;
             }
             LOG.info("A commit met a rebalance, and is repeated for the tasks that stay.");
@@ -290,8 +290,8 @@ public final class Committer implements AutoCloseable {
             try {
                 out.commit();
                 return true;
-            } catch (Setback e) {
-                if (e.kind() != Setback.Kind.TIMED_OUT || attempts == COMMIT_ATTEMPTS || closing) {
+            } catch (RetriableWriteException e) {
+                if (e.kind() != RetriableWriteException.Kind.TIMED_OUT || attempts == COMMIT_ATTEMPTS || closing) {
                     round.forEach(next -> next.owner().uncertain(e));
                     closeWriter(Duration.ZERO);
                     return false;

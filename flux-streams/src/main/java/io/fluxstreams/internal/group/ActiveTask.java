@@ -116,7 +116,7 @@ public final class ActiveTask implements Committer.Owner {
                 .toList();
     }
 
-    public TaskLag backlog() {
+    public TaskLag lag() {
         return backlog;
     }
 
@@ -147,10 +147,10 @@ public final class ActiveTask implements Committer.Owner {
     /** Call on the poll thread. */
     void run(GroupMember group) {
         Map<TopicPartition, Task.Input> inputs = new HashMap<>();
-        backlog.committed().forEach((partition, offset) -> {
+        backlog.committedOffsets().forEach((partition, offset) -> {
             PartitionReader feed = group.open(partition, offset);
             hold(feed::close);
-            backlog.watch(partition, feed);
+            backlog.addReader(partition, feed);
             inputs.put(partition, new Task.Input(offset, batches(feed)));
         });
         Objects.requireNonNull(task).run(inputs, inherited).subscribe(epochs);
@@ -197,7 +197,7 @@ public final class ActiveTask implements Committer.Owner {
             uncertain(e);
             return;
         }
-        backlog.committed(epoch.offsets());
+        backlog.setCommittedOffsets(epoch.offsets());
         if (task == null) {
             listener.prepared(this);
         } else {
@@ -216,7 +216,7 @@ public final class ActiveTask implements Committer.Owner {
     }
 
     private StartingOffsets locate() {
-        return Retries.persist(
+        return Retries.retryWhile(
                 this::isOwned,
                 () -> StartingOffsets.find(
                         services.admin(), plan, id, services.config().offsetReset()));
@@ -237,12 +237,12 @@ public final class ActiveTask implements Committer.Owner {
         leases.forEach((spec, lease) -> stores.put(spec, lease.store()));
         plan.globalTables()
                 .forEach(table -> stores.put(table.store(), services.restorer().global(table.name())));
-        backlog.committed(start.offsets());
+        backlog.setCommittedOffsets(start.offsets());
         inherited = start.unannounced();
         if (start.committed()) {
             listener.prepared(this);
         } else {
-            committer.submit(this, new Epoch(id, List.of(), List.of(), start.offsets(), inherited));
+            committer.submit(this, new Epoch(id, List.of(), List.of(), start.offsets(), inherited, 0));
         }
     }
 

@@ -20,7 +20,7 @@ public record InstanceContext(
         InstanceMeters meters,
         LocalStores stores,
         Restorer restorer,
-        BrokerLiveness contact,
+        BrokerLiveness liveness,
         TaskEnvironment environment) {
     public String transactionalId(String instance) {
         return config.applicationId() + "-" + instance;

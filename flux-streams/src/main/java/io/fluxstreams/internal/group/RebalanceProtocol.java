@@ -57,7 +57,7 @@ final class RebalanceProtocol {
         boolean worthwhile = roster != null
                 && roster.members().size() > 1
                 && services.config().groupInstanceId() == null
-                && services.contact().isFresh()
+                && services.liveness().isFresh()
                 && heartbeat.compareTo(MAX_HEARTBEAT_TO_AWAIT) <= 0;
         return worthwhile ? heartbeat.plus(REBALANCE_TIME) : null;
     }

@@ -6,49 +6,49 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.TopicPartition;
 
-/** How much input a task has yet to commit, and for how long none has gone. Thread-safe. */
+/** How much input a task has yet to commit, and for how long it has committed none. Thread-safe. */
 public final class TaskLag {
-    private final Map<TopicPartition, PartitionReader> feeds = new ConcurrentHashMap<>();
-    private final Map<TopicPartition, Long> ends = new ConcurrentHashMap<>();
+    private final Map<TopicPartition, PartitionReader> readers = new ConcurrentHashMap<>();
+    private final Map<TopicPartition, Long> endOffsets = new ConcurrentHashMap<>();
     private volatile Map<TopicPartition, Long> committed = Map.of();
-    private volatile long excusedAt = System.nanoTime();
+    private volatile long stallTimerStart = System.nanoTime();
 
-    public Map<TopicPartition, Long> committed() {
+    public Map<TopicPartition, Long> committedOffsets() {
         return committed;
     }
 
-    void committed(Map<TopicPartition, Long> offsets) {
+    void setCommittedOffsets(Map<TopicPartition, Long> offsets) {
         if (!offsets.equals(committed)) {
             committed = offsets;
-            excuse();
+            resetStallTimer();
         }
     }
 
-    void watch(TopicPartition partition, PartitionReader feed) {
-        feeds.put(partition, feed);
+    void addReader(TopicPartition partition, PartitionReader reader) {
+        readers.put(partition, reader);
     }
 
-    /** Takes note of ends that were asked for, since a paused feed learns none. */
-    public void observe(Map<TopicPartition, Long> asked) {
-        committed.keySet().forEach(partition -> ends.put(partition, asked.getOrDefault(partition, 0L)));
+    /** Takes end offsets from the admin client, since a paused reader learns none from its fetches. */
+    public void updateEndOffsets(Map<TopicPartition, Long> offsets) {
+        committed.keySet().forEach(partition -> endOffsets.put(partition, offsets.getOrDefault(partition, 0L)));
     }
 
-    public long lag() {
+    public long records() {
         long lag = 0;
         for (Map.Entry<TopicPartition, Long> offset : committed.entrySet()) {
-            PartitionReader feed = feeds.get(offset.getKey());
-            long end = Math.max(feed == null ? 0 : feed.end(), ends.getOrDefault(offset.getKey(), 0L));
+            PartitionReader reader = readers.get(offset.getKey());
+            long end = Math.max(reader == null ? 0 : reader.end(), endOffsets.getOrDefault(offset.getKey(), 0L));
             lag += Math.max(0, end - offset.getValue());
         }
         return lag;
     }
 
-    /** Notes that the task has made progress, or has a reason not to. */
-    void excuse() {
-        excusedAt = System.nanoTime();
+    /** Notes that the task has made progress, or is not expected to. */
+    void resetStallTimer() {
+        stallTimerStart = System.nanoTime();
     }
 
-    public boolean isStuckFor(Duration time) {
-        return Duration.ofNanos(System.nanoTime() - excusedAt).compareTo(time) > 0 && lag() > 0;
+    public boolean isStalledFor(Duration time) {
+        return Duration.ofNanos(System.nanoTime() - stallTimerStart).compareTo(time) > 0 && records() > 0;
     }
 }

@@ -123,7 +123,7 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
     }
 
     @Nullable
-    public AssignmentInfo roster() {
+    public AssignmentInfo assignment() {
         return roster;
     }
 
@@ -143,9 +143,9 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
     }
 
     /** Acts on whatever has changed outside the group: a pause, the contact with the brokers, a warm-up. */
-    public void review() {
+    public void refresh() {
         group.execute(() -> {
-            boolean fresh = services.contact().isFresh();
+            boolean fresh = services.liveness().isFresh();
             if (paused != lifecycle.isPaused() || connected != fresh) {
                 paused = lifecycle.isPaused();
                 connected = fresh;
@@ -153,8 +153,8 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
             }
             tasks.values().stream()
                     .filter(task ->
-                            paused || task.task() == null || task.backlog().lag() == 0)
-                    .forEach(task -> task.backlog().excuse());
+                            paused || task.task() == null || task.lag().records() == 0)
+                    .forEach(task -> task.lag().resetStallTimer());
             AssignmentInfo current = roster;
             if (phase == Phase.MEMBER
                     && current != null

@@ -115,7 +115,7 @@ public final class KafkaWriter implements TransactionWriter {
             return runs.isEmpty()
                     ? List.of()
                     : Objects.requireNonNull(send(runs, true).block());
-        } catch (Setback | FluxStreamsException e) {
+        } catch (RetriableWriteException | FluxStreamsException e) {
             throw e;
         } catch (RuntimeException e) {
             throw classify(e, "write records");
@@ -192,12 +192,12 @@ public final class KafkaWriter implements TransactionWriter {
             }
         }
         if (Causes.find(failure, CommitFailedException.class) != null) {
-            return new Setback(Setback.Kind.STALE_MEMBERSHIP, failure);
+            return new RetriableWriteException(RetriableWriteException.Kind.STALE_MEMBERSHIP, failure);
         }
         if (Causes.find(failure, FencedInstanceIdException.class) != null) {
-            return new Setback(Setback.Kind.REPLACED, failure);
+            return new RetriableWriteException(RetriableWriteException.Kind.FENCED_INSTANCE, failure);
         }
-        return new Setback(failure instanceof TimeoutException ? Setback.Kind.TIMED_OUT : Setback.Kind.BROKEN, failure);
+        return new RetriableWriteException(failure instanceof TimeoutException ? RetriableWriteException.Kind.TIMED_OUT : RetriableWriteException.Kind.BROKEN, failure);
     }
 
     /** One write's records on their way out, which end early after a failure, and their acknowledgements. */

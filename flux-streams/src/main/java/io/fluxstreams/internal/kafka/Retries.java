@@ -16,12 +16,12 @@ public final class Retries {
     private Retries() {}
 
     /** Blocks until there is an answer, a failure that would repeat, or no more need. */
-    public static <T> T persist(BooleanSupplier wanted, Supplier<T> question) {
+    public static <T> T retryWhile(BooleanSupplier wanted, Supplier<T> question) {
         while (wanted.getAsBoolean() && !Thread.currentThread().isInterrupted()) {
             try {
                 return question.get();
             } catch (RuntimeException e) {
-                if (!isPassing(e)) {
+                if (!isRetriable(e)) {
                     throw e;
                 }
                 LOG.warn("Still waiting for the brokers: {}", e.getMessage());
@@ -31,7 +31,7 @@ public final class Retries {
         throw new CancellationException();
     }
 
-    public static boolean isPassing(Throwable failure) {
+    public static boolean isRetriable(Throwable failure) {
         return Causes.find(failure, RetriableException.class) != null;
     }
 }

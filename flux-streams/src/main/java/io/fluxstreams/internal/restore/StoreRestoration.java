@@ -121,10 +121,10 @@ public final class StoreRestoration {
 
     private void begin() {
         askedAt = System.currentTimeMillis();
-        ends = Retries.persist(
+        ends = Retries.retryWhile(
                 () -> !reading.isDisposed(),
                 () -> restorer.admin().endOffsets(source.partitions(), IsolationLevel.READ_UNCOMMITTED));
-        Map<TopicPartition, Long> starts = Retries.persist(
+        Map<TopicPartition, Long> starts = Retries.retryWhile(
                 () -> !reading.isDisposed(), () -> restorer.admin().startOffsets(source.partitions()));
         Checkpoint local = lease.open();
         String objection = local == null ? null : objection(local, starts);

@@ -11,6 +11,7 @@ import io.fluxstreams.internal.group.InstanceContext;
 import io.fluxstreams.internal.group.TaskManager;
 import io.fluxstreams.internal.kafka.BrokerLiveness;
 import io.fluxstreams.internal.kafka.KafkaWriter;
+import io.fluxstreams.internal.kafka.RetriableWriteException;
 import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.kafka.TransactionWriter;
 import io.fluxstreams.internal.plan.LogicalPlan;
@@ -118,7 +119,7 @@ public final class KafkaEngine implements Engine {
         lifecycle.setPaused(paused);
         TaskManager now = coordinator;
         if (now != null) {
-            now.review();
+            now.refresh();
         }
     }
 
@@ -197,7 +198,7 @@ public final class KafkaEngine implements Engine {
                 buffers,
                 threads.timers,
                 config.meters(), // An outage must not reach the error policy as the fault of a record.
-                topic -> Retries.persist(() -> true, () -> admin.partitionCount(topic)));
+                topic -> Retries.retryWhile(() -> true, () -> admin.partitionCount(topic)));
         InstanceContext services = new InstanceContext(
                 config,
                 directory.instanceId(),
@@ -239,7 +240,7 @@ public final class KafkaEngine implements Engine {
     private TaskManager coordinate(InstanceContext services, Plan plan) {
         try {
             return new TaskManager(services, lifecycle, plan, () -> openWriter(services));
-        } catch (TransactionWriter.Setback e) {
+        } catch (RetriableWriteException e) {
             throw new FluxStreamsException(
                     "Cannot start the producer (" + e.getMessage() + "). Check the producer's settings and that the"
                             + " brokers are up, and start the application again.",

@@ -86,7 +86,7 @@ final class KafkaTables implements Tables, AutoCloseable {
         if (now == null) {
             return List.of();
         }
-        AssignmentInfo roster = now.coordinator().roster();
+        AssignmentInfo roster = now.coordinator().assignment();
         if (roster == null) {
             return List.of(
                     new Instance(now.services().instanceId(), now.services().address(), true, Map.of(), Map.of()));

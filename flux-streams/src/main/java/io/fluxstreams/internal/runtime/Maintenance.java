@@ -57,7 +57,7 @@ final class Maintenance {
     void startWatching() {
         ThreadPools threads = services.threads();
         threads.timers.schedulePeriodically(
-                coordinator::review, REVIEW.toMillis(), REVIEW.toMillis(), TimeUnit.MILLISECONDS);
+                coordinator::refresh, REVIEW.toMillis(), REVIEW.toMillis(), TimeUnit.MILLISECONDS);
         threads.every(PROBE, "ask the brokers for the lag", this::probe);
         threads.every(REPORT, "report progress", this::report);
     }
@@ -75,12 +75,12 @@ final class Maintenance {
         Duration patience = services.config().stallTimeout();
         State state = lifecycle.state();
         long lag = coordinator.tasks().stream()
-                .mapToLong(task -> task.backlog().lag())
+                .mapToLong(task -> task.lag().records())
                 .sum();
         boolean cutOff =
-                !services.contact().isFresh() && services.contact().silence().compareTo(patience) > 0;
+                !services.liveness().isFresh() && services.liveness().silence().compareTo(patience) > 0;
         boolean stalled = cutOff
-                || coordinator.tasks().stream().anyMatch(task -> task.backlog().isStuckFor(patience));
+                || coordinator.tasks().stream().anyMatch(task -> task.lag().isStalledFor(patience));
         return new Health(state, stalled, lag, services.restorer().progress());
     }
 
@@ -94,9 +94,9 @@ final class Maintenance {
             services.admin().topics();
         } else {
             Map<TopicPartition, Long> ends = services.admin().endOffsets(partitions, IsolationLevel.READ_COMMITTED);
-            coordinator.tasks().forEach(task -> task.backlog().observe(ends));
+            coordinator.tasks().forEach(task -> task.lag().updateEndOffsets(ends));
         }
-        services.contact().made();
+        services.liveness().made();
         services.restorer().inContact();
     }
 
@@ -115,13 +115,13 @@ final class Maintenance {
                     "No progress, with a lag of {} and the brokers last heard {} s ago. Check the brokers, and any"
                             + " calls or user code that may be stuck.",
                     health.lag(),
-                    services.contact().silence().toSeconds());
+                    services.liveness().silence().toSeconds());
         }
     }
 
     private void purge() {
         Map<TopicPartition, Long> offsets = new HashMap<>();
-        coordinator.tasks().forEach(task -> offsets.putAll(task.backlog().committed()));
+        coordinator.tasks().forEach(task -> offsets.putAll(task.lag().committedOffsets()));
         offsets.entrySet()
                 .removeIf(offset -> !repartitions.contains(offset.getKey().topic())
                         || offset.getValue() <= purged.getOrDefault(offset.getKey(), 0L));
@@ -154,7 +154,7 @@ final class Maintenance {
             }
             refusedLastTime = false;
         } catch (FluxStreamsException e) {
-            if (Retries.isPassing(e) || lifecycle.stopRequested().isDone()) {
+            if (Retries.isRetriable(e) || lifecycle.stopRequested().isDone()) {
                 throw e;
             }
             // One broker's view may be a moment behind.

@@ -6,7 +6,7 @@ import io.fluxstreams.internal.engine.Engine.Written;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.kafka.ClientMeters;
 import io.fluxstreams.internal.kafka.KafkaWriter;
-import io.fluxstreams.internal.kafka.TransactionWriter;
+import io.fluxstreams.internal.kafka.RetriableWriteException;
 import io.fluxstreams.internal.topics.KnownTopics;
 import java.time.Duration;
 import java.util.List;
@@ -40,7 +40,7 @@ final class Sender implements AutoCloseable {
                     .concatMap(topics::require)
                     // A topic that has been deleted since is to hold the producer up no more.
                     .then(writer.send(records)
-                            .doOnError(TransactionWriter.Setback.class, setback -> names.forEach(topics::forget)));
+                            .doOnError(RetriableWriteException.class, setback -> names.forEach(topics::forget)));
         }
     }
 
@@ -94,7 +94,7 @@ final class Sender implements AutoCloseable {
     private Mono<List<Written>> write(List<OutputRecord> records) {
         return using(open -> open.write(records))
                 .onErrorMap(
-                        TransactionWriter.Setback.class,
+                        RetriableWriteException.class,
                         setback -> new FluxStreamsException(
                                 "Cannot send records to " + records.get(0).topic() + " (" + setback.getMessage()
                                         + "). Check that the topic exists and that the brokers are up. Some of the"

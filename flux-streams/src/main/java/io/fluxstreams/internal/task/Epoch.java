@@ -19,13 +19,15 @@ import org.apache.kafka.common.TopicPartition;
  * @param changes the changed rows of each store that has any
  * @param offsets the next offset of every input of the task, unchanged ones too
  * @param unannounced goes with each of the offsets
+ * @param bytes the size of output and changes, as the epoch limit counts it
  */
 public record Epoch(
         TaskId task,
         Collection<OutputRecord> output,
         List<Changes> changes,
         Map<TopicPartition, Long> offsets,
-        PendingWatermarks unannounced) {
+        PendingWatermarks unannounced,
+        long bytes) {
 
     /** One changelog record for each changed row. They go to the changelog, and then through {@link RowLayout} to disk. */
     public record Changes(StoreSpec<?> store, Collection<OutputRecord> records) {}

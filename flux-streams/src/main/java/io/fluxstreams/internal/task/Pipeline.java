@@ -241,11 +241,12 @@ final class Pipeline {
     }
 
     Epoch seal(Map<TopicPartition, Long> offsets) {
+        long bytes = epochBytes();
         operators.values().forEach(Operator::flush);
         time.save();
         List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), failures);
         failures.rethrowFatal();
-        return new Epoch(id, output.seal(), changes, offsets, time.unannounced());
+        return new Epoch(id, output.seal(), changes, offsets, time.unannounced(), bytes);
     }
 
     void close() {

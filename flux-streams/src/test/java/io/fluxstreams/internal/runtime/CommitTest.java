@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fluxstreams.Topology;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.kafka.TransactionWriter;
-import io.fluxstreams.internal.kafka.TransactionWriter.Setback;
+import io.fluxstreams.internal.kafka.RetriableWriteException;
 import io.fluxstreams.internal.runtime.Rig.App;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.StoreException;
@@ -97,7 +97,7 @@ class CommitTest {
                     if (method.getName().equals("sendOffsets")
                             && (((Map<?, ?>) args[0]).size() > 1 || refused.get() == 0)) {
                         refused.incrementAndGet();
-                        throw new Setback(Setback.Kind.BROKEN, null);
+                        throw new RetriableWriteException(RetriableWriteException.Kind.BROKEN, null);
                     }
                     try {
                         return method.invoke(real, args);
@@ -229,13 +229,13 @@ class CommitTest {
     @Test
     void aFailureBeforeTheCommitResendsTheSameEpochs() {
         App app = start();
-        for (Setback.Kind kind : List.of(Setback.Kind.BROKEN, Setback.Kind.TIMED_OUT)) {
+        for (RetriableWriteException.Kind kind : List.of(RetriableWriteException.Kind.BROKEN, RetriableWriteException.Kind.TIMED_OUT)) {
             for (String point : KAFKA_STEPS.subList(0, 4)) {
-                provoke(point, throwing(new Setback(kind, null)));
+                provoke(point, throwing(new RetriableWriteException(kind, null)));
                 rig.assertCountedExactlyOnce(app);
             }
         }
-        provoke("before Writer.sendOffsets", throwing(new Setback(Setback.Kind.STALE_MEMBERSHIP, null)));
+        provoke("before Writer.sendOffsets", throwing(new RetriableWriteException(RetriableWriteException.Kind.STALE_MEMBERSHIP, null)));
         rig.assertCountedExactlyOnce(app);
 
         assertThat(app.count("task.recoveries")).isZero();
@@ -245,7 +245,7 @@ class CommitTest {
     @Test
     void aCommitThatTimedOutIsRepeatedAndNeverAborted() {
         App app = start();
-        provoke("before Writer.commit", throwing(new Setback(Setback.Kind.TIMED_OUT, null)));
+        provoke("before Writer.commit", throwing(new RetriableWriteException(RetriableWriteException.Kind.TIMED_OUT, null)));
         rig.assertCountedExactlyOnce(app);
 
         assertThat(faults.passed)
@@ -257,7 +257,7 @@ class CommitTest {
     void anUnknownOutcomeOrAFailedDiskWriteRecoversFromKafka() {
         App app = start(NO_TIMEOUT);
         for (String point : List.of("before Writer.commit", "after Writer.commit")) {
-            provoke(point, throwing(new Setback(Setback.Kind.BROKEN, null)));
+            provoke(point, throwing(new RetriableWriteException(RetriableWriteException.Kind.BROKEN, null)));
             rig.assertCountedExactlyOnce(app);
         }
         for (StoreException.Reason reason : List.of(StoreException.Reason.IO, StoreException.Reason.DAMAGED)) {

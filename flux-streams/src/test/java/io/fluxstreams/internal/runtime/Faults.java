@@ -32,7 +32,7 @@ final class Faults {
 
     private <T> T wrap(Class<T> type, T real) {
         return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, args) -> {
-            String step = type.getSimpleName() + "." + method.getName();
+            String step = type.getSimpleName().replace("Transaction", "") + "." + method.getName();
             try {
                 pass("before " + step);
                 // Like a process that dies, a producer that is closed at once leaves its transaction open.
