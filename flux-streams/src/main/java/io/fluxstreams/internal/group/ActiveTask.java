@@ -181,7 +181,7 @@ public final class ActiveTask implements Committer.Owner {
     }
 
     void condemnStores() {
-        leases.values().forEach(LocalStore.Lease::condemn);
+        leases.values().forEach(LocalStore.Lease::markCorrupted);
     }
 
     @Override
@@ -226,7 +226,7 @@ public final class ActiveTask implements Committer.Owner {
         List<CompletableFuture<Void>> loading = new ArrayList<>();
         leases.forEach((spec, lease) -> {
             StoreRestoration replay =
-                    services.restorer().replay(spec, id.partition(), lease, StoreRestoration.Role.ACTIVE);
+                    services.restorer().restore(spec, id.partition(), lease, StoreRestoration.Role.ACTIVE);
             hold(replay::cancel);
             loading.add(replay.caughtUp());
         });

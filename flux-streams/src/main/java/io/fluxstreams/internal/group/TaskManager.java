@@ -293,7 +293,7 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
     public void prepared(ActiveTask task) {
         group.execute(() -> {
             if (task.isOwned()) {
-                task.create(services.threads().hire(task.id()));
+                task.create(services.threads().assignWorker(task.id()));
                 inform(task);
                 task.run(group);
                 report();
@@ -327,7 +327,7 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
         if (disk != null && diskFailures.merge(task.id(), 1, Integer::sum) >= MAX_DISK_FAILURES) {
             if (damaged) {
                 // Its own stores were new each time, so the damage is in one that it shares.
-                services.stores().condemnGlobals();
+                services.stores().markGlobalsCorrupted();
             }
             lifecycle.fail(new FluxStreamsException(
                     "Task " + task.id() + " keeps failing on its state: " + disk.getMessage(), cause));
@@ -356,7 +356,7 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
         if (topics.isEmpty()) {
             roster = null;
             standbys.follow(next, Set.of());
-            services.stores().releaseAllBut(Set.of(), services.threads().disk);
+            services.stores().releaseAllExcept(Set.of(), services.threads().disk);
         }
         report();
     }
@@ -373,7 +373,7 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
         }
         Set<StorePartition> kept = new HashSet<>(standby);
         tasks.values().forEach(task -> kept.addAll(task.shards()));
-        services.stores().releaseAllBut(kept, services.threads().disk);
+        services.stores().releaseAllExcept(kept, services.threads().disk);
         report();
     }
 
@@ -384,7 +384,7 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
     private void remove(ActiveTask task) {
         task.drop();
         if (tasks.remove(task.id(), task)) {
-            services.threads().dismiss(task.id());
+            services.threads().releaseWorker(task.id());
         }
     }
 
@@ -410,7 +410,7 @@ public final class TaskManager implements GroupMember.Listener, ActiveTask.Liste
                 > 0;
         return !warming.isEmpty()
                 && (overdue
-                        || warming.stream().allMatch(shard -> services.stores().keepsUp(shard, acceptable)));
+                        || warming.stream().allMatch(shard -> services.stores().isCaughtUp(shard, acceptable)));
     }
 
     private void report() {

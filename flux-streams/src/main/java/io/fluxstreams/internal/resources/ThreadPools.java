@@ -55,7 +55,7 @@ public final class ThreadPools implements AutoCloseable {
     }
 
     /** Gives a task the worker with the fewest tasks of its stage, and then of any. Call on the poll thread. */
-    public Worker hire(TaskId task) {
+    public Worker assignWorker(TaskId task) {
         Worker worker = workers.stream()
                 .min(Comparator.comparingLong((Worker next) -> next.tasks.stream()
                                 .filter(other -> other.stage() == task.stage())
@@ -67,7 +67,7 @@ public final class ThreadPools implements AutoCloseable {
     }
 
     /** Call on the poll thread. */
-    public void dismiss(TaskId task) {
+    public void releaseWorker(TaskId task) {
         workers.forEach(worker -> worker.tasks.remove(task));
     }
 

@@ -31,11 +31,11 @@ public final class LocalStore {
     private volatile @Nullable Lease holder;
     private volatile @Nullable Checkpoint checkpoint;
     private volatile long releasedAt = System.nanoTime();
-    private volatile boolean condemned;
+    private volatile boolean corrupted;
 
     // Under the monitor.
     private @Nullable ByteStore store;
-    private boolean onHeap;
+    private boolean openInMemory;
 
     LocalStore(Path directory, Function<Path, ByteStore> opener) {
         this.directory = directory;
@@ -54,7 +54,7 @@ public final class LocalStore {
         if (holder != null) {
             releasedAt = System.nanoTime();
             holder = null;
-            disk.execute(this::closeIfFree);
+            disk.execute(this::closeIfUnleased);
         }
     }
 
@@ -70,31 +70,31 @@ public final class LocalStore {
     /** Closes the store for good. A copy known to be damaged is deleted, so that the next start rebuilds it. */
     synchronized void shutDown() {
         holder = null;
-        if (condemned) {
+        if (corrupted) {
             wipe();
         }
         close();
     }
 
     /** Has the next holder start from nothing. */
-    void condemn() {
-        condemned = true;
+    void markCorrupted() {
+        corrupted = true;
     }
 
     /** Stops telling the group of this copy, which follows a topic that is gone. */
-    void disown() {
+    void forgetCheckpoint() {
         checkpoint = null;
     }
 
     public Tables.@Nullable Replica replica() {
         Lease lease = holder;
-        return lease == null || lease.ended ? null : lease.offered;
+        return lease == null || lease.ended ? null : lease.queryable;
     }
 
     /** The last known, also while the store is closed. */
     @Nullable
     public Checkpoint checkpoint() {
-        return condemned ? null : checkpoint;
+        return corrupted ? null : checkpoint;
     }
 
     /** How far a standby that has caught up once is behind now; otherwise the greatest number. */
@@ -104,7 +104,7 @@ public final class LocalStore {
         return lease != null && replica != null && replica.standby() ? lease.lag : Long.MAX_VALUE;
     }
 
-    private synchronized void closeIfFree() {
+    private synchronized void closeIfUnleased() {
         if (holder == null) {
             close();
         }
@@ -113,7 +113,7 @@ public final class LocalStore {
     private void close() {
         ByteStore open = store;
         store = null;
-        if (onHeap) {
+        if (openInMemory) {
             checkpoint = null;
         }
         try {
@@ -129,13 +129,13 @@ public final class LocalStore {
         close();
         checkpoint = null;
         Stores.destroy(directory);
-        condemned = false;
+        corrupted = false;
     }
 
     /** The right to write the store. Once it has passed on, blocking methods throw {@link CancellationException}. */
     public final class Lease {
         private final boolean inMemory;
-        private volatile Tables.@Nullable Replica offered;
+        private volatile Tables.@Nullable Replica queryable;
         private volatile long lag;
         private volatile boolean ended;
 
@@ -148,8 +148,8 @@ public final class LocalStore {
         Checkpoint open() {
             synchronized (LocalStore.this) {
                 check();
-                if (condemned) {
-                    offered = null;
+                if (corrupted) {
+                    queryable = null;
                     wipe();
                 }
                 try {
@@ -174,7 +174,7 @@ public final class LocalStore {
                     checkpoint = next;
                 } catch (RuntimeException e) {
                     // RocksDB refuses all writes after a failed one, until it is opened again.
-                    offered = null;
+                    queryable = null;
                     close();
                     throw e;
                 }
@@ -198,13 +198,13 @@ public final class LocalStore {
         }
 
         /** Lets queries read the store. */
-        void offer(boolean standby) {
-            offered = new Tables.Replica(store(), standby);
+        void enableQueries(boolean standby) {
+            queryable = new Tables.Replica(store(), standby);
         }
 
         /** Keeps queries away. Does not wait. */
-        void withdraw() {
-            offered = null;
+        void disableQueries() {
+            queryable = null;
         }
 
         /** Gives up the right to write and to be read, though the store stays open. Does not wait. */
@@ -216,8 +216,8 @@ public final class LocalStore {
             lag = offsets;
         }
 
-        public void condemn() {
-            LocalStore.this.condemn();
+        public void markCorrupted() {
+            LocalStore.this.markCorrupted();
         }
 
         private void check() {
@@ -228,7 +228,7 @@ public final class LocalStore {
 
         private @Nullable Checkpoint load() {
             if (store == null) {
-                onHeap = inMemory;
+                openInMemory = inMemory;
                 store = inMemory ? Stores.inMemory() : opener.apply(directory);
             }
             checkpoint = Checkpoint.of(store);

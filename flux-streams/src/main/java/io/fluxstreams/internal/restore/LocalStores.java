@@ -24,7 +24,7 @@ public final class LocalStores implements AutoCloseable {
 
     private final StateDirectory directory;
     private final Function<Path, ByteStore> opener;
-    private final Map<StorePartition, LocalStore> shards = new ConcurrentHashMap<>();
+    private final Map<StorePartition, LocalStore> partitioned = new ConcurrentHashMap<>();
     private final Map<String, LocalStore> globals = new ConcurrentHashMap<>();
 
     public LocalStores(StateDirectory directory, Function<Path, ByteStore> opener) {
@@ -32,8 +32,8 @@ public final class LocalStores implements AutoCloseable {
         this.opener = opener;
     }
 
-    public LocalStore get(StorePartition shard) {
-        return shards.computeIfAbsent(shard, key -> new LocalStore(directory.store(key), opener));
+    public LocalStore get(StorePartition id) {
+        return partitioned.computeIfAbsent(id, key -> new LocalStore(directory.store(key), opener));
     }
 
     LocalStore global(String name) {
@@ -41,60 +41,60 @@ public final class LocalStores implements AutoCloseable {
     }
 
     @Nullable
-    public LocalStore find(StorePartition shard) {
-        LocalStore global = shard.partition() == 0 ? globals.get(shard.store()) : null;
-        return global != null ? global : shards.get(shard);
+    public LocalStore find(StorePartition id) {
+        LocalStore global = id.partition() == 0 ? globals.get(id.store()) : null;
+        return global != null ? global : partitioned.get(id);
     }
 
     List<StorePartition> onDisk() {
-        return directory.shards();
+        return directory.storePartitions();
     }
 
     public List<SubscriptionInfo.StoreOffset> copies(long acceptableLag) {
         List<SubscriptionInfo.StoreOffset> copies = new ArrayList<>();
-        shards.forEach((shard, store) -> {
+        partitioned.forEach((id, store) -> {
             Checkpoint checkpoint = store.checkpoint();
             if (checkpoint != null) {
-                long offset = checkpoint.offsets().getOrDefault(shard.partition(), 0L);
-                copies.add(new SubscriptionInfo.StoreOffset(shard, offset, keepsUp(shard, acceptableLag)));
+                long offset = checkpoint.offsets().getOrDefault(id.partition(), 0L);
+                copies.add(new SubscriptionInfo.StoreOffset(id, offset, isCaughtUp(id, acceptableLag)));
             }
         });
         return copies;
     }
 
-    public boolean keepsUp(StorePartition shard, long acceptableLag) {
-        long lag = get(shard).standbyLag();
+    public boolean isCaughtUp(StorePartition id, long acceptableLag) {
+        long lag = get(id).standbyLag();
         return lag != Long.MAX_VALUE && lag <= acceptableLag;
     }
 
-    public void releaseAllBut(Set<StorePartition> kept, Executor disk) {
-        shards.forEach((shard, store) -> {
-            if (!kept.contains(shard)) {
+    public void releaseAllExcept(Set<StorePartition> kept, Executor disk) {
+        partitioned.forEach((id, store) -> {
+            if (!kept.contains(id)) {
                 store.release(disk);
             }
         });
     }
 
-    public void condemnGlobals() {
-        globals.values().forEach(LocalStore::condemn);
+    public void markGlobalsCorrupted() {
+        globals.values().forEach(LocalStore::markCorrupted);
     }
 
     /** Deletes the stores that have been another instance's, or no one's, for so long. */
     public void clean(Duration delay) {
-        for (StorePartition shard : directory.shards()) {
+        for (StorePartition id : directory.storePartitions()) {
             try {
-                if (get(shard).deleteIfUnusedFor(delay)) {
-                    LOG.info("Deleted the local copy of {}, which this instance no longer needs.", shard);
+                if (get(id).deleteIfUnusedFor(delay)) {
+                    LOG.info("Deleted the local copy of {}, which this instance no longer needs.", id);
                 }
             } catch (StoreException e) {
-                LOG.warn("Cannot delete the local copy of {}: {}", shard, e.getMessage());
+                LOG.warn("Cannot delete the local copy of {}: {}", id, e.getMessage());
             }
         }
     }
 
     @Override
     public void close() {
-        shards.values().forEach(LocalStore::shutDown);
+        partitioned.values().forEach(LocalStore::shutDown);
         globals.values().forEach(LocalStore::shutDown);
     }
 }

@@ -40,7 +40,7 @@ public final class Restorer implements AutoCloseable {
     private final Consumer<Throwable> onFailure;
     private final LogReader changelogs;
     private final List<LogReader> readers = new ArrayList<>();
-    private final Set<StoreRestoration> replays = ConcurrentHashMap.newKeySet();
+    private final Set<StoreRestoration> restorations = ConcurrentHashMap.newKeySet();
     private final Map<String, TopicInfo> topics = new ConcurrentHashMap<>();
     private final Map<String, Integer> globalPartitions = new ConcurrentHashMap<>();
     private final Map<String, LocalStore.Lease> globals = new ConcurrentHashMap<>();
@@ -62,30 +62,30 @@ public final class Restorer implements AutoCloseable {
     }
 
     /** Learns the changelogs of a plan, before any of its stores is restored. Blocks. */
-    public void prepare(Plan plan) {
+    public void describeChangelogs(Plan plan) {
         plan.internalTopics().stream()
                 .filter(Plan.InternalTopic::changelog)
                 .forEach(topic -> topics.put(topic.name(), admin.describe(topic.name())));
     }
 
     /** Opens what an earlier run left, so that the group can learn what this instance holds. Blocks. */
-    public void survey(Plan plan) {
+    public void openLocalStores(Plan plan) {
         Map<String, StoreSpec<?>> specs = new HashMap<>();
         plan.stages().forEach(stage -> stage.stores().forEach(spec -> specs.put(spec.name(), spec)));
-        for (StorePartition shard : stores.onDisk()) {
-            StoreSpec<?> spec = specs.get(shard.store());
+        for (StorePartition id : stores.onDisk()) {
+            StoreSpec<?> spec = specs.get(id.store());
             TopicInfo topic = spec == null ? null : topics.get(spec.changelog(config.applicationId()));
             if (spec != null && topic != null && !spec.inMemory()) {
-                LocalStore store = stores.get(shard);
+                LocalStore store = stores.get(id);
                 Checkpoint checkpoint = store.lease(false).open();
                 if (checkpoint != null && !checkpoint.topicId().equals(topic.id())) {
-                    store.disown();
+                    store.forgetCheckpoint();
                 }
             }
         }
     }
 
-    /** Starts following the global tables. The result completes when all are loaded. Blocks. */
+    /** Starts restorations the global tables. The result completes when all are loaded. Blocks. */
     public CompletableFuture<Void> loadGlobals(Plan plan) {
         List<CompletableFuture<Void>> loading = new ArrayList<>();
         for (TableSpec<?, ?, ?> table : plan.globalTables()) {
@@ -110,7 +110,7 @@ public final class Restorer implements AutoCloseable {
     }
 
     /** Throws if a global table's topic has partitions that it does not follow. */
-    public void requireGlobalsWhole(Map<String, Integer> partitionCounts) {
+    public void checkGlobalPartitions(Map<String, Integer> partitionCounts) {
         globalPartitions.forEach((topic, followed) -> {
             if (partitionCounts.getOrDefault(topic, followed) > followed) {
                 throw new FluxStreamsException(
@@ -126,7 +126,7 @@ public final class Restorer implements AutoCloseable {
     }
 
     /** Starts on one partition of a changelog. Does not block. */
-    public StoreRestoration replay(
+    public StoreRestoration restore(
             StoreSpec<?> spec, int partition, LocalStore.Lease lease, StoreRestoration.Role role) {
         String topic = spec.changelog(config.applicationId());
         StoreRestoration.Source source = new StoreRestoration.Source(
@@ -137,20 +137,20 @@ public final class Restorer implements AutoCloseable {
     }
 
     public List<Health.Restore> progress() {
-        return replays.stream()
+        return restorations.stream()
                 .map(StoreRestoration::progress)
                 .filter(Objects::nonNull)
                 .sorted(Comparator.comparing(Health.Restore::store).thenComparingInt(Health.Restore::partition))
                 .toList();
     }
 
-    public void inContact() {
-        replays.forEach(StoreRestoration::inContact);
+    public void confirmUpToDate() {
+        restorations.forEach(StoreRestoration::confirmUpToDate);
     }
 
     @Override
     public void close() {
-        replays.forEach(StoreRestoration::cancel);
+        restorations.forEach(StoreRestoration::cancel);
         readers.stream().map(LogReader::close).toList().forEach(CompletableFuture::join);
     }
 
@@ -170,23 +170,23 @@ public final class Restorer implements AutoCloseable {
         return config.exactlyOnce();
     }
 
-    /** The bytes that one replay may collect before it writes. A batch that grows by doubling takes up to twice that. */
+    /** The bytes that one restoration may collect before it writes. A batch that grows by doubling takes up to twice that. */
     long batchBytes() {
-        return Math.min(MAX_BATCH_BYTES, config.bufferBytes() / 4 / Math.max(1, replays.size()));
+        return Math.min(MAX_BATCH_BYTES, config.bufferBytes() / 4 / Math.max(1, restorations.size()));
     }
 
-    void ended(StoreRestoration replay) {
-        replays.remove(replay);
+    void ended(StoreRestoration restoration) {
+        restorations.remove(restoration);
     }
 
     void fail(Throwable failure) {
         onFailure.accept(failure);
     }
 
-    private StoreRestoration start(StoreRestoration replay) {
-        replays.add(replay);
-        replay.start();
-        return replay;
+    private StoreRestoration start(StoreRestoration restoration) {
+        restorations.add(restoration);
+        restoration.start();
+        return restoration;
     }
 
     private LogReader reader(Map<String, Object> properties) {

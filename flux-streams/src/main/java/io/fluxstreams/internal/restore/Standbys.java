@@ -12,32 +12,32 @@ import java.util.Set;
 public final class Standbys {
     private final LocalStores stores;
     private final Restorer restorer;
-    private final Map<StorePartition, StoreRestoration> following = new HashMap<>();
+    private final Map<StorePartition, StoreRestoration> restorations = new HashMap<>();
 
     public Standbys(LocalStores stores, Restorer restorer) {
         this.stores = stores;
         this.restorer = restorer;
     }
 
-    /** Follows exactly those of the shards that the plan has. */
+    /** Follows exactly those of the partitioned that the plan has. */
     public void follow(Plan plan, Set<StorePartition> wanted) {
-        following.forEach((shard, replay) -> {
-            if (!wanted.contains(shard)) {
-                replay.cancel();
+        restorations.forEach((id, restoration) -> {
+            if (!wanted.contains(id)) {
+                restoration.cancel();
             }
         });
-        following.keySet().retainAll(wanted);
+        restorations.keySet().retainAll(wanted);
         for (Stage stage : plan.stages()) {
             for (StoreSpec<?> spec : stage.stores()) {
                 wanted.stream()
-                        .filter(shard -> shard.store().equals(spec.name()) && shard.partition() < stage.partitions())
-                        .forEach(shard -> following.computeIfAbsent(shard, key -> start(spec, key)));
+                        .filter(id -> id.store().equals(spec.name()) && id.partition() < stage.partitions())
+                        .forEach(id -> restorations.computeIfAbsent(id, key -> start(spec, key)));
             }
         }
     }
 
-    private StoreRestoration start(StoreSpec<?> spec, StorePartition shard) {
-        LocalStore.Lease lease = stores.get(shard).lease(spec.inMemory());
-        return restorer.replay(spec, shard.partition(), lease, StoreRestoration.Role.STANDBY);
+    private StoreRestoration start(StoreSpec<?> spec, StorePartition id) {
+        LocalStore.Lease lease = stores.get(id).lease(spec.inMemory());
+        return restorer.restore(spec, id.partition(), lease, StoreRestoration.Role.STANDBY);
     }
 }

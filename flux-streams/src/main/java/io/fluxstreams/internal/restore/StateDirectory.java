@@ -39,7 +39,7 @@ public final class StateDirectory implements AutoCloseable {
     private static final Pattern STORE = Pattern.compile("(.+)-(0|[1-9]\\d{0,8})");
 
     /** Closing any channel to a file drops the process's lock on it, so a second one must never be opened. */
-    private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
+    private static final Set<Path> LOCKED = ConcurrentHashMap.newKeySet();
 
     private final Path path;
     private final FileChannel lock;
@@ -54,13 +54,13 @@ public final class StateDirectory implements AutoCloseable {
     public static StateDirectory lock(Path directory) {
         try {
             Path path = Files.createDirectories(directory).toRealPath();
-            if (!HELD.add(path)) {
+            if (!LOCKED.add(path)) {
                 throw locked(path);
             }
             try {
                 return lockFile(path);
             } catch (IOException | RuntimeException e) {
-                HELD.remove(path);
+                LOCKED.remove(path);
                 throw e;
             }
         } catch (IOException e) {
@@ -75,8 +75,8 @@ public final class StateDirectory implements AutoCloseable {
         return instanceId;
     }
 
-    Path store(StorePartition shard) {
-        return path.resolve("stores").resolve(shard.store() + "-" + shard.partition());
+    Path store(StorePartition id) {
+        return path.resolve("stores").resolve(id.store() + "-" + id.partition());
     }
 
     Path globalStore(String name) {
@@ -84,7 +84,7 @@ public final class StateDirectory implements AutoCloseable {
     }
 
     /** The partitioned stores that are on disk, in the plan or not. */
-    List<StorePartition> shards() {
+    List<StorePartition> storePartitions() {
         Path stores = path.resolve("stores");
         if (!Files.isDirectory(stores)) {
             return List.of();
@@ -105,7 +105,7 @@ public final class StateDirectory implements AutoCloseable {
         try {
             lock.close();
         } finally {
-            HELD.remove(path);
+            LOCKED.remove(path);
         }
     }
 
@@ -116,7 +116,7 @@ public final class StateDirectory implements AutoCloseable {
             if (channel.tryLock() == null) {
                 throw locked(path);
             }
-            return new StateDirectory(path, channel, identify(path.resolve("instance")));
+            return new StateDirectory(path, channel, readOrCreateInstanceId(path.resolve("instance")));
         } catch (OverlappingFileLockException e) {
             channel.close();
             throw locked(path);
@@ -126,7 +126,7 @@ public final class StateDirectory implements AutoCloseable {
         }
     }
 
-    private static String identify(Path file) throws IOException {
+    private static String readOrCreateInstanceId(Path file) throws IOException {
         if (Files.exists(file)) {
             Matcher line = INSTANCE.matcher(Files.readString(file, StandardCharsets.ISO_8859_1));
             if (line.matches() && Integer.parseInt(line.group(1)) > 1) {
@@ -139,8 +139,8 @@ public final class StateDirectory implements AutoCloseable {
             LOG.warn("{} is damaged, so this instance takes a new id.", file);
         }
         String id = UUID.randomUUID().toString();
-        Path draft = Files.writeString(file.resolveSibling("instance.new"), "flux-streams-instance 1 " + id + "\n");
-        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        Path temporary = Files.writeString(file.resolveSibling("instance.new"), "flux-streams-instance 1 " + id + "\n");
+        Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
         return id;
     }
 

@@ -41,8 +41,8 @@ public final class StoreRestoration {
     private static final int ROW_OVERHEAD = 32;
     private static final int MAX_REBUILDS = 3;
 
-    /** Whatever the topic's setting, a short pause in following is no reason to start again. */
-    private static final Duration LEAST_PATIENCE = Duration.ofMinutes(1);
+    /** Whatever the topic's setting, a short pause in restorations is no reason to start again. */
+    private static final Duration MIN_TOMBSTONE_RETENTION = Duration.ofMinutes(1);
 
     /** What the store is for. */
     public enum Role {
@@ -64,16 +64,16 @@ public final class StoreRestoration {
     private volatile long done;
     private volatile long total;
     private volatile long lag = Long.MAX_VALUE;
-    private volatile long currentAt;
+    private volatile long upToDateAt;
     private volatile long loadedAt;
 
     // Of the one step that runs.
     private final Map<Integer, Long> positions = new HashMap<>();
     private final Map<Integer, Long> lags = new HashMap<>();
     private Map<TopicPartition, Long> ends = Map.of();
-    private Batch unwritten = new Batch();
-    private long unwrittenBytes;
-    private long askedAt;
+    private Batch pending = new Batch();
+    private long pendingBytes;
+    private long startedAt;
     private boolean loaded;
     private int rebuilds;
 
@@ -113,24 +113,24 @@ public final class StoreRestoration {
     }
 
     /** Notes that the brokers have just answered, so that a follower with nothing to read is up to date. */
-    void inContact() {
-        if (lag == 0 && !outOfTouch()) {
-            currentAt = System.currentTimeMillis();
+    void confirmUpToDate() {
+        if (lag == 0 && !mayHaveMissedTombstones()) {
+            upToDateAt = System.currentTimeMillis();
         }
     }
 
     private void begin() {
-        askedAt = System.currentTimeMillis();
+        startedAt = System.currentTimeMillis();
         ends = Retries.retryWhile(
                 () -> !reading.isDisposed(),
                 () -> restorer.admin().endOffsets(source.partitions(), IsolationLevel.READ_UNCOMMITTED));
         Map<TopicPartition, Long> starts = Retries.retryWhile(
                 () -> !reading.isDisposed(), () -> restorer.admin().startOffsets(source.partitions()));
         Checkpoint local = lease.open();
-        String objection = local == null ? null : objection(local, starts);
-        if (objection != null) {
-            LOG.warn("Rebuilding {} from its topic, because {}.", this, objection);
-            lease.condemn();
+        String reasonToRebuild = local == null ? null : reasonToRebuild(local, starts);
+        if (reasonToRebuild != null) {
+            LOG.warn("Rebuilding {} from its topic, because {}.", this, reasonToRebuild);
+            lease.markCorrupted();
             local = lease.open();
         }
         for (TopicPartition partition : source.partitions()) {
@@ -140,9 +140,9 @@ public final class StoreRestoration {
                     local == null ? start : local.offsets().getOrDefault(partition.partition(), start));
         }
         // An empty store has no row whose tombstone it could miss.
-        currentAt = local == null ? askedAt : local.caughtUpAt();
-        unwritten = new Batch();
-        unwrittenBytes = 0;
+        upToDateAt = local == null ? startedAt : local.caughtUpAt();
+        pending = new Batch();
+        pendingBytes = 0;
         lags.clear();
         lag = Long.MAX_VALUE;
         loaded = false;
@@ -159,7 +159,7 @@ public final class StoreRestoration {
     }
 
     /** Why the local copy cannot be continued, or null if it can. */
-    private @Nullable String objection(Checkpoint local, Map<TopicPartition, Long> starts) {
+    private @Nullable String reasonToRebuild(Checkpoint local, Map<TopicPartition, Long> starts) {
         if (!local.topicId().equals(source.topic().id())) {
             return "the topic has been created anew";
         }
@@ -191,7 +191,7 @@ public final class StoreRestoration {
         subscription.update(Flux.fromIterable(feeds)
                 .flatMap(PartitionReader::batches, feeds.size(), 1)
                 .publishOn(Schedulers.fromExecutor(restorer.threads().disk), 1)
-                .takeWhile(this::applied)
+                .takeWhile(this::tryApply)
                 .onErrorComplete(failure -> {
                     failed(failure);
                     return true;
@@ -200,7 +200,7 @@ public final class StoreRestoration {
     }
 
     /** Returns whether to read on. */
-    private boolean applied(RecordBatch batch) {
+    private boolean tryApply(RecordBatch batch) {
         try {
             apply(batch);
             return !loaded || role != Role.ACTIVE;
@@ -212,8 +212,8 @@ public final class StoreRestoration {
 
     private void apply(RecordBatch batch) {
         long span = batch.position() - positions.getOrDefault(batch.partition().partition(), 0L);
-        if (loaded && span > batch.records().size() && outOfTouch()) {
-            throw new OutOfTouch();
+        if (loaded && span > batch.records().size() && mayHaveMissedTombstones()) {
+            throw new MissedTombstonesException();
         }
         for (InputRecord record : batch.records()) {
             byte[] key = record.key();
@@ -221,8 +221,8 @@ public final class StoreRestoration {
             if (key == null) {
                 restorer.meters().droppedNullKey();
             } else {
-                RowLayout.apply(unwritten, key, value, record.timestamp());
-                unwrittenBytes += ROW_OVERHEAD + key.length + (value == null ? 0 : value.length);
+                RowLayout.apply(pending, key, value, record.timestamp());
+                pendingBytes += ROW_OVERHEAD + key.length + (value == null ? 0 : value.length);
             }
         }
         restorer.meters().restored(batch.records().size());
@@ -233,9 +233,9 @@ public final class StoreRestoration {
         done = total - remaining();
         if (!loaded && done == total) {
             finishLoading();
-        } else if (loaded || batch.lag() == 0 || unwrittenBytes >= restorer.batchBytes()) {
+        } else if (loaded || batch.lag() == 0 || pendingBytes >= restorer.batchBytes()) {
             if (loaded && lag == 0) {
-                currentAt = System.currentTimeMillis();
+                upToDateAt = System.currentTimeMillis();
             }
             write();
         }
@@ -245,14 +245,14 @@ public final class StoreRestoration {
     }
 
     private void finishLoading() {
-        currentAt = askedAt;
+        upToDateAt = startedAt;
         loadedAt = System.currentTimeMillis();
         write();
         loaded = true;
         rebuilds = 0;
-        lease.offer(role == Role.STANDBY);
+        lease.enableQueries(role == Role.STANDBY);
         if (total > 0) {
-            LOG.info("Restored {} in {} ms.", this, age(askedAt).toMillis());
+            LOG.info("Restored {} in {} ms.", this, age(startedAt).toMillis());
         }
         if (role == Role.ACTIVE) {
             restorer.ended(this);
@@ -261,9 +261,9 @@ public final class StoreRestoration {
     }
 
     private void write() {
-        lease.write(unwritten, new Checkpoint(source.topic().id(), currentAt, Map.copyOf(positions)));
-        unwritten = new Batch();
-        unwrittenBytes = 0;
+        lease.write(pending, new Checkpoint(source.topic().id(), upToDateAt, Map.copyOf(positions)));
+        pending = new Batch();
+        pendingBytes = 0;
     }
 
     private long remaining() {
@@ -273,9 +273,9 @@ public final class StoreRestoration {
                 .sum();
     }
 
-    private boolean outOfTouch() {
-        Duration age = age(Math.max(currentAt, loadedAt));
-        return age.compareTo(LEAST_PATIENCE) > 0 && age.compareTo(source.topic().deleteRetention()) > 0;
+    private boolean mayHaveMissedTombstones() {
+        Duration age = age(Math.max(upToDateAt, loadedAt));
+        return age.compareTo(MIN_TOMBSTONE_RETENTION) > 0 && age.compareTo(source.topic().deleteRetention()) > 0;
     }
 
     private void failed(Throwable failure) {
@@ -284,15 +284,15 @@ public final class StoreRestoration {
         }
         reading.update(Disposables.disposed());
         boolean unusable = failure instanceof OffsetGoneException
-                || failure instanceof OutOfTouch
+                || failure instanceof MissedTombstonesException
                 || (failure instanceof StoreException store && store.reason() == StoreException.Reason.DAMAGED);
         if (unusable) {
-            lease.condemn();
+            lease.markCorrupted();
         }
         // Tasks read a global table, so it cannot be emptied under them.
         if (unusable && rebuilds++ < MAX_REBUILDS && !(role == Role.GLOBAL && caughtUp.isDone())) {
             LOG.warn("Rebuilding {} from its topic: {}", this, failure.getMessage());
-            lease.withdraw();
+            lease.disableQueries();
             start();
         } else {
             String remedy = unusable ? " Start the application again to rebuild it." : "";
@@ -312,10 +312,10 @@ public final class StoreRestoration {
                 : source.store() + " partition " + source.partitions().get(0).partition();
     }
 
-    private static final class OutOfTouch extends RuntimeException {
+    private static final class MissedTombstonesException extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
-        OutOfTouch() {
+        MissedTombstonesException() {
             super("It fell further behind than delete.retention.ms, and may have missed deletions.");
         }
     }

@@ -46,9 +46,9 @@ import reactor.core.publisher.Mono;
 public final class KafkaEngine implements Engine {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaEngine.class);
 
-    private final LogicalPlan blueprint;
+    private final LogicalPlan logicalPlan;
     private final EngineConfig config;
-    private final TestHooks seams;
+    private final TestHooks hooks;
     private final Lifecycle lifecycle;
     private final InstanceMeters meters;
     private final Sender sender;
@@ -57,16 +57,16 @@ public final class KafkaEngine implements Engine {
     private final Object interruption = new Object();
     private @Nullable Thread starting;
     private volatile @Nullable String address;
-    private volatile @Nullable TaskManager coordinator;
-    private volatile @Nullable Maintenance chores;
+    private volatile @Nullable TaskManager taskManager;
+    private volatile @Nullable Maintenance maintenance;
 
-    public KafkaEngine(LogicalPlan blueprint, Settings settings) {
-        this(blueprint, settings, TestHooks.NONE);
+    public KafkaEngine(LogicalPlan logicalPlan, Settings settings) {
+        this(logicalPlan, settings, TestHooks.NONE);
     }
 
-    KafkaEngine(LogicalPlan blueprint, Settings settings, TestHooks seams) {
-        this.blueprint = blueprint;
-        this.seams = seams;
+    KafkaEngine(LogicalPlan logicalPlan, Settings settings, TestHooks hooks) {
+        this.logicalPlan = logicalPlan;
+        this.hooks = hooks;
         config = EngineConfig.of(settings);
         address = config.applicationServer();
         lifecycle = new Lifecycle(config.clientId());
@@ -110,14 +110,14 @@ public final class KafkaEngine implements Engine {
 
     @Override
     public Health health() {
-        Maintenance now = chores;
+        Maintenance now = maintenance;
         return now == null ? new Health(lifecycle.state(), false, 0, List.of()) : now.health();
     }
 
     @Override
     public void setPaused(boolean paused) {
         lifecycle.setPaused(paused);
-        TaskManager now = coordinator;
+        TaskManager now = taskManager;
         if (now != null) {
             now.refresh();
         }
@@ -179,16 +179,16 @@ public final class KafkaEngine implements Engine {
         StateDirectory directory = keep(StateDirectory.lock(config.stateDir().resolve(config.applicationId())));
         ClusterAdmin admin = ClusterAdmin.connect(config);
         opened.push(admin);
-        Plan plan = blueprint.plan(config.applicationId(), admin.topics());
+        Plan plan = logicalPlan.plan(config.applicationId(), admin.topics());
         admin.prepare(plan);
 
         Stores rocks = keep(Stores.create(config.rocksDbBytes()));
         LocalStores stores =
-                keep(new LocalStores(directory, path -> seams.store().apply(rocks.open(path))));
+                keep(new LocalStores(directory, path -> hooks.store().apply(rocks.open(path))));
         ThreadPools threads = keep(new ThreadPools(config.clientId(), config.threads()));
         Restorer restorer = keep(new Restorer(config, admin, threads, meters, stores, lifecycle::fail));
-        restorer.prepare(plan);
-        restorer.survey(plan);
+        restorer.describeChangelogs(plan);
+        restorer.openLocalStores(plan);
 
         MemoryBudget cache = new MemoryBudget(config.cacheBytes());
         MemoryBudget buffers = new MemoryBudget(config.bufferBytes());
@@ -199,7 +199,7 @@ public final class KafkaEngine implements Engine {
                 threads.timers,
                 config.meters(), // An outage must not reach the error policy as the fault of a record.
                 topic -> Retries.retryWhile(() -> true, () -> admin.partitionCount(topic)));
-        InstanceContext services = new InstanceContext(
+        InstanceContext context = new InstanceContext(
                 config,
                 directory.instanceId(),
                 address,
@@ -211,14 +211,14 @@ public final class KafkaEngine implements Engine {
                 new BrokerLiveness(),
                 environment);
         opened.push(tables);
-        TaskManager member = coordinate(services, plan);
+        TaskManager member = coordinate(context, plan);
         opened.push(member::close);
-        coordinator = member;
-        tables.open(services, member);
+        taskManager = member;
+        tables.open(context, member);
 
-        Maintenance clock = new Maintenance(services, blueprint, member, lifecycle);
-        chores = clock;
-        opened.push(() -> chores = null);
+        Maintenance clock = new Maintenance(context, logicalPlan, member, lifecycle);
+        maintenance = clock;
+        opened.push(() -> maintenance = null);
         meters.gauge("lag", () -> health().lag());
         meters.gauge("stalled", () -> health().stalled() ? 1 : 0);
         meters.gauge("tasks", () -> member.tasks().size());
@@ -231,15 +231,15 @@ public final class KafkaEngine implements Engine {
 
         meters.gauge("rocksdb.bytes", rocks::memoryUsed);
 
-        clock.startWatching();
+        clock.startMonitoring();
         restorer.loadGlobals(plan).get();
         member.join(plan);
-        clock.startTending();
+        clock.startHousekeeping();
     }
 
-    private TaskManager coordinate(InstanceContext services, Plan plan) {
+    private TaskManager coordinate(InstanceContext context, Plan plan) {
         try {
-            return new TaskManager(services, lifecycle, plan, () -> openWriter(services));
+            return new TaskManager(context, lifecycle, plan, () -> openWriter(context));
         } catch (RetriableWriteException e) {
             throw new FluxStreamsException(
                     "Cannot start the producer (" + e.getMessage() + "). Check the producer's settings and that the"
@@ -248,12 +248,12 @@ public final class KafkaEngine implements Engine {
         }
     }
 
-    private TransactionWriter openWriter(InstanceContext services) {
+    private TransactionWriter openWriter(InstanceContext context) {
         Map<String, Object> properties = config.producer();
         if (config.exactlyOnce()) {
-            properties.put("transactional.id", services.transactionalId(services.instanceId()));
+            properties.put("transactional.id", context.transactionalId(context.instanceId()));
         }
-        return seams.writer().apply(KafkaWriter.open(properties, meters.clients()));
+        return hooks.writer().apply(KafkaWriter.open(properties, meters.clients()));
     }
 
     private <T extends AutoCloseable> T keep(T resource) {

@@ -40,25 +40,25 @@ final class KafkaTables implements Tables, AutoCloseable {
     /** The heap for one reader's queues. */
     private static final long READ_BYTES = 4 << 20;
 
-    private record Open(InstanceContext services, TaskManager coordinator) {}
+    private record Open(InstanceContext context, TaskManager taskManager) {}
 
     /** Every read of another instance's partition looks for its owner, so this is worked out once per rebalance. */
-    private record Directory(AssignmentInfo roster, List<Instance> instances) {}
+    private record KnownInstances(AssignmentInfo assignment, List<Instance> instances) {}
 
     private final EngineConfig config;
     private final Set<LogReader> readers = ConcurrentHashMap.newKeySet();
     private final AtomicInteger readerCount = new AtomicInteger();
     private final Sinks.Empty<Void> stopped = Sinks.empty();
     private volatile @Nullable Open open;
-    private volatile @Nullable Directory directory;
+    private volatile @Nullable KnownInstances knownInstances;
     private volatile boolean closed;
 
     KafkaTables(EngineConfig config) {
         this.config = config;
     }
 
-    void open(InstanceContext services, TaskManager coordinator) {
-        open = new Open(services, coordinator);
+    void open(InstanceContext context, TaskManager taskManager) {
+        open = new Open(context, taskManager);
     }
 
     @Override
@@ -69,13 +69,13 @@ final class KafkaTables implements Tables, AutoCloseable {
     @Override
     public @Nullable Plan plan() {
         Open now = open;
-        return now == null ? null : now.coordinator().plan();
+        return now == null ? null : now.taskManager().plan();
     }
 
     @Override
     public @Nullable Replica replica(String table, int partition) {
         Open now = open;
-        LocalStore store = now == null ? null : now.services().stores().find(new StorePartition(table, partition));
+        LocalStore store = now == null ? null : now.context().stores().find(new StorePartition(table, partition));
         return store == null ? null : store.replica();
     }
 
@@ -86,27 +86,27 @@ final class KafkaTables implements Tables, AutoCloseable {
         if (now == null) {
             return List.of();
         }
-        AssignmentInfo roster = now.coordinator().assignment();
-        if (roster == null) {
+        AssignmentInfo assignment = now.taskManager().assignment();
+        if (assignment == null) {
             return List.of(
-                    new Instance(now.services().instanceId(), now.services().address(), true, Map.of(), Map.of()));
+                    new Instance(now.context().instanceId(), now.context().address(), true, Map.of(), Map.of()));
         }
-        Directory known = directory;
-        if (known == null || known.roster() != roster) {
-            known = new Directory(roster, instances(roster, now.coordinator().plan()));
-            directory = known;
+        KnownInstances known = knownInstances;
+        if (known == null || known.assignment() != assignment) {
+            known = new KnownInstances(assignment, instances(assignment, now.taskManager().plan()));
+            knownInstances = known;
         }
         return known.instances();
     }
 
-    private static List<Instance> instances(AssignmentInfo roster, Plan plan) {
+    private static List<Instance> instances(AssignmentInfo assignment, Plan plan) {
         Set<String> tables = plan.tables().stream().map(TableSpec::name).collect(Collectors.toSet());
         List<Instance> instances = new ArrayList<>();
-        for (AssignmentInfo.MemberStores seat : roster.members()) {
+        for (AssignmentInfo.MemberStores seat : assignment.members()) {
             instances.add(new Instance(
                     seat.instance(),
                     seat.address().isEmpty() ? null : seat.address(),
-                    instances.size() == roster.self(),
+                    instances.size() == assignment.self(),
                     byTable(seat.active(), tables),
                     byTable(seat.standby(), tables)));
         }
@@ -118,9 +118,9 @@ final class KafkaTables implements Tables, AutoCloseable {
         // Not on the scheduler: in an outage these calls would take its threads from the reads of local stores.
         return Mono.fromFuture(
                         () -> {
-                            InstanceContext services = services();
+                            InstanceContext context = context();
                             return CompletableFuture.supplyAsync(
-                                    () -> services.admin().describe(topic), services.threads().lookups);
+                                    () -> context.admin().describe(topic), context.threads().lookups);
                         },
                         true)
                 // A pool that is closed drops its work.
@@ -162,7 +162,7 @@ final class KafkaTables implements Tables, AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private synchronized LogReader newReader() {
-        services();
+        context();
         Map<String, Object> properties = config.restoreConsumer();
         properties.put("client.id", config.clientId() + "-reader-" + readerCount.incrementAndGet());
         // Readers come and go, and each would leave its name in the metrics.
@@ -173,12 +173,12 @@ final class KafkaTables implements Tables, AutoCloseable {
         return reader;
     }
 
-    private InstanceContext services() {
+    private InstanceContext context() {
         Open now = open;
         if (now == null || closed) {
             throw notOpen();
         }
-        return now.services();
+        return now.context();
     }
 
     private FluxStreamsException notOpen() {
@@ -186,12 +186,12 @@ final class KafkaTables implements Tables, AutoCloseable {
                 + (closed ? " has stopped." : " has not started. Start it, and try again."));
     }
 
-    private static Map<String, Set<Integer>> byTable(Set<StorePartition> shards, Set<String> tables) {
+    private static Map<String, Set<Integer>> byTable(Set<StorePartition> stores, Set<String> tables) {
         Map<String, Set<Integer>> held = new TreeMap<>();
-        shards.stream()
-                .filter(shard -> tables.contains(shard.store()))
-                .forEach(shard -> held.computeIfAbsent(shard.store(), name -> new TreeSet<>())
-                        .add(shard.partition()));
+        stores.stream()
+                .filter(store -> tables.contains(store.store()))
+                .forEach(store -> held.computeIfAbsent(store.store(), name -> new TreeSet<>())
+                        .add(store.partition()));
         held.replaceAll((name, partitions) -> Collections.unmodifiableSet(partitions));
         return Collections.unmodifiableMap(held);
     }

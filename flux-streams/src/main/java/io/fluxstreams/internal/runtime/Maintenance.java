@@ -28,79 +28,79 @@ import org.slf4j.LoggerFactory;
 /** What a started instance does by the clock. No chore overlaps itself, so each has its fields to itself. */
 final class Maintenance {
     private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
-    private static final Duration REVIEW = Duration.ofSeconds(1);
-    private static final Duration PROBE = Duration.ofSeconds(1);
-    private static final Duration REPORT = Duration.ofSeconds(10);
-    private static final Duration CLEAN = Duration.ofMinutes(1);
-    private static final Duration FIND_MATCHES = Duration.ofSeconds(5);
-    private static final Duration CHECK_TOPICS = Duration.ofSeconds(30);
+    private static final Duration REFRESH_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration LAG_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration LOG_INTERVAL = Duration.ofSeconds(10);
+    private static final Duration CLEANUP_INTERVAL = Duration.ofMinutes(1);
+    private static final Duration PATTERN_CHECK_INTERVAL = Duration.ofSeconds(5);
+    private static final Duration TOPIC_CHECK_INTERVAL = Duration.ofSeconds(30);
 
-    private final InstanceContext services;
-    private final LogicalPlan blueprint;
-    private final TaskManager coordinator;
+    private final InstanceContext context;
+    private final LogicalPlan logicalPlan;
+    private final TaskManager taskManager;
     private final Lifecycle lifecycle;
     private final Map<TopicPartition, Long> purged = new HashMap<>();
     private final Set<String> repartitions;
     private List<StageLayout> layout;
-    private boolean refusedLastTime;
+    private boolean lastReplanFailed;
 
-    Maintenance(InstanceContext services, LogicalPlan blueprint, TaskManager coordinator, Lifecycle lifecycle) {
-        this.services = services;
-        this.blueprint = blueprint;
-        this.coordinator = coordinator;
+    Maintenance(InstanceContext context, LogicalPlan logicalPlan, TaskManager taskManager, Lifecycle lifecycle) {
+        this.context = context;
+        this.logicalPlan = logicalPlan;
+        this.taskManager = taskManager;
         this.lifecycle = lifecycle;
-        repartitions = repartitionsOf(coordinator.plan());
-        layout = StageLayout.of(coordinator.plan());
+        repartitions = repartitionsOf(taskManager.plan());
+        layout = StageLayout.of(taskManager.plan());
     }
 
     /** Starts what is needed while global tables load, too. */
-    void startWatching() {
-        ThreadPools threads = services.threads();
+    void startMonitoring() {
+        ThreadPools threads = context.threads();
         threads.timers.schedulePeriodically(
-                coordinator::refresh, REVIEW.toMillis(), REVIEW.toMillis(), TimeUnit.MILLISECONDS);
-        threads.every(PROBE, "ask the brokers for the lag", this::probe);
-        threads.every(REPORT, "report progress", this::report);
+                taskManager::refresh, REFRESH_INTERVAL.toMillis(), REFRESH_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+        threads.every(LAG_INTERVAL, "ask the brokers for the lag", this::updateLag);
+        threads.every(LOG_INTERVAL, "report progress", this::logProgress);
     }
 
-    void startTending() {
-        ThreadPools threads = services.threads();
-        Duration delay = services.config().stateCleanupDelay();
-        threads.every(services.config().purgeInterval(), "purge repartition topics", this::purge);
+    void startHousekeeping() {
+        ThreadPools threads = context.threads();
+        Duration delay = context.config().stateCleanupDelay();
+        threads.every(context.config().purgeInterval(), "purge repartition topics", this::purgeRepartitionTopics);
         threads.every(
-                delay.compareTo(CLEAN) < 0 ? delay.plus(REVIEW) : CLEAN, "clean the state directory", this::clean);
+                delay.compareTo(CLEANUP_INTERVAL) < 0 ? delay.plus(REFRESH_INTERVAL) : CLEANUP_INTERVAL, "clean the state directory", this::cleanStateDirectory);
         threads.every(topicCheckInterval(), "check the source topics", this::replan);
     }
 
     Health health() {
-        Duration patience = services.config().stallTimeout();
+        Duration stallTimeout = context.config().stallTimeout();
         State state = lifecycle.state();
-        long lag = coordinator.tasks().stream()
+        long lag = taskManager.tasks().stream()
                 .mapToLong(task -> task.lag().records())
                 .sum();
-        boolean cutOff =
-                !services.liveness().isFresh() && services.liveness().silence().compareTo(patience) > 0;
-        boolean stalled = cutOff
-                || coordinator.tasks().stream().anyMatch(task -> task.lag().isStalledFor(patience));
-        return new Health(state, stalled, lag, services.restorer().progress());
+        boolean disconnected =
+                !context.liveness().isFresh() && context.liveness().silence().compareTo(stallTimeout) > 0;
+        boolean stalled = disconnected
+                || taskManager.tasks().stream().anyMatch(task -> task.lag().isStalledFor(stallTimeout));
+        return new Health(state, stalled, lag, context.restorer().progress());
     }
 
-    private void probe() {
+    private void updateLag() {
         Set<TopicPartition> partitions = new HashSet<>();
-        coordinator.tasks().forEach(task -> partitions.addAll(task.inputs()));
+        taskManager.tasks().forEach(task -> partitions.addAll(task.inputs()));
         if (partitions.isEmpty()) {
-            blueprint.sourceTopics().stream().limit(1).forEach(topic -> partitions.add(new TopicPartition(topic, 0)));
+            logicalPlan.sourceTopics().stream().limit(1).forEach(topic -> partitions.add(new TopicPartition(topic, 0)));
         }
         if (partitions.isEmpty()) {
-            services.admin().topics();
+            context.admin().topics();
         } else {
-            Map<TopicPartition, Long> ends = services.admin().endOffsets(partitions, IsolationLevel.READ_COMMITTED);
-            coordinator.tasks().forEach(task -> task.lag().updateEndOffsets(ends));
+            Map<TopicPartition, Long> ends = context.admin().endOffsets(partitions, IsolationLevel.READ_COMMITTED);
+            taskManager.tasks().forEach(task -> task.lag().updateEndOffsets(ends));
         }
-        services.liveness().made();
-        services.restorer().inContact();
+        context.liveness().made();
+        context.restorer().confirmUpToDate();
     }
 
-    private void report() {
+    private void logProgress() {
         Health health = health();
         for (Health.Restore restore : health.restores()) {
             LOG.info(
@@ -115,53 +115,53 @@ final class Maintenance {
                     "No progress, with a lag of {} and the brokers last heard {} s ago. Check the brokers, and any"
                             + " calls or user code that may be stuck.",
                     health.lag(),
-                    services.liveness().silence().toSeconds());
+                    context.liveness().silence().toSeconds());
         }
     }
 
-    private void purge() {
+    private void purgeRepartitionTopics() {
         Map<TopicPartition, Long> offsets = new HashMap<>();
-        coordinator.tasks().forEach(task -> offsets.putAll(task.lag().committedOffsets()));
+        taskManager.tasks().forEach(task -> offsets.putAll(task.lag().committedOffsets()));
         offsets.entrySet()
                 .removeIf(offset -> !repartitions.contains(offset.getKey().topic())
                         || offset.getValue() <= purged.getOrDefault(offset.getKey(), 0L));
         if (!offsets.isEmpty()) {
-            services.admin().purge(offsets);
+            context.admin().purge(offsets);
             purged.putAll(offsets);
         }
     }
 
-    private void clean() {
+    private void cleanStateDirectory() {
         State state = lifecycle.state();
         if (state == State.RUNNING || state == State.PAUSED) {
-            services.stores().clean(services.config().stateCleanupDelay());
+            context.stores().clean(context.config().stateCleanupDelay());
         }
     }
 
     /** Follows topics that come, go or grow. A change that the state cannot follow stops the instance. */
     private void replan() {
-        Map<String, Integer> topics = services.admin().topics();
+        Map<String, Integer> topics = context.admin().topics();
         try {
-            services.restorer().requireGlobalsWhole(topics);
-            Plan next = blueprint.plan(services.config().applicationId(), topics);
+            context.restorer().checkGlobalPartitions(topics);
+            Plan next = logicalPlan.plan(context.config().applicationId(), topics);
             if (!StageLayout.of(next).equals(layout)) {
                 requireSameRepartitions(next);
-                services.admin().prepare(next);
-                services.restorer().prepare(next);
+                context.admin().prepare(next);
+                context.restorer().describeChangelogs(next);
                 LOG.info("The source topics have changed, so the tasks start again under a new plan.");
                 layout = StageLayout.of(next);
-                coordinator.join(next);
+                taskManager.join(next);
             }
-            refusedLastTime = false;
+            lastReplanFailed = false;
         } catch (FluxStreamsException e) {
             if (Retries.isRetriable(e) || lifecycle.stopRequested().isDone()) {
                 throw e;
             }
             // One broker's view may be a moment behind.
-            if (refusedLastTime) {
+            if (lastReplanFailed) {
                 lifecycle.fail(e);
             }
-            refusedLastTime = true;
+            lastReplanFailed = true;
         }
     }
 
@@ -185,10 +185,10 @@ final class Maintenance {
     }
 
     private Duration topicCheckInterval() {
-        Object given = services.config().mainConsumer().get("metadata.max.age.ms");
+        Object given = context.config().mainConsumer().get("metadata.max.age.ms");
         if (given != null && given.toString().matches("\\d{1,18}")) {
             return Duration.ofMillis(Long.parseLong(given.toString()));
         }
-        return blueprint.hasPatterns() ? FIND_MATCHES : CHECK_TOPICS;
+        return logicalPlan.hasPatterns() ? PATTERN_CHECK_INTERVAL : TOPIC_CHECK_INTERVAL;
     }
 }

@@ -24,7 +24,7 @@ import reactor.core.scheduler.Schedulers;
 /**
  * Writes users' records outside any transaction. Callers share one producer, made when it is first needed. Each caller
  * has one run of records on its way at a time, which keeps their order, and is asked for no more while a few
- * megabytes of them are unanswered. The producer gets no record before its topic is known to exist.
+ * megabytes of them are inFlight. The producer gets no record before its topic is known to exist.
  */
 final class Sender implements AutoCloseable {
     private static final int MAX_RECORDS = 4096;
@@ -57,11 +57,11 @@ final class Sender implements AutoCloseable {
 
     Flux<Written> send(Flux<OutputRecord> records) {
         return Flux.defer(() -> {
-            Unanswered unanswered = new Unanswered();
-            return records.concatMap(unanswered::admit, 0)
+            InFlightBytes inFlight = new InFlightBytes();
+            return records.concatMap(inFlight::admit, 0)
                     .bufferTimeout(MAX_RECORDS, LINGER, true)
-                    .concatMap(run -> write(run).doOnNext(places -> unanswered.release(run)), 1)
-                    .concatMapIterable(places -> places, 1);
+                    .concatMap(run -> write(run).doOnNext(written -> inFlight.release(run)), 1)
+                    .concatMapIterable(written -> written, 1);
         });
     }
 
@@ -137,7 +137,7 @@ final class Sender implements AutoCloseable {
     }
 
     /** The bytes that one caller has handed over and the brokers do not have yet. */
-    private static final class Unanswered {
+    private static final class InFlightBytes {
         private final AtomicLong bytes = new AtomicLong();
         private final Sinks.Many<Boolean> released = Sinks.many().replay().latest();
 

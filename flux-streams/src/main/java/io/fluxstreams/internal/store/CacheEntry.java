@@ -22,12 +22,12 @@ public final class CacheEntry<S> extends ByteMap.Entry {
     boolean inFlight;
 
     /** Used since eviction last came by. */
-    boolean recent;
+    boolean referenced;
 
     /** False only if the changelog is known to have no value for the key. */
-    boolean logged;
+    boolean inChangelog;
 
-    /** The last update, while the slot is dirty and only if it had headers. */
+    /** The last update, while the entry is dirty and only if it had headers. */
     @Nullable
     StreamRecord<?, ?> cause;
 

@@ -29,24 +29,24 @@ import org.jspecify.annotations.Nullable;
  * <p>Called on the task's thread only. Key arrays are handed over and must not be changed afterwards.
  */
 public final class CachedStore<S> {
-    private static final int SLOT_OVERHEAD = 112;
+    private static final int ENTRY_OVERHEAD = 112;
 
     private final StoreSpec<S> spec;
     private final ByteStore disk;
     private final String changelog;
     private final TopicCodec<S> codec;
     private final MemoryBudget budget;
-    private final ByteMap<CacheEntry<S>> slots = new ByteMap<>();
+    private final ByteMap<CacheEntry<S>> entries = new ByteMap<>();
     private List<CacheEntry<S>> dirty = new ArrayList<>();
     private List<CacheEntry<S>> inFlight = List.of();
 
-    /** The uncommitted slots in key order. Built only when a scan needs it. */
-    private @Nullable NavigableMap<byte[], CacheEntry<S>> ordered;
+    /** The uncommitted entries in key order. Built only when a scan needs it. */
+    private @Nullable NavigableMap<byte[], CacheEntry<S>> sorted;
 
-    private int orderedDirty;
+    private int sortedDirtyCount;
 
     /** Whether every row is in the cache, so that a miss need not ask the disk. */
-    private boolean complete;
+    private boolean holdsAllRows;
 
     private long weight;
     private long charged;
@@ -59,7 +59,7 @@ public final class CachedStore<S> {
         this.codec = new TopicCodec<>(spec.serde(), changelog);
         this.budget = budget;
         try (Cursor cursor = disk.scan(KeyRange.all())) {
-            complete = cursor.next() == null;
+            holdsAllRows = cursor.next() == null;
         }
         budget.join();
     }
@@ -73,98 +73,98 @@ public final class CachedStore<S> {
         return new TopicCodec<>(serde, changelog);
     }
 
-    /** The key's slot, loaded from disk if need be. */
+    /** The key's entry, loaded from disk if need be. */
     public CacheEntry<S> slot(byte[] key) {
-        CacheEntry<S> slot = slots.get(key);
-        if (slot != null) {
-            slot.recent = true;
-            return slot;
+        CacheEntry<S> entry = entries.get(key);
+        if (entry != null) {
+            entry.referenced = true;
+            return entry;
         }
-        byte[] stored = complete ? null : disk.get(key);
-        slot = new CacheEntry<>(key);
+        byte[] stored = holdsAllRows ? null : disk.get(key);
+        entry = new CacheEntry<>(key);
         if (stored != null) {
-            slot.bytes = RowLayout.value(stored);
-            slot.timestamp = RowLayout.timestamp(stored);
-            slot.logged = true;
+            entry.bytes = RowLayout.value(stored);
+            entry.timestamp = RowLayout.timestamp(stored);
+            entry.inChangelog = true;
         }
-        return admit(slot);
+        return insert(entry);
     }
 
     /** The row's value, for the caller to keep. */
-    public @Nullable S read(CacheEntry<S> slot) {
-        S object = slot.object;
+    public @Nullable S read(CacheEntry<S> entry) {
+        S object = entry.object;
         if (object != null && Immutables.test(object)) {
             return object;
         }
-        byte[] bytes = serialized(slot);
+        byte[] bytes = serialized(entry);
         if (bytes == null) {
             return null;
         }
         S copy = codec.read(bytes.clone());
         if (copy != null && Immutables.test(copy)) {
-            slot.object = copy;
+            entry.object = copy;
         }
         return copy;
     }
 
     /** The cache's own object, to be changed in place or replaced, and then passed to {@link #update}. */
-    public @Nullable S edit(CacheEntry<S> slot) {
-        if (slot.object == null && slot.bytes != null) {
-            slot.object = codec.read(slot.bytes.clone());
+    public @Nullable S edit(CacheEntry<S> entry) {
+        if (entry.object == null && entry.bytes != null) {
+            entry.object = codec.read(entry.bytes.clone());
         }
-        S object = slot.object;
+        S object = entry.object;
         if (object != null && !Immutables.test(object)) {
             // Should the caller fail half-way, the cache and the changelog must still agree.
-            update(slot, object, slot.timestamp);
+            update(entry, object, entry.timestamp);
         }
         return object;
     }
 
     /** Sets a row to an object that nobody else holds, or deletes it. */
-    public void update(CacheEntry<S> slot, @Nullable S value, long timestamp) {
+    public void update(CacheEntry<S> entry, @Nullable S value, long timestamp) {
         if (timestamp < 0) {
             throw new IllegalArgumentException(
                     "Store " + spec.name() + " cannot keep the negative timestamp " + timestamp);
         }
-        slot.object = value;
-        slot.bytes = null;
-        slot.timestamp = timestamp;
-        if (!slot.dirty) {
-            slot.dirty = true;
-            dirty.add(slot);
-            dirtyWeight += slot.weight;
+        entry.object = value;
+        entry.bytes = null;
+        entry.timestamp = timestamp;
+        if (!entry.dirty) {
+            entry.dirty = true;
+            dirty.add(entry);
+            dirtyWeight += entry.weight;
         }
     }
 
     /** Sets a row to a value that the caller may go on using, or deletes it. */
-    public void write(CacheEntry<S> slot, @Nullable S value, long timestamp) {
+    public void write(CacheEntry<S> entry, @Nullable S value, long timestamp) {
         if (value == null || value instanceof Long) {
-            update(slot, value, timestamp);
+            update(entry, value, timestamp);
             return;
         }
         byte[] bytes = codec.write(value);
-        update(slot, Immutables.test(value) ? value : null, timestamp);
-        slot.bytes = bytes;
-        dirtyWeight += reweigh(slot);
+        update(entry, Immutables.test(value) ? value : null, timestamp);
+        entry.bytes = bytes;
+        dirtyWeight += updateWeight(entry);
     }
 
     public @Nullable StoredRow<S> get(byte[] key) {
-        return stored(slot(key));
+        return toRow(slot(key));
     }
 
     /** As {@link #write}, without reading the old row from disk. */
     public void put(byte[] key, @Nullable S value, long timestamp) {
-        CacheEntry<S> slot = slots.get(key);
-        if (slot != null) {
-            write(slot, value, timestamp);
+        CacheEntry<S> entry = entries.get(key);
+        if (entry != null) {
+            write(entry, value, timestamp);
             return;
         }
-        slot = new CacheEntry<>(key);
-        slot.logged = !complete;
-        // Admitted only once written: were the write to fail, an empty slot would hide the row on disk.
-        write(slot, value, timestamp);
-        dirtyWeight += reweigh(slot);
-        admit(slot);
+        entry = new CacheEntry<>(key);
+        entry.inChangelog = !holdsAllRows;
+        // Admitted only once written: were the write to fail, an empty entry would hide the row on disk.
+        write(entry, value, timestamp);
+        dirtyWeight += updateWeight(entry);
+        insert(entry);
     }
 
     /**
@@ -176,23 +176,23 @@ public final class CachedStore<S> {
         Iterator<CacheEntry<S>> changes = uncommitted(range).values().iterator();
         int direction = range.isReversed() ? -1 : 1;
         try (Cursor cursor = disk.scan(range)) {
-            Entry entry = cursor.next();
+            Entry onDisk = cursor.next();
             CacheEntry<S> change = changes.hasNext() ? changes.next() : null;
             while (rows.size() < limit) {
-                if (entry != null
-                        && (change == null || direction * Arrays.compareUnsigned(entry.key(), change.key()) < 0)) {
+                if (onDisk != null
+                        && (change == null || direction * Arrays.compareUnsigned(onDisk.key(), change.key()) < 0)) {
                     rows.add(new StoredRow<>(
-                            entry.key(),
-                            codec.read(RowLayout.value(entry.value())),
-                            RowLayout.timestamp(entry.value())));
-                    entry = cursor.next();
+                            onDisk.key(),
+                            codec.read(RowLayout.value(onDisk.value())),
+                            RowLayout.timestamp(onDisk.value())));
+                    onDisk = cursor.next();
                 } else if (change != null) {
-                    StoredRow<S> row = stored(change);
+                    StoredRow<S> row = toRow(change);
                     if (row != null) {
                         rows.add(row);
                     }
-                    if (entry != null && Arrays.equals(entry.key(), change.key())) {
-                        entry = cursor.next();
+                    if (onDisk != null && Arrays.equals(onDisk.key(), change.key())) {
+                        onDisk = cursor.next();
                     }
                     change = changes.hasNext() ? changes.next() : null;
                 } else {
@@ -203,7 +203,7 @@ public final class CachedStore<S> {
         return rows;
     }
 
-    /** The slots changed in the open epoch, in the order of their first change. */
+    /** The entries changed in the open epoch, in the order of their first change. */
     public List<CacheEntry<S>> changed() {
         return dirty;
     }
@@ -219,44 +219,44 @@ public final class CachedStore<S> {
      */
     public Collection<OutputRecord> seal(int partition, int maxBytes, BiConsumer<byte[], Exception> onFailure) {
         PackedRecords records = new PackedRecords();
-        for (CacheEntry<S> slot : dirty) {
-            slot.dirty = false;
-            slot.cause = null;
-            if (!slot.exists() && !slot.logged) {
+        for (CacheEntry<S> entry : dirty) {
+            entry.dirty = false;
+            entry.cause = null;
+            if (!entry.exists() && !entry.inChangelog) {
                 continue;
             }
             try {
                 OutputRecord record =
-                        new OutputRecord(changelog, partition, slot.timestamp, slot.key(), serialized(slot), null);
+                        new OutputRecord(changelog, partition, entry.timestamp, entry.key(), serialized(entry), null);
                 records.add(record.requireWithin(maxBytes));
-                slot.inFlight = true;
-                slot.logged = slot.exists();
-                reweigh(slot);
-                if (slot.object != null && Immutables.test(slot.object)) {
-                    slot.bytes = null;
+                entry.inFlight = true;
+                entry.inChangelog = entry.exists();
+                updateWeight(entry);
+                if (entry.object != null && Immutables.test(entry.object)) {
+                    entry.bytes = null;
                 }
             } catch (Exception e) {
-                slots.remove(slot);
-                forget(slot);
-                complete = false;
-                onFailure.accept(slot.key(), e);
+                entries.remove(entry);
+                discharge(entry);
+                holdsAllRows = false;
+                onFailure.accept(entry.key(), e);
             }
         }
         inFlight = dirty;
         dirty = new ArrayList<>();
         dirtyWeight = 0;
-        ordered = null;
+        sorted = null;
         return records;
     }
 
     /** Notes that the sealed epoch is on disk. */
     public void committed() {
-        for (CacheEntry<S> slot : inFlight) {
-            slot.inFlight = false;
+        for (CacheEntry<S> entry : inFlight) {
+            entry.inFlight = false;
             // Deleted rows would otherwise fill the cache of a store whose keys come and go.
-            if (!slot.dirty && !slot.exists() && slot.weight > 0) {
-                slots.remove(slot);
-                forget(slot);
+            if (!entry.dirty && !entry.exists() && entry.weight > 0) {
+                entries.remove(entry);
+                discharge(entry);
             }
         }
         inFlight = List.of();
@@ -264,14 +264,14 @@ public final class CachedStore<S> {
 
     /**
      * Evicts while all caches together are over their budget. A store may outgrow its share while others leave theirs
-     * unused, but always keeps a quarter of it. Slots are invalid afterwards.
+     * unused, but always keeps a quarter of it. Entries are invalid afterwards.
      */
     public void trim() {
         settleCharge();
         long target = Math.max(budget.share() / 4, weight - budget.excess());
-        int evictable = slots.size() - dirty.size() - inFlight.size();
-        if (weight > target && evictable > slots.size() / 8) {
-            slots.sweep(this::evict, () -> weight <= target);
+        int evictable = entries.size() - dirty.size() - inFlight.size();
+        if (weight > target && evictable > entries.size() / 8) {
+            entries.sweep(this::evict, () -> weight <= target);
             settleCharge();
         }
     }
@@ -281,31 +281,31 @@ public final class CachedStore<S> {
         budget.leave();
     }
 
-    private boolean evict(CacheEntry<S> slot) {
-        boolean keep = slot.dirty || slot.inFlight || slot.recent;
-        slot.recent = false;
+    private boolean evict(CacheEntry<S> entry) {
+        boolean keep = entry.dirty || entry.inFlight || entry.referenced;
+        entry.referenced = false;
         if (!keep) {
-            forget(slot);
+            discharge(entry);
         }
         return !keep;
     }
 
-    private void forget(CacheEntry<S> slot) {
-        weight -= slot.weight;
-        slot.weight = 0;
-        complete &= !slot.exists();
+    private void discharge(CacheEntry<S> entry) {
+        weight -= entry.weight;
+        entry.weight = 0;
+        holdsAllRows &= !entry.exists();
     }
 
-    private CacheEntry<S> admit(CacheEntry<S> slot) {
-        slots.add(slot);
-        reweigh(slot);
-        return slot;
+    private CacheEntry<S> insert(CacheEntry<S> entry) {
+        entries.add(entry);
+        updateWeight(entry);
+        return entry;
     }
 
     /** Takes an object to be twice the size of its serialized form, and gives the growth. */
-    private int reweigh(CacheEntry<S> slot) {
-        int growth = SLOT_OVERHEAD + slot.key().length + (slot.bytes == null ? 0 : 3 * slot.bytes.length) - slot.weight;
-        slot.weight += growth;
+    private int updateWeight(CacheEntry<S> entry) {
+        int growth = ENTRY_OVERHEAD + entry.key().length + (entry.bytes == null ? 0 : 3 * entry.bytes.length) - entry.weight;
+        entry.weight += growth;
         weight += growth;
         return growth;
     }
@@ -317,32 +317,32 @@ public final class CachedStore<S> {
         }
     }
 
-    private byte @Nullable [] serialized(CacheEntry<S> slot) {
-        if (slot.bytes == null && slot.object != null) {
-            slot.bytes = codec.write(slot.object);
+    private byte @Nullable [] serialized(CacheEntry<S> entry) {
+        if (entry.bytes == null && entry.object != null) {
+            entry.bytes = codec.write(entry.object);
         }
-        return slot.bytes;
+        return entry.bytes;
     }
 
-    private @Nullable StoredRow<S> stored(CacheEntry<S> slot) {
-        S value = read(slot);
-        return value == null ? null : new StoredRow<>(slot.key(), value, slot.timestamp);
+    private @Nullable StoredRow<S> toRow(CacheEntry<S> entry) {
+        S value = read(entry);
+        return value == null ? null : new StoredRow<>(entry.key(), value, entry.timestamp);
     }
 
     private NavigableMap<byte[], CacheEntry<S>> uncommitted(KeyRange range) {
-        NavigableMap<byte[], CacheEntry<S>> index = ordered;
+        NavigableMap<byte[], CacheEntry<S>> index = sorted;
         if (index == null) {
             index = new TreeMap<>(Arrays::compareUnsigned);
-            for (CacheEntry<S> slot : inFlight) {
-                if (slot.inFlight) {
-                    index.put(slot.key(), slot);
+            for (CacheEntry<S> entry : inFlight) {
+                if (entry.inFlight) {
+                    index.put(entry.key(), entry);
                 }
             }
-            ordered = index;
-            orderedDirty = 0;
+            sorted = index;
+            sortedDirtyCount = 0;
         }
-        for (; orderedDirty < dirty.size(); orderedDirty++) {
-            index.put(dirty.get(orderedDirty).key(), dirty.get(orderedDirty));
+        for (; sortedDirtyCount < dirty.size(); sortedDirtyCount++) {
+            index.put(dirty.get(sortedDirtyCount).key(), dirty.get(sortedDirtyCount));
         }
         byte[] from = range.from();
         byte[] to = range.to();
