@@ -18,6 +18,9 @@
     <module>flux-query</module>
     <module>flux-spring-boot-starter</module>
     <module>samples</module>
+    <module>testing/benchmarks</module>
+    <module>testing/faults</module>
+    <module>testing/architecture</module>
   </modules>
 
   <properties>
@@ -87,6 +90,21 @@
       <dependency>
         <groupId>io.fluxstreams</groupId>
         <artifactId>flux-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fluxstreams</groupId>
+        <artifactId>samples</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fluxstreams</groupId>
+        <artifactId>benchmarks</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fluxstreams</groupId>
+        <artifactId>faults</artifactId>
         <version>${project.version}</version>
       </dependency>
       <!-- The last release. The Kafka runtime uses two factories from its internals packages. -->
@@ -197,6 +215,23 @@
               </manifestEntries>
             </archive>
           </configuration>
+        </plugin>
+        <!-- A module that runs with java -jar names this plugin, to get its class path beside the jar. -->
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>copy-dependencies</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>

@@ -1,56 +1,22 @@
 package io.fluxstreams.samples;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.reset.ResetCommand;
-import io.fluxstreams.samples.bench.BenchCommand;
-import io.fluxstreams.samples.faults.FaultsCommand;
+import io.fluxstreams.samples.host.Launcher;
 import io.fluxstreams.samples.orders.OrdersCommand;
-import java.io.BufferedWriter;
-import java.io.OutputStreamWriter;
-import java.io.PrintWriter;
 import java.util.Arrays;
-import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.ScopeType;
-import reactor.core.Exceptions;
 
-/**
- * Runs one command. A command blocks until it is done and releases what it holds in try-with-resources. SIGTERM and
- * Ctrl-C interrupt it, and a {@link FluxStreamsException} becomes one line on standard error and exit status 1.
- */
+/** Chooses a sample by its name. */
 @Command(
         name = "samples/run",
         description = "Samples and benchmarks of Flux Streams.",
-        subcommands = {
-            OrdersCommand.class,
-            WordCount.class,
-            LiveTable.class,
-            PageViews.class,
-            BrokerCommand.class,
-            BenchCommand.class,
-            FaultsCommand.class,
-        })
+        subcommands = {OrdersCommand.class, WordCount.class, LiveTable.class, PageViews.class, BrokerCommand.class})
 public final class Main {
     private static final String RESET = "reset";
-    private static final int STOP_SECONDS = 90;
-
-    private static volatile boolean signalled;
-
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            scope = ScopeType.INHERIT,
-            description = "Show this help.")
-    boolean help;
 
     private Main() {}
 
@@ -60,21 +26,7 @@ public final class Main {
             // The library's own command, which parses its flags and exits by itself.
             ResetCommand.main(Arrays.copyOfRange(args, 1, args.length));
         }
-        CountDownLatch finished = new CountDownLatch(1);
-        Thread main = Thread.currentThread();
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(main, finished), "stop"));
-        int status;
-        try {
-            status = commandLine().execute(withCommand(args));
-        } catch (Error e) {
-            e.printStackTrace();
-            status = ExitCode.SOFTWARE;
-        } finally {
-            finished.countDown();
-        }
-        if (!signalled) {
-            System.exit(status);
-        }
+        Launcher.run(commandLine(), withCommand(args));
     }
 
     /** No argument, or flags alone, mean the flagship sample. */
@@ -88,46 +40,23 @@ public final class Main {
     static CommandLine commandLine() {
         CommandSpec reset = CommandSpec.create();
         reset.usageMessage().description("Deletes a stopped application's state, and rewinds its input.");
-        return new CommandLine(new Main())
-                .addSubcommand(RESET, reset)
-                .setOut(new PrintWriter(new BufferedWriter(new OutputStreamWriter(System.out, UTF_8)), true))
-                .setExpandAtFiles(false)
-                .setCaseInsensitiveEnumValuesAllowed(true)
-                .setUsageHelpWidth(100)
-                .setParameterExceptionHandler((error, args) -> reportUsage(error))
-                .setExecutionExceptionHandler((error, command, parsed) -> reportFailure(error, command.getErr()));
+        return Launcher.commandLine(CommandSpec.forAnnotatedObject(new Main())
+                .addSubcommand("bench", inModule("benchmarks", "Measures Flux Streams against Kafka Streams."))
+                .addSubcommand("faults", inModule("faults", "Kills, freezes and cuts off instances and brokers."))
+                .addSubcommand(RESET, reset));
     }
 
-    private static int reportUsage(ParameterException error) {
-        CommandLine command = error.getCommandLine();
-        command.getErr().println("error: " + error.getMessage());
-        if (command.getParent() == null) {
-            command.usage(command.getErr());
-        } else {
-            command.getErr().println("See " + command.getCommandSpec().qualifiedName() + " --help.");
-        }
-        return ExitCode.USAGE;
-    }
-
-    private static int reportFailure(Exception error, PrintWriter err) {
-        if (Exceptions.unwrap(error) instanceof FluxStreamsException explained) {
-            err.println("error: " + explained.getMessage());
-        } else if (!signalled) {
-            error.printStackTrace(err);
-        }
-        err.flush();
-        return ExitCode.SOFTWARE;
-    }
-
-    private static void stop(Thread main, CountDownLatch finished) {
-        signalled = true;
-        main.interrupt();
-        try {
-            if (!finished.await(STOP_SECONDS, SECONDS)) {
-                System.err.println("error: Still not stopped after " + STOP_SECONDS + " s. Exiting anyway.");
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+    /** Lists a command for which samples/run starts another jar, and tells those who start this jar which one. */
+    private static CommandSpec inModule(String module, String description) {
+        Runnable redirect = () -> {
+            throw new FluxStreamsException(String.format(
+                    "This command has a jar of its own. Use samples/run, or build testing/%1$s and run"
+                            + " java -jar testing/%1$s/target/%1$s.jar with the same flags.",
+                    module));
+        };
+        CommandSpec command = CommandSpec.wrapWithoutInspection(redirect);
+        command.usageMessage().description(description);
+        command.parser().unmatchedArgumentsAllowed(true);
+        return command;
     }
 }

@@ -68,8 +68,12 @@ class BadInputTest {
         assertThat(errorOf("broker", "--port=-1")).contains("--port", "65535");
         assertThat(errorOf("broker", "--partitions=0")).contains("--partitions");
         assertThat(errorOf("table")).contains("--topic");
-        assertThat(errorOf("bench", "--workload=cuont")).contains("cuont", "count, wordcount");
-        assertThat(errorOf("bench", "--pairs=0")).contains("--pairs");
+    }
+
+    @Test
+    void aCommandOfAnotherJarNamesThatJar() {
+        assertThat(errorOf("bench", "--workload", "count")).contains("testing/benchmarks/target/benchmarks.jar");
+        assertThat(errorOf("faults")).contains("testing/faults/target/faults.jar");
     }
 
     private static String errorOf(String... args) {

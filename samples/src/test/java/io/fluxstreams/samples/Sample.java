@@ -2,7 +2,7 @@ package io.fluxstreams.samples;
 
 import static org.awaitility.Awaitility.await;
 
-import io.fluxstreams.samples.host.Jvm;
+import io.fluxstreams.process.Jvm;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-/** What a command needs around its topology: flags, a directory, a broker, other processes and a clean exit. */
+/** What a command needs around its topology: flags, a directory, a broker and a clean exit. */
 @NullMarked
 package io.fluxstreams.samples.host;
 

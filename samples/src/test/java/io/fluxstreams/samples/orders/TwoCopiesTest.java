@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.broker.LocalBroker;
+import io.fluxstreams.process.Jvm;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.Topic;
-import io.fluxstreams.samples.host.Jvm;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,0 +1,27 @@
+package io.fluxstreams.benchmarks;
+
+import java.util.Optional;
+import org.apache.kafka.streams.StreamsBuilder;
+
+/** A job that is also written for Kafka Streams and, where that makes sense, for the bare loop. */
+interface Comparison extends Job {
+    void peer(StreamsBuilder builder, Topics topics);
+
+    default Optional<BareLoop.Logic> bare() {
+        return Optional.empty();
+    }
+
+    /** The size of the first, short run that finds out how fast a side is. */
+    default long probeRecords() {
+        return 200_000;
+    }
+
+    /** The record cache of both engines. */
+    default long cacheBytes() {
+        return 512L << 20;
+    }
+
+    default int peerThreads() {
+        return 2;
+    }
+}

@@ -1,0 +1,51 @@
+package io.fluxstreams.benchmarks;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What the sides of a race run with. */
+final class Tuning {
+    static final List<String> JVM_FLAGS = List.of("-Xmx2g", "-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError");
+
+    /** More than the 392 MiB that Kafka Streams gives four stores by default. */
+    static final long ROCKSDB_BYTES = 512L << 20;
+
+    /** Each one that the engines default differently and that bears on speed is spelt out, so that it is equal. */
+    private static final Map<String, String> CLIENTS = Map.ofEntries(
+            Map.entry("consumer.max.poll.records", "5000"),
+            Map.entry("consumer.fetch.max.wait.ms", "25"),
+            Map.entry("consumer.fetch.max.bytes", String.valueOf(50 << 20)),
+            Map.entry("consumer.receive.buffer.bytes", "-1"),
+            Map.entry("consumer.isolation.level", "read_committed"),
+            Map.entry("consumer.retry.backoff.ms", "20"),
+            Map.entry("producer.batch.size", String.valueOf(256 << 10)),
+            Map.entry("producer.linger.ms", "50"),
+            Map.entry("producer.compression.type", "none"),
+            Map.entry("producer.buffer.memory", String.valueOf(64 << 20)),
+            Map.entry("producer.send.buffer.bytes", "-1"),
+            Map.entry("producer.retry.backoff.ms", "5"));
+
+    private Tuning() {}
+
+    static Map<String, String> settings(Side side, Guarantee guarantee, Comparison job, BenchOptions options) {
+        Map<String, String> settings = new HashMap<>(CLIENTS);
+        settings.put("processing.guarantee", guarantee.toString());
+        settings.put("commit.interval.ms", String.valueOf(options.commitMillis));
+        settings.put("statestore.cache.max.bytes", String.valueOf(job.cacheBytes()));
+        if (side == Side.FLUX) {
+            settings.put("rocksdb.memory.bytes", String.valueOf(ROCKSDB_BYTES));
+            settings.putAll(options.fluxSettings);
+        } else if (side == Side.PEER) {
+            settings.put("num.stream.threads", String.valueOf(job.peerThreads()));
+            settings.put("rocksdb.config.setter", PeerRocksDb.class.getName());
+            // Among other things, a table then needs no changelog besides its own topic.
+            settings.put("topology.optimization", "all");
+            // Long enough for its largest commits, which would otherwise be aborted and done again.
+            settings.put("producer.transaction.timeout.ms", "60000");
+            settings.put("enable.metrics.push", "false");
+            settings.putAll(options.peerSettings);
+        }
+        return settings;
+    }
+}
