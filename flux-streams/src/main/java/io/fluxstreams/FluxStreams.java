@@ -32,7 +32,7 @@ import reactor.core.scheduler.Schedulers;
  */
 public final class FluxStreams {
     static {
-        QueryAccess.lend(FluxStreams.class, app -> new QueryAccess(app.views, app.topology.graph.tables()));
+        QueryAccess.registerAccessor(FluxStreams.class, app -> new QueryAccess(app.views, app.topology.graph.tables()));
     }
 
     private final Topology topology;

@@ -1,8 +1,8 @@
 package io.fluxstreams.query;
 
 import io.fluxstreams.internal.view.EventBatch;
-import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.internal.view.ResumeToken;
+import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.view.TableUnavailableException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -83,41 +83,39 @@ final class ChangeRoutes {
     }
 
     private static Flux<byte[]> chunks(ExposedTable exposed, RowFilter filter, Start start, Grant grant) {
-        Flux<EventBatch> deliveries =
+        Flux<EventBatch> batches =
                 exposed.table.subscribe(filter, start.snapshot(), start.token(), !grant.dependsOnKey());
         if (grant.dependsOnKey()) {
-            deliveries = deliveries.concatMap(
-                    delivery -> exposed.visibleChanges(Flux.fromIterable(delivery.changes()), grant)
+            batches = batches.concatMap(
+                    batch -> exposed.visibleChanges(Flux.fromIterable(batch.changes()), grant)
                             .collectList()
-                            .map(rows -> new EventBatch(delivery.reset(), rows, delivery.ready(), delivery.position())),
+                            .map(rows -> new EventBatch(batch.resetReason(), rows, batch.ready(), batch.resumeToken())),
                     0);
-            deliveries = withoutEchoes(deliveries);
+            batches = withoutEchoes(batches);
         }
-        return deliveries
-                .concatMap(delivery -> chunk(exposed, delivery, start), 0)
+        return batches.concatMap(batch -> chunk(exposed, batch, start), 0)
                 .onErrorComplete(error -> error instanceof TableUnavailableException gone
                         && gone.reason() == TableUnavailableException.Reason.STOPPED)
                 .onErrorResume(error -> Mono.just(EventText.failure(error)));
     }
 
-    private static Mono<byte[]> chunk(ExposedTable exposed, EventBatch delivery, Start start) {
-        Mono<byte[]> chunk = Mono.fromSupplier(() -> delivery.encodedAs(
+    private static Mono<byte[]> chunk(ExposedTable exposed, EventBatch batch, Start start) {
+        Mono<byte[]> chunk = Mono.fromSupplier(() -> batch.encodedAs(
                 exposed.eventEncoder,
-                () -> EventText.chunk(delivery, exposed.eventEncoder, start.idOfReset(delivery.reset()))));
+                () -> EventText.chunk(batch, exposed.eventEncoder, start.idOfReset(batch.resetReason()))));
         // Not offLoop: this runs for every chunk of every client, and concatMap calls a bare supplier directly.
         return Schedulers.isInNonBlockingThread() ? chunk.subscribeOn(Schedulers.boundedElastic()) : chunk;
     }
 
     /** Keeps changes that a client may not see from each reaching it as a progress event. One in 4 seconds does. */
-    private static Flux<EventBatch> withoutEchoes(Flux<EventBatch> deliveries) {
+    private static Flux<EventBatch> withoutEchoes(Flux<EventBatch> batches) {
         return Flux.defer(() -> {
             long[] lastSent = {System.nanoTime()};
-            return deliveries
-                    .filter(delivery -> delivery.reset() != null
-                            || delivery.ready()
-                            || !delivery.changes().isEmpty()
+            return batches.filter(batch -> batch.resetReason() != null
+                            || batch.ready()
+                            || !batch.changes().isEmpty()
                             || System.nanoTime() - lastSent[0] > 4_000_000_000L)
-                    .doOnNext(delivery -> lastSent[0] = System.nanoTime());
+                    .doOnNext(batch -> lastSent[0] = System.nanoTime());
         });
     }
 }

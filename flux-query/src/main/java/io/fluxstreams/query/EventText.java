@@ -2,8 +2,8 @@ package io.fluxstreams.query;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.fluxstreams.internal.view.SerializedRow;
 import io.fluxstreams.internal.view.EventBatch;
+import io.fluxstreams.internal.view.SerializedRow;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,18 +34,18 @@ final class EventText {
     }
 
     /** Encodes a delivery. A reset gets {@code resetId}, and the last event gets the delivery's token. */
-    static byte[] chunk(EventBatch delivery, Function<SerializedRow, byte[]> encoder, String resetId) {
-        List<byte[]> events = new ArrayList<>(delivery.changes().size() + 1);
-        if (delivery.reset() != null) {
-            events.add(join(fields("reset", resetData(delivery.reset())), id(resetId)));
+    static byte[] chunk(EventBatch batch, Function<SerializedRow, byte[]> encoder, String resetId) {
+        List<byte[]> events = new ArrayList<>(batch.changes().size() + 1);
+        if (batch.resetReason() != null) {
+            events.add(join(fields("reset", resetData(batch.resetReason())), id(resetId)));
         }
-        for (SerializedRow change : delivery.changes()) {
+        for (SerializedRow change : batch.changes()) {
             events.add(change.encodedBy(encoder));
         }
-        if (delivery.ready() || events.isEmpty()) {
-            events.add(delivery.ready() ? READY : PROGRESS);
+        if (batch.ready() || events.isEmpty()) {
+            events.add(batch.ready() ? READY : PROGRESS);
         }
-        byte[] id = delivery.position() == null ? NO_ID : id(delivery.position().token());
+        byte[] id = batch.resumeToken() == null ? NO_ID : id(batch.resumeToken().encode());
         int length = id.length;
         for (byte[] event : events) {
             length += event.length + 1;

@@ -3,13 +3,13 @@ package io.fluxstreams.query;
 import static io.fluxstreams.query.Problem.badRequest;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
-import io.fluxstreams.internal.view.SerializedRow;
+import io.fluxstreams.internal.view.LogThrottle;
 import io.fluxstreams.internal.view.RowCodec;
 import io.fluxstreams.internal.view.RowFilter;
+import io.fluxstreams.internal.view.SerializedRow;
 import io.fluxstreams.internal.view.SerializedTable;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -22,7 +22,6 @@ import reactor.core.scheduler.Schedulers;
 final class ExposedTable {
     private static final Logger LOG = LoggerFactory.getLogger(ExposedTable.class);
     private static final int CONCURRENT_KEY_TESTS = 16;
-    private static final long WARNING_SPACING_MS = 10_000;
 
     /** Stands in for a row whose key cannot be read, and so cannot be tested against a grant. */
     private static final SerializedRow UNTESTED = new SerializedRow(new byte[0], null, 0, SerializedRow.NO_OFFSET);
@@ -36,7 +35,7 @@ final class ExposedTable {
     private final KeyParser keys;
     private final Json json;
     private final int maxKeys;
-    private final AtomicLong nextWarning = new AtomicLong();
+    private final LogThrottle warnings = new LogThrottle();
 
     ExposedTable(SerializedTable table, Json json, QueryOptions.Values options) {
         this.table = table;
@@ -55,13 +54,13 @@ final class ExposedTable {
 
     /** The rows that a request asks for. Fails with 403 if it names a key that it may not see. */
     Mono<RowFilter> select(List<String> named, Target target, Grant grant) {
-        return offLoop(() -> terms(named, target))
-                .delayUntil(terms -> Flux.fromIterable(terms.keys() == null ? List.of() : terms.keys())
+        return offLoop(() -> criteria(named, target))
+                .delayUntil(criteria -> Flux.fromIterable(criteria.keys() == null ? List.of() : criteria.keys())
                         .flatMap(grant::allows, CONCURRENT_KEY_TESTS)
                         .filter(allowed -> !allowed)
                         .concatMap(refused -> Mono.error(
                                 new Problem(403, "You may not read that key of table '" + table.name() + "'."))))
-                .flatMap(terms -> offLoop(() -> codec.filter(terms)))
+                .flatMap(criteria -> offLoop(() -> codec.filter(criteria)))
                 .onErrorMap(ClassCastException.class, keys::explain);
     }
 
@@ -87,7 +86,8 @@ final class ExposedTable {
         });
     }
 
-    private static Flux<SerializedRow> visible(Flux<SerializedRow> rows, Grant grant, Function<SerializedRow, Mono<SerializedRow>> test) {
+    private static Flux<SerializedRow> visible(
+            Flux<SerializedRow> rows, Grant grant, Function<SerializedRow, Mono<SerializedRow>> test) {
         return grant.dependsOnKey()
                 ? rows.flatMapSequential(
                         row -> offLoop(() -> test.apply(row)).flatMap(verdict -> verdict), CONCURRENT_KEY_TESTS, 1)
@@ -126,9 +126,7 @@ final class ExposedTable {
 
     /** Throws if the failure may pass, so that the client comes back for the row. */
     private void noteUnreadable(RuntimeException failure) {
-        long now = System.currentTimeMillis();
-        long due = nextWarning.get();
-        if (now >= due && nextWarning.compareAndSet(due, now + WARNING_SPACING_MS)) {
+        if (warnings.tryAcquire()) {
             LOG.warn("Subscribers of table '{}' cannot be sent a row", table.name(), failure);
         }
         if (Problem.mayPass(failure)) {
@@ -136,23 +134,23 @@ final class ExposedTable {
         }
     }
 
-    private SelectionCriteria terms(List<String> named, Target target) {
+    private SelectionCriteria criteria(List<String> named, Target target) {
         if (named.size() > maxKeys) {
             throw badRequest("A request may name " + maxKeys + " keys, and this one names " + named.size()
                     + ". Use a prefix, or several requests.");
         }
         String prefix = target.text("prefix");
-        SelectionCriteria terms = new SelectionCriteria(
+        SelectionCriteria criteria = new SelectionCriteria(
                 named.isEmpty() ? null : named.stream().map(keys::parse).toList(),
                 prefix == null ? null : keys.parsePrefix(prefix),
                 bound(target.text("from")),
                 bound(target.text("to")),
                 target.time("since"),
                 target.time("until"));
-        if (!codec.windowed() && (terms.since() != null || terms.until() != null)) {
+        if (!codec.windowed() && criteria.hasWindowBounds()) {
             throw badRequest("Table '" + table.name() + "' has no windows. Leave out since and until.");
         }
-        return terms;
+        return criteria;
     }
 
     private @Nullable Object bound(@Nullable String text) {

@@ -1,6 +1,7 @@
 package io.fluxstreams.query;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.view.LogThrottle;
 import io.fluxstreams.internal.view.Page;
 import io.fluxstreams.internal.view.PeerTransport;
 import io.fluxstreams.status.Instance;
@@ -12,7 +13,6 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,14 +27,13 @@ import tools.jackson.core.JacksonException;
 final class PeerClient implements PeerTransport, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PeerClient.class);
     private static final Duration TIMEOUT = Duration.ofSeconds(4);
-    private static final long WARNING_SPACING_MS = 10_000;
 
     private final PeerKeys keys;
     private final String scheme;
     private final String basePath;
     private final ConnectionProvider connections;
     private final HttpClient http;
-    private final AtomicLong nextWarning = new AtomicLong();
+    private final LogThrottle warnings = new LogThrottle();
 
     PeerClient(PeerKeys keys, QueryOptions.Values options) {
         SslContext tls = options.peerTls ? tls(options.peerTrust) : null;
@@ -101,9 +100,7 @@ final class PeerClient implements PeerTransport, AutoCloseable {
                 ? where + ", which " + error.getMessage()
                 : where + ", which could not be asked (" + error + ").";
         boolean misconfigured = error instanceof Refusal refusal ? refusal.lasting : error instanceof SSLException;
-        long now = System.currentTimeMillis();
-        long due = nextWarning.get();
-        if (misconfigured && now >= due && nextWarning.compareAndSet(due, now + WARNING_SPACING_MS)) {
+        if (misconfigured && warnings.tryAcquire()) {
             LOG.warn("{}", message);
         }
         return new TableUnavailableException(Reason.NOT_READY, message, error);

@@ -37,13 +37,13 @@ final class PeerKeys {
     private final Map<String, Mono<Key>> byTable = new HashMap<>();
     private final boolean configured;
 
-    PeerKeys(QueryAccess served, @Nullable String secret) {
+    PeerKeys(QueryAccess access, @Nullable String secret) {
         configured = secret != null;
-        for (TableSpec<?, ?, ?> spec : served.tables()) {
+        for (TableSpec<?, ?, ?> spec : access.tables()) {
             if (spec.kind() != TableSpec.Kind.GLOBAL) {
                 Mono<String> text = secret != null
                         ? Mono.just(secret)
-                        : served.views().table(spec).topicId().map(Object::toString);
+                        : access.views().table(spec).topicId().map(Object::toString);
                 byTable.put(
                         spec.name(),
                         text.map(known -> new Key(spec.name(), known))

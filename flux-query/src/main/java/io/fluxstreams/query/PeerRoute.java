@@ -39,7 +39,7 @@ final class PeerRoute {
                 .filter(key -> key.sealed(signature))
                 .flatMap(key -> body(request)
                         .filter(body -> key.signedRequest(signature, body))
-                        .flatMap(body -> views.readHere(decode(table, body)))
+                        .flatMap(body -> views.readLocal(decode(table, body)))
                         .map(PeerWire::encode)
                         .map(page -> QueryResponse.of(200, "application/octet-stream", page)
                                 .with(PeerKeys.HEADER, key.signAnswer(signature, page))))

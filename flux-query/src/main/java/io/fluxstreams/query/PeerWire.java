@@ -2,9 +2,9 @@ package io.fluxstreams.query;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.store.Checkpoint;
-import io.fluxstreams.internal.view.SerializedRow;
-import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.internal.view.Page;
+import io.fluxstreams.internal.view.RowFilter;
+import io.fluxstreams.internal.view.SerializedRow;
 import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.state.KeyRange;
 import io.netty.buffer.ByteBuf;
@@ -100,7 +100,8 @@ final class PeerWire {
         byte[] last = read(in);
         List<SerializedRow> rows = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
-            rows.add(new SerializedRow(Objects.requireNonNull(read(in)), read(in), in.readLong(), SerializedRow.NO_OFFSET));
+            rows.add(new SerializedRow(
+                    Objects.requireNonNull(read(in)), read(in), in.readLong(), SerializedRow.NO_OFFSET));
         }
         return new Page(rows, last, new Checkpoint(topicId, caughtUpAt, offsets), stale);
     }

@@ -1,8 +1,8 @@
 package io.fluxstreams.query;
 
 import io.fluxstreams.FluxStreams;
-import io.fluxstreams.internal.view.ResumeToken;
 import io.fluxstreams.internal.view.QueryAccess;
+import io.fluxstreams.internal.view.ResumeToken;
 import io.fluxstreams.view.TableView;
 import io.fluxstreams.view.Watch;
 import io.micrometer.core.instrument.Gauge;
@@ -29,17 +29,17 @@ public final class QueryHandler implements AutoCloseable {
     private final Runnable removeGauge;
 
     private QueryHandler(FluxStreams app, QueryOptions options) {
-        QueryAccess served = QueryAccess.of(app);
+        QueryAccess access = QueryAccess.of(app);
         MeterRegistry meters = app.meterRegistry();
         QueryOptions.Values values = options.values;
-        PeerKeys keys = new PeerKeys(served, values.peerSecret);
+        PeerKeys keys = new PeerKeys(access, values.peerSecret);
         json = new Json(values.mapper);
         cors = new Cors(values.origins);
         changes = new ChangeRoutes(values.maxSubscribers);
-        routes = new Routes(app, values, json, changes, new PeerRoute(served.views(), keys));
+        routes = new Routes(app, values, json, changes, new PeerRoute(access.views(), keys));
         peers = new PeerClient(keys, values);
-        served.views().limit(values.memory, values.readers);
-        attachment = served.views().attach(peers);
+        access.views().limit(values.memory, values.readers);
+        attachment = access.views().attach(peers);
         Gauge gauge = Gauge.builder("flux.query.subscribers", changes, ChangeRoutes::subscribers)
                 .tag("application", app.settings().applicationId())
                 .description("Open event streams")

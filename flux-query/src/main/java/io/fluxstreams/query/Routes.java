@@ -35,9 +35,9 @@ final class Routes {
     private final QueryResponse browser = BrowserPage.load();
 
     Routes(FluxStreams app, QueryOptions.Values options, Json json, ChangeRoutes changes, PeerRoute peers) {
-        QueryAccess served = QueryAccess.of(app);
+        QueryAccess access = QueryAccess.of(app);
         List<String> names =
-                served.tables().stream().map(TableSpec::name).sorted().toList();
+                access.tables().stream().map(TableSpec::name).sorted().toList();
         Stream.concat(options.exposed.stream(), options.keyTypes.keySet().stream())
                 .filter(name -> !names.contains(name))
                 .findFirst()
@@ -45,9 +45,9 @@ final class Routes {
                     throw new FluxStreamsException("The query options name the table '" + name
                             + "', which the topology does not have. Its tables are " + names + ".");
                 });
-        for (TableSpec<?, ?, ?> spec : served.tables()) {
+        for (TableSpec<?, ?, ?> spec : access.tables()) {
             if (options.exposeAll || options.exposed.contains(spec.name())) {
-                exposed.put(spec.name(), new ExposedTable(served.views().table(spec), json, options));
+                exposed.put(spec.name(), new ExposedTable(access.views().table(spec), json, options));
             }
         }
         this.app = app;

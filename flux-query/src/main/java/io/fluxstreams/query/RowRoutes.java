@@ -2,8 +2,8 @@ package io.fluxstreams.query;
 
 import static io.fluxstreams.query.ExposedTable.offLoop;
 
-import io.fluxstreams.internal.view.SerializedRow;
 import io.fluxstreams.internal.view.RowFilter;
+import io.fluxstreams.internal.view.SerializedRow;
 import io.fluxstreams.internal.view.SerializedTable;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
@@ -35,9 +35,9 @@ final class RowRoutes {
         if (exposed.table.codec().windowed()) {
             return scan(exposed, List.of(key), target, grant);
         }
-        SerializedTable.ReadOptions reading = reading(target);
+        SerializedTable.ReadOptions readOptions = readOptions(target);
         return exposed.select(List.of(key), new Target(target.path(), Map.of()), grant)
-                .flatMap(filter -> exposed.table.get(filter, reading))
+                .flatMap(filter -> exposed.table.get(filter, readOptions))
                 .flatMap(found -> offLoop(() -> {
                     byte[] row = found.row() == null ? null : exposed.row(found.row(), found.stale());
                     if (row != null) {
@@ -50,7 +50,7 @@ final class RowRoutes {
 
     Mono<QueryResponse> scan(ExposedTable exposed, List<String> keys, Target target, Grant grant) {
         SerializedTable table = exposed.table;
-        SerializedTable.ReadOptions reading = reading(target);
+        SerializedTable.ReadOptions readOptions = readOptions(target);
         int limit = target.count("limit", DEFAULT_LIMIT, MAX_LIMIT);
         String cursor = target.text("cursor");
         byte[] after = cursor == null ? null : PageCursor.decode(table.name(), cursor);
@@ -60,24 +60,25 @@ final class RowRoutes {
                     && filter.keys() != null
                     && filter.keys().size() == 1;
             if (oneRow) {
-                return gather(exposed, table.get(filter, reading).flux(), grant, new Gathered(limit, bytes -> true))
+                return gather(exposed, table.get(filter, readOptions).flux(), grant, new Gathered(limit, bytes -> true))
                         .map(json -> QueryResponse.json(200, json));
             }
             return memory.answer(share -> gather(
                     exposed,
-                    table.scan(filter, grant.dependsOnKey() ? MAX_LIMIT : limit + 1, reading),
+                    table.scan(filter, grant.dependsOnKey() ? MAX_LIMIT : limit + 1, readOptions),
                     grant,
                     new Gathered(limit, bytes -> share.covers(SerializedTable.SCAN_BYTES + COPIES * bytes))));
         });
     }
 
-    private static Mono<byte[]> gather(ExposedTable exposed, Flux<SerializedTable.ReadResult> found, Grant grant, Gathered page) {
+    private static Mono<byte[]> gather(
+            ExposedTable exposed, Flux<SerializedTable.ReadResult> found, Grant grant, Gathered page) {
         return exposed.visible(found.doOnNext(page::note).mapNotNull(SerializedTable.ReadResult::row), grant)
                 .takeWhile(page::add)
                 .then(offLoop(() -> page.json(exposed)));
     }
 
-    private SerializedTable.ReadOptions reading(Target target) {
+    private SerializedTable.ReadOptions readOptions(Target target) {
         return new SerializedTable.ReadOptions(target.flag("stale", false), deadline);
     }
 
@@ -104,10 +105,10 @@ final class RowRoutes {
         boolean add(SerializedRow row) {
             more = rows.size() == limit
                     || bytes >= MAX_PAGE_BYTES
-                    || (!fits.test(bytes + row.weight()) && !rows.isEmpty());
+                    || (!fits.test(bytes + row.estimatedBytes()) && !rows.isEmpty());
             if (!more) {
                 rows.add(row);
-                bytes += row.weight();
+                bytes += row.estimatedBytes();
             }
             return !more;
         }

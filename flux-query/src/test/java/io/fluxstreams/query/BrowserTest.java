@@ -261,6 +261,6 @@ class BrowserTest {
     }
 
     private static void eventually(Runnable assertion) {
-        await().atMost(Chromium.PATIENCE).pollDelay(Duration.ZERO).untilAsserted(assertion::run);
+        await().atMost(Chromium.HEARTBEAT_INTERVAL).pollDelay(Duration.ZERO).untilAsserted(assertion::run);
     }
 }

@@ -23,7 +23,7 @@ import tools.jackson.databind.JsonNode;
 
 /** The installed Chromium, headless, driven through chromedriver's WebDriver calls on loopback. */
 final class Chromium implements AutoCloseable {
-    static final Duration PATIENCE = Duration.ofSeconds(90);
+    static final Duration HEARTBEAT_INTERVAL = Duration.ofSeconds(90);
 
     private static final Pattern STARTED = Pattern.compile("started successfully on port (\\d+)");
 
@@ -41,8 +41,8 @@ final class Chromium implements AutoCloseable {
         command.environment().put("XDG_CACHE_HOME", dir.toString());
         driver = command.redirectErrorStream(true).redirectOutput(log.toFile()).start();
         try {
-            Matcher started =
-                    await().atMost(PATIENCE).until(() -> STARTED.matcher(Files.readString(log)), Matcher::find);
+            Matcher started = await().atMost(HEARTBEAT_INTERVAL)
+                    .until(() -> STARTED.matcher(Files.readString(log)), Matcher::find);
             address = "http://127.0.0.1:" + started.group(1) + "/session";
             Map<String, Object> wanted = Map.of(
                     "goog:chromeOptions", Map.of("binary", browser.toString(), "args", flags(dir)),
@@ -116,7 +116,7 @@ final class Chromium implements AutoCloseable {
     private JsonNode send(HttpRequest.Builder request) {
         try {
             HttpResponse<String> response =
-                    http.send(request.timeout(PATIENCE).build(), HttpResponse.BodyHandlers.ofString());
+                    http.send(request.timeout(HEARTBEAT_INTERVAL).build(), HttpResponse.BodyHandlers.ofString());
             if (response.statusCode() != 200) {
                 throw new IllegalStateException("chromedriver answered " + response.body());
             }

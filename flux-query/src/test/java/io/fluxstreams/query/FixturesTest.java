@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.internal.store.Checkpoint;
-import io.fluxstreams.internal.view.SerializedRow;
-import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.internal.view.Page;
+import io.fluxstreams.internal.view.RowFilter;
+import io.fluxstreams.internal.view.SerializedRow;
 import io.fluxstreams.state.KeyRange;
 import java.io.IOException;
 import java.nio.file.Files;

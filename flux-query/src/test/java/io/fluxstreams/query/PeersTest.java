@@ -3,9 +3,9 @@ package io.fluxstreams.query;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.internal.view.Page;
 import io.fluxstreams.internal.view.QueryAccess;
+import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.TableUnavailableException;

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Selection<K> {
     static {
-        SelectionCriteria.lend(Selection.class, selection -> selection.terms);
+        SelectionCriteria.registerAccessor(Selection.class, selection -> selection.terms);
     }
 
     private final SelectionCriteria terms;

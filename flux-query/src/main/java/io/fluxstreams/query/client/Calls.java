@@ -1,6 +1,7 @@
 package io.fluxstreams.query.client;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.view.Reads;
 import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableUnavailableException.Reason;
 import java.io.IOException;
@@ -9,7 +10,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -67,21 +67,17 @@ final class Calls {
     }
 
     Mono<JsonNode> get(String route, Duration deadline) {
-        return Mono.defer(() -> {
-            AtomicReference<@Nullable Throwable> last = new AtomicReference<>();
-            return call(
-                            http.responseTimeout(QUERY_SILENCE),
-                            route,
-                            "application/json",
-                            body -> body.aggregate()
-                                    .asByteArray()
-                                    .map(JSON::readTree)
-                                    .flux())
-                    .single()
-                    .doOnError(last::set)
-                    .retryWhen(again(new AtomicInteger()))
-                    .timeout(deadline, Mono.error(() -> unavailable(deadline, last.get())));
-        });
+        Mono<JsonNode> read = call(
+                        http.responseTimeout(QUERY_SILENCE),
+                        route,
+                        "application/json",
+                        body -> body.aggregate()
+                                .asByteArray()
+                                .map(JSON::readTree)
+                                .flux())
+                .single();
+        return Mono.defer(() ->
+                Reads.retryUntil(deadline, read, again(new AtomicInteger()), last -> unavailable(deadline, last)));
     }
 
     /** Opens an event stream once. It fails when it ends, since a subscription never should. */

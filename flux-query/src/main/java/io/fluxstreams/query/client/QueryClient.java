@@ -2,6 +2,7 @@ package io.fluxstreams.query.client;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fluxstreams.internal.view.SerializedTable.ReadOptions;
 import io.fluxstreams.view.TableView;
 import io.fluxstreams.window.Windowed;
 import java.net.URI;
@@ -75,7 +76,7 @@ public final class QueryClient {
     }
 
     private <K, V> TableView<K, V> view(RowFormat<K, V> format) {
-        return new RemoteView<>(new Calls(addresses, http, format.table()), format, false, DEADLINE);
+        return new RemoteView<>(new Calls(addresses, http, format.table()), format, new ReadOptions(false, DEADLINE));
     }
 
     private static String base(URI address) {

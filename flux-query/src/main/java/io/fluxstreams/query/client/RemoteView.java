@@ -3,6 +3,7 @@ package io.fluxstreams.query.client;
 import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
+import io.fluxstreams.internal.view.SerializedTable.ReadOptions;
 import io.fluxstreams.view.Location;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.Selection;
@@ -22,8 +23,7 @@ import reactor.core.publisher.SynchronousSink;
 import tools.jackson.databind.JsonNode;
 
 /** A table on the far side of the HTTP contract. */
-record RemoteView<K, V>(Calls calls, RowFormat<K, V> format, boolean stale, Duration deadline)
-        implements TableView<K, V> {
+record RemoteView<K, V>(Calls calls, RowFormat<K, V> format, ReadOptions options) implements TableView<K, V> {
     private static final int PAGE_ROWS = 1_000;
 
     @Override
@@ -44,19 +44,19 @@ record RemoteView<K, V>(Calls calls, RowFormat<K, V> format, boolean stale, Dura
 
     @Override
     public Flux<Row<K, V>> scan(Selection<K> selection) {
-        SelectionCriteria terms = SelectionCriteria.of(selection);
-        return Flux.defer(() -> format.selectsNothing(terms) ? Flux.empty() : rows(format.query(terms)));
+        SelectionCriteria criteria = SelectionCriteria.of(selection);
+        return Flux.defer(() -> format.selectsNothing(criteria) ? Flux.empty() : rows(format.query(criteria)));
     }
 
     @Override
     public Flux<TableEvent<K, V>> subscribe(Watch<K> watch) {
-        SelectionCriteria terms = SelectionCriteria.of(watch.selection());
-        if (format.selectsNothing(terms)) {
+        SelectionCriteria criteria = SelectionCriteria.of(watch.selection());
+        if (format.selectsNothing(criteria)) {
             return Flux.<TableEvent<K, V>>just(new TableEvent.Reset<>("initial"), new TableEvent.Ready<>())
                     .concatWith(Flux.never());
         }
         return Flux.defer(() -> {
-            String route = "changes?" + format.query(terms) + "snapshot=" + watch.snapshot();
+            String route = "changes?" + format.query(criteria) + "snapshot=" + watch.snapshot();
             AtomicReference<String> token = new AtomicReference<>(watch.token());
             AtomicInteger failures = new AtomicInteger();
             Flux<EventParser.Event> connection = Flux.defer(() -> {
@@ -82,28 +82,25 @@ record RemoteView<K, V>(Calls calls, RowFormat<K, V> format, boolean stale, Dura
     @Override
     public Mono<Location> locate(K key) {
         Object bare = requireNonNull(key, "key") instanceof Windowed<?> windowed ? windowed.key() : key;
-        return calls.get("location?" + format.parameter("key", bare), deadline)
+        return calls.get("location?" + format.parameter("key", bare), options.deadline())
                 .map(json -> Calls.JSON.treeToValue(json, Location.class));
     }
 
     @Override
     public TableView<K, V> allowingStale() {
-        return new RemoteView<>(calls, format, true, deadline);
+        return new RemoteView<>(calls, format, new ReadOptions(true, options.deadline()));
     }
 
     @Override
-    public TableView<K, V> withDeadline(Duration other) {
-        if (other.isNegative() || other.isZero()) {
-            throw new IllegalArgumentException("A deadline must be positive, not " + other + ".");
-        }
-        return new RemoteView<>(calls, format, stale, other);
+    public TableView<K, V> withDeadline(Duration deadline) {
+        return new RemoteView<>(calls, format, new ReadOptions(options.stale(), deadline));
     }
 
     private Flux<Row<K, V>> rows(String query) {
-        String route = "rows?" + query + "limit=" + PAGE_ROWS + "&stale=" + stale + "&cursor=";
+        String route = "rows?" + query + "limit=" + PAGE_ROWS + "&stale=" + options.stale() + "&cursor=";
         return Flux.defer(() -> {
             AtomicReference<@Nullable String> cursor = new AtomicReference<>("");
-            return Mono.defer(() -> calls.get(route + cursor.get(), deadline))
+            return Mono.defer(() -> calls.get(route + cursor.get(), options.deadline()))
                     .flatMapMany(page -> {
                         cursor.set(page.path("next").stringValue(null));
                         boolean fromStandby = page.path("stale").asBoolean(false);

@@ -8,7 +8,6 @@ import io.fluxstreams.view.Row;
 import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
 import java.net.URLEncoder;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,21 +23,21 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
     }
 
     /** Whether a selection is empty in a way that a URL cannot say, since there an empty term is an open one. */
-    boolean selectsNothing(SelectionCriteria terms) {
-        return (terms.keys() != null && terms.keys().isEmpty()) || "".equals(terms.to());
+    boolean selectsNothing(SelectionCriteria criteria) {
+        return (criteria.keys() != null && criteria.keys().isEmpty()) || "".equals(criteria.to());
     }
 
     /** The parameters of a selection, each followed by an ampersand. */
-    String query(SelectionCriteria terms) {
+    String query(SelectionCriteria criteria) {
         List<String> parameters = new ArrayList<>();
-        for (Object key : terms.keys() == null ? List.of() : terms.keys()) {
+        for (Object key : criteria.keys() == null ? List.of() : criteria.keys()) {
             parameters.add(parameter("key", key));
         }
-        parameters.add(parameter("prefix", terms.prefix()));
-        parameters.add(parameter("from", terms.from()));
-        parameters.add(parameter("to", terms.to()));
-        parameters.add(parameter("since", millis(terms.since())));
-        parameters.add(parameter("until", millis(terms.until())));
+        parameters.add(parameter("prefix", criteria.prefix()));
+        parameters.add(parameter("from", criteria.from()));
+        parameters.add(parameter("to", criteria.to()));
+        parameters.add(parameter("since", criteria.since() == null ? null : Long.toString(criteria.sinceMillis())));
+        parameters.add(parameter("until", criteria.until() == null ? null : Long.toString(criteria.untilMillis())));
         return String.join("", parameters);
     }
 
@@ -75,14 +74,6 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
                         new Window(
                                 window.path("start").asLong(),
                                 window.path("end").asLong()));
-    }
-
-    private static @Nullable String millis(@Nullable Instant time) {
-        if (time == null) {
-            return null;
-        }
-        Instant last = Instant.ofEpochMilli(Long.MAX_VALUE);
-        return Long.toString(time.isBefore(Instant.EPOCH) ? 0 : (time.isAfter(last) ? last : time).toEpochMilli());
     }
 
     private <T> T read(JsonNode json, Class<T> type) {

@@ -1,6 +1,6 @@
 /**
- * The inside of a {@code Selection}, for the views and for {@code flux-query}. Not API. It depends on nothing, so that
- * the public type and all its readers can depend on it.
+ * The criteria of a {@code Selection}, for the views and {@code flux-query} to read. Not API. This package depends on
+ * no other, so both the public type and its readers can depend on it.
  */
 @NullMarked
 package io.fluxstreams.internal.selection;

@@ -1,4 +1,4 @@
 package io.fluxstreams.internal.view;
 
-/** Bytes that subscribers share, and the identity of whatever decided their format. */
+/** Encoded bytes that subscribers share. They are reused only for the same {@code format} object. */
 record CachedEncoding(Object format, byte[] bytes) {}

@@ -2,7 +2,7 @@ package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.store.WindowKeys;
-import io.fluxstreams.internal.view.ChangelogTopic.Extent;
+import io.fluxstreams.internal.view.ChangelogTopic.LogOffsets;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,227 +21,231 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 
 /**
- * The one reader of a changelog's end that an instance's subscribers share. It is open while it has followers. All its
- * state, and theirs, is touched only by tasks of one serial executor: "the tail's thread".
+ * Tails a changelog with one reader, which all of this instance's subscribers to the table share. The reader is open
+ * while there are subscribers. All state, the subscribers' included, is confined to one serial executor.
  */
 final class ChangelogTailer {
-    /** The tail opens no further behind than this many offsets, since later followers would have to wait for it. */
-    private static final long MAX_OPENING_LAG = 50_000;
+    /** A subscriber further behind than this does not open the reader, since later ones would have to wait for it. */
+    private static final long MAX_START_LAG = 50_000;
 
-    /** It opens this many offsets early, so that a crowd that reconnects from about one place needs no other reader. */
-    private static final long LOOK_BACK = 4_096;
+    /** The reader starts this many offsets early, so that clients that reconnect from nearby positions can share it. */
+    private static final long REWIND_OFFSETS = 4_096;
 
-    private static final int BATCHES_AHEAD = 16;
+    private static final int PREFETCH_BATCHES = 16;
 
     /**
-     * Where the tail stood at a moment.
+     * The tailer's position at one moment.
      *
      * @param ends the offset after the last change, by partition
-     * @param read the reader's position, which lies past transaction markers
+     * @param read the consumer's position, which is also past any transaction markers
      * @param asOf as in {@link ResumeToken}
      */
-    record Mark(long[] ends, long[] read, long asOf) {
-        /** The time until the tail has first reached the changelog's end. */
+    record Position(long[] ends, long[] read, long asOf) {
+        /** The value of {@code asOf} until the tailer first reaches the changelog's end. */
         static final long UNKNOWN = -1;
     }
 
     private final ChangelogTopic changelog;
     private final boolean windowed;
-    private final SubscriptionBudget allowance;
-    private final Executor thread;
+    private final SubscriptionBudget budget;
+    private final Executor executor;
     private @Nullable Session session;
 
-    ChangelogTailer(ChangelogTopic changelog, boolean windowed, SubscriptionBudget allowance, Executor thread) {
+    ChangelogTailer(ChangelogTopic changelog, boolean windowed, SubscriptionBudget budget, Executor executor) {
         this.changelog = changelog;
         this.windowed = windowed;
-        this.allowance = allowance;
-        this.thread = thread;
+        this.budget = budget;
+        this.executor = executor;
     }
 
-    /** Delivers changes for as long as the bookmark is within the tail's reach, which may be not at all. */
-    Flux<EventBatch> follow(SubscriberOffsets bookmark, Extent extent, boolean mayShare) {
-        return Flux.create(sink -> thread.execute(() -> join(new TailSubscriber(bookmark, sink, mayShare), extent)));
+    /** Emits changes while the buffers cover the position. Completes when they do not, which may be at once. */
+    Flux<EventBatch> follow(SubscriberPosition position, LogOffsets log, boolean mayShare) {
+        return Flux.create(sink -> executor.execute(() -> attach(new TailSubscriber(position, sink, mayShare), log)));
     }
 
-    static boolean reachBack(List<RecentChanges> histories, long[] offsets) {
+    static boolean canServe(List<RecentChanges> buffers, long[] offsets) {
         for (int partition = 0; partition < offsets.length; partition++) {
-            if (offsets[partition] < histories.get(partition).floor()) {
+            if (offsets[partition] < buffers.get(partition).startOffset()) {
                 return false;
             }
         }
         return true;
     }
 
-    private void join(TailSubscriber follower, Extent extent) {
-        long[] offsets = follower.bookmark.offsets;
-        if (session == null && extent.lag(offsets) <= MAX_OPENING_LAG) {
-            session = new Session(extent, offsets);
+    private void attach(TailSubscriber subscriber, LogOffsets log) {
+        long[] offsets = subscriber.position.offsets;
+        if (session == null && log.lag(offsets) <= MAX_START_LAG) {
+            session = new Session(log, offsets);
             session.open();
         }
-        Session joined = session;
-        if (joined == null
-                || !extent.isOf(joined.topic, joined.histories.size())
-                || !reachBack(joined.histories, offsets)) {
-            follower.sink.complete();
+        Session current = session;
+        if (current == null
+                || !log.isSameTopic(current.topic, current.buffers.size())
+                || !canServe(current.buffers, offsets)) {
+            subscriber.sink.complete();
             return;
         }
-        joined.add(follower);
-        follower.sink.onDispose(() -> thread.execute(() -> joined.remove(follower)));
-        follower.sink.onRequest(requested -> thread.execute(() -> joined.serve(follower)));
+        current.add(subscriber);
+        subscriber.sink.onDispose(() -> executor.execute(() -> current.remove(subscriber)));
+        subscriber.sink.onRequest(requested -> executor.execute(() -> current.serve(subscriber)));
     }
 
-    /** The tail from one opening to its close. */
+    /** The state from opening the reader until closing it. */
     private final class Session {
         private final long topic;
-        private final List<RecentChanges> histories = new ArrayList<>();
-        private final Set<TailSubscriber> followers = new LinkedHashSet<>();
+        private final List<RecentChanges> buffers = new ArrayList<>();
+        private final Set<TailSubscriber> subscribers = new LinkedHashSet<>();
         private final Disposable.Composite resources = Disposables.composite();
 
-        /** Woken by every batch. The others are woken through {@link #byKey}. */
-        private final Set<TailSubscriber> broad = new LinkedHashSet<>();
+        /** Woken by every fetched batch. Subscribers to listed keys leave this set once they are ready. */
+        private final Set<TailSubscriber> wokenByAnyChange = new LinkedHashSet<>();
 
-        private final Map<ByteBuffer, Set<TailSubscriber>> byKey = new HashMap<>();
-        private final SharedBatchCache shared = new SharedBatchCache(allowance);
-        private Mark head;
+        private final Map<ByteBuffer, Set<TailSubscriber>> wokenByKey = new HashMap<>();
+        private final SharedBatchCache batchCache = new SharedBatchCache(budget);
+        private Position head;
 
-        /** Ends that the brokers reported and that have not been read to yet. Reaching them renews tokens. */
-        private @Nullable Extent goal;
+        /**
+         * End offsets that the reader has yet to reach. Reaching them advances asOf, which keeps tokens from expiring.
+         */
+        private @Nullable LogOffsets pendingEnds;
 
-        Session(Extent extent, long[] offsets) {
+        Session(LogOffsets log, long[] offsets) {
             long[] starts = new long[offsets.length];
             for (int partition = 0; partition < offsets.length; partition++) {
-                long early = offsets[partition] - LOOK_BACK / offsets.length;
-                starts[partition] = Math.max(extent.starts()[partition], early);
-                histories.add(new RecentChanges(starts[partition]));
+                long early = offsets[partition] - REWIND_OFFSETS / offsets.length;
+                starts[partition] = Math.max(log.starts()[partition], early);
+                buffers.add(new RecentChanges(starts[partition]));
             }
-            topic = extent.topic();
-            head = new Mark(starts, starts, Mark.UNKNOWN);
-            goal = extent;
+            topic = log.topic();
+            head = new Position(starts, starts, Position.UNKNOWN);
+            pendingEnds = log;
         }
 
         void open() {
-            allowance.tails.incrementAndGet();
+            budget.tailers.incrementAndGet();
             Reader reader = new Reader();
             resources.add(reader);
             changelog.read(head.read()).subscribe(reader);
-            resources.add(Flux.interval(ChangelogTopic.PATIENCE)
-                    .doOnNext(tick -> whileOpen(this::tick))
+            resources.add(Flux.interval(ChangelogTopic.HEARTBEAT_INTERVAL)
+                    .doOnNext(tick -> runIfOpen(this::heartbeat))
                     .onBackpressureDrop()
                     .flatMap(tick -> changelog.describe().onErrorComplete(), 1)
-                    .subscribe(extent -> whileOpen(() -> described(extent))));
+                    .subscribe(log -> runIfOpen(() -> onLogOffsets(log))));
         }
 
-        void add(TailSubscriber follower) {
-            followers.add(follower);
-            broad.add(follower);
-            for (ByteBuffer key : keys(follower)) {
-                byKey.computeIfAbsent(key, absent -> new LinkedHashSet<>()).add(follower);
+        void add(TailSubscriber subscriber) {
+            subscribers.add(subscriber);
+            wokenByAnyChange.add(subscriber);
+            for (ByteBuffer key : keys(subscriber)) {
+                wokenByKey.computeIfAbsent(key, absent -> new LinkedHashSet<>()).add(subscriber);
             }
         }
 
-        void remove(TailSubscriber follower) {
-            if (!followers.remove(follower)) {
+        void remove(TailSubscriber subscriber) {
+            if (!subscribers.remove(subscriber)) {
                 return;
             }
-            broad.remove(follower);
-            for (ByteBuffer key : keys(follower)) {
-                byKey.computeIfPresent(key, (same, set) -> set.remove(follower) && set.isEmpty() ? null : set);
+            wokenByAnyChange.remove(subscriber);
+            for (ByteBuffer key : keys(subscriber)) {
+                wokenByKey.computeIfPresent(key, (same, set) -> set.remove(subscriber) && set.isEmpty() ? null : set);
             }
-            if (followers.isEmpty()) {
+            if (subscribers.isEmpty()) {
                 close(FluxSink::complete);
             }
         }
 
-        void serve(TailSubscriber follower) {
-            if (!followers.contains(follower)) {
+        void serve(TailSubscriber subscriber) {
+            if (!subscribers.contains(subscriber)) {
                 return;
             }
-            if (!follower.read(histories, head, shared, allowance.deliveryBytes())) {
-                dismiss(follower);
-            } else if (follower.bookmark.filter.keys() != null && follower.bookmark.readyAt == null) {
-                broad.remove(follower);
+            if (!subscriber.read(buffers, head, batchCache, budget.batchBytes())) {
+                evict(subscriber);
+            } else if (subscriber.position.filter.keys() != null && subscriber.position.readyAt == null) {
+                wokenByAnyChange.remove(subscriber);
             }
         }
 
-        private void append(RecordBatch batch) {
-            int partition = batch.partition().partition();
-            List<SerializedRow> changes = ChangelogTopic.changes(batch);
-            wake(broad);
-            for (int i = 0; i < changes.size() && !byKey.isEmpty(); i++) {
+        private void append(RecordBatch fetched) {
+            int partition = fetched.partition().partition();
+            List<SerializedRow> changes = ChangelogTopic.changes(fetched);
+            wake(wokenByAnyChange);
+            for (int i = 0; i < changes.size() && !wokenByKey.isEmpty(); i++) {
                 byte[] key = changes.get(i).key();
-                wake(byKey.getOrDefault(ByteBuffer.wrap(windowed ? WindowKeys.key(key) : key), Set.of()));
+                wake(wokenByKey.getOrDefault(ByteBuffer.wrap(windowed ? WindowKeys.key(key) : key), Set.of()));
             }
-            RecentChanges history = histories.get(partition);
-            long floor = history.floor();
-            history.append(changes, allowance.historyBytes() / histories.size());
+            RecentChanges buffer = buffers.get(partition);
+            long startOffset = buffer.startOffset();
+            buffer.append(changes, budget.recentChangesBytes() / buffers.size());
             long[] ends = head.ends().clone();
             long[] read = head.read().clone();
-            ends[partition] = history.end();
-            read[partition] = batch.position();
-            head = new Mark(ends, read, head.asOf());
-            renew();
-            if (history.floor() > floor) {
-                dismissLeftBehind();
+            ends[partition] = buffer.end();
+            read[partition] = fetched.position();
+            head = new Position(ends, read, head.asOf());
+            advanceAsOf();
+            if (buffer.startOffset() > startOffset) {
+                evictLagging();
             }
         }
 
-        /** They must catch up by themselves when they read again, so the tail does not stay open for them. */
-        private void dismissLeftBehind() {
-            for (TailSubscriber follower : List.copyOf(followers)) {
-                if (follower.isLeftBehind(histories)) {
-                    dismiss(follower);
+        /**
+         * Evicts subscribers that are behind the buffers. They need a catch-up reader, so must not keep this one open.
+         */
+        private void evictLagging() {
+            for (TailSubscriber subscriber : List.copyOf(subscribers)) {
+                if (subscriber.hasFallenBehind(buffers)) {
+                    evict(subscriber);
                 }
             }
         }
 
-        private void dismiss(TailSubscriber follower) {
-            remove(follower);
-            follower.sink.complete();
+        private void evict(TailSubscriber subscriber) {
+            remove(subscriber);
+            subscriber.sink.complete();
         }
 
-        private void wake(Set<TailSubscriber> concerned) {
-            for (TailSubscriber follower : concerned) {
-                if (follower.wake(head)) {
-                    thread.execute(() -> serve(follower));
+        private void wake(Set<TailSubscriber> affected) {
+            for (TailSubscriber subscriber : affected) {
+                if (subscriber.wake(head)) {
+                    executor.execute(() -> serve(subscriber));
                 }
             }
         }
 
-        private void tick() {
-            for (TailSubscriber follower : List.copyOf(followers)) {
-                follower.tick();
-                serve(follower);
+        private void heartbeat() {
+            for (TailSubscriber subscriber : List.copyOf(subscribers)) {
+                subscriber.heartbeat();
+                serve(subscriber);
             }
         }
 
-        private void described(Extent extent) {
-            if (!extent.isOf(topic, histories.size())) {
+        private void onLogOffsets(LogOffsets log) {
+            if (!log.isSameTopic(topic, buffers.size())) {
                 close(FluxSink::complete);
-            } else if (goal == null) {
-                goal = extent;
+            } else if (pendingEnds == null) {
+                pendingEnds = log;
             }
-            renew();
+            advanceAsOf();
         }
 
-        private void renew() {
-            if (goal != null && ChangelogTopic.reached(head.read(), goal.ends())) {
-                head = new Mark(head.ends(), head.read(), goal.time());
-                goal = null;
+        private void advanceAsOf() {
+            if (pendingEnds != null && ChangelogTopic.reached(head.read(), pendingEnds.ends())) {
+                head = new Position(head.ends(), head.read(), pendingEnds.time());
+                pendingEnds = null;
             }
         }
 
-        private void close(Consumer<FluxSink<EventBatch>> farewell) {
+        private void close(Consumer<FluxSink<EventBatch>> terminate) {
             session = null;
-            allowance.tails.decrementAndGet();
+            budget.tailers.decrementAndGet();
             resources.dispose();
-            shared.clear();
-            List<TailSubscriber> left = List.copyOf(followers);
-            followers.clear();
-            left.forEach(follower -> farewell.accept(follower.sink));
+            batchCache.clear();
+            List<TailSubscriber> remaining = List.copyOf(subscribers);
+            subscribers.clear();
+            remaining.forEach(subscriber -> terminate.accept(subscriber.sink));
         }
 
-        private void whileOpen(Runnable task) {
-            thread.execute(() -> {
+        private void runIfOpen(Runnable task) {
+            executor.execute(() -> {
                 try {
                     if (session == this) {
                         task.run();
@@ -252,8 +256,8 @@ final class ChangelogTailer {
             });
         }
 
-        private List<ByteBuffer> keys(TailSubscriber follower) {
-            List<byte[]> keys = follower.bookmark.filter.keys();
+        private List<ByteBuffer> keys(TailSubscriber subscriber) {
+            List<byte[]> keys = subscriber.position.filter.keys();
             return keys == null
                     ? List.of()
                     : keys.stream().map(ByteBuffer::wrap).toList();
@@ -262,20 +266,20 @@ final class ChangelogTailer {
         private final class Reader extends BaseSubscriber<RecordBatch> {
             @Override
             protected void hookOnSubscribe(Subscription subscription) {
-                request(BATCHES_AHEAD);
+                request(PREFETCH_BATCHES);
             }
 
             @Override
-            protected void hookOnNext(RecordBatch batch) {
-                whileOpen(() -> {
-                    append(batch);
+            protected void hookOnNext(RecordBatch fetched) {
+                runIfOpen(() -> {
+                    append(fetched);
                     request(1);
                 });
             }
 
             @Override
             protected void hookOnError(Throwable error) {
-                whileOpen(() -> close(sink -> sink.error(error)));
+                runIfOpen(() -> close(sink -> sink.error(error)));
             }
 
             @Override

@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,15 +22,15 @@ import reactor.core.scheduler.Schedulers;
 /** A table's changelog, as subscriptions see it. Thread-safe. */
 final class ChangelogTopic {
     /** The longest that any step of a subscription waits before it sends a heartbeat. */
-    static final Duration PATIENCE = Duration.ofSeconds(5);
+    static final Duration HEARTBEAT_INTERVAL = Duration.ofSeconds(5);
 
     /**
-     * The changelog at a moment.
+     * The changelog's start and end offsets at one moment.
      *
-     * @param topic the digest of its id
-     * @param time when it was asked for, so whatever lies beyond the ends was committed later
+     * @param topic the digest of the topic's id
+     * @param time when the offsets were requested. Any record beyond the ends was committed after this
      */
-    record Extent(TopicInfo info, long topic, long time, long[] starts, long[] ends) {
+    record LogOffsets(TopicInfo info, long topic, long time, long[] starts, long[] ends) {
         /** How many offsets lie between these and the ends. */
         long lag(long[] offsets) {
             long lag = 0;
@@ -41,22 +40,21 @@ final class ChangelogTopic {
             return lag;
         }
 
-        boolean isOf(long otherTopic, int partitions) {
+        boolean isSameTopic(long otherTopic, int partitions) {
             return topic == otherTopic && ends.length == partitions;
         }
     }
 
     private static final Logger LOG = LoggerFactory.getLogger(ChangelogTopic.class);
-    private static final long REPORT_SPACING_MS = 10_000;
 
-    private final AtomicLong nextReport = new AtomicLong();
+    private final LogThrottle warnings = new LogThrottle();
     private final Tables tables;
     private final String topic;
 
-    /** Completes when the request that is out has ended. It holds no result, or each would keep all before it alive. */
-    private Mono<Void> running = Mono.empty();
+    /** Completes when the request in flight ends. It has no value, or each request would retain all earlier results. */
+    private Mono<Void> inFlight = Mono.empty();
 
-    private @Nullable Mono<Extent> next;
+    private @Nullable Mono<LogOffsets> next;
 
     ChangelogTopic(Tables tables, String topic) {
         this.tables = tables;
@@ -67,10 +65,10 @@ final class ChangelogTopic {
         return Schedulers.parallel().now(TimeUnit.MILLISECONDS);
     }
 
-    /** Whether each offset is at or beyond its mark. */
-    static boolean reached(long[] offsets, long[] marks) {
+    /** Whether every offset has reached its target. */
+    static boolean reached(long[] offsets, long[] targets) {
         for (int partition = 0; partition < offsets.length; partition++) {
-            if (offsets[partition] < marks[partition]) {
+            if (offsets[partition] < targets[partition]) {
                 return false;
             }
         }
@@ -81,9 +79,12 @@ final class ChangelogTopic {
         return topic;
     }
 
-    /** Asks the brokers afresh. All who ask while one request is out share the next, so a crowd costs two. */
-    Mono<Extent> describe() {
-        return Mono.defer(this::join);
+    /**
+     * Fetches fresh offsets. Callers that arrive while a request is in flight share the next request, so any number of
+     * simultaneous callers costs two.
+     */
+    Mono<LogOffsets> describe() {
+        return Mono.defer(this::nextRequest);
     }
 
     Flux<RecordBatch> read(long[] offsets) {
@@ -95,18 +96,16 @@ final class ChangelogTopic {
     }
 
     /** Logs a failure that will be retried. Thousands of subscribers can meet the same one, so most are left out. */
-    void report(Throwable error) {
-        long now = now();
-        long due = nextReport.get();
-        if (now >= due && nextReport.compareAndSet(due, now + REPORT_SPACING_MS)) {
+    void logRetry(Throwable error) {
+        if (warnings.tryAcquire()) {
             LOG.warn("Subscriptions to {} will try again after: {}", topic, error.toString());
         }
     }
 
     /** The changes in a batch. Only a global table's topic can have records without a key, which are not rows. */
-    static List<SerializedRow> changes(RecordBatch batch) {
-        List<SerializedRow> changes = new ArrayList<>(batch.records().size());
-        for (InputRecord record : batch.records()) {
+    static List<SerializedRow> changes(RecordBatch fetched) {
+        List<SerializedRow> changes = new ArrayList<>(fetched.records().size());
+        for (InputRecord record : fetched.records()) {
             if (record.key() != null) {
                 changes.add(new SerializedRow(record.key(), record.value(), record.timestamp(), record.offset()));
             }
@@ -114,24 +113,28 @@ final class ChangelogTopic {
         return changes;
     }
 
-    private synchronized Mono<Extent> join() {
+    private synchronized Mono<LogOffsets> nextRequest() {
         if (next == null) {
-            next = running.then(Mono.defer(this::begin)).cache();
+            next = inFlight.then(Mono.defer(this::sendRequest)).cache();
         }
         return next;
     }
 
-    private Mono<Extent> begin() {
+    private Mono<LogOffsets> sendRequest() {
         Sinks.Empty<Void> ended = Sinks.empty();
         synchronized (this) {
-            running = ended.asMono();
+            inFlight = ended.asMono();
             next = null;
         }
         long time = now();
         return Mono.defer(() -> tables.describe(topic))
-                .timeout(PATIENCE.multipliedBy(6))
-                .map(info -> new Extent(
-                        info, ResumeToken.digest(info.id()), time, array(info.startOffsets()), array(info.endOffsets())))
+                .timeout(HEARTBEAT_INTERVAL.multipliedBy(6))
+                .map(info -> new LogOffsets(
+                        info,
+                        ResumeToken.digest(info.id()),
+                        time,
+                        array(info.startOffsets()),
+                        array(info.endOffsets())))
                 .doFinally(signal -> ended.tryEmitEmpty());
     }
 

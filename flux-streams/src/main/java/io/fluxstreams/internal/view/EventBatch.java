@@ -6,38 +6,42 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of a subscription's events: a reset, changes and the news that it is ready, in that order. With none of them, it
- * only tells of progress. Several subscribers may be given the same one, and then share its encoding.
+ * Consecutive events of a subscription: an optional reset, then changes, then an optional ready event. A batch with
+ * none of these only reports progress. Subscribers that share a batch also share its encoding.
  */
 public final class EventBatch {
     static final EventBatch HEARTBEAT = new EventBatch(null, List.of(), false, null);
 
-    private final @Nullable String reset;
+    private final @Nullable String resetReason;
     private final List<SerializedRow> changes;
     private final boolean ready;
-    private final @Nullable ResumeToken position;
-    private final @Nullable Sharing sharing;
+    private final @Nullable ResumeToken resumeToken;
+    private final @Nullable SharedState sharing;
 
-    public EventBatch(@Nullable String reset, List<SerializedRow> changes, boolean ready, @Nullable ResumeToken position) {
-        this(reset, changes, ready, position, null);
+    public EventBatch(
+            @Nullable String resetReason,
+            List<SerializedRow> changes,
+            boolean ready,
+            @Nullable ResumeToken resumeToken) {
+        this(resetReason, changes, ready, resumeToken, null);
     }
 
     private EventBatch(
-            @Nullable String reset,
+            @Nullable String resetReason,
             List<SerializedRow> changes,
             boolean ready,
-            @Nullable ResumeToken position,
-            @Nullable Sharing sharing) {
-        this.reset = reset;
+            @Nullable ResumeToken resumeToken,
+            @Nullable SharedState sharing) {
+        this.resetReason = resetReason;
         this.changes = changes;
         this.ready = ready;
-        this.position = position;
+        this.resumeToken = resumeToken;
         this.sharing = sharing;
     }
 
     /** Why a snapshot begins, if one does. */
-    public @Nullable String reset() {
-        return reset;
+    public @Nullable String resetReason() {
+        return resetReason;
     }
 
     public List<SerializedRow> changes() {
@@ -48,54 +52,54 @@ public final class EventBatch {
         return ready;
     }
 
-    /** Where the subscriber stands afterwards; null within a snapshot. */
-    public @Nullable ResumeToken position() {
-        return position;
+    /** The position after this batch; null during a snapshot. */
+    public @Nullable ResumeToken resumeToken() {
+        return resumeToken;
     }
 
-    /** Encodes this, unless it is shared and the last to do so named the same format. */
+    /** Returns the encoded batch. A shared batch caches the result for the format that was used last. */
     public byte[] encodedAs(Object format, Supplier<byte[]> encoder) {
         if (sharing == null) {
             return encoder.get();
         }
-        CachedEncoding known = sharing.encoding;
-        if (known == null || known.format() != format) {
-            known = new CachedEncoding(format, encoder.get());
-            sharing.encoding = known;
+        CachedEncoding cached = sharing.encoding;
+        if (cached == null || cached.format() != format) {
+            cached = new CachedEncoding(format, encoder.get());
+            sharing.encoding = cached;
         }
-        return known.bytes();
+        return cached.bytes();
     }
 
-    /** The same events, charged once to the allowance for as long as anybody holds them. */
-    EventBatch sharedWithin(SubscriptionBudget allowance) {
-        long weight = 0;
+    /** Returns a reference-counted copy, which is charged to the budget once for as long as anyone retains it. */
+    EventBatch toShared(SubscriptionBudget budget) {
+        long estimatedBytes = 0;
         for (SerializedRow change : changes) {
-            weight += change.weight();
+            estimatedBytes += change.estimatedBytes();
         }
-        return new EventBatch(reset, changes, ready, position, new Sharing(allowance, weight));
+        return new EventBatch(resetReason, changes, ready, resumeToken, new SharedState(budget, estimatedBytes));
     }
 
-    void hold() {
-        if (sharing != null && sharing.holders.getAndIncrement() == 0) {
-            sharing.allowance.chargeShared(sharing.weight);
+    void retain() {
+        if (sharing != null && sharing.references.getAndIncrement() == 0) {
+            sharing.budget.chargeShared(sharing.estimatedBytes);
         }
     }
 
     void release() {
-        if (sharing != null && sharing.holders.decrementAndGet() == 0) {
-            sharing.allowance.chargeShared(-sharing.weight);
+        if (sharing != null && sharing.references.decrementAndGet() == 0) {
+            sharing.budget.chargeShared(-sharing.estimatedBytes);
         }
     }
 
-    private static final class Sharing {
-        final SubscriptionBudget allowance;
-        final long weight;
-        final AtomicInteger holders = new AtomicInteger();
+    private static final class SharedState {
+        final SubscriptionBudget budget;
+        final long estimatedBytes;
+        final AtomicInteger references = new AtomicInteger();
         volatile @Nullable CachedEncoding encoding;
 
-        Sharing(SubscriptionBudget allowance, long weight) {
-            this.allowance = allowance;
-            this.weight = weight;
+        SharedState(SubscriptionBudget budget, long estimatedBytes) {
+            this.budget = budget;
+            this.estimatedBytes = estimatedBytes;
         }
     }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param stale whether a standby gave it
  */
 public record Page(List<SerializedRow> rows, byte @Nullable [] last, Checkpoint checkpoint, boolean stale) {
-    /** Ends a page whose rows mostly fall outside the selected windows, so that no read takes long. */
+    /** Bounds the time of a read when most rows fall outside the selected windows. */
     private static final int MAX_EXAMINED = 50_000;
 
     /**
@@ -55,7 +55,7 @@ public record Page(List<SerializedRow> rows, byte @Nullable [] last, Checkpoint 
 
         void read(Snapshot snapshot, KeyRange range) {
             byte[] first = RowFilter.start(range);
-            if (range.equals(RowFilter.only(first))) {
+            if (range.equals(RowFilter.singleKey(first))) {
                 byte[] stored = snapshot.get(first);
                 if (stored != null) {
                     add(first, stored);
@@ -70,10 +70,11 @@ public record Page(List<SerializedRow> rows, byte @Nullable [] last, Checkpoint 
         }
 
         private void add(byte[] key, byte[] stored) {
-            if (request.filter().inTime(key)) {
-                SerializedRow row = new SerializedRow(key, RowLayout.value(stored), RowLayout.timestamp(stored), SerializedRow.NO_OFFSET);
+            if (request.filter().matchesWindow(key)) {
+                SerializedRow row = new SerializedRow(
+                        key, RowLayout.value(stored), RowLayout.timestamp(stored), SerializedRow.NO_OFFSET);
                 rows.add(row);
-                bytes += row.weight();
+                bytes += row.estimatedBytes();
             }
             if (++examined >= MAX_EXAMINED || rows.size() >= request.maxRows() || bytes >= request.maxBytes()) {
                 last = key;

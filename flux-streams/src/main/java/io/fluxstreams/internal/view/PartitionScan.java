@@ -4,43 +4,41 @@ import java.util.Arrays;
 import java.util.function.Function;
 import reactor.core.publisher.Flux;
 
-/** Where a reader stands in one partition. One step at a time touches it. */
+/** A scan of one partition, a page at a time. Pages never overlap, so there are no locks. */
 final class PartitionScan {
-    private RowFilter rest;
-    private byte[] first = {};
+    private RowFilter remaining;
+    private byte[] startKey = {};
     private boolean more = true;
 
     private PartitionScan(RowFilter filter) {
-        rest = filter;
+        remaining = filter;
     }
 
-    /** Repeats a step until it has passed the last page. Each begins only once something is requested of it. */
-    static <T> Flux<T> read(RowFilter filter, Function<PartitionScan, Flux<T>> step) {
+    /** Calls {@code readPage} until it has advanced past the last page. Each call waits for demand. */
+    static <T> Flux<T> read(RowFilter filter, Function<PartitionScan, Flux<T>> readPage) {
         return Flux.defer(() -> {
-            PartitionScan pager = new PartitionScan(filter);
-            return Backpressure.<T>awaited()
-                    .concatWith(Flux.defer(() -> step.apply(pager)))
-                    .repeat(() -> pager.more);
+            PartitionScan scan = new PartitionScan(filter);
+            return Reads.onDemand(Flux.defer(() -> readPage.apply(scan))).repeat(() -> scan.more);
         });
     }
 
     /** The rows that are left. */
-    RowFilter rest() {
-        return rest;
+    RowFilter remaining() {
+        return remaining;
     }
 
-    /** The lowest key that the next page answers for. */
-    byte[] first() {
-        return first;
+    /** The lowest key that the next page covers. */
+    byte[] startKey() {
+        return startKey;
     }
 
-    void pass(Page page) {
+    void advancePast(Page page) {
         byte[] last = page.last();
         if (last != null) {
-            first = Arrays.copyOf(last, last.length + 1);
-            rest = rest.after(last);
+            startKey = Arrays.copyOf(last, last.length + 1);
+            remaining = remaining.after(last);
         }
-        more = last != null && !rest.ranges().isEmpty();
+        more = last != null && !remaining.ranges().isEmpty();
     }
 
     boolean hasMore() {

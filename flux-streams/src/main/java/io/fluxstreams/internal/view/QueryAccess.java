@@ -7,18 +7,18 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a query server needs of an application beyond its public methods. The facade lends it through {@link #lend},
- * which keeps these types out of its signatures and the facade out of this package.
+ * Gives the query server an application's views and tables. {@code FluxStreams} registers an accessor, so that these
+ * types stay out of its public signatures and this package need not depend on it.
  */
 public record QueryAccess(TableViews views, List<TableSpec<?, ?, ?>> tables) {
-    private static volatile @Nullable Function<Object, QueryAccess> access;
+    private static volatile @Nullable Function<Object, QueryAccess> accessor;
 
     /** Called once, as the facade's class is initialized. */
-    public static <T> void lend(Class<T> facade, Function<T, QueryAccess> parts) {
-        access = app -> parts.apply(facade.cast(app));
+    public static <T> void registerAccessor(Class<T> facade, Function<T, QueryAccess> parts) {
+        accessor = app -> parts.apply(facade.cast(app));
     }
 
     public static QueryAccess of(Object app) {
-        return Objects.requireNonNull(access).apply(app);
+        return Objects.requireNonNull(accessor).apply(app);
     }
 }

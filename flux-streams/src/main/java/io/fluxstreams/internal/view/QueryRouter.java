@@ -19,17 +19,17 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
 
-/** Finds a copy of a partition, here or on another instance, and keeps trying through a rebalance. Thread-safe. */
+/** Routes a read to a local or remote replica of its partition, and retries during a rebalance. Thread-safe. */
 final class QueryRouter {
     private static final Retry WHILE_NOT_READY = Retry.backoff(Long.MAX_VALUE, Duration.ofMillis(20))
             .maxBackoff(Duration.ofMillis(250))
             .filter(QueryRouter::isNotReady);
 
-    /** How long a stale read waits for one copy before it turns to the next. */
-    private static final Duration TURN = Duration.ofSeconds(1);
+    /** How long a stale read waits for one replica before it tries the next. */
+    private static final Duration FAILOVER_TIMEOUT = Duration.ofSeconds(1);
 
     private final Tables tables;
-    private final AtomicReference<@Nullable PeerTransport> peers = new AtomicReference<>();
+    private final AtomicReference<@Nullable PeerTransport> attached = new AtomicReference<>();
     private volatile boolean closed;
 
     QueryRouter(Tables tables) {
@@ -37,43 +37,39 @@ final class QueryRouter {
     }
 
     void attach(PeerTransport transport) {
-        peers.set(transport);
+        attached.set(transport);
     }
 
     void detach(PeerTransport transport) {
-        peers.compareAndSet(transport, null);
+        attached.compareAndSet(transport, null);
     }
 
     void close() {
         closed = true;
     }
 
-    /** Whether a read of this partition could succeed without a transport being attached first. */
+    /** False if the partition is on another instance and no transport is attached. */
     boolean canReach(String table, int partition) {
-        Instance owner = peers.get() != null ? null : locate(table, partition).owner();
+        Instance owner =
+                attached.get() != null ? null : locate(table, partition).owner();
         return owner == null || owner.local();
     }
 
     Mono<Plan> plan(String table, Duration deadline) {
-        return within(table, deadline, () -> {
+        return withRetries(table, deadline, () -> {
             Plan plan = tables.plan();
-            return plan != null
-                    ? Mono.just(plan)
-                    : Mono.error(
-                            notReady(
-                                    "Table '" + table
-                                            + "' cannot be read before the application has started, which it does when start() is subscribed to."));
+            return plan != null ? Mono.just(plan) : Mono.error(notStarted(table));
         });
     }
 
     Mono<Page> read(Page.Request request, Duration deadline) {
-        return within(request.table(), deadline, () -> attempt(request));
+        return withRetries(request.table(), deadline, () -> tryRead(request));
     }
 
-    Mono<Page> readHere(Page.Request request) {
+    Mono<Page> readLocal(Page.Request request) {
         return Mono.defer(() -> {
             Replica replica = usableReplica(request);
-            return replica == null ? Mono.error(moving(request)) : readReplica(replica, request);
+            return replica == null ? Mono.error(noActiveReplica(request)) : readReplica(replica, request);
         });
     }
 
@@ -81,33 +77,33 @@ final class QueryRouter {
         Instance owner = null;
         List<Instance> standbys = new ArrayList<>();
         for (Instance instance : tables.instances()) {
-            if (has(instance.active(), table, partition)) {
+            if (hosts(instance.active(), table, partition)) {
                 owner = instance;
-            } else if (has(instance.standby(), table, partition)) {
+            } else if (hosts(instance.standby(), table, partition)) {
                 standbys.add(instance);
             }
         }
         return new Location(partition, owner, List.copyOf(standbys));
     }
 
-    private Mono<Page> attempt(Page.Request request) {
+    private Mono<Page> tryRead(Page.Request request) {
         Replica replica = usableReplica(request);
         if (replica != null) {
             return readReplica(replica, request);
         }
         Location location = locate(request.table(), request.partition());
         Instance owner = location.owner();
-        PeerTransport transport = peers.get();
+        PeerTransport transport = attached.get();
         if (owner != null && !owner.local() && transport == null) {
             return Mono.error(elsewhere(request, owner));
         }
         Mono<Page> page = owner == null || owner.local() || transport == null
-                ? Mono.error(moving(request))
+                ? Mono.error(noActiveReplica(request))
                 : transport.read(owner, request);
         if (request.stale() && transport != null) {
             for (Instance standby : location.standbys()) {
                 if (!standby.local()) {
-                    page = page.timeout(TURN, Mono.error(() -> moving(request)))
+                    page = page.timeout(FAILOVER_TIMEOUT, Mono.error(() -> noActiveReplica(request)))
                             .onErrorResume(QueryRouter::isNotReady, error -> transport.read(standby, request));
                 }
             }
@@ -121,45 +117,46 @@ final class QueryRouter {
     }
 
     private Mono<Page> readReplica(Replica replica, Page.Request request) {
-        // The failure is a value until it is back in the chain, so that one after a cancel is not logged as dropped.
+        // The failure is returned rather than thrown, so that Reactor does not log it as dropped after a cancel.
         return Mono.fromCallable(() -> {
                     try {
                         return Mono.just(Page.read(replica, request));
                     } catch (StoreException e) {
-                        return Mono.<Page>error(e.reason() == StoreException.Reason.CLOSED ? moving(request) : e);
+                        return Mono.<Page>error(
+                                e.reason() == StoreException.Reason.CLOSED ? noActiveReplica(request) : e);
                     }
                 })
                 .subscribeOn(tables.scheduler())
                 .flatMap(result -> result);
     }
 
-    private <T> Mono<T> within(String table, Duration deadline, Supplier<Mono<T>> attempt) {
-        return Mono.defer(() -> {
-            AtomicReference<@Nullable Throwable> last = new AtomicReference<>();
-            return Mono.defer(() -> closed ? Mono.error(stopped(table)) : attempt.get())
-                    .doOnError(last::set)
-                    .retryWhen(WHILE_NOT_READY)
-                    .timeout(deadline, Mono.error(() -> late(table, deadline, last.get())));
-        });
+    private <T> Mono<T> withRetries(String table, Duration deadline, Supplier<Mono<T>> attempt) {
+        Mono<T> read = Mono.defer(() -> closed ? Mono.error(stopped(table)) : attempt.get());
+        return Reads.retryUntil(deadline, read, WHILE_NOT_READY, last -> timedOut(table, deadline, last));
     }
 
     static boolean isNotReady(Throwable error) {
         return error instanceof TableUnavailableException unavailable && unavailable.reason() == Reason.NOT_READY;
     }
 
-    private static boolean has(Map<String, Set<Integer>> held, String table, int partition) {
+    private static boolean hosts(Map<String, Set<Integer>> held, String table, int partition) {
         return held.getOrDefault(table, Set.of()).contains(partition);
     }
 
-    private static TableUnavailableException notReady(String message) {
-        return new TableUnavailableException(Reason.NOT_READY, message, null);
+    private static TableUnavailableException notStarted(String table) {
+        return new TableUnavailableException(
+                Reason.NOT_READY,
+                "Table '" + table + "' cannot be read before the application has started, which it does when start()"
+                        + " is subscribed to.",
+                null);
     }
 
-    private static TableUnavailableException moving(Page.Request request) {
-        return notReady(name(request) + " has no owner or is restoring.");
+    private static TableUnavailableException noActiveReplica(Page.Request request) {
+        return new TableUnavailableException(
+                Reason.NOT_READY, describe(request) + " has no owner or is restoring.", null);
     }
 
-    private static TableUnavailableException late(String table, Duration deadline, @Nullable Throwable last) {
+    private static TableUnavailableException timedOut(String table, Duration deadline, @Nullable Throwable last) {
         String cause = last == null ? "A read of table '" + table + "' got no answer." : last.getMessage();
         return new TableUnavailableException(
                 Reason.NOT_READY, cause + " Gave up after " + deadline.toMillis() + " ms; try again shortly.", last);
@@ -173,13 +170,13 @@ final class QueryRouter {
     private static TableUnavailableException elsewhere(Page.Request request, Instance owner) {
         return new TableUnavailableException(
                 Reason.ELSEWHERE,
-                name(request) + " is on instance " + (owner.address() != null ? owner.address() : owner.id())
+                describe(request) + " is on instance " + (owner.address() != null ? owner.address() : owner.id())
                         + ". Start a QueryServer and set application.server on every instance, or use locate(key) and"
                         + " ask the owner yourself.",
                 null);
     }
 
-    private static String name(Page.Request request) {
+    private static String describe(Page.Request request) {
         return "Partition " + request.partition() + " of table '" + request.table() + "'";
     }
 }

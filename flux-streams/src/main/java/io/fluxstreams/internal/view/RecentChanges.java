@@ -9,26 +9,26 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * The recent changes of one partition, within a memory bound. From {@link #floor} on it has at least the last change of
- * every row. Only the tail's thread touches it.
+ * A bounded buffer of one partition's recent changes. From {@link #startOffset} on, it holds at least the last change
+ * of every row. Confined to the tailer's executor.
  */
 final class RecentChanges {
-    /** The objects around a change's bytes, and its entries in the list and the map. */
+    /** The heap that a change takes beyond its bytes: object headers, and entries in the list and the map. */
     private static final int OVERHEAD = 128;
 
     private final List<SerializedRow> log = new ArrayList<>();
     private final NavigableMap<byte[], SerializedRow> latest = new TreeMap<>(Arrays::compareUnsigned);
-    private long floor;
+    private long startOffset;
     private long end;
     private long bytes;
 
     RecentChanges(long start) {
-        floor = start;
+        startOffset = start;
         end = start;
     }
 
-    long floor() {
-        return floor;
+    long startOffset() {
+        return startOffset;
     }
 
     /** The offset after the last change. */
@@ -36,7 +36,7 @@ final class RecentChanges {
         return end;
     }
 
-    /** Makes room first, so that the newest changes can be read however large they are. */
+    /** Evicts before it appends, so that the newest changes are readable however large they are. */
     void append(List<SerializedRow> changes, long maxBytes) {
         if (bytes > maxBytes) {
             shrinkTo(maxBytes / 4 * 3);
@@ -52,9 +52,9 @@ final class RecentChanges {
         }
     }
 
-    /** In order, the changes from an offset on that a reader up to {@code horizon} must look at, and maybe more. */
-    List<SerializedRow> from(long offset, long horizon, RowFilter filter) {
-        if (filter.keys() != null && horizon == end) {
+    /** The changes from {@code offset} to {@code roundEnd}, in order. May include others, which the caller skips. */
+    List<SerializedRow> changesFrom(long offset, long roundEnd, RowFilter filter) {
+        if (filter.keys() != null && roundEnd == end) {
             return latestOf(filter, offset);
         }
         int low = 0;
@@ -84,7 +84,7 @@ final class RecentChanges {
         return found;
     }
 
-    /** Superseded changes go first, since nobody needs them to end up right. Then the oldest go. */
+    /** Evicts superseded changes first, since no subscriber needs them to reach the right state. Then the oldest. */
     private void shrinkTo(long target) {
         log.removeIf(change -> change.supersededAt != Long.MAX_VALUE);
         bytes = log.stream().mapToLong(RecentChanges::cost).sum();
@@ -93,13 +93,13 @@ final class RecentChanges {
             SerializedRow oldest = log.get(dropped++);
             latest.remove(oldest.key());
             bytes -= cost(oldest);
-            floor = oldest.offset() + 1;
+            startOffset = oldest.offset() + 1;
         }
         log.subList(0, dropped).clear();
     }
 
     /** A change is held twice: as it was read, and as it was encoded. */
     private static long cost(SerializedRow change) {
-        return OVERHEAD + 2L * change.weight();
+        return OVERHEAD + 2L * change.estimatedBytes();
     }
 }

@@ -10,40 +10,41 @@ import java.util.zip.CRC32C;
 import org.apache.kafka.common.Uuid;
 
 /**
- * A place in a table's changelog, and the resume token that names it.
+ * A position in a table's changelog, from which a subscription can resume.
  *
- * <p>A token is unpadded URL-safe Base64 of, big-endian: the mark {@code FXT}, version 1 (int8), the topic (int64), the
- * selection (int32), the time (int64), one unsigned LEB128 offset per partition, and the CRC-32C of all that (int32).
+ * <p>It is encoded as unpadded URL-safe Base64 of, big-endian: the mark {@code FXT}, version 1 (int8), the topic
+ * (int64), the selection (int32), the time (int64), one unsigned LEB128 offset per partition, and the CRC-32C of all
+ * that (int32).
  *
- * @param topic the first 8 bytes of the SHA-256 of the topic's id, which is not for clients to know
+ * @param topic the first 8 bytes of the SHA-256 of the topic's id. The id itself must stay hidden from clients
  * @param selection the fingerprint of the filter
- * @param asOf a time, in epoch milliseconds, before which nothing from these offsets on was committed
+ * @param asOf epoch milliseconds. Every record from these offsets on was committed at or after this time
  * @param offsets the next offset to send, by partition
  */
 public record ResumeToken(long topic, int selection, long asOf, long[] offsets) {
-    /** Stands in for a token where a snapshot must follow, whatever else the request says. */
+    /** A special token that forces a snapshot, whatever else the request says. */
     public static final String SNAPSHOT_TOKEN = "snapshot";
 
     /** Room for 1,000 partitions of a trillion records each. */
     static final int MAX_TOKEN_LENGTH = 8 * 1024;
 
-    private static final int MARK = 0x465854;
+    private static final int MAGIC = 0x465854;
     private static final int VERSION = 1;
     private static final int FIXED_BYTES = 28;
     private static final int MAX_OFFSET_BYTES = 9;
 
-    /** A token that cannot be used. Its message is the reason of the reset that answers it. */
-    static final class Refused extends Exception {
+    /** A token that cannot be used. The message becomes the reason in the reset event. */
+    static final class InvalidTokenException extends Exception {
         private static final long serialVersionUID = 1L;
 
-        Refused(String reason) {
+        InvalidTokenException(String reason) {
             super(reason, null, false, false);
         }
     }
 
-    public String token() {
+    public String encode() {
         ByteBuffer out = ByteBuffer.allocate(FIXED_BYTES + MAX_OFFSET_BYTES * offsets.length)
-                .putInt(MARK << 8 | VERSION)
+                .putInt(MAGIC << 8 | VERSION)
                 .putLong(topic)
                 .putInt(selection)
                 .putLong(asOf);
@@ -58,19 +59,21 @@ public record ResumeToken(long topic, int selection, long asOf, long[] offsets) 
         return Base64.getUrlEncoder().withoutPadding().encodeToString(Arrays.copyOf(out.array(), out.position()));
     }
 
-    static ResumeToken parse(String token) throws Refused {
+    static ResumeToken parse(String token) throws InvalidTokenException {
         if (token.length() > MAX_TOKEN_LENGTH) {
             throw malformed();
         }
         try {
             byte[] bytes = Base64.getUrlDecoder().decode(token);
             ByteBuffer in = ByteBuffer.wrap(bytes);
-            int head = in.getInt();
-            if (head >>> 8 == MARK && (head & 0xFF) > VERSION) {
-                throw new Refused("newer-token");
+            int header = in.getInt();
+            if (header >>> 8 == MAGIC && (header & 0xFF) > VERSION) {
+                throw new InvalidTokenException("newer-token");
             }
             int end = bytes.length - Integer.BYTES;
-            if (head != (MARK << 8 | VERSION) || bytes.length < FIXED_BYTES || in.getInt(end) != checksum(bytes, end)) {
+            if (header != (MAGIC << 8 | VERSION)
+                    || bytes.length < FIXED_BYTES
+                    || in.getInt(end) != checksum(bytes, end)) {
                 throw malformed();
             }
             in.limit(end);
@@ -93,7 +96,7 @@ public record ResumeToken(long topic, int selection, long asOf, long[] offsets) 
         }
     }
 
-    private static long[] offsets(ByteBuffer in) throws Refused {
+    private static long[] offsets(ByteBuffer in) throws InvalidTokenException {
         long[] offsets = new long[in.remaining()];
         int count = 0;
         for (; in.hasRemaining(); count++) {
@@ -115,7 +118,7 @@ public record ResumeToken(long topic, int selection, long asOf, long[] offsets) 
         return (int) sum.getValue();
     }
 
-    private static Refused malformed() {
-        return new Refused("malformed-token");
+    private static InvalidTokenException malformed() {
+        return new InvalidTokenException("malformed-token");
     }
 }

@@ -7,7 +7,6 @@ import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
-import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serde;
@@ -15,8 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Converts between a table's objects and its bytes. The serdes are the user's, so any method may block. */
 public final class RowCodec {
-    private static final Instant END_OF_TIME = Instant.ofEpochMilli(Long.MAX_VALUE);
-
     private final TableSpec<Object, Object, Object> spec;
     private final String topic;
 
@@ -36,7 +33,7 @@ public final class RowCodec {
 
     /** A row's key, without its window. */
     public Object key(SerializedRow row) {
-        Object key = read(spec.keySerde(), windowed() ? WindowKeys.key(row.key()) : row.key(), "key", row);
+        Object key = deserialize(spec.keySerde(), windowed() ? WindowKeys.key(row.key()) : row.key(), "key", row);
         if (key == null) {
             throw unreadable("key", row, null);
         }
@@ -54,7 +51,7 @@ public final class RowCodec {
 
     /** A row's value, or null if it is deleted or its aggregation finishes as null. */
     public @Nullable Object value(SerializedRow row) {
-        Object stored = row.value() == null ? null : read(spec.store().serde(), row.value(), "value", row);
+        Object stored = row.value() == null ? null : deserialize(spec.store().serde(), row.value(), "value", row);
         return stored == null ? null : spec.finish().apply(stored);
     }
 
@@ -73,23 +70,23 @@ public final class RowCodec {
         return RowFilter.row(key, key);
     }
 
-    /** Selects the keys that are listed, together with those that meet the prefix and the bounds. */
-    public RowFilter filter(SelectionCriteria terms) {
-        if (!windowed() && (terms.since() != null || terms.until() != null)) {
+    /** Selects the listed keys, plus the keys that match both the prefix and the bounds. */
+    public RowFilter filter(SelectionCriteria criteria) {
+        if (!windowed() && criteria.hasWindowBounds()) {
             throw new FluxStreamsException("Table '" + spec.name() + "' has no windows. Select it by key alone.");
         }
-        KeyRange span = null;
-        if (terms.prefix() != null || terms.from() != null || terms.to() != null) {
-            span = KeyRange.range(bound(terms.from()), bound(terms.to()));
-            span = terms.prefix() == null ? span : span.intersect(KeyRange.prefix(serialize(terms.prefix())));
+        KeyRange range = null;
+        if (criteria.prefix() != null || criteria.from() != null || criteria.to() != null) {
+            range = KeyRange.range(bound(criteria.from()), bound(criteria.to()));
+            range = criteria.prefix() == null ? range : range.intersect(KeyRange.prefix(serialize(criteria.prefix())));
         }
-        List<byte[]> keys = terms.keys() == null
+        List<byte[]> keys = criteria.keys() == null
                 ? null
-                : terms.keys().stream().map(this::serialize).toList();
-        return RowFilter.of(windowed(), keys, span, millis(terms.since(), 0), millis(terms.until(), Long.MAX_VALUE));
+                : criteria.keys().stream().map(this::serialize).toList();
+        return RowFilter.of(windowed(), keys, range, criteria.sinceMillis(), criteria.untilMillis());
     }
 
-    private @Nullable Object read(Serde<Object> serde, byte[] bytes, String part, SerializedRow row) {
+    private @Nullable Object deserialize(Serde<Object> serde, byte[] bytes, String part, SerializedRow row) {
         try {
             return serde.deserializer().deserialize(topic, bytes);
         } catch (RuntimeException e) {
@@ -120,12 +117,5 @@ public final class RowCodec {
                     "The key serde of table '" + spec.name() + "' turned a key into null, which no row has.");
         }
         return bytes;
-    }
-
-    private static long millis(@Nullable Instant time, long open) {
-        if (time == null) {
-            return open;
-        }
-        return time.isBefore(Instant.EPOCH) ? 0 : time.isAfter(END_OF_TIME) ? Long.MAX_VALUE : time.toEpochMilli();
     }
 }

@@ -22,31 +22,32 @@ import org.jspecify.annotations.Nullable;
 public record RowFilter(List<KeyRange> ranges, @Nullable List<byte[]> keys, long since, long until) {
     private static final byte[] LOWEST = {};
 
-    /** The rows of some keys together with those of a span of keys. With neither, every row. */
-    static RowFilter of(boolean windowed, @Nullable List<byte[]> keys, @Nullable KeyRange span, long since, long until) {
-        KeyRange wide = keys == null && span == null ? KeyRange.all() : span;
+    /** Selects the listed keys plus a range of keys. With neither, selects every row. */
+    static RowFilter of(
+            boolean windowed, @Nullable List<byte[]> keys, @Nullable KeyRange keyRange, long since, long until) {
+        KeyRange scanned = keys == null && keyRange == null ? KeyRange.all() : keyRange;
         TreeSet<byte[]> distinct = new TreeSet<>(Arrays::compareUnsigned);
         distinct.addAll(keys == null ? List.of() : keys);
         List<KeyRange> ranges = new ArrayList<>();
         for (byte[] key : distinct) {
-            if (wide == null || !wide.contains(key)) {
-                ranges.add(windowed ? WindowKeys.range(key, since, until - 1) : only(key));
+            if (scanned == null || !scanned.contains(key)) {
+                ranges.add(windowed ? WindowKeys.range(key, since, until - 1) : singleKey(key));
             }
         }
-        if (wide != null) {
-            ranges.add(windowed ? KeyRange.range(windowBound(wide.from()), windowBound(wide.to())) : wide);
+        if (scanned != null) {
+            ranges.add(windowed ? KeyRange.range(windowBound(scanned.from()), windowBound(scanned.to())) : scanned);
         }
         ranges.removeIf(KeyRange::isEmpty);
         ranges.sort(Comparator.comparing(RowFilter::start, Arrays::compareUnsigned));
-        return new RowFilter(List.copyOf(ranges), wide == null ? List.copyOf(distinct) : null, since, until);
+        return new RowFilter(List.copyOf(ranges), scanned == null ? List.copyOf(distinct) : null, since, until);
     }
 
     /** One row, whose key in the store is {@code rowKey}. */
     static RowFilter row(byte[] key, byte[] rowKey) {
-        return new RowFilter(List.of(only(rowKey)), List.of(key), 0, Long.MAX_VALUE);
+        return new RowFilter(List.of(singleKey(rowKey)), List.of(key), 0, Long.MAX_VALUE);
     }
 
-    /** What is left once a scan has passed a row. */
+    /** The part of this filter that lies after a row. */
     public RowFilter after(byte[] rowKey) {
         List<KeyRange> rest = ranges.stream()
                 .map(range -> range.after(rowKey))
@@ -62,7 +63,7 @@ public record RowFilter(List<KeyRange> ranges, @Nullable List<byte[]> keys, long
             int middle = (low + high) >>> 1;
             KeyRange range = ranges.get(middle);
             if (range.contains(rowKey)) {
-                return inTime(rowKey);
+                return matchesWindow(rowKey);
             } else if (Arrays.compareUnsigned(rowKey, start(range)) < 0) {
                 high = middle - 1;
             } else {
@@ -72,7 +73,7 @@ public record RowFilter(List<KeyRange> ranges, @Nullable List<byte[]> keys, long
         return false;
     }
 
-    boolean inTime(byte[] rowKey) {
+    boolean matchesWindow(byte[] rowKey) {
         if (since == 0 && until == Long.MAX_VALUE) {
             return true;
         }
@@ -80,7 +81,7 @@ public record RowFilter(List<KeyRange> ranges, @Nullable List<byte[]> keys, long
         return start >= since && start < until;
     }
 
-    /** Tells selections apart, so that a token of one does not resume another. */
+    /** A checksum of the filter, which keeps a token from resuming a different selection. */
     int fingerprint() {
         CRC32C sum = new CRC32C();
         sum.update(ByteBuffer.allocate(16).putLong(since).putLong(until).flip());
@@ -100,7 +101,7 @@ public record RowFilter(List<KeyRange> ranges, @Nullable List<byte[]> keys, long
         return from == null ? LOWEST : from;
     }
 
-    static KeyRange only(byte[] rowKey) {
+    static KeyRange singleKey(byte[] rowKey) {
         return KeyRange.range(rowKey, Arrays.copyOf(rowKey, rowKey.length + 1));
     }
 

@@ -11,12 +11,12 @@ import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Runs tasks one at a time, in order, and never one inside another. Unlike a scheduler's worker it does so on the
- * immediate scheduler too, and holds no thread while it is idle. Callers bound how many tasks they queue.
+ * Runs tasks one at a time, in order, and never reentrantly. Unlike a scheduler's worker, it does so on the immediate
+ * scheduler too, and holds no thread while idle. The queue is unbounded, so callers must limit what they submit.
  */
 final class SerialExecutor implements Executor {
     private static final Logger LOG = LoggerFactory.getLogger(SerialExecutor.class);
-    private static final int TASKS_PER_TURN = 1_024;
+    private static final int MAX_TASKS_BEFORE_YIELD = 1_024;
 
     private final Scheduler scheduler;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
@@ -42,11 +42,11 @@ final class SerialExecutor implements Executor {
         }
     }
 
-    /** A scheduler's thread can have other work queued behind this, so a long run gives way now and then. */
-    private void drain(boolean giveWay) {
+    /** Yields now and then, since other work may be queued on the scheduler's thread. */
+    private void drain(boolean mayYield) {
         int done = 0;
         do {
-            if (giveWay && ++done > TASKS_PER_TURN) {
+            if (mayYield && ++done > MAX_TASKS_BEFORE_YIELD) {
                 schedule();
                 return;
             }

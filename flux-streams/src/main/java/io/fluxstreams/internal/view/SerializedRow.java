@@ -3,7 +3,7 @@ package io.fluxstreams.internal.view;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A serialized row, or its deletion. One from the tail is shared by every subscriber, and so is its encoding. */
+/** A serialized row, or a tombstone. All subscribers share the rows that the tailer reads, and their encodings. */
 public final class SerializedRow {
     /** The offset of a row that was read from a store. */
     public static final long NO_OFFSET = -1;
@@ -14,7 +14,7 @@ public final class SerializedRow {
     private final long offset;
     private volatile @Nullable CachedEncoding encoding;
 
-    /** The offset of the next change to the same row. Only the tail's thread touches it. */
+    /** The offset of the next change to the same row. Confined to the tailer's executor. */
     long supersededAt = Long.MAX_VALUE;
 
     public SerializedRow(byte[] key, byte @Nullable [] value, long timestamp, long offset) {
@@ -42,17 +42,17 @@ public final class SerializedRow {
     }
 
     /** About how many bytes it takes as an event. */
-    public int weight() {
+    public int estimatedBytes() {
         return 64 + key.length + (value == null ? 0 : value.length);
     }
 
-    /** Encodes this change, unless the same encoder was the last to do so. */
+    /** Returns the encoded row. The result is cached for the encoder that was used last. */
     public byte[] encodedBy(Function<SerializedRow, byte[]> encoder) {
-        CachedEncoding known = encoding;
-        if (known == null || known.format() != encoder) {
-            known = new CachedEncoding(encoder, encoder.apply(this));
-            encoding = known;
+        CachedEncoding cached = encoding;
+        if (cached == null || cached.format() != encoder) {
+            cached = new CachedEncoding(encoder, encoder.apply(this));
+            encoding = cached;
         }
-        return known.bytes();
+        return cached.bytes();
     }
 }

@@ -25,7 +25,7 @@ public final class SerializedTable {
     private static final int MIN_PAGE_BYTES = 1024;
     public static final int MAX_PAGE_BYTES = 256 * 1024;
 
-    /** What a scan reads ahead, from all its partitions together. Each gives at least one row. */
+    /** The read-ahead of one scan, over all its partitions. A page still has at least one row, however large. */
     public static final int SCAN_BYTES = 1 << 20;
 
     /**
@@ -36,33 +36,40 @@ public final class SerializedTable {
      */
     public record ReadOptions(boolean stale, Duration deadline) {
         public static final ReadOptions DEFAULT = new ReadOptions(false, Duration.ofSeconds(5));
+
+        public ReadOptions {
+            if (deadline.isNegative() || deadline.isZero()) {
+                throw new IllegalArgumentException("A deadline must be positive, not " + deadline + ".");
+            }
+        }
     }
 
-    /** A row or none, and whether a standby said so. */
+    /** A row, or null if there is none, and whether the answer came from a standby. */
     public record ReadResult(@Nullable SerializedRow row, boolean stale) {}
 
-    private static final Comparator<ReadResult> NOTICES_FIRST_THEN_BY_KEY = Comparator.comparing(
+    private static final Comparator<ReadResult> STALE_MARKERS_FIRST_THEN_BY_KEY = Comparator.comparing(
             ReadResult::row, Comparator.nullsFirst(Comparator.comparing(SerializedRow::key, Arrays::compareUnsigned)));
 
     private final TableSpec<?, ?, ?> spec;
     private final Tables tables;
     private final QueryRouter router;
-    private final SubscriptionBudget allowance;
+    private final SubscriptionBudget budget;
     private final RowCodec codec;
     private final ChangelogTopic changelog;
-    private final ChangelogTailer tail;
+    private final ChangelogTailer tailer;
     private final Mono<Void> closed;
 
-    SerializedTable(TableSpec<?, ?, ?> spec, Tables tables, QueryRouter router, SubscriptionBudget allowance, Mono<Void> closed) {
+    SerializedTable(
+            TableSpec<?, ?, ?> spec, Tables tables, QueryRouter router, SubscriptionBudget budget, Mono<Void> closed) {
         String topic = spec.changelog(tables.applicationId());
         this.spec = spec;
         this.tables = tables;
         this.router = router;
-        this.allowance = allowance;
+        this.budget = budget;
         this.closed = closed;
         this.codec = new RowCodec(spec, topic);
         this.changelog = new ChangelogTopic(tables, topic);
-        this.tail = new ChangelogTailer(changelog, codec.windowed(), allowance, new SerialExecutor(tables.scheduler()));
+        this.tailer = new ChangelogTailer(changelog, codec.windowed(), budget, new SerialExecutor(tables.scheduler()));
     }
 
     public String name() {
@@ -83,57 +90,59 @@ public final class SerializedTable {
     }
 
     public Mono<Uuid> topicId() {
-        return changelog.describe().map(extent -> extent.info().id());
+        return changelog.describe().map(log -> log.info().id());
     }
 
     /** Reads the row of a filter that selects one. */
-    public Mono<ReadResult> get(RowFilter filter, ReadOptions reading) {
+    public Mono<ReadResult> get(RowFilter filter, ReadOptions options) {
         Function<Integer, Mono<ReadResult>> read = partition -> router.read(
-                        new Page.Request(name(), partition, filter, 1, MAX_PAGE_BYTES, reading.stale()),
-                        reading.deadline())
-                .map(page ->
-                        new ReadResult(page.rows().isEmpty() ? null : page.rows().get(0), page.stale()));
-        return router.plan(name(), reading.deadline()).flatMap(plan -> {
-            int home = home(plan, filter);
-            return read.apply(home)
+                        new Page.Request(name(), partition, filter, 1, MAX_PAGE_BYTES, options.stale()),
+                        options.deadline())
+                .map(page -> new ReadResult(
+                        page.rows().isEmpty() ? null : page.rows().get(0), page.stale()));
+        return router.plan(name(), options.deadline()).flatMap(plan -> {
+            int likely = defaultPartition(plan, filter);
+            return read.apply(likely)
                     .flatMap(first -> first.row() != null
                             ? Mono.just(first)
                             : Flux.fromIterable(partitionsOf(plan, filter))
-                                    .filter(partition -> partition != home)
+                                    .filter(partition -> partition != likely)
                                     .flatMapDelayError(read, 16, 1)
-                                    .takeUntil(found -> found.row() != null)
+                                    .takeUntil(result -> result.row() != null)
                                     .reduce(first, (miss, next) -> next.row() != null || next.stale() ? next : miss));
         });
     }
 
     /**
-     * Reads rows in order; {@code expected} is how many may be wanted. A standby's page is announced by an item without
-     * a row, since what it lacks shapes the result even if none of its rows is taken.
+     * Reads rows in key order; {@code expected} is the most that the caller is likely to take. Each page from a standby
+     * starts with a stale marker, a result without a row. The standby may lack rows, so the scan is stale even if none
+     * of that page's rows is taken.
      */
-    public Flux<ReadResult> scan(RowFilter filter, int expected, ReadOptions reading) {
+    public Flux<ReadResult> scan(RowFilter filter, int expected, ReadOptions options) {
         int rows = Math.min(expected, MAX_PAGE_ROWS);
-        return router.plan(name(), reading.deadline()).flatMapMany(plan -> {
+        return router.plan(name(), options.deadline()).flatMapMany(plan -> {
             List<Integer> wanted = partitionsOf(plan, filter);
             int bytes = Math.max(MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, SCAN_BYTES / Math.max(1, wanted.size())));
             @SuppressWarnings("unchecked") // An array of a generic type, for the varargs.
             Flux<ReadResult>[] partitions = wanted.stream()
-                    .map(partition -> PartitionScan.read(filter, pager -> nextRows(partition, pager, rows, bytes, reading)))
+                    .map(partition ->
+                            PartitionScan.read(filter, scan -> nextPage(partition, scan, rows, bytes, options)))
                     .toArray(Flux[]::new);
-            return Flux.mergeComparing(1, NOTICES_FIRST_THEN_BY_KEY, partitions);
+            return Flux.mergeComparing(1, STALE_MARKERS_FIRST_THEN_BY_KEY, partitions);
         });
     }
 
     /**
-     * Follows the table until the application stops. An empty token begins afresh.
+     * Streams changes until the application stops. An empty token starts a new subscription.
      *
-     * @param mayShare whether the subscriber keeps no copy of its own of a delivery, and so may be given large ones
+     * @param mayShare whether the subscriber can take shared batches, which are larger. It must then not copy them
      */
     public Flux<EventBatch> subscribe(RowFilter filter, boolean snapshot, String token, boolean mayShare) {
-        return Flux.defer(
-                        () -> new TableSubscription(this, changelog, tail, allowance, filter, snapshot, token).deliveries(mayShare))
-                .doOnSubscribe(subscription -> allowance.subscribers.incrementAndGet())
-                .doFinally(signal -> allowance.subscribers.decrementAndGet())
-                // An error from its other source would pass through takeUntilOther without cancelling the feed.
+        return Flux.defer(() -> new TableSubscription(this, changelog, tailer, budget, filter, snapshot, token)
+                        .batches(mayShare))
+                .doOnSubscribe(subscription -> budget.subscribers.incrementAndGet())
+                .doFinally(signal -> budget.subscribers.decrementAndGet())
+                // takeUntilOther would forward an error from `closed` without cancelling the subscription.
                 .takeUntilOther(closed.onErrorComplete())
                 .concatWith(closed.then(Mono.empty()));
     }
@@ -141,7 +150,7 @@ public final class SerializedTable {
     public Mono<Location> locate(RowFilter row, Duration deadline) {
         return router.plan(name(), deadline).map(plan -> {
             if (kind() != TableSpec.Kind.GLOBAL) {
-                return router.locate(name(), home(plan, row));
+                return router.locate(name(), defaultPartition(plan, row));
             }
             Instance self = tables.instances().stream()
                     .filter(Instance::local)
@@ -156,8 +165,9 @@ public final class SerializedTable {
     }
 
     /**
-     * The partitions that can hold the selected rows. Only a repartition is sure to have placed a key by Kafka's default
-     * partitioner. A source topic's producers may have another, so there every partition within reach is asked.
+     * The partitions that can hold the selected rows. After a repartition, a key is where Kafka's default partitioner
+     * puts it. A source topic may have been written with another partitioner, so then every reachable partition is
+     * read.
      */
     List<Integer> partitionsOf(Plan plan, RowFilter filter) {
         int count = partitionCount(plan);
@@ -166,17 +176,19 @@ public final class SerializedTable {
         if (keys == null || stage == null) {
             return IntStream.range(0, count).boxed().toList();
         }
-        IntStream homes = keys.stream().mapToInt(key -> hash(key, count));
+        IntStream hashed = keys.stream().mapToInt(key -> partitionFor(key, count));
         IntStream others = stage.inputs().stream().allMatch(Stage.Input::repartition)
                 ? IntStream.empty()
                 : IntStream.range(0, count).filter(partition -> router.canReach(name(), partition));
-        return IntStream.concat(homes, others).distinct().boxed().toList();
+        return IntStream.concat(hashed, others).distinct().boxed().toList();
     }
 
-    private Flux<ReadResult> nextRows(int partition, PartitionScan pager, int maxRows, int maxBytes, ReadOptions reading) {
-        Page.Request request = new Page.Request(name(), partition, pager.rest(), maxRows, maxBytes, reading.stale());
-        return router.read(request, reading.deadline()).flatMapMany(page -> {
-            pager.pass(page);
+    private Flux<ReadResult> nextPage(
+            int partition, PartitionScan scan, int maxRows, int maxBytes, ReadOptions options) {
+        Page.Request request =
+                new Page.Request(name(), partition, scan.remaining(), maxRows, maxBytes, options.stale());
+        return router.read(request, options.deadline()).flatMapMany(page -> {
+            scan.advancePast(page);
             Flux<ReadResult> rows = Flux.fromIterable(page.rows()).map(row -> new ReadResult(row, page.stale()));
             return page.stale() ? rows.startWith(new ReadResult(null, true)) : rows;
         });
@@ -187,11 +199,11 @@ public final class SerializedTable {
         return stage == null ? 1 : stage.partitions();
     }
 
-    private int home(Plan plan, RowFilter row) {
-        return hash(Objects.requireNonNull(row.keys()).get(0), partitionCount(plan));
+    private int defaultPartition(Plan plan, RowFilter row) {
+        return partitionFor(Objects.requireNonNull(row.keys()).get(0), partitionCount(plan));
     }
 
-    private static int hash(byte[] key, int partitions) {
+    private static int partitionFor(byte[] key, int partitions) {
         return Utils.toPositive(Utils.murmur2(key)) % partitions;
     }
 }

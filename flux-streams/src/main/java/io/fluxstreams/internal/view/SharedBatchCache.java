@@ -7,33 +7,32 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latest deliveries that a tail made, for the other followers that stand at the same place with the same selection.
- * A crowd moves in a few such packs, so it costs one collection, token and encoding a pack. Only the tail's thread
- * touches it.
+ * An LRU cache of batches, for subscribers that have the same position and selection. Many subscribers tend to advance
+ * in a few groups, and each group's batch, token and encoding are then built once. Confined to the tailer's executor.
  */
 final class SharedBatchCache {
-    private static final int MAX_KEPT = 16;
+    private static final int MAX_ENTRIES = 16;
 
-    /** All that decides the next delivery of a follower that {@linkplain SubscriberOffsets#isOrdinary is ordinary}. */
-    static final class Step {
+    /** Everything that determines the next batch, given {@link SubscriberPosition#canShareBatches}. */
+    static final class Key {
         private final RowFilter filter;
         private final long[] from;
         private final long[] to;
 
-        Step(SubscriberOffsets bookmark, ChangelogTailer.Mark target) {
-            filter = bookmark.filter;
-            from = bookmark.offsets.clone();
+        Key(SubscriberPosition position, ChangelogTailer.Position target) {
+            filter = position.filter;
+            from = position.offsets.clone();
             to = target.ends();
         }
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Step step
-                    && Arrays.equals(from, step.from)
-                    && Arrays.equals(to, step.to)
-                    && filter.since() == step.filter.since()
-                    && filter.until() == step.filter.until()
-                    && filter.ranges().equals(step.filter.ranges());
+            return other instanceof Key key
+                    && Arrays.equals(from, key.from)
+                    && Arrays.equals(to, key.to)
+                    && filter.since() == key.filter.since()
+                    && filter.until() == key.filter.until()
+                    && filter.ranges().equals(key.filter.ranges());
         }
 
         @Override
@@ -42,37 +41,37 @@ final class SharedBatchCache {
         }
     }
 
-    private final Map<Step, EventBatch> kept = new LinkedHashMap<>(2 * MAX_KEPT, 0.75f, true);
-    private final SubscriptionBudget allowance;
+    private final Map<Key, EventBatch> batches = new LinkedHashMap<>(2 * MAX_ENTRIES, 0.75f, true);
+    private final SubscriptionBudget budget;
 
-    SharedBatchCache(SubscriptionBudget allowance) {
-        this.allowance = allowance;
+    SharedBatchCache(SubscriptionBudget budget) {
+        this.budget = budget;
     }
 
     @Nullable
-    EventBatch find(Step step) {
-        return kept.get(step);
+    EventBatch get(Key key) {
+        return batches.get(key);
     }
 
-    /** Makes room for one more, unless subscribers that have stopped reading hold it all. */
+    /** Evicts until one more batch fits. Returns false if stalled subscribers retain the whole budget. */
     boolean makeRoom() {
-        Iterator<EventBatch> leastRecent = kept.values().iterator();
-        while (leastRecent.hasNext() && (kept.size() >= MAX_KEPT || !allowance.canShare())) {
+        Iterator<EventBatch> leastRecent = batches.values().iterator();
+        while (leastRecent.hasNext() && (batches.size() >= MAX_ENTRIES || !budget.canShare())) {
             leastRecent.next().release();
             leastRecent.remove();
         }
-        return allowance.canShare();
+        return budget.canShare();
     }
 
-    EventBatch keep(Step step, EventBatch delivery) {
-        EventBatch shared = delivery.sharedWithin(allowance);
-        shared.hold();
-        kept.put(step, shared);
+    EventBatch put(Key key, EventBatch batch) {
+        EventBatch shared = batch.toShared(budget);
+        shared.retain();
+        batches.put(key, shared);
         return shared;
     }
 
     void clear() {
-        kept.values().forEach(EventBatch::release);
-        kept.clear();
+        batches.values().forEach(EventBatch::release);
+        batches.clear();
     }
 }

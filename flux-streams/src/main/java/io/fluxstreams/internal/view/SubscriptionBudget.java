@@ -10,69 +10,69 @@ import reactor.core.publisher.Sinks;
 
 /** The memory and the changelog readers that all of an instance's subscriptions share. Thread-safe. */
 final class SubscriptionBudget {
-    private static final int MIN_DELIVERY_BYTES = 2 * 1024;
-    static final int MAX_DELIVERY_BYTES = 64 * 1024;
+    private static final int MIN_BATCH_BYTES = 2 * 1024;
+    static final int MAX_BATCH_BYTES = 64 * 1024;
 
     final AtomicInteger subscribers = new AtomicInteger();
-    final AtomicInteger tails = new AtomicInteger();
+    final AtomicInteger tailers = new AtomicInteger();
 
     private final AtomicLong sharedBytes = new AtomicLong();
-    private final Set<Turn> reading = new LinkedHashSet<>();
-    private final Set<Turn> waiting = new LinkedHashSet<>();
-    private volatile long memory = TableViews.DEFAULT_MEMORY;
-    private volatile int readers = TableViews.DEFAULT_READERS;
+    private final Set<ReaderPermit> active = new LinkedHashSet<>();
+    private final Set<ReaderPermit> waiting = new LinkedHashSet<>();
+    private volatile long maxBytes = TableViews.DEFAULT_MEMORY;
+    private volatile int maxReaders = TableViews.DEFAULT_READERS;
 
     void limit(long memoryBytes, int catchUpReaders) {
-        memory = memoryBytes;
-        readers = catchUpReaders;
+        maxBytes = memoryBytes;
+        maxReaders = catchUpReaders;
     }
 
-    /** Half of the memory is for recent changes, shared evenly by the tables that have subscribers. */
-    long historyBytes() {
-        return memory / 2 / Math.max(1, tails.get());
+    /** Half of the memory buffers recent changes. It is split evenly among the tables that have subscribers. */
+    long recentChangesBytes() {
+        return maxBytes / 2 / Math.max(1, tailers.get());
     }
 
-    /** A quarter is for the one delivery of its own that each subscriber can have under way. */
-    int deliveryBytes() {
-        long share = memory / 4 / Math.max(1, subscribers.get());
-        return (int) Math.max(MIN_DELIVERY_BYTES, Math.min(MAX_DELIVERY_BYTES, share));
+    /** A quarter is for unshared batches, of which each subscriber has at most one in flight. */
+    int batchBytes() {
+        long share = maxBytes / 4 / Math.max(1, subscribers.get());
+        return (int) Math.max(MIN_BATCH_BYTES, Math.min(MAX_BATCH_BYTES, share));
     }
 
-    /** The last quarter is for deliveries that subscribers share, each of which may be of the largest size. */
+    /** The last quarter is for shared batches. Returns whether another of the largest size fits. */
     boolean canShare() {
-        return sharedBytes.get() + MAX_DELIVERY_BYTES <= memory / 4;
+        return sharedBytes.get() + MAX_BATCH_BYTES <= maxBytes / 4;
     }
 
     void chargeShared(long bytes) {
         sharedBytes.addAndGet(bytes);
     }
 
-    /** Joins the queue for a reader. Close the result, whether or not its turn came. */
-    Turn queue() {
-        Turn turn = new Turn();
+    /** Queues for a catch-up reader. Close the permit, whether or not it was granted. */
+    ReaderPermit requestReader() {
+        ReaderPermit permit = new ReaderPermit();
         synchronized (this) {
-            waiting.add(turn);
+            waiting.add(permit);
         }
-        admit();
-        return turn;
+        grantNext();
+        return permit;
     }
 
-    private void admit() {
-        Turn next;
+    private void grantNext() {
+        ReaderPermit next;
         synchronized (this) {
-            Iterator<Turn> queue = waiting.iterator();
-            if (reading.size() >= readers || !queue.hasNext()) {
+            Iterator<ReaderPermit> queue = waiting.iterator();
+            if (active.size() >= maxReaders || !queue.hasNext()) {
                 return;
             }
             next = queue.next();
             queue.remove();
-            reading.add(next);
+            active.add(next);
         }
         next.granted.tryEmitValue(true);
     }
 
-    /** A place in the queue, and then the right to one reader. */
-    final class Turn implements AutoCloseable {
+    /** The right to use one catch-up reader, once granted. */
+    final class ReaderPermit implements AutoCloseable {
         private final Sinks.One<Boolean> granted = Sinks.one();
 
         Mono<Boolean> granted() {
@@ -83,9 +83,9 @@ final class SubscriptionBudget {
         public void close() {
             synchronized (SubscriptionBudget.this) {
                 waiting.remove(this);
-                reading.remove(this);
+                active.remove(this);
             }
-            admit();
+            grantNext();
         }
     }
 }

@@ -1,11 +1,11 @@
 package io.fluxstreams.internal.view;
 
-import static io.fluxstreams.internal.view.ChangelogTopic.PATIENCE;
+import static io.fluxstreams.internal.view.ChangelogTopic.HEARTBEAT_INTERVAL;
 
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.store.TableSpec;
-import io.fluxstreams.internal.view.ChangelogTopic.Extent;
+import io.fluxstreams.internal.view.ChangelogTopic.LogOffsets;
 import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableUnavailableException.Reason;
 import java.nio.ByteBuffer;
@@ -25,45 +25,53 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * One subscription, as a loop of phases. Each turn looks at the changelog and at the subscriber's bookmark, and then
- * takes a snapshot, follows the tail, or catches up with a borrowed reader. A phase that fails is simply followed by
- * another turn. Phases run one after another, so nothing here is locked.
+ * One subscription, as a loop of phases. Each phase compares the subscriber's position with the changelog's offsets,
+ * and then takes a snapshot, follows the tailer, or catches up with a borrowed reader. If a phase fails, the next one
+ * starts. Phases never overlap, so there are no locks.
  */
 final class TableSubscription {
-    private static final Duration PAUSE = Duration.ofMillis(500);
-    private static final long MIN_SNAPSHOT_LIFE_MS = 60_000;
+    private static final Duration RETRY_BACKOFF = Duration.ofMillis(500);
+    private static final long MIN_SNAPSHOT_RETENTION_MS = 60_000;
 
-    /** How many turns in a row may fail to bring a subscriber closer before a snapshot is the better way. */
-    private static final int MAX_SETBACKS = 3;
+    /** After this many catch-up attempts in a row that do not reduce the lag, a new snapshot is taken instead. */
+    private static final int MAX_FAILED_CATCH_UPS = 3;
 
     /**
-     * How many pauses a token beyond the changelog's readable end is given. A store, and so a token, can be ahead of that
-     * end while a commit's markers are being written, or until a dead instance's transaction times out.
+     * How often to back off before rejecting a token that is beyond the changelog's read-committed end. A store, and so
+     * a valid token, can be ahead of that end while commit markers are being written, or until a dead instance's
+     * transaction times out.
      */
-    private static final int MAX_DOUBTS = 24;
+    private static final int MAX_TOKEN_AHEAD_RETRIES = 24;
 
     private final SerializedTable table;
     private final ChangelogTopic changelog;
-    private final ChangelogTailer tail;
-    private final SubscriptionBudget allowance;
+    private final ChangelogTailer tailer;
+    private final SubscriptionBudget budget;
     private final RowFilter filter;
 
-    /** Null until there is a place to go on from. */
-    private @Nullable SubscriberOffsets bookmark;
+    /** Null until a snapshot, a token or the end of the changelog has given a position. */
+    private @Nullable SubscriberPosition current;
 
     /** Why the next snapshot is taken; null to start at the changelog's end without one. */
     private @Nullable String resetReason;
 
     private boolean fromToken;
-    private int doubts;
-    private int setbacks;
+    private int tokenAheadRetries;
+    private int failedCatchUps;
     private long lastLag = Long.MAX_VALUE;
 
-    TableSubscription(SerializedTable table, ChangelogTopic log, ChangelogTailer tail, SubscriptionBudget allowance, RowFilter filter, boolean snapshot, String token) {
+    TableSubscription(
+            SerializedTable table,
+            ChangelogTopic changelog,
+            ChangelogTailer tailer,
+            SubscriptionBudget budget,
+            RowFilter filter,
+            boolean snapshot,
+            String token) {
         this.table = table;
-        this.changelog = log;
-        this.tail = tail;
-        this.allowance = allowance;
+        this.changelog = changelog;
+        this.tailer = tailer;
+        this.budget = budget;
         this.filter = filter;
         this.resetReason = snapshot ? "initial" : null;
         if (token.equals(ResumeToken.SNAPSHOT_TOKEN)) {
@@ -73,20 +81,19 @@ final class TableSubscription {
         }
     }
 
-    /** As {@link SerializedTable#subscribe}. A shared delivery counts as held until the subscriber asks for the next. */
-    Flux<EventBatch> deliveries(boolean mayShare) {
-        Flux<EventBatch> turn = table.router()
-                .plan(table.name(), PATIENCE)
-                .zipWhen(plan -> changelog.describe().timeout(PATIENCE))
-                .flatMapMany(both -> turn(both.getT1(), both.getT2(), mayShare))
+    /** See {@link SerializedTable#subscribe}. A shared batch stays retained until the subscriber requests the next. */
+    Flux<EventBatch> batches(boolean mayShare) {
+        Flux<EventBatch> phase = table.router()
+                .plan(table.name(), HEARTBEAT_INTERVAL)
+                .zipWhen(plan -> changelog.describe().timeout(HEARTBEAT_INTERVAL))
+                .flatMapMany(both -> nextPhase(both.getT1(), both.getT2(), mayShare))
                 .onErrorResume(this::recover);
         Disposable.Swap held = Disposables.swap();
-        return Backpressure.<EventBatch>awaited()
-                .concatWith(turn)
+        return Reads.onDemand(phase)
                 .repeat()
-                .doOnNext(delivery -> {
-                    delivery.hold();
-                    held.update(delivery::release);
+                .doOnNext(batch -> {
+                    batch.retain();
+                    held.update(batch::release);
                 })
                 .doOnRequest(requested -> held.update(null))
                 .doFinally(signal -> held.dispose());
@@ -94,165 +101,172 @@ final class TableSubscription {
 
     private void resume(String token) {
         try {
-            ResumeToken position = ResumeToken.parse(token);
-            if (position.selection() != filter.fingerprint()) {
-                throw new ResumeToken.Refused("foreign-token");
+            ResumeToken parsed = ResumeToken.parse(token);
+            if (parsed.selection() != filter.fingerprint()) {
+                throw new ResumeToken.InvalidTokenException("foreign-token");
             }
-            bookmark = new SubscriberOffsets(position.topic(), filter, position.asOf(), position.offsets());
+            current = new SubscriberPosition(parsed.topic(), filter, parsed.asOf(), parsed.offsets());
             fromToken = true;
-        } catch (ResumeToken.Refused refused) {
-            resetReason = refused.getMessage();
+        } catch (ResumeToken.InvalidTokenException invalid) {
+            resetReason = invalid.getMessage();
         }
     }
 
-    private Flux<EventBatch> turn(Plan plan, Extent extent, boolean mayShare) {
-        SubscriberOffsets place = bookmark;
-        if (place == null) {
-            return resetReason == null ? Flux.just(startAtEnd(extent)) : snapshot(resetReason, plan, extent);
+    private Flux<EventBatch> nextPhase(Plan plan, LogOffsets log, boolean mayShare) {
+        SubscriberPosition position = current;
+        if (position == null) {
+            return resetReason == null ? Flux.just(startAtEnd(log)) : snapshot(resetReason, plan, log);
         }
-        if (!extent.isOf(place.topic, place.offsets.length)) {
-            return startOver("foreign-token");
+        if (!log.isSameTopic(position.topic, position.offsets.length)) {
+            return reset("foreign-token");
         }
-        if (hasExpired(place, extent)) {
-            return startOver(fromToken ? "expired-token" : "too-slow");
+        if (hasExpired(position, log)) {
+            return reset(fromToken ? "expired-token" : "too-slow");
         }
-        if (fromToken && !ChangelogTopic.reached(extent.ends(), place.offsets)) {
-            return ++doubts <= MAX_DOUBTS ? pause() : startOver("foreign-token");
+        if (fromToken && !ChangelogTopic.reached(log.ends(), position.offsets)) {
+            return ++tokenAheadRetries <= MAX_TOKEN_AHEAD_RETRIES ? backOff() : reset("foreign-token");
         }
         if (fromToken) {
             fromToken = false;
-            place.asOf = Math.min(place.asOf, extent.time());
-            place.readyAt = extent.ends();
+            position.asOf = Math.min(position.asOf, log.time());
+            position.readyAt = log.ends();
         }
-        return tail.follow(place, extent, mayShare)
-                .doOnNext(delivery -> lastLag = Long.MAX_VALUE)
-                .switchIfEmpty(Flux.defer(() -> catchUp(place, extent)));
+        return tailer.follow(position, log, mayShare)
+                .doOnNext(batch -> lastLag = Long.MAX_VALUE)
+                .switchIfEmpty(Flux.defer(() -> catchUp(position, log)));
     }
 
-    /** Whether the changelog may have lost a record that the subscriber needs. A tenth is kept for reading and skew. */
-    private boolean hasExpired(SubscriberOffsets place, Extent extent) {
-        long life = extent.info().deleteRetention().toMillis() / 10 * 9;
-        long oldest = extent.time() - (fromToken ? life : Math.max(life, MIN_SNAPSHOT_LIFE_MS));
-        return place.asOf < oldest || !ChangelogTopic.reached(place.offsets, extent.starts());
+    /**
+     * Whether the changelog may have lost a record that the subscriber needs. Only 90% of the tombstone retention
+     * counts, which leaves a margin for reading time and clock skew.
+     */
+    private boolean hasExpired(SubscriberPosition position, LogOffsets log) {
+        long retention = log.info().deleteRetention().toMillis() / 10 * 9;
+        long oldest = log.time() - (fromToken ? retention : Math.max(retention, MIN_SNAPSHOT_RETENTION_MS));
+        return position.asOf < oldest || !ChangelogTopic.reached(position.offsets, log.starts());
     }
 
-    private Flux<EventBatch> startOver(String reason) {
-        bookmark = null;
+    private Flux<EventBatch> reset(String reason) {
+        current = null;
         resetReason = reason;
         fromToken = false;
-        setbacks = 0;
+        failedCatchUps = 0;
         lastLag = Long.MAX_VALUE;
         return Flux.empty();
     }
 
-    private EventBatch startAtEnd(Extent extent) {
-        bookmark = new SubscriberOffsets(extent.topic(), filter, extent.time(), extent.ends());
-        return bookmark.deliver(List.of(), true);
+    private EventBatch startAtEnd(LogOffsets log) {
+        current = new SubscriberPosition(log.topic(), filter, log.time(), log.ends());
+        return current.toBatch(List.of(), true);
     }
 
-    private Flux<EventBatch> snapshot(String reason, Plan plan, Extent extent) {
-        SubscriberOffsets place = new SubscriberOffsets(extent.topic(), filter, extent.time(), extent.ends());
+    private Flux<EventBatch> snapshot(String reason, Plan plan, LogOffsets log) {
+        SubscriberPosition position = new SubscriberPosition(log.topic(), filter, log.time(), log.ends());
         Flux<EventBatch> rows = Flux.concat(table.partitionsOf(plan, filter).stream()
-                .map(partition -> PartitionScan.read(filter, pager -> nextRows(partition, pager, place, extent)))
+                .map(partition -> PartitionScan.read(filter, scan -> nextPage(partition, scan, position, log)))
                 .toList());
         return Flux.just(new EventBatch(reason, List.of(), false, null))
                 .concatWith(rows)
                 .concatWith(Mono.fromSupplier(() -> {
-                    bookmark = place;
-                    return place.deliver(List.of(), true);
+                    current = position;
+                    return position.toBatch(List.of(), true);
                 }));
     }
 
-    /** Reads a page, or else sends a heartbeat. Wherever a partition moves, its next page comes from there. */
-    private Flux<EventBatch> nextRows(int partition, PartitionScan pager, SubscriberOffsets place, Extent extent) {
+    /** Reads the next page from the partition's current owner, or emits a heartbeat if it is not ready. */
+    private Flux<EventBatch> nextPage(int partition, PartitionScan scan, SubscriberPosition position, LogOffsets log) {
         Page.Request request = new Page.Request(
-                table.name(), partition, pager.rest(), Integer.MAX_VALUE, allowance.deliveryBytes(), false);
+                table.name(), partition, scan.remaining(), Integer.MAX_VALUE, budget.batchBytes(), false);
         return table.router()
-                .read(request, PATIENCE)
+                .read(request, HEARTBEAT_INTERVAL)
                 .map(page -> {
-                    note(page, partition, pager.first(), place, extent);
-                    pager.pass(page);
+                    recordPage(page, partition, scan.startKey(), position, log);
+                    scan.advancePast(page);
                     return new EventBatch(null, page.rows(), false, null);
                 })
-                .filter(delivery -> !delivery.changes().isEmpty() || pager.hasMore())
+                .filter(batch -> !batch.changes().isEmpty() || scan.hasMore())
                 .onErrorReturn(QueryRouter::isNotReady, EventBatch.HEARTBEAT)
                 .flux();
     }
 
-    private void note(Page page, int partition, byte[] first, SubscriberOffsets place, Extent extent) {
-        if (!page.checkpoint().topicId().equals(extent.info().id())) {
+    private void recordPage(Page page, int partition, byte[] startKey, SubscriberPosition position, LogOffsets log) {
+        if (!page.checkpoint().topicId().equals(log.info().id())) {
             throw new IllegalStateException("A store was built from an earlier topic named " + changelog.topic());
         }
         IntStream partitions = table.kind() == TableSpec.Kind.GLOBAL
-                ? IntStream.range(0, place.offsets.length)
+                ? IntStream.range(0, position.offsets.length)
                 : IntStream.of(partition);
-        partitions.forEach(each -> place.notePage(
+        partitions.forEach(each -> position.recordSnapshotPage(
                 each,
-                first,
-                Math.max(extent.starts()[each], page.checkpoint().offsets().getOrDefault(each, 0L))));
+                startKey,
+                Math.max(log.starts()[each], page.checkpoint().offsets().getOrDefault(each, 0L))));
     }
 
-    /** Reads the changelog for a while. The reader goes back after that, so a stalled subscriber cannot keep it. */
-    private Flux<EventBatch> catchUp(SubscriberOffsets place, Extent extent) {
-        long lag = extent.lag(place.offsets);
+    /** Borrows a reader for at most one heartbeat interval, so that a stalled subscriber cannot keep it. */
+    private Flux<EventBatch> catchUp(SubscriberPosition position, LogOffsets log) {
+        long lag = log.lag(position.offsets);
         if (lag == 0) {
-            return pause();
+            return backOff();
         }
-        Flux<EventBatch> reading = Flux.defer(() -> changelog.read(place.offsets))
-                .concatMap(batch -> Flux.fromIterable(cut(batch, place)), 0)
-                .take(PATIENCE)
-                .map(piece -> deliver(piece, place, extent))
-                .takeUntil(delivery -> ChangelogTopic.reached(place.offsets, extent.ends()));
+        Flux<EventBatch> batches = Flux.defer(() -> changelog.read(position.offsets))
+                .concatMap(fetched -> Flux.fromIterable(split(fetched, position)), 0)
+                .take(HEARTBEAT_INTERVAL)
+                .map(chunk -> toBatch(chunk, position, log))
+                .takeUntil(batch -> ChangelogTopic.reached(position.offsets, log.ends()));
         return Flux.using(
-                allowance::queue,
-                turn -> turn.granted().timeout(PATIENCE, Mono.just(false)).flatMapMany(granted -> {
-                    setbacks = granted && lag < lastLag ? 0 : setbacks + 1;
-                    lastLag = lag;
-                    if (setbacks >= MAX_SETBACKS) {
-                        return startOver(granted ? "too-slow" : "busy");
-                    }
-                    return granted ? reading.defaultIfEmpty(EventBatch.HEARTBEAT) : Flux.just(EventBatch.HEARTBEAT);
-                }));
+                budget::requestReader,
+                permit -> permit.granted()
+                        .timeout(HEARTBEAT_INTERVAL, Mono.just(false))
+                        .flatMapMany(granted -> {
+                            failedCatchUps = granted && lag < lastLag ? 0 : failedCatchUps + 1;
+                            lastLag = lag;
+                            if (failedCatchUps >= MAX_FAILED_CATCH_UPS) {
+                                return reset(granted ? "too-slow" : "busy");
+                            }
+                            return granted
+                                    ? batches.defaultIfEmpty(EventBatch.HEARTBEAT)
+                                    : Flux.just(EventBatch.HEARTBEAT);
+                        }));
     }
 
-    /** Changes of one partition that fit a delivery, and the offset to go on from. */
-    private record Piece(int partition, List<SerializedRow> changes, long next) {}
+    /** The changes of one partition that fit in one batch, and the offset that follows them. */
+    private record Chunk(int partition, List<SerializedRow> changes, long next) {}
 
-    private List<Piece> cut(RecordBatch batch, SubscriberOffsets place) {
-        int partition = batch.partition().partition();
-        List<SerializedRow> wanted = ChangelogTopic.changes(batch);
-        wanted.removeIf(change -> !place.wants(partition, change));
+    private List<Chunk> split(RecordBatch fetched, SubscriberPosition position) {
+        int partition = fetched.partition().partition();
+        List<SerializedRow> wanted = ChangelogTopic.changes(fetched);
+        wanted.removeIf(change -> !position.needs(partition, change));
         Map<ByteBuffer, SerializedRow> latest = new HashMap<>();
         wanted.forEach(change -> latest.put(ByteBuffer.wrap(change.key()), change));
         wanted.removeIf(change -> !Objects.equals(latest.get(ByteBuffer.wrap(change.key())), change));
 
-        List<Piece> pieces = new ArrayList<>();
+        List<Chunk> chunks = new ArrayList<>();
         List<SerializedRow> changes = new ArrayList<>();
-        long room = allowance.deliveryBytes();
+        long room = budget.batchBytes();
         for (SerializedRow change : wanted) {
             if (room <= 0) {
-                pieces.add(new Piece(partition, changes, change.offset()));
+                chunks.add(new Chunk(partition, changes, change.offset()));
                 changes = new ArrayList<>();
-                room = allowance.deliveryBytes();
+                room = budget.batchBytes();
             }
             changes.add(change);
-            room -= change.weight();
+            room -= change.estimatedBytes();
         }
-        pieces.add(new Piece(partition, changes, batch.position()));
-        return pieces;
+        chunks.add(new Chunk(partition, changes, fetched.position()));
+        return chunks;
     }
 
-    private static EventBatch deliver(Piece piece, SubscriberOffsets place, Extent extent) {
-        place.advance(piece.partition(), piece.next());
-        if (ChangelogTopic.reached(place.offsets, extent.ends())) {
-            place.asOf = Math.max(place.asOf, extent.time());
+    private static EventBatch toBatch(Chunk chunk, SubscriberPosition position, LogOffsets log) {
+        position.advance(chunk.partition(), chunk.next());
+        if (ChangelogTopic.reached(position.offsets, log.ends())) {
+            position.asOf = Math.max(position.asOf, log.time());
         }
-        return place.deliver(piece.changes(), place.becomesReady(place.offsets));
+        return position.toBatch(chunk.changes(), position.becomesReady(position.offsets));
     }
 
     private Flux<EventBatch> recover(Throwable error) {
         if (error instanceof TableUnavailableException unavailable) {
-            return unavailable.reason() == Reason.ELSEWHERE ? Flux.error(error) : pause();
+            return unavailable.reason() == Reason.ELSEWHERE ? Flux.error(error) : backOff();
         }
         for (Throwable cause = error; cause != null; cause = cause.getCause()) {
             if (cause instanceof AuthorizationException) {
@@ -260,12 +274,12 @@ final class TableSubscription {
             }
         }
         if (!(error instanceof TimeoutException)) {
-            changelog.report(error);
+            changelog.logRetry(error);
         }
-        return pause();
+        return backOff();
     }
 
-    private static Flux<EventBatch> pause() {
-        return Mono.delay(PAUSE).thenReturn(EventBatch.HEARTBEAT).flux();
+    private static Flux<EventBatch> backOff() {
+        return Mono.delay(RETRY_BACKOFF).thenReturn(EventBatch.HEARTBEAT).flux();
     }
 }

@@ -17,7 +17,7 @@ public final class TableViews implements AutoCloseable {
 
     private final Tables tables;
     private final QueryRouter router;
-    private final SubscriptionBudget allowance = new SubscriptionBudget();
+    private final SubscriptionBudget budget = new SubscriptionBudget();
     private final Map<String, SerializedTable> byName = new ConcurrentHashMap<>();
     private final Sinks.Empty<Void> closed = Sinks.empty();
 
@@ -31,26 +31,27 @@ public final class TableViews implements AutoCloseable {
     }
 
     public SerializedTable table(TableSpec<?, ?, ?> spec) {
-        return byName.computeIfAbsent(spec.name(), name -> new SerializedTable(spec, tables, router, allowance, closed.asMono()));
+        return byName.computeIfAbsent(
+                spec.name(), name -> new SerializedTable(spec, tables, router, budget, closed.asMono()));
     }
 
     /** Lets every view read other instances' partitions, until the result is disposed. */
-    public Disposable attach(PeerTransport peers) {
-        router.attach(peers);
-        return () -> router.detach(peers);
+    public Disposable attach(PeerTransport transport) {
+        router.attach(transport);
+        return () -> router.detach(transport);
     }
 
     /** Answers another instance from a local replica, or fails at once. */
-    public Mono<Page> readHere(Page.Request request) {
-        return router.readHere(request);
+    public Mono<Page> readLocal(Page.Request request) {
+        return router.readLocal(request);
     }
 
     /** Sets what all subscriptions together may use. */
     public void limit(long memoryBytes, int catchUpReaders) {
-        allowance.limit(memoryBytes, catchUpReaders);
+        budget.limit(memoryBytes, catchUpReaders);
     }
 
-    /** As {@link #close}, but subscriptions fail with what ended the application. */
+    /** Like {@link #close}, but subscriptions fail with the cause of the application's failure. */
     public void fail(Throwable cause) {
         router.close();
         closed.tryEmitError(new TableUnavailableException(

@@ -7,64 +7,67 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.FluxSink;
 
 /**
- * A subscriber that reads from the tail. Only the tail's thread touches it.
+ * A subscriber that reads from the {@link ChangelogTailer}. Confined to the tailer's executor.
  *
- * <p>It reads in rounds. A round runs to where the tail stood when it began, and leaves out the changes that are
- * superseded before there. So a slow subscriber gets each row once a round, and a row that changes all the time is not
- * put off for ever.
+ * <p>It reads in rounds. A round ends at the position that the tailer had when the round began, and skips changes that
+ * are superseded before that position. So a slow subscriber gets each row at most once per round, and a row that
+ * changes constantly is still sent.
  */
 final class TailSubscriber {
-    final SubscriberOffsets bookmark;
+    final SubscriberPosition position;
     final FluxSink<EventBatch> sink;
 
     private final boolean mayShare;
-    private ChangelogTailer.@Nullable Mark horizon;
+    private ChangelogTailer.@Nullable Position roundEnd;
 
-    /** It has read all that concerns it, and will be woken by the next change that does. */
+    /** True once it has read everything that it selects. The next change that it selects wakes it. */
     private boolean idle;
 
-    private int silentTicks;
+    private int heartbeatsSinceSend;
 
-    TailSubscriber(SubscriberOffsets bookmark, FluxSink<EventBatch> sink, boolean mayShare) {
-        this.bookmark = bookmark;
+    TailSubscriber(SubscriberPosition position, FluxSink<EventBatch> sink, boolean mayShare) {
+        this.position = position;
         this.sink = sink;
         this.mayShare = mayShare;
     }
 
-    /** Ends idleness, and tells whether it was idle. Nothing up to {@code mark} concerned it, or it would not be. */
-    boolean wake(ChangelogTailer.Mark mark) {
+    /**
+     * Returns whether it was idle. If so it skips to {@code head}, since any earlier change that it selects would have
+     * woken it.
+     */
+    boolean wake(ChangelogTailer.Position head) {
         if (!idle) {
             return false;
         }
         idle = false;
-        for (int partition = 0; partition < bookmark.offsets.length; partition++) {
-            bookmark.advance(partition, mark.ends()[partition]);
+        for (int partition = 0; partition < position.offsets.length; partition++) {
+            position.advance(partition, head.ends()[partition]);
         }
         return true;
     }
 
-    void tick() {
-        silentTicks++;
+    void heartbeat() {
+        heartbeatsSinceSend++;
     }
 
-    boolean isLeftBehind(List<RecentChanges> histories) {
-        return !idle && !ChangelogTailer.reachBack(histories, bookmark.offsets);
+    boolean hasFallenBehind(List<RecentChanges> buffers) {
+        return !idle && !ChangelogTailer.canServe(buffers, position.offsets);
     }
 
-    /** Sends what there is demand for. Returns false if the histories no longer reach back far enough. */
-    boolean read(List<RecentChanges> histories, ChangelogTailer.Mark head, SharedBatchCache shared, int ownBytes) {
+    /** Emits batches while there is demand. Returns false if the buffers no longer hold the changes that it needs. */
+    boolean read(List<RecentChanges> buffers, ChangelogTailer.Position head, SharedBatchCache cache, int maxBytes) {
         wake(head);
         while (sink.requestedFromDownstream() > 0 && !sink.isCancelled()) {
-            if (isLeftBehind(histories)) {
+            if (hasFallenBehind(buffers)) {
                 return false;
             }
-            ChangelogTailer.Mark target = horizon == null ? head : horizon;
-            EventBatch delivery = next(histories, target, shared, ownBytes);
-            boolean complete = ChangelogTopic.reached(bookmark.offsets, target.ends());
-            horizon = complete ? null : target;
-            if (delivery.ready() || !delivery.changes().isEmpty() || silentTicks > 1) {
-                silentTicks = 0;
-                sink.next(delivery);
+            ChangelogTailer.Position target = roundEnd == null ? head : roundEnd;
+            EventBatch batch = nextBatch(buffers, target, cache, maxBytes);
+            boolean complete = ChangelogTopic.reached(position.offsets, target.ends());
+            roundEnd = complete ? null : target;
+            if (batch.ready() || !batch.changes().isEmpty() || heartbeatsSinceSend > 1) {
+                heartbeatsSinceSend = 0;
+                sink.next(batch);
             }
             if (complete && target.equals(head)) {
                 idle = true;
@@ -74,59 +77,62 @@ final class TailSubscriber {
         return true;
     }
 
-    private EventBatch next(List<RecentChanges> histories, ChangelogTailer.Mark target, SharedBatchCache shared, int ownBytes) {
+    private EventBatch nextBatch(
+            List<RecentChanges> buffers, ChangelogTailer.Position target, SharedBatchCache cache, int maxBytes) {
         if (!mayShare
-                || !bookmark.isOrdinary()
-                || target.asOf() == ChangelogTailer.Mark.UNKNOWN
-                || ChangelogTopic.reached(bookmark.offsets, target.ends())) {
-            return make(histories, target, ownBytes);
+                || !position.canShareBatches()
+                || target.asOf() == ChangelogTailer.Position.UNKNOWN
+                || ChangelogTopic.reached(position.offsets, target.ends())) {
+            return buildBatch(buffers, target, maxBytes);
         }
-        SharedBatchCache.Step step = new SharedBatchCache.Step(bookmark, target);
-        EventBatch made = shared.find(step);
-        if (made != null) {
-            bookmark.advance(Objects.requireNonNull(made.position()));
-            return made;
+        SharedBatchCache.Key key = new SharedBatchCache.Key(position, target);
+        EventBatch cached = cache.get(key);
+        if (cached != null) {
+            position.advanceTo(Objects.requireNonNull(cached.resumeToken()));
+            return cached;
         }
-        if (!shared.makeRoom()) {
-            return make(histories, target, ownBytes);
+        if (!cache.makeRoom()) {
+            return buildBatch(buffers, target, maxBytes);
         }
         List<SerializedRow> changes =
-                make(histories, target, SubscriptionBudget.MAX_DELIVERY_BYTES).changes();
-        // This subscriber's time may be from its token, and so from a client. Others get no later one than the tail's.
-        return shared.keep(step, new EventBatch(null, changes, false, bookmark.position(target.asOf())));
+                buildBatch(buffers, target, SubscriptionBudget.MAX_BATCH_BYTES).changes();
+        // This subscriber's asOf may come from a client's token, so the shared batch caps it at the tailer's own.
+        return cache.put(key, new EventBatch(null, changes, false, position.resumeToken(target.asOf())));
     }
 
-    private EventBatch make(List<RecentChanges> histories, ChangelogTailer.Mark target, int maxBytes) {
+    private EventBatch buildBatch(List<RecentChanges> buffers, ChangelogTailer.Position target, int maxBytes) {
         List<SerializedRow> changes = new ArrayList<>();
-        boolean complete = collect(histories, target, changes, maxBytes);
+        boolean complete = collect(buffers, target, changes, maxBytes);
         if (complete) {
-            bookmark.asOf = Math.max(bookmark.asOf, target.asOf());
+            position.asOf = Math.max(position.asOf, target.asOf());
         }
-        return bookmark.deliver(changes, complete && bookmark.becomesReady(target.read()));
+        return position.toBatch(changes, complete && position.becomesReady(target.read()));
     }
 
     /** Returns whether the round is complete. */
-    private boolean collect(List<RecentChanges> histories, ChangelogTailer.Mark target, List<SerializedRow> changes, int maxBytes) {
+    private boolean collect(
+            List<RecentChanges> buffers, ChangelogTailer.Position target, List<SerializedRow> changes, int maxBytes) {
         long room = maxBytes;
-        for (int partition = 0; partition < histories.size(); partition++) {
+        for (int partition = 0; partition < buffers.size(); partition++) {
             long end = target.ends()[partition];
-            if (bookmark.offsets[partition] >= end) {
+            if (position.offsets[partition] >= end) {
                 continue;
             }
-            for (SerializedRow change : histories.get(partition).from(bookmark.offsets[partition], end, bookmark.filter)) {
+            for (SerializedRow change :
+                    buffers.get(partition).changesFrom(position.offsets[partition], end, position.filter)) {
                 if (change.offset() >= end) {
                     break;
                 }
-                if (change.supersededAt >= end && bookmark.wants(partition, change)) {
+                if (change.supersededAt >= end && position.needs(partition, change)) {
                     if (room <= 0) {
-                        bookmark.advance(partition, change.offset());
+                        position.advance(partition, change.offset());
                         return false;
                     }
                     changes.add(change);
-                    room -= change.weight();
+                    room -= change.estimatedBytes();
                 }
             }
-            bookmark.advance(partition, end);
+            position.advance(partition, end);
         }
         return true;
     }

@@ -12,7 +12,7 @@ class ChangelogTopicTest {
     @Test
     void keepsNoEarlierDescription() {
         ChangelogTopic changelog = new ChangelogTopic(new FakeCluster(Kind.PLAIN).here, "app-t-changelog");
-        WeakReference<ChangelogTopic.Extent> first =
+        WeakReference<ChangelogTopic.LogOffsets> first =
                 new WeakReference<>(changelog.describe().block());
         changelog.describe().repeat(3).blockLast();
         await().atMost(Duration.ofSeconds(30)).until(() -> {

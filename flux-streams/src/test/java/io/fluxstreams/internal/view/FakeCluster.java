@@ -80,8 +80,8 @@ final class FakeCluster {
     }
 
     void connect() {
-        here.views.attach((instance, request) -> there.views.readHere(request));
-        there.views.attach((instance, request) -> here.views.readHere(request));
+        here.views.attach((instance, request) -> there.views.readLocal(request));
+        there.views.attach((instance, request) -> here.views.readLocal(request));
     }
 
     void put(String key, String value) {

@@ -16,16 +16,16 @@ class ResumeTokenTest {
     @Test
     void everyPositionSurvivesItsToken() throws Exception {
         for (int i = 0; i < 1_000; i++) {
-            ResumeToken position = any();
-            assertThat(ResumeToken.parse(position.token()))
+            ResumeToken parsed = any();
+            assertThat(ResumeToken.parse(parsed.encode()))
                     .usingRecursiveComparison()
-                    .isEqualTo(position);
+                    .isEqualTo(parsed);
         }
     }
 
     @Test
     void formatOneStaysAsItIs() {
-        String token = new ResumeToken(1, 2, 3, new long[] {0, 300}).token();
+        String token = new ResumeToken(1, 2, 3, new long[] {0, 300}).encode();
         assertThat(Arrays.copyOf(Base64.getUrlDecoder().decode(token), 27))
                 .asHexString()
                 .isEqualTo("46585401" + "0000000000000001" + "00000002" + "0000000000000003" + "00" + "AC02");
@@ -35,13 +35,13 @@ class ResumeTokenTest {
     void aThousandPartitionsOfATrillionRecordsFit() throws Exception {
         long[] offsets = new long[1_000];
         Arrays.fill(offsets, 1_000_000_000_000L);
-        assertThat(ResumeToken.parse(new ResumeToken(1, 2, 3, offsets).token()).offsets())
+        assertThat(ResumeToken.parse(new ResumeToken(1, 2, 3, offsets).encode()).offsets())
                 .isEqualTo(offsets);
     }
 
     @Test
     void aNewerFormatIsRefusedByName() {
-        byte[] bytes = Base64.getUrlDecoder().decode(any().token());
+        byte[] bytes = Base64.getUrlDecoder().decode(any().encode());
         bytes[3] = 2;
         assertThatThrownBy(() -> ResumeToken.parse(text(bytes))).hasMessage("newer-token");
     }
@@ -49,14 +49,14 @@ class ResumeTokenTest {
     @Test
     void damagedTokensAndNoiseAreRefused() {
         for (int i = 0; i < 5_000; i++) {
-            String token = any().token();
+            String token = any().encode();
             byte[] bytes = Base64.getUrlDecoder().decode(token);
             bytes[random.nextInt(bytes.length)] ^= (byte) (1 + random.nextInt(255));
             String noise = random.ints(random.nextInt(60), 0, 300)
                     .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
                     .toString();
             for (String bad : new String[] {text(bytes), token.substring(0, random.nextInt(token.length())), noise}) {
-                assertThatThrownBy(() -> ResumeToken.parse(bad)).isInstanceOf(ResumeToken.Refused.class);
+                assertThatThrownBy(() -> ResumeToken.parse(bad)).isInstanceOf(ResumeToken.InvalidTokenException.class);
             }
         }
     }
@@ -72,9 +72,10 @@ class ResumeTokenTest {
             sum.update(bytes, 0, bytes.length - 4);
             buffer.putInt(bytes.length - 4, (int) sum.getValue());
             try {
-                assertThat(Arrays.stream(ResumeToken.parse(text(bytes)).offsets())).allMatch(offset -> offset >= 0);
+                assertThat(Arrays.stream(ResumeToken.parse(text(bytes)).offsets()))
+                        .allMatch(offset -> offset >= 0);
                 accepted++;
-            } catch (ResumeToken.Refused refused) {
+            } catch (ResumeToken.InvalidTokenException refused) {
                 assertThat(refused).hasMessage("malformed-token");
             }
         }

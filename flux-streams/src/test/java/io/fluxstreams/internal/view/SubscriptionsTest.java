@@ -148,14 +148,14 @@ class SubscriptionsTest {
         assertThat(sent).hasSize(4);
         assertThat(sent.get(0)).isSameAs(sent.get(1)).isNotSameAs(sent.get(2));
         assertThat(sent.stream()
-                        .map(delivery -> delivery.position().selection())
+                        .map(delivery -> delivery.resumeToken().selection())
                         .distinct())
                 .hasSize(3);
     }
 
     @Test
     void stalledSubscribersHoldNoMoreSharedDeliveriesThanTheMemoryAllows() {
-        long memory = 16L * SubscriptionBudget.MAX_DELIVERY_BYTES;
+        long memory = 16L * SubscriptionBudget.MAX_BATCH_BYTES;
         cluster.here.views.limit(memory, 4);
         SerializedTable raw = cluster.here.views.table(cluster.spec);
         RowFilter all = raw.codec().filter(SelectionCriteria.of(Selection.all()));
@@ -174,7 +174,7 @@ class SubscriptionsTest {
 
         long held = crowd.stream()
                 .flatMap(subscriber -> subscriber.last.changes().stream())
-                .mapToLong(SerializedRow::weight)
+                .mapToLong(SerializedRow::estimatedBytes)
                 .sum();
         assertThat(held).isBetween(memory / 4, memory / 2);
         assertThat(reading.rows).isEqualTo(table);
@@ -289,22 +289,22 @@ class SubscriptionsTest {
                 new ResumeToken(otherTopic, now.selection(), now.asOf(), now.offsets()),
                 new ResumeToken(now.topic(), now.selection(), now.asOf(), new long[] {0, 0}),
                 new ResumeToken(now.topic(), now.selection(), now.asOf(), new long[] {0, 0, Long.MAX_VALUE}))) {
-            assertThat(resetBy(ALL.resumeFrom(wrong.token()))).isEqualTo("foreign-token");
+            assertThat(resetBy(ALL.resumeFrom(wrong.encode()))).isEqualTo("foreign-token");
         }
         cluster.starts[FakeCluster.partitionOf("a")] = 2;
-        assertThat(resetBy(ALL.resumeFrom(now.token()))).isEqualTo("expired-token");
+        assertThat(resetBy(ALL.resumeFrom(now.encode()))).isEqualTo("expired-token");
     }
 
     @Test
     void aTokenFromTheFutureGivesNobodyALongerLife() throws Exception {
         put("a", "1");
         ResumeToken now = ResumeToken.parse(tokenOfNow());
-        String future = new ResumeToken(now.topic(), now.selection(), Long.MAX_VALUE, now.offsets()).token();
+        String future = new ResumeToken(now.topic(), now.selection(), Long.MAX_VALUE, now.offsets()).encode();
         Mirror<String> skewed = Mirror.of(view.subscribe(ALL.resumeFrom(future)));
-        Mirror<String> other = Mirror.of(view.subscribe(ALL.resumeFrom(now.token())));
+        Mirror<String> other = Mirror.of(view.subscribe(ALL.resumeFrom(now.encode())));
         put("a", "2");
         for (Mirror<String> mirror : List.of(skewed, other)) {
-            assertThat(mirror.token).isNotEqualTo(now.token());
+            assertThat(mirror.token).isNotEqualTo(now.encode());
             assertThat(ResumeToken.parse(mirror.token).asOf()).isLessThanOrEqualTo(ChangelogTopic.now());
         }
     }

@@ -13,15 +13,15 @@ class TokenFixtureTest {
     @ParameterizedTest
     @MethodSource("io.fluxstreams.formats.Fixture#all")
     void aTokenStillNamesItsTableSelectionAndPlace(Fixture fixture) throws Exception {
-        ResumeToken position = ResumeToken.parse(fixture.text(Fixture.TOKEN));
+        ResumeToken parsed = ResumeToken.parse(fixture.text(Fixture.TOKEN));
 
         List<Fixture.Line> changes = fixture.records("count-changelog");
         long end = changes.get(changes.size() - 1).offset() + 1;
         RowFilter filter = RowFilter.of(false, List.of("a".getBytes(UTF_8)), null, 0, Long.MAX_VALUE);
-        assertThat(position.topic()).isEqualTo(ResumeToken.digest(fixture.topicId("count-changelog")));
-        assertThat(position.selection()).isEqualTo(filter.fingerprint());
-        assertThat(position.offsets()).hasSize(1);
-        assertThat(position.offsets()[0])
+        assertThat(parsed.topic()).isEqualTo(ResumeToken.digest(fixture.topicId("count-changelog")));
+        assertThat(parsed.selection()).isEqualTo(filter.fingerprint());
+        assertThat(parsed.offsets()).hasSize(1);
+        assertThat(parsed.offsets()[0])
                 .as("before or after the transaction's marker")
                 .isBetween(end, end + 1);
     }
