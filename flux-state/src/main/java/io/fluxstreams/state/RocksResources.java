@@ -3,6 +3,7 @@ package io.fluxstreams.state;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 import org.rocksdb.AbstractNativeReference;
 import org.rocksdb.BlockBasedTableConfig;
 import org.rocksdb.BloomFilter;
@@ -33,6 +34,9 @@ final class RocksResources implements AutoCloseable {
     private static final long KIB = 1024;
     private static final long MIB = 1024 * KIB;
 
+    /** RocksDB does not notice a failure to link, and a second attempt would wait for the first to finish. */
+    private static @Nullable LinkageError linkFailure;
+
     private final Deque<AbstractNativeReference> owned = new ArrayDeque<>();
 
     private final Options common;
@@ -53,7 +57,7 @@ final class RocksResources implements AutoCloseable {
     final IngestExternalFileOptions toIngest;
 
     RocksResources(long budget) {
-        RocksDB.loadLibrary();
+        loadLibrary();
         cache = own(owned, new LRUCache(budget, budget < 64 * MIB ? 0 : 3, false, 0.5));
         writeBuffers = new WriteBuffers(budget / 2);
         BlockBasedTableConfig tables = new BlockBasedTableConfig()
@@ -98,6 +102,25 @@ final class RocksResources implements AutoCloseable {
         toFlush = own(owned, new FlushOptions()).setWaitForFlush(true).setAllowWriteStall(true);
         toIngest = own(owned, new IngestExternalFileOptions()).setMoveFiles(true);
         files = own(owned, new EnvOptions()).setAllowFallocate(false);
+    }
+
+    private static synchronized void loadLibrary() {
+        try {
+            if (linkFailure != null) {
+                throw linkFailure;
+            }
+            RocksDB.loadLibrary();
+        } catch (RuntimeException | LinkageError e) {
+            linkFailure = e instanceof LinkageError error ? error : null;
+            String directory = System.getenv().getOrDefault("ROCKSDB_SHAREDLIB_DIR", System.getProperty("java.io.tmpdir"));
+            throw new StoreException(
+                    StoreException.Reason.IO,
+                    "RocksDB's native library cannot be unpacked into " + directory + " and loaded ("
+                            + (e.getCause() == null ? e : e.getCause()) + "). Set the environment variable"
+                            + " ROCKSDB_SHAREDLIB_DIR to a directory that exists, is writable and is not mounted noexec,"
+                            + " or keep the stores in memory.",
+                    e);
+        }
     }
 
     /** The caller closes it. */

@@ -5,6 +5,7 @@ import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens stores, and owns the one memory budget that those on disk share. Thread-safe; its methods may block.
@@ -20,17 +21,17 @@ public final class Stores implements AutoCloseable {
     /** The smallest budget, in bytes: 4 MiB. */
     public static final long MIN_MEMORY_BUDGET = 4 << 20;
 
-    private final RocksResources resources;
-    private final Lifetime lifetime;
+    private final long memoryBudget;
+    private final Lifetime lifetime = new Lifetime(() -> "this group of stores", this::freeResources);
+    private volatile @Nullable RocksResources resources;
 
-    private Stores(RocksResources resources) {
-        this.resources = resources;
-        this.lifetime = new Lifetime(() -> "this group of stores", resources::close);
+    private Stores(long memoryBudget) {
+        this.memoryBudget = memoryBudget;
     }
 
     /**
      * Sets aside native memory for the cached blocks, indexes, filters and unflushed writes of every store opened here.
-     * It is taken as it is needed.
+     * It is taken as it is needed, and RocksDB's native library is loaded only when the first store is opened.
      *
      * @param memoryBudget in bytes, and at least {@link #MIN_MEMORY_BUDGET}
      */
@@ -39,7 +40,7 @@ public final class Stores implements AutoCloseable {
             throw new IllegalArgumentException("A memory budget of " + memoryBudget
                     + " bytes is too small for RocksDB. Give at least " + MIN_MEMORY_BUDGET + " (4 MiB).");
         }
-        return new Stores(new RocksResources(memoryBudget));
+        return new Stores(memoryBudget);
     }
 
     /** Returns a new, empty store on the heap. It counts against no budget, and its rows go when it is closed. */
@@ -75,12 +76,13 @@ public final class Stores implements AutoCloseable {
     /**
      * Opens the store in a directory, creating both if need be, and locks it until it is closed.
      *
-     * @throws StoreException if it is locked, damaged, in a newer format, not a store, or not writable
+     * @throws StoreException if it is locked, damaged, in a newer format, not a store, or not writable, or if
+     *     RocksDB's native library cannot be loaded
      */
     public ByteStore open(Path dir) {
         Lock use = lifetime.enter();
         try {
-            RocksBackend backend = RocksBackend.open(dir, resources);
+            RocksBackend backend = RocksBackend.open(dir, resources());
             return new GuardedStore(backend, lifetime.child(() -> "the store " + dir, backend::close));
         } finally {
             use.unlock();
@@ -96,7 +98,8 @@ public final class Stores implements AutoCloseable {
             return 0;
         }
         try {
-            return resources.cache.getUsage();
+            RocksResources created = resources;
+            return created == null ? 0 : created.cache.getUsage();
         } finally {
             use.unlock();
         }
@@ -106,5 +109,18 @@ public final class Stores implements AutoCloseable {
     @Override
     public void close() {
         lifetime.end();
+    }
+
+    private synchronized RocksResources resources() {
+        RocksResources created = resources != null ? resources : new RocksResources(memoryBudget);
+        resources = created;
+        return created;
+    }
+
+    private void freeResources() {
+        RocksResources created = resources;
+        if (created != null) {
+            created.close();
+        }
     }
 }

@@ -10,6 +10,7 @@ import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.task.Epoch;
 import io.fluxstreams.internal.task.Task;
@@ -75,7 +76,7 @@ public final class MemoryEngine implements Engine {
         this.tables = new MemoryTables(setup.applicationId(), log, setup.timers());
         this.environment = new TaskEnvironment(
                 setup.settings(),
-                new MemoryBudget(setup.cacheBytes()),
+                new CacheBudget(setup.cacheBytes()),
                 new MemoryBudget(setup.bufferBytes()),
                 setup.timers(),
                 setup.meters(),

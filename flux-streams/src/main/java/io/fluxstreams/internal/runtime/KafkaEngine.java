@@ -21,6 +21,7 @@ import io.fluxstreams.internal.resources.ThreadPools;
 import io.fluxstreams.internal.restore.LocalStores;
 import io.fluxstreams.internal.restore.Restorer;
 import io.fluxstreams.internal.restore.StateDirectory;
+import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.task.TaskEnvironment;
 import io.fluxstreams.internal.topics.ClusterAdmin;
@@ -190,7 +191,7 @@ public final class KafkaEngine implements Engine {
         restorer.describeChangelogs(plan);
         restorer.openLocalStores(plan);
 
-        MemoryBudget cache = new MemoryBudget(config.cacheBytes());
+        CacheBudget cache = new CacheBudget(config.cacheBytes());
         MemoryBudget buffers = new MemoryBudget(config.bufferBytes());
         TaskEnvironment environment = new TaskEnvironment(
                 config.taskSettings(),

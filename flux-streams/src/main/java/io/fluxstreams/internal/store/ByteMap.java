@@ -19,6 +19,7 @@ public final class ByteMap<E extends ByteMap.Entry> {
 
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long GOLDEN = 0x9E3779B97F4A7C15L;
+    private static final int MIN_BUCKETS = 16;
 
     /** What the table needs of an entry. */
     public abstract static class Entry {
@@ -38,7 +39,7 @@ public final class ByteMap<E extends ByteMap.Entry> {
         }
     }
 
-    private @Nullable Entry[] buckets = new Entry[16];
+    private @Nullable Entry[] buckets = new Entry[MIN_BUCKETS];
     private int size;
     private int hand;
 
@@ -60,7 +61,7 @@ public final class ByteMap<E extends ByteMap.Entry> {
     /** Adds an entry whose key is not present. */
     public void add(E entry) {
         if (++size > buckets.length / 2) {
-            grow();
+            resize(buckets.length * 2);
         }
         link(entry);
     }
@@ -74,11 +75,14 @@ public final class ByteMap<E extends ByteMap.Entry> {
         size = 0;
     }
 
-    /** Goes on round the table from where it last stopped, removing entries, until done or twice round. */
+    /** A clock sweep: removes entries, starting where the last sweep stopped, until done or after two passes. */
     public void sweep(Predicate<E> remove, BooleanSupplier done) {
         for (int left = 2 * buckets.length; left > 0 && !done.getAsBoolean(); left--) {
             hand = (hand + 1) & (buckets.length - 1);
             sweepBucket(hand, remove);
+        }
+        if (buckets.length > MIN_BUCKETS && size < buckets.length / 16) {
+            resize(Math.max(MIN_BUCKETS, 8 * Integer.highestOneBit(size)));
         }
     }
 
@@ -99,9 +103,9 @@ public final class ByteMap<E extends ByteMap.Entry> {
         }
     }
 
-    private void grow() {
+    private void resize(int capacity) {
         @Nullable Entry[] old = buckets;
-        buckets = new Entry[old.length * 2];
+        buckets = new Entry[capacity];
         for (Entry first : old) {
             Entry entry = first;
             while (entry != null) {

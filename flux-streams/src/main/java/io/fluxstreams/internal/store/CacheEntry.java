@@ -4,7 +4,7 @@ import io.fluxstreams.record.StreamRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cache's place for one key, whether or not the row exists. It stays valid until the task turns to its next record.
+ * The cache's entry for one key, whether or not the row exists. It stays valid until the task turns to its next record.
  * A row is held as an object, as bytes, or as both when they agree.
  */
 public final class CacheEntry<S> extends ByteMap.Entry {
@@ -21,7 +21,7 @@ public final class CacheEntry<S> extends ByteMap.Entry {
     /** Part of the epoch that is committing. */
     boolean inFlight;
 
-    /** Used since eviction last came by. */
+    /** Accessed since the last eviction sweep passed it. */
     boolean referenced;
 
     /** False only if the changelog is known to have no value for the key. */

@@ -15,6 +15,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,7 @@ public final class CachedStore<S> {
     private final ByteStore disk;
     private final String changelog;
     private final TopicCodec<S> codec;
-    private final MemoryBudget budget;
+    private final CacheBudget.Account account;
     private final ByteMap<CacheEntry<S>> entries = new ByteMap<>();
     private List<CacheEntry<S>> dirty = new ArrayList<>();
     private List<CacheEntry<S>> inFlight = List.of();
@@ -49,19 +50,19 @@ public final class CachedStore<S> {
     private boolean holdsAllRows;
 
     private long weight;
-    private long charged;
+    private long accesses;
     private long dirtyWeight;
 
-    public CachedStore(StoreSpec<S> spec, ByteStore disk, String changelog, MemoryBudget budget) {
+    /** @param mailbox runs an action on the task's thread, between records */
+    public CachedStore(StoreSpec<S> spec, ByteStore disk, String changelog, CacheBudget budget, Executor mailbox) {
         this.spec = spec;
         this.disk = disk;
         this.changelog = changelog;
         this.codec = new TopicCodec<>(spec.serde(), changelog);
-        this.budget = budget;
         try (Cursor cursor = disk.scan(KeyRange.all())) {
             holdsAllRows = cursor.next() == null;
         }
-        budget.join();
+        account = budget.open(() -> mailbox.execute(this::trim));
     }
 
     public StoreSpec<S> spec() {
@@ -75,6 +76,7 @@ public final class CachedStore<S> {
 
     /** The key's entry, loaded from disk if need be. */
     public CacheEntry<S> slot(byte[] key) {
+        accesses++;
         CacheEntry<S> entry = entries.get(key);
         if (entry != null) {
             entry.referenced = true;
@@ -154,6 +156,7 @@ public final class CachedStore<S> {
 
     /** As {@link #write}, without reading the old row from disk. */
     public void put(byte[] key, @Nullable S value, long timestamp) {
+        accesses++;
         CacheEntry<S> entry = entries.get(key);
         if (entry != null) {
             write(entry, value, timestamp);
@@ -161,7 +164,7 @@ public final class CachedStore<S> {
         }
         entry = new CacheEntry<>(key);
         entry.inChangelog = !holdsAllRows;
-        // Admitted only once written: were the write to fail, an empty entry would hide the row on disk.
+        // Inserted after the write: if that failed, an empty entry would hide the row on disk.
         write(entry, value, timestamp);
         dirtyWeight += updateWeight(entry);
         insert(entry);
@@ -262,23 +265,20 @@ public final class CachedStore<S> {
         inFlight = List.of();
     }
 
-    /**
-     * Evicts while all caches together are over their budget. A store may outgrow its share while others leave theirs
-     * unused, but always keeps a quarter of it. Entries are invalid afterwards.
-     */
+    /** Evicts as far as the {@link CacheBudget} asks. Entries that the caller holds are invalid afterwards. */
     public void trim() {
-        settleCharge();
-        long target = Math.max(budget.share() / 4, weight - budget.excess());
+        account.report(weight, accesses);
+        accesses = 0;
+        long target = account.targetBytes();
         int evictable = entries.size() - dirty.size() - inFlight.size();
         if (weight > target && evictable > entries.size() / 8) {
             entries.sweep(this::evict, () -> weight <= target);
-            settleCharge();
+            account.report(weight, 0);
         }
     }
 
     public void close() {
-        budget.charge(-charged);
-        budget.leave();
+        account.close();
     }
 
     private boolean evict(CacheEntry<S> entry) {
@@ -302,19 +302,12 @@ public final class CachedStore<S> {
         return entry;
     }
 
-    /** Takes an object to be twice the size of its serialized form, and gives the growth. */
+    /** Estimates an object at twice the size of its serialized form. Returns the change in weight. */
     private int updateWeight(CacheEntry<S> entry) {
         int growth = ENTRY_OVERHEAD + entry.key().length + (entry.bytes == null ? 0 : 3 * entry.bytes.length) - entry.weight;
         entry.weight += growth;
         weight += growth;
         return growth;
-    }
-
-    private void settleCharge() {
-        if (weight != charged) {
-            budget.charge(weight - charged);
-            charged = weight;
-        }
     }
 
     private byte @Nullable [] serialized(CacheEntry<S> entry) {

@@ -89,7 +89,7 @@ final class Pipeline {
     /** Creates the operators, downstream first so that each can hold on to its children, and starts them. */
     void start(int generation, PendingWatermarks inherited) {
         Stage stage = plan.stageOf(id);
-        stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache()));
+        stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache(), mailbox));
         for (int i = stage.nodes().size() - 1; i >= 0; i--) {
             Node node = stage.nodes().get(i);
             boolean needless = node.repartition() != null && plan.inputOf(node) == null;

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.MemoryBudget;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.function.ToIntFunction;
@@ -16,7 +17,7 @@ import reactor.core.scheduler.Scheduler;
  */
 public record TaskEnvironment(
         TaskSettings settings,
-        MemoryBudget cache,
+        CacheBudget cache,
         MemoryBudget buffers,
         Scheduler timers,
         MeterRegistry meters,

@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.CachedStore;
-import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.state.ByteReader;
@@ -10,6 +10,7 @@ import io.fluxstreams.state.ByteStore;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 
 /** The stores of one task. */
@@ -21,8 +22,8 @@ final class TaskStores {
         this.disks = disks;
     }
 
-    void open(StoreSpec<?> spec, String applicationId, MemoryBudget cache) {
-        stores.add(new CachedStore<>(spec, disks.apply(spec), spec.changelog(applicationId), cache));
+    void open(StoreSpec<?> spec, String applicationId, CacheBudget cache, Executor mailbox) {
+        stores.add(new CachedStore<>(spec, disks.apply(spec), spec.changelog(applicationId), cache, mailbox));
     }
 
     @SuppressWarnings("unchecked")

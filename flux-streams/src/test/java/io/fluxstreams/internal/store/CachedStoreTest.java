@@ -8,9 +8,11 @@ import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.state.Stores;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Queue;
 import java.util.Random;
 import java.util.TreeMap;
 import org.apache.kafka.common.serialization.Serdes;
@@ -39,8 +41,8 @@ class CachedStoreTest {
     @ValueSource(longs = {0, 1, 700, 3_000, 1_000_000})
     void agreesWithAModelAtAnyBudget(long bytes) {
         Random random = new Random(bytes);
-        MemoryBudget budget = new MemoryBudget(bytes);
-        store = new CachedStore<>(SPEC, disk, "changelog", budget);
+        CacheBudget budget = new CacheBudget(bytes);
+        store = new CachedStore<>(SPEC, disk, "changelog", budget, unused -> {});
 
         for (int step = 0; step < 30_000; step++) {
             String key = "k" + random.nextInt(40);
@@ -76,8 +78,8 @@ class CachedStoreTest {
 
     @Test
     void staysWithinItsBudgetOnceRowsAreCommitted() {
-        MemoryBudget budget = new MemoryBudget(20_000);
-        store = new CachedStore<>(SPEC, disk, "changelog", budget);
+        CacheBudget budget = new CacheBudget(20_000);
+        store = new CachedStore<>(SPEC, disk, "changelog", budget, unused -> {});
 
         for (int i = 0; i < 20_000; i++) {
             store.put(bytes("k" + i), text("v"), 0);
@@ -91,8 +93,46 @@ class CachedStoreTest {
     }
 
     @Test
+    void aLargeTableThatGoesQuietGivesItsCacheToABusyOne() {
+        CacheBudget budget = new CacheBudget(1_000_000);
+        Queue<Runnable> mailbox = new ArrayDeque<>();
+        CachedStore<StringBuilder> quiet = new CachedStore<>(SPEC, disk, "changelog", budget, mailbox::add);
+        read(quiet, 100_000, 100_000, mailbox);
+        assertThat(budget.used()).isGreaterThan(900_000);
+
+        read(new CachedStore<>(SPEC, disk, "changelog", budget, mailbox::add), 7_000, 100_000, mailbox);
+
+        assertThat(budget.used()).isLessThanOrEqualTo(1_000_000);
+        quiet.close();
+        assertThat(budget.used()).as("the busy store's 7,000 entries").isGreaterThan(7_000 * 112);
+    }
+
+    @Test
+    void theBudgetHoldsWhenAQuietStoreNeverEvicts() {
+        CacheBudget budget = new CacheBudget(1_000_000);
+        Queue<Runnable> none = new ArrayDeque<>();
+        read(new CachedStore<>(SPEC, disk, "changelog", budget, stuck -> {}), 6_000, 6_000, none);
+
+        read(new CachedStore<>(SPEC, disk, "changelog", budget, stuck -> {}), 100_000, 100_000, none);
+
+        assertThat(budget.used()).isBetween(900_000L, 1_000_000L);
+    }
+
+    private static void read(CachedStore<?> from, int keys, int reads, Queue<Runnable> mailbox) {
+        for (int i = 1; i <= reads; i++) {
+            from.get(bytes("k" + i % keys));
+            if (i % 50 == 0) {
+                from.trim();
+                while (!mailbox.isEmpty()) {
+                    mailbox.remove().run();
+                }
+            }
+        }
+    }
+
+    @Test
     void aRowThatComesAndGoesWithinAnEpochIsNotLogged() {
-        store = new CachedStore<>(SPEC, disk, "changelog", new MemoryBudget(1000));
+        store = new CachedStore<>(SPEC, disk, "changelog", new CacheBudget(1000), unused -> {});
 
         store.put(bytes("k"), text("v"), 0);
         store.put(bytes("k"), null, 0);
@@ -142,9 +182,9 @@ class CachedStoreTest {
         }
     }
 
-    private void crash(MemoryBudget budget) {
+    private void crash(CacheBudget budget) {
         store.close();
-        store = new CachedStore<>(SPEC, disk, "changelog", budget);
+        store = new CachedStore<>(SPEC, disk, "changelog", budget, unused -> {});
         model = new TreeMap<>(diskModel);
         unwritten = null;
         committing = false;

@@ -16,6 +16,7 @@ import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.format.RepartitionFormat.Marker;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.record.Topic;
@@ -194,7 +195,7 @@ class TaskTimeTest {
                     .taskSettings();
             TaskEnvironment environment = new TaskEnvironment(
                     settings,
-                    new MemoryBudget(1 << 20),
+                    new CacheBudget(1 << 20),
                     new MemoryBudget(1 << 20),
                     wall,
                     new SimpleMeterRegistry(),

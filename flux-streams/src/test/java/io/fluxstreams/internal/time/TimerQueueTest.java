@@ -3,8 +3,8 @@ package io.fluxstreams.internal.time;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.CachedStore;
-import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.state.Batch;
@@ -100,7 +100,7 @@ class TimerQueueTest {
 
     private void restart() {
         store = new CachedStore<>(
-                new StoreSpec<>("queue", Serdes.ByteArray()), disk, "changelog", new MemoryBudget(10_000));
+                new StoreSpec<>("queue", Serdes.ByteArray()), disk, "changelog", new CacheBudget(10_000), unused -> {});
         queue = new TimerQueue(store, 1, time -> PRESENT);
     }
 }
