@@ -73,10 +73,10 @@ final class BatchEncoder {
     }
 
     private static long sizeOf(int keyLength, int valueLength) {
-        return 1 + withLength(keyLength + 1) + (valueLength < 0 ? 0 : withLength(valueLength));
+        return 1 + sizeWithLength(keyLength + 1) + (valueLength < 0 ? 0 : sizeWithLength(valueLength));
     }
 
-    private static long withLength(int length) {
+    private static long sizeWithLength(int length) {
         int bits = Integer.SIZE - Integer.numberOfLeadingZeros(length | 1);
         return (bits + 6L) / 7 + length;
     }

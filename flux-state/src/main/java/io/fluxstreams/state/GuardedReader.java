@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a backend, or a snapshot of one, only within its lifetime. */
+/** Reads a backend or one of its snapshots, and keeps it from being closed during a call. */
 abstract class GuardedReader implements ByteReader, AutoCloseable {
     final Lifetime lifetime;
     private final ByteReader reader;
@@ -29,33 +29,20 @@ abstract class GuardedReader implements ByteReader, AutoCloseable {
     @Override
     public List<byte @Nullable []> getAll(List<byte[]> keys) {
         keys.forEach(key -> requireNonNull(key, "key"));
-        Lock use = lifetime.enter();
-        try {
-            return keys.isEmpty() ? List.of() : reader.getAll(keys);
-        } finally {
-            use.unlock();
-        }
+        return lifetime.use(() -> keys.isEmpty() ? List.of() : reader.getAll(keys));
     }
 
     @Override
     public Cursor scan(KeyRange range) {
-        Lock use = lifetime.enter();
-        try {
+        return lifetime.use(() -> {
             Cursor cursor = reader.scan(requireNonNull(range, "range"));
             return new GuardedCursor(cursor, lifetime.child(() -> "a scan of " + this, cursor::close));
-        } finally {
-            use.unlock();
-        }
+        });
     }
 
     @Override
     public byte @Nullable [] checkpoint() {
-        Lock use = lifetime.enter();
-        try {
-            return reader.checkpoint();
-        } finally {
-            use.unlock();
-        }
+        return lifetime.use(reader::checkpoint);
     }
 
     @Override
@@ -71,7 +58,7 @@ abstract class GuardedReader implements ByteReader, AutoCloseable {
     private record GuardedCursor(Cursor cursor, Lifetime lifetime) implements Cursor {
         @Override
         public @Nullable Entry next() {
-            Lock use = lifetime.enterAlone();
+            Lock use = lifetime.enterExclusively();
             try {
                 return cursor.next();
             } finally {

@@ -25,13 +25,10 @@ final class GuardedStore extends GuardedReader implements ByteStore {
 
     @Override
     public Snapshot snapshot() {
-        Lock use = lifetime.enter();
-        try {
+        return lifetime.use(() -> {
             Snapshot snapshot = backend.snapshot();
             return new GuardedSnapshot(snapshot, lifetime.child(() -> "a snapshot of " + this, snapshot::close));
-        } finally {
-            use.unlock();
-        }
+        });
     }
 
     @Override

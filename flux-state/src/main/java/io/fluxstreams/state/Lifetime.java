@@ -9,13 +9,18 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a resource from being freed while it is in use, which for a native one would crash the JVM.
+ * Keeps a resource from being freed while it is in use. Freeing a native one too early would crash the JVM.
  *
- * <p>Lifetimes form a tree: the budget owns stores, a store owns snapshots and cursors, a snapshot owns cursors. Using a
- * resource holds its own lock only. Ending one takes that lock exclusively and ends its children before freeing it. A
- * child is born under its parent's lock and never takes that lock afterwards, so none is missed and nothing deadlocks.
+ * <p>Lifetimes form a tree: {@link Stores} owns stores, a store owns snapshots and cursors, and a snapshot owns
+ * cursors. Using a resource holds only its own lock. Ending it takes that lock exclusively, ends its children, and then
+ * frees it. A child is created under its parent's lock, so none is missed, and never takes that lock later, so nothing
+ * deadlocks.
  */
 final class Lifetime {
+    interface Work<T extends @Nullable Object, E extends Exception> {
+        T run() throws E;
+    }
+
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
     private final Set<Lifetime> children = ConcurrentHashMap.newKeySet(1);
     private final @Nullable Lifetime parent;
@@ -40,13 +45,23 @@ final class Lifetime {
         return child;
     }
 
-    /** Begins a use alongside others. The caller unlocks the result. */
+    /** Runs work that uses the resource, possibly alongside other threads. */
+    <T extends @Nullable Object, E extends Exception> T use(Work<T, E> work) throws E {
+        Lock held = enter();
+        try {
+            return work.run();
+        } finally {
+            held.unlock();
+        }
+    }
+
+    /** Begins a shared use, for hot paths that should not allocate a lambda. The caller unlocks the result. */
     Lock enter() {
         return enter(lock.readLock());
     }
 
     /** Begins a use of a resource that is not thread-safe. The caller unlocks the result. */
-    Lock enterAlone() {
+    Lock enterExclusively() {
         return enter(lock.writeLock());
     }
 

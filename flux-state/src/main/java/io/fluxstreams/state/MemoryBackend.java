@@ -1,9 +1,9 @@
 package io.fluxstreams.state;
 
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Rows on the heap. A write builds the next immutable version and publishes it in one step. */
@@ -14,12 +14,12 @@ final class MemoryBackend implements Backend {
 
     @Override
     public synchronized void write(Batch batch) {
-        Tree rows = current.rows();
+        AvlTree rows = current.rows();
         PackedChanges changes = batch.changes();
         for (int change = 0; change < changes.count(); change++) {
             byte[] key = changes.key(change);
             byte[] value = changes.value(change);
-            rows = value == null ? Tree.delete(rows, key) : Tree.put(rows, key, value);
+            rows = value == null ? AvlTree.delete(rows, key) : AvlTree.put(rows, key, value);
         }
         byte[] checkpoint = batch.newCheckpoint();
         current = new Version(rows, checkpoint == null ? current.checkpoint() : checkpoint);
@@ -55,17 +55,15 @@ final class MemoryBackend implements Backend {
         current = EMPTY;
     }
 
-    private record Version(@Nullable Tree rows, byte @Nullable [] checkpoint) implements Snapshot {
+    private record Version(@Nullable AvlTree rows, byte @Nullable [] checkpoint) implements Snapshot {
         @Override
         public byte @Nullable [] get(byte[] key) {
-            return Tree.get(rows, key);
+            return AvlTree.get(rows, key);
         }
 
         @Override
         public List<byte @Nullable []> getAll(List<byte[]> keys) {
-            List<byte @Nullable []> values = new ArrayList<>(keys.size());
-            keys.forEach(key -> values.add(get(key)));
-            return values;
+            return keys.stream().<byte @Nullable []>map(this::get).collect(Collectors.toList());
         }
 
         @Override
@@ -78,18 +76,18 @@ final class MemoryBackend implements Backend {
     }
 
     private static final class TreeCursor implements Cursor {
-        /** Rows in range that are still to come, each before its own far subtree; the next is on top. */
-        private final Deque<Tree> path = new ArrayDeque<>();
+        /** The nodes still to visit, with the next on top. Each is followed by its subtree in the scan's direction. */
+        private final Deque<AvlTree> path = new ArrayDeque<>();
 
         private final KeyRange range;
 
-        TreeCursor(@Nullable Tree rows, KeyRange range) {
+        TreeCursor(@Nullable AvlTree rows, KeyRange range) {
             this.range = range;
             descend(rows);
         }
 
-        private void descend(@Nullable Tree root) {
-            Tree tree = root;
+        private void descend(@Nullable AvlTree root) {
+            AvlTree tree = root;
             while (tree != null) {
                 if (range.isBelow(tree.key())) {
                     tree = tree.right();
@@ -104,7 +102,7 @@ final class MemoryBackend implements Backend {
 
         @Override
         public @Nullable Entry next() {
-            Tree row = path.poll();
+            AvlTree row = path.poll();
             if (row == null) {
                 return null;
             }

@@ -11,8 +11,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A batch's changes, numbered from 0 and laid end to end in one array. Three objects for each would be traced by the
- * collector and scattered over the heap, and sorting them would spend its time on cache misses.
+ * A batch's changes, numbered from 0 and packed into one array. As three objects each, they would burden the garbage
+ * collector and be scattered over the heap, so that sorting them would spend its time on cache misses.
  *
  * <p>A change is its key's length (int32), its value's length or a negative code (int32), the key and the value.
  */
@@ -43,7 +43,7 @@ final class PackedChanges {
     void add(byte[] key, byte @Nullable [] value) {
         boolean inline = value != null && value.length <= MAX_PACKED_VALUE;
         int code = value == null ? DELETED : inline ? value.length : FIRST_LARGE - large.size();
-        makeRoom((long) HEADER_BYTES + key.length + Math.max(0, code));
+        ensureCapacity((long) HEADER_BYTES + key.length + Math.max(0, code));
         starts[count++] = end;
         INTS.set(packed, end, key.length);
         INTS.set(packed, end + Integer.BYTES, code);
@@ -97,8 +97,8 @@ final class PackedChanges {
     }
 
     /**
-     * Pulls some changes into the processor's cache. In key order they lie all over the array, and their misses overlap
-     * only in a loop that does nothing else.
+     * Pulls some changes into the CPU cache. In key order they are scattered over the array, and the CPU overlaps the
+     * cache misses only in a loop that does nothing else.
      */
     void prefetch(int[] changes, int from, int to) {
         int sum = 0;
@@ -110,8 +110,8 @@ final class PackedChanges {
     }
 
     /**
-     * Returns the last change of each key, in key order. It first sorts plain longs that hold a key's first telling bits
-     * above its change's number, and compares whole keys only where those bits tie.
+     * Returns the last change of each key, in key order. It sorts longs that hold a key's first bits after the common
+     * prefix, followed by the change's number. Whole keys are compared only where those bits are equal.
      */
     int[] sorted() {
         int shared = sharedPrefix();
@@ -129,15 +129,15 @@ final class PackedChanges {
         for (int i = 0; i < count; i++) {
             sorted[size++] = (int) (order[i] & numberMask);
             if (i + 1 == count || ((order[i] ^ order[i + 1]) & ~numberMask) != 0) {
-                size = size - tieStart > 1 ? untie(sorted, tieStart, size) : size;
+                size = size - tieStart > 1 ? sortTies(sorted, tieStart, size) : size;
                 tieStart = size;
             }
         }
         return size == count ? sorted : Arrays.copyOf(sorted, size);
     }
 
-    /** Sorts a stretch stably by whole keys, drops the superseded changes, and returns its new end. */
-    private int untie(int[] sorted, int from, int to) {
+    /** Sorts a range stably by whole keys, drops the superseded changes, and returns its new end. */
+    private int sortTies(int[] sorted, int from, int to) {
         Integer[] tied = new Integer[to - from];
         Arrays.setAll(tied, i -> sorted[from + i]);
         Arrays.sort(tied, this::compareKeys);
@@ -193,7 +193,7 @@ final class PackedChanges {
         end += bytes.length;
     }
 
-    private void makeRoom(long bytes) {
+    private void ensureCapacity(long bytes) {
         long needed = end + bytes;
         if (needed > MAX_BYTES) {
             throw new StoreException(Reason.TOO_LARGE, "A batch has reached the limit of 1 GiB. Split it.", null);

@@ -18,7 +18,7 @@ final class RadixSort {
         long[] from = values;
         long[] to = new long[values.length];
         for (int shift = ascendingBits / Byte.SIZE * Byte.SIZE; shift < Long.SIZE; shift += Byte.SIZE) {
-            scatter(from, to, shift, firstPlaces(from, shift));
+            scatter(from, to, shift, bucketStarts(from, shift));
             long[] spare = from;
             from = to;
             to = spare;
@@ -26,20 +26,20 @@ final class RadixSort {
         System.arraycopy(from, 0, values, 0, values.length);
     }
 
-    private static int[] firstPlaces(long[] values, int shift) {
-        int[] places = new int[DIGITS + 1];
+    private static int[] bucketStarts(long[] values, int shift) {
+        int[] starts = new int[DIGITS + 1];
         for (long value : values) {
-            places[digit(value, shift) + 1]++;
+            starts[digit(value, shift) + 1]++;
         }
         for (int digit = 0; digit < DIGITS; digit++) {
-            places[digit + 1] += places[digit];
+            starts[digit + 1] += starts[digit];
         }
-        return places;
+        return starts;
     }
 
-    private static void scatter(long[] from, long[] to, int shift, int[] places) {
+    private static void scatter(long[] from, long[] to, int shift, int[] starts) {
         for (long value : from) {
-            to[places[digit(value, shift)]++] = value;
+            to[starts[digit(value, shift)]++] = value;
         }
     }
 

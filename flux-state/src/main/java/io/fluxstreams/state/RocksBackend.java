@@ -14,12 +14,12 @@ import org.rocksdb.WriteBatch;
 /**
  * Rows in a RocksDB database of their own. A batch and its checkpoint are one record of the write-ahead log, which is
  * handed to the operating system but not synced: a killed process loses nothing, and a power cut loses whole batches.
- * A large batch is a {@link BatchFile} instead.
+ * A large batch is a {@link SstIngester} instead.
  */
 final class RocksBackend extends RocksReader implements Backend {
     private final StoreDirectory directory;
     private final RocksResources resources;
-    private final RocksBuffer buffer;
+    private final RocksMemtables buffer;
     private final boolean filtered;
     private long batches;
 
@@ -33,7 +33,7 @@ final class RocksBackend extends RocksReader implements Backend {
         }
         this.directory = directory;
         this.resources = resources;
-        this.buffer = new RocksBuffer(db, resources.toFlush);
+        this.buffer = new RocksMemtables(db, resources.toFlush);
         this.filtered = filtered;
     }
 
@@ -85,7 +85,7 @@ final class RocksBackend extends RocksReader implements Backend {
                     null);
         }
         try {
-            if (BatchFile.suits(size, db)) {
+            if (SstIngester.shouldIngest(size, db)) {
                 ingest(batch);
             } else {
                 resources.writeBuffers.awaitRoom();
@@ -102,7 +102,7 @@ final class RocksBackend extends RocksReader implements Backend {
     }
 
     private synchronized void ingest(Batch batch) throws RocksDBException, IOException {
-        BatchFile.ingest(batch, batches + 1, directory.database().resolve("incoming"), db, resources);
+        SstIngester.ingest(batch, batches + 1, directory.database().resolve("incoming"), db, resources);
         batches++;
     }
 

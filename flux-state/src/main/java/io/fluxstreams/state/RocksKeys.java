@@ -13,12 +13,12 @@ import org.rocksdb.RocksDBException;
  * <pre>
  * 0x00 key   a row
  * 0x01       the checkpoint
- * 0x02       how many batches were written, as a little-endian int64 that each batch sets
- * 0x03       how many batches are there, as one that each batch adds 1 to
+ * 0x02       how many batches were written, a little-endian int64 that each batch sets
+ * 0x03       how many batches are present, a little-endian int64 that each batch increments
  * </pre>
  *
- * <p>RocksDB takes a manifest that was cut short, or a log that is missing before a later one, for the traces of a crash,
- * and opens with batches missing from the middle. The two counts differ exactly then.
+ * <p>RocksDB mistakes a truncated MANIFEST, or a missing log file that has a successor, for the result of a crash. It
+ * then opens with batches missing from the middle. The two counts differ in exactly that case.
  *
  * <p>The checkpoint is in nearly every file. It sorts last so that, when keys ascend with time, a new file does not span
  * the old ones and force compaction to rewrite them.

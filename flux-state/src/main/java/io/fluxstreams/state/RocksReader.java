@@ -1,8 +1,8 @@
 package io.fluxstreams.state;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
@@ -44,9 +44,7 @@ class RocksReader implements ByteReader {
     /** Reads key by key, because the binding's multi-get reports a damaged block as a key with no value. */
     @Override
     public List<byte @Nullable []> getAll(List<byte[]> keys) {
-        List<byte @Nullable []> values = new ArrayList<>(keys.size());
-        keys.forEach(key -> values.add(get(key)));
-        return values;
+        return keys.stream().<byte @Nullable []>map(this::get).collect(Collectors.toList());
     }
 
     @Override
@@ -98,7 +96,7 @@ class RocksReader implements ByteReader {
                 position = Position.AFTER;
             }
             try {
-                iterator.status(); // An iterator that met damage looks just like one at its end.
+                iterator.status(); // isValid() is false both at the end and after an error.
                 return null;
             } catch (RocksDBException e) {
                 throw failure(dir, e);

@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
  * flux-rocksdb/   a RocksDB database with one column family, laid out by {@link RocksKeys}
  * </pre>
  *
- * <p>The mark stays empty until the database exists. So a creation that was cut short is simply continued, while a
- * database that is missing under a finished mark is damage and never passes for an empty store.
+ * <p>{@code FLUX-STORE} stays empty until the database exists. An empty file therefore means that creation can continue.
+ * A written file without a database means damage, which is never mistaken for an empty store.
  */
 final class StoreDirectory implements AutoCloseable {
     static final String MARK = "FLUX-STORE";
@@ -40,7 +40,7 @@ final class StoreDirectory implements AutoCloseable {
     private static final Pattern MARK_LINE = Pattern.compile("flux-state ([1-9][0-9]{0,8})\n");
 
     /** Closing any channel to a file drops the whole process's lock on it, so a second one must never be opened. */
-    private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
+    private static final Set<Path> LOCKED_PATHS = ConcurrentHashMap.newKeySet();
 
     private final Path path;
     private final FileChannel mark;
@@ -53,13 +53,13 @@ final class StoreDirectory implements AutoCloseable {
     static StoreDirectory lock(Path dir) {
         try {
             Path path = Files.createDirectories(dir).toRealPath();
-            if (!HELD.add(path)) {
+            if (!LOCKED_PATHS.add(path)) {
                 throw locked(path, "this process");
             }
             try {
                 return new StoreDirectory(path, lockMark(path));
             } catch (IOException | RuntimeException e) {
-                HELD.remove(path);
+                LOCKED_PATHS.remove(path);
                 throw e;
             }
         } catch (IOException | UncheckedIOException e) {
@@ -147,7 +147,7 @@ final class StoreDirectory implements AutoCloseable {
         }
     }
 
-    /** Deletes the store, in such an order that a crash leaves it plainly damaged rather than short of some rows. */
+    /** Deletes the store. CURRENT goes first, so that a crash leaves it visibly damaged rather than missing rows. */
     void delete() {
         try {
             if (Files.isDirectory(database())) {
@@ -173,7 +173,7 @@ final class StoreDirectory implements AutoCloseable {
         } catch (IOException e) {
             throw unusable(path, e);
         } finally {
-            HELD.remove(path);
+            LOCKED_PATHS.remove(path);
         }
     }
 

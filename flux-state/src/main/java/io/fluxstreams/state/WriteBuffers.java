@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * <p>RocksDB's write buffer manager can only flush the database that is being written. With many stores the idle ones
  * then keep their memory while a busy one flushes tiny files or, if stalling is allowed, waits for ever.
  *
- * <p>From three quarters of the limit a background thread flushes. At the limit, writers wait for it. They cannot wait
- * for ever, since a flush either frees its store's share or fails, and a failed store is written off.
+ * <p>A background thread flushes above three quarters of the limit, and at the limit writers wait for it. The wait
+ * always ends: a flush frees its store's share, or it fails and that store is no longer counted.
  */
 final class WriteBuffers {
     /** One store's unflushed writes. Both methods are safe to call after the store has closed or failed. */
@@ -51,14 +51,14 @@ final class WriteBuffers {
     synchronized void measure(Buffer buffer) {
         record(buffer, buffer.bytes());
         if (!flushing && needsFlush()) {
-            Thread flusher = new Thread(this::flushUntilRoomy, "flux-state-flush");
+            Thread flusher = new Thread(this::flushWhileNeeded, "flux-state-flush");
             flusher.setDaemon(true);
             flusher.start();
             flushing = true;
         }
     }
 
-    private void flushUntilRoomy() {
+    private void flushWhileNeeded() {
         for (Buffer buffer = nextToFlush(); buffer != null; buffer = nextToFlush()) {
             boolean flushed = buffer.flush();
             synchronized (this) {
@@ -76,7 +76,7 @@ final class WriteBuffers {
             if (bytes >= largest.getValue()) {
                 return buffer;
             }
-            record(buffer, bytes); // RocksDB has flushed it unasked since it was last written.
+            record(buffer, bytes); // RocksDB has flushed it by itself since the last write.
         }
         flushing = false;
         notifyAll();

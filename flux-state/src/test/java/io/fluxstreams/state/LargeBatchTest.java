@@ -77,14 +77,14 @@ class LargeBatchTest {
                 Options options = resources.toOpen(true, false);
                 RocksDB db = RocksDB.open(options.setDisableAutoCompactions(true), dir.toString())) {
             int files = 0;
-            while (BatchFile.suits(BatchFile.MIN_BYTES, db) && files < 100) {
-                BatchFile.ingest(batch(50), ++files, dir.resolve("incoming"), db, resources);
+            while (SstIngester.shouldIngest(SstIngester.MIN_BYTES, db) && files < 100) {
+                SstIngester.ingest(batch(50), ++files, dir.resolve("incoming"), db, resources);
             }
             // The first few find room in the lower levels.
-            assertThat(files).isBetween(BatchFile.MAX_UNCOMPACTED_FILES, BatchFile.MAX_UNCOMPACTED_FILES + 6);
+            assertThat(files).isBetween(SstIngester.MAX_UNCOMPACTED_FILES, SstIngester.MAX_UNCOMPACTED_FILES + 6);
 
             db.compactRange();
-            assertThat(BatchFile.suits(BatchFile.MIN_BYTES, db)).isTrue();
+            assertThat(SstIngester.shouldIngest(SstIngester.MIN_BYTES, db)).isTrue();
         }
     }
 
@@ -102,7 +102,7 @@ class LargeBatchTest {
                 model.put(key, value);
             }
         }
-        assertThat(BatchEncoder.sizeOf(batch) >= BatchFile.MIN_BYTES).isEqualTo(changes == LARGE);
+        assertThat(BatchEncoder.sizeOf(batch) >= SstIngester.MIN_BYTES).isEqualTo(changes == LARGE);
         return batch;
     }
 

@@ -20,16 +20,16 @@ class MemoryStoreTest extends StoreContract {
     @Test
     void theTreeStaysBalanced() {
         Random random = new Random(4);
-        Tree tree = null;
+        AvlTree tree = null;
         for (int i = 0; i < 20_000; i++) {
-            tree = Tree.put(tree, bytes(i), bytes(i));
-            tree = Tree.put(tree, bytes(random.nextInt(20_000)), bytes(i));
-            tree = Tree.delete(tree, bytes(random.nextInt(20_000)));
+            tree = AvlTree.put(tree, bytes(i), bytes(i));
+            tree = AvlTree.put(tree, bytes(random.nextInt(20_000)), bytes(i));
+            tree = AvlTree.delete(tree, bytes(random.nextInt(20_000)));
         }
         assertThat(checkedHeight(tree)).isBetween(13, 20);
     }
 
-    private static int checkedHeight(Tree tree) {
+    private static int checkedHeight(AvlTree tree) {
         if (tree == null) {
             return 0;
         }

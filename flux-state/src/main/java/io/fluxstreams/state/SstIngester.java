@@ -9,30 +9,31 @@ import org.rocksdb.RocksDBException;
 import org.rocksdb.SstFileWriter;
 
 /**
- * Writes a large batch as a sorted file, which RocksDB adopts in one step. That skips the log, the write buffer and the
- * flush, which together cost several times as much. Earlier batches are flushed first, so they stay whole and in order.
+ * Writes a large batch as an SST file, which RocksDB ingests atomically. That skips the write-ahead log, the memtable
+ * and the flush, which together cost several times as much. RocksDB flushes earlier batches first, so their order is
+ * kept.
  */
-final class BatchFile {
+final class SstIngester {
     /** Smaller files would be compacted more often than flushed write buffers are. */
     static final long MIN_BYTES = 6 << 20;
 
-    /** RocksDB holds back ordinary writes when compaction falls behind, but adopts files without end. */
+    /** RocksDB stalls ordinary writes when compaction falls behind, but puts no such limit on ingestion. */
     static final int MAX_UNCOMPACTED_FILES = 16;
 
-    private static final int STRETCH = 128;
+    private static final int PREFETCH_ROWS = 128;
 
-    private BatchFile() {}
+    private SstIngester() {}
 
     /** Whether a batch of this size should become a file now. */
-    static boolean suits(long bytes, RocksDB db) throws RocksDBException {
+    static boolean shouldIngest(long bytes, RocksDB db) throws RocksDBException {
         return bytes >= MIN_BYTES
                 && Integer.parseInt(db.getProperty("rocksdb.num-files-at-level0")) < MAX_UNCOMPACTED_FILES;
     }
 
-    /** Takes the batch's number, counted from 1, and a path that RocksDB does not use, on its file system. */
+    /** Takes the batch's number, counted from 1, and a scratch path on the database's file system. */
     static void ingest(Batch batch, long number, Path file, RocksDB db, RocksResources resources)
             throws RocksDBException, IOException {
-        // What a crash left here can be a second name of a live file, and so must not be written over.
+        // A file left by a crash may be a hard link to a live SST file, so unlink it rather than overwrite it.
         Files.deleteIfExists(file);
         try {
             try (SstFileWriter writer = resources.newFileWriter()) {
@@ -49,8 +50,8 @@ final class BatchFile {
     private static void write(Batch batch, long number, SstFileWriter writer) throws RocksDBException {
         PackedChanges changes = batch.changes();
         int[] sorted = changes.sorted();
-        for (int from = 0; from < sorted.length; from += STRETCH) {
-            writeRows(changes, sorted, from, Math.min(sorted.length, from + STRETCH), writer);
+        for (int from = 0; from < sorted.length; from += PREFETCH_ROWS) {
+            writeRows(changes, sorted, from, Math.min(sorted.length, from + PREFETCH_ROWS), writer);
         }
         byte[] checkpoint = batch.newCheckpoint();
         if (checkpoint != null) {

@@ -1,17 +1,16 @@
 package io.fluxstreams.state;
 
-import java.util.concurrent.locks.Lock;
 import org.rocksdb.FlushOptions;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 
 /**
- * A database's memtables, as the flushing thread sees them.
+ * Measures and flushes the memtables of one database, for {@link WriteBuffers}.
  *
- * <p>It has a lifetime apart from the store's. A writer waits for room while using the store, and a close queues behind
- * that writer; a flush that queued behind the close would complete a deadlock.
+ * <p>It has its own {@link Lifetime}, because sharing the store's could deadlock: a writer holds the store's lock while
+ * it waits for a flush, a close waits for that writer, and the flush would wait behind the close.
  */
-final class RocksBuffer implements WriteBuffers.Buffer {
+final class RocksMemtables implements WriteBuffers.Buffer {
     private static final String SIZE = "rocksdb.cur-size-all-mem-tables";
 
     private final Lifetime lifetime = new Lifetime(() -> "a write buffer", () -> {});
@@ -19,28 +18,23 @@ final class RocksBuffer implements WriteBuffers.Buffer {
     private final FlushOptions options;
 
     /** What an empty memtable takes, with some slack. No flush can free it. */
-    private final long floor;
+    private final long emptySize;
 
     private volatile boolean closing;
 
-    RocksBuffer(RocksDB db, FlushOptions options) throws RocksDBException {
+    RocksMemtables(RocksDB db, FlushOptions options) throws RocksDBException {
         this.db = db;
         this.options = options;
-        this.floor = db.getLongProperty(SIZE) + 2048;
+        this.emptySize = db.getLongProperty(SIZE) + 2048;
     }
 
     @Override
     public long bytes() {
         if (closing) {
-            return 0; // Without queueing behind a close that is waiting for a flush.
+            return 0; // Taking the lock would wait behind the close, which may be waiting for a flush.
         }
         try {
-            Lock use = lifetime.enter();
-            try {
-                return Math.max(0, db.getLongProperty(SIZE) - floor);
-            } finally {
-                use.unlock();
-            }
+            return Math.max(0, lifetime.use(() -> db.getLongProperty(SIZE)) - emptySize);
         } catch (RocksDBException | StoreException closedOrFailed) {
             return 0;
         }
@@ -49,13 +43,10 @@ final class RocksBuffer implements WriteBuffers.Buffer {
     @Override
     public boolean flush() {
         try {
-            Lock use = lifetime.enter();
-            try {
+            return lifetime.use(() -> {
                 db.flush(options);
                 return true;
-            } finally {
-                use.unlock();
-            }
+            });
         } catch (RocksDBException | StoreException closedOrFailed) {
             // The rows are safe in the log, and RocksDB reports a failed flush to the store's next writer.
             return false;
