@@ -63,11 +63,11 @@ public final class Reset {
     private Mono<ResetReport> perform(boolean apply) {
         return Mono.fromCallable(() -> {
                     try (AdminCalls cluster = ConnectionCheck.connect(EngineConfig.of(settings))) {
-                        ApplicationReset rewind = new ApplicationReset(cluster, from);
+                        ApplicationReset reset = new ApplicationReset(cluster, from);
                         if (apply) {
-                            rewind.apply();
+                            reset.apply();
                         }
-                        return new ResetReport(rewind.topics(), rewind.offsets(), rewind.unclaimed());
+                        return new ResetReport(reset.topics(), reset.offsets(), reset.unclaimed());
                     }
                 })
                 .subscribeOn(Schedulers.boundedElastic());

@@ -86,7 +86,7 @@ public final class ResetCommand {
                     }
                     fromFlags.put(setting[0], setting[1]);
                 }
-                // A stray word may be part of a password that lost its quotes.
+                // Do not show a stray word: it may be part of a password that lost its quotes.
                 default ->
                     throw new IllegalArgumentException(
                             option[0].startsWith("--")

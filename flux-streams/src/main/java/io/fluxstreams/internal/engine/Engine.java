@@ -7,7 +7,7 @@ import org.apache.kafka.common.TopicPartition;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Runs a topology's tasks on a log. No method blocks. */
+/** Runs a topology's tasks, on Kafka or in memory. No method blocks. */
 public interface Engine {
     /** Starts on the first subscription. Completes when first running, or fails with what prevented that. */
     Mono<Void> start();
@@ -25,15 +25,15 @@ public interface Engine {
 
     void setPaused(boolean paused);
 
-    /** Takes the place of {@code application.server}. Only an engine that has other instances cares. */
+    /** Overrides {@code application.server}. It matters only where there can be other instances. */
     default void advertise(String address) {}
 
-    /** Fails quickly unless a topic exists, or would be made for a record that is sent to it. */
+    /** Fails quickly unless the topic exists, or would be created by sending a record to it. */
     default Mono<Void> requireTopic(String topic) {
         return Mono.empty();
     }
 
-    /** Writes records outside any transaction, and gives the place of each, in order, once it is acknowledged. */
+    /** Writes records outside any transaction. Emits the offset of each, in order, once it is acknowledged. */
     Flux<Written> send(Flux<OutputRecord> records);
 
     /** The wall clock, in epoch milliseconds. */

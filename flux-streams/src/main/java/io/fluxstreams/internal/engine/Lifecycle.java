@@ -14,8 +14,8 @@ import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * An instance's {@link State} and its transitions. Thread-safe. Subscribers hear on Reactor's elastic threads, so that
- * what they do holds up nothing here.
+ * An instance's {@link State} and its transitions. Thread-safe. Subscribers are notified on Reactor's bounded elastic
+ * threads, so a slow one cannot delay a transition.
  */
 public final class Lifecycle {
     private static final Logger LOG = LoggerFactory.getLogger(Lifecycle.class);
@@ -40,7 +40,7 @@ public final class Lifecycle {
     }
 
     public Flux<State> states() {
-        // Fused, the hand-over would decide only later which state is the current one.
+        // hide() prevents operator fusion, with which the current state would be read only after the thread switch.
         return states.asFlux().hide().publishOn(Schedulers.boundedElastic());
     }
 
@@ -74,7 +74,7 @@ public final class Lifecycle {
         this.paused = paused;
     }
 
-    /** Warns in a while unless the instance has started, since all that waits for it would wait silently for ever. */
+    /** Logs a warning later if nobody has subscribed to the start. Callers would otherwise wait silently for ever. */
     public void warnIfNeverStarted() {
         Disposable warning = Schedulers.parallel()
                 .schedule(
@@ -107,7 +107,7 @@ public final class Lifecycle {
         }
     }
 
-    /** Returns true if the instance had never started, so that the caller must end it. */
+    /** Returns true if the instance never started, in which case the caller must call {@link #terminate}. */
     public synchronized boolean stop() {
         boolean unstarted = state == State.CREATED;
         if (!stopRequested.isDone()) {
@@ -127,7 +127,7 @@ public final class Lifecycle {
         }
     }
 
-    /** Everything has been released. */
+    /** Enters the final state. Call it once everything has been released. */
     public synchronized void terminate() {
         Throwable cause = failure;
         enter(cause == null ? State.STOPPED : State.FAILED);

@@ -20,7 +20,7 @@ import reactor.core.scheduler.Scheduler;
 public interface Tables {
     String applicationId();
 
-    /** The plan in force; null until the application has found its topics. */
+    /** The current plan, or null until the application has found its topics. */
     @Nullable
     Plan plan();
 
@@ -38,19 +38,20 @@ public interface Tables {
     Mono<TopicInfo> describe(String topic);
 
     /**
-     * Reads committed records from the given offsets on, without end, honouring demand. Each partition's first batch,
-     * even if empty, tells its lag. Fails if an offset is not in the log. Each subscription has a consumer of its own.
+     * Reads committed records from the given offsets on, honouring demand, and never completes. Each partition's first
+     * batch, even if empty, reports its lag. Fails if an offset is out of range. Each subscription has its own
+     * consumer.
      */
     Flux<RecordBatch> read(Map<TopicPartition, Long> from);
 
-    /** Where stores may be read. */
+    /** The scheduler for blocking reads of stores. */
     Scheduler scheduler();
 
-    /** A store laid out as in {@link RowLayout}, with a {@link Checkpoint} from the moment that it is offered here. */
+    /** A store whose rows are in the {@link RowLayout}. It always has a {@link Checkpoint}. */
     record Replica(ByteStore store, boolean standby) {}
 
     /**
-     * A topic's identity and extent.
+     * A topic's id and offsets.
      *
      * @param deleteRetention how long compaction keeps a tombstone
      * @param startOffsets the first offset, indexed by partition

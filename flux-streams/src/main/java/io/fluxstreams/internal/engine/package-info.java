@@ -1,5 +1,7 @@
 /**
- * The port between the public facade and whatever runs the tasks: Kafka, or the test driver's memory. Not API.
+ * The interfaces between the public facade and whatever runs the tasks, which is Kafka or the test driver. {@code
+ * Engine} controls an application, {@code Tables} reads its committed state, and {@code Lifecycle} holds its state
+ * transitions. Not API.
  */
 @NullMarked
 package io.fluxstreams.internal.engine;

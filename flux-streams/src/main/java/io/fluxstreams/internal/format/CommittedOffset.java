@@ -1,4 +1,4 @@
 package io.fluxstreams.internal.format;
 
-/** What the group keeps for one input partition: the next offset to read, and the metadata beside it. */
+/** An input partition's committed offset, which is the next one to read, and the metadata committed with it. */
 public record CommittedOffset(long offset, PendingWatermarks unannounced) {}

@@ -11,11 +11,7 @@ import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Serdes for values that are made of other values.
- *
- * <p>A value is in the format {@link ValueFormat#COMPOSITE}, and holds each part as in {@link LengthPrefixed}.
- */
+/** Serdes for pairs and lists. A value is a {@link ValueFormat#COMPOSITE} of {@link LengthPrefixed} parts. */
 public final class CompositeSerdes {
     private CompositeSerdes() {}
 
@@ -27,7 +23,7 @@ public final class CompositeSerdes {
             Function<T, A> getFirst,
             Function<T, B> getSecond) {
         return Serdes.serdeFrom(
-                (topic, pair) -> join(Arrays.asList(
+                (topic, pair) -> concat(Arrays.asList(
                         write(first, topic, getFirst.apply(pair)), write(second, topic, getSecond.apply(pair)))),
                 (topic, bytes) -> {
                     List<byte @Nullable []> parts = split(topic, bytes);
@@ -38,7 +34,7 @@ public final class CompositeSerdes {
     /** A serde for lists, which it reads as mutable ones. */
     public static <E> Serde<List<E>> listOf(Serde<E> element) {
         return Serdes.serdeFrom(
-                (topic, list) -> join(
+                (topic, list) -> concat(
                         list.stream().map(value -> write(element, topic, value)).toList()),
                 (topic, bytes) -> split(topic, bytes).stream()
                         .map(part -> read(element, topic, part))
@@ -53,7 +49,7 @@ public final class CompositeSerdes {
         return bytes == null ? null : serde.deserializer().deserialize(topic, bytes);
     }
 
-    private static byte[] join(List<byte @Nullable []> parts) {
+    private static byte[] concat(List<byte @Nullable []> parts) {
         int size = ValueFormat.HEADER_BYTES;
         for (byte[] part : parts) {
             size += LengthPrefixed.size(part);

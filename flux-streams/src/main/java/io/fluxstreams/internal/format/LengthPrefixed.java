@@ -3,7 +3,7 @@ package io.fluxstreams.internal.format;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Bytes that others follow: their length (big-endian int32; -1 for null), and then the bytes themselves. */
+/** Writes and reads a byte array as its length (big-endian int32; -1 for null) followed by its bytes. */
 public final class LengthPrefixed {
     private LengthPrefixed() {}
 

@@ -27,7 +27,7 @@ public record OutputRecord(
         return sizeOf(key, value, headers);
     }
 
-    /** This record, unless it is too large to send. */
+    /** Returns this record, or throws if it is too large to send. */
     public OutputRecord requireWithin(int maxBytes) {
         if (size() > maxBytes) {
             throw new IllegalArgumentException(

@@ -8,13 +8,12 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Records that wait for a commit, laid end to end in a few arrays. As objects they would outlive young collections, each
- * of which would trace and copy them all, and then be read back from all over the heap.
+ * Output records that wait for a commit, packed into a few byte arrays. As separate objects they would survive young
+ * collections, each of which would copy them all, and would end up scattered over the heap.
  *
- * <p>One thread adds. After that any may iterate, and gets new objects each time.
+ * <p>One thread adds records. Afterwards any thread may iterate, and each iteration creates new objects.
  */
 public final class PackedRecords extends AbstractCollection<OutputRecord> {
     private static final int FIRST_PAGE_BYTES = 512;
@@ -26,7 +25,7 @@ public final class PackedRecords extends AbstractCollection<OutputRecord> {
     /** The topic's number, the partition, the timestamp, and the lengths of key and value. */
     private static final int FIXED_BYTES = 4 * Integer.BYTES + Long.BYTES;
 
-    /** In place of a topic's number: the record is the next of {@link #unpacked}. */
+    /** Written instead of a topic number when the record is the next one in {@link #unpacked}. */
     private static final int UNPACKED = -1;
 
     private final List<ByteBuffer> pages = new ArrayList<>();
@@ -45,8 +44,8 @@ public final class PackedRecords extends AbstractCollection<OutputRecord> {
         } else {
             ByteBuffer out = pageWithRoom(FIXED_BYTES + bytes);
             out.putInt(numberOf(record.topic())).putInt(record.partition()).putLong(record.timestamp());
-            putBytes(out, record.key());
-            putBytes(out, record.value());
+            LengthPrefixed.put(out, record.key());
+            LengthPrefixed.put(out, record.value());
         }
         size++;
         return true;
@@ -81,13 +80,6 @@ public final class PackedRecords extends AbstractCollection<OutputRecord> {
         return page;
     }
 
-    private static void putBytes(ByteBuffer out, byte @Nullable [] bytes) {
-        out.putInt(bytes == null ? -1 : bytes.length);
-        if (bytes != null) {
-            out.put(bytes);
-        }
-    }
-
     private final class Reader implements Iterator<OutputRecord> {
         private final Iterator<ByteBuffer> nextPages = pages.iterator();
         private final Iterator<OutputRecord> nextUnpacked = unpacked.iterator();
@@ -109,19 +101,11 @@ public final class PackedRecords extends AbstractCollection<OutputRecord> {
                 in = nextPages.next().duplicate().flip();
             }
             int topic = in.getInt();
-            return topic == UNPACKED
-                    ? nextUnpacked.next()
-                    : new OutputRecord(topics.get(topic), in.getInt(), in.getLong(), bytes(), bytes(), null);
-        }
-
-        private byte @Nullable [] bytes() {
-            int length = in.getInt();
-            if (length < 0) {
-                return null;
+            if (topic == UNPACKED) {
+                return nextUnpacked.next();
             }
-            byte[] bytes = new byte[length];
-            in.get(bytes);
-            return bytes;
+            return new OutputRecord(
+                    topics.get(topic), in.getInt(), in.getLong(), LengthPrefixed.get(in), LengthPrefixed.get(in), null);
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.format;
 
-/** A key serializer whose last bytes play no part in choosing the partition. */
+/** A key serializer whose last bytes, such as those of a window, are ignored in choosing the partition. */
 public interface PartitionedByPrefix {
     int suffixLength();
 }

@@ -2,7 +2,7 @@ package io.fluxstreams.internal.format;
 
 import java.time.Duration;
 
-/** Arithmetic on milliseconds that stops at the ends of {@code long} rather than wrapping round. */
+/** Saturating arithmetic on milliseconds: a result stops at the limits of {@code long} instead of overflowing. */
 public final class Times {
     private static final Duration LONGEST = Duration.ofMillis(Long.MAX_VALUE);
 
@@ -18,7 +18,7 @@ public final class Times {
         return ((a ^ b) & (a ^ difference)) >= 0 ? difference : a < 0 ? Long.MIN_VALUE : Long.MAX_VALUE;
     }
 
-    /** A duration that is not negative. */
+    /** Converts a duration, which must not be negative. */
     public static long millis(Duration duration) {
         return duration.compareTo(LONGEST) >= 0 ? Long.MAX_VALUE : duration.toMillis();
     }

@@ -11,7 +11,7 @@ import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** A serde bound to a topic. Nulls pass by it, and the bytes that it gives out are shared with nobody. */
+/** A serde bound to a topic. Nulls bypass the serde, and serialized bytes never share an array with the value. */
 public final class TopicCodec<T> {
     private final String topic;
     private final Serializer<T> serializer;
@@ -25,11 +25,11 @@ public final class TopicCodec<T> {
         this.usesHeaders = !isBuiltIn(serializer) || !isBuiltIn(deserializer);
     }
 
-    /** Kafka's own serdes ignore headers, which spares making any for them. Its list serde wraps any other. */
-    private static boolean isBuiltIn(@Nullable Object half) {
-        return half != null
-                && half.getClass().getPackage() == Serdes.class.getPackage()
-                && !(half instanceof ListSerializer || half instanceof ListDeserializer);
+    /** Kafka's own serdes ignore headers, so none need be created. Its list serde may wrap one that uses them. */
+    private static boolean isBuiltIn(@Nullable Object codec) {
+        return codec != null
+                && codec.getClass().getPackage() == Serdes.class.getPackage()
+                && !(codec instanceof ListSerializer || codec instanceof ListDeserializer);
     }
 
     public boolean usesHeaders() {
@@ -38,7 +38,7 @@ public final class TopicCodec<T> {
 
     /** Serializes without headers, as for a store. */
     public byte[] write(T value) {
-        byte[] bytes = unshared(value, serializer.serialize(topic, value));
+        byte[] bytes = copyIfShared(value, serializer.serialize(topic, value));
         if (bytes == null) {
             throw new IllegalStateException("The serde for " + topic + " gave null for a "
                     + value.getClass().getName());
@@ -51,7 +51,7 @@ public final class TopicCodec<T> {
         if (value == null) {
             return null;
         }
-        return unshared(
+        return copyIfShared(
                 value, usesHeaders ? serializer.serialize(topic, headers, value) : serializer.serialize(topic, value));
     }
 
@@ -68,7 +68,7 @@ public final class TopicCodec<T> {
         return usesHeaders ? deserializer.deserialize(topic, headers, bytes) : deserializer.deserialize(topic, bytes);
     }
 
-    private static byte @Nullable [] unshared(Object value, byte @Nullable [] bytes) {
+    private static byte @Nullable [] copyIfShared(Object value, byte @Nullable [] bytes) {
         boolean wrapsBytes = value instanceof byte[] || value instanceof Bytes || value instanceof ByteBuffer;
         return wrapsBytes && bytes != null ? bytes.clone() : bytes;
     }

@@ -14,9 +14,9 @@ public final class TopicEncoder<K, V> {
     private final TopicCodec<K> keys;
     private final TopicCodec<V> values;
     private final ToIntFunction<String> partitionCounts;
-    private final int keySuffix;
+    private final int keySuffixLength;
 
-    /** The partition count is asked for only if it {@link #choosesPartitions}. */
+    /** Calls {@code partitionCounts} only if {@link #choosesPartitions} is true for the topic. */
     public TopicEncoder(Topic<K, V> topic, ToIntFunction<String> partitionCounts) {
         if (topic.pattern() != null) {
             throw new IllegalArgumentException("Cannot write to the pattern '" + topic + "'. Name one topic.");
@@ -25,15 +25,15 @@ public final class TopicEncoder<K, V> {
         this.keys = new TopicCodec<>(topic.keySerde(), topic.name());
         this.values = new TopicCodec<>(topic.valueSerde(), topic.name());
         this.partitionCounts = partitionCounts;
-        this.keySuffix = keySuffix(topic);
+        this.keySuffixLength = keySuffixLength(topic);
     }
 
-    /** Whether partitions are chosen here rather than by the producer, which takes the topic's partition count. */
+    /** Whether this class chooses partitions instead of the producer. If so, it needs the partition count. */
     public static boolean choosesPartitions(Topic<?, ?> topic) {
-        return topic.partitioner() != null || keySuffix(topic) > 0;
+        return topic.partitioner() != null || keySuffixLength(topic) > 0;
     }
 
-    private static int keySuffix(Topic<?, ?> topic) {
+    private static int keySuffixLength(Topic<?, ?> topic) {
         return topic.keySerde().serializer() instanceof PartitionedByPrefix windowed ? windowed.suffixLength() : 0;
     }
 
@@ -51,10 +51,10 @@ public final class TopicEncoder<K, V> {
     private int partitionOf(StreamRecord<K, V> record, byte @Nullable [] key) {
         Partitioner<? super K, ? super V> partitioner = topic.partitioner();
         if (partitioner == null) {
-            return key == null || keySuffix == 0
+            return key == null || keySuffixLength == 0
                     ? OutputRecord.ANY_PARTITION
                     : OutputRecord.partitionOf(
-                            Arrays.copyOf(key, key.length - keySuffix), partitionCounts.applyAsInt(topic.name()));
+                            Arrays.copyOf(key, key.length - keySuffixLength), partitionCounts.applyAsInt(topic.name()));
         }
         int partitions = partitionCounts.applyAsInt(topic.name());
         int partition = partitioner.partition(record.key(), record.value(), partitions);

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 
-/** The formats of the values that operators keep and send. Each value begins with its mark and version 1 (2 x int8). */
+/** The formats of the values that operators store and send. A value begins with a mark and version 1 (2 x int8). */
 public enum ValueFormat {
     HISTORY(0xE0, "history"),
     GRACE_BUFFER(0xE1, "grace buffer"),
@@ -19,7 +19,7 @@ public enum ValueFormat {
     COMPOSITE(0xF6, "parts"),
     TIME(0xF7, "time");
 
-    /** The bytes before the body. */
+    /** The size of the mark and the version. */
     public static final int HEADER_BYTES = 2;
 
     private static final byte VERSION = 1;
@@ -32,7 +32,7 @@ public enum ValueFormat {
         this.label = label;
     }
 
-    /** Puts the mark and the version before some bytes, and checks and removes them. */
+    /** A serde that adds the header when writing, and checks and removes it when reading. */
     public Serde<byte[]> serde() {
         return Serdes.serdeFrom((topic, body) -> wrap(body), this::unwrap);
     }
@@ -46,12 +46,12 @@ public enum ValueFormat {
         return Arrays.copyOfRange(bytes, HEADER_BYTES, bytes.length);
     }
 
-    /** Writes what comes before the body. */
+    /** Writes the header. */
     public ByteBuffer begin(ByteBuffer out) {
         return out.put(mark).put(VERSION);
     }
 
-    /** A checked value, positioned at its body. */
+    /** Checks the header, and returns a buffer positioned after it. */
     public ByteBuffer open(String topic, byte[] bytes) {
         check(topic, bytes);
         return ByteBuffer.wrap(bytes).position(HEADER_BYTES);

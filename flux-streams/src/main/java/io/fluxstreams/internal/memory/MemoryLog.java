@@ -27,15 +27,15 @@ final class MemoryLog {
     private static final int MAX_BATCH = 500;
 
     /** A topic's records, by partition and in the order of their arrival. */
-    private record Records(Uuid id, List<List<InputRecord>> partitions, List<InputRecord> all) {}
+    private record TopicLog(Uuid id, List<List<InputRecord>> partitions, List<InputRecord> all) {}
 
-    /** A subscription, which is served in steps. */
+    /** A subscriber. Each step emits at most one item, and returns whether it did. */
     private record Reader(FluxSink<?> sink, BooleanSupplier step) {}
 
-    private final Map<String, Records> topics = new ConcurrentHashMap<>();
+    private final Map<String, TopicLog> topics = new ConcurrentHashMap<>();
     private final List<Reader> readers = new CopyOnWriteArrayList<>();
     private final EventLoop loop = new EventLoop(this::deliver);
-    private @Nullable Consumer<FluxSink<?>> ending;
+    private @Nullable Consumer<FluxSink<?>> terminalSignal;
 
     EventLoop loop() {
         return loop;
@@ -48,7 +48,7 @@ final class MemoryLog {
     void create(String topic, int partitions) {
         topics.computeIfAbsent(
                 topic,
-                unused -> new Records(
+                unused -> new TopicLog(
                         new Uuid(1, topics.size()),
                         Stream.<List<InputRecord>>generate(ArrayList::new)
                                 .limit(partitions)
@@ -61,19 +61,19 @@ final class MemoryLog {
     }
 
     int partitions(String topic) {
-        return records(topic).partitions().size();
+        return topicLog(topic).partitions().size();
     }
 
     Uuid id(String topic) {
-        return records(topic).id();
+        return topicLog(topic).id();
     }
 
     List<InputRecord> partition(TopicPartition partition) {
-        return records(partition.topic()).partitions().get(partition.partition());
+        return topicLog(partition.topic()).partitions().get(partition.partition());
     }
 
     List<InputRecord> all(String topic) {
-        return records(topic).all();
+        return topicLog(topic).all();
     }
 
     InputRecord append(OutputRecord record) {
@@ -90,9 +90,9 @@ final class MemoryLog {
         return appended;
     }
 
-    /** A partition from an offset on, as a consumer would give it. */
+    /** Reads a partition from an offset on, in batches, as a consumer would. */
     Flux<RecordBatch> read(TopicPartition partition, long from) {
-        return serve(sink -> {
+        return subscribe(sink -> {
             AtomicInteger position = new AtomicInteger(-1);
             return () -> {
                 List<InputRecord> records = partition(partition);
@@ -120,26 +120,26 @@ final class MemoryLog {
 
     /** A whole topic, in the order of arrival. */
     Flux<InputRecord> readAll(String topic) {
-        return serve(sink -> {
+        return subscribe(sink -> {
             AtomicInteger position = new AtomicInteger();
             return () -> {
                 boolean available = position.get() < all(topic).size();
                 if (available) {
                     sink.next(all(topic).get(position.getAndIncrement()));
-                } else if (ending != null) {
-                    ending.accept(sink);
+                } else if (terminalSignal != null) {
+                    terminalSignal.accept(sink);
                 }
                 return available;
             };
         });
     }
 
-    /** Ends every reader of a whole topic, now and in future, once it has had all the records. */
+    /** Completes or fails every present and future {@link #readAll} subscriber, after its last record. */
     void end(@Nullable Throwable error) {
-        ending = error == null ? FluxSink::complete : sink -> sink.error(error);
+        terminalSignal = error == null ? FluxSink::complete : sink -> sink.error(error);
     }
 
-    private <T> Flux<T> serve(Function<FluxSink<T>, BooleanSupplier> steps) {
+    private <T> Flux<T> subscribe(Function<FluxSink<T>, BooleanSupplier> steps) {
         return Flux.create(sink -> {
             Reader reader = new Reader(sink, steps.apply(sink));
             readers.add(reader);
@@ -152,16 +152,16 @@ final class MemoryLog {
     private void deliver() {
         for (Reader reader : readers) {
             boolean more = true;
-            // Once the log has ended there is nothing to bound, and the end itself needs no demand.
+            // Ignore demand after the end: the log no longer grows, and the terminal signal must get through.
             while (more
                     && !reader.sink().isCancelled()
-                    && (reader.sink().requestedFromDownstream() > 0 || ending != null)) {
+                    && (reader.sink().requestedFromDownstream() > 0 || terminalSignal != null)) {
                 more = reader.step().getAsBoolean();
             }
         }
     }
 
-    /** A serde of bytes hands these arrays to the topology, which must not change the log through them. */
+    /** A byte-array serde passes these arrays to the topology, which could otherwise change the log through them. */
     private static InputRecord copy(InputRecord record) {
         byte[] key = record.key();
         byte[] value = record.value();
@@ -174,11 +174,11 @@ final class MemoryLog {
                 record.headers());
     }
 
-    private Records records(String topic) {
-        Records records = topics.get(topic);
-        if (records == null) {
+    private TopicLog topicLog(String topic) {
+        TopicLog log = topics.get(topic);
+        if (log == null) {
             throw new FluxStreamsException("Topic " + topic + " does not exist");
         }
-        return records;
+        return log;
     }
 }

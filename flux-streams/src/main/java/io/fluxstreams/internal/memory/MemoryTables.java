@@ -7,6 +7,7 @@ import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.store.RowLayout;
+import io.fluxstreams.internal.store.StorePartition;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.state.Batch;
@@ -32,14 +33,12 @@ import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
-/** The stores of the in-memory engine. Each follows its topic, as a restored and committed store does. */
+/** The test driver's stores. Each is updated from its topic, so like a real store it holds only committed rows. */
 final class MemoryTables implements Tables {
-    private record Place(String store, int partition) {}
-
     private final String applicationId;
     private final MemoryLog log;
     private final Scheduler timers;
-    private final Map<Place, ByteStore> stores = new ConcurrentHashMap<>();
+    private final Map<StorePartition, ByteStore> stores = new ConcurrentHashMap<>();
     private volatile @Nullable Plan plan;
 
     MemoryTables(String applicationId, MemoryLog log, Scheduler timers) {
@@ -60,16 +59,16 @@ final class MemoryTables implements Tables {
         catchUpGlobals();
     }
 
-    /** Applies what a store's changelog has gained. */
+    /** Applies the new records of a store's changelog. */
     void catchUp(StoreSpec<?> store, int partition) {
-        follow(new Place(store.name(), partition), store.changelog(applicationId), List.of(partition));
+        applyChangelog(new StorePartition(store.name(), partition), store.changelog(applicationId), List.of(partition));
     }
 
     void catchUpGlobals() {
         for (TableSpec<?, ?, ?> table : plan == null ? List.<TableSpec<?, ?, ?>>of() : plan.globalTables()) {
             String topic = table.changelog(applicationId);
-            follow(
-                    new Place(table.name(), 0),
+            applyChangelog(
+                    new StorePartition(table.name(), 0),
                     topic,
                     IntStream.range(0, log.partitions(topic)).boxed().toList());
         }
@@ -77,8 +76,8 @@ final class MemoryTables implements Tables {
 
     /** A task's store, or the one store of a global table. */
     ByteStore store(StoreSpec<?> store, int partition) {
-        return Objects.requireNonNull(
-                stores.getOrDefault(new Place(store.name(), partition), stores.get(new Place(store.name(), 0))));
+        return Objects.requireNonNull(stores.getOrDefault(
+                new StorePartition(store.name(), partition), stores.get(new StorePartition(store.name(), 0))));
     }
 
     void wipe() {
@@ -98,7 +97,7 @@ final class MemoryTables implements Tables {
 
     @Override
     public @Nullable Replica replica(String table, int partition) {
-        ByteStore store = stores.get(new Place(table, partition));
+        ByteStore store = stores.get(new StorePartition(table, partition));
         return store == null ? null : new Replica(store, false);
     }
 
@@ -106,12 +105,12 @@ final class MemoryTables implements Tables {
     public List<Instance> instances() {
         Map<String, Set<Integer>> active = new TreeMap<>();
         Plan current = plan;
-        for (Place place : stores.keySet()) {
+        for (StorePartition id : stores.keySet()) {
             if (current != null
                     && current.tables().stream()
                             .anyMatch(table ->
-                                    table.globalTopic() == null && table.name().equals(place.store()))) {
-                active.computeIfAbsent(place.store(), unused -> new TreeSet<>()).add(place.partition());
+                                    table.globalTopic() == null && table.name().equals(id.store()))) {
+                active.computeIfAbsent(id.store(), unused -> new TreeSet<>()).add(id.partition());
             }
         }
         return List.of(new Instance("test-driver", null, true, active, Map.of()));
@@ -141,8 +140,8 @@ final class MemoryTables implements Tables {
         return Schedulers.immediate();
     }
 
-    private void follow(Place place, String topic, List<Integer> partitions) {
-        ByteStore store = stores.containsKey(place) ? stores.get(place) : Stores.inMemory();
+    private void applyChangelog(StorePartition id, String topic, List<Integer> partitions) {
+        ByteStore store = stores.containsKey(id) ? stores.get(id) : Stores.inMemory();
         Checkpoint checkpoint = Checkpoint.of(store);
         Map<Integer, Long> offsets = new HashMap<>(checkpoint == null ? Map.of() : checkpoint.offsets());
         Batch batch = new Batch();
@@ -159,6 +158,6 @@ final class MemoryTables implements Tables {
         }
         store.write(
                 batch.checkpoint(new Checkpoint(log.id(topic), timers.now(TimeUnit.MILLISECONDS), offsets).encode()));
-        stores.put(place, store);
+        stores.put(id, store);
     }
 }

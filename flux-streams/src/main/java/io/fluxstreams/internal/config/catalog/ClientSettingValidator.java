@@ -11,17 +11,17 @@ import org.apache.kafka.common.config.SaslConfigs;
 import org.apache.kafka.common.config.types.Password;
 import org.apache.kafka.common.security.JaasContext;
 
-/** Checks a Kafka client's setting by the client's own definition, long before the client is made. */
+/** Validates a Kafka client setting against the client's {@link ConfigDef}, before any client is created. */
 final class ClientSettingValidator {
-    private static final Set<String> MECHANISMS =
+    private static final Set<String> SASL_MECHANISMS =
             Set.of("PLAIN", "GSSAPI", "OAUTHBEARER", "SCRAM-SHA-256", "SCRAM-SHA-512");
 
     private ClientSettingValidator() {}
 
     /**
-     * The value, in the letter case that the client wants.
+     * Returns the value in the letter case that the client expects.
      *
-     * @throws IllegalArgumentException with what is wrong, free of secrets
+     * @throws IllegalArgumentException if it is invalid. The message contains no secret.
      */
     static Object check(ConfigDef.ConfigKey key, Object value) {
         if (value instanceof String text && text.contains("${")) {
@@ -32,7 +32,8 @@ final class ClientSettingValidator {
             return value;
         }
         String upper = value.toString().toUpperCase(Locale.ROOT);
-        if (key.name.equals("security.protocol") || (key.name.equals("sasl.mechanism") && MECHANISMS.contains(upper))) {
+        if (key.name.equals("security.protocol")
+                || (key.name.equals("sasl.mechanism") && SASL_MECHANISMS.contains(upper))) {
             value = upper;
         }
         boolean scalar = value instanceof Number || value instanceof Boolean || value instanceof Path;
@@ -43,7 +44,7 @@ final class ClientSettingValidator {
             }
         }
         String shown = key.type == ConfigDef.Type.PASSWORD ? "has a wrong value" : "is " + SettingText.quote(value);
-        throw new IllegalArgumentException(shown + ", but must be " + legal(key) + ".");
+        throw new IllegalArgumentException(shown + ", but must be " + describeLegalValues(key) + ".");
     }
 
     private static boolean accepts(ConfigDef.ConfigKey key, Object value) {
@@ -58,7 +59,7 @@ final class ClientSettingValidator {
         }
     }
 
-    private static String legal(ConfigDef.ConfigKey key) {
+    private static String describeLegalValues(ConfigDef.ConfigKey key) {
         String type = switch (key.type) {
             case BOOLEAN -> "true or false";
             case SHORT, INT, LONG -> "a whole number";

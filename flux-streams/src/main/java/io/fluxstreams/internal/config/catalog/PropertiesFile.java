@@ -37,7 +37,7 @@ public final class PropertiesFile {
             if (text.indexOf('\0') >= 0) {
                 throw unreadable(file, "it is not text. Save it as UTF-8");
             }
-            // Trimming each line also mends a backslash that was meant to continue it, but has a space after it.
+            // Trimming also repairs a line continuation that has a space after its backslash.
             properties.load(new StringReader(text.lines().map(SettingText::trim).collect(Collectors.joining("\n"))));
         } catch (NoSuchFileException e) {
             throw unreadable(file, "there is no such file. Check the path");

@@ -5,10 +5,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The client and topic settings that the processing guarantee rests on. */
+/** The client and topic settings that users cannot change, because the processing guarantee depends on them. */
 final class ProtectedSettings {
-    /** Client settings that the engine makes for itself, whatever is given. */
-    static final Set<String> OVERRULED = Set.of(
+    /** Client settings that the engine sets itself. A given value is ignored. */
+    static final Set<String> OVERRIDDEN = Set.of(
             "key.serializer",
             "value.serializer",
             "key.deserializer",
@@ -20,7 +20,7 @@ final class ProtectedSettings {
             "group.remote.assignor",
             "partition.assignment.strategy");
 
-    private static final Map<String, Rule> CLIENT = Map.of(
+    private static final Map<String, Rule> CLIENT_RULES = Map.of(
             "enable.auto.commit", new Rule("false", "offsets must be committed together with their results"),
             "enable.idempotence", new Rule("true", "a retry could duplicate or reorder records"),
             "acks", new Rule("all|-1", "a broker's failure could lose committed records"),
@@ -30,7 +30,7 @@ final class ProtectedSettings {
             "transaction.two.phase.commit.enable", new Rule("false", "a dead instance's transaction must time out"),
             "isolation.level", new Rule("read_committed", "aborted records would be read"));
 
-    private static final Map<String, Rule> TOPIC = Map.of(
+    private static final Map<String, Rule> TOPIC_RULES = Map.of(
             "cleanup.policy", new Rule("", "changelogs must be compacted, and repartition topics must not"),
             "retention.ms", new Rule("-1", "repartitioned records could expire unread"),
             "retention.bytes", new Rule("-1", "repartitioned records could expire unread"),
@@ -39,19 +39,19 @@ final class ProtectedSettings {
     private ProtectedSettings() {}
 
     /** Why a setting cannot have this value, or empty if it can. */
-    static Optional<String> objection(String name, Object value, Map<String, Object> own) {
-        SettingPrefix scope = SettingPrefix.of(name).orElse(SettingPrefix.CONSUMER);
-        String bare = SettingPrefix.bare(name);
-        if (bare.equals("group.id") && !value.equals(own.get(SettingCatalog.APPLICATION_ID.name()))) {
+    static Optional<String> rejectionReason(String name, Object value, Map<String, Object> ownSettings) {
+        SettingPrefix prefix = SettingPrefix.of(name).orElse(SettingPrefix.CONSUMER);
+        String bare = SettingPrefix.strip(name);
+        if (bare.equals("group.id") && !value.equals(ownSettings.get(SettingCatalog.APPLICATION_ID.name()))) {
             return Optional.of("the group is always named by application.id");
         }
-        boolean readsInput = scope == SettingPrefix.CONSUMER || scope == SettingPrefix.MAIN_CONSUMER;
+        boolean readsInput = prefix == SettingPrefix.CONSUMER || prefix == SettingPrefix.MAIN_CONSUMER;
         if (bare.equals("isolation.level")
                 && readsInput
-                && SettingCatalog.GUARANTEE.get(own).equals("at_least_once")) {
+                && SettingCatalog.GUARANTEE.get(ownSettings).equals("at_least_once")) {
             return Optional.empty();
         }
-        return Optional.ofNullable((scope == SettingPrefix.TOPIC ? TOPIC : CLIENT).get(bare))
+        return Optional.ofNullable((prefix == SettingPrefix.TOPIC ? TOPIC_RULES : CLIENT_RULES).get(bare))
                 .filter(rule -> !value.toString().toLowerCase(Locale.ROOT).matches(rule.allowed()))
                 .map(Rule::reason);
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public record Setting<T>(
         String name, SettingType<T> type, @Nullable T defaultValue, String defaultText) {
 
-    /** The value among checked settings, or else the default, if there is one. */
+    /** The value in a map of validated settings, or else the default, if there is one. */
     public Optional<T> find(Map<String, Object> values) {
         Object value = values.get(name);
         return Optional.ofNullable(value == null ? defaultValue : type.parse(value));

@@ -32,13 +32,13 @@ public enum SettingPrefix {
         this.prefix = prefix;
     }
 
-    /** What checked settings give this scope: bare names first, then ever more specific prefixes. */
+    /** The settings for this client, or for topics. A more specific prefix overrides a less specific one, or none. */
     public Map<String, Object> select(Map<String, Object> values) {
         Map<String, Object> selected = new HashMap<>();
         if (this != TOPIC) {
             values.forEach((name, value) -> {
-                boolean bare = of(name).isEmpty() && !SettingCatalog.all().containsKey(name);
-                if (bare && (keys().containsKey(name) || clientKey(name).isEmpty())) {
+                boolean unprefixed = of(name).isEmpty() && !SettingCatalog.all().containsKey(name);
+                if (unprefixed && (keys().containsKey(name) || clientKey(name).isEmpty())) {
                     selected.put(name, value);
                 }
             });
@@ -54,17 +54,17 @@ public enum SettingPrefix {
         return Arrays.stream(values()).filter(s -> name.startsWith(s.prefix)).findFirst();
     }
 
-    /** The definition of a setting, bare or prefixed, if a client that it reaches knows it. */
+    /** Kafka's definition of a setting, if a client that it applies to has one. The name may have a prefix. */
     static Optional<ConfigDef.ConfigKey> clientKey(String name) {
-        Optional<SettingPrefix> scope = of(name);
-        return scope.isPresent()
-                ? Optional.ofNullable(scope.get().keys().get(bare(name)))
+        Optional<SettingPrefix> found = of(name);
+        return found.isPresent()
+                ? Optional.ofNullable(found.get().keys().get(strip(name)))
                 : Optional.ofNullable(
                         CONSUMER_KEYS.getOrDefault(name, PRODUCER_KEYS.getOrDefault(name, ADMIN_KEYS.get(name))));
     }
 
-    static String bare(String name) {
-        return of(name).map(scope -> name.substring(scope.prefix.length())).orElse(name);
+    static String strip(String name) {
+        return of(name).map(found -> name.substring(found.prefix.length())).orElse(name);
     }
 
     Map<String, ConfigDef.ConfigKey> keys() {

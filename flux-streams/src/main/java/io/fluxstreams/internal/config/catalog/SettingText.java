@@ -5,29 +5,29 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Names and values as people type them. */
+/** Trims, quotes and spell-checks the names and values that users type. */
 final class SettingText {
-    private static final int LONGEST_SHOWN = 100;
+    private static final int MAX_QUOTED_LENGTH = 100;
 
     private SettingText() {}
 
-    /** Without the white space around it, including the invisible kinds that come with pasted text. */
+    /** Also removes the invisible kinds of white space that come with pasted text. */
     static String trim(String text) {
         int start = 0;
         int end = text.length();
-        while (start < end && blank(text.charAt(start))) {
+        while (start < end && isBlank(text.charAt(start))) {
             start++;
         }
-        while (start < end && blank(text.charAt(end - 1))) {
+        while (start < end && isBlank(text.charAt(end - 1))) {
             end--;
         }
         return text.substring(start, end);
     }
 
-    /** Fit for a message: in quotes, short, and on one line. */
+    /** Formats a value for an error message: quoted, shortened and on one line. */
     static String quote(Object value) {
         String text = value.toString().replaceAll("[\\p{Cntrl}\\p{Zl}\\p{Zp}]", "?");
-        return '"' + (text.length() > LONGEST_SHOWN ? text.substring(0, LONGEST_SHOWN) + "..." : text) + '"';
+        return '"' + (text.length() > MAX_QUOTED_LENGTH ? text.substring(0, MAX_QUOTED_LENGTH) + "..." : text) + '"';
     }
 
     /** The known name that a name is most likely a misspelling of, if any is close. */
@@ -35,17 +35,18 @@ final class SettingText {
         String typed = name.toLowerCase(Locale.ROOT).replaceAll("[_-]", ".");
         int limit = Math.min(3, typed.length() / 5);
         return known.stream()
-                .filter(other -> Math.abs(other.length() - typed.length()) <= limit && distance(typed, other) <= limit)
-                .min(Comparator.<String>comparingInt(other -> distance(typed, other))
+                .filter(other ->
+                        Math.abs(other.length() - typed.length()) <= limit && editDistance(typed, other) <= limit)
+                .min(Comparator.<String>comparingInt(other -> editDistance(typed, other))
                         .thenComparing(Comparator.naturalOrder()));
     }
 
-    private static boolean blank(char c) {
+    private static boolean isBlank(char c) {
         return c <= ' ' || Character.isSpaceChar(c) || c == 0xFEFF || c == 0x200B;
     }
 
     /** The fewest insertions, deletions, replacements and swaps of neighbours that turn one into the other. */
-    private static int distance(String a, String b) {
+    private static int editDistance(String a, String b) {
         int[][] cost = new int[a.length() + 1][b.length() + 1];
         for (int i = 0; i <= a.length(); i++) {
             for (int j = 0; j <= b.length(); j++) {

@@ -14,11 +14,11 @@ import java.util.stream.Collectors;
 /**
  * The legal values of a setting.
  *
- * @param legal describes them, to follow the word "be"
- * @param parser throws {@link IllegalArgumentException} for any other
+ * @param legal completes the words "must be ..." in an error message
+ * @param parser throws {@link IllegalArgumentException} for an illegal value
  */
 public record SettingType<T>(String legal, Function<Object, T> parser) {
-    /** Far beyond any use, and small enough to add to a clock in nanoseconds. */
+    /** Longer durations are cut to a century, so that adding one to a clock in nanoseconds cannot overflow. */
     private static final long MAX_MILLIS = Duration.ofDays(36_500).toMillis();
 
     private static final Pattern ADDRESS =
@@ -29,14 +29,14 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
             new SettingType<>("a directory", value -> value instanceof Path path ? path : Path.of(value.toString()));
     static final SettingType<String> NAME = new SettingType<>(
             "1 to 249 of the characters a-z, A-Z, 0-9, '.', '_' and '-'",
-            value -> only(value.toString(), value.toString().matches("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}")));
+            value -> require(value.toString(), value.toString().matches("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}")));
     static final SettingType<String> HOST_PORT = new SettingType<>("HOST:PORT", value -> address(value.toString()));
     static final SettingType<String> HOST_PORTS =
             new SettingType<>("one or more HOST:PORT, separated by commas", SettingType::addresses);
     static final SettingType<Integer> REPLICAS =
             new SettingType<>("from 1 to 32767, or -1 for the brokers' default", value -> {
-                int replicas = (int) whole(value, -1, Short.MAX_VALUE);
-                return only(replicas, replicas != 0);
+                int replicas = (int) parseLong(value, -1, Short.MAX_VALUE);
+                return require(replicas, replicas != 0);
             });
 
     T parse(Object value) {
@@ -44,30 +44,32 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
     }
 
     static SettingType<Integer> count(int min, int max) {
-        return new SettingType<>("a whole number from " + min + " to " + max, value -> (int) whole(value, min, max));
+        return new SettingType<>(
+                "a whole number from " + min + " to " + max, value -> (int) parseLong(value, min, max));
     }
 
     static SettingType<Long> amount(String unit, long min) {
-        return new SettingType<>("a whole number of " + unit + ", at least " + min, v -> whole(v, min, Long.MAX_VALUE));
+        return new SettingType<>(
+                "a whole number of " + unit + ", at least " + min, v -> parseLong(v, min, Long.MAX_VALUE));
     }
 
     static SettingType<Duration> millis(long min) {
         return new SettingType<>("a whole number of milliseconds, at least " + min, value -> {
             Object millis = value instanceof Duration duration ? (Object) duration.toMillis() : value;
-            return Duration.ofMillis(Math.min(MAX_MILLIS, whole(millis, min, Long.MAX_VALUE)));
+            return Duration.ofMillis(Math.min(MAX_MILLIS, parseLong(millis, min, Long.MAX_VALUE)));
         });
     }
 
     static SettingType<String> oneOf(String... words) {
         return new SettingType<>("one of " + String.join(", ", words), value -> {
             String word = value.toString().toLowerCase(Locale.ROOT).replace('-', '_');
-            return only(word, List.of(words).contains(word));
+            return require(word, List.of(words).contains(word));
         });
     }
 
-    private static long whole(Object value, long min, long max) {
+    private static long parseLong(Object value, long min, long max) {
         long number = Long.parseLong(value.toString());
-        return only(number, min <= number && number <= max);
+        return require(number, min <= number && number <= max);
     }
 
     private static String addresses(Object value) {
@@ -79,15 +81,15 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
                 .filter(item -> !item.isEmpty())
                 .map(SettingType::address)
                 .collect(Collectors.joining(","));
-        return only(joined, !joined.isEmpty());
+        return require(joined, !joined.isEmpty());
     }
 
     private static String address(String text) {
         Matcher matcher = ADDRESS.matcher(text);
-        return only(text, matcher.matches() && Integer.parseInt(matcher.group(1)) <= 65_535);
+        return require(text, matcher.matches() && Integer.parseInt(matcher.group(1)) <= 65_535);
     }
 
-    private static <T> T only(T value, boolean legal) {
+    private static <T> T require(T value, boolean legal) {
         if (!legal) {
             throw new IllegalArgumentException();
         }

@@ -13,11 +13,12 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.config.ConfigDef;
 
-/** Settings that have been tidied and found legal, without the ignored ones. Immutable once made. */
+/** Settings that have been normalized and validated, without the ignored ones. Immutable. */
 public final class ValidatedSettings {
     private static final String OLD_CACHE_NAME = "cache.max.bytes.buffering";
-    private static final String STRAY_LINE = "A word with no value is ignored, and not shown in case it is part of a"
-            + " secret. In a file, end a line with a backslash to continue its value on the next.";
+    private static final String STRAY_WORD_WARNING =
+            "A word with no value is ignored, and not shown in case it is part of a"
+                    + " secret. In a file, end a line with a backslash to continue its value on the next.";
 
     private final Map<String, Object> values = new TreeMap<>();
     private final List<String> warnings = new ArrayList<>();
@@ -27,10 +28,10 @@ public final class ValidatedSettings {
     public ValidatedSettings(Map<String, Object> given) {
         Map<String, Object> rest = new TreeMap<>(given);
         rest.replaceAll((name, value) -> value instanceof String text ? SettingText.trim(text) : value);
-        takeOwn(rest, OLD_CACHE_NAME, SettingCatalog.CACHE_BYTES);
-        SettingCatalog.all().forEach((name, setting) -> takeOwn(rest, name, setting));
-        SettingCatalog.ALIASES.forEach((name, setting) -> takeOwn(rest, name, setting));
-        rest.forEach(this::takeOther);
+        addOwn(rest, OLD_CACHE_NAME, SettingCatalog.CACHE_BYTES);
+        SettingCatalog.all().forEach((name, setting) -> addOwn(rest, name, setting));
+        SettingCatalog.ALIASES.forEach((name, setting) -> addOwn(rest, name, setting));
+        rest.forEach(this::addOther);
         for (Setting<?> required : List.of(SettingCatalog.APPLICATION_ID, SettingCatalog.BOOTSTRAP_SERVERS)) {
             if (SettingText.trim(given.getOrDefault(required.name(), "").toString())
                     .isEmpty()) {
@@ -47,7 +48,6 @@ public final class ValidatedSettings {
         }
     }
 
-    /** A name as it is kept. */
     public static String normalizeName(String typed) {
         return SettingText.trim(typed);
     }
@@ -60,15 +60,15 @@ public final class ValidatedSettings {
         return Collections.unmodifiableList(warnings);
     }
 
-    /** Shows only values that are known not to be secret, which a plug-in's never are. */
+    /** Hides every value that is not known to be safe, including all those of plug-ins. */
     @Override
     public String toString() {
         return values.entrySet().stream()
-                .map(entry -> entry.getKey() + "=" + (isOpen(entry.getKey()) ? entry.getValue() : "[hidden]"))
+                .map(entry -> entry.getKey() + "=" + (isSafeToLog(entry.getKey()) ? entry.getValue() : "[hidden]"))
                 .collect(Collectors.joining(", ", "{", "}"));
     }
 
-    private static boolean isOpen(String name) {
+    private static boolean isSafeToLog(String name) {
         return SettingCatalog.all().containsKey(name)
                 || name.startsWith(SettingPrefix.TOPIC.prefix)
                 || SettingPrefix.clientKey(name)
@@ -76,7 +76,7 @@ public final class ValidatedSettings {
                         .isPresent();
     }
 
-    private void takeOwn(Map<String, Object> rest, String name, Setting<?> setting) {
+    private void addOwn(Map<String, Object> rest, String name, Setting<?> setting) {
         Object value = rest.remove(name);
         if (value == null || value.equals("")) {
             return;
@@ -91,60 +91,60 @@ public final class ValidatedSettings {
         }
     }
 
-    private void takeOther(String name, Object value) {
+    private void addOther(String name, Object value) {
         String reason = name.startsWith("client.tag.")
                 ? IgnoredSettings.reasons().get("rack.aware.assignment.tags")
                 : IgnoredSettings.reasons().get(name);
         Optional<ConfigDef.ConfigKey> key = SettingPrefix.clientKey(name);
         if (reason != null) {
             warnings.add("The setting " + name + " is ignored: " + reason + ".");
-        } else if (key.isPresent() && ProtectedSettings.OVERRULED.contains(key.get().name)) {
+        } else if (key.isPresent() && ProtectedSettings.OVERRIDDEN.contains(key.get().name)) {
             warnings.add("The setting " + name + " is ignored: Flux Streams makes it for its own clients.");
         } else if (key.isPresent()) {
             try {
-                guard(name, ClientSettingValidator.check(key.get(), value));
+                addUnlessProtected(name, ClientSettingValidator.check(key.get(), value));
             } catch (IllegalArgumentException e) {
                 problems.add(name + " " + e.getMessage());
             }
         } else if (name.startsWith(SettingPrefix.TOPIC.prefix)) {
-            guard(name, value);
+            addUnlessProtected(name, value);
         } else {
-            takeUnknown(name, value);
+            addUnknown(name, value);
         }
     }
 
-    private void guard(String name, Object value) {
-        ProtectedSettings.objection(name, value, values)
+    private void addUnlessProtected(String name, Object value) {
+        ProtectedSettings.rejectionReason(name, value, values)
                 .ifPresentOrElse(
                         reason -> problems.add(name + " cannot be " + SettingText.quote(value) + ", because " + reason
                                 + ". Remove it."),
                         () -> values.put(name, value));
     }
 
-    /** Plug-ins have settings of their own, so only a bare name that is close to a known one counts as a mistake. */
-    private void takeUnknown(String name, Object value) {
-        Optional<SettingPrefix> scope = SettingPrefix.of(name);
-        Optional<String> nearest = scope.isPresent()
+    /** An unknown name may be a plug-in's, so it is an error only if it has no prefix and resembles a known name. */
+    private void addUnknown(String name, Object value) {
+        Optional<SettingPrefix> prefix = SettingPrefix.of(name);
+        Optional<String> nearest = prefix.isPresent()
                 ? SettingText.nearest(
-                                SettingPrefix.bare(name), scope.get().keys().keySet())
-                        .map(scope.get().prefix::concat)
+                                SettingPrefix.strip(name), prefix.get().keys().keySet())
+                        .map(prefix.get().prefix::concat)
                 : SettingText.nearest(name, knownNames());
         if (nearest.isEmpty() && !name.contains(".") && value.toString().matches("=*")) {
-            // In a file, each line of a private key that lacks its backslashes reads as such a name.
-            if (!warnings.contains(STRAY_LINE)) {
-                warnings.add(STRAY_LINE);
+            // This may be a line of a private key that lacks its continuation backslashes, so do not show it.
+            if (!warnings.contains(STRAY_WORD_WARNING)) {
+                warnings.add(STRAY_WORD_WARNING);
             }
             return;
         }
         String hint = nearest.map(match -> " Did you mean " + match + "?").orElse("");
-        if (scope.isEmpty() && nearest.isPresent()) {
+        if (prefix.isEmpty() && nearest.isPresent()) {
             problems.add(SettingText.quote(name) + " is unknown." + hint
                     + " If a plug-in needs it, prefix it with consumer., producer. or admin.");
             return;
         }
         if (!name.startsWith("config.providers.")) {
             warnings.add("The setting " + SettingText.quote(name)
-                    + " is unknown, and is passed to the Kafka clients for" + " their plug-ins." + hint);
+                    + " is unknown, and is passed to the Kafka clients for their plug-ins." + hint);
         }
         values.put(name, value);
     }
@@ -153,9 +153,9 @@ public final class ValidatedSettings {
         Set<String> names = new HashSet<>(SettingCatalog.all().keySet());
         names.add(OLD_CACHE_NAME);
         names.addAll(IgnoredSettings.reasons().keySet());
-        for (SettingPrefix scope : SettingPrefix.values()) {
-            names.addAll(scope.keys().keySet());
-            scope.keys().keySet().forEach(key -> names.add(scope.prefix + key));
+        for (SettingPrefix prefix : SettingPrefix.values()) {
+            names.addAll(prefix.keys().keySet());
+            prefix.keys().keySet().forEach(key -> names.add(prefix.prefix + key));
         }
         return names;
     }

@@ -1,6 +1,7 @@
 /**
- * What users may set: the {@code SettingCatalog} of names, types and defaults, and the checking of what is given. It lies
- * below the public {@code Settings}, whereas {@code internal.config} lies above. Not API.
+ * The settings that users may give. {@code SettingCatalog} lists their names, types and defaults, and {@code
+ * ValidatedSettings} checks given values against it and against the Kafka clients' own definitions. The public {@code
+ * Settings} uses this package, whereas {@code internal.config} uses {@code Settings}. Not API.
  */
 @NullMarked
 package io.fluxstreams.internal.config.catalog;

@@ -8,25 +8,26 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What the leader tells a member, beside its partitions: where every store is.
+ * The user data of a member's assignment: which stores every member of the group holds.
  *
- * <p>Layout, in the terms of {@link ProtocolCodec}: the mark {@code FXRS}, version 1, settled (int8), the receiver's index
- * (int32), and a list of members. A member is the instance id and the address (texts), the fingerprint (int32), and lists of
- * active, standby and warming stores, each a store name and a partition (int32).
+ * <p>Layout, in the terms of {@link ProtocolCodec}: the mark {@code FXRS}, version 1, settled (int8), the receiver's
+ * index (int32), and a list of members. Each is an instance id and an address (texts), a fingerprint (int32), and lists
+ * of active, standby and warming stores, each a store name and a partition (int32).
  *
- * @param settled false while a task is between two owners, and so another rebalance is about to follow
- * @param self the index of the receiver's member
+ * @param settled false while a task is moving between two owners, in which case another rebalance follows
+ * @param self the receiver's index in {@code members}
  */
 public record AssignmentInfo(boolean settled, int self, List<MemberStores> members) {
     private static final int MARK = 0x46585253;
+    /** Sorted lists compress better. */
     private static final Comparator<StorePartition> BY_NAME =
             Comparator.comparing(StorePartition::store).thenComparingInt(StorePartition::partition);
 
     /**
      * One member's stores.
      *
-     * @param fingerprint of the info that this answers
-     * @param warming those of the standbys whose tasks move here once they have caught up
+     * @param fingerprint the {@link SubscriptionInfo#fingerprint} of the subscription that this answers
+     * @param warming the standbys whose tasks move here once they have caught up
      */
     public record MemberStores(
             String instance,
@@ -50,9 +51,7 @@ public record AssignmentInfo(boolean settled, int self, List<MemberStores> membe
                 out.writeInt(member.fingerprint());
                 for (Set<StorePartition> stores : List.of(member.active(), member.standby(), member.warming())) {
                     ProtocolCodec.writeList(
-                            out,
-                            stores.stream().sorted(BY_NAME).toList(),
-                            store -> ProtocolCodec.write(out, store));
+                            out, stores.stream().sorted(BY_NAME).toList(), store -> ProtocolCodec.write(out, store));
                 }
             });
         });
@@ -68,7 +67,13 @@ public record AssignmentInfo(boolean settled, int self, List<MemberStores> membe
     }
 
     private static MemberStores readMember(DataInputStream in) throws IOException {
-        return new MemberStores(in.readUTF(), in.readUTF(), in.readInt(), readStorePartitions(in), readStorePartitions(in), readStorePartitions(in));
+        return new MemberStores(
+                in.readUTF(),
+                in.readUTF(),
+                in.readInt(),
+                readStorePartitions(in),
+                readStorePartitions(in),
+                readStorePartitions(in));
     }
 
     private static Set<StorePartition> readStorePartitions(DataInputStream in) throws IOException {

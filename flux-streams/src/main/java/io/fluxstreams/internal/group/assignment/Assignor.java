@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Decides where tasks should be. It knows nothing of Kafka's protocol, and no choice of its can break a guarantee: the
- * {@link GroupLeader} sees to it that a task leaves one member before it reaches another.
+ * Chooses a member for each task and standby. It knows nothing of the group protocol, and a bad choice cannot break a
+ * guarantee: {@link GroupLeader} makes sure that a task is revoked from one member before another gets it.
  */
 public interface Assignor {
     /** Returns a placement for each candidate, in order. Every task that some candidate can run is active on one. */
@@ -16,7 +16,7 @@ public interface Assignor {
     /**
      * A member of the group.
      *
-     * @param lags for each task that it can run, how many offsets its state is behind the best in the group
+     * @param lags for each task that it can run, how many offsets its state is behind the group's most recent copy
      * @param owned the tasks that it runs now; no two members own the same
      */
     record Candidate(Map<TaskId, Long> lags, Set<TaskId> owned) {}
@@ -24,7 +24,7 @@ public interface Assignor {
     /**
      * What a member is to do.
      *
-     * @param warming those of the standbys that are to become active here once they have caught up
+     * @param warming the standbys that become active here once they have caught up
      */
     record Placement(Set<TaskId> active, Set<TaskId> standby, Set<TaskId> warming) {}
 }

@@ -16,29 +16,29 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The leader's part in a rebalance: from what members info and own to what each gets. Two rules make it safe whatever
- * the {@link Assignor} wants.
+ * The leader's side of a rebalance: turns the members' subscriptions into assignments. Two rules keep that safe,
+ * whatever the {@link Assignor} chooses.
  *
  * <ul>
- *   <li>Members may hold different plans. Stages that share a topic or a store in anybody's plan count as one, so no two
- *       members ever write one changelog partition.
- *   <li>A task that a member still owns goes to no other. It is withheld for one rebalance, in which its owner commits
- *       and lets go. A member that is leaving keeps its tasks until it has left, and gets no others.
+ *   <li>Members may run different plans. Stages that share a topic or a store in any member's plan are treated as one,
+ *       so two members never write the same changelog partition.
+ *   <li>A task is not assigned to a member while another still owns it. It is withheld for one rebalance, in which its
+ *       owner commits and releases it. A leaving member keeps its tasks until it has left, and gets no new ones.
  * </ul>
  */
 public final class GroupLeader {
-    /** A member as it joins. */
+    /** What a member sends when it joins. */
     public record Subscription(SubscriptionInfo info, Set<TopicPartition> owned) {}
 
     /** What a member gets. */
     public record Assignment(Set<TopicPartition> partitions, AssignmentInfo info) {}
 
-    /** A task as one member's plan has it. */
+    /** A task's input partitions and stores, according to one member's plan. */
     private record TaskLayout(Set<TopicPartition> partitions, Set<StorePartition> stores) {}
 
     private final List<Subscription> subscriptions;
     private final Map<String, Integer> stageOfTopic = new HashMap<>();
-    private final Map<StorePartition, Long> bestOffsets = new HashMap<>();
+    private final Map<StorePartition, Long> highestOffsets = new HashMap<>();
     private final Map<TaskId, Set<Integer>> owners = new HashMap<>();
     private final List<Map<TaskId, TaskLayout>> tasksByMember = new ArrayList<>();
 
@@ -46,21 +46,20 @@ public final class GroupLeader {
         this.subscriptions = subscriptions;
         numberStages();
         for (int member = 0; member < subscriptions.size(); member++) {
-            Subscription subscription = subscriptions.get(member);
-            tasksByMember.add(tasksOf(subscription.info()));
-            subscription.info().storeOffsets().forEach(local -> bestOffsets.merge(local.store(), local.offset(), Math::max));
-            for (TopicPartition partition : subscription.owned()) {
+            SubscriptionInfo info = subscriptions.get(member).info();
+            tasksByMember.add(tasksOf(info));
+            info.storeOffsets().forEach(local -> highestOffsets.merge(local.store(), local.offset(), Math::max));
+            for (TopicPartition partition : subscriptions.get(member).owned()) {
                 Integer stage = stageOfTopic.get(partition.topic());
                 if (stage != null) {
-                    owners
-                            .computeIfAbsent(new TaskId(stage, partition.partition()), task -> new HashSet<>())
+                    owners.computeIfAbsent(new TaskId(stage, partition.partition()), task -> new HashSet<>())
                             .add(member);
                 }
             }
         }
     }
 
-    /** Returns a grant for each subscription, in order. */
+    /** Returns an assignment for each subscription, in order. */
     public static List<Assignment> assign(List<Subscription> subscriptions, Assignor assignor) {
         return new GroupLeader(subscriptions).assign(assignor);
     }
@@ -111,17 +110,19 @@ public final class GroupLeader {
     }
 
     private Assignor.Candidate candidate(int member) {
-        if (subscriptions.get(member).info().leaving()) {
+        SubscriptionInfo info = subscriptions.get(member).info();
+        if (info.leaving()) {
             return new Assignor.Candidate(Map.of(), Set.of());
         }
         Map<StorePartition, SubscriptionInfo.StoreOffset> storeOffsets = new HashMap<>();
-        subscriptions.get(member).info().storeOffsets().forEach(local -> storeOffsets.put(local.store(), local));
+        info.storeOffsets().forEach(local -> storeOffsets.put(local.store(), local));
         Map<TaskId, Long> lags = new HashMap<>();
         tasksByMember.get(member).forEach((task, layout) -> {
             long lag = 0;
             for (StorePartition store : layout.stores()) {
-                SubscriptionInfo.StoreOffset local = storeOffsets.getOrDefault(store, new SubscriptionInfo.StoreOffset(store, 0, false));
-                lag += local.caughtUp() ? 0 : bestOffsets.getOrDefault(store, 0L) - local.offset();
+                SubscriptionInfo.StoreOffset local =
+                        storeOffsets.getOrDefault(store, new SubscriptionInfo.StoreOffset(store, 0, false));
+                lag += local.caughtUp() ? 0 : highestOffsets.getOrDefault(store, 0L) - local.offset();
             }
             lags.put(task, lag);
         });
@@ -134,14 +135,14 @@ public final class GroupLeader {
                 .collect(Collectors.toSet());
     }
 
-    /** Gives each topic the number of its stage, merging stages that share a name. */
+    /** Gives each topic the number of its stage. Stages that share a topic or a store get the same number. */
     private void numberStages() {
         List<Set<String>> merged = new ArrayList<>();
         subscriptions.stream()
                 .flatMap(subscription -> subscription.info().stages().stream())
                 .distinct()
                 .forEach(stage -> {
-                    // No topic has a space in its name.
+                    // Topic names have no spaces, so a store's entry cannot collide with one.
                     Set<String> names = Stream.concat(
                                     stage.inputs().keySet().stream(),
                                     stage.stores().stream().map(store -> "store " + store))

@@ -15,9 +15,10 @@ import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 
 /**
- * What both messages are made of. Numbers are big-endian, a text is as in {@link java.io.DataOutput#writeUTF}, and a
- * list is a count (int32) and its elements. A message opens with a mark (4 bytes) and a version (int8), and
- * the rest is compressed with zlib: the brokers keep every member's info in one record, of at most 1 MiB by default.
+ * The encoding that {@link SubscriptionInfo} and {@link AssignmentInfo} share. Numbers are big-endian, a text is as in
+ * {@link java.io.DataOutput#writeUTF}, and a list is a count (int32) and its elements. A message begins with a mark (4
+ * bytes) and a version (int8). The rest is compressed with zlib, because the brokers keep the messages of all members
+ * in one record, of at most 1 MiB by default.
  */
 final class ProtocolCodec {
     private static final int VERSION = 1;
@@ -46,7 +47,7 @@ final class ProtocolCodec {
         });
     }
 
-    /** Without head or compression, and so the same on every platform. */
+    /** The body alone. Unlike compressed bytes, it is the same on every platform. */
     static byte[] uncompressed(Encoder body) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (DataOutputStream out = new DataOutputStream(bytes)) {
@@ -78,7 +79,8 @@ final class ProtocolCodec {
         }
     }
 
-    static <T> void writeList(DataOutputStream out, Collection<T> elements, ElementWriter<T> element) throws IOException {
+    static <T> void writeList(DataOutputStream out, Collection<T> elements, ElementWriter<T> element)
+            throws IOException {
         out.writeInt(elements.size());
         for (T next : elements) {
             element.write(next);

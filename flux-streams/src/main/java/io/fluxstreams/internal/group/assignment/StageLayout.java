@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * A stage as others can know it, by names alone: members whose plans differ also number their stages differently.
+ * A stage as the leader sees it. It has names and no number, because different plans number their stages differently.
  *
  * @param inputs the partition count of each topic that the stage reads
  */

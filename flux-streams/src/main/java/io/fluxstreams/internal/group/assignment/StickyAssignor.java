@@ -7,39 +7,36 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Balances each stage, and then the totals, with the fewest and cheapest moves.
+ * Balances the tasks of each stage, and then the members' totals, with the fewest and cheapest moves.
  *
- * <p>Tasks start where they are, or else where their state is, and the cheapest move that evens the load is made until
- * there is none. A task that would so reach a member whose state is too far behind stays with one that has it, while the
- * other warms up a standby. That member asks for a rebalance when it has caught up, and the same move is then free.
+ * <p>Each task starts on its current owner, or else where its state is. The cheapest move that improves the balance is
+ * then repeated until none is left. If a task's new member is too far behind, the task stays with a member that has the
+ * state, and the new one warms up a standby. Once caught up it asks for a rebalance, in which the move costs nothing.
  *
- * @param standbys the copies of each stateful task beside the active one
+ * @param standbys the number of standbys for each stateful task
  * @param maxWarmups how many tasks may be warming up in the whole group
  * @param acceptableLag how many offsets behind a member may be and still take a task at once
  */
 public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) implements Assignor {
     @Override
     public List<Placement> assign(List<Candidate> candidates, Set<TaskId> stateful) {
-        List<Member> members = candidates.stream().map(this::member).toList();
+        List<Member> members =
+                candidates.stream().map(each -> new Member(each, acceptableLag)).toList();
         Map<TaskId, List<Member>> eligible = new TreeMap<>();
         for (Member member : members) {
-            member.candidate
-                    .lags()
-                    .keySet()
-                    .forEach(task ->
-                            eligible.computeIfAbsent(task, t -> new ArrayList<>()).add(member));
+            for (TaskId task : member.candidate.lags().keySet()) {
+                eligible.computeIfAbsent(task, unused -> new ArrayList<>()).add(member);
+            }
         }
         Map<TaskId, Member> activeOn = new TreeMap<>();
-        eligible.forEach((task, choices) -> choices.stream()
-                .filter(member -> member.owns(task))
-                .findFirst()
-                .ifPresent(owner -> move(activeOn, task, owner)));
+        eligible.forEach((task, choices) -> owner(choices, task).ifPresent(owner -> move(activeOn, task, owner)));
         eligible.forEach((task, choices) -> {
             if (!activeOn.containsKey(task)) {
                 move(activeOn, task, bestMember(choices, task));
@@ -50,13 +47,14 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
         }
         deferMovesUntilWarm(activeOn, eligible);
         placeStandbys(eligible, stateful, members.size());
+        members.forEach(member -> member.standby.addAll(member.warming));
         return members.stream()
                 .map(member -> new Placement(member.active, member.standby, member.warming))
                 .toList();
     }
 
-    private Member member(Candidate candidate) {
-        return new Member(candidate, acceptableLag);
+    private static Optional<Member> owner(List<Member> choices, TaskId task) {
+        return choices.stream().filter(member -> member.owns(task)).findFirst();
     }
 
     private static Member bestMember(List<Member> choices, TaskId task) {
@@ -77,7 +75,10 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
         to.stageLoads.merge(task.stage(), 1, Integer::sum);
     }
 
-    /** Each move lowers the sum of the squared stage loads, or keeps that and lowers the totals', so the moves end. */
+    /**
+     * Returns null when balanced. That point is always reached: each move lowers the sum of the squared stage loads, or
+     * keeps it and lowers the sum of the squared totals.
+     */
     private static @Nullable Move cheapestMove(Map<TaskId, Member> activeOn, Map<TaskId, List<Member>> eligible) {
         Move cheapest = null;
         for (Map.Entry<TaskId, Member> place : activeOn.entrySet()) {
@@ -102,17 +103,14 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
         List<Map.Entry<TaskId, Member>> cold = activeOn.entrySet().stream()
                 .filter(place -> !place.getValue().isWarm(place.getKey()))
                 .map(place -> Map.entry(place.getKey(), place.getValue()))
-                // Those that are under way keep their turn.
+                // Lowest lag first, so that warm-ups already under way continue.
                 .sorted(Comparator.comparingLong(place -> place.getValue().lag(place.getKey())))
                 .toList();
         int warmups = 0;
         for (Map.Entry<TaskId, Member> place : cold) {
             TaskId task = place.getKey();
             List<Member> choices = eligible.getOrDefault(task, List.of());
-            Member holder = choices.stream()
-                    .filter(member -> member.owns(task))
-                    .findFirst()
-                    .orElseGet(() -> bestMember(choices, task));
+            Member holder = owner(choices, task).orElseGet(() -> bestMember(choices, task));
             if (holder.isWarm(task)) {
                 move(activeOn, task, holder);
                 if (warmups++ < maxWarmups) {
@@ -123,12 +121,12 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
     }
 
     private void placeStandbys(Map<TaskId, List<Member>> eligible, Set<TaskId> stateful, int members) {
-        long share = ((long) stateful.size() * standbys + members - 1) / Math.max(1, members);
+        long maxStandbysEach = ((long) stateful.size() * standbys + members - 1) / Math.max(1, members);
         eligible.forEach((task, choices) -> {
             if (stateful.contains(task)) {
                 List<Member> chosen = choices.stream()
                         .filter(member -> !member.active.contains(task) && !member.warming.contains(task))
-                        .sorted(Comparator.comparing((Member member) -> member.standby.size() >= share)
+                        .sorted(Comparator.comparing((Member member) -> member.standby.size() >= maxStandbysEach)
                                 .thenComparingLong(member -> member.lag(task))
                                 .thenComparingInt(member -> member.standby.size() + member.active.size()))
                         .limit(standbys)
@@ -136,14 +134,10 @@ public record StickyAssignor(int standbys, int maxWarmups, long acceptableLag) i
                 chosen.forEach(member -> member.standby.add(task));
             }
         });
-        eligible.values().stream()
-                .flatMap(List::stream)
-                .distinct()
-                .forEach(member -> member.standby.addAll(member.warming));
     }
 
     private record Move(TaskId task, Member to, int stageGap, int totalGap, boolean cold, boolean running, long lag) {
-        /** The widest gap goes first, so that no task is moved twice. */
+        /** The largest imbalance goes first, so that no task is moved twice. */
         static final Comparator<Move> ORDER = Comparator.comparingInt((Move move) -> -move.stageGap())
                 .thenComparing(Move::cold)
                 .thenComparing(Move::running)

@@ -11,29 +11,29 @@ import java.util.TreeMap;
 import java.util.zip.CRC32;
 
 /**
- * What a member tells the leader: who it is, what it can run, and what state it holds.
+ * The user data of a member's subscription: who it is, which stages it can run, and what state it holds.
  *
- * <p>Layout, in the terms of {@link ProtocolCodec}: the mark {@code FXOF}, version 1, the instance id and the address (texts); a
- * list of stages, each a list of topic (text) and partition count (int32) and a list of store names; a list of copies,
- * each a store name, a partition (int32), an offset (int64) and whether it keeps up (int8); whether it is leaving (int8).
+ * <p>Layout, in the terms of {@link ProtocolCodec}: the mark {@code FXOF}, version 1, the instance id and the address
+ * (texts); a list of stages, each a list of topic (text) and partition count (int32) and a list of store names; a list
+ * of store offsets, each a store name, a partition (int32), an offset (int64) and whether it is caught up (int8);
+ * whether the member is leaving (int8).
  *
  * @param address the {@code application.server} setting, or empty
- * @param leaving whether the member will leave the group as soon as it has its answer
+ * @param leaving whether the member will leave the group as soon as it has its assignment
  */
 public record SubscriptionInfo(
         String instance, String address, List<StageLayout> stages, List<StoreOffset> storeOffsets, boolean leaving) {
     private static final int MARK = 0x46584f46;
 
     /**
-     * A local copy of a store's partition.
+     * How far the local copy of a store has been restored from its changelog.
      *
-     * @param offset how far it has followed the changelog
-     * @param caughtUp whether it is a standby within the acceptable lag. Members report at different moments, so under
-     *     load the offsets alone would not show that.
+     * @param caughtUp whether it is a standby within the acceptable lag. Under load the offsets cannot show that,
+     *     because members report them at different moments.
      */
     public record StoreOffset(StorePartition store, long offset, boolean caughtUp) {}
 
-    /** Stands for who it is and what it can run, so that a member can tell whether a info was made for it as it is. */
+    /** A hash of the id, address and stages. It lets a member detect an assignment made for an older subscription. */
     public int fingerprint() {
         CRC32 sum = new CRC32();
         sum.update((instance + '\n' + address + '\n').getBytes(StandardCharsets.UTF_8));
@@ -66,7 +66,10 @@ public record SubscriptionInfo(
                         ProtocolCodec.readList(in, SubscriptionInfo::readStage),
                         ProtocolCodec.readList(
                                 in,
-                                local -> new StoreOffset(ProtocolCodec.readStorePartition(local), local.readLong(), local.readBoolean())),
+                                local -> new StoreOffset(
+                                        ProtocolCodec.readStorePartition(local),
+                                        local.readLong(),
+                                        local.readBoolean())),
                         in.readBoolean()));
     }
 

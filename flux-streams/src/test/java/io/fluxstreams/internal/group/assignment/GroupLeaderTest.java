@@ -77,7 +77,9 @@ class GroupLeaderTest {
             List<GroupLeader.Assignment> results = GroupLeader.assign(
                     members.stream()
                             .map(member -> new GroupLeader.Subscription(
-                                    SubscriptionInfo.decode(member.subscription().encode()), member.owned))
+                                    SubscriptionInfo.decode(
+                                            member.subscription().encode()),
+                                    member.owned))
                             .toList(),
                     assignor);
             Set<StorePartition> written = new HashSet<>();
@@ -245,7 +247,10 @@ class GroupLeaderTest {
         assertThat(first.assignment.settled()).isFalse();
         Set<StorePartition> followed = first.assignment.own().standby();
         assertThat(followed).hasSize(1).isSubsetOf(moving);
-        assertThat(second.assignment.own().standby()).hasSize(1).isSubsetOf(moving).isNotEqualTo(followed);
+        assertThat(second.assignment.own().standby())
+                .hasSize(1)
+                .isSubsetOf(moving)
+                .isNotEqualTo(followed);
 
         group.work();
         group.members.remove(going);
@@ -323,7 +328,8 @@ class GroupLeaderTest {
         assertThat(spare.assignment.members())
                 .extracting(AssignmentInfo.MemberStores::address)
                 .containsExactly("m0:80", "m1:80");
-        assertThat(spare.assignment.own().fingerprint()).isEqualTo(spare.subscription().fingerprint());
+        assertThat(spare.assignment.own().fingerprint())
+                .isEqualTo(spare.subscription().fingerprint());
     }
 
     @Test
