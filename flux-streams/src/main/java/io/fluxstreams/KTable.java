@@ -2,20 +2,17 @@ package io.fluxstreams;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.operator.join.JoinKind;
-import io.fluxstreams.internal.operator.table.ChangeSink;
 import io.fluxstreams.internal.operator.table.DerivedTable;
 import io.fluxstreams.internal.operator.table.Regrouper;
 import io.fluxstreams.internal.operator.table.RowChange;
-import io.fluxstreams.internal.operator.table.StoreSink;
 import io.fluxstreams.internal.operator.table.StoredTable;
 import io.fluxstreams.internal.operator.table.TableLookup;
+import io.fluxstreams.internal.operator.table.TableSink;
 import io.fluxstreams.internal.operator.table.TableUpdater;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
-import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.Topic;
@@ -217,10 +214,10 @@ public final class KTable<K, V> implements Viewable<K, V> {
         if (lookup instanceof StoredTable<K, ?, V> table) {
             Sinks.writing(builder.graph, builder.graph.add("sink"), topic)
                     .reads(node)
-                    .runs(context -> storeSink(context, table.spec(), topic));
+                    .runs(context -> table.sink(context, topic));
         } else {
             Sinks.writing(builder.graph, builder.graph.add("sink", node), topic)
-                    .runs(context -> new ChangeSink<>(context, topic));
+                    .runs(context -> TableSink.ofDerived(context, topic));
         }
     }
 
@@ -271,12 +268,6 @@ public final class KTable<K, V> implements Viewable<K, V> {
         TableSpec<K, S, V> spec = new TableSpec<>(graph.store(name, stored), TableSpec.Kind.PLAIN, keys, finish, null);
         graph.expose(spec);
         return new StoredTable<>(spec);
-    }
-
-    private static <K, S, V> Operator<?, ?> storeSink(
-            OperatorContext context, TableSpec<K, S, V> spec, Topic<K, V> topic) {
-        CachedStore<S> store = context.store(spec.store());
-        return new StoreSink<>(context, store, store.codec(spec.keySerde())::read, spec.finish(), topic);
     }
 
     private Node updates(String kind) {

@@ -4,6 +4,8 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fluxstreams.processor.Processor;
+import io.fluxstreams.processor.ProcessorContext;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.view.TableEvent;
@@ -104,6 +106,35 @@ class TimeToLiveTest extends DriverFixture {
         assertThat(out()).hasSize(1000).doesNotHaveDuplicates();
         assertThat(rows(table)).isEqualTo(Map.of("k", "new"));
         assertThat(rows(counts)).isEqualTo(Map.of("old", 0L, "new", 1L));
+    }
+
+    @Test
+    void rowsThatExpiredWhileTheTaskWasDownReachAProcessorOnlyAfterItsInit() {
+        builder.table("t", IN)
+                .expireAfter(ofMillis(100), TimeDomain.WALL_CLOCK)
+                .toStream()
+                .process("p", () -> new Processor<String, String, String, String>() {
+                    private String state = "before init";
+
+                    @Override
+                    public void init(ProcessorContext<String, String> context) {
+                        state = "after init";
+                    }
+
+                    @Override
+                    public void process(StreamRecord<String, String> record, ProcessorContext<String, String> context) {
+                        context.forward(record.withValue(record.value() + " " + state));
+                    }
+                })
+                .to(OUT);
+        start().send("a", "1");
+
+        driver.holdCommits();
+        advance(100);
+        driver.crash();
+        driver.releaseCommits();
+
+        assertThat(out()).containsExactly("a=1 after init", "a=null after init");
     }
 
     @Test

@@ -3,40 +3,39 @@ package io.fluxstreams.internal.operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import java.util.function.BooleanSupplier;
 
-/** Works off whatever is due: one page at once, and the rest as deferred work, between whose pages epochs can commit. */
+/**
+ * Runs work of any size, such as closing every window that is due, without making one epoch of it. The first page of
+ * steps runs at once. The rest is {@linkplain OperatorContext#defer deferred}, and an epoch may be sealed after any
+ * step. So what is left to do must follow from the stores, and the owner calls {@link #runLater} when its task starts.
+ */
 public final class PagedSweep {
-    private static final int PAGE = 64;
+    private static final int FIRST_PAGE = 64;
 
     private final OperatorContext context;
     private final BooleanSupplier step;
     private boolean deferred;
 
-    /** The step handles one due item, and gives false if there is none. */
+    /** The step does a bounded piece of the work, and returns false if none was left. */
     public PagedSweep(OperatorContext context, BooleanSupplier step) {
         this.context = context;
         this.step = step;
     }
 
+    /** Runs the first page now and defers the rest. Does nothing while earlier work is still deferred. */
     public void run() {
-        if (!deferred && page()) {
-            resume();
-        }
-    }
-
-    /** Leaves all the work for later, as when a task starts and its other operators have not yet. */
-    public void resume() {
-        if (!deferred) {
-            deferred = true;
-            context.defer(() -> deferred = page());
-        }
-    }
-
-    private boolean page() {
-        for (int i = 0; i < PAGE; i++) {
-            if (!step.getAsBoolean()) {
-                return false;
+        for (int i = 0; i < FIRST_PAGE; i++) {
+            if (deferred || !step.getAsBoolean()) {
+                return;
             }
         }
-        return true;
+        runLater();
+    }
+
+    /** Defers all the work. This is for callers that must not forward, as while a task starts or seals. */
+    public void runLater() {
+        if (!deferred) {
+            deferred = true;
+            context.defer(() -> deferred = step.getAsBoolean());
+        }
     }
 }

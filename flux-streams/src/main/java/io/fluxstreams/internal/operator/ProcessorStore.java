@@ -7,8 +7,6 @@ import io.fluxstreams.processor.KeyValueStore;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.KeyRange;
 import java.util.Iterator;
-import java.util.List;
-import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.serialization.Serde;
@@ -16,8 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A cached store with typed keys, for a processor. */
 final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
-    private static final int PAGE = 256;
-
     private final CachedStore<V> store;
     private final TopicCodec<K> keys;
     private final LongSupplier timestamp;
@@ -58,35 +54,24 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
         return rows(KeyRange.prefix(bytes(prefix)));
     }
 
-    private List<StoredRow<V>> page(KeyRange range) {
-        guard.run();
-        return store.scan(range, PAGE);
-    }
-
     private byte[] bytes(K key) {
         return keys.write(Objects.requireNonNull(key, "A store's key cannot be null"));
     }
 
     private Iterable<KeyValue<K, V>> rows(KeyRange range) {
         return () -> new Iterator<>() {
-            private List<StoredRow<V>> page = page(range);
-            private int index;
+            private final PagedScan<V> scan = new PagedScan<>(store, range, PagedScan.MAX_PAGE);
 
             @Override
             public boolean hasNext() {
-                if (index == PAGE) {
-                    page = page(range.after(page.get(PAGE - 1).key()));
-                    index = 0;
-                }
-                return index < page.size();
+                guard.run();
+                return scan.hasNext();
             }
 
             @Override
             public KeyValue<K, V> next() {
-                if (!hasNext()) {
-                    throw new NoSuchElementException();
-                }
-                StoredRow<V> row = page.get(index++);
+                guard.run();
+                StoredRow<V> row = scan.next();
                 return new KeyValue<>(keys.read(row.key().clone()), row.value());
             }
         };

@@ -5,11 +5,13 @@ import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.Topic;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -186,15 +188,25 @@ public final class Node {
     }
 
     /** Whether this node or any after it, in any stage, passes the test. */
-    boolean anyDescendant(Predicate<Node> test) {
+    public boolean anyDescendant(Predicate<Node> test) {
         return descendants().stream().anyMatch(test);
     }
 
     private Set<Node> descendants() {
-        Set<Node> seen = new HashSet<>(List.of(this));
+        return reachable(List.of(this), Node::children);
+    }
+
+    /** What lies upstream of this node. The walk includes a node that passes the test, but goes no further up. */
+    public Set<Node> ancestors(Predicate<Node> stopAt) {
+        return reachable(parents, node -> stopAt.test(node) ? List.of() : node.parents);
+    }
+
+    /** The given nodes and all that the edges lead to, breadth first. */
+    public static Set<Node> reachable(Collection<Node> from, Function<Node, List<Node>> edges) {
+        Set<Node> seen = new LinkedHashSet<>(from);
         Deque<Node> open = new ArrayDeque<>(seen);
         for (Node node = open.poll(); node != null; node = open.poll()) {
-            node.children.stream().filter(seen::add).forEach(open::add);
+            edges.apply(node).stream().filter(seen::add).forEach(open::add);
         }
         return seen;
     }

@@ -2,11 +2,13 @@ package io.fluxstreams.internal.plan;
 
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.record.OffsetReset;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -54,30 +56,27 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
     /** The operators whose results go on to meet records, or state, from a source that does not feed them. */
     public Set<Node> upstreamOfMerges() {
         Set<Node> sources = sources();
-        Map<Node, Set<Node>> feeds = new HashMap<>();
-        Map<StoreSpec<?>, Set<Node>> feedsOfStore = new HashMap<>();
+        Function<Node, List<Node>> upstream = node -> sources.contains(node) ? List.of() : node.inputs();
+        Map<Node, Set<Node>> sourcesOf = new HashMap<>();
         for (Node node : nodes) {
-            Set<Node> own = new HashSet<>();
-            node.inputs()
-                    .forEach(input ->
-                            own.addAll(sources.contains(input) ? Set.of(input) : feeds.getOrDefault(input, Set.of())));
-            feeds.put(node, own);
-            node.stores()
-                    .forEach(store -> feedsOfStore
-                            .computeIfAbsent(store, unused -> new HashSet<>())
-                            .addAll(own));
+            Set<Node> own = Node.reachable(node.inputs(), upstream);
+            own.retainAll(sources);
+            sourcesOf.put(node, own);
         }
-        Set<Node> before = new HashSet<>();
-        for (int i = nodes.size() - 1; i >= 0; i--) {
-            Node node = nodes.get(i);
-            Set<Node> met = new HashSet<>(feeds.getOrDefault(node, Set.of()));
-            node.stores().forEach(store -> met.addAll(feedsOfStore.getOrDefault(store, Set.of())));
-            for (Node input : node.inputs()) {
-                if (!sources.contains(input) && (before.contains(node) || !met.equals(feeds.get(input)))) {
-                    before.add(input);
+        Set<Node> merging = new HashSet<>();
+        for (Node node : nodes) {
+            Set<Node> merged = new HashSet<>();
+            sourcesOf.forEach((other, itsSources) -> {
+                if (other.equals(node) || !Collections.disjoint(other.stores(), node.stores())) {
+                    merged.addAll(itsSources);
                 }
-            }
+            });
+            node.inputs().stream()
+                    .filter(input -> !merged.equals(sourcesOf.get(input)))
+                    .forEach(merging::add);
         }
-        return before;
+        Set<Node> operators = Node.reachable(merging, upstream);
+        operators.removeAll(sources);
+        return operators;
     }
 }

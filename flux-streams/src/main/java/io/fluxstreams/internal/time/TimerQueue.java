@@ -18,11 +18,14 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An item's key is the queue's prefix (int8), the time (big-endian int64) and the subject.
  */
-public final class TimerQueue {
+public final class TimerQueue<V> {
+    /** The value for an item that needs none. */
+    public static final byte[] NO_VALUE = {};
+
     private static final int PAGE = 256;
     private static final int MAX_HEAD = 2 * PAGE;
     private static final int SUBJECT_AT = 1 + Long.BYTES;
-    private static final byte[] NO_VALUE = {};
+    
 
     /** What is to be done at a time. */
     public static final class Item implements Comparable<Item> {
@@ -48,7 +51,7 @@ public final class TimerQueue {
         }
     }
 
-    private final CachedStore<byte[]> store;
+    private final CachedStore<V> store;
     private final byte prefix;
     private final LongUnaryOperator timestamp;
 
@@ -58,40 +61,46 @@ public final class TimerQueue {
     /** The keys of the items that only the store has; null if there are none. */
     private @Nullable KeyRange rest;
 
-    public TimerQueue(CachedStore<byte[]> store, int prefix) {
+    public TimerQueue(CachedStore<V> store, int prefix) {
         this(store, prefix, LongUnaryOperator.identity());
     }
 
     /** The function gives the timestamp of the changelog record for an item of a given time. */
-    public TimerQueue(CachedStore<byte[]> store, int prefix, LongUnaryOperator timestamp) {
+    public TimerQueue(CachedStore<V> store, int prefix, LongUnaryOperator timestamp) {
         this.timestamp = timestamp;
         this.store = store;
         this.prefix = (byte) prefix;
         this.rest = all();
     }
 
-    /** Adds an item that is all key. */
-    public void add(long time, byte[] subject) {
-        add(time, subject, NO_VALUE);
+    public void add(long time, byte[] subject, V value) {
+        add(time, subject, value, timestamp.applyAsLong(time));
     }
 
-    public void add(long time, byte[] subject, byte[] value) {
+    /** Adds an item, or replaces its value, with a given timestamp for its changelog record. */
+    public void add(long time, byte[] subject, V value, long recordTimestamp) {
         Item item = item(time, subject);
-        store.put(item.key, value, timestamp.applyAsLong(time));
+        store.put(item.key, value, recordTimestamp);
         mirror(item);
     }
 
-    /** Adds an item that is all key. It may cost a read, but never reaches the changelog if removed within the epoch. */
-    public void addTentatively(long time, byte[] subject) {
+    /** Adds an item that never reaches the changelog if it is removed in the same epoch. That may cost a read. */
+    public void addTentatively(long time, byte[] subject, V value) {
         Item item = item(time, subject);
-        store.update(store.slot(item.key), NO_VALUE, timestamp.applyAsLong(time));
+        store.update(store.slot(item.key), value, timestamp.applyAsLong(time));
         mirror(item);
+    }
+
+    /** The time of the earliest item, or {@link EventClock#NEVER}. */
+    public long firstTime() {
+        Item first = first();
+        return first == null ? EventClock.NEVER : first.time;
     }
 
     /** The earliest item, or null. */
     public @Nullable Item first() {
         if (head.isEmpty() && rest != null) {
-            List<StoredRow<byte[]>> page = store.scan(rest, PAGE);
+            List<StoredRow<V>> page = store.scan(rest, PAGE);
             page.forEach(row -> head.add(new Item(row.key())));
             rest = page.size() < PAGE ? null : rest.after(page.get(PAGE - 1).key());
         }
@@ -100,12 +109,12 @@ public final class TimerQueue {
 
     /** The time of the latest item, or -1. It always seeks. */
     public long lastTime() {
-        List<StoredRow<byte[]>> last = store.scan(all().reversed(), 1);
+        List<StoredRow<V>> last = store.scan(all().reversed(), 1);
         return last.isEmpty() ? -1 : new Item(last.get(0).key()).time;
     }
 
     /** An item's value; null if the store has refused it. */
-    public byte @Nullable [] value(Item item) {
+    public @Nullable V value(Item item) {
         return store.read(store.slot(item.key));
     }
 
@@ -118,7 +127,7 @@ public final class TimerQueue {
     public void cancel(long time, byte[] subject) {
         Item item = item(time, subject);
         if (rest != null && rest.contains(item.key)) {
-            CacheEntry<byte[]> slot = store.slot(item.key);
+            CacheEntry<V> slot = store.slot(item.key);
             if (slot.exists()) {
                 store.update(slot, null, timestamp.applyAsLong(time));
             }

@@ -24,7 +24,7 @@ class TimerQueueTest {
 
     private final ByteStore disk = Stores.inMemory();
     private CachedStore<byte[]> store;
-    private TimerQueue queue;
+    private TimerQueue<byte[]> queue;
 
     /** An item is a number here: its tens are the time, and its last digit the subject. */
     @ParameterizedTest
@@ -41,9 +41,9 @@ class TimerQueueTest {
             int choice = random.nextInt(10);
             if (choice < (growing ? 7 : 2)) {
                 if (random.nextBoolean()) {
-                    queue.add(item / 10, subject);
+                    queue.add(item / 10, subject, TimerQueue.NO_VALUE);
                 } else {
-                    queue.addTentatively(item / 10, subject);
+                    queue.addTentatively(item / 10, subject, TimerQueue.NO_VALUE);
                 }
                 model.add(item);
             } else if (choice == 9) {
@@ -67,11 +67,11 @@ class TimerQueueTest {
     @Test
     void aTentativeItemThatGoesWithinItsEpochIsNotLogged() {
         restart();
-        queue.add(1, new byte[] {1});
+        queue.add(1, new byte[] {1}, TimerQueue.NO_VALUE);
         commit();
         restart();
 
-        queue.addTentatively(2, new byte[] {2});
+        queue.addTentatively(2, new byte[] {2}, TimerQueue.NO_VALUE);
         queue.cancel(2, new byte[] {2});
 
         assertThat(commit()).isEmpty();
@@ -101,6 +101,6 @@ class TimerQueueTest {
     private void restart() {
         store = new CachedStore<>(
                 new StoreSpec<>("queue", Serdes.ByteArray()), disk, "changelog", new CacheBudget(10_000), unused -> {});
-        queue = new TimerQueue(store, 1, time -> PRESENT);
+        queue = new TimerQueue<>(store, 1, time -> PRESENT);
     }
 }

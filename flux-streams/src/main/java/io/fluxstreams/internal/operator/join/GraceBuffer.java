@@ -30,7 +30,7 @@ public final class GraceBuffer<K, V> implements Operator<K, V>, EventClock.Liste
     private final Downstream<K, V> downstream;
     private final long grace;
     private final BufferedRecordCodec<K, V> records;
-    private final TimerQueue waiting;
+    private final TimerQueue<byte[]> waiting;
     private final PagedSweep sweep;
     private final EventClock clock;
 
@@ -40,14 +40,14 @@ public final class GraceBuffer<K, V> implements Operator<K, V>, EventClock.Liste
         this.downstream = context.downstream();
         this.grace = grace;
         this.records = new BufferedRecordCodec<>(store, keys, values);
-        this.waiting = new TimerQueue(store, WAITING);
+        this.waiting = new TimerQueue<>(store, WAITING);
         this.sweep = new PagedSweep(context, this::releaseOne);
         this.clock = context.clock(this);
     }
 
     @Override
     public void start() {
-        sweep.resume();
+        sweep.runLater();
     }
 
     @Override
@@ -79,8 +79,7 @@ public final class GraceBuffer<K, V> implements Operator<K, V>, EventClock.Liste
 
     @Override
     public long watermarkHold() {
-        TimerQueue.Item first = waiting.first();
-        return first == null ? EventClock.NEVER : first.time();
+        return waiting.firstTime();
     }
 
     @Override

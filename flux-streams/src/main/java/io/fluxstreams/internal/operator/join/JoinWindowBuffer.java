@@ -49,8 +49,8 @@ public final class JoinWindowBuffer<K, V> {
     private final Spec<K, V> spec;
     private final CachedStore<byte[]> store;
     private final BufferedRecordCodec<K, V> records;
-    private final TimerQueue all;
-    private final TimerQueue unmatched;
+    private final TimerQueue<byte[]> all;
+    private final TimerQueue<byte[]> unmatched;
 
     /** By the hash of a key, a time that none of its records is after. It spares most seeks that would find nothing. */
     private final long[] newest = new long[BUCKETS];
@@ -59,8 +59,8 @@ public final class JoinWindowBuffer<K, V> {
         this.spec = spec;
         this.store = context.store(spec.store());
         this.records = new BufferedRecordCodec<>(store, spec.keys(), spec.values());
-        this.all = new TimerQueue(store, ALL);
-        this.unmatched = new TimerQueue(store, UNMATCHED);
+        this.all = new TimerQueue<>(store, ALL);
+        this.unmatched = new TimerQueue<>(store, UNMATCHED);
         Arrays.fill(newest, all.lastTime());
     }
 
@@ -82,7 +82,7 @@ public final class JoinWindowBuffer<K, V> {
         byte[] keyBytes = records.key(key);
         byte[] rowKey = WindowKeys.encode(keyBytes, record.timestamp(), records.nextSequence());
         store.put(rowKey, records.row(record), record.timestamp());
-        all.add(record.timestamp(), rowKey);
+        all.add(record.timestamp(), rowKey, TimerQueue.NO_VALUE);
         int bucket = bucket(keyBytes);
         newest[bucket] = Math.max(newest[bucket], record.timestamp());
         return rowKey;
@@ -91,7 +91,7 @@ public final class JoinWindowBuffer<K, V> {
     /** Notes that a record that was just added has no match yet. */
     void awaitMatch(byte[] rowKey, long timestamp) {
         if (spec.kept()) {
-            unmatched.add(timestamp, rowKey);
+            unmatched.add(timestamp, rowKey, TimerQueue.NO_VALUE);
         }
     }
 
@@ -123,8 +123,7 @@ public final class JoinWindowBuffer<K, V> {
 
     /** The timestamp of the earliest record that waits for a match, or {@link EventClock#NEVER}. */
     long firstUnmatched() {
-        TimerQueue.Item first = unmatched.first();
-        return first == null ? EventClock.NEVER : first.time();
+        return unmatched.firstTime();
     }
 
     /** Ends the wait of that record. Null if its row was too large to keep, which has been reported. */

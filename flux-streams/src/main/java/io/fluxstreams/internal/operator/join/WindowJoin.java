@@ -54,7 +54,7 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
 
     @Override
     public void start() {
-        sweep.resume();
+        sweep.runLater();
     }
 
     @Override

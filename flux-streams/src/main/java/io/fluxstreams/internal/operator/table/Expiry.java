@@ -2,19 +2,17 @@ package io.fluxstreams.internal.operator.table;
 
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.ValueFormat;
+import io.fluxstreams.internal.operator.PagedSweep;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
-import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.internal.time.TimerQueue;
 import io.fluxstreams.processor.TimeDomain;
-import io.fluxstreams.state.KeyRange;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -34,14 +32,14 @@ import reactor.core.Disposables;
 public final class Expiry implements EventClock.Listener {
     private static final byte[] FORMAT = {0};
     private static final byte DEADLINE = 1;
-    private static final byte REMINDER = 2;
-    private static final int REMINDER_PREFIX = 1 + Long.BYTES;
-    private static final int PAGE = 256;
-
-    public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
+    private static final byte TIMERS = 2;
+    
+public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
 
     private final OperatorContext context;
     private final CachedStore<Long> store;
+    private final TimerQueue<Long> timers;
+    private final PagedSweep sweep;
     private final long ttl;
     private final ObjLongConsumer<byte[]> delete;
 
@@ -51,22 +49,24 @@ public final class Expiry implements EventClock.Listener {
     /** No reminder is earlier than this. */
     private long earliest = EventClock.NEVER;
 
-    private boolean marked;
-    private boolean holdsTimeBack;
-    private boolean sweeping;
-    private Disposable timer = Disposables.disposed();
+    private boolean formatWritten;
+    private boolean holdsWatermark;
+    
+    private Disposable wakeUp = Disposables.disposed();
 
     Expiry(OperatorContext context, Spec spec, ObjLongConsumer<byte[]> delete) {
         this.context = context;
         this.store = context.store(spec.store());
+        this.timers = new TimerQueue<>(store, TIMERS);
+        this.sweep = new PagedSweep(context, this::fireOne);
         this.ttl = spec.ttl();
         this.delete = delete;
         this.clock = spec.domain() == TimeDomain.STREAM_TIME ? context.clock(this) : null;
     }
 
     /** For an owner that releases a record when its key expires: time downstream then waits for that record. */
-    Expiry holdingTimeBack() {
-        holdsTimeBack = true;
+    Expiry withWatermarkHold() {
+        holdsWatermark = true;
         return this;
     }
 
@@ -82,11 +82,14 @@ public final class Expiry implements EventClock.Listener {
             ValueFormat.EXPIRY.check(
                     store.spec().name(),
                     ByteBuffer.allocate(Long.BYTES).putLong(format).array());
-            marked = true;
+            formatWritten = true;
         }
-        List<StoredRow<Long>> first = store.scan(KeyRange.prefix(new byte[] {REMINDER}), 1);
-        earliest = first.isEmpty() ? EventClock.NEVER : first.get(0).value();
-        onEventTime(now());
+        earliest = timers.firstTime();
+        if (isDue(earliest)) {
+            sweep.runLater();
+        } else {
+            scheduleWakeUp();
+        }
     }
 
     /** Deletes the row if it is overdue, so that an update never builds on an expired value. */
@@ -113,30 +116,27 @@ public final class Expiry implements EventClock.Listener {
         Long previous = store.read(slot);
         store.update(slot, previous == null ? deadline : Math.max(previous, deadline), rowTimestamp);
         if (previous == null) {
-            mark();
-            store.put(reminderKey(deadline, key), deadline, rowTimestamp);
+            writeFormat();
+            timers.add(deadline, key, deadline, rowTimestamp);
             if (deadline < earliest) {
                 earliest = deadline;
-                setTimer();
+                scheduleWakeUp();
             }
         }
     }
 
     @Override
     public void onEventTime(long now) {
-        if (sweeping) {
-            return;
-        }
-        if (!isDue(earliest)) {
-            setTimer();
-        } else if (sweep()) {
-            context.defer(this::sweep);
+        if (isDue(earliest)) {
+            sweep.run();
+        } else {
+            scheduleWakeUp();
         }
     }
 
     @Override
     public boolean holdsWatermark() {
-        return holdsTimeBack;
+        return holdsWatermark;
     }
 
     @Override
@@ -149,44 +149,31 @@ public final class Expiry implements EventClock.Listener {
         return earliest;
     }
 
-    private void mark() {
-        if (!marked) {
+    private void writeFormat() {
+        if (!formatWritten) {
             store.put(
                     FORMAT,
                     ValueFormat.EXPIRY.begin(ByteBuffer.allocate(Long.BYTES)).getLong(0),
                     0);
-            marked = true;
+            formatWritten = true;
         }
     }
 
-    /** Handles a page of reminders; true if more are due. */
-    private boolean sweep() {
-        List<StoredRow<Long>> page = store.scan(KeyRange.range(reminderKey(earliest, new byte[0]), null), PAGE);
-        long next = page.size() == PAGE ? page.get(PAGE - 1).value() : EventClock.NEVER;
-        for (StoredRow<Long> reminder : page) {
-            if (!isDue(reminder.value())) {
-                next = Math.min(next, reminder.value());
-                break;
-            }
-            next = Math.min(next, follow(reminder));
+    /** Takes the first timer that is due, and deletes its row, or sets it again if the row has been renewed. */
+    private boolean fireOne() {
+        TimerQueue.Item first = timers.first();
+        if (first == null || !isDue(first.time())) {
+            earliest = timers.firstTime();
+            scheduleWakeUp();
+            return false;
         }
-        earliest = next;
-        sweeping = isDue(next);
-        if (!sweeping) {
-            setTimer();
-        }
-        return sweeping;
-    }
-
-    /** Deletes a row or moves its reminder, and gives the time of the new reminder, if any. */
-    private long follow(StoredRow<Long> reminder) {
-        byte[] key = Arrays.copyOfRange(reminder.key(), REMINDER_PREFIX, reminder.key().length);
-        store.put(reminder.key(), null, reminder.timestamp());
+        timers.remove(first);
+        byte[] key = first.subject();
         CacheEntry<Long> slot = store.slot(deadlineKey(key));
-        long deadline = Objects.requireNonNullElse(store.read(slot), reminder.value());
+        long deadline = Objects.requireNonNullElse(store.read(slot), first.time());
         if (!isDue(deadline)) {
-            store.put(reminderKey(deadline, key), deadline, slot.timestamp());
-            return deadline;
+            timers.add(deadline, key, deadline, slot.timestamp());
+            return true;
         }
         store.update(slot, null, deadline);
         try {
@@ -194,13 +181,13 @@ public final class Expiry implements EventClock.Listener {
         } catch (RuntimeException e) {
             context.fail(null, Phase.PROCESSING, e);
         }
-        return EventClock.NEVER;
+        return true;
     }
 
-    private void setTimer() {
+    private void scheduleWakeUp() {
         if (clock == null && earliest != EventClock.NEVER) {
-            timer.dispose();
-            timer = context.schedule(Duration.ofMillis(Math.max(0, earliest - now())), () -> onEventTime(now()));
+            wakeUp.dispose();
+            wakeUp = context.schedule(Duration.ofMillis(Math.max(0, earliest - now())), () -> onEventTime(now()));
         }
     }
 
@@ -216,11 +203,4 @@ public final class Expiry implements EventClock.Listener {
         return ByteBuffer.allocate(1 + key.length).put(DEADLINE).put(key).array();
     }
 
-    private static byte[] reminderKey(long time, byte[] key) {
-        return ByteBuffer.allocate(REMINDER_PREFIX + key.length)
-                .put(REMINDER)
-                .putLong(time)
-                .put(key)
-                .array();
     }
-}

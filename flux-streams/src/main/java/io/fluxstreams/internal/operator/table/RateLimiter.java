@@ -23,7 +23,7 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
         this.downstream = context.downstream();
         this.held = context.store(store);
         this.keys = held.codec(keySerde);
-        this.intervals = new Expiry(context, spec, (key, time) -> release(key)).holdingTimeBack();
+        this.intervals = new Expiry(context, spec, (key, time) -> release(key)).withWatermarkHold();
     }
 
     /** Shows each row as it was last passed on. */

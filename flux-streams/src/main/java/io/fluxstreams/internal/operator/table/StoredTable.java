@@ -1,10 +1,12 @@
 package io.fluxstreams.internal.operator.table;
 
 import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.record.Topic;
 import org.jspecify.annotations.Nullable;
 
 /** A table that has a store of its own, with one row per key. Changed only while the topology is being built. */
@@ -41,6 +43,16 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
     @Override
     public TableLookup<K, V> open(OperatorContext context) {
         return new Reader(context);
+    }
+
+    /** An operator that writes the table's changed rows to a topic. */
+    public Operator<?, ?> sink(OperatorContext context, Topic<K, V> topic) {
+        CachedStore<S> store = context.store(spec.store());
+        TopicCodec<K> keys = store.codec(spec.keySerde());
+        return TableSink.ofStored(context, topic, store, row -> {
+            S stored = store.read(row);
+            return row.toRecord(keys.read(row.key()), stored == null ? null : spec.finish().apply(stored));
+        });
     }
 
     private final class Reader implements TableLookup<K, V> {

@@ -2,12 +2,8 @@ package io.fluxstreams.internal.operator.table;
 
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.store.StoreSpec;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /** Where in the graph a table's rows come from. */
 public final class TableOrigin {
@@ -25,10 +21,10 @@ public final class TableOrigin {
     /** The stored tables in the task of two tables whose changes reach both. */
     public static List<Node> shared(Node left, Node right) {
         // Beyond a repartition, even an optional one, a node may be in another task.
-        Set<Node> shared = upstream(left, node -> node.repartition() != null);
-        shared.addAll(upstream(right, node -> node.repartition() != null));
-        shared.retainAll(upstream(left, node -> false));
-        shared.retainAll(upstream(right, node -> false));
+        Set<Node> shared = Node.reachable(
+                List.of(left, right), node -> node.repartition() == null ? node.parents() : List.of());
+        shared.retainAll(Node.reachable(List.of(left), Node::parents));
+        shared.retainAll(Node.reachable(List.of(right), Node::parents));
         return shared.stream().filter(TableOrigin::isStored).toList();
     }
 
@@ -36,15 +32,4 @@ public final class TableOrigin {
         return !node.stores().isEmpty();
     }
 
-    /** A node and its ancestors, as far as those that pass the test. */
-    private static Set<Node> upstream(Node start, Predicate<Node> last) {
-        Set<Node> seen = new LinkedHashSet<>(List.of(start));
-        Deque<Node> open = new ArrayDeque<>(seen);
-        for (Node node = open.poll(); node != null; node = open.poll()) {
-            if (!last.test(node)) {
-                node.parents().stream().filter(seen::add).forEach(open::add);
-            }
-        }
-        return seen;
     }
-}

@@ -40,7 +40,7 @@ public final class VersionHistory<S> {
     private final TopicCodec<S> rows;
     private final long retention;
     private final EventClock clock;
-    private final TimerQueue pruning;
+    private final TimerQueue<byte[]> pruning;
     private final PagedSweep sweep;
     private long horizon;
 
@@ -49,7 +49,7 @@ public final class VersionHistory<S> {
         this.rows = rows;
         this.retention = spec.retention();
         this.clock = clock;
-        this.pruning = new TimerQueue(store, PRUNING);
+        this.pruning = new TimerQueue<>(store, PRUNING);
         this.sweep = new PagedSweep(context, this::pruneOne);
         this.horizon = horizonOf(store);
     }
@@ -105,7 +105,7 @@ public final class VersionHistory<S> {
         if (!row.exists()) {
             byte[] deletionKey = deletionKey(row.key());
             store.put(deletionKey, version(row.timestamp(), null), row.timestamp());
-            pruning.add(row.timestamp(), deletionKey);
+            pruning.add(row.timestamp(), deletionKey, TimerQueue.NO_VALUE);
         }
     }
 
@@ -127,7 +127,7 @@ public final class VersionHistory<S> {
     private void keep(byte[] key, byte[] version, long replacedAt) {
         byte[] rowKey = WindowKeys.encode(key, replacedAt, 0);
         store.put(rowKey, version, replacedAt);
-        pruning.add(replacedAt, rowKey);
+        pruning.add(replacedAt, rowKey, TimerQueue.NO_VALUE);
     }
 
     private boolean pruneOne() {

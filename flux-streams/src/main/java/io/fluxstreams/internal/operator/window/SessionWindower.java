@@ -2,9 +2,9 @@ package io.fluxstreams.internal.operator.window;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.operator.PagedScan;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
-import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.state.KeyRange;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SessionWindower<K, I, A, R> implements Windower<K, I> {
     private static final byte NOTE = 3;
-    private static final int PAGE = 3;
+    private static final int FIRST_PAGE = 3;
 
     /** The bounds of a key's latest session, and a time before which none of its open sessions starts. */
     private record Note(long start, long end, long floor) {}
@@ -125,23 +125,18 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         // An open session can have grown backwards over closed ones, so those do not end the search.
         long earliestOpen = Math.max(note.floor(), to);
         KeyRange range = WindowKeys.range(key, note.floor(), to).reversed();
-        for (int limit = PAGE; ; limit = Math.min(256, 4 * limit)) {
-            List<StoredRow<A>> page = store.scan(range, limit);
-            for (StoredRow<A> row : page) {
-                Window window = WindowKeys.window(row.key());
-                if (!lifecycle.isClosed(window.end())) {
-                    if (window.end() < from) {
-                        return note.floor();
-                    }
-                    joined.add(0, store.slot(row.key()));
-                    earliestOpen = window.start();
+        for (PagedScan<A> scan = new PagedScan<>(store, range, FIRST_PAGE); scan.hasNext(); ) {
+            byte[] rowKey = scan.next().key();
+            Window window = WindowKeys.window(rowKey);
+            if (!lifecycle.isClosed(window.end())) {
+                if (window.end() < from) {
+                    return note.floor();
                 }
+                joined.add(0, store.slot(rowKey));
+                earliestOpen = window.start();
             }
-            if (page.size() < limit) {
-                return earliestOpen;
-            }
-            range = range.after(page.get(limit - 1).key());
         }
+        return earliestOpen;
     }
 
     /** Two sessions are merged from copies, so that a failure leaves both as they were. */

@@ -24,15 +24,15 @@ final class WindowEndIndex {
     /** Shorter than any row's key. */
     private static final int SERIAL = Long.BYTES;
 
-    private final TimerQueue queue;
+    private final TimerQueue<byte[]> queue;
 
     /** Changelog records get the present as their timestamp: an end can be far ahead, and would roll the segments. */
     WindowEndIndex(CachedStore<byte[]> index, byte id, LongSupplier present) {
-        this.queue = new TimerQueue(index, id, end -> present.getAsLong());
+        this.queue = new TimerQueue<>(index, id, end -> present.getAsLong());
     }
 
     void add(byte[] rowKey) {
-        queue.addTentatively(WindowKeys.window(rowKey).end(), rowKey);
+        queue.addTentatively(WindowKeys.window(rowKey).end(), rowKey, TimerQueue.NO_VALUE);
     }
 
     void remove(byte[] rowKey) {
@@ -55,8 +55,7 @@ final class WindowEndIndex {
 
     /** The earliest end; {@link EventClock#NEVER} if there is none. */
     long firstEnd() {
-        TimerQueue.Item first = queue.first();
-        return first == null ? EventClock.NEVER : first.time();
+        return queue.firstTime();
     }
 
     /** Removes the item that {@link #firstEnd} has just told of, and gives the keys of its rows. */

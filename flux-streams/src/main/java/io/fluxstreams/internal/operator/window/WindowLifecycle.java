@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.operator.window;
 
 import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.operator.PagedSweep;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.time.EventClock;
@@ -17,7 +18,6 @@ import java.util.Map;
  * reaches the changelog, the subscribers and the output topics however short the retention.
  */
 final class WindowLifecycle implements EventClock.Listener {
-    private static final int PAGE = 256;
     private static final int BLOCK_BYTES = 8 << 10;
 
     /** What is done to a row when its time comes. The row may have been deleted since. */
@@ -33,13 +33,14 @@ final class WindowLifecycle implements EventClock.Listener {
         int bytes;
     }
 
-    private final OperatorContext context;
     private final WindowSpec shape;
     private final Actions actions;
     private final EventClock clock;
     private final WindowMetadata ledger;
     private final WindowEndIndex closings;
     private final WindowEndIndex expiries;
+    private final PagedSweep closeSweep;
+    private final PagedSweep expirySweep;
 
     /** By end, the rows that are yet to be entered for expiry. */
     private final Map<Long, Block> blocks = new HashMap<>();
@@ -47,12 +48,11 @@ final class WindowLifecycle implements EventClock.Listener {
     private long time = EventClock.UNKNOWN;
     private long closedEnd = -1;
     private long sealedTime;
-    private boolean closing;
-    private boolean expiring;
 
     WindowLifecycle(OperatorContext context, WindowedStore<?, ?, ?> spec, Actions actions) {
         CachedStore<byte[]> index = context.store(spec.index());
-        this.context = context;
+        this.closeSweep = new PagedSweep(context, this::closeOne);
+        this.expirySweep = new PagedSweep(context, this::expireOne);
         this.shape = WindowSpec.of(spec.windows());
         this.actions = actions;
         this.closings = new WindowEndIndex(index, WindowEndIndex.CLOSING, this::timestamp);
@@ -64,7 +64,9 @@ final class WindowLifecycle implements EventClock.Listener {
     /** Takes up whatever a crash has interrupted. */
     void start() {
         moveTo(clock.now());
-        closeLater();
+        if (isClosed(closings.firstEnd())) {
+            closeSweep.runLater();
+        }
         expireLater();
     }
 
@@ -118,8 +120,8 @@ final class WindowLifecycle implements EventClock.Listener {
     @Override
     public void onEventTime(long now) {
         moveTo(now);
-        if (shape.finalResults() && !closing && closePage()) {
-            closeLater();
+        if (shape.finalResults()) {
+            closeSweep.run();
         }
     }
 
@@ -146,47 +148,31 @@ final class WindowLifecycle implements EventClock.Listener {
         closedEnd = Math.max(ledger.closedBefore(), WindowSpec.endBehind(now, shape.closeDelay()));
     }
 
-    private void closeLater() {
-        if (isClosed(closings.firstEnd())) {
-            closing = true;
-            context.defer(() -> {
-                closing = closePage();
-                return closing;
-            });
+    private boolean closeOne() {
+        long end = closings.firstEnd();
+        if (!isClosed(end)) {
+            return false;
         }
-    }
-
-    /** True if more windows are due. */
-    private boolean closePage() {
-        for (int left = PAGE; left > 0; left--) {
-            long end = closings.firstEnd();
-            if (!isClosed(end)) {
-                return false;
-            }
-            for (byte[] rowKey : closings.take()) {
-                enterForExpiry(rowKey, end);
-                actions.close(rowKey);
-            }
+        for (byte[] rowKey : closings.take()) {
+            enterForExpiry(rowKey, end);
+            actions.close(rowKey);
         }
-        return isClosed(closings.firstEnd());
+        return true;
     }
 
     private void expireLater() {
         sealedTime = time;
-        if (!expiring && expiryDue()) {
-            expiring = true;
-            context.defer(this::expirePage);
+        if (expiryDue()) {
+            expirySweep.runLater();
         }
     }
 
-    private boolean expirePage() {
-        for (int left = PAGE; left > 0 && expiryDue(); ) {
-            List<byte[]> rowKeys = expiries.take();
-            rowKeys.forEach(rowKey -> actions.expire(rowKey, sealedTime));
-            left -= rowKeys.size();
+    private boolean expireOne() {
+        if (!expiryDue()) {
+            return false;
         }
-        expiring = expiryDue();
-        return expiring;
+        expiries.take().forEach(rowKey -> actions.expire(rowKey, sealedTime));
+        return true;
     }
 
     private boolean expiryDue() {

@@ -1,9 +1,10 @@
 package io.fluxstreams.internal.operator.window;
 
 import io.fluxstreams.internal.format.TopicCodec;
-import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.operator.table.RowChange;
+import io.fluxstreams.internal.operator.table.TableSink;
 import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.CacheEntry;
@@ -29,7 +30,7 @@ final class WindowRows<K, I, A, R> {
     private final WindowAggregator<I, A> fold;
     private final Function<A, R> finish;
     private final long expiryDelay;
-    private final List<TopicEncoder<Windowed<K>, R>> topics;
+    private final List<Operator<Windowed<K>, RowChange<R>>> sinks;
 
     /** Null where there are no children, or they get the other kind of result. */
     private final @Nullable Downstream<Windowed<K>, RowChange<R>> updates;
@@ -52,8 +53,8 @@ final class WindowRows<K, I, A, R> {
         this.fold = fold.create(accumulators);
         this.finish = spec.table().finish();
         this.expiryDelay = shape.expiryDelay();
-        this.topics = spec.topics().stream()
-                .map(topic -> new TopicEncoder<>(topic, context::partitionCount))
+        this.sinks = spec.topics().stream()
+                .map(topic -> TableSink.ofStored(context, topic, store, this::toRecord))
                 .toList();
         this.updates = shape.finalResults() ? null : children;
         this.finals = shape.finalResults() ? children : null;
@@ -106,7 +107,7 @@ final class WindowRows<K, I, A, R> {
 
     /** Notes a row that is about to be set for the first time, and is likely to be deleted soon. */
     void mayVanish(CacheEntry<A> slot) {
-        if (!topics.isEmpty() && slot.timestamp() < 0) {
+        if (!sinks.isEmpty() && slot.timestamp() < 0) {
             unpublished.add(slot);
         }
     }
@@ -133,20 +134,15 @@ final class WindowRows<K, I, A, R> {
 
     /** Writes the epoch's changes to the topics. */
     void flush() {
-        for (TopicEncoder<Windowed<K>, R> topic : topics) {
-            for (CacheEntry<A> slot : store.changed()) {
-                try {
-                    if (slot.exists() || !(isExpiry(slot) || unpublished.contains(slot))) {
-                        context.write(topic.encode(slot.toRecord(keyOf(slot), result(slot))));
-                    }
-                } catch (RuntimeException e) {
-                    context.fail(null, Phase.WRITING, e);
-                }
-            }
-        }
+        sinks.forEach(Operator::flush);
         if (!unpublished.isEmpty()) {
             unpublished.clear();
         }
+    }
+
+    private @Nullable StreamRecord<Windowed<K>, R> toRecord(CacheEntry<A> slot) {
+        boolean silent = !slot.exists() && (isExpiry(slot) || unpublished.contains(slot));
+        return silent ? null : slot.toRecord(keyOf(slot), result(slot));
     }
 
     /** Any other deletion has a timestamp inside the window. */
