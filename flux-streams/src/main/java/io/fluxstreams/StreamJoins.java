@@ -136,7 +136,8 @@ final class StreamJoins {
                 rights,
                 joiner,
                 new WindowJoin.Outlets<K, L, R, O>(
-                        context.downstream(results), late(context, lateLeft), late(context, lateRight))));
+                        context.downstream(results), late(context, lateLeft), late(context, lateRight)),
+                results.anyDescendant(node -> node.parents().size() > 1)));
         return new KStream<>(left.builder, results, keys, null, false);
     }
 

@@ -24,6 +24,9 @@ public interface KeyValueStore<K, V> {
     /**
      * The rows from one key, inclusive, to another, exclusive, in the order of the serialized keys. Null is an open
      * end. Rows are read in pages; there is nothing to close, and the store may be changed meanwhile.
+     *
+     * All that one call of a processor forwards and changes must fit in one commit. To forward or change many rows, use
+     * {@link ProcessorContext#sweeper}.
      */
     Iterable<KeyValue<K, V>> range(@Nullable K from, @Nullable K to);
 

@@ -1,8 +1,10 @@
 package io.fluxstreams.processor;
 
+import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
 import java.time.Duration;
 import java.util.function.LongConsumer;
+import java.util.function.ObjLongConsumer;
 import reactor.core.Disposable;
 
 /**
@@ -37,4 +39,30 @@ public interface ProcessorContext<K, V> {
      * first record ever.
      */
     Disposable schedule(Duration interval, TimeDomain domain, LongConsumer callback);
+
+    /**
+     * Returns a callback that sweeps a store of any size: it calls the action once for each row, in the order of the
+     * serialized keys, with the time that the callback was given. The action may forward records and change stores.
+     *
+     * <pre>{@code
+     * context.schedule(Duration.ofHours(1), TimeDomain.WALL_CLOCK, context.sweeper(UNBILLED, (row, now) -> {
+     *     context.forward(StreamRecord.of(row.key(), row.value(), now));
+     *     context.store(UNBILLED).delete(row.key());
+     * }));
+     * }</pre>
+     *
+     * <p>The callback returns at once, and does nothing while its last sweep is unfinished. The task reads no input
+     * until the sweep ends, but commits between rows, so readers see its results in parts. The position commits with
+     * them: after a crash or a rebalance the sweep goes on at the next row, with the same time.
+     *
+     * <p>Timers, and records that the task has already read, can run between rows. The action always gets a row's
+     * current value; a row that is added during a sweep may wait for the next. An exception from the action goes to the
+     * error policy, and if that lets the task go on, so does the sweep.
+     *
+     * @throws IllegalStateException unless called in {@link Processor#init}, and at most once for each store
+     */
+    default <SK, SV> LongConsumer sweeper(Store<SK, SV> store, ObjLongConsumer<KeyValue<SK, SV>> action) {
+        // For users' test doubles. A task's context pages the work.
+        return time -> store(store).all().forEach(row -> action.accept(row, time));
+    }
 }

@@ -20,12 +20,12 @@ import io.fluxstreams.processor.ProcessorContext;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.JsonSerde;
-import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.LongConsumer;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -202,13 +202,11 @@ class DslExamplesTest {
     static final class Billing implements Processor<String, Order, String, Long> {
         @Override
         public void init(ProcessorContext<String, Long> context) {
-            context.schedule(Duration.ofHours(1), TimeDomain.WALL_CLOCK, now -> {
-                KeyValueStore<String, Long> unbilled = context.store(UNBILLED);
-                for (KeyValue<String, Long> row : unbilled.all()) {
-                    context.forward(StreamRecord.of(row.key(), row.value(), now));
-                    unbilled.delete(row.key());
-                }
+            LongConsumer billAll = context.sweeper(UNBILLED, (row, now) -> {
+                context.forward(StreamRecord.of(row.key(), row.value(), now));
+                context.store(UNBILLED).delete(row.key());
             });
+            context.schedule(Duration.ofHours(1), TimeDomain.WALL_CLOCK, billAll);
         }
 
         @Override

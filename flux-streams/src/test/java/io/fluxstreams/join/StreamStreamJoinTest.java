@@ -61,7 +61,7 @@ class StreamStreamJoinTest {
             driver.input(RIGHT).send("k", "x", 6);
 
             assertThat(lines(driver, OUT)).containsExactly("k=a+x@6", "k=a+x@6", "k=b+x@6");
-            // A row and an item of the agenda for each, and the sequence number.
+            // A row and an item of the timer queue for each, and the sequence number.
             assertThat(liveRows(driver, "join-left")).hasSize(3 * 2 + 1);
         }
     }
@@ -248,6 +248,51 @@ class StreamStreamJoinTest {
             driver.input(LEFT).send("k", "b", 22);
             assertThat(lines(driver, OUT)).containsExactly("k=b+1@22");
             assertThat(dropped(driver, "failed-processing")).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aRecordWithManyMatchesCommitsInPartsAndFinishesAfterACrash() {
+        left.join("join", right, (l, r) -> pair(l, r) + Fixtures.PADDING, WINDOW).to(OUT);
+        try (TestDriver driver = Fixtures.withSmallEpochs(builder)) {
+            IntStream.range(0, 5_000).forEach(i -> driver.input(RIGHT).send("k", "" + i, 5));
+            Fixtures.pauseAfter(driver, OUT, 1_000);
+            driver.input(LEFT).send("k", "a", 6);
+            assertThat(driver.records(OUT)).hasSizeBetween(1_000, 3_000);
+
+            driver.crashAndRestore();
+            driver.app().resume();
+
+            assertThat(lines(driver, OUT))
+                    .isEqualTo(IntStream.range(0, 5_000)
+                            .mapToObj(i -> "k=a+" + i + Fixtures.PADDING + "@6")
+                            .toList());
+            assertThat(liveRows(driver, "join-left")).hasSize(2 + 1);
+        }
+    }
+
+    @Test
+    void recordsThatArriveWhileAnotherIsBeingMatchedGiveEachPairOnceAndInOrder() {
+        // One input record becomes a burst for both sides, with no chance for deferred work in between.
+        KStream<String, String> burst = left.<String>flatMapValues((key, values) -> List.of(values.split(" ")))
+                .withValueSerde(TEXT)
+                .<String>selectKey((key, value) -> value.equals("Lonely") ? "other" : key, TEXT)
+                .assumePartitioned();
+        burst.filter((key, value) -> value.startsWith("L"))
+                .outerJoin("join", burst.filter((key, value) -> value.startsWith("R")), Fixtures::pair, WINDOW)
+                .to(OUT);
+        List<String> rights =
+                new ArrayList<>(IntStream.range(0, 600).mapToObj(i -> "R" + i).toList());
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            driver.input(LEFT).send("k", String.join(" ", rights) + " L1 Rnew Lonely L2", 5);
+            driver.input(LEFT).send("end", "R", 1_000);
+
+            List<String> expected = new ArrayList<>();
+            rights.add("Rnew");
+            rights.forEach(value -> expected.add("k=L1+" + value + "@5"));
+            rights.forEach(value -> expected.add("k=L2+" + value + "@5"));
+            expected.add("other=Lonely+null@5");
+            assertThat(lines(driver, OUT)).isEqualTo(expected);
         }
     }
 

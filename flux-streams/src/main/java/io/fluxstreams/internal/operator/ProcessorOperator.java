@@ -7,22 +7,27 @@ import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.time.EventClock;
-import io.fluxstreams.processor.KeyValueStore;
 import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.ProcessorContext;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.StreamRecord;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongConsumer;
+import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
@@ -50,7 +55,8 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     private final Processor<K, V, K2, V2> processor;
     private final Downstream<K2, V2> downstream;
     private final Map<String, Downstream<K2, V2>> children = new TreeMap<>();
-    private final Map<Store<?, ?>, KeyValueStore<?, ?>> stores = new HashMap<>();
+    private final Map<Store<?, ?>, ProcessorStore<?, ?>> stores = new HashMap<>();
+    private final Set<Store<?, ?>> swept = new HashSet<>();
     private final EventClock clock;
     private final List<StreamTimer> streamTimers = new CopyOnWriteArrayList<>();
 
@@ -61,6 +67,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     private long timestamp;
 
     private @Nullable Origin origin;
+    private boolean initialized;
 
     public ProcessorOperator(
             OperatorContext context,
@@ -85,6 +92,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         enter(Math.max(0, clock.now()), null);
         try {
             processor.init(this);
+            initialized = true;
         } catch (Exception e) {
             throw new FluxStreamsException("The init method of " + node + " failed: " + e, e);
         } finally {
@@ -129,13 +137,13 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
 
     @Override
     @SuppressWarnings("unchecked")
-    public <SK, SV> KeyValueStore<SK, SV> store(Store<SK, SV> store) {
-        KeyValueStore<?, ?> found = stores.get(store);
+    public <SK, SV> ProcessorStore<SK, SV> store(Store<SK, SV> store) {
+        ProcessorStore<?, ?> found = stores.get(store);
         if (found == null) {
             throw new IllegalArgumentException("Store '" + store.name() + "' was not given to " + node
                     + ". Pass this same instance along with the processor");
         }
-        return (KeyValueStore<SK, SV>) found;
+        return (ProcessorStore<SK, SV>) found;
     }
 
     @Override
@@ -171,6 +179,27 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         return timer.handle;
     }
 
+    @Override
+    public <SK, SV> LongConsumer sweeper(Store<SK, SV> store, ObjLongConsumer<KeyValue<SK, SV>> action) {
+        Objects.requireNonNull(action, "action");
+        requireInside();
+        ProcessorStore<SK, SV> rows = store(store);
+        if (initialized || !swept.add(store)) {
+            throw new IllegalStateException("The sweeper of store '" + store.name() + "' in " + node
+                    + " must be made once, in init, so that a restarted task can finish a sweep. Keep it in a field");
+        }
+        CachedStore<long[]> cursors = context.store(Objects.requireNonNull(node.timeStore()));
+        StoreSweeper<SV> sweeper = new StoreSweeper<>(
+                context,
+                rows.cached(),
+                cursors,
+                (row, time) -> call(now -> action.accept(rows.typed(row), now), time));
+        return time -> {
+            requireInside();
+            sweeper.start(time);
+        };
+    }
+
     private void repeat(Duration interval, LongConsumer callback, Disposable.Swap handle) {
         handle.replace(context.schedule(interval, () -> {
             repeat(interval, callback, handle);
@@ -188,7 +217,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     }
 
     private void call(LongConsumer callback, long time) {
-        enter(time, null);
+        enter(Math.max(0, time), null);
         try {
             callback.accept(time);
         } catch (Exception e) {

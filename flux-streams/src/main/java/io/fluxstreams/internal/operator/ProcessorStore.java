@@ -54,6 +54,14 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
         return rows(KeyRange.prefix(bytes(prefix)));
     }
 
+    CachedStore<V> cached() {
+        return store;
+    }
+
+    KeyValue<K, V> typed(StoredRow<V> row) {
+        return new KeyValue<>(keys.read(row.key().clone()), row.value());
+    }
+
     private byte[] bytes(K key) {
         return keys.write(Objects.requireNonNull(key, "A store's key cannot be null"));
     }
@@ -71,8 +79,7 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
             @Override
             public KeyValue<K, V> next() {
                 guard.run();
-                StoredRow<V> row = scan.next();
-                return new KeyValue<>(keys.read(row.key().clone()), row.value());
+                return typed(scan.next());
             }
         };
     }

@@ -37,6 +37,11 @@ final class BufferedRecordCodec<K, V> {
         this.sequence = stored == null ? 0 : ByteBuffer.wrap(stored).getLong();
     }
 
+    /** How many records have been stored, which is the sequence number of the next. */
+    long sequence() {
+        return sequence;
+    }
+
     long nextSequence() {
         store.put(
                 SEQUENCE, ByteBuffer.allocate(Long.BYTES).putLong(sequence + 1).array(), 0);

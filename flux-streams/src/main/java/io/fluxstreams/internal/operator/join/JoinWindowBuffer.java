@@ -13,21 +13,27 @@ import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.state.KeyRange;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.ObjLongConsumer;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The recent records of one side of a stream-stream join.
  *
- * <p>Values are in the format {@link ValueFormat#JOIN_WINDOW}. Each row of {@link BufferedRecordCodec} is under a {@link WindowKeys}
- * key whose start is the record's timestamp and whose end is its sequence number. That key is the subject of an item in
- * the {@link TimerQueue} {@code 0x01}, and until the record is matched or released of one in the agenda {@code 0x02}.
+ * <p>Values are in the format {@link ValueFormat#JOIN_WINDOW}. Each row of {@link BufferedRecordCodec} is under a
+ * {@link WindowKeys} key whose start is the record's timestamp and whose end is its sequence number. That key is the
+ * subject of an item in up to three {@link TimerQueue}s. Queue {@code 0x01} has every record, and {@code 0x02} those
+ * that are neither matched nor released, both by timestamp. Queue {@code 0x03} has those whose matching is unfinished,
+ * by the number of records that both sides had stored before them; an item's value is the last key of the other side
+ * that has been read, or empty.
  */
 public final class JoinWindowBuffer<K, V> {
+    /** The most matches that one step forwards. */
+    static final int PAGE = 256;
+
     private static final int ALL = 1;
     private static final int UNMATCHED = 2;
-    private static final int PAGE = 256;
+    private static final int PENDING = 3;
+    
     private static final int BUCKETS = 1 << 13;
 
     /**
@@ -51,6 +57,7 @@ public final class JoinWindowBuffer<K, V> {
     private final BufferedRecordCodec<K, V> records;
     private final TimerQueue<byte[]> all;
     private final TimerQueue<byte[]> unmatched;
+    private final TimerQueue<byte[]> pending;
 
     /** By the hash of a key, a time that none of its records is after. It spares most seeks that would find nothing. */
     private final long[] newest = new long[BUCKETS];
@@ -61,6 +68,7 @@ public final class JoinWindowBuffer<K, V> {
         this.records = new BufferedRecordCodec<>(store, spec.keys(), spec.values());
         this.all = new TimerQueue<>(store, ALL);
         this.unmatched = new TimerQueue<>(store, UNMATCHED);
+        this.pending = new TimerQueue<>(store, PENDING, arrival -> 0);
         Arrays.fill(newest, all.lastTime());
     }
 
@@ -78,8 +86,7 @@ public final class JoinWindowBuffer<K, V> {
     }
 
     /** Keeps a record, and gives the key of its row. */
-    byte[] add(K key, StreamRecord<K, V> record) {
-        byte[] keyBytes = records.key(key);
+    byte[] add(byte[] keyBytes, StreamRecord<K, V> record) {
         byte[] rowKey = WindowKeys.encode(keyBytes, record.timestamp(), records.nextSequence());
         store.put(rowKey, records.row(record), record.timestamp());
         all.add(record.timestamp(), rowKey, TimerQueue.NO_VALUE);
@@ -95,26 +102,43 @@ public final class JoinWindowBuffer<K, V> {
         }
     }
 
-    /** Gives out the rows of a key between two times, inclusive, which then count as matched. False if there are none. */
-    boolean match(K key, long from, long to, ObjLongConsumer<byte[]> action) {
-        byte[] keyBytes = records.key(key);
-        if (newest[bucket(keyBytes)] < Math.max(0, from)) {
-            return false;
+    /** Ends a record's wait for a match, if it is waiting. */
+    void markMatched(byte[] rowKey, long timestamp) {
+        if (spec.kept()) {
+            unmatched.cancel(timestamp, rowKey);
         }
-        KeyRange range = WindowKeys.range(keyBytes, from, to);
-        for (boolean any = false; ; any = true) {
-            List<StoredRow<byte[]>> page = store.scan(range, PAGE);
-            for (StoredRow<byte[]> row : page) {
-                if (spec.kept()) {
-                    unmatched.cancel(row.timestamp(), row.key());
-                }
-                action.accept(row.value(), row.timestamp());
-            }
-            if (page.size() < PAGE) {
-                return any || !page.isEmpty();
-            }
-            range = range.after(page.get(PAGE - 1).key());
+    }
+
+    /** A page of a key's rows between two times, inclusive. It starts after the given row key, unless that is empty. */
+    List<StoredRow<byte[]>> page(byte[] key, long from, long to, byte[] after) {
+        if (newest[bucket(key)] < Math.max(0, from)) {
+            return List.of();
         }
+        KeyRange range = WindowKeys.range(key, from, to);
+        return store.scan(after.length == 0 ? range : range.after(after), PAGE);
+    }
+
+    /** The records whose matching is unfinished. */
+    TimerQueue<byte[]> pending() {
+        return pending;
+    }
+
+    /** The sequence number that the next record will get. */
+    long nextSequence() {
+        return records.sequence();
+    }
+
+    byte[] serialize(K key) {
+        return records.key(key);
+    }
+
+    /** A stored record. Null if its row was too large to keep, which has been reported. */
+    @Nullable
+    StreamRecord<K, V> record(byte[] rowKey) {
+        byte[] row = store.read(store.slot(rowKey));
+        return row == null
+                ? null
+                : records.record(WindowKeys.key(rowKey), row, WindowKeys.window(rowKey).start());
     }
 
     V value(byte[] row) {
@@ -134,9 +158,7 @@ public final class JoinWindowBuffer<K, V> {
             return null;
         }
         unmatched.remove(first);
-        byte[] rowKey = first.subject();
-        byte[] row = store.read(store.slot(rowKey));
-        return row == null ? null : records.record(WindowKeys.key(rowKey), row, first.time());
+        return record(first.subject());
     }
 
     /** Deletes the earliest record if only late ones could still match it; false if there is no such record. */

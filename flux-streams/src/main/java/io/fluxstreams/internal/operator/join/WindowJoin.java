@@ -6,13 +6,27 @@ import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.store.StoredRow;
+import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.internal.time.TimerQueue;
+import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.StreamRecord;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Joins two streams within a window. Each record is kept, and matched against those that the other side has kept. One
- * that needs a result without a match is held until its window closes, and time downstream waits for it.
+ * Joins two streams within a window. Each record is stored, and matched against those that the other side has stored.
+ * In a left or outer join, a record without a match is emitted when its window closes, and holds the watermark until
+ * then.
+ *
+ * <p>A record with more than a page of matches becomes <em>pending</em>, and is finished by a {@link PagedSweep}.
+ * Records that arrive meanwhile queue behind it, so results keep their order. A pending record passes over rows that
+ * were stored after it, because their records will find it in their turn.
  */
 public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventClock.Listener {
     /** Where the results go, and each side's late records. */
@@ -25,16 +39,23 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
     private final Face<R, L> right;
     private final PagedSweep sweep;
     private final EventClock clock;
+    private final boolean mergesDownstream;
 
+    /** Where the pending records were read, by their place in the queue. A restart loses it. */
+    private final Map<Long, @Nullable Origin> origins = new HashMap<>();
+
+    /** {@code mergesDownstream} says that records of another branch could overtake the results of a pending one. */
     public WindowJoin(
             OperatorContext context,
             JoinWindowBuffer.Spec<K, L> leftSpec,
             JoinWindowBuffer.Spec<K, R> rightSpec,
             BiFunction<? super L, ? super R, ? extends O> joiner,
-            Outlets<K, L, R, O> outlets) {
+            Outlets<K, L, R, O> outlets,
+            boolean mergesDownstream) {
         JoinWindowBuffer<K, L> lefts = new JoinWindowBuffer<>(context, leftSpec);
         JoinWindowBuffer<K, R> rights = new JoinWindowBuffer<>(context, rightSpec);
         this.context = context;
+        this.mergesDownstream = mergesDownstream;
         this.results = outlets.results();
         this.left = new Face<>(lefts, rights, joiner::apply, outlets.lateLeft());
         this.right = new Face<>(rights, lefts, (own, other) -> joiner.apply(other, own), outlets.lateRight());
@@ -64,12 +85,12 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
 
     @Override
     public boolean holdsWatermark() {
-        return left.own.spec().kept() || right.own.spec().kept();
+        return mergesDownstream || left.own.spec().kept() || right.own.spec().kept();
     }
 
     @Override
     public long watermarkHold() {
-        return Math.min(left.own.firstUnmatched(), right.own.firstUnmatched());
+        return hasPending() ? 0 : Math.min(left.own.firstUnmatched(), right.own.firstUnmatched());
     }
 
     @Override
@@ -77,8 +98,16 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
         return Math.min(left.own.closesAt(left.own.firstUnmatched()), right.own.closesAt(right.own.firstUnmatched()));
     }
 
-    /** Releases come before deletions, so a record is still there when its turn comes. */
+    private boolean hasPending() {
+        return left.own.pending().first() != null || right.own.pending().first() != null;
+    }
+
+    /** Matches, then releases, then deletes, so that no record is called unmatched or deleted too early. */
     private boolean sweepOne() {
+        if (hasPending()) {
+            (left.own.pending().firstTime() < right.own.pending().firstTime() ? left : right).continueFirst();
+            return true;
+        }
         long now = clock.now();
         long firstLeft = left.own.firstUnmatched();
         long firstRight = right.own.firstUnmatched();
@@ -117,8 +146,7 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
             long now = clock.observe(record.timestamp());
             sweep.run();
             K key = record.key();
-            A value = record.value();
-            if (value == null) {
+            if (record.value() == null) {
                 context.drop("null-value");
             } else if (key == null && own.spec().kept()) {
                 forwardUnmatched(record);
@@ -128,26 +156,73 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
                 context.drop("late");
                 late.forward(record);
             } else {
-                join(key, value, record);
+                join(own.serialize(key), record);
             }
         }
 
-        private void join(K key, A value, StreamRecord<K, A> record) {
-            long time = record.timestamp();
+        private void join(byte[] key, StreamRecord<K, A> record) {
+            long arrival = own.nextSequence() + other.nextSequence();
             byte[] rowKey = own.add(key, record);
-            long from = time - own.spec().behind();
-            long to = Times.plus(time, own.spec().ahead());
-            boolean matched = other.match(key, from, to, (row, otherTime) -> {
-                // A pair that fails must not cost the record its other matches.
-                try {
-                    O result = joiner.apply(value, other.value(row));
-                    results.forward(record.withValue(result).withTimestamp(Math.max(time, otherTime)));
-                } catch (RuntimeException e) {
-                    context.fail(record, Phase.PROCESSING, e);
+            boolean queued = hasPending();
+            List<StoredRow<byte[]>> page = queued ? List.of() : candidates(key, record, TimerQueue.NO_VALUE);
+            page.forEach(row -> forwardPair(record, row));
+            if (page.isEmpty()) {
+                own.awaitMatch(rowKey, record.timestamp());
+            }
+            if (queued || page.size() == JoinWindowBuffer.PAGE) {
+                own.pending().add(arrival, rowKey, queued ? TimerQueue.NO_VALUE : lastKey(page));
+                origins.put(arrival, record.origin());
+                sweep.runLater();
+            }
+        }
+
+        /** Forwards the next page of matches of this side's first pending record. */
+        void continueFirst() {
+            TimerQueue.Item item = Objects.requireNonNull(own.pending().first());
+            byte[] rowKey = item.subject();
+            long storedByOtherSide = item.time() - WindowKeys.window(rowKey).end();
+            List<StoredRow<byte[]>> page = List.of();
+            try {
+                StreamRecord<K, A> stored = own.record(rowKey);
+                byte[] after = own.pending().value(item);
+                if (stored != null && after != null) {
+                    StreamRecord<K, A> record = stored.withOrigin(origins.get(item.time()));
+                    page = candidates(WindowKeys.key(rowKey), record, after);
+                    for (StoredRow<byte[]> row : page) {
+                        if (WindowKeys.window(row.key()).end() < storedByOtherSide) {
+                            own.markMatched(rowKey, record.timestamp());
+                            forwardPair(record, row);
+                        }
+                    }
                 }
-            });
-            if (!matched) {
-                own.awaitMatch(rowKey, time);
+            } catch (RuntimeException e) {
+                context.fail(null, Phase.PROCESSING, e);
+            }
+            if (page.size() == JoinWindowBuffer.PAGE) {
+                own.pending().add(item.time(), rowKey, lastKey(page));
+            } else {
+                own.pending().remove(item);
+                origins.remove(item.time());
+            }
+        }
+
+        private List<StoredRow<byte[]>> candidates(byte[] key, StreamRecord<K, A> record, byte[] after) {
+            long time = record.timestamp();
+            return other.page(key, time - own.spec().behind(), Times.plus(time, own.spec().ahead()), after);
+        }
+
+        private static byte[] lastKey(List<StoredRow<byte[]>> page) {
+            return page.get(page.size() - 1).key();
+        }
+
+        private void forwardPair(StreamRecord<K, A> record, StoredRow<byte[]> row) {
+            other.markMatched(row.key(), row.timestamp());
+            // A pair that fails must not cost the record its other matches.
+            try {
+                O result = joiner.apply(record.value(), other.value(row.value()));
+                results.forward(record.withValue(result).withTimestamp(Math.max(record.timestamp(), row.timestamp())));
+            } catch (RuntimeException e) {
+                context.fail(record, Phase.PROCESSING, e);
             }
         }
 
