@@ -42,7 +42,7 @@ public final class Branches<K, V> {
 
     private KStream<K, V> add(String kind, BiPredicate<? super K, ? super V> condition) {
         if (hasDefault) {
-            stream.builder.graph.mistake(node + " has a branch after otherwise(), which no record can reach.");
+            stream.builder.graph.addError(node + " has a branch after otherwise(), which no record can reach.");
         }
         conditions.add(condition);
         return stream.continueAt(stream.builder.graph.add(kind, node));

@@ -24,22 +24,22 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CogroupedStream<K, A, R> {
     /** A value of any side, with the way to add it. */
-    record Addend<A>(@Nullable Object value, UnaryOperator<A> add) {}
+    record Input<A>(@Nullable Object value, UnaryOperator<A> add) {}
 
     record Side<K, V, A>(KStream<K, V> stream, BiFunction<A, ? super V, A> adder) {
-        Operator<K, V> operator(Downstream<K, Addend<A>> next, boolean keepNulls) {
+        Operator<K, V> operator(Downstream<K, Input<A>> next, boolean keepNulls) {
             return record -> {
                 V value = record.value();
                 next.forward(record.withValue(
-                        value == null && !keepNulls ? null : new Addend<>(value, sofar -> adder.apply(sofar, value))));
+                        value == null && !keepNulls ? null : new Input<>(value, sofar -> adder.apply(sofar, value))));
             };
         }
     }
 
-    final Aggregator<Addend<A>, A, R> aggregator;
+    final Aggregator<Input<A>, A, R> aggregator;
     private final List<Side<K, ?, A>> sides;
 
-    private CogroupedStream(Aggregator<Addend<A>, A, R> aggregator, List<Side<K, ?, A>> sides) {
+    private CogroupedStream(Aggregator<Input<A>, A, R> aggregator, List<Side<K, ?, A>> sides) {
         this.aggregator = aggregator;
         this.sides = sides;
     }
@@ -47,7 +47,7 @@ public final class CogroupedStream<K, A, R> {
     /** One with no sides yet. */
     static <K, A, R> CogroupedStream<K, A, R> into(Aggregator<?, A, R> aggregator) {
         return new CogroupedStream<>(
-                aggregator.adding((sofar, addend) -> addend.add().apply(sofar)), List.of());
+                aggregator.adding((sofar, input) -> input.add().apply(sofar)), List.of());
     }
 
     /** Adds another stream, with the way to add its values. Add new ones last: a side's repartition is named after its place. */
@@ -60,9 +60,9 @@ public final class CogroupedStream<K, A, R> {
 
     /** The aggregate of each key over all the streams. Records with a null key or value are dropped and counted. */
     public KTable<K, R> aggregate(String name) {
-        KStream<K, Addend<A>> addends = addends(name, false);
-        Serde<K> keys = addends.builder.graph.require(addends.keySerde, "key", "cogroup '" + name + "'");
-        return KTable.aggregated(addends.builder, name, addends.node, keys, aggregator, aggregator::add);
+        KStream<K, Input<A>> inputs = inputs(name, false);
+        Serde<K> keys = inputs.builder.graph.require(inputs.keySerde, "key", "cogroup '" + name + "'");
+        return KTable.aggregated(inputs.builder, name, inputs.node, keys, aggregator, aggregator::add);
     }
 
     /** Aggregates each key's records window by window. The streams share one clock. */
@@ -71,7 +71,7 @@ public final class CogroupedStream<K, A, R> {
     }
 
     /** All sides as one stream, already partitioned by key. Null values stay null unless they are to be added. */
-    KStream<K, Addend<A>> addends(String name, boolean keepNulls) {
+    KStream<K, Input<A>> inputs(String name, boolean keepNulls) {
         Objects.requireNonNull(name, "name");
         KStream<K, ?> first = sides.get(0).stream();
         Node[] parents = IntStream.range(0, sides.size())

@@ -47,7 +47,7 @@ public final class FluxStreams {
         this.settings = settings;
         this.engine = engine;
         this.views = new TableViews(engine.tables());
-        topology.outlets.forEach(outlet -> outlet.open());
+        topology.fluxBridges.forEach(outlet -> outlet.open());
         engine.terminated().subscribe(null, this::ended, () -> ended(null));
     }
 
@@ -199,6 +199,6 @@ public final class FluxStreams {
         } else {
             views.fail(error);
         }
-        topology.outlets.forEach(outlet -> outlet.terminate(error));
+        topology.fluxBridges.forEach(outlet -> outlet.terminate(error));
     }
 }

@@ -43,7 +43,7 @@ public final class GroupedTable<K, V> {
     public <A, R> KTable<K, R> aggregate(String name, Aggregation<? super V, A, R> aggregation) {
         Aggregator<V, A, R> aggregator = Aggregator.of(aggregation);
         if (!aggregator.canSubtract()) {
-            changes.builder.graph.mistake(
+            changes.builder.graph.addError(
                     "aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract.");
         }
         return KTable.aggregated(

@@ -91,7 +91,7 @@ public final class KStream<K, V> {
     /** The records that meet a condition. */
     public KStream<K, V> filter(BiPredicate<? super K, ? super V> condition) {
         Objects.requireNonNull(condition, "condition");
-        return continueAt(this.<K, V>step("filter", next -> record -> {
+        return continueAt(this.<K, V>stateless("filter", next -> record -> {
             if (condition.test(record.key(), record.value())) {
                 next.forward(record);
             }
@@ -106,7 +106,7 @@ public final class KStream<K, V> {
     /** Gives each record a new key and value. */
     public <K2, V2> KStream<K2, V2> map(BiFunction<? super K, ? super V, KeyValue<K2, V2>> mapper) {
         Objects.requireNonNull(mapper, "mapper");
-        return withNewKeys(this.<K2, V2>step("map", next -> record -> {
+        return withNewKeys(this.<K2, V2>stateless("map", next -> record -> {
             KeyValue<K2, V2> result = mapper.apply(record.key(), record.value());
             next.forward(record.with(result.key(), result.value()));
         }));
@@ -115,7 +115,7 @@ public final class KStream<K, V> {
     /** Gives each record a new value. */
     public <R> KStream<K, R> mapValues(BiFunction<? super K, ? super V, ? extends R> mapper) {
         Objects.requireNonNull(mapper, "mapper");
-        return withNewValues(this.<K, R>step(
+        return withNewValues(this.<K, R>stateless(
                 "mapValues",
                 next -> record -> next.forward(record.withValue(mapper.apply(record.key(), record.value())))));
     }
@@ -124,7 +124,7 @@ public final class KStream<K, V> {
     public <K2, V2> KStream<K2, V2> flatMap(
             BiFunction<? super K, ? super V, ? extends Iterable<KeyValue<K2, V2>>> mapper) {
         Objects.requireNonNull(mapper, "mapper");
-        return withNewKeys(this.<K2, V2>step("flatMap", next -> record -> {
+        return withNewKeys(this.<K2, V2>stateless("flatMap", next -> record -> {
             for (KeyValue<K2, V2> result : mapper.apply(record.key(), record.value())) {
                 next.forward(record.with(result.key(), result.value()));
             }
@@ -134,7 +134,7 @@ public final class KStream<K, V> {
     /** Replaces each record by any number of records with its key. */
     public <R> KStream<K, R> flatMapValues(BiFunction<? super K, ? super V, ? extends Iterable<? extends R>> mapper) {
         Objects.requireNonNull(mapper, "mapper");
-        return withNewValues(this.<K, R>step("flatMapValues", next -> record -> {
+        return withNewValues(this.<K, R>stateless("flatMapValues", next -> record -> {
             for (R result : mapper.apply(record.key(), record.value())) {
                 next.forward(record.withValue(result));
             }
@@ -145,7 +145,7 @@ public final class KStream<K, V> {
     public <K2> KStream<K2, V> selectKey(BiFunction<? super K, ? super V, ? extends K2> selector, Serde<K2> serde) {
         Objects.requireNonNull(serde, "serde");
         Objects.requireNonNull(selector, "selector");
-        Node selected = this.<K2, V>step(
+        Node selected = this.<K2, V>stateless(
                 "selectKey",
                 next -> record -> next.forward(record.withKey(selector.apply(record.key(), record.value()))));
         return new KStream<>(builder, selected, serde, valueSerde, true);
@@ -154,7 +154,7 @@ public final class KStream<K, V> {
     /** Runs an action for each record and passes it on. After a failure the action can run again for a record. */
     public KStream<K, V> peek(BiConsumer<? super K, ? super V> action) {
         Objects.requireNonNull(action, "action");
-        return continueAt(this.<K, V>step("peek", next -> record -> {
+        return continueAt(this.<K, V>stateless("peek", next -> record -> {
             action.accept(record.key(), record.value());
             next.forward(record);
         }));
@@ -163,13 +163,13 @@ public final class KStream<K, V> {
     /** Runs an action for each record. After a failure the action can run again for a record. */
     public void foreach(BiConsumer<? super K, ? super V> action) {
         Objects.requireNonNull(action, "action");
-        step("foreach", next -> record -> action.accept(record.key(), record.value()));
+        stateless("foreach", next -> record -> action.accept(record.key(), record.value()));
     }
 
     /** Prints each record to standard output, on one line, for debugging. */
     public void print(String label) {
         Objects.requireNonNull(label, "label");
-        step("print", next -> record -> System.out.println(("[" + label + "] " + record).replaceAll("\\p{Cc}", "?")));
+        stateless("print", next -> record -> System.out.println(("[" + label + "] " + record).replaceAll("\\p{Cc}", "?")));
     }
 
     /** The records of both streams. Each keeps its order; those of different topics meet in timestamp order. */
@@ -189,7 +189,7 @@ public final class KStream<K, V> {
      */
     public <I> KStream<K, V> deduplicate(
             String name, BiFunction<? super K, ? super V, ? extends I> id, Serde<I> idSerde, Duration period) {
-        return Periods.deduplicate(this, name, id, idSerde, period);
+        return ExpiryNodes.deduplicate(this, name, id, idSerde, period);
     }
 
     /** Splits the stream by conditions. */
@@ -210,7 +210,7 @@ public final class KStream<K, V> {
      */
     public <R> KStream<K, R> mapAsync(
             BiFunction<? super K, ? super V, ? extends Mono<? extends R>> call, AsyncOptions options) {
-        return withNewValues(Calls.add(this, "mapAsync", call, options));
+        return withNewValues(AsyncNodes.add(this, "mapAsync", call, options));
     }
 
     /** As {@link #flatMapAsync(BiFunction, AsyncOptions)}, with the default options. */
@@ -221,7 +221,7 @@ public final class KStream<K, V> {
     /** As {@link #mapAsync(BiFunction, AsyncOptions)}, with up to 100,000 values a call. A call that fails gives none. */
     public <R> KStream<K, R> flatMapAsync(
             BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call, AsyncOptions options) {
-        return withNewValues(Calls.add(this, "flatMapAsync", call, options));
+        return withNewValues(AsyncNodes.add(this, "flatMapAsync", call, options));
     }
 
     /** As {@link #filterAsync(BiFunction, AsyncOptions)}, with the default options. */
@@ -232,7 +232,7 @@ public final class KStream<K, V> {
     /** The records for which a call gives true. Calls are made as in {@link #mapAsync(BiFunction, AsyncOptions)}. */
     public KStream<K, V> filterAsync(
             BiFunction<? super K, ? super V, ? extends Mono<Boolean>> call, AsyncOptions options) {
-        return Calls.filter(this, call, options);
+        return AsyncNodes.filter(this, call, options);
     }
 
     /** As {@link #foreachAsync(BiFunction, AsyncOptions)}, with the default options. */
@@ -242,7 +242,7 @@ public final class KStream<K, V> {
 
     /** Makes a call for each record, at least once, as in {@link #mapAsync(BiFunction, AsyncOptions)}. */
     public void foreachAsync(BiFunction<? super K, ? super V, ? extends Publisher<?>> call, AsyncOptions options) {
-        Calls.foreach(this, call, options);
+        AsyncNodes.foreach(this, call, options);
     }
 
     /** As {@link #transform(Function, Duration)}, with a timeout of 30 seconds. */
@@ -279,10 +279,10 @@ public final class KStream<K, V> {
      * Records arrive on the tasks' threads, which must not be blocked. The {@code Flux} ends with the application.
      */
     public Flux<StreamRecord<K, V>> toFlux() {
-        FluxBridge<K, V> outlet = new FluxBridge<>();
-        builder.graph.add("toFlux", node).runs(outlet::tap);
-        builder.outlets.add(outlet);
-        return outlet.flux();
+        FluxBridge<K, V> bridge = new FluxBridge<>();
+        builder.graph.add("toFlux", node).runs(bridge::taskSink);
+        builder.fluxBridges.add(bridge);
+        return bridge.flux();
     }
 
     /**
@@ -412,7 +412,7 @@ public final class KStream<K, V> {
     /** As {@link #repartition(String)}, into a given number of partitions. */
     public KStream<K, V> repartition(String name, int partitions) {
         if (partitions < 1) {
-            builder.graph.mistake("repartition '" + name + "' needs 1 partition or more, not " + partitions + ".");
+            builder.graph.addError("repartition '" + name + "' needs 1 partition or more, not " + partitions + ".");
         }
         return new KStream<>(builder, shuffle(name, partitions, false), keySerde, valueSerde, false);
     }
@@ -425,7 +425,7 @@ public final class KStream<K, V> {
 
     /** Writes the records to a topic, which must exist. */
     public void to(Topic<K, V> topic) {
-        Sinks.add(builder.graph, topic, node);
+        SinkNodes.add(builder.graph, topic, node);
     }
 
     /** Writes each record to the topic that a function chooses for it. A missing topic goes to the error policy. */
@@ -435,9 +435,9 @@ public final class KStream<K, V> {
     }
 
     /**
-     * The node at which every record is in the partition of its key, for the operator of this name. That operator must
-     * be its child and {@linkplain Node#keyed keyed}: if the keys are unchanged, the planner then repartitions only
-     * where partition counts differ.
+     * A node after which every record is in the partition of its key. The operator with this name must be its child,
+     * and {@linkplain Node#keyed keyed}. If the keys have not changed, the planner repartitions only when partition
+     * counts differ.
      */
     Node partitioned(String name) {
         if (!rekeyed) {
@@ -468,7 +468,7 @@ public final class KStream<K, V> {
                 shuffle.hasNullKeyConsumer()));
     }
 
-    private <K2, V2> Node step(String kind, Function<Downstream<K2, V2>, Operator<K, V>> operator) {
+    private <K2, V2> Node stateless(String kind, Function<Downstream<K2, V2>, Operator<K, V>> operator) {
         return builder.graph.add(kind, node).runs(context -> operator.apply(context.downstream()));
     }
 

@@ -84,9 +84,9 @@ public final class KTable<K, V> implements Viewable<K, V> {
         stored("expireAfter").ifPresent(table -> {
             String name = table.spec().name();
             if (table.expiry() != null) {
-                builder.graph.mistake("Table '" + name + "' is given two times-to-live.");
+                builder.graph.addError("Table '" + name + "' is given two times-to-live.");
             } else {
-                table.expire(Periods.expiry(builder.graph, node, name, ttl, domain));
+                table.setExpiry(ExpiryNodes.expiry(builder.graph, node, name, ttl, domain));
             }
         });
         return this;
@@ -129,7 +129,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
      * value is passed on when that ends. Waiting changes are kept in a store.
      */
     public KTable<K, V> rateLimit(String name, Duration interval, TimeDomain domain) {
-        return Periods.rateLimit(this, name, interval, domain);
+        return ExpiryNodes.rateLimit(this, name, interval, domain);
     }
 
     /** This table in a store of its own. */
@@ -212,11 +212,11 @@ public final class KTable<K, V> implements Viewable<K, V> {
     /** Writes the table to a topic, which must exist: of each key's updates in one commit, only the last. */
     public void to(Topic<K, V> topic) {
         if (lookup instanceof StoredTable<K, ?, V> table) {
-            Sinks.writing(builder.graph, builder.graph.add("sink"), topic)
+            SinkNodes.writing(builder.graph, builder.graph.add("sink"), topic)
                     .reads(node)
                     .runs(context -> table.sink(context, topic));
         } else {
-            Sinks.writing(builder.graph, builder.graph.add("sink", node), topic)
+            SinkNodes.writing(builder.graph, builder.graph.add("sink", node), topic)
                     .runs(context -> TableSink.ofDerived(context, topic));
         }
     }
@@ -293,7 +293,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
         if (lookup instanceof StoredTable<K, ?, V> table) {
             return Optional.of(table);
         }
-        builder.graph.mistake(
+        builder.graph.addError(
                 option + " needs a stored table, but " + node + " is derived. Call materialize(name) before it.");
         return Optional.empty();
     }

@@ -10,7 +10,10 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What {@link KStream#onLate} was given, until a join takes it up. A route that none does would lose records. */
+/**
+ * Keeps the routes given to {@link KStream#onLate} until a join takes them. A route that no join takes would lose
+ * records, so it is an error.
+ */
 final class LateRoutes {
     /** A side of a join: the stream, and the route of its late records if it has one. */
     record Side<K, V>(KStream<K, V> stream, @Nullable Consumer<KStream<K, V>> route) {
@@ -29,7 +32,7 @@ final class LateRoutes {
     private final Map<KStream<?, ?>, Side<?, ?>> sides = new HashMap<>();
     private final Set<KStream<?, ?>> unused = new LinkedHashSet<>();
 
-    /** A stream that stands for the given one with this route added. */
+    /** Returns a new stream object for the same node, by which a join finds the route. */
     <K, V> KStream<K, V> add(KStream<K, V> stream, Consumer<KStream<K, V>> route) {
         stream.builder.graph.requireOpen();
         Objects.requireNonNull(route, "route");
@@ -40,7 +43,7 @@ final class LateRoutes {
         return routed;
     }
 
-    /** The side has the original stream, so that adding a route changes none of its repartitions. */
+    /** The side holds the original stream, so that adding a route does not change which repartitions there are. */
     @SuppressWarnings("unchecked")
     <K, V> Side<K, V> take(KStream<K, V> stream) {
         unused.remove(stream);
@@ -48,7 +51,7 @@ final class LateRoutes {
     }
 
     void check(Graph graph) {
-        unused.forEach(stream -> graph.mistake("onLate after " + stream.node + " routes nothing. Give the stream that"
+        unused.forEach(stream -> graph.addError("onLate after " + stream.node + " routes nothing. Give the stream that"
                 + " it returns straight to a stream-stream join, or for windows call it after windowedBy."));
     }
 }

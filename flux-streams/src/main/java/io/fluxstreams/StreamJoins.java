@@ -47,13 +47,13 @@ final class StreamJoins {
         long period = Times.millis(grace.period());
         VersionHistory.Spec history = table.lookup.history();
         if (history == null || history.retention() < period) {
-            graph.mistake(operator + " has a grace period of " + grace.period() + ", so table '"
+            graph.addError(operator + " has a grace period of " + grace.period() + ", so table '"
                     + TableOrigin.store(table.node).name()
                     + "' needs at least that much history. Call versioned on it before the join.");
         }
         Serde<V> values = graph.require(stream.valueSerde, "value", operator);
         StoreSpec<byte[]> store = graph.store(name, ValueFormat.GRACE_BUFFER.serde());
-        // It reads the table so that a repartition comes before the wait, not after.
+        // Reading the table here makes any repartition come before the buffer rather than after it.
         Node buffer = graph.add("grace", side(stream, table.keySerde, name, kind.keepsLeft()))
                 .named(name)
                 .reads(table.node)
@@ -135,14 +135,14 @@ final class StreamJoins {
                 lefts,
                 rights,
                 joiner,
-                new WindowJoin.Outlets<K, L, R, O>(
+                new WindowJoin.Outputs<K, L, R, O>(
                         context.downstream(results), late(context, lateLeft), late(context, lateRight)),
                 results.anyDescendant(node -> node.parents().size() > 1)));
         return new KStream<>(left.builder, results, keys, null, false);
     }
 
-    private static <K, V> Downstream<K, V> late(OperatorContext context, @Nullable Node outlet) {
-        return outlet == null ? record -> {} : context.downstream(outlet);
+    private static <K, V> Downstream<K, V> late(OperatorContext context, @Nullable Node child) {
+        return child == null ? record -> {} : context.downstream(child);
     }
 
     private static <K, V, T, R> KStream<K, R> lookUp(
@@ -163,16 +163,17 @@ final class StreamJoins {
         return new KStream<>(table.builder, join, table.keySerde, null, false);
     }
 
-    /** The node by which a stream enters a join, and at which the planner can give it the other side's partition count. */
+    /** The node by which a stream enters a join. The planner can repartition there, to match the other side. */
     private static <K> Node side(KStream<K, ?> stream, Serde<K> keys, String name, boolean keepNullKeys) {
         KStream<K, ?> keyed = stream.keySerde == null ? stream.withKeySerde(keys) : stream;
-        Node placed = keyed.partitioned(name);
+        Node partitioned = keyed.partitioned(name);
         if (keepNullKeys) {
-            placed.acceptsNullKeys();
+            partitioned.acceptsNullKeys();
         }
-        // A repartition that another operator shares may have the count of that one's other side.
-        return placed.children().isEmpty()
-                ? placed
-                : side(keyed.continueAt(placed).assumePartitioned(), keys, name, keepNullKeys);
+        // If another operator already uses this repartition, its partition count may be fixed by that operator's other
+        // input. So add an optional repartition of our own after it.
+        return partitioned.children().isEmpty()
+                ? partitioned
+                : side(keyed.continueAt(partitioned).assumePartitioned(), keys, name, keepNullKeys);
     }
 }

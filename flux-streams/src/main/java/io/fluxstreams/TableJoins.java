@@ -39,7 +39,8 @@ final class TableJoins {
         Graph graph = left.builder.graph;
         List<Node> shared = TableOrigin.shared(left.node, right.node);
         List<Node> parents = new ArrayList<>();
-        // Children are called in order, and a shared table's two signals must enclose all that lead to the join.
+        // Children are called in order. A shared table's beforeChange must come before, and its afterChange after,
+        // every child that leads to the join.
         for (Node side : List.of(left.node, right.node)) {
             parents.add(shared.contains(side) ? graph.add("side", side) : side);
         }
@@ -106,11 +107,11 @@ final class TableJoins {
     static void keepHistory(Graph graph, Node node, StoredTable<?, ?, ?> table, Duration retention) {
         String name = table.spec().name();
         if (retention.isNegative() || table.history() != null) {
-            graph.mistake("Table '" + name + "' takes one history, of zero or more. Call versioned once.");
+            graph.addError("Table '" + name + "' takes one history, of zero or more. Call versioned once.");
             return;
         }
         StoreSpec<byte[]> versions = graph.store(name + "-history", ValueFormat.HISTORY.serde());
-        table.keep(new VersionHistory.Spec(versions, Times.millis(retention)));
+        table.setHistory(new VersionHistory.Spec(versions, Times.millis(retention)));
         node.uses(versions).usesTime(graph.timeStore(name));
     }
 }

@@ -12,11 +12,11 @@ import java.util.function.Function;
 /** What an application does: its sources, operators and sinks. Immutable. */
 public final class Topology {
     final Graph graph;
-    final List<FluxBridge<?, ?>> outlets;
+    final List<FluxBridge<?, ?>> fluxBridges;
 
     private Topology(Builder builder) {
         this.graph = builder.graph;
-        this.outlets = List.copyOf(builder.outlets);
+        this.fluxBridges = List.copyOf(builder.fluxBridges);
     }
 
     /** Starts a topology. */
@@ -42,8 +42,8 @@ public final class Topology {
      */
     public static final class Builder {
         final Graph graph = new Graph();
-        final List<FluxBridge<?, ?>> outlets = new ArrayList<>();
-        final Processors processors = new Processors(graph);
+        final List<FluxBridge<?, ?>> fluxBridges = new ArrayList<>();
+        final ProcessorNodes processors = new ProcessorNodes(graph);
         final LateRoutes lateRoutes = new LateRoutes();
         private final Wiring wiring = new Wiring(this);
 
@@ -72,7 +72,7 @@ public final class Topology {
          * then follows the topic on its own, outside transactions and timestamp order.
          */
         public <K, V> GlobalKTable<K, V> globalTable(String name, Topic<K, V> topic) {
-            graph.claimTopic(topic, true);
+            graph.registerSourceTopic(topic, true);
             TableSpec<K, V, V> spec = new TableSpec<>(
                     graph.store(name, topic.valueSerde()),
                     TableSpec.Kind.GLOBAL,

@@ -61,7 +61,7 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
         for (SubTopologies.Part part : parts) {
             Stream<Operator> sources = part.sources().stream()
                     .map(node -> new Operator(
-                            outlet(node),
+                            outputId(node),
                             "source",
                             null,
                             List.of(),
@@ -133,7 +133,7 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
                 "n" + node.id(),
                 node.kind(),
                 node.name(),
-                node.inputs().stream().map(TopologyDescription::outlet).toList(),
+                node.inputs().stream().map(TopologyDescription::outputId).toList(),
                 node.stores().stream().map(StoreSpec::name).toList(),
                 null,
                 node.repartition() != null
@@ -142,8 +142,8 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
     }
 
     /** The id of the operator that a node's results come from. */
-    private static String outlet(Node node) {
-        return isOptional(node) ? outlet(node.parents().get(0)) : (node.repartition() == null ? "n" : "r") + node.id();
+    private static String outputId(Node node) {
+        return isOptional(node) ? outputId(node.parents().get(0)) : (node.repartition() == null ? "n" : "r") + node.id();
     }
 
     private static boolean isOptional(Node node) {

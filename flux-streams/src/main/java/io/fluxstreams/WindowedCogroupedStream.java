@@ -37,10 +37,10 @@ public final class WindowedCogroupedStream<K, A, R> {
         Consumer<KStream<K, Object>> route = late;
         return WindowedTable.aggregated(
                 name,
-                streams.addends(name, windows.kind() != Windows.Kind.SLIDING),
+                streams.inputs(name, windows.kind() != Windows.Kind.SLIDING),
                 windows,
                 streams.aggregator,
                 WindowAggregator.adding(streams.aggregator),
-                route == null ? null : addends -> route.accept(addends.mapValues((key, addend) -> addend.value())));
+                route == null ? null : inputs -> route.accept(inputs.mapValues((key, input) -> input.value())));
     }
 }

@@ -76,7 +76,8 @@ public final class WindowedStream<K, V> {
                     WindowAggregator.adding(aggregator),
                     late);
         }
-        // One for each record, since only the task that has the window knows whether it is still open.
+        // Send one accumulator for each record, without pre-aggregating: only the task that has the window knows
+        // whether it is still open.
         boolean dropsNulls = windows.kind() == Windows.Kind.SLIDING;
         KStream<K, A> accumulators = stream.<A>mapValues((key, value) ->
                         key == null || (value == null && dropsNulls) ? null : aggregator.add(null, value))

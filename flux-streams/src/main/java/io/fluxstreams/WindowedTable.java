@@ -53,7 +53,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         Graph graph = changes.builder.graph;
         graph.requireOpen();
         if (stored == null) {
-            graph.mistake(
+            graph.addError(
                     "inMemory needs a stored table, but " + changes.node + " is derived. Call it on the aggregation.");
         } else {
             stored.table().store().keepInMemory();
@@ -103,7 +103,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
             changes.to(topic);
         } else {
             Graph graph = changes.builder.graph;
-            Sinks.writing(graph, graph.add("sink"), topic).reads(changes.node);
+            SinkNodes.writing(graph, graph.add("sink"), topic).reads(changes.node);
             stored.writeTo(topic);
         }
     }
@@ -127,7 +127,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         Graph graph = input.builder.graph;
         Serde<K> keys = graph.require(input.keySerde, "key", "aggregate '" + name + "'");
         if (windows.kind() == Windows.Kind.SESSION && !aggregator.canMerge()) {
-            graph.mistake("aggregate '" + name + "' has session windows, which can grow together. Add withMerge.");
+            graph.addError("aggregate '" + name + "' has session windows, which can grow together. Add withMerge.");
         }
         WindowedStore<K, A, R> stored = new WindowedStore<>(
                 new TableSpec<>(

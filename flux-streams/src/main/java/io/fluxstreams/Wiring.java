@@ -39,13 +39,13 @@ public final class Wiring {
     /** Adds a sink, which writes the records of all its parents. */
     public Wiring sink(String name, List<String> parents, Topic<?, ?> topic) {
         return register(
-                name, Sinks.add(builder.graph, topic, find(name, parents)).named(name));
+                name, SinkNodes.add(builder.graph, topic, find(name, parents)).named(name));
     }
 
     private Wiring register(String name, Node node) {
         Objects.requireNonNull(name, "name");
         if (nodes.putIfAbsent(name, node) != null) {
-            builder.graph.mistake(
+            builder.graph.addError(
                     "The name '" + name + "' is wired twice. Give each source, processor and sink its own.");
         }
         return this;
@@ -53,16 +53,16 @@ public final class Wiring {
 
     private Node[] find(String child, List<String> parents) {
         if (parents.isEmpty()) {
-            builder.graph.mistake("'" + child + "' has no parent. Name at least one.");
+            builder.graph.addError("'" + child + "' has no parent. Name at least one.");
         }
         parents.stream()
                 .filter(parent -> !nodes.containsKey(parent))
-                .forEach(parent -> builder.graph.mistake(
+                .forEach(parent -> builder.graph.addError(
                         "'" + child + "' names the parent '" + parent + "', which is not wired before it."));
         parents.stream()
                 .filter(parent -> nodes.containsKey(parent)
                         && !nodes.get(parent).outputs().isEmpty())
-                .forEach(parent -> builder.graph.mistake(
+                .forEach(parent -> builder.graph.addError(
                         "'" + child + "' names the parent '" + parent + "', which is a sink and passes nothing on."));
         return parents.stream().map(nodes::get).filter(Objects::nonNull).toArray(Node[]::new);
     }

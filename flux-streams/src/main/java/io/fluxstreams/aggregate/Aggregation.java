@@ -26,7 +26,7 @@ import org.apache.kafka.common.serialization.Serde;
  */
 public final class Aggregation<V, A, R> {
     static {
-        Aggregator.lend(Aggregation.class, aggregation -> aggregation.inside);
+        Aggregator.registerAccessor(Aggregation.class, aggregation -> aggregation.inside);
     }
 
     private final Aggregator<V, A, R> inside;

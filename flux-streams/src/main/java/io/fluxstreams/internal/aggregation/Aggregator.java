@@ -24,18 +24,21 @@ public record Aggregator<V, A, R>(
         Function<A, R> finisher,
         Serde<A> serde,
         @Nullable Serde<R> resultSerde) {
-    private static volatile @Nullable Function<Object, Aggregator<?, ?, ?>> access;
+    private static volatile @Nullable Function<Object, Aggregator<?, ?, ?>> accessor;
 
-    /** Called once, as the aggregation's class is initialized. It keeps this type out of that class's signatures. */
-    public static <T> void lend(Class<T> aggregation, Function<T, Aggregator<?, ?, ?>> inside) {
-        access = given -> inside.apply(aggregation.cast(given));
+    /**
+     * Called once by {@code Aggregation}'s static initializer. It lets other packages unwrap an aggregation without
+     * this internal type appearing in a public signature.
+     */
+    public static <T> void registerAccessor(Class<T> aggregation, Function<T, Aggregator<?, ?, ?>> unwrap) {
+        accessor = given -> unwrap.apply(aggregation.cast(given));
     }
 
-    /** The inside of an {@code Aggregation<? super V, A, R>}. */
+    /** Unwraps an {@code Aggregation<? super V, A, R>}. */
     @SuppressWarnings("unchecked")
     public static <V, A, R> Aggregator<V, A, R> of(Object aggregation) {
         Objects.requireNonNull(aggregation, "aggregation");
-        return (Aggregator<V, A, R>) Objects.requireNonNull(access).apply(aggregation);
+        return (Aggregator<V, A, R>) Objects.requireNonNull(accessor).apply(aggregation);
     }
 
     public Aggregator<V, A, R> merging(BinaryOperator<A> merge, boolean commutative) {
@@ -50,7 +53,7 @@ public record Aggregator<V, A, R>(
         return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher.andThen(next), serde, null);
     }
 
-    /** The same accumulators and results for other values, which it cannot subtract. */
+    /** A copy that adds values of another type. It cannot subtract them. */
     public <V2> Aggregator<V2, A, R> adding(BiFunction<A, V2, A> add) {
         return new Aggregator<>(create, add, merger, commutes, null, finisher, serde, resultSerde);
     }

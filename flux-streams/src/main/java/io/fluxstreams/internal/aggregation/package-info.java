@@ -1,6 +1,6 @@
 /**
- * The inside of an {@code Aggregation}, for the operators that run one. Not API. It depends on nothing, so that the
- * public type and all its readers can depend on it.
+ * The functions behind the public {@code Aggregation}, for the operators that run one. Not API. This package depends on
+ * no other, so that both the public type and the operators can depend on it.
  */
 @NullMarked
 package io.fluxstreams.internal.aggregation;

@@ -30,23 +30,23 @@ import reactor.util.retry.Retry;
 /**
  * Makes a call for each record, several at a time, and forwards the results in input order.
  *
- * <p>Calls for one key form a chain, in which each starts when the one before has ended. The task stops admitting input
- * when a chain grows long, since a seal has to wait for all of it.
+ * <p>Calls for one key run one after another, from that key's queue. The task stops admitting input when such a queue
+ * grows long, since a seal has to wait for all of it.
  */
 public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
     /** The most results of one call. They are held until the calls before it have ended. */
     public static final int MAX_RESULTS = 100_000;
 
-    private static final int MAX_CHAIN = 8;
+    private static final int MAX_KEY_QUEUE = 8;
 
     private final class Call {
         final StreamRecord<K, V> record;
         final @Nullable Object key;
         Disposable subscription = Disposables.disposed();
 
-        /** Kept, rather than looked up again, in case the call changes a key that is compared by {@code equals}. */
+        /** Kept here rather than looked up again, because the call could mutate the key and so change its hash. */
         @Nullable
-        Queue<Call> chain;
+        Queue<Call> keyQueue;
 
         @Nullable
         List<R> results;
@@ -68,11 +68,13 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
 
     private final Queue<Call> inOrder = new ArrayDeque<>();
     private final Queue<Call> startable = new ArrayDeque<>();
-    private final Map<Object, Queue<Call>> chains = new HashMap<>();
-    private int longChains;
+    private final Map<Object, Queue<Call>> keyQueues = new HashMap<>();
+    private int longKeyQueues;
     private int running;
 
-    /** Keys are told apart by {@code equals}, or by their serialized form where they have a codec and could change. */
+    /**
+     * Keys are compared by {@code equals}. Mutable keys are compared in serialized form instead, if there is a codec.
+     */
     public AsyncCalls(
             OperatorContext context,
             BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> function,
@@ -92,11 +94,11 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
         if (call.key == null) {
             startable.add(call);
         } else {
-            Queue<Call> chain = chains.computeIfAbsent(call.key, unused -> new ArrayDeque<>(2));
-            call.chain = chain;
-            chain.add(call);
-            longChains += chain.size() == MAX_CHAIN ? 1 : 0;
-            if (chain.size() == 1) {
+            Queue<Call> keyQueue = keyQueues.computeIfAbsent(call.key, unused -> new ArrayDeque<>(2));
+            call.keyQueue = keyQueue;
+            keyQueue.add(call);
+            longKeyQueues += keyQueue.size() == MAX_KEY_QUEUE ? 1 : 0;
+            if (keyQueue.size() == 1) {
                 startable.add(call);
             }
         }
@@ -110,7 +112,7 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
 
     @Override
     public boolean full() {
-        return running == options.concurrency() || longChains > 0 || inOrder.size() >= 4L * options.concurrency();
+        return running == options.concurrency() || longKeyQueues > 0 || inOrder.size() >= 4L * options.concurrency();
     }
 
     @Override
@@ -133,14 +135,14 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
             Call call = startable.remove();
             running++;
             context.callsInFlight(1);
-            call.subscription = attempts(call.record)
+            call.subscription = callWithRetries(call.record)
                     .subscribe(
-                            results -> context.execute(() -> ended(call, results, null)),
-                            failure -> context.execute(() -> ended(call, null, failure)));
+                            results -> context.execute(() -> onCallEnded(call, results, null)),
+                            failure -> context.execute(() -> onCallEnded(call, null, failure)));
         }
     }
 
-    private Mono<List<R>> attempts(StreamRecord<K, V> record) {
+    private Mono<List<R>> callWithRetries(StreamRecord<K, V> record) {
         Mono<List<R>> attempt = collect(
                         Flux.<R>defer(() -> Flux.from(function.apply(record.key(), record.value()))), MAX_RESULTS)
                 .timeout(
@@ -161,24 +163,24 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
         });
     }
 
-    private void ended(Call call, @Nullable List<R> results, @Nullable Throwable failure) {
+    private void onCallEnded(Call call, @Nullable List<R> results, @Nullable Throwable failure) {
         call.results = results;
         call.failure = failure;
         running--;
         context.callsInFlight(-1);
-        Queue<Call> chain = call.chain;
-        if (chain != null) {
-            longChains -= chain.size() == MAX_CHAIN ? 1 : 0;
-            chain.remove();
-            if (chain.isEmpty()) {
-                chains.remove(call.key);
+        Queue<Call> keyQueue = call.keyQueue;
+        if (keyQueue != null) {
+            longKeyQueues -= keyQueue.size() == MAX_KEY_QUEUE ? 1 : 0;
+            keyQueue.remove();
+            if (keyQueue.isEmpty()) {
+                keyQueues.remove(call.key);
             } else {
-                startable.add(chain.element());
+                startable.add(keyQueue.element());
             }
         }
         forwardFinished();
-        if (inOrder.isEmpty() && !chains.isEmpty()) {
-            chains.clear();
+        if (inOrder.isEmpty() && !keyQueues.isEmpty()) {
+            keyQueues.clear();
         }
         startCalls();
     }

@@ -18,43 +18,43 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 
 /**
- * Where the tasks of a stream hand their records to one subscriber at a time. Thread-safe.
+ * Hands a stream's records from its tasks to one subscriber at a time. Thread-safe.
  *
  * <p>A record counts as done once it is delivered. Without demand, or without a subscriber, the tasks stop admitting
  * input, and so can commit what they have delivered. A record that is already on its way waits in its task.
  */
 public final class FluxBridge<K, V> {
-    private record Reader<T>(FluxSink<T> sink, AtomicLong demand) {}
+    private record Subscriber<T>(FluxSink<T> sink, AtomicLong demand) {}
 
-    private final AtomicReference<@Nullable Reader<StreamRecord<K, V>>> reader = new AtomicReference<>();
-    private final Set<Tap> waiting = ConcurrentHashMap.newKeySet();
+    private final AtomicReference<@Nullable Subscriber<StreamRecord<K, V>>> subscriber = new AtomicReference<>();
+    private final Set<TaskSink> waiting = ConcurrentHashMap.newKeySet();
 
     /** The instances that run the topology, which is usually one. */
     private int instances;
 
     /** How the last instance ended; null until then. */
-    private volatile @Nullable Consumer<FluxSink<?>> ending;
+    private volatile @Nullable Consumer<FluxSink<?>> terminalSignal;
 
     public Flux<StreamRecord<K, V>> flux() {
         return Flux.create(sink -> {
-            Reader<StreamRecord<K, V>> candidate = new Reader<>(sink, new AtomicLong());
-            if (!reader.compareAndSet(null, candidate)) {
+            Subscriber<StreamRecord<K, V>> candidate = new Subscriber<>(sink, new AtomicLong());
+            if (!subscriber.compareAndSet(null, candidate)) {
                 sink.error(new IllegalStateException(
                         "This stream already has a subscriber. Use share(), or call toFlux() once for each."));
                 return;
             }
-            sink.onDispose(() -> reader.compareAndSet(candidate, null));
+            sink.onDispose(() -> subscriber.compareAndSet(candidate, null));
             sink.onRequest(count -> {
                 candidate.demand().accumulateAndGet(count, Times::plus);
-                for (Tap tap : List.copyOf(waiting)) {
-                    if (waiting.remove(tap)) {
-                        tap.context.execute(tap::deliver);
+                for (TaskSink taskSink : List.copyOf(waiting)) {
+                    if (waiting.remove(taskSink)) {
+                        taskSink.context.execute(taskSink::deliver);
                     }
                 }
             });
-            Consumer<FluxSink<?>> ended = ending;
+            Consumer<FluxSink<?>> ended = terminalSignal;
             if (ended != null) {
-                endReader(ended);
+                endSubscriber(ended);
             }
         });
     }
@@ -62,39 +62,42 @@ public final class FluxBridge<K, V> {
     /** Notes that an instance has been created. */
     public synchronized void open() {
         instances++;
-        ending = null;
+        terminalSignal = null;
     }
 
     /** Notes that an instance has ended. The last one, or a fatal error, ends the subscription. */
     public synchronized void terminate(@Nullable Throwable error) {
         Consumer<FluxSink<?>> signal = error == null ? FluxSink::complete : sink -> sink.error(error);
         if (--instances == 0) {
-            ending = signal;
+            terminalSignal = signal;
         }
         if (instances == 0 || error != null) {
-            endReader(signal);
+            endSubscriber(signal);
         }
     }
 
-    public Operator<K, V> tap(OperatorContext context) {
-        return new Tap(context);
+    public Operator<K, V> taskSink(OperatorContext context) {
+        return new TaskSink(context);
     }
 
-    private void endReader(Consumer<FluxSink<?>> signal) {
-        Reader<StreamRecord<K, V>> current = reader.getAndSet(null);
+    private void endSubscriber(Consumer<FluxSink<?>> signal) {
+        Subscriber<StreamRecord<K, V>> current = subscriber.getAndSet(null);
         if (current != null) {
             signal.accept(current.sink());
         }
     }
 
     private boolean hasDemand() {
-        Reader<StreamRecord<K, V>> current = reader.get();
+        Subscriber<StreamRecord<K, V>> current = subscriber.get();
         return current != null && current.demand().get() > 0;
     }
 
-    /** Only ever emits into demand, and from one thread at a time, so that the sink has nothing to queue and lose. */
+    /**
+     * Emits only if there is demand, and from one thread at a time. So the sink never queues a record that a cancel
+     * would lose.
+     */
     private synchronized boolean offer(StreamRecord<K, V> record) {
-        Reader<StreamRecord<K, V>> current = reader.get();
+        Subscriber<StreamRecord<K, V>> current = subscriber.get();
         if (current == null || current.demand().get() == 0) {
             return false;
         }
@@ -103,11 +106,11 @@ public final class FluxBridge<K, V> {
         return true;
     }
 
-    private final class Tap implements AsyncOperator<K, V> {
+    private final class TaskSink implements AsyncOperator<K, V> {
         private final OperatorContext context;
         private final Queue<StreamRecord<K, V>> undelivered = new ArrayDeque<>();
 
-        Tap(OperatorContext context) {
+        TaskSink(OperatorContext context) {
             this.context = context;
         }
 
@@ -118,7 +121,7 @@ public final class FluxBridge<K, V> {
         }
 
         void deliver() {
-            // A refusal is checked once more after enlisting, in case the demand came in between.
+            // After joining the waiting set, try once more: demand may have arrived just before that.
             while (!undelivered.isEmpty()) {
                 if (offer(undelivered.element())) {
                     undelivered.remove();

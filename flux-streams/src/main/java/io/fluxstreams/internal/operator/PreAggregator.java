@@ -77,7 +77,8 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
             send(keyBytes, accumulator, record.timestamp(), headers);
             return;
         }
-        // An accumulator may start out as the value, or hold it, and must not change it under its other holders.
+        // The accumulator may be the record's value, or contain it. Copy it, so that later updates do not change an
+        // object that other operators also hold.
         if ((partial == null || accumulator == value)
                 && accumulator != null
                 && !Immutables.test(accumulator)

@@ -84,7 +84,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
                 .forEach(child -> children.put(child.name(), context.downstream(child)));
         specs.forEach((store, spec) -> stores.put(
                 store,
-                new ProcessorStore<>(context.store(spec), store.keySerde(), () -> timestamp, this::requireInside)));
+                new ProcessorStore<>(context.store(spec), store.keySerde(), () -> timestamp, this::requireProcessorCall)));
     }
 
     @Override
@@ -163,7 +163,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
 
     @Override
     public Disposable schedule(Duration interval, TimeDomain domain, LongConsumer callback) {
-        requireInside();
+        requireProcessorCall();
         if (interval.compareTo(Duration.ofMillis(1)) < 0) {
             throw new IllegalArgumentException("A timer's interval must be a millisecond or more, not " + interval);
         }
@@ -182,7 +182,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     @Override
     public <SK, SV> LongConsumer sweeper(Store<SK, SV> store, ObjLongConsumer<KeyValue<SK, SV>> action) {
         Objects.requireNonNull(action, "action");
-        requireInside();
+        requireProcessorCall();
         ProcessorStore<SK, SV> rows = store(store);
         if (initialized || !swept.add(store)) {
             throw new IllegalStateException("The sweeper of store '" + store.name() + "' in " + node
@@ -195,7 +195,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
                 cursors,
                 (row, time) -> call(now -> action.accept(rows.typed(row), now), time));
         return time -> {
-            requireInside();
+            requireProcessorCall();
             sweeper.start(time);
         };
     }
@@ -235,14 +235,14 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
 
     @SuppressWarnings("unchecked")
     private StreamRecord<K2, V2> outgoing(StreamRecord<? extends K2, ? extends V2> record) {
-        requireInside();
+        requireProcessorCall();
         if (record.timestamp() < 0) {
             throw new IllegalArgumentException("The timestamp " + record.timestamp() + " is negative");
         }
         return (StreamRecord<K2, V2>) (record.origin() == null ? record.withOrigin(origin) : record);
     }
 
-    private void requireInside() {
+    private void requireProcessorCall() {
         if (!Thread.currentThread().equals(caller)) {
             throw new IllegalStateException("The context of " + node
                     + " works only inside init, process and timers. For asynchronous work use mapAsync or transform");

@@ -42,8 +42,8 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
     private final Deque<StreamRecord<K, V>> waiting = new ArrayDeque<>();
     private @Nullable Run run;
 
-    /** How many of the waiting records belong to a failed run, and so each get a run of their own. */
-    private int suspects;
+    /** How many of the waiting records come from a failed run. Each of those is retried in a run of its own. */
+    private int retriedAlone;
 
     public Transform(
             OperatorContext context,
@@ -58,7 +58,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
     @Override
     public void accept(StreamRecord<K, V> record) {
         waiting.add(record);
-        feed();
+        fillRuns();
     }
 
     @Override
@@ -94,32 +94,32 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
         }
     }
 
-    private void feed() {
+    private void fillRuns() {
         while (!waiting.isEmpty() && (run == null || !run.closed)) {
             if (run == null) {
                 run = new Run();
             }
             run.add(waiting.remove());
-            if (suspects > 0 || run.records.size() == MAX_RUN) {
+            if (retriedAlone > 0 || run.records.size() == MAX_RUN) {
                 run.close();
             }
         }
     }
 
     private void ended(Run ended, List<StreamRecord<K2, V2>> results, @Nullable Throwable failure) {
-        suspects = Math.max(0, suspects - 1);
+        retriedAlone = Math.max(0, retriedAlone - 1);
         if (failure == null) {
             results.forEach(downstream::forward);
         } else if (ended.records.size() == 1) {
             context.fail(ended.records.get(0), Phase.CALL, failure);
         } else {
-            suspects = ended.records.size();
-            for (int i = suspects - 1; i >= 0; i--) {
+            retriedAlone = ended.records.size();
+            for (int i = retriedAlone - 1; i >= 0; i--) {
                 waiting.addFirst(ended.records.get(i));
             }
         }
         run = null;
-        feed();
+        fillRuns();
     }
 
     private final class Run {
@@ -151,7 +151,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
         void add(StreamRecord<K, V> record) {
             records.add(record);
             lowestTimestamp = Math.min(lowestTimestamp, record.timestamp());
-            // Refused only once the user's operators have cancelled, which is their way to drop the rest of a run.
+            // This fails only after the user's operators have cancelled, as take() does to drop the rest of a run.
             if (input.tryEmitNext(record).isFailure()) {
                 context.drop("transform-cancelled");
             }

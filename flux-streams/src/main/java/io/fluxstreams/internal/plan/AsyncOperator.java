@@ -2,7 +2,7 @@ package io.fluxstreams.internal.plan;
 
 import io.fluxstreams.internal.time.EventClock;
 
-/** An operator that finishes records later. An epoch is sealed only while none of a task's is busy. */
+/** An operator that finishes records asynchronously. A task seals an epoch only while none of these is busy. */
 public interface AsyncOperator<K, V> extends Operator<K, V> {
     /** Whether it holds a record that it has not finished. */
     boolean busy();
@@ -10,11 +10,11 @@ public interface AsyncOperator<K, V> extends Operator<K, V> {
     /** Whether the task should stop admitting input. It must still accept what is already on its way. */
     boolean full();
 
-    /** The lowest timestamp among the records whose results it has yet to forward. */
+    /** The lowest timestamp among its unfinished records. Event time downstream must not pass it. */
     default long watermarkHold() {
         return EventClock.NEVER;
     }
 
-    /** Asks it to finish what it holds without waiting for more. */
+    /** Asks it to finish the records that it has, without waiting for more input. */
     default void drain() {}
 }

@@ -5,6 +5,8 @@ import io.fluxstreams.record.StreamRecord;
 /** Where an operator's results go. */
 @FunctionalInterface
 public interface Downstream<K, V> {
-    /** Runs the record through the operators that follow. It throws only what ends the task. */
+    /**
+     * Passes a record to the next operators. The error policy handles their failures, so only a fatal one is thrown.
+     */
     void forward(StreamRecord<K, V> record);
 }

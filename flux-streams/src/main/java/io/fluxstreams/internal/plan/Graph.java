@@ -21,7 +21,9 @@ import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
-/** The nodes of a topology as the DSL adds them, and the mistakes made on the way. */
+/**
+ * The nodes of a topology as the DSL adds them. It collects validation errors, which {@link #build} reports together.
+ */
 public final class Graph implements LogicalPlan {
     private static final Pattern LEGAL_NAME = Pattern.compile("[a-zA-Z0-9_][a-zA-Z0-9._-]{0,127}");
 
@@ -30,7 +32,7 @@ public final class Graph implements LogicalPlan {
     private final Set<String> storeNames = new HashSet<>();
     private final Map<String, StoreSpec<long[]>> timeStores = new HashMap<>();
     private final Set<String> sourceNames = new LinkedHashSet<>();
-    private final Set<String> mistakes = new LinkedHashSet<>();
+    private final Set<String> errors = new LinkedHashSet<>();
     private boolean built;
 
     public Node add(String kind, Node... parents) {
@@ -46,7 +48,7 @@ public final class Graph implements LogicalPlan {
     public Node source(Topic<?, ?> topic, boolean asTable) {
         Node node = add("source").named(topic.name());
         node.readsTopic(topic, asTable);
-        claimTopic(topic, asTable);
+        registerSourceTopic(topic, asTable);
         return node;
     }
 
@@ -63,12 +65,12 @@ public final class Graph implements LogicalPlan {
         checkName(name);
         // Directories and topics whose names differ only in case, or in '.' and '_', can collide.
         if (!storeNames.add(name.toLowerCase(Locale.ROOT).replace('.', '_'))) {
-            mistake("The name '" + name + "' is used by two tables or stores. Give each its own.");
+            addError("The name '" + name + "' is used by two tables or stores. Give each its own.");
         }
         return new StoreSpec<>(name, serde);
     }
 
-    /** The store for the time of whatever has this name. An operator and its repartition share one. */
+    /** The store that keeps the event time of the operator with this name. The operator's repartition shares it. */
     public StoreSpec<long[]> timeStore(String name) {
         return timeStores.computeIfAbsent(name, unused -> store(name + "-time", TimeStoreSerde.SERDE));
     }
@@ -78,27 +80,27 @@ public final class Graph implements LogicalPlan {
         tables.add(table);
     }
 
-    /** Notes that a topic is read, which it may be only once. */
-    public void claimTopic(Topic<?, ?> topic, boolean asTable) {
+    /** Registers a source topic. Only one source may read each topic. */
+    public void registerSourceTopic(Topic<?, ?> topic, boolean asTable) {
         if (topic.pattern() != null && asTable) {
-            mistake("A table reads one topic, but '" + topic + "' is a pattern.");
+            addError("A table reads one topic, but '" + topic + "' is a pattern.");
         } else if (topic.pattern() == null && !sourceNames.add(topic.name())) {
-            mistake("Topic '" + topic + "' is read by two sources. Read it once, and use that stream or table twice.");
+            addError("Topic '" + topic + "' is read by two sources. Read it once, and use that stream or table twice.");
         }
     }
 
-    /** The serde; if it is unknown, a stand-in, and {@link #build} fails with a message that names the operator. */
+    /** Returns the serde. If it is unknown, adds an error that names the operator, and returns a placeholder. */
     public <T> Serde<T> require(@Nullable Serde<T> serde, String keyOrValue, String operator) {
         if (serde != null) {
             return serde;
         }
-        mistake(missingSerde(keyOrValue, operator));
+        addError(missingSerde(keyOrValue, operator));
         return Serdes.serdeFrom((topic, value) -> null, (topic, bytes) -> null);
     }
 
-    /** Notes a mistake, for {@link #build} to report with the others. */
-    public void mistake(String message) {
-        mistakes.add(message);
+    /** Adds a validation error, for {@link #build} to report with the others. */
+    public void addError(String message) {
+        errors.add(message);
     }
 
     public void requireOpen() {
@@ -107,18 +109,18 @@ public final class Graph implements LogicalPlan {
         }
     }
 
-    /** Ends the building, or throws with every mistake. */
+    /** Validates the graph and freezes it. Throws with every error that was found. */
     public void build() {
         requireOpen();
         if (sourceNames.isEmpty() && !hasPatterns()) {
-            mistake("The topology reads no topic. Add a stream or a table.");
+            addError("The topology reads no topic. Add a stream or a table.");
         }
         Map<StoreSpec<?>, Node> clocks = new HashMap<>();
         for (Node node : nodes) {
             StoreSpec<?> time = node.repartition() == null ? node.timeStore() : null;
-            Node namesake = time == null ? null : clocks.putIfAbsent(time, node);
-            if (namesake != null) {
-                mistake(namesake + " and " + node + " would keep their time under one name. Give each its own.");
+            Node other = time == null ? null : clocks.putIfAbsent(time, node);
+            if (other != null) {
+                addError(other + " and " + node + " would keep their time under one name. Give each its own.");
             }
             node.inputs().forEach(input -> requireOwn(input, node.kind()));
             Repartition spec = node.repartition();
@@ -129,16 +131,16 @@ public final class Graph implements LogicalPlan {
                 }
             }
         }
-        mistakes.addAll(faultsOf(necessaryCuts()));
-        if (!mistakes.isEmpty()) {
-            throw new FluxStreamsException("The topology is not valid:\n- " + String.join("\n- ", mistakes));
+        errors.addAll(repartitionErrors(requiredRepartitions()));
+        if (!errors.isEmpty()) {
+            throw new FluxStreamsException("The topology is not valid:\n- " + String.join("\n- ", errors));
         }
         built = true;
     }
 
     /** The stages as they are when all partition counts agree. */
     public SubTopologies subTopologies() {
-        return new SubTopologies(nodes, necessaryCuts());
+        return new SubTopologies(nodes, requiredRepartitions());
     }
 
     @Override
@@ -161,21 +163,21 @@ public final class Graph implements LogicalPlan {
         return new Planner(applicationId, nodes, sourceNames, topics).plan(tables());
     }
 
-    /** What stands in the way of really having these repartition topics. */
-    static List<String> faultsOf(Collection<Node> cuts) {
-        List<String> faults = new ArrayList<>();
+    /** The errors that prevent these repartitions from having topics: unknown serdes and duplicate names. */
+    static List<String> repartitionErrors(Collection<Node> repartitions) {
+        List<String> errors = new ArrayList<>();
         Set<String> names = new HashSet<>();
-        for (Node node : cuts) {
+        for (Node node : repartitions) {
             Repartition spec = Objects.requireNonNull(node.repartition());
             if (spec.keySerde() == null || spec.valueSerde() == null) {
-                faults.add(missingSerde(spec.keySerde() == null ? "key" : "value", "The " + node));
+                errors.add(missingSerde(spec.keySerde() == null ? "key" : "value", "The " + node));
             }
             if (!names.add(spec.name())) {
-                faults.add(
+                errors.add(
                         "Two repartitions are named '" + spec.name() + "'. Call repartition(name) before one of them.");
             }
         }
-        return faults;
+        return errors;
     }
 
     private static String missingSerde(String keyOrValue, String operator) {
@@ -183,20 +185,20 @@ public final class Graph implements LogicalPlan {
                 + keyOrValue + ". Call with" + (keyOrValue.equals("key") ? "Key" : "Value") + "Serde before it.";
     }
 
-    private Set<Node> necessaryCuts() {
-        Set<Node> cuts = new LinkedHashSet<>();
+    private Set<Node> requiredRepartitions() {
+        Set<Node> repartitions = new LinkedHashSet<>();
         for (Node node : nodes) {
             Repartition spec = node.repartition();
             if (spec != null && !spec.optional()) {
-                cuts.add(node);
+                repartitions.add(node);
             }
         }
-        return cuts;
+        return repartitions;
     }
 
     private void checkName(String name) {
         if (!LEGAL_NAME.matcher(Objects.requireNonNull(name, "name")).matches()) {
-            mistake(
+            addError(
                     "The name '" + name
                             + "' is not legal. Use up to 128 ASCII letters, digits, '.', '_' and '-', and do not begin with '.' or '-'.");
         }

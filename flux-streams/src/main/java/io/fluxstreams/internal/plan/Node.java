@@ -42,7 +42,7 @@ public final class Node {
         parents.stream().distinct().forEach(parent -> parent.children.add(this));
     }
 
-    /** Gives it code. Without any it passes records on unchanged. */
+    /** Sets the factory of its operator. Without one, it passes records on unchanged. */
     public Node runs(Operator.Factory factory) {
         this.factory = factory;
         return this;
@@ -61,25 +61,27 @@ public final class Node {
         return this;
     }
 
-    /** Puts it in the task of an earlier node whose state it looks up, without giving it that node's records or time. */
+    /**
+     * Runs it in the same task as an earlier node whose state it reads. It gets none of that node's records or time.
+     */
     public Node reads(Node other) {
         reads.add(other);
         return this;
     }
 
-    /** Requires all its inputs, those that it reads included, to be partitioned alike. */
+    /** Requires all its inputs to be co-partitioned, including the nodes whose state it reads. */
     public Node keyed() {
         keyed = true;
         return this;
     }
 
-    /** Gives it a {@link EventClock}, which is kept in the given store, from {@link Graph#timeStore}. */
+    /** Gives it an {@link EventClock}, which is kept in the given store, from {@link Graph#timeStore}. */
     public Node usesTime(StoreSpec<long[]> store) {
         timeStore = store;
         return this;
     }
 
-    /** Rules out pre-aggregation upstream, because its results would then depend on the timing of commits. */
+    /** Turns off pre-aggregation upstream, which would make this node's results depend on when commits happen. */
     public Node seesEveryUpdate() {
         seesEveryUpdate = true;
         return this;
@@ -156,7 +158,7 @@ public final class Node {
         return repartition;
     }
 
-    /** Where its clock is kept, or for a repartition the times of its upstream tasks. */
+    /** The store of its clock. For a repartition, the store of the upstream tasks' watermarks. */
     public @Nullable StoreSpec<long[]> timeStore() {
         return timeStore;
     }
@@ -182,7 +184,7 @@ public final class Node {
         return anyDescendant(node -> node.seesEveryUpdate || node.timeStore != null);
     }
 
-    /** The stores that its records can change, in any stage, apart from those of time. */
+    /** The stores that its records can change, in any stage. Time stores are left out. */
     public List<StoreSpec<?>> storesDownstream() {
         return descendants().stream().flatMap(node -> node.stores.stream()).toList();
     }

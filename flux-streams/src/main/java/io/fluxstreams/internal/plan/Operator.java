@@ -2,13 +2,15 @@ package io.fluxstreams.internal.plan;
 
 import io.fluxstreams.record.StreamRecord;
 
-/** A node's code inside one task. Every method is called on the task's thread. */
+/** The instance of a node that runs in one task. Every method is called on the task's thread. */
 @FunctionalInterface
 public interface Operator<K, V> {
-    /** Handles a record. What it throws meets the error policy here, and does not reach the operators upstream. */
+    /** Handles a record. What it throws goes to the error policy, and does not reach the operators upstream. */
     void accept(StreamRecord<K, V> record);
 
-    /** The face that the parent of this index feeds, for an operator that tells its parents apart. */
+    /**
+     * The operator that takes the records of the parent with this index. Joins override it to tell their sides apart.
+     */
     default Operator<?, ?> input(int parent) {
         return this;
     }
@@ -16,7 +18,7 @@ public interface Operator<K, V> {
     /** Called once, upstream first, when every operator of the task exists. Only from then on may it forward. */
     default void start() {}
 
-    /** Called as an epoch is sealed, to write what it has held back to a topic or store. It must not forward. */
+    /** Called as an epoch is sealed, to write what it has buffered to a topic or store. It must not forward. */
     default void flush() {}
 
     /** Called when the task ends in any way. Nothing that it does is committed. */

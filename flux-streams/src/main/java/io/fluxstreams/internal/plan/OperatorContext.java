@@ -47,7 +47,7 @@ public interface OperatorContext {
     /** The partition count of a topic to write to; throws if there is no such topic. */
     int partitionCount(String topic);
 
-    /** Counts bytes that the operator holds until its next flush towards the size of the epoch. */
+    /** Adds bytes that the operator buffers until its next flush to the size of the epoch. */
     void retain(long bytes);
 
     /** Applies the error policy, which may throw. The record is null if no single one is to blame. */
@@ -60,8 +60,8 @@ public interface OperatorContext {
     void callsInFlight(int change);
 
     /**
-     * Runs long work in short steps, until a step gives false, before the task admits more input. Epochs may be sealed
-     * between steps, so the work must follow from the stores, and be taken up again in {@link Operator#start}.
+     * Runs long work in short steps, until a step returns false. The task reads no input meanwhile, but may seal epochs
+     * between steps. So what is left to do must be in the stores, and {@link Operator#start} must resume it.
      */
     void defer(BooleanSupplier step);
 

@@ -8,7 +8,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A topology fitted to the topics that exist. Equal topologies and topics give equal stage numbers on every instance.
+ * The physical plan: a topology's stages, given the topics that exist. Every instance with the same topology and topics
+ * gets the same stage numbers.
  *
  * @param stages indexed by their id
  * @param tables every table that can be queried, global ones included
@@ -48,7 +49,10 @@ public record Plan(
                 .toList();
     }
 
-    /** The topic of a repartition node; null if the partition counts make it needless, or the node is no source. */
+    /**
+     * The topic that a source or repartition node reads. Null for other nodes, and for a repartition that is not
+     * needed.
+     */
     public Stage.@Nullable Input inputOf(Node node) {
         return stages.stream()
                 .flatMap(stage -> stage.inputs().stream())

@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Fits a graph to the topics that exist: which repartitions are needed, and how many partitions everything has. */
+/** Turns a graph into a {@link Plan}: decides which repartitions are needed, and how many partitions each topic has. */
 final class Planner {
     private static final int MAX_TOPIC_NAME = 249;
 
@@ -33,10 +33,10 @@ final class Planner {
     private final Map<Node, Map<String, Integer>> counts = new HashMap<>();
 
     /** For each node, the sources and repartitions that feed it within its stage. */
-    private final Map<Node, Set<Node>> feeds = new HashMap<>();
+    private final Map<Node, Set<Node>> sourcesByNode = new HashMap<>();
 
-    private final Set<Node> cuts = new LinkedHashSet<>();
-    private final Set<String> matched = new HashSet<>();
+    private final Set<Node> repartitions = new LinkedHashSet<>();
+    private final Set<String> matchedByPattern = new HashSet<>();
 
     Planner(String applicationId, List<Node> nodes, Set<String> namedSources, Map<String, Integer> topics) {
         this.applicationId = applicationId;
@@ -53,88 +53,89 @@ final class Planner {
             throw new FluxStreamsException("Source topic " + String.join(", ", missing)
                     + " does not exist. Create it, or correct its name in the topology.");
         }
-        SubTopologies cutting = settle();
-        List<String> faults = Graph.faultsOf(cuts);
-        if (!faults.isEmpty()) {
+        SubTopologies subTopologies = chooseRepartitions();
+        List<String> errors = Graph.repartitionErrors(repartitions);
+        if (!errors.isEmpty()) {
             throw new FluxStreamsException("The partition counts call for a repartition: "
                     + describe(
                             nodes.stream().filter(node -> node.source() != null).toList()) + ". "
-                    + String.join(" ", faults));
+                    + String.join(" ", errors));
         }
         List<Stage> stages = new ArrayList<>();
-        cutting.parts().forEach(part -> stages.add(stage(stages.size(), part)));
+        subTopologies.parts().forEach(part -> stages.add(stage(stages.size(), part)));
         return new Plan(applicationId, List.copyOf(stages), tables, internalTopics(stages), outputTopics());
     }
 
     /**
-     * Decides every cut and count. Each keyed node first looks at its own inputs alone. Where the counts in a stage then
-     * disagree, one stream after another is taken out of it by a repartition, and those that did not help are put back.
+     * Chooses the repartitions and their partition counts. First each keyed node co-partitions its own inputs. If the
+     * counts within a stage still differ, optional repartitions are turned on one by one until they agree. Finally,
+     * those that turn out not to be needed are turned off again.
      */
-    private SubTopologies settle() {
+    private SubTopologies chooseRepartitions() {
         Set<Node> forced = new LinkedHashSet<>();
-        SubTopologies.Part part = firstMisfit(attempt(forced));
-        String conflict = part == null ? "" : conflict(part);
-        for (; part != null; part = firstMisfit(attempt(forced))) {
+        SubTopologies.Part part = firstConflict(planWith(forced));
+        String conflictMessage = part == null ? "" : conflictMessage(part);
+        for (; part != null; part = firstConflict(planWith(forced))) {
             List<Node> keyed = part.operators().stream().filter(Node::isKeyed).toList();
-            forced.add(lastMovable(misfits(part))
-                    .or(() -> lastMovable(keyed))
-                    .orElseThrow(() -> new FluxStreamsException(conflict)));
+            forced.add(lastOptionalRepartition(notCoPartitioned(part))
+                    .or(() -> lastOptionalRepartition(keyed))
+                    .orElseThrow(() -> new FluxStreamsException(conflictMessage)));
         }
         for (Node node : List.copyOf(forced)) {
             forced.remove(node);
-            if (firstMisfit(attempt(forced)) != null) {
+            if (firstConflict(planWith(forced)) != null) {
                 forced.add(node);
             }
         }
-        return attempt(forced);
+        return planWith(forced);
     }
 
-    private SubTopologies.@Nullable Part firstMisfit(SubTopologies cutting) {
-        return cutting.parts().stream()
-                .filter(part -> !misfits(part).isEmpty())
+    private SubTopologies.@Nullable Part firstConflict(SubTopologies subTopologies) {
+        return subTopologies.parts().stream()
+                .filter(part -> !notCoPartitioned(part).isEmpty())
                 .findFirst()
                 .orElse(null);
     }
 
-    private Optional<Node> lastMovable(List<Node> keyed) {
-        return keyed.stream().flatMap(node -> movable(node).stream()).max(Comparator.comparingInt(Node::id));
+    private Optional<Node> lastOptionalRepartition(List<Node> keyed) {
+        return keyed.stream().flatMap(node -> optionalRepartitions(node).stream()).max(Comparator.comparingInt(Node::id));
     }
 
-    private SubTopologies attempt(Set<Node> forced) {
+    private SubTopologies planWith(Set<Node> forced) {
         counts.clear();
-        feeds.clear();
-        cuts.clear();
-        matched.clear();
-        nodes.forEach(node -> trace(node, forced.contains(node)));
-        SubTopologies cutting = new SubTopologies(nodes, cuts);
+        sourcesByNode.clear();
+        repartitions.clear();
+        matchedByPattern.clear();
+        nodes.forEach(node -> visit(node, forced.contains(node)));
+        SubTopologies subTopologies = new SubTopologies(nodes, repartitions);
         for (Node node : nodes) {
-            if (cuts.contains(node) && !counts.containsKey(node)) {
-                int neighbours = widest(cutting.partOf(node).sources());
-                decide(
+            if (repartitions.contains(node) && !counts.containsKey(node)) {
+                int neighbours = maxPartitions(subTopologies.partOf(node).sources());
+                setPartitionCount(
                         node,
                         neighbours > 0
                                 ? neighbours
-                                : widest(feedsOf(node.parents().get(0))));
+                                : maxPartitions(sourcesOf(node.parents().get(0))));
             }
         }
-        return cutting;
+        return subTopologies;
     }
 
-    /** The keyed nodes of a part that have an input with fewer partitions than the part. */
-    private List<Node> misfits(SubTopologies.Part part) {
-        int partitions = widest(part.sources());
+    /** The keyed nodes of a sub-topology that have an input with fewer partitions than the sub-topology. */
+    private List<Node> notCoPartitioned(SubTopologies.Part part) {
+        int partitions = maxPartitions(part.sources());
         return part.operators().stream()
-                .filter(node -> node.isKeyed() && !fits(feedsOf(node), partitions))
+                .filter(node -> node.isKeyed() && !allHaveCount(sourcesOf(node), partitions))
                 .toList();
     }
 
-    /** Blames the node at which unequal topics meet, if there is one. */
-    private String conflict(SubTopologies.Part part) {
-        List<Node> misfits = misfits(part);
-        Node blamed = misfits.stream()
-                .filter(node -> !fits(feedsOf(node), widest(feedsOf(node))))
+    /** The error message. It names the node at which the unequal topics meet, if there is one. */
+    private String conflictMessage(SubTopologies.Part part) {
+        List<Node> notCoPartitioned = notCoPartitioned(part);
+        Node blamed = notCoPartitioned.stream()
+                .filter(node -> !allHaveCount(sourcesOf(node), maxPartitions(sourcesOf(node))))
                 .findFirst()
-                .orElse(misfits.get(0));
+                .orElse(notCoPartitioned.get(0));
         return "The inputs of " + blamed + " are not co-partitioned: " + describe(part.sources())
                 + ". Give the topics equal counts, or read one as a stream, which can be repartitioned:"
                 + " stream(topic).toTable(name).";
@@ -147,71 +148,74 @@ final class Planner {
                 .collect(Collectors.joining(", "));
     }
 
-    private boolean fits(Set<Node> sources, int partitions) {
+    private boolean allHaveCount(Set<Node> sources, int partitions) {
         return countsOf(sources).values().stream().allMatch(count -> count == partitions);
     }
 
-    /** The inputs that are optional repartitions, and not yet made. */
-    private List<Node> movable(Node node) {
+    /** The inputs that are optional repartitions, and not yet turned on. */
+    private List<Node> optionalRepartitions(Node node) {
         return node.inputs().stream()
-                .filter(input -> input.repartition() != null && !cuts.contains(input))
+                .filter(input -> input.repartition() != null && !repartitions.contains(input))
                 .toList();
     }
 
-    private void trace(Node node, boolean forced) {
+    private void visit(Node node, boolean forced) {
         Topic<?, ?> source = node.source();
         Repartition spec = node.repartition();
         if (source != null) {
             counts.put(node, topicsOf(source));
-            feeds.put(node, Set.of(node));
+            sourcesByNode.put(node, Set.of(node));
         } else if (spec != null && (forced || !spec.optional())) {
-            cut(node, spec.partitions());
+            enableRepartition(node, spec.partitions());
         } else {
             if (node.isKeyed()) {
-                align(node);
+                coPartition(node);
             }
-            feeds.put(node, feedsOf(node.inputs()));
+            sourcesByNode.put(node, sourcesOf(node.inputs()));
         }
     }
 
-    /** Brings the inputs of a keyed node to one count: that of the inputs that cannot move, or else the greatest. */
-    private void align(Node node) {
-        List<Node> movable = movable(node);
+    /**
+     * Gives a keyed node's inputs one partition count: that of the inputs that cannot be repartitioned, or else the
+     * greatest.
+     */
+    private void coPartition(Node node) {
+        List<Node> optionalRepartitions = optionalRepartitions(node);
         List<Node> fixed =
-                node.inputs().stream().filter(input -> !movable.contains(input)).toList();
-        int fixedCount = widest(feedsOf(fixed));
-        int target = fixedCount > 0 ? fixedCount : widest(feedsOf(movable));
+                node.inputs().stream().filter(input -> !optionalRepartitions.contains(input)).toList();
+        int fixedCount = maxPartitions(sourcesOf(fixed));
+        int target = fixedCount > 0 ? fixedCount : maxPartitions(sourcesOf(optionalRepartitions));
         if (target == 0) {
             return;
         }
-        for (Node input : movable) {
-            if (!fits(feedsOf(input), target)) {
-                cut(input, target);
+        for (Node input : optionalRepartitions) {
+            if (!allHaveCount(sourcesOf(input), target)) {
+                enableRepartition(input, target);
             }
         }
-        for (Node feed : feedsOf(node.inputs())) {
-            if (!counts.containsKey(feed)) {
-                decide(feed, target);
+        for (Node source : sourcesOf(node.inputs())) {
+            if (!counts.containsKey(source)) {
+                setPartitionCount(source, target);
             }
         }
     }
 
-    private void cut(Node node, int partitions) {
-        cuts.add(node);
-        feeds.put(node, Set.of(node));
+    private void enableRepartition(Node node, int partitions) {
+        repartitions.add(node);
+        sourcesByNode.put(node, Set.of(node));
         if (partitions > 0) {
-            decide(node, partitions);
+            setPartitionCount(node, partitions);
         }
     }
 
-    private void decide(Node repartition, int partitions) {
+    private void setPartitionCount(Node repartition, int partitions) {
         counts.put(
                 repartition,
                 Map.of(Objects.requireNonNull(repartition.repartition()).topic(applicationId), partitions));
     }
 
     private Stage stage(int id, SubTopologies.Part part) {
-        int partitions = widest(part.sources());
+        int partitions = maxPartitions(part.sources());
         List<Stage.Input> inputs = new ArrayList<>();
         for (Node node : part.sources()) {
             Topic<?, ?> source = node.source();
@@ -260,7 +264,7 @@ final class Planner {
                     : pattern.matcher(topic).matches()
                             && !namedSources.contains(topic)
                             && !isInternal(topic)
-                            && matched.add(topic)) {
+                            && matchedByPattern.add(topic)) {
                 found.put(topic, count);
             }
         });
@@ -273,12 +277,12 @@ final class Planner {
                         && (topic.endsWith("-changelog") || topic.endsWith("-repartition")));
     }
 
-    private Set<Node> feedsOf(Node node) {
-        return feeds.getOrDefault(node, Set.of());
+    private Set<Node> sourcesOf(Node node) {
+        return sourcesByNode.getOrDefault(node, Set.of());
     }
 
-    private Set<Node> feedsOf(List<Node> inputs) {
-        return inputs.stream().flatMap(input -> feedsOf(input).stream()).collect(Collectors.toSet());
+    private Set<Node> sourcesOf(List<Node> inputs) {
+        return inputs.stream().flatMap(input -> sourcesOf(input).stream()).collect(Collectors.toSet());
     }
 
     private Map<String, Integer> countsOf(Collection<Node> sources) {
@@ -287,7 +291,7 @@ final class Planner {
         return all;
     }
 
-    private int widest(Collection<Node> sources) {
+    private int maxPartitions(Collection<Node> sources) {
         return countsOf(sources).values().stream().max(Integer::compare).orElse(0);
     }
 }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * A topic that moves records to the partition of their key.
  *
  * @param keySerde null if unknown, which is an error as soon as the topic is needed; likewise the value's
- * @param partitions zero to adopt the count of whatever the records meet, or else of where they come from
+ * @param partitions zero to take the count of the topics that the records are joined with, or else of their source
  * @param optional whether the keys are in place already, so that the topic is needed only if partition counts differ
  * @param accumulators whether it carries an aggregation's accumulators rather than values
  */

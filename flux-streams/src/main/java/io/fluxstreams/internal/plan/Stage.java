@@ -53,7 +53,10 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
         return inputs.stream().map(Input::source).collect(Collectors.toSet());
     }
 
-    /** The operators whose results go on to meet records, or state, from a source that does not feed them. */
+    /**
+     * The operators upstream of a merge: their results later meet records, or shared state, from a source that does not
+     * feed them. The task drains their asynchronous work before it reads another input, to keep timestamp order.
+     */
     public Set<Node> upstreamOfMerges() {
         Set<Node> sources = sources();
         Function<Node, List<Node>> upstream = node -> sources.contains(node) ? List.of() : node.inputs();

@@ -12,8 +12,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * The graph cut at some of its repartitions. Such a node has two ends: its operator writes the topic in one stage, and
- * it is a source of another stage, or of the same.
+ * The graph, split into stages at the given repartitions. A repartition node has two ends: it is an operator in the
+ * stage that writes its topic, and a source in the stage that reads it. These may be the same stage.
  */
 public final class SubTopologies {
     /**
@@ -36,30 +36,30 @@ public final class SubTopologies {
         }
     }
 
-    private final Set<Node> cuts;
+    private final Set<Node> repartitions;
 
-    /** A union-find forest over the nodes; a cut node stands for its reading end. */
-    private final int[] leader;
+    /** A union-find forest over the node ids. A repartition's id stands for its reading end. */
+    private final int[] parent;
 
     private final Map<Integer, Part> parts = new LinkedHashMap<>();
 
-    SubTopologies(List<Node> nodes, Set<Node> cuts) {
-        this.cuts = cuts;
-        this.leader = IntStream.range(0, nodes.size()).toArray();
+    SubTopologies(List<Node> nodes, Set<Node> repartitions) {
+        this.repartitions = repartitions;
+        this.parent = IntStream.range(0, nodes.size()).toArray();
         Map<StoreSpec<?>, Node> firstUser = new HashMap<>();
         for (Node node : nodes) {
-            boolean cut = cuts.contains(node);
-            if (!cut) {
-                node.inputs().forEach(input -> unite(node, input));
+            boolean repartition = repartitions.contains(node);
+            if (!repartition) {
+                node.inputs().forEach(input -> union(node, input));
             }
-            node.stores().forEach(store -> unite(node, firstUser.computeIfAbsent(store, unused -> node)));
+            node.stores().forEach(store -> union(node, firstUser.computeIfAbsent(store, unused -> node)));
             StoreSpec<?> time = node.timeStore();
-            if (time != null && (cut || node.repartition() == null)) {
-                unite(node, firstUser.computeIfAbsent(time, unused -> node));
+            if (time != null && (repartition || node.repartition() == null)) {
+                union(node, firstUser.computeIfAbsent(time, unused -> node));
             }
         }
         for (Node node : nodes) {
-            if (cuts.contains(node)) {
+            if (repartitions.contains(node)) {
                 partOf(node.parents().get(0)).operators().add(node);
             }
             (isSource(node) ? partOf(node).sources() : partOf(node).operators()).add(node);
@@ -76,17 +76,17 @@ public final class SubTopologies {
     }
 
     private boolean isSource(Node node) {
-        return node.source() != null || cuts.contains(node);
+        return node.source() != null || repartitions.contains(node);
     }
 
-    private void unite(Node a, Node b) {
-        leader[find(a.id())] = find(b.id());
+    private void union(Node a, Node b) {
+        parent[find(a.id())] = find(b.id());
     }
 
     private int find(int id) {
         int root = id;
-        while (leader[root] != root) {
-            root = leader[root];
+        while (parent[root] != root) {
+            root = parent[root];
         }
         return root;
     }

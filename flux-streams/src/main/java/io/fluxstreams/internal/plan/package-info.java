@@ -1,5 +1,5 @@
 /**
- * The {@code Graph} of operators that the DSL builds, its cutting into the stages of a {@code Plan}, and the contract
+ * The {@code Graph} of operators that the DSL builds, the {@code Plan} that splits it into stages, and the contract
  * between an {@code Operator} and the task that runs it. Not API.
  */
 @NullMarked

@@ -13,10 +13,11 @@ import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue in a store, ordered by time and then by subject. Its first items are mirrored on the heap, so that it seeks
- * once a page, and never while it is short.
+ * A priority queue in a store, ordered by time and then by subject. Its first items are cached on the heap, so a long
+ * queue costs one seek for each page, and a short one none.
  *
- * <p>An item's key is the queue's prefix (int8), the time (big-endian int64) and the subject.
+ * <p>An item's key is the queue's prefix (int8), the time (big-endian int64) and the subject: any bytes that tell the
+ * owner what is due.
  */
 public final class TimerQueue<V> {
     /** The value for an item that needs none. */
@@ -55,11 +56,11 @@ public final class TimerQueue<V> {
     private final byte prefix;
     private final LongUnaryOperator timestamp;
 
-    /** Every item before {@link #rest}. */
+    /** The cached items: all that come before {@link #uncached}. */
     private final NavigableSet<Item> head = new TreeSet<>();
 
     /** The keys of the items that only the store has; null if there are none. */
-    private @Nullable KeyRange rest;
+    private @Nullable KeyRange uncached;
 
     public TimerQueue(CachedStore<V> store, int prefix) {
         this(store, prefix, LongUnaryOperator.identity());
@@ -70,7 +71,7 @@ public final class TimerQueue<V> {
         this.timestamp = timestamp;
         this.store = store;
         this.prefix = (byte) prefix;
-        this.rest = all();
+        this.uncached = all();
     }
 
     public void add(long time, byte[] subject, V value) {
@@ -81,14 +82,14 @@ public final class TimerQueue<V> {
     public void add(long time, byte[] subject, V value, long recordTimestamp) {
         Item item = item(time, subject);
         store.put(item.key, value, recordTimestamp);
-        mirror(item);
+        cache(item);
     }
 
     /** Adds an item that never reaches the changelog if it is removed in the same epoch. That may cost a read. */
     public void addTentatively(long time, byte[] subject, V value) {
         Item item = item(time, subject);
         store.update(store.slot(item.key), value, timestamp.applyAsLong(time));
-        mirror(item);
+        cache(item);
     }
 
     /** The time of the earliest item, or {@link EventClock#NEVER}. */
@@ -99,10 +100,10 @@ public final class TimerQueue<V> {
 
     /** The earliest item, or null. */
     public @Nullable Item first() {
-        if (head.isEmpty() && rest != null) {
-            List<StoredRow<V>> page = store.scan(rest, PAGE);
+        if (head.isEmpty() && uncached != null) {
+            List<StoredRow<V>> page = store.scan(uncached, PAGE);
             page.forEach(row -> head.add(new Item(row.key())));
-            rest = page.size() < PAGE ? null : rest.after(page.get(PAGE - 1).key());
+            uncached = page.size() < PAGE ? null : uncached.after(page.get(PAGE - 1).key());
         }
         return head.isEmpty() ? null : head.first();
     }
@@ -113,7 +114,7 @@ public final class TimerQueue<V> {
         return last.isEmpty() ? -1 : new Item(last.get(0).key()).time;
     }
 
-    /** An item's value; null if the store has refused it. */
+    /** An item's value. Null if the store dropped it, as it does a row that is too large. */
     public @Nullable V value(Item item) {
         return store.read(store.slot(item.key));
     }
@@ -126,7 +127,7 @@ public final class TimerQueue<V> {
     /** Removes an item if there is one. */
     public void cancel(long time, byte[] subject) {
         Item item = item(time, subject);
-        if (rest != null && rest.contains(item.key)) {
+        if (uncached != null && uncached.contains(item.key)) {
             CacheEntry<V> slot = store.slot(item.key);
             if (slot.exists()) {
                 store.update(slot, null, timestamp.applyAsLong(time));
@@ -136,11 +137,11 @@ public final class TimerQueue<V> {
         }
     }
 
-    private void mirror(Item item) {
-        if (rest == null || !rest.contains(item.key)) {
+    private void cache(Item item) {
+        if (uncached == null || !uncached.contains(item.key)) {
             head.add(item);
             if (head.size() > MAX_HEAD) {
-                rest = all().intersect(KeyRange.range(head.pollLast().key, null));
+                uncached = all().intersect(KeyRange.range(head.pollLast().key, null));
             }
         }
     }

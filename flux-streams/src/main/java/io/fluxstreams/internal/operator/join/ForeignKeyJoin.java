@@ -21,12 +21,12 @@ public record ForeignKeyJoin<K, L, F, R>(
         Serde<F> rightKeys,
         Serde<R> rightValues) {
 
-    /** Binds a serde to the one topic name that all three use, so that equal keys give equal bytes. */
+    /** Binds a serde to one topic name for all three operators, so that equal keys give equal bytes. */
     <T> TopicCodec<T> codec(OperatorContext context, Serde<T> serde) {
         return new TopicCodec<>(serde, subscriptions.changelog(context.applicationId()));
     }
 
-    /** A row on which the function fails has met the error policy when it was new, and since refers to nothing. */
+    /** For a row that was seen before. A failure went to the error policy then, so now it just means no foreign key. */
     @Nullable
     F foreignKeyAgain(K key, @Nullable L row) {
         try {

@@ -8,8 +8,8 @@ import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the two halves of a foreign-key join tell each other. A left row subscribes to the right row that it refers to,
- * and is told that row at once and whenever it changes. Keys and values inside a message stay serialized.
+ * The messages between the two halves of a foreign-key join. A left row subscribes to the right row that it refers to,
+ * and gets that row at once and whenever it changes. Keys and values inside a message stay serialized.
  */
 public final class ForeignKeyMessages {
     /** The format {@link ValueFormat#REQUEST}: the action (int8; 0, 1 or 2 in the order below) and the left key. */
@@ -42,7 +42,7 @@ public final class ForeignKeyMessages {
         }
     }
 
-    /** Travels under the right key. */
+    /** From the left side to the right. The record's key is the right key. */
     public static final class Request {
         final Action action;
         final byte[] leftKey;
@@ -64,13 +64,13 @@ public final class ForeignKeyMessages {
         }
     }
 
-    /** Travels under the left key. */
+    /** From the right side to the left. The record's key is the left key. */
     public static final class Response {
         private static final int ANSWER = 1;
         private static final int HAS_ROW = 2;
         private static final int KEY_AT = 1 + Integer.BYTES;
 
-        /** Whether a change of the left row brought it about, rather than one of the right row. */
+        /** True if it answers a request, and false if a change of the right row caused it. */
         final boolean answer;
 
         final byte[] rightKey;

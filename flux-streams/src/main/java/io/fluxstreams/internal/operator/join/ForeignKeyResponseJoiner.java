@@ -69,25 +69,25 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
         F foreignKey = left == null ? null : join.foreignKeyAgain(key, left.value());
         if (left == null || foreignKey == null) {
             if (!join.kind().keepsLeft()) {
-                resolve(record, key, null, null);
+                updateResult(record, key, null, null);
             }
         } else if (Arrays.equals(rightKeys.write(foreignKey), response.rightKey)) {
             long timestamp = response.answer ? Math.max(record.timestamp(), left.timestamp()) : record.timestamp();
             R right = response.rightRow == null ? null : rightValues.read(response.rightRow);
-            resolve(record.withTimestamp(timestamp), key, left.value(), right);
+            updateResult(record.withTimestamp(timestamp), key, left.value(), right);
         }
     }
 
-    /** A left join's row that is deleted, or refers to nothing, needs no word from the right side. */
+    /** In a left join, a row that is deleted or has no foreign key needs no response from the right side. */
     private void leftChanged(StreamRecord<K, RowChange<L>> record) {
         K key = Objects.requireNonNull(record.key());
         L row = Objects.requireNonNull(record.value()).after();
         if (join.kind().keepsLeft() && join.foreignKeyAgain(key, row) == null) {
-            resolve(record, key, row, null);
+            updateResult(record, key, row, null);
         }
     }
 
-    private void resolve(StreamRecord<K, ?> cause, K key, @Nullable L left, @Nullable R right) {
+    private void updateResult(StreamRecord<K, ?> cause, K key, @Nullable L left, @Nullable R right) {
         O result = null;
         try {
             result = left != null && (right != null || join.kind().keepsLeft()) ? joiner.apply(left, right) : null;

@@ -41,9 +41,10 @@ public final class ForeignKeySubscriber<K, L, F> implements Operator<K, RowChang
         }
         byte[] leftKey = leftKeys.write(key);
         if (from != null && (to == null || !Arrays.equals(rightKeys.write(from), rightKeys.write(to)))) {
-            // An inner join's deletion has the greater timestamp of the pair, which only the right side knows.
-            Action leave = to == null && !join.kind().keepsLeft() ? Action.UNSUBSCRIBE_AND_ANSWER : Action.UNSUBSCRIBE;
-            downstream.forward(record.with(from, new Request(leave, leftKey)));
+            // In an inner join, the tombstone gets the greater timestamp of the pair. Only the right side knows that,
+            // so it must respond.
+            Action unsubscribe = to == null && !join.kind().keepsLeft() ? Action.UNSUBSCRIBE_AND_ANSWER : Action.UNSUBSCRIBE;
+            downstream.forward(record.with(from, new Request(unsubscribe, leftKey)));
         }
         if (to != null) {
             downstream.forward(record.with(to, new Request(Action.SUBSCRIBE, leftKey)));

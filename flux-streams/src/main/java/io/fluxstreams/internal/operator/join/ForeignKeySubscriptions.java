@@ -23,12 +23,13 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The right half of a foreign-key join. It answers requests, and tells every subscriber of a right row when that
- * changes: in pages, between which epochs can commit, so that the number of subscribers has no limit.
+ * The right half of a foreign-key join. It responds to requests, and notifies every subscriber of a right row when that
+ * row changes. Notifications go out in pages, between which epochs can commit, so a row may have any number of
+ * subscribers.
  *
- * <p>Values are in the format {@link ValueFormat#SUBSCRIPTIONS}. A subscription is an empty value under {@code 0x01}, the
- * length of the right key (big-endian int32), the right key and the left key. While a change is being told, the key of
- * the last subscription that has had it is kept under {@code 0x02} and the right key, with the change's timestamp.
+ * <p>Values are in the format {@link ValueFormat#SUBSCRIPTIONS}. A subscription is an empty value under {@code 0x01},
+ * the length of the right key (big-endian int32), the right key and the left key. While subscribers are being notified,
+ * {@code 0x02} and the right key hold the key of the last subscription notified, with the change's timestamp.
  *
  * <p>The key {@code 0x00} is never written here. A later release that changes the keys puts its version there.
  */
@@ -65,7 +66,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
 
     @Override
     public void start() {
-        // The serde refuses a later version.
+        // Read only so that the serde can refuse a store of a later version.
         store.read(store.slot(FORMAT));
         for (StoredRow<byte[]> progress : store.scan(KeyRange.prefix(new byte[] {PROGRESS}), Integer.MAX_VALUE)) {
             F key = rightKeys.read(Arrays.copyOfRange(progress.key(), 1, progress.key().length));
@@ -94,9 +95,9 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
             return;
         }
         byte[] rightKey = rightKeys.write(Objects.requireNonNull(record.key()));
-        byte[] last = tellPage(record, change.after(), rightKey, null);
+        byte[] last = notifyPage(record, change.after(), rightKey, null);
         if (last != null) {
-            // If an earlier change of the row is still being told, this one takes its place.
+            // If notifications of an earlier change are still going out, this change replaces it.
             byte[] progressKey = ByteBuffer.allocate(1 + rightKey.length)
                     .put(PROGRESS)
                     .put(rightKey)
@@ -119,7 +120,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
             try {
                 TableLookup.Found<R> row = rights.get(key);
                 R value = row == null ? null : row.value();
-                last = tellPage(cause.withTimestamp(progress.timestamp()), value, rightKey, after);
+                last = notifyPage(cause.withTimestamp(progress.timestamp()), value, rightKey, after);
             } catch (RuntimeException e) {
                 context.fail(cause, Phase.PROCESSING, e);
             }
@@ -128,8 +129,10 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         });
     }
 
-    /** Tells the next subscribers of a right row, and gives the key of the last subscription if there may be more. */
-    private byte @Nullable [] tellPage(
+    /**
+     * Notifies the next page of subscribers. Returns the key of the last subscription, or null if no more can follow.
+     */
+    private byte @Nullable [] notifyPage(
             StreamRecord<F, ?> cause, @Nullable R row, byte[] rightKey, byte @Nullable [] after) {
         byte[] prefix = subscriptionKey(rightKey, EMPTY);
         KeyRange all = KeyRange.prefix(prefix);

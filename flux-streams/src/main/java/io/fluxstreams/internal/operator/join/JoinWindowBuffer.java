@@ -37,11 +37,11 @@ public final class JoinWindowBuffer<K, V> {
     private static final int BUCKETS = 1 << 13;
 
     /**
-     * What a side is made with.
+     * The configuration of one side.
      *
      * @param behind how much earlier than one of its records a match may be
      * @param ahead how much later
-     * @param kept whether a record without a match gives a result
+     * @param emitsUnmatched whether a record without a match gives a result
      */
     public record Spec<K, V>(
             StoreSpec<byte[]> store,
@@ -50,7 +50,7 @@ public final class JoinWindowBuffer<K, V> {
             long behind,
             long ahead,
             long grace,
-            boolean kept) {}
+            boolean emitsUnmatched) {}
 
     private final Spec<K, V> spec;
     private final CachedStore<byte[]> store;
@@ -59,8 +59,10 @@ public final class JoinWindowBuffer<K, V> {
     private final TimerQueue<byte[]> unmatched;
     private final TimerQueue<byte[]> pending;
 
-    /** By the hash of a key, a time that none of its records is after. It spares most seeks that would find nothing. */
-    private final long[] newest = new long[BUCKETS];
+    /**
+     * For each hash of a key, an upper bound of its records' timestamps. It avoids most seeks that would find nothing.
+     */
+    private final long[] maxTimestamps = new long[BUCKETS];
 
     JoinWindowBuffer(OperatorContext context, Spec<K, V> spec) {
         this.spec = spec;
@@ -69,7 +71,7 @@ public final class JoinWindowBuffer<K, V> {
         this.all = new TimerQueue<>(store, ALL);
         this.unmatched = new TimerQueue<>(store, UNMATCHED);
         this.pending = new TimerQueue<>(store, PENDING, arrival -> 0);
-        Arrays.fill(newest, all.lastTime());
+        Arrays.fill(maxTimestamps, all.lastTime());
     }
 
     Spec<K, V> spec() {
@@ -78,11 +80,11 @@ public final class JoinWindowBuffer<K, V> {
 
     /** The first stream time at which the window of a record of this side is closed. */
     long closesAt(long timestamp) {
-        return Times.plus(lastOpen(timestamp), 1);
+        return Times.plus(lastOpenTime(timestamp), 1);
     }
 
     boolean isClosed(long timestamp, long now) {
-        return lastOpen(timestamp) < now;
+        return lastOpenTime(timestamp) < now;
     }
 
     /** Keeps a record, and gives the key of its row. */
@@ -91,27 +93,27 @@ public final class JoinWindowBuffer<K, V> {
         store.put(rowKey, records.row(record), record.timestamp());
         all.add(record.timestamp(), rowKey, TimerQueue.NO_VALUE);
         int bucket = bucket(keyBytes);
-        newest[bucket] = Math.max(newest[bucket], record.timestamp());
+        maxTimestamps[bucket] = Math.max(maxTimestamps[bucket], record.timestamp());
         return rowKey;
     }
 
     /** Notes that a record that was just added has no match yet. */
     void awaitMatch(byte[] rowKey, long timestamp) {
-        if (spec.kept()) {
+        if (spec.emitsUnmatched()) {
             unmatched.add(timestamp, rowKey, TimerQueue.NO_VALUE);
         }
     }
 
     /** Ends a record's wait for a match, if it is waiting. */
     void markMatched(byte[] rowKey, long timestamp) {
-        if (spec.kept()) {
+        if (spec.emitsUnmatched()) {
             unmatched.cancel(timestamp, rowKey);
         }
     }
 
     /** A page of a key's rows between two times, inclusive. It starts after the given row key, unless that is empty. */
     List<StoredRow<byte[]>> page(byte[] key, long from, long to, byte[] after) {
-        if (newest[bucket(key)] < Math.max(0, from)) {
+        if (maxTimestamps[bucket(key)] < Math.max(0, from)) {
             return List.of();
         }
         KeyRange range = WindowKeys.range(key, from, to);
@@ -150,7 +152,10 @@ public final class JoinWindowBuffer<K, V> {
         return unmatched.firstTime();
     }
 
-    /** Ends the wait of that record. Null if its row was too large to keep, which has been reported. */
+    /**
+     * Removes and returns the earliest unmatched record. Null if its row was too large to store, which has been
+     * reported.
+     */
     @Nullable
     StreamRecord<K, V> releaseFirst() {
         TimerQueue.Item first = unmatched.first();
@@ -172,7 +177,7 @@ public final class JoinWindowBuffer<K, V> {
         return true;
     }
 
-    private long lastOpen(long timestamp) {
+    private long lastOpenTime(long timestamp) {
         return Times.plus(Times.plus(timestamp, spec.ahead()), spec.grace());
     }
 

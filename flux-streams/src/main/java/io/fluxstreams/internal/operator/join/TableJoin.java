@@ -37,16 +37,16 @@ public final class TableJoin<K, L, R, O> implements TableLookup.Factory<K, O> {
     }
 
     /** Whether these two make a row of the join. */
-    boolean pairs(@Nullable L l, @Nullable R r) {
+    boolean hasRow(@Nullable L l, @Nullable R r) {
         return l != null ? r != null || kind.keepsLeft() : r != null && kind.keepsRight();
     }
 
     @Nullable
     O apply(@Nullable L l, @Nullable R r) {
-        return pairs(l, r) ? joiner.apply(l, r) : null;
+        return hasRow(l, r) ? joiner.apply(l, r) : null;
     }
 
-    /** A pair on which the joiner fails has met the error policy when it was new, and since counts as no row. */
+    /** For a pair that was seen before. A failure went to the error policy then, so now it just means no row. */
     @Nullable
     O applyAgain(@Nullable L l, @Nullable R r) {
         try {

@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns the changes of two tables into those of their {@link TableJoin}, by looking up the side that has not changed.
  *
- * <p>Where both sides derive from one stored table, a lookup would show that table's new row before its change has
- * come down the other side, and the old result would be one that never was. So each such table is two more parents:
- * one that signals before its change goes anywhere, and one after it has gone everywhere. What the sides say in between
- * makes one change.
+ * <p>If both sides derive from one stored table, a change of that table arrives twice, once by each side. At the first
+ * arrival a lookup would already show the other side's new row, and the join would retract a result that never existed.
+ * So each shared table adds two parents: one signals before the table forwards a change, and one after. The changes
+ * that arrive between the two signals are combined into one.
  */
 public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
     private final OperatorContext context;
@@ -31,10 +31,10 @@ public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
     private final TopicCodec<K> keys;
     private final TableLookup<K, L> lefts;
     private final TableLookup<K, R> rights;
-    private final Map<Bytes, Gathered> gathered = new LinkedHashMap<>();
+    private final Map<Bytes, PendingChange> pending = new LinkedHashMap<>();
 
-    /** The number of shared tables whose change is on its way. */
-    private int changing;
+    /** How many shared tables are between their two signals. */
+    private int sharedTablesChanging;
 
     public TableJoiner(OperatorContext context, TableJoin<K, L, R, O> join, TopicCodec<K> keys) {
         this.context = context;
@@ -59,12 +59,12 @@ public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
         if (parent == 1) {
             return (Operator<K, RowChange<R>>) this::rightChanged;
         }
-        return parent % 2 == 0 ? record -> changing++ : record -> changed();
+        return parent % 2 == 0 ? record -> sharedTablesChanging++ : record -> emitPending();
     }
 
     private void leftChanged(StreamRecord<K, RowChange<L>> record) {
-        if (changing > 0) {
-            Gathered both = gather(record);
+        if (sharedTablesChanging > 0) {
+            PendingChange both = pendingFor(record);
             both.left = Side.of(record).following(both.left);
         } else {
             Side<R> right = Side.unchanged(rights, record);
@@ -73,8 +73,8 @@ public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
     }
 
     private void rightChanged(StreamRecord<K, RowChange<R>> record) {
-        if (changing > 0) {
-            Gathered both = gather(record);
+        if (sharedTablesChanging > 0) {
+            PendingChange both = pendingFor(record);
             both.right = Side.of(record).following(both.right);
         } else {
             Side<L> left = Side.unchanged(lefts, record);
@@ -82,18 +82,18 @@ public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
         }
     }
 
-    private Gathered gather(StreamRecord<K, ?> record) {
+    private PendingChange pendingFor(StreamRecord<K, ?> record) {
         Bytes key = Bytes.wrap(keys.write(Objects.requireNonNull(record.key())));
-        return gathered.computeIfAbsent(key, unused -> new Gathered(record));
+        return pending.computeIfAbsent(key, unused -> new PendingChange(record));
     }
 
-    private void changed() {
-        if (--changing > 0) {
+    private void emitPending() {
+        if (--sharedTablesChanging > 0) {
             return;
         }
-        List<Gathered> all = List.copyOf(gathered.values());
-        gathered.clear();
-        for (Gathered both : all) {
+        List<PendingChange> all = List.copyOf(pending.values());
+        pending.clear();
+        for (PendingChange both : all) {
             Side<L> left = both.left != null ? both.left : Side.unchanged(lefts, both.cause);
             Side<R> right = both.right != null ? both.right : Side.unchanged(rights, both.cause);
             emit(both.cause, left, right, false);
@@ -102,7 +102,7 @@ public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
 
     /** With {@code evenIfNoRow}, the deletion of a row that was not there is passed on, as Kafka Streams does. */
     private void emit(StreamRecord<K, ?> cause, Side<L> left, Side<R> right, boolean evenIfNoRow) {
-        if (!evenIfNoRow && !join.pairs(left.before(), right.before()) && !join.pairs(left.after(), right.after())) {
+        if (!evenIfNoRow && !join.hasRow(left.before(), right.before()) && !join.hasRow(left.after(), right.after())) {
             return;
         }
         O before = join.applyAgain(left.before(), right.before());
@@ -132,7 +132,8 @@ public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
             if (row == null) {
                 return new Side<>(null, null, 0);
             }
-            // A joiner may fill in its argument and return it, which must not make the old and new results one object.
+            // A joiner may mutate its argument and return it. Use two copies, so that the old and new results are not
+            // one object.
             TableLookup.Found<V> copy = Immutables.test(row.value()) ? row : table.get(key);
             return new Side<>(copy == null ? null : copy.value(), row.value(), row.timestamp());
         }
@@ -142,8 +143,8 @@ public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
         }
     }
 
-    /** What the sides have said of one key while a shared table changes. */
-    private final class Gathered {
+    /** The changes of one key that have arrived between a shared table's two signals. */
+    private final class PendingChange {
         final StreamRecord<K, ?> cause;
 
         @Nullable
@@ -152,7 +153,7 @@ public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
         @Nullable
         Side<R> right;
 
-        Gathered(StreamRecord<K, ?> cause) {
+        PendingChange(StreamRecord<K, ?> cause) {
             this.cause = cause;
         }
     }

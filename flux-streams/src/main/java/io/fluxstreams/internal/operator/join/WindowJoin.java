@@ -30,13 +30,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventClock.Listener {
     /** Where the results go, and each side's late records. */
-    public record Outlets<K, L, R, O>(
+    public record Outputs<K, L, R, O>(
             Downstream<K, O> results, Downstream<K, L> lateLeft, Downstream<K, R> lateRight) {}
 
     private final OperatorContext context;
     private final Downstream<K, O> results;
-    private final Face<L, R> left;
-    private final Face<R, L> right;
+    private final Side<L, R> left;
+    private final Side<R, L> right;
     private final PagedSweep sweep;
     private final EventClock clock;
     private final boolean mergesDownstream;
@@ -50,15 +50,15 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
             JoinWindowBuffer.Spec<K, L> leftSpec,
             JoinWindowBuffer.Spec<K, R> rightSpec,
             BiFunction<? super L, ? super R, ? extends O> joiner,
-            Outlets<K, L, R, O> outlets,
+            Outputs<K, L, R, O> outputs,
             boolean mergesDownstream) {
         JoinWindowBuffer<K, L> lefts = new JoinWindowBuffer<>(context, leftSpec);
         JoinWindowBuffer<K, R> rights = new JoinWindowBuffer<>(context, rightSpec);
         this.context = context;
         this.mergesDownstream = mergesDownstream;
-        this.results = outlets.results();
-        this.left = new Face<>(lefts, rights, joiner::apply, outlets.lateLeft());
-        this.right = new Face<>(rights, lefts, (own, other) -> joiner.apply(other, own), outlets.lateRight());
+        this.results = outputs.results();
+        this.left = new Side<>(lefts, rights, joiner::apply, outputs.lateLeft());
+        this.right = new Side<>(rights, lefts, (own, other) -> joiner.apply(other, own), outputs.lateRight());
         this.sweep = new PagedSweep(context, this::sweepOne);
         this.clock = context.clock(this);
     }
@@ -85,7 +85,7 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
 
     @Override
     public boolean holdsWatermark() {
-        return mergesDownstream || left.own.spec().kept() || right.own.spec().kept();
+        return mergesDownstream || left.own.spec().emitsUnmatched() || right.own.spec().emitsUnmatched();
     }
 
     @Override
@@ -124,13 +124,13 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
     }
 
     /** The join as one side sees it. */
-    private final class Face<A, B> implements Operator<K, A> {
+    private final class Side<A, B> implements Operator<K, A> {
         private final JoinWindowBuffer<K, A> own;
         private final JoinWindowBuffer<K, B> other;
         private final BiFunction<A, B, O> joiner;
         private final Downstream<K, A> late;
 
-        Face(
+        Side(
                 JoinWindowBuffer<K, A> own,
                 JoinWindowBuffer<K, B> other,
                 BiFunction<A, B, O> joiner,
@@ -148,7 +148,7 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
             K key = record.key();
             if (record.value() == null) {
                 context.drop("null-value");
-            } else if (key == null && own.spec().kept()) {
+            } else if (key == null && own.spec().emitsUnmatched()) {
                 forwardUnmatched(record);
             } else if (key == null) {
                 context.drop("null-key");

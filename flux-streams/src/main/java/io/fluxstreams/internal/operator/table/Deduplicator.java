@@ -48,7 +48,7 @@ public final class Deduplicator<K, V, I> implements Operator<K, V> {
         if (id != null) {
             byte[] identity = identity(record.key(), id);
             seen.beforeUpdate(identity, record.timestamp());
-            if (seen.outlives(identity, record.timestamp())) {
+            if (seen.isLiveAt(identity, record.timestamp())) {
                 context.drop("duplicate");
                 return;
             }

@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DerivedTable<K, V, R> {
     private final BiFunction<? super K, ? super V, ? extends R> function;
-    private final boolean forwardsNothingToNothing;
+    private final boolean forwardsRedundantTombstones;
 
-    /** With {@code forwardsNothingToNothing}, a change from no row to no row is passed on as a tombstone. */
-    public DerivedTable(BiFunction<? super K, ? super V, ? extends R> function, boolean forwardsNothingToNothing) {
+    /** With {@code forwardsRedundantTombstones}, a change is forwarded even if there is no row before or after it. */
+    public DerivedTable(BiFunction<? super K, ? super V, ? extends R> function, boolean forwardsRedundantTombstones) {
         this.function = function;
-        this.forwardsNothingToNothing = forwardsNothingToNothing;
+        this.forwardsRedundantTombstones = forwardsRedundantTombstones;
     }
 
     public Operator<K, RowChange<V>> operator(OperatorContext context) {
@@ -36,7 +36,7 @@ public final class DerivedTable<K, V, R> {
                     return;
                 }
             }
-            if (before != null || after != null || forwardsNothingToNothing) {
+            if (before != null || after != null || forwardsRedundantTombstones) {
                 downstream.forward(record.withValue(new RowChange<>(before, after)));
             }
         };
@@ -56,7 +56,7 @@ public final class DerivedTable<K, V, R> {
         };
     }
 
-    /** A value on which the function fails has met the error policy when it was new, and since counts as no row. */
+    /** For a value that was seen before. A failure went to the error policy then, so now it just means no row. */
     private @Nullable R applyAgain(@Nullable K key, @Nullable V value) {
         try {
             return value == null ? null : function.apply(key, value);

@@ -22,12 +22,13 @@ import reactor.core.Disposables;
 /**
  * Deletes a table's rows once their time-to-live has passed.
  *
- * <p>Its store has two kinds of row, both with an int64 value. Under {@code 0x01} and the table's key is the row's
- * deadline. Under {@code 0x02}, a time (big-endian int64) and the key is a reminder to look at that deadline. An update
- * moves only the deadline, and the reminder follows when it comes due, so a busy key costs one write per epoch.
+ * <p>Its store has two kinds of row, both with a time (int64) as the value. Under {@code 0x01} and the table's key is
+ * the row's deadline. The {@link TimerQueue} {@code 0x02} has a timer for each deadline, with the key as its subject.
+ * An update moves only the deadline, and a timer that fires too early is set again. So a busy key costs one write per
+ * epoch.
  *
- * <p>The key {@code 0x00}, written with the first deadline, has the format of the whole store: an int64 that begins as a
- * value of {@link ValueFormat#EXPIRY} does.
+ * <p>The key {@code 0x00} is written with the first deadline and gives the format of the whole store: an int64 that
+ * begins with the mark and version of {@link ValueFormat#EXPIRY}.
  */
 public final class Expiry implements EventClock.Listener {
     private static final byte[] FORMAT = {0};
@@ -46,7 +47,9 @@ public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
     /** Null on the wall clock. */
     private final @Nullable EventClock clock;
 
-    /** No reminder is earlier than this. */
+    /**
+     * No timer is earlier than this. It stays put during a sweep, so the watermark is held until all due rows are out.
+     */
     private long earliest = EventClock.NEVER;
 
     private boolean formatWritten;
@@ -64,13 +67,13 @@ public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
         this.clock = spec.domain() == TimeDomain.STREAM_TIME ? context.clock(this) : null;
     }
 
-    /** For an owner that releases a record when its key expires: time downstream then waits for that record. */
+    /** For an owner that emits a record when its key expires: event time downstream then waits for that record. */
     Expiry withWatermarkHold() {
         holdsWatermark = true;
         return this;
     }
 
-    /** The clock of its node, if it has asked for that. */
+    /** The node's event clock; null if rows expire by the wall clock. */
     @Nullable
     EventClock clock() {
         return clock;
@@ -103,14 +106,14 @@ public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
         }
     }
 
-    /** Whether the key's deadline lies beyond both the present and a timestamp. */
-    boolean outlives(byte[] key, long timestamp) {
+    /** Whether the key's deadline is later than both the current time and the timestamp. */
+    boolean isLiveAt(byte[] key, long timestamp) {
         Long deadline = store.read(store.slot(deadlineKey(key)));
         return deadline != null && !isDue(deadline) && (deadline > timestamp || deadline == EventClock.NEVER);
     }
 
     void afterUpdate(byte[] key, long rowTimestamp) {
-        // A late record gets a full life too, or its row would be gone as soon as written.
+        // A late record gets a whole time-to-live too. Otherwise its row would expire as soon as it was written.
         long deadline = Times.plus(clock == null ? now() : Math.max(rowTimestamp, now()), ttl);
         CacheEntry<Long> slot = store.slot(deadlineKey(key));
         Long previous = store.read(slot);

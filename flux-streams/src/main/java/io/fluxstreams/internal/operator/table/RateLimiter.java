@@ -26,7 +26,7 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
         this.intervals = new Expiry(context, spec, (key, time) -> release(key)).withWatermarkHold();
     }
 
-    /** Shows each row as it was last passed on. */
+    /** A lookup that gives each row as it was last emitted, hiding the changes that still wait. */
     public static <K, V> TableLookup.Factory<K, V> lookup(
             TableLookup.Factory<K, V> parent, StoreSpec<RowChange<V>> store, Serde<K> keySerde) {
         return context -> {
@@ -59,7 +59,7 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
         if (earlier == null) {
             intervals.afterUpdate(slot.key(), record.timestamp());
         }
-        // Only now may time move, so that the update which ends an interval is part of it.
+        // Time moves only after the write, so that an update which ends an interval is still emitted with it.
         intervals.beforeUpdate(slot.key(), record.timestamp());
     }
 

@@ -57,7 +57,7 @@ public final class Regrouper<K, V, G> implements Operator<K, RowChange<V>> {
         }
     }
 
-    /** A value on which the selector fails has met the error policy when it was new, and since is in no group. */
+    /** For a value that was seen before. A failure went to the error policy then, so now it just means no group. */
     private @Nullable G selectAgain(@Nullable K key, @Nullable V value) {
         try {
             return value == null ? null : selector.apply(key, value);

@@ -27,7 +27,7 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
         return expiry;
     }
 
-    public void expire(Expiry.Spec expiry) {
+    public void setExpiry(Expiry.Spec expiry) {
         this.expiry = expiry;
     }
 
@@ -36,7 +36,7 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
         return history;
     }
 
-    public void keep(VersionHistory.Spec history) {
+    public void setHistory(VersionHistory.Spec history) {
         this.history = history;
     }
 
@@ -81,7 +81,7 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
             if (versions == null || (slot.exists() && slot.timestamp() <= timestamp)) {
                 return current(slot);
             }
-            if (!VersionHistory.reaches(versions, timestamp)) {
+            if (!VersionHistory.covers(versions, timestamp)) {
                 context.drop("beyond-history");
                 return null;
             }

@@ -9,7 +9,7 @@ import java.util.Set;
 public final class TableOrigin {
     private TableOrigin() {}
 
-    /** The store of the stored table that a table is, or is first derived from. It has that table's name. */
+    /** The table's own store or, for a derived table, that of the nearest stored table along its first parents. */
     public static StoreSpec<?> store(Node table) {
         Node node = table;
         while (!isStored(node)) {
@@ -18,7 +18,7 @@ public final class TableOrigin {
         return node.stores().get(0);
     }
 
-    /** The stored tables in the task of two tables whose changes reach both. */
+    /** The stored tables whose changes reach both of these tables, and that run in their task. */
     public static List<Node> shared(Node left, Node right) {
         // Beyond a repartition, even an optional one, a node may be in another task.
         Set<Node> shared = Node.reachable(

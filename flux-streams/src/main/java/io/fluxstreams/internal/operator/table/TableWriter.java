@@ -11,7 +11,9 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The one way in which a {@link StoredTable}'s rows change: it updates the store and tells the table's children. */
+/**
+ * Makes every change to a {@link StoredTable}: updates the store, its expiry and its history, and forwards the change.
+ */
 public final class TableWriter<K, S, V> {
     private final OperatorContext context;
     private final CachedStore<S> store;
@@ -20,7 +22,7 @@ public final class TableWriter<K, S, V> {
     private final @Nullable Expiry expiry;
     private final @Nullable VersionHistory<S> history;
 
-    /** Null if the table has no children, which spares making the old and new values. */
+    /** Null if the table has no children. The old and new values are then never computed. */
     private final @Nullable Downstream<K, RowChange<V>> downstream;
 
     public TableWriter(OperatorContext context, StoredTable<K, S, V> table) {
@@ -49,24 +51,24 @@ public final class TableWriter<K, S, V> {
     }
 
     /**
-     * Replaces a row by a value that others may hold too, or deletes it. In a versioned table, an update that is older
-     * than the row changes only the history, and one that is older than the history is late.
+     * Replaces a row with a copy of the value, or deletes it. In a versioned table, an update that is older than the
+     * row changes only the history, and one that is older than the history is dropped as late.
      */
     public void put(StreamRecord<K, ?> record, K key, @Nullable S value) {
-        CacheEntry<S> slot = open(record, key);
+        CacheEntry<S> slot = slotForUpdate(record, key);
         if (history != null && !history.observe(record.timestamp())) {
             context.drop("late");
             return;
         }
-        VersionHistory.Version<S> old = current(slot);
-        if (history != null && old != null && record.timestamp() < old.since()) {
-            history.insert(slot.key(), value, record.timestamp(), old.since());
+        VersionHistory.Version<S> old = latestVersion(slot);
+        if (history != null && old != null && record.timestamp() < old.validFrom()) {
+            history.insert(slot.key(), value, record.timestamp(), old.validFrom());
             return;
         }
-        V before = visible(slot);
+        V before = valueForChildren(slot);
         store.write(slot, value, record.timestamp());
         archive(slot, old);
-        changed(record, slot, before);
+        afterUpdate(record, slot, before);
     }
 
     /**
@@ -74,15 +76,15 @@ public final class TableWriter<K, S, V> {
      * place. The row's timestamp becomes the greatest so far.
      */
     public <I> void update(StreamRecord<K, I> record, K key, BiFunction<S, I, S> function) {
-        CacheEntry<S> slot = open(record, key);
+        CacheEntry<S> slot = slotForUpdate(record, key);
         if (history != null) {
             history.observe(record.timestamp());
         }
-        VersionHistory.Version<S> old = current(slot);
-        V before = visible(slot);
-        long since = old != null ? old.since() : slot.exists() ? slot.timestamp() : 0;
-        long timestamp = Math.max(since, record.timestamp());
-        // A new accumulator may have adopted the record's value, or a part of it, which others hold too.
+        VersionHistory.Version<S> old = latestVersion(slot);
+        V before = valueForChildren(slot);
+        long validFrom = old != null ? old.validFrom() : slot.exists() ? slot.timestamp() : 0;
+        long timestamp = Math.max(validFrom, record.timestamp());
+        // A new accumulator may share objects with the record's value, which other operators hold too, so it is copied.
         boolean fresh = !slot.exists();
         S after = function.apply(store.edit(slot), record.value());
         if (fresh || after == record.value()) {
@@ -91,11 +93,11 @@ public final class TableWriter<K, S, V> {
             store.update(slot, after, timestamp);
         }
         archive(slot, old);
-        changed(record, slot, before);
+        afterUpdate(record, slot, before);
     }
 
     /** The row's latest version; null if it has none, or the table is not versioned. */
-    private VersionHistory.@Nullable Version<S> current(CacheEntry<S> slot) {
+    private VersionHistory.@Nullable Version<S> latestVersion(CacheEntry<S> slot) {
         return history == null ? null : history.latest(slot, store.read(slot));
     }
 
@@ -105,7 +107,7 @@ public final class TableWriter<K, S, V> {
         }
     }
 
-    private CacheEntry<S> open(StreamRecord<K, ?> record, K key) {
+    private CacheEntry<S> slotForUpdate(StreamRecord<K, ?> record, K key) {
         byte[] bytes = keys.write(key);
         if (expiry != null) {
             expiry.beforeUpdate(bytes, record.timestamp());
@@ -113,13 +115,13 @@ public final class TableWriter<K, S, V> {
         return store.slot(bytes);
     }
 
-    private void changed(StreamRecord<K, ?> record, CacheEntry<S> slot, @Nullable V before) {
+    private void afterUpdate(StreamRecord<K, ?> record, CacheEntry<S> slot, @Nullable V before) {
         slot.causedBy(record);
         if (expiry != null) {
             expiry.afterUpdate(slot.key(), slot.timestamp());
         }
         if (downstream != null) {
-            StreamRecord<K, RowChange<V>> change = record.withValue(new RowChange<>(before, visible(slot)));
+            StreamRecord<K, RowChange<V>> change = record.withValue(new RowChange<>(before, valueForChildren(slot)));
             downstream.forward(
                     slot.timestamp() == record.timestamp() ? change : change.withTimestamp(slot.timestamp()));
         }
@@ -128,9 +130,9 @@ public final class TableWriter<K, S, V> {
     private void expire(byte[] key, long timestamp) {
         CacheEntry<S> slot = store.slot(key);
         if (slot.exists()) {
-            V before = visible(slot);
-            VersionHistory.Version<S> old = current(slot);
-            store.update(slot, null, old == null ? timestamp : Math.max(timestamp, old.since()));
+            V before = valueForChildren(slot);
+            VersionHistory.Version<S> old = latestVersion(slot);
+            store.update(slot, null, old == null ? timestamp : Math.max(timestamp, old.validFrom()));
             archive(slot, old);
             if (downstream != null) {
                 downstream.forward(StreamRecord.of(keys.read(key.clone()), new RowChange<>(before, null), timestamp));
@@ -139,7 +141,7 @@ public final class TableWriter<K, S, V> {
     }
 
     /** A copy of the row's value for the children, if there are any. */
-    private @Nullable V visible(CacheEntry<S> slot) {
+    private @Nullable V valueForChildren(CacheEntry<S> slot) {
         S stored = downstream == null ? null : store.read(slot);
         return stored == null ? null : finish.apply(stored);
     }

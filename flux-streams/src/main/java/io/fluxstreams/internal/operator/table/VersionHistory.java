@@ -34,7 +34,7 @@ public final class VersionHistory<S> {
     public record Spec(StoreSpec<byte[]> store, long retention) {}
 
     /** A row, or with a null value its deletion, and the time from which it holds. */
-    record Version<S>(@Nullable S value, long since) {}
+    record Version<S>(@Nullable S value, long validFrom) {}
 
     private final CachedStore<byte[]> store;
     private final TopicCodec<S> rows;
@@ -55,11 +55,11 @@ public final class VersionHistory<S> {
     }
 
     /** Whether a history is complete as far back as a time. */
-    static boolean reaches(CachedStore<byte[]> store, long timestamp) {
+    static boolean covers(CachedStore<byte[]> store, long timestamp) {
         return timestamp >= horizonOf(store);
     }
 
-    /** A key's row at a time for which the table's own store has none. */
+    /** A key's row as of a time, for when the current row is newer than that or is deleted. */
     static <S> TableLookup.@Nullable Found<S> find(
             CachedStore<byte[]> store, TopicCodec<S> rows, byte[] key, long timestamp) {
         StoredRow<byte[]> next = firstReplacedAfter(store, key, timestamp);
@@ -70,9 +70,9 @@ public final class VersionHistory<S> {
         return new TableLookup.Found<>(rows.read(Arrays.copyOfRange(version, ROW_AT, version.length)), time(version));
     }
 
-    /** Moves time on to an update, and tells whether the history still reaches back to it. */
+    /** Advances time to an update's timestamp, and returns whether the history still covers that timestamp. */
     boolean observe(long timestamp) {
-        // It never goes back, since a retention that has been made longer brings no pruned version back.
+        // The horizon never moves back: raising the retention does not bring pruned versions back.
         long reach = Times.minus(clock.observe(timestamp), retention);
         if (reach > horizon) {
             horizon = reach;
@@ -92,15 +92,15 @@ public final class VersionHistory<S> {
         return deletion == null ? null : new Version<>(null, time(deletion));
     }
 
-    /** Keeps the version that the row, as it now is, has replaced. */
+    /** Archives the old version of a row that has just changed. */
     void replaced(CacheEntry<S> row, @Nullable Version<S> old) {
-        if (old != null && old.since() < row.timestamp()) {
-            keep(row.key(), version(old.since(), old.value()), row.timestamp());
+        if (old != null && old.validFrom() < row.timestamp()) {
+            archive(row.key(), version(old.validFrom(), old.value()), row.timestamp());
         }
         if (old != null && old.value() == null) {
             byte[] deletionKey = deletionKey(row.key());
-            pruning.cancel(old.since(), deletionKey);
-            store.put(deletionKey, null, old.since());
+            pruning.cancel(old.validFrom(), deletionKey);
+            store.put(deletionKey, null, old.validFrom());
         }
         if (!row.exists()) {
             byte[] deletionKey = deletionKey(row.key());
@@ -109,22 +109,22 @@ public final class VersionHistory<S> {
         }
     }
 
-    /** Fits in a version that is older than the key's latest. */
+    /** Inserts an out-of-order version: one that is older than the key's latest. */
     void insert(byte[] key, @Nullable S value, long timestamp, long latest) {
         byte[] version = version(timestamp, value);
         StoredRow<byte[]> next = firstReplacedAfter(store, key, timestamp);
-        long nextSince = next == null ? latest : time(next.value());
-        if (next == null || nextSince > timestamp) {
-            keep(key, version, nextSince);
+        long nextValidFrom = next == null ? latest : time(next.value());
+        if (next == null || nextValidFrom > timestamp) {
+            archive(key, version, nextValidFrom);
             return;
         }
-        if (nextSince < timestamp) {
-            keep(key, next.value(), timestamp);
+        if (nextValidFrom < timestamp) {
+            archive(key, next.value(), timestamp);
         }
         store.put(next.key(), version, timestamp);
     }
 
-    private void keep(byte[] key, byte[] version, long replacedAt) {
+    private void archive(byte[] key, byte[] version, long replacedAt) {
         byte[] rowKey = WindowKeys.encode(key, replacedAt, 0);
         store.put(rowKey, version, replacedAt);
         pruning.add(replacedAt, rowKey, TimerQueue.NO_VALUE);
@@ -140,10 +140,10 @@ public final class VersionHistory<S> {
         return true;
     }
 
-    private byte[] version(long since, @Nullable S value) {
+    private byte[] version(long validFrom, @Nullable S value) {
         byte[] row = value == null ? new byte[0] : rows.write(value);
         return ByteBuffer.allocate(ROW_AT + row.length)
-                .putLong(since)
+                .putLong(validFrom)
                 .put((byte) (value == null ? 0 : 1))
                 .put(row)
                 .array();

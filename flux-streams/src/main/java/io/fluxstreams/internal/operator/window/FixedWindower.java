@@ -11,16 +11,19 @@ import java.util.Arrays;
 final class FixedWindower<K, I, A, R> implements Windower<K, I> {
     private static final int HASH_BITS = 14;
 
-    private final WindowSpec shape;
+    private final WindowSpec windowSpec;
     private final WindowRows<K, I, A, R> rows;
     private final CachedStore<A> store;
     private final WindowLifecycle lifecycle;
 
-    /** For each hash of a key, an end that none of its windows exceeds. A later window need not be sought on disk. */
+    /**
+     * For each hash of a key, an upper bound of its windows' ends. A window that ends later is new, so no read is
+     * needed.
+     */
     private final long[] greatestEnds = new long[1 << HASH_BITS];
 
-    FixedWindower(WindowSpec shape, WindowRows<K, I, A, R> rows, WindowLifecycle lifecycle) {
-        this.shape = shape;
+    FixedWindower(WindowSpec windowSpec, WindowRows<K, I, A, R> rows, WindowLifecycle lifecycle) {
+        this.windowSpec = windowSpec;
         this.rows = rows;
         this.store = rows.store();
         this.lifecycle = lifecycle;
@@ -31,12 +34,12 @@ final class FixedWindower<K, I, A, R> implements Windower<K, I> {
     public Outcome add(StreamRecord<K, I> record, byte[] key) {
         long timestamp = record.timestamp();
         int hash = (Arrays.hashCode(key) * 0x9E3779B9) >>> (Integer.SIZE - HASH_BITS);
-        boolean taken = false;
-        boolean missed = false;
-        for (long start = shape.firstStartEndingAfter(timestamp); ; start += shape.advance()) {
-            long end = Times.plus(start, shape.size());
+        boolean accepted = false;
+        boolean anyClosed = false;
+        for (long start = windowSpec.firstStartEndingAfter(timestamp); ; start += windowSpec.advance()) {
+            long end = Times.plus(start, windowSpec.size());
             if (lifecycle.isClosed(end)) {
-                missed = true;
+                anyClosed = true;
             } else {
                 byte[] rowKey = WindowKeys.encode(key, start, end);
                 if (end > greatestEnds[hash]) {
@@ -45,10 +48,10 @@ final class FixedWindower<K, I, A, R> implements Windower<K, I> {
                 } else {
                     update(store.slot(rowKey), end, record);
                 }
-                taken = true;
+                accepted = true;
             }
-            if (timestamp - start < shape.advance()) {
-                return Outcome.of(taken, missed);
+            if (timestamp - start < windowSpec.advance()) {
+                return Outcome.of(accepted, anyClosed);
             }
         }
     }
@@ -64,19 +67,19 @@ final class FixedWindower<K, I, A, R> implements Windower<K, I> {
         CacheEntry<A> slot = store.slot(rowKey);
         slot.causedBy(record);
         if (accumulator != null) {
-            lifecycle.opened(rowKey, end);
+            lifecycle.onOpened(rowKey, end);
         }
-        rows.changed(slot, null, record);
+        rows.forwardChange(slot, null, record);
     }
 
     private void update(CacheEntry<A> slot, long end, StreamRecord<K, I> record) {
         boolean existed = slot.exists();
-        R before = rows.visible(slot);
+        R before = rows.valueForChildren(slot);
         long timestamp = existed ? Math.max(slot.timestamp(), record.timestamp()) : record.timestamp();
         rows.set(slot, rows.fold(store.edit(slot), record), timestamp, record);
         if (!existed && slot.exists()) {
-            lifecycle.opened(slot.key(), end);
+            lifecycle.onOpened(slot.key(), end);
         }
-        rows.changed(slot, before, record);
+        rows.forwardChange(slot, before, record);
     }
 }

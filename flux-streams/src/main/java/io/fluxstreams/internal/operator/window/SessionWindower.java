@@ -18,15 +18,15 @@ import org.jspecify.annotations.Nullable;
  * Session windows. A key's open sessions are more than the gap apart, so a record joins at most two; a closed one is
  * never joined.
  *
- * <p>A note on each key spares searching the disk unless a record comes before the key's latest session. It is stored in
- * the index under {@code 0x03} and the serialized key, as the three fields of {@link Note} (big-endian int64).
+ * <p>The index has each key's {@link LatestSession}, so the disk is searched only for a record that comes before that
+ * session. It is stored under {@code 0x03} and the serialized key, as its three fields (big-endian int64).
  */
 final class SessionWindower<K, I, A, R> implements Windower<K, I> {
-    private static final byte NOTE = 3;
+    private static final byte LATEST_SESSION = 3;
     private static final int FIRST_PAGE = 3;
 
-    /** The bounds of a key's latest session, and a time before which none of its open sessions starts. */
-    private record Note(long start, long end, long floor) {}
+    /** The bounds of a key's latest session, and the floor: no open session of the key starts before it. */
+    private record LatestSession(long start, long end, long floor) {}
 
     private final long gap;
     private final Aggregator<?, A, R> aggregator;
@@ -52,10 +52,10 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
     @Override
     public Outcome add(StreamRecord<K, I> record, byte[] key) {
         long timestamp = record.timestamp();
-        CacheEntry<byte[]> noted = index.slot(noteKey(key));
-        Note note = read(noted);
+        CacheEntry<byte[]> latestSlot = index.slot(latestSessionKey(key));
+        LatestSession latest = read(latestSlot);
         List<CacheEntry<A>> joined = new ArrayList<>(2);
-        long floor = note == null || lifecycle.isClosed(note.end()) ? timestamp : find(key, timestamp, note, joined);
+        long floor = latest == null || lifecycle.isClosed(latest.end()) ? timestamp : find(key, timestamp, latest, joined);
         long start = timestamp;
         long end = timestamp;
         for (CacheEntry<A> session : joined) {
@@ -68,69 +68,70 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         }
 
         List<@Nullable R> before = new ArrayList<>(2);
-        joined.forEach(session -> before.add(rows.visible(session)));
+        joined.forEach(session -> before.add(rows.valueForChildren(session)));
         A accumulator = rows.fold(merged(joined), record);
         CacheEntry<A> slot = store.slot(WindowKeys.encode(key, start, end));
         boolean existed = slot.exists();
-        rows.mayVanish(slot);
+        rows.markNewSession(slot);
         rows.set(slot, accumulator, end, record);
         if (!existed) {
-            lifecycle.opened(slot.key(), end);
+            lifecycle.onOpened(slot.key(), end);
         }
         floor = Math.min(floor, start);
         write(
-                noted,
-                note != null && note.end() > end
-                        ? new Note(note.start(), note.end(), floor)
-                        : new Note(start, end, floor));
+                latestSlot,
+                latest != null && latest.end() > end
+                        ? new LatestSession(latest.start(), latest.end(), floor)
+                        : new LatestSession(start, end, floor));
         for (int i = 0; i < joined.size() && !existed; i++) {
             CacheEntry<A> session = joined.get(i);
             rows.set(session, null, session.timestamp(), record);
-            lifecycle.absorbed(session.key());
+            lifecycle.onMerged(session.key());
         }
 
-        // As in Kafka Streams, a session that is not a single instant is withdrawn even if it keeps its bounds.
-        boolean withdrawn = start != end || joined.isEmpty();
-        for (int i = 0; i < joined.size() && withdrawn; i++) {
-            rows.announce(joined.get(i), before.get(i), null, record);
+        // As in Kafka Streams, a session gets a tombstone before its update even if its bounds stay the same, unless it
+        // is a single instant.
+        boolean retracted = start != end || joined.isEmpty();
+        for (int i = 0; i < joined.size() && retracted; i++) {
+            rows.forward(joined.get(i), before.get(i), null, record);
         }
-        rows.changed(slot, withdrawn ? null : before.get(0), record);
+        rows.forwardChange(slot, retracted ? null : before.get(0), record);
         return Outcome.ALL;
     }
 
     @Override
     public void expire(byte[] rowKey, long timestamp) {
         store.put(rowKey, null, timestamp);
-        CacheEntry<byte[]> noted = index.slot(noteKey(WindowKeys.key(rowKey)));
-        Note note = read(noted);
-        if (note != null && note.end() <= WindowKeys.window(rowKey).end()) {
-            index.update(noted, null, timestamp);
+        CacheEntry<byte[]> latestSlot = index.slot(latestSessionKey(WindowKeys.key(rowKey)));
+        LatestSession latest = read(latestSlot);
+        if (latest != null && latest.end() <= WindowKeys.window(rowKey).end()) {
+            index.update(latestSlot, null, timestamp);
         }
     }
 
-    /** Collects the open sessions within the gap of a timestamp, earliest first, and gives the note's new floor. */
-    private long find(byte[] key, long timestamp, Note note, List<CacheEntry<A>> joined) {
+    /** Collects the open sessions within the gap of a timestamp, earliest first, and returns the key's new floor. */
+    private long find(byte[] key, long timestamp, LatestSession latest, List<CacheEntry<A>> joined) {
         long from = timestamp - gap;
         long to = Times.plus(timestamp, gap);
-        if (from > note.end()) {
-            return note.floor();
+        if (from > latest.end()) {
+            return latest.floor();
         }
-        CacheEntry<A> latest = store.slot(WindowKeys.encode(key, note.start(), note.end()));
-        if (latest.exists() && (timestamp >= note.start() || note.floor() >= note.start())) {
-            if (to >= note.start()) {
-                joined.add(latest);
+        CacheEntry<A> latestRow = store.slot(WindowKeys.encode(key, latest.start(), latest.end()));
+        if (latestRow.exists() && (timestamp >= latest.start() || latest.floor() >= latest.start())) {
+            if (to >= latest.start()) {
+                joined.add(latestRow);
             }
-            return note.floor();
+            return latest.floor();
         }
         // An open session can have grown backwards over closed ones, so those do not end the search.
-        long earliestOpen = Math.max(note.floor(), to);
-        KeyRange range = WindowKeys.range(key, note.floor(), to).reversed();
+        long earliestOpen = Math.max(latest.floor(), to);
+        KeyRange range = WindowKeys.range(key, latest.floor(), to).reversed();
         for (PagedScan<A> scan = new PagedScan<>(store, range, FIRST_PAGE); scan.hasNext(); ) {
             byte[] rowKey = scan.next().key();
             Window window = WindowKeys.window(rowKey);
             if (!lifecycle.isClosed(window.end())) {
                 if (window.end() < from) {
-                    return note.floor();
+                    return latest.floor();
                 }
                 joined.add(0, store.slot(rowKey));
                 earliestOpen = window.start();
@@ -151,27 +152,27 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         return merged;
     }
 
-    private @Nullable Note read(CacheEntry<byte[]> slot) {
+    private @Nullable LatestSession read(CacheEntry<byte[]> slot) {
         byte[] bytes = index.read(slot);
         if (bytes == null) {
             return null;
         }
         ByteBuffer in = ByteBuffer.wrap(bytes);
-        return new Note(in.getLong(), in.getLong(), in.getLong());
+        return new LatestSession(in.getLong(), in.getLong(), in.getLong());
     }
 
-    private void write(CacheEntry<byte[]> slot, Note note) {
+    private void write(CacheEntry<byte[]> slot, LatestSession latest) {
         ByteBuffer out = ByteBuffer.allocate(3 * Long.BYTES);
         index.update(
                 slot,
-                out.putLong(note.start())
-                        .putLong(note.end())
-                        .putLong(note.floor())
+                out.putLong(latest.start())
+                        .putLong(latest.end())
+                        .putLong(latest.floor())
                         .array(),
                 lifecycle.timestamp());
     }
 
-    private static byte[] noteKey(byte[] key) {
-        return ByteBuffer.allocate(1 + key.length).put(NOTE).put(key).array();
+    private static byte[] latestSessionKey(byte[] key) {
+        return ByteBuffer.allocate(1 + key.length).put(LATEST_SESSION).put(key).array();
     }
 }

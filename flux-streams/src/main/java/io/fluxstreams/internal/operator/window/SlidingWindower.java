@@ -11,11 +11,11 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sliding windows. A record goes into the windows that cover it, and can bring up to three new ones about: the one that
- * ends with it, the one that starts just after the record before it, and the one that starts just after itself.
+ * Sliding windows. A record is added to the windows that cover it, and can create up to three: the one that ends at the
+ * record, the one that starts just after the previous record, and the one that starts just after this record.
  *
- * <p>No record is kept. A window's content changes only where a record enters or leaves it, and there is a window at each
- * such place, so a new window starts as a copy of the nearest earlier one. Updates come in Kafka Streams' order.
+ * <p>No record is kept. A window's content changes only where a record enters or leaves it, and there is a window at
+ * each such place, so a new window starts as a copy of the nearest earlier one. Updates come in Kafka Streams' order.
  */
 final class SlidingWindower<K, I, A, R> implements Windower<K, I> {
     private static final long NONE = -1;
@@ -40,13 +40,13 @@ final class SlidingWindower<K, I, A, R> implements Windower<K, I> {
         if (lifecycle.isClosed(endOf(record.timestamp()))) {
             return Outcome.NONE;
         }
-        Arrival arrival = new Arrival(record, key);
+        Insertion insertion = new Insertion(record, key);
         if (record.timestamp() < difference) {
-            arrival.addNearEpoch();
+            insertion.addEarly();
         } else {
-            arrival.add();
+            insertion.add();
         }
-        return Outcome.of(arrival.taken, arrival.missed);
+        return Outcome.of(insertion.accepted, insertion.anyClosed);
     }
 
     @Override
@@ -59,70 +59,76 @@ final class SlidingWindower<K, I, A, R> implements Windower<K, I> {
         return Times.plus(start, difference);
     }
 
-    /** One record among the windows of its key. */
-    private final class Arrival {
+    /** Adds one record to the windows of its key. */
+    private final class Insertion {
         private final StreamRecord<K, I> record;
         private final byte[] key;
         private final long time;
 
-        /** The start of the window that ends with the record, or of the first there can be. */
-        private final long own;
+        /** The start of the window that ends at the record, or 0 if that would be negative. */
+        private final long leftStart;
 
-        /** By start, the windows that existed before the record and bear on it. */
-        private final NavigableMap<Long, CacheEntry<A>> near = new TreeMap<>();
+        /** By their start, the existing windows that cover the record or that a new window may be copied from. */
+        private final NavigableMap<Long, CacheEntry<A>> nearby = new TreeMap<>();
 
-        /** The content of the window that starts just after the record, if that is to be made. */
-        private @Nullable A later;
+        /**
+         * The accumulator for the window that starts just after the record; null if that window need not be created.
+         */
+        private @Nullable A rightAccumulator;
 
-        private long laterTimestamp;
-        private boolean taken;
-        private boolean missed;
+        private long rightTimestamp;
+        private boolean accepted;
+        private boolean anyClosed;
 
-        Arrival(StreamRecord<K, I> record, byte[] key) {
+        Insertion(StreamRecord<K, I> record, byte[] key) {
             this.record = record;
             this.key = key;
             this.time = record.timestamp();
-            this.own = Math.max(0, time - difference);
-            long[] found = starts.between(key, Math.max(0, own - difference), Times.plus(time, 1));
-            for (int i = found.length - 1; i >= 0 && (near.isEmpty() || near.firstKey() >= own); i--) {
-                // Those that may have expired by now are left out, so that results do not depend on commits.
+            this.leftStart = Math.max(0, time - difference);
+            long[] found = starts.between(key, Math.max(0, leftStart - difference), Times.plus(time, 1));
+            for (int i = found.length - 1; i >= 0 && (nearby.isEmpty() || nearby.firstKey() >= leftStart); i--) {
+                // Skip windows that are old enough to expire. Whether they are gone yet depends on commits, and results
+                // must not.
                 if (!lifecycle.isClosed(Times.plus(endOf(endOf(found[i])), 1))) {
                     CacheEntry<A> slot = slot(found[i]);
                     if (slot.exists()) {
-                        near.put(found[i], slot);
+                        nearby.put(found[i], slot);
                     }
                 }
             }
         }
 
         void add() {
-            CacheEntry<A> ending = near.get(own);
-            Map.Entry<Long, CacheEntry<A>> earlier = near.lowerEntry(own);
+            CacheEntry<A> ending = nearby.get(leftStart);
+            Map.Entry<Long, CacheEntry<A>> earlier = nearby.lowerEntry(leftStart);
             boolean repeatsTimestamp = ending != null && ending.timestamp() == time;
             long previous =
                     earlier != null ? earlier.getValue().timestamp() : ending != null ? ending.timestamp() : NONE;
-            copyLater(near.subMap(own, false, time, true).lastEntry());
+            prepareRightWindow(nearby.subMap(leftStart, false, time, true).lastEntry());
 
-            near.subMap(own, true, time, true).descendingKeySet().forEach(this::addTo);
+            nearby.subMap(leftStart, true, time, true).descendingKeySet().forEach(this::addTo);
             if (repeatsTimestamp) {
                 return;
             }
-            openAfter(previous);
+            openPreviousRightWindow(previous);
             if (ending == null) {
-                open(own, earlier != null && previous >= own ? store.read(earlier.getValue()) : null);
+                open(leftStart, earlier != null && previous >= leftStart ? store.read(earlier.getValue()) : null);
             }
-            openLater();
+            openRightWindow();
         }
 
-        /** No window starts before the epoch, so the first one stands for all that would. */
-        void addNearEpoch() {
-            CacheEntry<A> first = near.get(0L);
+        /**
+         * For a record less than one window after time 0. No window starts before 0, so the one at 0 stands in for
+         * those.
+         */
+        void addEarly() {
+            CacheEntry<A> first = nearby.get(0L);
             long previous = first != null && first.timestamp() < time ? first.timestamp() : NONE;
-            copyLater(near.floorEntry(time));
+            prepareRightWindow(nearby.floorEntry(time));
 
-            near.subMap(0L, false, time, true).keySet().forEach(this::addTo);
-            openLater();
-            openAfter(previous);
+            nearby.subMap(0L, false, time, true).keySet().forEach(this::addTo);
+            openRightWindow();
+            openPreviousRightWindow(previous);
             if (first == null) {
                 open(0, null);
             } else {
@@ -130,27 +136,27 @@ final class SlidingWindower<K, I, A, R> implements Windower<K, I> {
             }
         }
 
-        private void copyLater(Map.@Nullable Entry<Long, CacheEntry<A>> nearest) {
-            if (nearest != null && nearest.getValue().timestamp() > time && !near.containsKey(time + 1)) {
-                later = store.read(nearest.getValue());
-                laterTimestamp = nearest.getValue().timestamp();
+        private void prepareRightWindow(Map.@Nullable Entry<Long, CacheEntry<A>> nearest) {
+            if (nearest != null && nearest.getValue().timestamp() > time && !nearby.containsKey(time + 1)) {
+                rightAccumulator = store.read(nearest.getValue());
+                rightTimestamp = nearest.getValue().timestamp();
             }
         }
 
-        private void openLater() {
-            if (later != null) {
-                create(time + 1, later, laterTimestamp);
+        private void openRightWindow() {
+            if (rightAccumulator != null) {
+                create(time + 1, rightAccumulator, rightTimestamp);
             }
         }
 
-        private void openAfter(long previous) {
-            if (previous != NONE && previous + 1 >= own && !near.containsKey(previous + 1)) {
+        private void openPreviousRightWindow(long previous) {
+            if (previous != NONE && previous + 1 >= leftStart && !nearby.containsKey(previous + 1)) {
                 open(previous + 1, null);
             }
         }
 
         private void open(long start, @Nullable A content) {
-            if (admits(start)) {
+            if (checkOpen(start)) {
                 create(start, rows.fold(content, record), time);
             }
         }
@@ -158,28 +164,28 @@ final class SlidingWindower<K, I, A, R> implements Windower<K, I> {
         private void create(long start, @Nullable A accumulator, long timestamp) {
             CacheEntry<A> slot = slot(start);
             boolean existed = slot.exists();
-            R before = rows.visible(slot);
+            R before = rows.valueForChildren(slot);
             rows.set(slot, accumulator, timestamp, record);
             if (!existed && accumulator != null) {
                 starts.add(key, start, lifecycle.timestamp());
-                lifecycle.opened(slot.key(), endOf(start));
+                lifecycle.onOpened(slot.key(), endOf(start));
             }
-            rows.changed(slot, before, record);
+            rows.forwardChange(slot, before, record);
         }
 
         private void addTo(long start) {
-            CacheEntry<A> slot = near.get(start);
-            if (slot != null && admits(start)) {
-                R before = rows.visible(slot);
+            CacheEntry<A> slot = nearby.get(start);
+            if (slot != null && checkOpen(start)) {
+                R before = rows.valueForChildren(slot);
                 rows.set(slot, rows.fold(store.edit(slot), record), Math.max(time, slot.timestamp()), record);
-                rows.changed(slot, before, record);
+                rows.forwardChange(slot, before, record);
             }
         }
 
-        private boolean admits(long start) {
+        private boolean checkOpen(long start) {
             boolean open = !lifecycle.isClosed(endOf(start));
-            taken |= open;
-            missed |= !open;
+            accepted |= open;
+            anyClosed |= !open;
             return open;
         }
 

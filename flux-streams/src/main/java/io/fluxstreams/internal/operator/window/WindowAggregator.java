@@ -11,7 +11,7 @@ public interface WindowAggregator<I, A> {
     @Nullable
     A apply(@Nullable A accumulator, @Nullable I input);
 
-    /** Makes a fold for one task. */
+    /** Makes the aggregator for one task. */
     @FunctionalInterface
     interface Factory<I, A> {
         WindowAggregator<I, A> create(TopicCodec<A> accumulators);

@@ -21,14 +21,16 @@ final class WindowEndIndex {
     static final byte CLOSING = 1;
     static final byte EXPIRY = 2;
 
-    /** Shorter than any row's key. */
+    /** The length of a block's subject. Every row's key is longer, which tells the two kinds of item apart. */
     private static final int SERIAL = Long.BYTES;
 
     private final TimerQueue<byte[]> queue;
 
-    /** Changelog records get the present as their timestamp: an end can be far ahead, and would roll the segments. */
-    WindowEndIndex(CachedStore<byte[]> index, byte id, LongSupplier present) {
-        this.queue = new TimerQueue<>(index, id, end -> present.getAsLong());
+    /**
+     * Changelog records get the current time: a window's end can be far ahead, and would make the broker roll segments.
+     */
+    WindowEndIndex(CachedStore<byte[]> index, byte id, LongSupplier now) {
+        this.queue = new TimerQueue<>(index, id, end -> now.getAsLong());
     }
 
     void add(byte[] rowKey) {
@@ -58,7 +60,7 @@ final class WindowEndIndex {
         return queue.firstTime();
     }
 
-    /** Removes the item that {@link #firstEnd} has just told of, and gives the keys of its rows. */
+    /** Removes the earliest item, which must exist, and returns the keys of its rows. */
     List<byte[]> take() {
         TimerQueue.Item first = Objects.requireNonNull(queue.first());
         byte[] subject = first.subject();

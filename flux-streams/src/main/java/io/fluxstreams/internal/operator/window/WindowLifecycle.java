@@ -14,8 +14,8 @@ import java.util.Map;
 /**
  * Closes and expires windows as time passes, a page at a time.
  *
- * <p>Expiry goes by the time of the last seal. A row is so never changed and deleted in one epoch, and its last value
- * reaches the changelog, the subscribers and the output topics however short the retention.
+ * <p>Expiry uses the event time of the last seal, not the current one. So a row is never changed and expired in one
+ * epoch, and its last value reaches the changelog, subscribers and output topics however short the retention.
  */
 final class WindowLifecycle implements EventClock.Listener {
     private static final int BLOCK_BYTES = 8 << 10;
@@ -33,16 +33,16 @@ final class WindowLifecycle implements EventClock.Listener {
         int bytes;
     }
 
-    private final WindowSpec shape;
+    private final WindowSpec windowSpec;
     private final Actions actions;
     private final EventClock clock;
-    private final WindowMetadata ledger;
-    private final WindowEndIndex closings;
-    private final WindowEndIndex expiries;
+    private final WindowMetadata metadata;
+    private final WindowEndIndex toClose;
+    private final WindowEndIndex toExpire;
     private final PagedSweep closeSweep;
     private final PagedSweep expirySweep;
 
-    /** By end, the rows that are yet to be entered for expiry. */
+    /** Rows that are not yet written to the expiry index, by their window's end. */
     private final Map<Long, Block> blocks = new HashMap<>();
 
     private long time = EventClock.UNKNOWN;
@@ -53,24 +53,24 @@ final class WindowLifecycle implements EventClock.Listener {
         CachedStore<byte[]> index = context.store(spec.index());
         this.closeSweep = new PagedSweep(context, this::closeOne);
         this.expirySweep = new PagedSweep(context, this::expireOne);
-        this.shape = WindowSpec.of(spec.windows());
+        this.windowSpec = WindowSpec.of(spec.windows());
         this.actions = actions;
-        this.closings = new WindowEndIndex(index, WindowEndIndex.CLOSING, this::timestamp);
-        this.expiries = new WindowEndIndex(index, WindowEndIndex.EXPIRY, this::timestamp);
+        this.toClose = new WindowEndIndex(index, WindowEndIndex.CLOSING, this::timestamp);
+        this.toExpire = new WindowEndIndex(index, WindowEndIndex.EXPIRY, this::timestamp);
         this.clock = context.clock(this);
-        this.ledger = new WindowMetadata(index, spec.table().name(), spec.windows(), clock.now());
+        this.metadata = new WindowMetadata(index, spec.table().name(), spec.windows(), clock.now());
     }
 
-    /** Takes up whatever a crash has interrupted. */
+    /** Resumes any closing or expiry that the task's last owner left unfinished. */
     void start() {
         moveTo(clock.now());
-        if (isClosed(closings.firstEnd())) {
+        if (isClosed(toClose.firstEnd())) {
             closeSweep.runLater();
         }
         expireLater();
     }
 
-    /** Takes note of a record, which may close windows. */
+    /** Advances event time to a record's timestamp, which may close windows. */
     void observe(long timestamp) {
         long now = clock.observe(timestamp);
         if (now != time) {
@@ -85,7 +85,7 @@ final class WindowLifecycle implements EventClock.Listener {
 
     /** No window ends after this. */
     long greatestEnd() {
-        return ledger.greatestEnd();
+        return metadata.greatestEnd();
     }
 
     /** A timestamp for rows of the index. */
@@ -93,68 +93,68 @@ final class WindowLifecycle implements EventClock.Listener {
         return Math.max(0, time);
     }
 
-    /** Takes charge of a new row. */
-    void opened(byte[] rowKey, long end) {
-        ledger.noteEnd(end);
-        if (shape.finalResults()) {
-            closings.add(rowKey);
-        } else if (shape.kind() == Windows.Kind.SESSION) {
-            expiries.add(rowKey);
+    /** Schedules a new row to be closed and expired. */
+    void onOpened(byte[] rowKey, long end) {
+        metadata.observeEnd(end);
+        if (windowSpec.finalResults()) {
+            toClose.add(rowKey);
+        } else if (windowSpec.kind() == Windows.Kind.SESSION) {
+            toExpire.add(rowKey);
         } else {
-            enterForExpiry(rowKey, end);
+            scheduleExpiry(rowKey, end);
         }
     }
 
-    /** Forgets a session that has become part of another. */
-    void absorbed(byte[] rowKey) {
-        (shape.finalResults() ? closings : expiries).remove(rowKey);
+    /** Cancels the schedule of a session that was merged into another. */
+    void onMerged(byte[] rowKey) {
+        (windowSpec.finalResults() ? toClose : toExpire).remove(rowKey);
     }
 
     void flush() {
         blocks.forEach(this::write);
         blocks.clear();
-        ledger.save(timestamp());
+        metadata.save(timestamp());
         expireLater();
     }
 
     @Override
     public void onEventTime(long now) {
         moveTo(now);
-        if (shape.finalResults()) {
+        if (windowSpec.finalResults()) {
             closeSweep.run();
         }
     }
 
     @Override
     public boolean holdsWatermark() {
-        return shape.finalResults();
+        return windowSpec.finalResults();
     }
 
     @Override
     public long watermarkHold() {
         // An open window that has no row yet may get one, and its result must not be late either.
-        return !closings.isEmpty()
-                ? shape.lowestTimestampEndingAfter(Math.min(closings.firstEnd() - 1, closedEnd))
+        return !toClose.isEmpty()
+                ? windowSpec.lowestTimestampEndingAfter(Math.min(toClose.firstEnd() - 1, closedEnd))
                 : EventClock.NEVER;
     }
 
     @Override
     public long deadline() {
-        return shape.finalResults() ? Times.plus(closings.firstEnd(), shape.closeDelay()) : EventClock.NEVER;
+        return windowSpec.finalResults() ? Times.plus(toClose.firstEnd(), windowSpec.closeDelay()) : EventClock.NEVER;
     }
 
     private void moveTo(long now) {
         time = now;
-        closedEnd = Math.max(ledger.closedBefore(), WindowSpec.endBehind(now, shape.closeDelay()));
+        closedEnd = Math.max(metadata.closedBefore(), WindowSpec.lastEndPassed(now, windowSpec.closeDelay()));
     }
 
     private boolean closeOne() {
-        long end = closings.firstEnd();
+        long end = toClose.firstEnd();
         if (!isClosed(end)) {
             return false;
         }
-        for (byte[] rowKey : closings.take()) {
-            enterForExpiry(rowKey, end);
+        for (byte[] rowKey : toClose.take()) {
+            scheduleExpiry(rowKey, end);
             actions.close(rowKey);
         }
         return true;
@@ -171,15 +171,15 @@ final class WindowLifecycle implements EventClock.Listener {
         if (!expiryDue()) {
             return false;
         }
-        expiries.take().forEach(rowKey -> actions.expire(rowKey, sealedTime));
+        toExpire.take().forEach(rowKey -> actions.expire(rowKey, sealedTime));
         return true;
     }
 
     private boolean expiryDue() {
-        return expiries.firstEnd() <= WindowSpec.endBehind(sealedTime, shape.expiryDelay());
+        return toExpire.firstEnd() <= WindowSpec.lastEndPassed(sealedTime, windowSpec.expiryDelay());
     }
 
-    private void enterForExpiry(byte[] rowKey, long end) {
+    private void scheduleExpiry(byte[] rowKey, long end) {
         Block block = blocks.computeIfAbsent(end, unused -> new Block());
         if (block.bytes > 0 && block.bytes + rowKey.length > BLOCK_BYTES) {
             write(end, block);
@@ -191,6 +191,6 @@ final class WindowLifecycle implements EventClock.Listener {
     }
 
     private void write(long end, Block block) {
-        expiries.addBlock(end, ledger.nextBlock(), block.rowKeys);
+        toExpire.addBlock(end, metadata.nextBlock(), block.rowKeys);
     }
 }

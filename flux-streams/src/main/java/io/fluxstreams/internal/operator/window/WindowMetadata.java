@@ -10,28 +10,28 @@ import java.util.Arrays;
 import java.util.Locale;
 
 /**
- * What a windowed aggregation remembers about itself as a whole.
+ * A windowed aggregation's definition and progress, stored once for each task.
  *
- * <p>Stored in the index under the key {@code 0x00}: the head of {@link ValueFormat#WINDOW_INDEX}, which covers the whole
- * index; the kind (ASCII {@code T}, {@code H}, {@code L} for sliding, or {@code S}); 1 for final results, else 0; and as
- * big-endian int64 the size, the advance, the close delay, the latest end that was closed under an earlier delay, the
- * greatest end of any window, and the number of blocks written.
+ * <p>Stored in the index under the key {@code 0x00}: the head of {@link ValueFormat#WINDOW_INDEX}, which covers the
+ * whole index; the kind (ASCII {@code T}, {@code H}, {@code L} for sliding, or {@code S}); 1 for final results, else 0;
+ * and as big-endian int64 the size, the advance, the close delay, the latest end that was closed under an earlier
+ * delay, the greatest end of any window, and the number of blocks written.
  */
 final class WindowMetadata {
     private static final byte[] KEY = {0};
     private static final int DEFINITION = ValueFormat.HEADER_BYTES + 2 + 2 * Long.BYTES;
 
     private final CachedStore<byte[]> index;
-    private final WindowSpec shape;
+    private final WindowSpec windowSpec;
     private long closedBefore = -1;
     private long greatestEnd = -1;
     private long blocks;
-    private boolean changed;
+    private boolean dirty;
 
-    /** Refuses stored rows that another definition made. */
+    /** Loads the metadata, and throws if the stored rows were made with different windows. */
     WindowMetadata(CachedStore<byte[]> index, String table, Windows windows, long now) {
         this.index = index;
-        this.shape = WindowSpec.of(windows);
+        this.windowSpec = WindowSpec.of(windows);
         StoredRow<byte[]> stored = index.get(KEY);
         if (stored == null) {
             return;
@@ -51,13 +51,15 @@ final class WindowMetadata {
         closedBefore = in.getLong();
         greatestEnd = in.getLong();
         blocks = in.getLong();
-        if (closeDelay != shape.closeDelay()) {
-            closedBefore = Math.max(closedBefore, WindowSpec.endBehind(now, closeDelay));
-            changed = true;
+        if (closeDelay != windowSpec.closeDelay()) {
+            closedBefore = Math.max(closedBefore, WindowSpec.lastEndPassed(now, closeDelay));
+            dirty = true;
         }
     }
 
-    /** The latest end that was closed before the grace last changed, so that a longer one reopens nothing. */
+    /**
+     * The latest end that was closed when the grace period last changed. A longer grace must not reopen those windows.
+     */
     long closedBefore() {
         return closedBefore;
     }
@@ -66,27 +68,27 @@ final class WindowMetadata {
         return greatestEnd;
     }
 
-    void noteEnd(long end) {
+    void observeEnd(long end) {
         if (end > greatestEnd) {
             greatestEnd = end;
-            changed = true;
+            dirty = true;
         }
     }
 
     long nextBlock() {
-        changed = true;
+        dirty = true;
         return blocks++;
     }
 
     void save(long timestamp) {
-        if (changed) {
+        if (dirty) {
             index.put(KEY, encode(), timestamp);
-            changed = false;
+            dirty = false;
         }
     }
 
     private byte[] encode() {
-        char kind = switch (shape.kind()) {
+        char kind = switch (windowSpec.kind()) {
             case TUMBLING -> 'T';
             case HOPPING -> 'H';
             case SLIDING -> 'L';
@@ -95,10 +97,10 @@ final class WindowMetadata {
         return ValueFormat.WINDOW_INDEX
                 .begin(ByteBuffer.allocate(DEFINITION + 4 * Long.BYTES))
                 .put((byte) kind)
-                .put((byte) (shape.finalResults() ? 1 : 0))
-                .putLong(shape.size())
-                .putLong(shape.advance())
-                .putLong(shape.closeDelay())
+                .put((byte) (windowSpec.finalResults() ? 1 : 0))
+                .putLong(windowSpec.size())
+                .putLong(windowSpec.advance())
+                .putLong(windowSpec.closeDelay())
                 .putLong(closedBefore)
                 .putLong(greatestEnd)
                 .putLong(blocks)

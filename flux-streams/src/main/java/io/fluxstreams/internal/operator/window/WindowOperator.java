@@ -26,16 +26,16 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
             WindowAggregator.Factory<I, A> fold,
             @Nullable Downstream<Windowed<K>, RowChange<R>> results,
             @Nullable Downstream<K, I> late) {
-        WindowSpec shape = WindowSpec.of(spec.windows());
+        WindowSpec windowSpec = WindowSpec.of(spec.windows());
         CachedStore<byte[]> index = context.store(spec.index());
         this.context = context;
         this.late = late;
-        this.dropsNullValues = shape.kind() == Windows.Kind.SLIDING;
+        this.dropsNullValues = windowSpec.kind() == Windows.Kind.SLIDING;
         this.rows = new WindowRows<>(context, spec, fold, results);
         this.lifecycle = new WindowLifecycle(context, spec, new WindowLifecycle.Actions() {
             @Override
             public void close(byte[] rowKey) {
-                rows.release(rowKey);
+                rows.emitFinal(rowKey);
             }
 
             @Override
@@ -43,10 +43,10 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
                 windower.expire(rowKey, timestamp);
             }
         });
-        this.windower = switch (shape.kind()) {
-            case TUMBLING, HOPPING -> new FixedWindower<>(shape, rows, lifecycle);
-            case SLIDING -> new SlidingWindower<>(shape.size(), rows, index, lifecycle);
-            case SESSION -> new SessionWindower<>(shape.size(), spec.aggregator(), rows, index, lifecycle);
+        this.windower = switch (windowSpec.kind()) {
+            case TUMBLING, HOPPING -> new FixedWindower<>(windowSpec, rows, lifecycle);
+            case SLIDING -> new SlidingWindower<>(windowSpec.size(), rows, index, lifecycle);
+            case SESSION -> new SessionWindower<>(windowSpec.size(), spec.aggregator(), rows, index, lifecycle);
         };
     }
 

@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The one way in which a windowed table's rows change: it updates the store, and tells its children and topics. */
+/** Makes every change to a windowed table: updates the store, forwards the change, and writes the output topics. */
 final class WindowRows<K, I, A, R> {
     private final OperatorContext context;
     private final CachedStore<A> store;
@@ -32,12 +32,12 @@ final class WindowRows<K, I, A, R> {
     private final long expiryDelay;
     private final List<Operator<Windowed<K>, RowChange<R>>> sinks;
 
-    /** Null where there are no children, or they get the other kind of result. */
+    /** Null if there are no children. Otherwise one of these two is set, depending on whether results are final. */
     private final @Nullable Downstream<Windowed<K>, RowChange<R>> updates;
 
     private final @Nullable Downstream<Windowed<K>, RowChange<R>> finals;
 
-    /** The sessions that began in this epoch. Should they end in it too, the topics need no tombstone. */
+    /** Sessions created in this epoch. If one is also deleted in it, the output topics need no tombstone. */
     private final Set<CacheEntry<A>> unpublished = Collections.newSetFromMap(new IdentityHashMap<>());
 
     WindowRows(
@@ -45,19 +45,19 @@ final class WindowRows<K, I, A, R> {
             WindowedStore<K, A, R> spec,
             WindowAggregator.Factory<I, A> fold,
             @Nullable Downstream<Windowed<K>, RowChange<R>> children) {
-        WindowSpec shape = WindowSpec.of(spec.windows());
+        WindowSpec windowSpec = WindowSpec.of(spec.windows());
         this.context = context;
         this.store = context.store(spec.table().store());
         this.keys = store.codec(spec.table().keySerde());
         this.accumulators = store.codec(store.spec().serde());
         this.fold = fold.create(accumulators);
         this.finish = spec.table().finish();
-        this.expiryDelay = shape.expiryDelay();
+        this.expiryDelay = windowSpec.expiryDelay();
         this.sinks = spec.topics().stream()
                 .map(topic -> TableSink.ofStored(context, topic, store, this::toRecord))
                 .toList();
-        this.updates = shape.finalResults() ? null : children;
-        this.finals = shape.finalResults() ? children : null;
+        this.updates = windowSpec.finalResults() ? null : children;
+        this.finals = windowSpec.finalResults() ? children : null;
     }
 
     CachedStore<A> store() {
@@ -72,7 +72,8 @@ final class WindowRows<K, I, A, R> {
     @Nullable
     A fold(@Nullable A accumulator, StreamRecord<K, I> record) {
         A result = fold.apply(accumulator, record.value());
-        // A first accumulator may have adopted the value, which other windows and operators hold too.
+        // A first accumulator may share objects with the value, which other windows and operators hold too, so it is
+        // copied.
         boolean shared = accumulator == null || result == record.value();
         return shared && result != null && !Immutables.test(result)
                 ? accumulators.read(accumulators.write(result))
@@ -87,33 +88,33 @@ final class WindowRows<K, I, A, R> {
 
     /** A copy of a row's value, if the children will be told of its change. */
     @Nullable
-    R visible(CacheEntry<A> slot) {
+    R valueForChildren(CacheEntry<A> slot) {
         return updates == null ? null : result(slot);
     }
 
     /** Tells the children that a row has changed from {@code before} to what it is now. */
-    void changed(CacheEntry<A> slot, @Nullable R before, StreamRecord<K, I> cause) {
+    void forwardChange(CacheEntry<A> slot, @Nullable R before, StreamRecord<K, I> cause) {
         if (updates != null) {
-            announce(slot, before, result(slot), cause);
+            forward(slot, before, result(slot), cause);
         }
     }
 
-    void announce(CacheEntry<A> slot, @Nullable R before, @Nullable R after, StreamRecord<K, I> cause) {
+    void forward(CacheEntry<A> slot, @Nullable R before, @Nullable R after, StreamRecord<K, I> cause) {
         if (updates != null) {
             Windowed<K> key = new Windowed<>(Objects.requireNonNull(cause.key()), WindowKeys.window(slot.key()));
             updates.forward(cause.with(key, new RowChange<>(before, after)).withTimestamp(slot.timestamp()));
         }
     }
 
-    /** Notes a row that is about to be set for the first time, and is likely to be deleted soon. */
-    void mayVanish(CacheEntry<A> slot) {
+    /** Call before a session's row is set. Remembers it if it is new, since a merge may delete it within the epoch. */
+    void markNewSession(CacheEntry<A> slot) {
         if (!sinks.isEmpty() && slot.timestamp() < 0) {
             unpublished.add(slot);
         }
     }
 
     /** Gives the children a closed window's result. */
-    void release(byte[] rowKey) {
+    void emitFinal(byte[] rowKey) {
         if (finals == null) {
             return;
         }
@@ -145,9 +146,9 @@ final class WindowRows<K, I, A, R> {
         return silent ? null : slot.toRecord(keyOf(slot), result(slot));
     }
 
-    /** Any other deletion has a timestamp inside the window. */
+    /** Tells expiry from other deletions, whose timestamps lie inside the window. */
     private boolean isExpiry(CacheEntry<A> deleted) {
-        return WindowKeys.window(deleted.key()).end() <= WindowSpec.endBehind(deleted.timestamp(), expiryDelay);
+        return WindowKeys.window(deleted.key()).end() <= WindowSpec.lastEndPassed(deleted.timestamp(), expiryDelay);
     }
 
     private Windowed<K> keyOf(CacheEntry<A> slot) {

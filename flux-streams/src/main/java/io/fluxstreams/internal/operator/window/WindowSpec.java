@@ -8,7 +8,7 @@ import io.fluxstreams.window.Windows;
  *
  * @param size the size, time difference or gap
  * @param closeDelay a window is closed once time is this far beyond its end
- * @param expiryDelay and deleted once time is this far beyond it
+ * @param expiryDelay a window is deleted once time is this far beyond its end
  */
 record WindowSpec(Windows.Kind kind, long size, long advance, long closeDelay, long expiryDelay, boolean finalResults) {
     static WindowSpec of(Windows windows) {
@@ -35,8 +35,11 @@ record WindowSpec(Windows.Kind kind, long size, long advance, long closeDelay, l
                 windows.givesFinalResults());
     }
 
-    /** The latest end that lies a delay behind a time. An end or a delay that has saturated is never reached. */
-    static long endBehind(long time, long delay) {
+    /**
+     * The latest window end that time has passed by the delay. An end or a delay of {@code Long.MAX_VALUE} never
+     * passes.
+     */
+    static long lastEndPassed(long time, long delay) {
         return delay == Long.MAX_VALUE ? -1 : Math.min(Long.MAX_VALUE - 1, Times.minus(time, delay));
     }
 

@@ -49,7 +49,7 @@ final class WindowStarts {
         }
     }
 
-    /** Windows expire in order, so a span goes with its last. */
+    /** Windows expire in order, so a span is deleted when its last window expires. */
     void expire(byte[] key, long start, long timestamp) {
         CacheEntry<byte[]> slot = slot(key, start / span);
         long[] starts = read(slot);

@@ -40,7 +40,7 @@ public final class WindowedStore<K, A, R> implements TableLookup.Factory<Windowe
         return index;
     }
 
-    /** Has each epoch's changed rows written to a topic, straight from the store. */
+    /** Adds a topic to which each epoch's changed rows are written, straight from the store. */
     public void writeTo(Topic<Windowed<K>, R> topic) {
         topics.add(topic);
     }

@@ -10,8 +10,8 @@ interface Windower<K, I> {
         SOME,
         NONE;
 
-        static Outcome of(boolean taken, boolean missed) {
-            return !taken ? NONE : missed ? SOME : ALL;
+        static Outcome of(boolean accepted, boolean anyClosed) {
+            return !accepted ? NONE : anyClosed ? SOME : ALL;
         }
     }
 

@@ -15,9 +15,9 @@ import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 
-/** Adds the operators that remember something of each key for a period. */
-final class Periods {
-    private Periods() {}
+/** Adds the operators that are built on an {@link Expiry}: deduplication, rate limits and time-to-live. */
+final class ExpiryNodes {
+    private ExpiryNodes() {}
 
     static <K, V, I> KStream<K, V> deduplicate(
             KStream<K, V> stream,
@@ -57,7 +57,7 @@ final class Periods {
     static Expiry.Spec expiry(Graph graph, Node node, String name, Duration period, TimeDomain domain) {
         Objects.requireNonNull(domain, "domain");
         if (period.compareTo(Duration.ofMillis(1)) < 0) {
-            graph.mistake(node + " needs a period of a millisecond or more, not " + period + ".");
+            graph.addError(node + " needs a period of a millisecond or more, not " + period + ".");
         }
         StoreSpec<Long> deadlines = graph.store(name + "-expiry", Serdes.Long());
         node.uses(deadlines);

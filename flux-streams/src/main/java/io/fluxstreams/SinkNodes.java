@@ -7,8 +7,8 @@ import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.record.Topic;
 
 /** Adds the operators that write to one topic. */
-final class Sinks {
-    private Sinks() {}
+final class SinkNodes {
+    private SinkNodes() {}
 
     /** A sink for every record that the parents forward. */
     static <K, V> Node add(Graph graph, Topic<K, V> topic, Node... parents) {
@@ -22,7 +22,7 @@ final class Sinks {
     /** Declares that a node writes to a topic. */
     static Node writing(Graph graph, Node sink, Topic<?, ?> topic) {
         if (topic.pattern() != null) {
-            graph.mistake("Cannot write to the pattern '" + topic + "'. Name one topic.");
+            graph.addError("Cannot write to the pattern '" + topic + "'. Name one topic.");
         }
         return sink.named(topic.name()).writes(topic.name());
     }

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 
 /** The examples of docs/time.md. */
-class TimeManualTest {
+class TimeExamplesTest {
     @Test
     void viewsPerMinute() {
         Topic<String, String> pageViews = Topic.of("page-views", Serdes.String(), Serdes.String());

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import reactor.test.StepVerifier;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
-class PeriodsTest {
+class DeduplicateAndRateLimitTest {
     private static final Topic<String, String> IN = Topic.of("in", Serdes.String(), Serdes.String());
     private static final Topic<String, String> OUT = Topic.of("out", Serdes.String(), Serdes.String());
     private static final Duration TEN = Duration.ofMillis(10);

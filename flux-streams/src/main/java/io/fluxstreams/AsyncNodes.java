@@ -14,8 +14,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Adds the operators that make an asynchronous call for each record. */
-final class Calls {
-    private Calls() {}
+final class AsyncNodes {
+    private AsyncNodes() {}
 
     /** A node that forwards each record once for every value of its call. */
     static <K, V, R> Node add(
@@ -31,7 +31,7 @@ final class Calls {
                 .add(kind, stream.node)
                 .runs(context -> new AsyncCalls<K, V, R>(
                         context,
-                        (key, value) -> given(call.apply(key, value)),
+                        (key, value) -> requirePublisher(call.apply(key, value)),
                         options,
                         keys == null ? null : new TopicCodec<>(keys, keyTopic(stream, context.applicationId(), kind))));
     }
@@ -46,7 +46,7 @@ final class Calls {
                 stream,
                 "filterAsync",
                 (key, value) ->
-                        given(call.apply(key, value)).filter(pass -> pass).map(pass -> Optional.ofNullable(value)),
+                        requirePublisher(call.apply(key, value)).filter(pass -> pass).map(pass -> Optional.ofNullable(value)),
                 options));
         return stream.continueAt(passed.mapValues((key, value) -> value.orElse(null)).node);
     }
@@ -57,15 +57,18 @@ final class Calls {
         add(
                 stream,
                 "foreachAsync",
-                (key, value) -> Flux.from(given(call.apply(key, value))).then(),
+                (key, value) -> Flux.from(requirePublisher(call.apply(key, value))).then(),
                 options);
     }
 
-    private static <P> P given(@Nullable P publisher) {
+    private static <P> P requirePublisher(@Nullable P publisher) {
         return Objects.requireNonNull(publisher, "The function returned null. For no result, return Mono.empty()");
     }
 
-    /** A topic's name for keys that are serialized only to be compared. New keys must not pass for the source's. */
+    /**
+     * The topic name to give the serde when keys are serialized only to compare them. Changed keys get a name of their
+     * own, since a serde may tie a schema to the source topic's name.
+     */
     private static String keyTopic(KStream<?, ?> stream, String applicationId, String kind) {
         Node node = stream.node;
         return stream.rekeyed ? applicationId + "-" + kind + "-" + node.id() : node.topicUpstream(applicationId);

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-class ReadyMadeAggregationsTest extends DriverFixture {
+class AggregationsTest extends DriverFixture {
     private static final Comparator<String> BY_NUMBER = Comparator.comparingLong(Long::parseLong);
     private static final Comparator<String> BY_LENGTH = Comparator.comparingInt(String::length);
 

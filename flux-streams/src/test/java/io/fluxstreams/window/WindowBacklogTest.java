@@ -30,7 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Hours of backlog through a repartition on a real broker. */
-class BacklogTest {
+class WindowBacklogTest {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
     private static final long MINUTE = 60_000;
     private static final long SPAN = 180 * MINUTE;

@@ -15,11 +15,11 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Adds processors to a graph, and declares each of their stores once. */
-final class Processors {
+final class ProcessorNodes {
     private final Graph graph;
     private final Map<Store<?, ?>, StoreSpec<?>> declared = new HashMap<>();
 
-    Processors(Graph graph) {
+    ProcessorNodes(Graph graph) {
         this.graph = graph;
     }
 
