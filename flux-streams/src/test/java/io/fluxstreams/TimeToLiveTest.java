@@ -8,11 +8,14 @@ import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.ProcessorContext;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.record.Topic;
 import io.fluxstreams.view.TableEvent;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -135,6 +138,18 @@ class TimeToLiveTest extends DriverFixture {
         driver.releaseCommits();
 
         assertThat(out()).containsExactly("a=1 after init", "a=null after init");
+    }
+
+    @Test
+    void deadlinesAndTheirTimersHaveTheReleasedLayout() {
+        builder.table("t", IN).expireAfter(ofMillis(0x100), TimeDomain.STREAM_TIME);
+        start().send("a", "1", 5);
+
+        HexFormat hex = HexFormat.of();
+        assertThat(driver.records(Topic.of("test-t-expiry-changelog", Serdes.ByteArray(), Serdes.ByteArray())))
+                .extracting(row -> hex.formatHex(row.key()) + "=" + hex.formatHex(row.value()) + "@" + row.timestamp())
+                .containsExactlyInAnyOrder(
+                        "00=e601000000000000@0", "0161=0000000000000105@5", "02000000000000010561=0000000000000105@5");
     }
 
     @Test
