@@ -2,6 +2,8 @@ package io.fluxstreams.query;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fluxstreams.query.internal.http.Problem;
+import io.fluxstreams.query.internal.table.KeyFilter;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
@@ -49,21 +51,13 @@ public final class Grant {
         return allowed;
     }
 
-    boolean dependsOnKey() {
-        return keys != null;
-    }
-
-    Mono<Boolean> allows(Object key) {
-        return keys == null ? Mono.just(allowed) : keys.apply(key).defaultIfEmpty(false);
-    }
-
-    /** Returns this grant, or throws its refusal. */
-    Grant orRefuse(String what) {
+    /** Returns the keys that this grant allows, or throws its refusal. */
+    KeyFilter orRefuse(String what) {
         if (challenge != null) {
             throw new Problem(401, "Credentials are needed to read " + what + ".").with("WWW-Authenticate", challenge);
         } else if (!allowed) {
             throw new Problem(403, "You may not read " + what + ".");
         }
-        return this;
+        return new KeyFilter(keys);
     }
 }

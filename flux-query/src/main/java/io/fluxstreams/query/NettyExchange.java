@@ -1,5 +1,6 @@
 package io.fluxstreams.query;
 
+import io.fluxstreams.query.internal.http.ChunkWriter;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http.HttpVersion;

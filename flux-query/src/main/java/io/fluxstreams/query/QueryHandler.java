@@ -3,6 +3,14 @@ package io.fluxstreams.query;
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.internal.view.ResumeToken;
+import io.fluxstreams.query.internal.http.Cors;
+import io.fluxstreams.query.internal.http.Problem;
+import io.fluxstreams.query.internal.http.RequestTarget;
+import io.fluxstreams.query.internal.peer.PeerClient;
+import io.fluxstreams.query.internal.peer.PeerKeys;
+import io.fluxstreams.query.internal.peer.PeerRoute;
+import io.fluxstreams.query.internal.table.ChangeRoutes;
+import io.fluxstreams.query.internal.table.RowJson;
 import io.fluxstreams.view.TableView;
 import io.fluxstreams.view.Watch;
 import io.micrometer.core.instrument.Gauge;
@@ -18,12 +26,11 @@ import reactor.core.publisher.Mono;
  * {@code POST <base path>/internal/pages/*}; they are signed, so let them past other authentication. Thread-safe.
  */
 public final class QueryHandler implements AutoCloseable {
-    static final int MAX_URL_LENGTH = 16 * 1024;
 
-    private final Json json;
+    private final RowJson json;
     private final Cors cors;
     private final ChangeRoutes changes;
-    private final Routes routes;
+    private final RequestRouter router;
     private final PeerClient peers;
     private final Disposable attachment;
     private final Runnable removeGauge;
@@ -33,12 +40,12 @@ public final class QueryHandler implements AutoCloseable {
         MeterRegistry meters = app.meterRegistry();
         QueryOptions.Values values = options.values;
         PeerKeys keys = new PeerKeys(access, values.peerSecret);
-        json = new Json(values.mapper);
+        json = new RowJson(values.mapper);
         cors = new Cors(values.origins);
         changes = new ChangeRoutes(values.maxSubscribers);
-        routes = new Routes(app, values, json, changes, new PeerRoute(access.views(), keys));
-        peers = new PeerClient(keys, values);
-        access.views().limit(values.memory, values.readers);
+        router = new RequestRouter(app, values, json, changes, new PeerRoute(access.views(), keys));
+        peers = new PeerClient(keys, values.basePath, values.peerTls, values.peerTrust);
+        access.views().limit(values.subscriptionMemory, values.catchUpReaders);
         attachment = access.views().attach(peers);
         Gauge gauge = Gauge.builder("flux.query.subscribers", changes, ChangeRoutes::subscribers)
                 .tag("application", app.settings().applicationId())
@@ -59,14 +66,16 @@ public final class QueryHandler implements AutoCloseable {
     /** Answers a request without blocking. A failure is answered too, as {@code application/problem+json}. */
     public Mono<QueryResponse> handle(QueryRequest request) {
         return Mono.defer(() -> {
-                    if (request.target().length() > MAX_URL_LENGTH) {
-                        throw urlTooLong();
+                    if (request.target().length() > RequestTarget.MAX_LENGTH) {
+                        throw RequestTarget.tooLong();
                     }
-                    return cors.isPreflight(request) ? Mono.just(cors.preflight(request)) : routes.route(request);
+                    return cors.isPreflight(request.method(), request::header)
+                            ? Mono.just(cors.preflight(request::header))
+                            : router.route(request);
                 })
                 .onErrorResume(error -> Mono.just(Problem.of(error).response()))
-                .map(response ->
-                        cors.apply(request, request.method().equals("HEAD") ? response.withoutBody() : response));
+                .map(response -> request.method().equals("HEAD") ? response.withoutBody() : response)
+                .map(response -> new QueryResponse(cors.apply(request::header, response)));
     }
 
     /**
@@ -77,10 +86,11 @@ public final class QueryHandler implements AutoCloseable {
      */
     public <K, V> Flux<ServerEvent> events(TableView<K, V> table, Watch<K> watch, @Nullable String lastEventId) {
         Watch<K> resumed = watch.resumeFrom(lastEventId == null || lastEventId.isEmpty() ? watch.token() : lastEventId);
-        // A reset clears the id, so that a snapshot cut short starts again. Not every watch starts one by itself.
-        String idOfReset = watch.snapshot() && watch.token().isEmpty() ? "" : ResumeToken.SNAPSHOT_TOKEN;
+        // A client that is cut off during a snapshot must get a new one. An empty id does that only if the watch itself
+        // starts with a snapshot.
+        String resetEventId = watch.snapshot() && watch.token().isEmpty() ? "" : ResumeToken.SNAPSHOT_TOKEN;
         return changes.untilEnded(table.subscribe(resumed)
-                .map(event -> ServerEvent.of(event, json, idOfReset))
+                .map(event -> ServerEvent.of(event, json, resetEventId))
                 .onErrorResume(error -> Mono.just(ServerEvent.failure(error))));
     }
 
@@ -99,9 +109,5 @@ public final class QueryHandler implements AutoCloseable {
         attachment.dispose();
         peers.close();
         removeGauge.run();
-    }
-
-    static Problem urlTooLong() {
-        return new Problem(414, "A URL may have " + MAX_URL_LENGTH + " bytes. Name fewer keys in one request.");
     }
 }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.internal.view.TableViews;
+import io.fluxstreams.query.internal.http.Json;
+import io.fluxstreams.query.internal.table.ScanBudget;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -22,9 +24,9 @@ import tools.jackson.databind.ObjectMapper;
  */
 public final class QueryOptions {
     private static final int MIN_SECRET_LENGTH = 16;
-    private static final long MIN_MEMORY = 64 * 1024;
+    private static final long MIN_SUBSCRIPTION_MEMORY = 64 * 1024;
 
-    /** The values. They change only in a fresh copy, before anyone else can see it. */
+    /** Mutated only in a fresh copy, before that copy is published. */
     static final class Values implements Cloneable {
         String host = "127.0.0.1";
         int port = 8080;
@@ -44,7 +46,7 @@ public final class QueryOptions {
         String peerSecret;
 
         @Nullable
-        Identity identity;
+        TlsIdentity identity;
 
         boolean peerTls;
 
@@ -55,8 +57,8 @@ public final class QueryOptions {
         int maxSubscribers = 10_000;
         int maxKeys = 256;
         long scanMemory = 64L << 20;
-        long memory = TableViews.DEFAULT_MEMORY;
-        int readers = TableViews.DEFAULT_READERS;
+        long subscriptionMemory = TableViews.DEFAULT_MEMORY;
+        int catchUpReaders = TableViews.DEFAULT_READERS;
 
         Values copy() {
             try {
@@ -67,7 +69,7 @@ public final class QueryOptions {
         }
     }
 
-    record Identity(Path certificates, Path privateKey) {}
+    record TlsIdentity(Path certificates, Path privateKey) {}
 
     final Values values;
 
@@ -175,7 +177,7 @@ public final class QueryOptions {
      */
     public QueryOptions withTls(Path certificates, Path privateKey) {
         return with(next -> {
-            next.identity = new Identity(requireNonNull(certificates), requireNonNull(privateKey));
+            next.identity = new TlsIdentity(requireNonNull(certificates), requireNonNull(privateKey));
             next.peerTls = true;
         });
     }
@@ -212,21 +214,23 @@ public final class QueryOptions {
      */
     public QueryOptions withScanMemory(long bytes) {
         check(
-                bytes >= ScanMemory.FIRST_SHARE,
-                "Scans need at least " + ScanMemory.FIRST_SHARE + " bytes, not " + bytes + ".");
+                bytes >= ScanBudget.INITIAL_RESERVATION,
+                "Scans need at least " + ScanBudget.INITIAL_RESERVATION + " bytes, not " + bytes + ".");
         return with(next -> next.scanMemory = bytes);
     }
 
     /** Sets the memory that all subscriptions share, those in Java too. The default is 64 MiB. */
     public QueryOptions withSubscriptionMemory(long bytes) {
-        check(bytes >= MIN_MEMORY, "Subscriptions need at least " + MIN_MEMORY + " bytes, not " + bytes + ".");
-        return with(next -> next.memory = bytes);
+        check(
+                bytes >= MIN_SUBSCRIPTION_MEMORY,
+                "Subscriptions need at least " + MIN_SUBSCRIPTION_MEMORY + " bytes, not " + bytes + ".");
+        return with(next -> next.subscriptionMemory = bytes);
     }
 
     /** Sets how many Kafka consumers may serve subscribers that are far behind, at one time. The default is 4. */
     public QueryOptions withCatchUpReaders(int readers) {
         check(readers > 0, "The limit on catch-up readers must be positive, not " + readers + ".");
-        return with(next -> next.readers = readers);
+        return with(next -> next.catchUpReaders = readers);
     }
 
     private QueryOptions with(Consumer<Values> change) {

@@ -1,5 +1,6 @@
 package io.fluxstreams.query;
 
+import io.fluxstreams.query.internal.http.RequestTarget;
 import java.net.InetSocketAddress;
 import java.security.Principal;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,6 @@ public interface QueryRequest {
 
     /** Returns the decoded value of a query parameter, or null if it is absent or empty. */
     default @Nullable String parameter(String name) {
-        return Target.parse(target()).text(name);
+        return RequestTarget.parse(target()).text(name);
     }
 }

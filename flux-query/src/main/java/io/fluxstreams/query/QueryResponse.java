@@ -1,80 +1,38 @@
 package io.fluxstreams.query;
 
-import java.util.LinkedHashMap;
+import io.fluxstreams.query.internal.http.Response;
 import java.util.Map;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** What a {@link QueryHandler} answers: a status, headers, and a body that is either whole or streamed. Immutable. */
 public final class QueryResponse {
-    private static final byte[] EMPTY = {};
+    private final Response response;
 
-    private final int status;
-    private final Map<String, String> headers;
-    private final byte[] body;
-    private final @Nullable Flux<byte[]> events;
-
-    private QueryResponse(int status, Map<String, String> headers, byte[] body, @Nullable Flux<byte[]> events) {
-        this.status = status;
-        this.headers = headers;
-        this.body = body;
-        this.events = events;
-    }
-
-    static QueryResponse of(int status, String contentType, byte[] body) {
-        return new QueryResponse(status, headers(contentType), body, null);
-    }
-
-    static QueryResponse empty(int status) {
-        return new QueryResponse(status, Map.of(), EMPTY, null);
-    }
-
-    static QueryResponse json(int status, byte[] body) {
-        return of(status, "application/json", body);
-    }
-
-    /** A large document. Its parts fail if it cannot be completed. */
-    static QueryResponse json(Flux<byte[]> parts) {
-        return new QueryResponse(200, headers("application/json"), EMPTY, parts);
-    }
-
-    static QueryResponse events(Flux<byte[]> events) {
-        return new QueryResponse(200, headers("text/event-stream"), EMPTY, events).with("X-Accel-Buffering", "no");
-    }
-
-    QueryResponse with(String header, String value) {
-        Map<String, String> more = new LinkedHashMap<>(headers);
-        more.put(header, value);
-        return new QueryResponse(status, Map.copyOf(more), body, events);
-    }
-
-    /** The answer to HEAD. */
-    QueryResponse withoutBody() {
-        QueryResponse bare = new QueryResponse(status, headers, EMPTY, null);
-        return isStream() ? bare : bare.with("Content-Length", Integer.toString(body.length));
+    QueryResponse(Response response) {
+        this.response = response;
     }
 
     /** Returns the status code. */
     public int status() {
-        return status;
+        return response.status();
     }
 
     /** Returns the headers. */
     public Map<String, String> headers() {
-        return headers;
+        return response.headers();
     }
 
     /** Returns whether to call {@link #stream} rather than to send {@link #body}. */
     public boolean isStream() {
-        return events != null;
+        return response.chunks() != null;
     }
 
     /** Returns the body, which is empty if it is streamed, and must not be changed. */
     public byte[] body() {
-        return body;
+        return response.body();
     }
 
     /**
@@ -85,10 +43,7 @@ public final class QueryResponse {
      *     before that, which is what bounds the memory of a client that stops reading.
      */
     public Mono<Void> stream(Function<byte[], ? extends Publisher<Void>> write) {
-        return events == null ? Mono.empty() : events.concatMap(write, 0).then();
-    }
-
-    private static Map<String, String> headers(String contentType) {
-        return Map.of("Content-Type", contentType, "Cache-Control", "no-cache", "X-Content-Type-Options", "nosniff");
+        Flux<byte[]> chunks = response.chunks();
+        return chunks == null ? Mono.empty() : chunks.concatMap(write, 0).then();
     }
 }

@@ -2,6 +2,9 @@ package io.fluxstreams.query;
 
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.query.internal.http.ChunkWriter;
+import io.fluxstreams.query.internal.http.DecodeErrorHandler;
+import io.fluxstreams.query.internal.http.RequestTarget;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.util.NetUtil;
@@ -35,7 +38,6 @@ import reactor.netty.http.server.HttpServer;
  * }</pre>
  */
 public final class QueryServer {
-    static final int MAX_HEADER_BYTES = 16 * 1024;
 
     private static final Logger LOG = LoggerFactory.getLogger(QueryServer.class);
     private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(60);
@@ -45,7 +47,7 @@ public final class QueryServer {
     private final QueryHandler handler;
     private final QueryOptions.Values options;
     private final ChannelGroup connections = new DefaultChannelGroup(ImmediateEventExecutor.INSTANCE, true);
-    private final AtomicInteger answering = new AtomicInteger();
+    private final AtomicInteger requestsInFlight = new AtomicInteger();
     private final ChunkWriter chunks = new ChunkWriter();
     private final DisposableServer server;
     private final Mono<Void> stop;
@@ -64,7 +66,7 @@ public final class QueryServer {
      */
     public static Mono<QueryServer> start(FluxStreams app, QueryOptions options) {
         return Mono.fromCallable(() -> {
-                    QueryHandler handler = QueryHandler.create(app, guarded(options));
+                    QueryHandler handler = QueryHandler.create(app, withHostCheckOnLoopback(options));
                     try {
                         return new QueryServer(handler, options.values);
                     } catch (RuntimeException e) {
@@ -93,8 +95,8 @@ public final class QueryServer {
         return stop;
     }
 
-    /** Those who listen on loopback count on nobody else reading, so there the names are checked unasked. */
-    private static QueryOptions guarded(QueryOptions options) {
+    /** A server on loopback is assumed to be private, so there the Host header is checked by default. */
+    private static QueryOptions withHostCheckOnLoopback(QueryOptions options) {
         InetAddress address = new InetSocketAddress(options.values.host, 0).getAddress();
         boolean loopback = address != null && address.isLoopbackAddress();
         return loopback && options.values.hosts == null ? options.withAllowedHosts() : options;
@@ -108,20 +110,21 @@ public final class QueryServer {
         HttpServer http = HttpServer.create()
                 .bindAddress(() -> address)
                 .idleTimeout(IDLE_TIMEOUT)
-                .httpRequestDecoder(spec -> spec.maxInitialLineLength(QueryHandler.MAX_URL_LENGTH + 32)
-                        .maxHeaderSize(MAX_HEADER_BYTES))
-                .http2Settings(spec -> spec.maxHeaderListSize(QueryHandler.MAX_URL_LENGTH + MAX_HEADER_BYTES)
-                        .maxConcurrentStreams(MAX_STREAMS_PER_CONNECTION))
+                .httpRequestDecoder(spec -> spec.maxInitialLineLength(RequestTarget.MAX_LENGTH + 32)
+                        .maxHeaderSize(DecodeErrorHandler.MAX_HEADER_BYTES))
+                .http2Settings(
+                        spec -> spec.maxHeaderListSize(RequestTarget.MAX_LENGTH + DecodeErrorHandler.MAX_HEADER_BYTES)
+                                .maxConcurrentStreams(MAX_STREAMS_PER_CONNECTION))
                 .doOnChannelInit((observer, channel, remote) -> connections.add(channel))
                 .childObserve((connection, state) -> {
                     if (state == ConnectionObserver.State.CONNECTED) {
-                        UnreadableRequests.explainOn(connection.channel().pipeline());
+                        DecodeErrorHandler.addTo(connection.channel().pipeline());
                     }
                 })
                 .handle((request, response) -> Mono.using(
-                        answering::incrementAndGet,
+                        requestsInFlight::incrementAndGet,
                         count -> new NettyExchange(request, response).answerWith(handler, chunks),
-                        count -> answering.decrementAndGet()));
+                        count -> requestsInFlight.decrementAndGet()));
         try {
             DisposableServer bound = withProtocols(http).bindNow();
             if (!address.getAddress().isLoopbackAddress() && options.identity == null) {
@@ -137,7 +140,7 @@ public final class QueryServer {
     }
 
     private HttpServer withProtocols(HttpServer http) {
-        QueryOptions.Identity identity = options.identity;
+        QueryOptions.TlsIdentity identity = options.identity;
         if (identity == null) {
             return http.protocol(HttpProtocol.HTTP11, HttpProtocol.H2C);
         }
@@ -160,7 +163,7 @@ public final class QueryServer {
         server.dispose();
         return server.onDispose()
                 .thenMany(Flux.interval(Duration.ZERO, Duration.ofMillis(10)))
-                .takeUntil(tick -> answering.get() == 0)
+                .takeUntil(tick -> requestsInFlight.get() == 0)
                 .take(GRACE)
                 .then(Mono.defer(() -> FutureMono.from(connections.close())))
                 .onErrorComplete()

@@ -2,6 +2,7 @@ package io.fluxstreams.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fluxstreams.query.internal.table.PageCursor;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;

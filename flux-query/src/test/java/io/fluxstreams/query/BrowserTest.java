@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
+import io.fluxstreams.query.internal.status.StatusRoutes;
 import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.status.Health;
@@ -261,6 +262,6 @@ class BrowserTest {
     }
 
     private static void eventually(Runnable assertion) {
-        await().atMost(Chromium.HEARTBEAT_INTERVAL).pollDelay(Duration.ZERO).untilAsserted(assertion::run);
+        await().atMost(Chromium.PATIENCE).pollDelay(Duration.ZERO).untilAsserted(assertion::run);
     }
 }

@@ -3,6 +3,7 @@ package io.fluxstreams.query;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import io.fluxstreams.query.internal.http.Json;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -23,7 +24,7 @@ import tools.jackson.databind.JsonNode;
 
 /** The installed Chromium, headless, driven through chromedriver's WebDriver calls on loopback. */
 final class Chromium implements AutoCloseable {
-    static final Duration HEARTBEAT_INTERVAL = Duration.ofSeconds(90);
+    static final Duration PATIENCE = Duration.ofSeconds(90);
 
     private static final Pattern STARTED = Pattern.compile("started successfully on port (\\d+)");
 
@@ -41,8 +42,8 @@ final class Chromium implements AutoCloseable {
         command.environment().put("XDG_CACHE_HOME", dir.toString());
         driver = command.redirectErrorStream(true).redirectOutput(log.toFile()).start();
         try {
-            Matcher started = await().atMost(HEARTBEAT_INTERVAL)
-                    .until(() -> STARTED.matcher(Files.readString(log)), Matcher::find);
+            Matcher started =
+                    await().atMost(PATIENCE).until(() -> STARTED.matcher(Files.readString(log)), Matcher::find);
             address = "http://127.0.0.1:" + started.group(1) + "/session";
             Map<String, Object> wanted = Map.of(
                     "goog:chromeOptions", Map.of("binary", browser.toString(), "args", flags(dir)),
@@ -110,13 +111,13 @@ final class Chromium implements AutoCloseable {
 
     private JsonNode post(String path, Object body) {
         return send(HttpRequest.newBuilder(URI.create(address + path))
-                .POST(HttpRequest.BodyPublishers.ofByteArray(Json.own(body))));
+                .POST(HttpRequest.BodyPublishers.ofByteArray(Json.write(body))));
     }
 
     private JsonNode send(HttpRequest.Builder request) {
         try {
             HttpResponse<String> response =
-                    http.send(request.timeout(HEARTBEAT_INTERVAL).build(), HttpResponse.BodyHandlers.ofString());
+                    http.send(request.timeout(PATIENCE).build(), HttpResponse.BodyHandlers.ofString());
             if (response.statusCode() != 200) {
                 throw new IllegalStateException("chromedriver answered " + response.body());
             }

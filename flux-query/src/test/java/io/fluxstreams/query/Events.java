@@ -2,6 +2,7 @@ package io.fluxstreams.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fluxstreams.query.internal.http.Json;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

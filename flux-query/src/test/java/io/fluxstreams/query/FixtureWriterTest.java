@@ -3,6 +3,8 @@ package io.fluxstreams.query;
 import static io.fluxstreams.query.FixturesTest.KEY;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fluxstreams.query.internal.peer.PeerWire;
+import io.fluxstreams.query.internal.table.PageCursor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,7 +27,7 @@ class FixtureWriterTest {
         String signature = KEY.signRequest(System.currentTimeMillis(), request);
         HexFormat hex = HexFormat.of();
         Files.write(directory.resolve("request.txt"), List.of(signature, hex.formatHex(request)));
-        Files.write(directory.resolve("page.txt"), List.of(KEY.signAnswer(signature, page), hex.formatHex(page)));
+        Files.write(directory.resolve("page.txt"), List.of(KEY.signResponse(signature, page), hex.formatHex(page)));
         Files.write(
                 directory.resolve("cursor.txt"), List.of(PageCursor.encode(FixturesTest.TABLE, FixturesTest.ROW_KEY)));
     }

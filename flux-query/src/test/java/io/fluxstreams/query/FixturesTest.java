@@ -7,6 +7,9 @@ import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.view.Page;
 import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.internal.view.SerializedRow;
+import io.fluxstreams.query.internal.peer.PeerKeys;
+import io.fluxstreams.query.internal.peer.PeerWire;
+import io.fluxstreams.query.internal.table.PageCursor;
 import io.fluxstreams.state.KeyRange;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -64,13 +67,13 @@ class FixturesTest {
         byte[] request = HexFormat.of().parseHex(asked.get(1));
         byte[] page = HexFormat.of().parseHex(answered.get(1));
 
-        assertThat(KEY.signedRequest(asked.get(0), request)).isTrue();
-        assertThat(KEY.signedAnswer(answered.get(0), asked.get(0), page)).isTrue();
+        assertThat(KEY.verifyRequest(asked.get(0), request)).isTrue();
+        assertThat(KEY.verifyResponse(answered.get(0), asked.get(0), page)).isTrue();
         for (int more : new int[] {0, 9}) {
-            assertThat(PeerWire.request(TABLE, Arrays.copyOf(request, request.length + more)))
+            assertThat(PeerWire.decodeRequest(TABLE, Arrays.copyOf(request, request.length + more)))
                     .usingRecursiveComparison()
                     .isEqualTo(REQUEST);
-            assertThat(PeerWire.page(Arrays.copyOf(page, page.length + more)))
+            assertThat(PeerWire.decodePage(Arrays.copyOf(page, page.length + more)))
                     .usingRecursiveComparison()
                     .isEqualTo(PAGE);
         }

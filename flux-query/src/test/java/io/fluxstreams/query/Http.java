@@ -3,6 +3,7 @@ package io.fluxstreams.query;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fluxstreams.query.internal.http.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;

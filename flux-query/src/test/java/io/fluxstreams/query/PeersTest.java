@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fluxstreams.internal.view.Page;
 import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.internal.view.RowFilter;
+import io.fluxstreams.query.internal.peer.PeerClient;
+import io.fluxstreams.query.internal.peer.PeerKeys;
+import io.fluxstreams.query.internal.peer.PeerWire;
 import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.TableUnavailableException;
@@ -51,7 +54,8 @@ class PeersTest {
     /** Reads a page of the table "hidden" from a port, as an instance with these options would. */
     static Page ask(ServedTables tables, int port, QueryOptions options) {
         PeerKeys keys = new PeerKeys(QueryAccess.of(tables.driver.app()), options.values.peerSecret);
-        try (PeerClient client = new PeerClient(keys, options.values)) {
+        try (PeerClient client =
+                new PeerClient(keys, options.values.basePath, options.values.peerTls, options.values.peerTrust)) {
             return client.read(new Instance("other", "127.0.0.1:" + port, false, Map.of(), Map.of()), REQUEST)
                     .block();
         }
@@ -161,6 +165,6 @@ class PeersTest {
     void aNewerFormatIsRefusedByName() {
         byte[] newer = BODY.clone();
         newer[3] = 2;
-        assertThatThrownBy(() -> PeerWire.request("t", newer)).hasMessageContaining("format 2");
+        assertThatThrownBy(() -> PeerWire.decodeRequest("t", newer)).hasMessageContaining("format 2");
     }
 }

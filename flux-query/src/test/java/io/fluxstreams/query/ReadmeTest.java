@@ -25,7 +25,7 @@ import reactor.test.StepVerifier;
 
 /** The examples of the README. */
 class ReadmeTest {
-    private static final Duration HEARTBEAT_INTERVAL = Duration.ofSeconds(90);
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
 
     record Order(String region, int items) {}
 
@@ -61,19 +61,19 @@ class ReadmeTest {
         Flux<TableEvent<String, Long>> live = app.view(revenue).subscribe(); // the rows, then every change
 
         try {
-            running.then(app.send(orders, "o1", new Order("north", 2))).block(HEARTBEAT_INTERVAL);
+            running.then(app.send(orders, "o1", new Order("north", 2))).block(PATIENCE);
             Map<String, Long> copy = new HashMap<>();
             live.doOnNext(event -> event.applyTo(copy))
                     .any(event -> !copy.isEmpty())
-                    .block(HEARTBEAT_INTERVAL);
+                    .block(PATIENCE);
 
             assertThat(copy).isEqualTo(Map.of("north", 500L));
             StepVerifier.create(north.repeatWhenEmpty(tries -> tries.delayElements(Duration.ofMillis(10))))
                     .expectNext(500L)
                     .expectComplete()
-                    .verify(HEARTBEAT_INTERVAL);
+                    .verify(PATIENCE);
         } finally {
-            app.stop().block(HEARTBEAT_INTERVAL);
+            app.stop().block(PATIENCE);
         }
     }
 

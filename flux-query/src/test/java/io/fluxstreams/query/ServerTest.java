@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.query.internal.http.Response;
+import io.fluxstreams.query.internal.status.BrowserPage;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -123,7 +125,7 @@ class ServerTest {
 
     @Test
     void thePagesPolicyAllowsItsOwnScriptAndStyleAlone() {
-        QueryResponse page = BrowserPage.of("<style></style><script type=\"module\">abc</script>");
+        Response page = BrowserPage.of("<style></style><script type=\"module\">abc</script>");
         assertThat(page.headers().get("Content-Security-Policy"))
                 .startsWith("default-src 'none'; script-src 'sha256-ungWv48Bz+pBQUDeXa4iI7ADYaOWF3qctBD/YfIAFa0=';"
                         + " style-src 'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='; connect-src 'self'");

@@ -3,6 +3,9 @@ package io.fluxstreams.query;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fluxstreams.query.internal.http.Problem;
+import io.fluxstreams.query.internal.http.RequestTarget;
+import io.fluxstreams.query.internal.table.PageCursor;
 import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.util.Base64;
@@ -47,7 +50,7 @@ class UntrustedTextTest {
     void timesAreMillisecondsOrIso8601() {
         for (String text :
                 List.of("3600000", "1970-01-01T01:00:00Z", "1970-01-01T03:00+02:00", "1970-01-01T03:00%2B02:00")) {
-            assertThat(Target.parse("/?since=" + text).time("since")).isEqualTo(Instant.ofEpochSecond(3_600));
+            assertThat(RequestTarget.parse("/?since=" + text).time("since")).isEqualTo(Instant.ofEpochSecond(3_600));
         }
     }
 

@@ -17,8 +17,8 @@ import reactor.core.publisher.Mono;
  */
 final class ApplicationLifecycle implements SmartLifecycle, DisposableBean {
     private static final int PHASE = WebServerApplicationContext.GRACEFUL_SHUTDOWN_PHASE - 512;
-    private static final Duration LOOK_INTERVAL = Duration.ofMillis(20);
-    private static final Duration RELEASE_PATIENCE = Duration.ofSeconds(10);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
+    private static final Duration DESTROY_TIMEOUT = Duration.ofSeconds(10);
 
     private final FluxStreams app;
     private final boolean autoStartup;
@@ -28,15 +28,17 @@ final class ApplicationLifecycle implements SmartLifecycle, DisposableBean {
         this.autoStartup = autoStartup;
     }
 
-    /** Waits for the checks of brokers and topics, whose failure is the context's, but not for state to load. */
+    /**
+     * Waits for the checks of brokers and topics, so that their failure fails the context. Does not wait for a restore.
+     */
     @Override
     public void start() {
         if (!app.health().live()) {
             throw new FluxStreamsException("Flux Streams has stopped, and runs only once. Create a new context.");
         }
-        Mono<Void> checked = Flux.interval(LOOK_INTERVAL)
+        Mono<Void> checked = Flux.interval(POLL_INTERVAL)
                 .onBackpressureDrop()
-                .filter(tick -> isPastTheChecks(app.health()))
+                .filter(tick -> hasPassedStartupChecks(app.health()))
                 .next()
                 .then();
         app.start().or(checked).block();
@@ -52,11 +54,13 @@ final class ApplicationLifecycle implements SmartLifecycle, DisposableBean {
         app.stop().doFinally(signal -> done.run()).subscribe();
     }
 
-    /** A context whose start fails or is interrupted stops nothing that it has not seen running. */
+    /**
+     * If the context fails or is interrupted while starting, Spring does not call stop on a bean it has not seen run.
+     */
     @Override
     public void destroy() {
         if (app.health().live()) {
-            app.stop().timeout(RELEASE_PATIENCE, Mono.empty()).block();
+            app.stop().timeout(DESTROY_TIMEOUT, Mono.empty()).block();
         }
     }
 
@@ -82,7 +86,7 @@ final class ApplicationLifecycle implements SmartLifecycle, DisposableBean {
         return PHASE;
     }
 
-    private static boolean isPastTheChecks(Health health) {
+    private static boolean hasPassedStartupChecks(Health health) {
         return switch (health.state()) {
             case REBALANCING, RESTORING, RUNNING, PAUSED -> true;
             case STARTING -> !health.restores().isEmpty();

@@ -47,8 +47,8 @@ public final class EventStreams {
         HttpHeaders headers = exchange.getResponse().getHeaders();
         headers.setCacheControl("no-cache");
         headers.set("X-Accel-Buffering", "no");
-        shutdown.watch(exchange);
-        return stream.takeUntilOther(shutdown.begun());
+        shutdown.track(exchange);
+        return stream.takeUntilOther(shutdown.onShutdown());
     }
 
     private static ServerSentEvent<String> sse(ServerEvent event) {

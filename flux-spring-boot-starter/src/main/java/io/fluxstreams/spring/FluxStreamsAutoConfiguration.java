@@ -51,7 +51,7 @@ public final class FluxStreamsAutoConfiguration {
             ObjectProvider<MeterRegistry> meters,
             ObjectProvider<TestDriver> drivers) {
         TestDriver driver = drivers.getIfAvailable();
-        return driver == null ? FluxStreams.create(topology, measured(settings, meters)) : driver.app();
+        return driver == null ? FluxStreams.create(topology, withMeterRegistry(settings, meters)) : driver.app();
     }
 
     @Bean
@@ -61,25 +61,25 @@ public final class FluxStreamsAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean(ApplicationAvailability.class)
-    Availability applicationAvailability(FluxStreams app) {
-        return new Availability(app::health);
+    StreamsAvailability applicationAvailability(FluxStreams app) {
+        return new StreamsAvailability(app::health);
     }
 
-    /** Made anew for each place that asks, which is how it learns the table's name. */
+    /** A prototype, so that each injection point can name its own table. */
     @Bean(VIEW_BEAN)
     @Fallback
     @Scope(BeanDefinition.SCOPE_PROTOTYPE)
-    <K, V> TableView<K, V> fluxStreamsTableView(InjectionPoint place, FluxStreams app) {
-        ViewOf table = place.getAnnotation(ViewOf.class);
+    <K, V> TableView<K, V> fluxStreamsTableView(InjectionPoint injectionPoint, FluxStreams app) {
+        ViewOf table = injectionPoint.getAnnotation(ViewOf.class);
         if (table == null) {
             throw new FluxStreamsException("A TableView in "
-                    + place.getMember().getDeclaringClass().getName()
+                    + injectionPoint.getMember().getDeclaringClass().getName()
                     + " does not say which table it is of. Annotate it with @ViewOf(\"the table's name\").");
         }
         return app.view(table.value());
     }
 
-    static Settings measured(Settings settings, ObjectProvider<MeterRegistry> meters) {
+    static Settings withMeterRegistry(Settings settings, ObjectProvider<MeterRegistry> meters) {
         MeterRegistry registry = settings.meterRegistry() == null ? meters.getIfUnique() : null;
         return registry == null
                 ? settings

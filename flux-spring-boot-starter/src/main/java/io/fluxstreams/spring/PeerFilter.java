@@ -7,20 +7,20 @@ import org.springframework.web.server.WebFilterChain;
 import reactor.core.publisher.Mono;
 
 /**
- * Answers other instances ahead of the service's filters. They have no user's credentials and no CSRF token; the handler
- * checks their signature instead. A security filter chain of our own could let them pass too, but its mere presence
- * would turn off the one with which Spring Security protects a service by default.
+ * Answers other instances before the service's filters run. Their requests have no user credentials and no CSRF token;
+ * the handler checks their signature instead. A security filter chain of our own would also let them pass, but
+ * declaring one would turn off Spring Security's default chain.
  */
 final class PeerFilter implements WebFilter, Ordered {
-    private final Mount mount;
+    private final QueryHandlerMapping mapping;
 
-    PeerFilter(Mount mount) {
-        this.mount = mount;
+    PeerFilter(QueryHandlerMapping mapping) {
+        this.mapping = mapping;
     }
 
     @Override
     public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
-        return mount.isFromPeer(exchange) ? mount.answer(exchange) : chain.filter(exchange);
+        return mapping.isFromPeer(exchange) ? mapping.answer(exchange) : chain.filter(exchange);
     }
 
     @Override

@@ -14,7 +14,7 @@ import org.springframework.core.io.DefaultResourceLoader;
 import org.springframework.util.unit.DataSize;
 
 /**
- * Makes settings from Spring's properties, in layers of which each overrides those before it. It reads {@code
+ * Builds settings from Spring's properties, in layers that each override the earlier ones. It reads {@code
  * spring.kafka.*} by name, so that Spring for Apache Kafka need not be on the class path.
  */
 final class SettingsReader {
@@ -41,14 +41,14 @@ final class SettingsReader {
         SettingsReader reader = new SettingsReader(environment);
         reader.put("bootstrap.servers", "localhost:9092");
         reader.copy("spring.application.name", "application.id");
-        reader.takeClient("spring.kafka");
-        reader.takeStreams("spring.kafka.streams");
-        reader.takeOwn(own);
+        reader.readClientProperties("spring.kafka");
+        reader.readStreamsProperties("spring.kafka.streams");
+        reader.readOwnProperties(own);
         reader.check(own);
         return Settings.from(reader.values);
     }
 
-    private void takeClient(String prefix) {
+    private void readClientProperties(String prefix) {
         put("bootstrap.servers", find(prefix + ".bootstrap-servers", Bindable.listOf(String.class)));
         copy(prefix + ".client-id", "client.id");
         copy(prefix + ".security.protocol", "security.protocol");
@@ -59,15 +59,15 @@ final class SettingsReader {
                 .ifBound(values::putAll);
     }
 
-    private void takeStreams(String prefix) {
+    private void readStreamsProperties(String prefix) {
         copy(prefix + ".application-id", "application.id");
         copy(prefix + ".replication-factor", "replication.factor");
         copy(prefix + ".state-dir", "state.dir");
         put("statestore.cache.max.bytes", find(prefix + ".state-store-cache-max-size", Bindable.of(DataSize.class)));
-        takeClient(prefix);
+        readClientProperties(prefix);
     }
 
-    private void takeOwn(FluxStreamsProperties own) {
+    private void readOwnProperties(FluxStreamsProperties own) {
         put("application.id", own.applicationId());
         put("bootstrap.servers", own.bootstrapServers());
         put("application.server", own.applicationServer());

@@ -11,24 +11,24 @@ import reactor.core.publisher.Sinks;
 import reactor.netty.Connection;
 
 /**
- * Ends the event streams before the graceful shutdown begins, which would wait for them until its timeout. A client that
- * has stopped reading never takes the end of its stream, so a second later its connection is closed.
+ * Ends the event streams before the graceful shutdown, which would otherwise wait for them until its timeout. A client
+ * that has stopped reading never sees its stream end, so its connection is closed a second later.
  */
 final class StreamShutdown implements SmartLifecycle {
     private static final Duration GRACE = Duration.ofSeconds(1);
 
     private final QueryHandler handler;
     private final Set<Connection> streaming = ConcurrentHashMap.newKeySet();
-    private final Sinks.Empty<Void> begun = Sinks.empty();
+    private final Sinks.Empty<Void> onShutdown = Sinks.empty();
     private volatile boolean running;
 
     StreamShutdown(QueryHandler handler) {
         this.handler = handler;
     }
 
-    /** Keeps an event stream's connection in mind until its response has been sent. */
-    void watch(ServerWebExchange exchange) {
-        WebRequest.onNetty(exchange)
+    /** Tracks an event stream's connection until its response has been sent. */
+    void track(ServerWebExchange exchange) {
+        WebFluxQueryRequest.nativeRequest(exchange)
                 .ifPresent(request -> request.withConnection(connection -> {
                     streaming.add(connection);
                     connection
@@ -39,8 +39,8 @@ final class StreamShutdown implements SmartLifecycle {
     }
 
     /** Completes when the shutdown begins. */
-    Mono<Void> begun() {
-        return begun.asMono();
+    Mono<Void> onShutdown() {
+        return onShutdown.asMono();
     }
 
     @Override
@@ -52,8 +52,8 @@ final class StreamShutdown implements SmartLifecycle {
     public void stop() {
         running = false;
         handler.endStreams();
-        begun.tryEmitEmpty();
-        Mono.delay(GRACE).subscribe(tick -> streaming.forEach(StreamShutdown::cut));
+        onShutdown.tryEmitEmpty();
+        Mono.delay(GRACE).subscribe(tick -> streaming.forEach(StreamShutdown::forceClose));
     }
 
     @Override
@@ -67,7 +67,7 @@ final class StreamShutdown implements SmartLifecycle {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private static void cut(Connection connection) {
+    private static void forceClose(Connection connection) {
         connection.channel().close();
     }
 }

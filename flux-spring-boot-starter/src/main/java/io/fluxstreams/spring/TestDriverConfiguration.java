@@ -7,13 +7,13 @@ import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
 
-/** What {@link AutoConfigureTestDriver} imports. It is no component, so that no scan can put it into production. */
+/** Imported by {@link AutoConfigureTestDriver}. Not a component, so that a scan cannot bring it into production. */
 final class TestDriverConfiguration {
     @Bean
     TestDriver fluxStreamsTestDriver(Topology topology, Settings settings, ObjectProvider<MeterRegistry> meters) {
-        Settings measured = FluxStreamsAutoConfiguration.measured(settings, meters);
+        Settings metered = FluxStreamsAutoConfiguration.withMeterRegistry(settings, meters);
         return TestDriver.builder(topology)
-                .settings(defaults -> measured.toBuilder())
+                .settings(defaults -> metered.toBuilder())
                 .create();
     }
 }

@@ -25,7 +25,8 @@ import tools.jackson.databind.json.JsonMapper;
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
 final class WebConfiguration {
     static {
-        // Kafka's client brings zstd, so Netty would unpack that library on a network thread in WebClient's first call.
+        // Load zstd now. Kafka's client brings it, so Netty would otherwise unpack it on a network thread in
+        // WebClient's first call.
         Zstd.isAvailable();
     }
 
@@ -39,7 +40,7 @@ final class WebConfiguration {
             ObjectProvider<QueryOptionsCustomizer> customizers) {
         QueryOptions options = options(properties.http(), environment);
         options = with(options, mapper.getIfUnique(), QueryOptions::withMapper);
-        // Two authorizers must fail the start: with getIfUnique there would be none.
+        // Two authorizers must fail the start. getIfUnique would return null, and leave the tables unprotected.
         options = with(options, authorizer.getIfAvailable(), QueryOptions::withAuthorizer);
         for (QueryOptionsCustomizer customizer : customizers.orderedStream().toList()) {
             options = customizer.customize(options);
@@ -58,10 +59,10 @@ final class WebConfiguration {
     }
 
     @Bean
-    Mount fluxStreamsMount(
+    QueryHandlerMapping fluxStreamsMount(
             QueryHandler handler, StreamShutdown shutdown, FluxStreamsProperties properties, Environment environment) {
         Http http = properties.http();
-        return new Mount(
+        return new QueryHandlerMapping(
                 handler,
                 shutdown,
                 contextPath(environment),
@@ -71,18 +72,18 @@ final class WebConfiguration {
 
     @Bean
     @ConditionalOnBooleanProperty(name = "flux-streams.http.peers-skip-filters", matchIfMissing = true)
-    PeerFilter fluxStreamsPeerFilter(Mount mount) {
-        return new PeerFilter(mount);
+    PeerFilter fluxStreamsPeerFilter(QueryHandlerMapping mapping) {
+        return new PeerFilter(mapping);
     }
 
     @Bean
-    UnavailableTables fluxStreamsUnavailableTables() {
-        return new UnavailableTables();
+    TableUnavailableHandler fluxStreamsUnavailableTables() {
+        return new TableUnavailableHandler();
     }
 
     @Bean
-    Advertiser fluxStreamsAdvertiser(FluxStreams app, ApplicationContext context) {
-        return new Advertiser(app, context);
+    AddressAdvertiser fluxStreamsAdvertiser(FluxStreams app, ApplicationContext context) {
+        return new AddressAdvertiser(app, context);
     }
 
     private static QueryOptions options(Http http, Environment environment) {
@@ -92,9 +93,7 @@ final class WebConfiguration {
         options = http.expose().contains("*")
                 ? options.exposeAll()
                 : options.expose(http.expose().toArray(String[]::new));
-        InetAddress bound = Binder.get(environment)
-                .bind("server.address", InetAddress.class)
-                .orElse(null);
+        InetAddress bound = AddressAdvertiser.serverAddress(environment);
         if (!http.allowedHosts().isEmpty() || (bound != null && bound.isLoopbackAddress())) {
             options = options.withAllowedHosts(http.allowedHosts().toArray(String[]::new));
         }
@@ -118,7 +117,7 @@ final class WebConfiguration {
     }
 
     private static String basePath(Http http) {
-        String path = tidy(http.basePath());
+        String path = normalize(http.basePath());
         if (path.isEmpty()) {
             throw new FluxStreamsException("flux-streams.http.base-path is the root, where it would hide the service's"
                     + " own pages. Give a path such as /streams.");
@@ -127,13 +126,13 @@ final class WebConfiguration {
     }
 
     private static String contextPath(Environment environment) {
-        return tidy(Binder.get(environment)
+        return normalize(Binder.get(environment)
                 .bind("spring.webflux.base-path", String.class)
                 .orElseGet(() -> ""));
     }
 
     /** With a slash at the start and none at the end, as Spring Boot takes its own base paths. */
-    private static String tidy(String path) {
+    private static String normalize(String path) {
         String bare = path.strip().replaceAll("^/|/$", "");
         return bare.isEmpty() ? "" : "/" + bare;
     }

@@ -225,9 +225,9 @@ class PropertiesTest {
     void theAdvertisedHostIsTheBoundOneOrElseLoopbackBesideLocalBrokers() throws IOException {
         InetAddress loopback = InetAddress.getLoopbackAddress();
         InetAddress ipv6 = InetAddress.getByAddress(new byte[] {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1});
-        assertThat(Advertiser.host(ipv6, "kafka:9092")).isEqualTo("[0:0:0:0:0:0:0:1]");
-        assertThat(Advertiser.host(null, "localhost:1,127.0.0.1:2")).isEqualTo(loopback.getHostAddress());
-        assertThat(Advertiser.host(InetAddress.getByAddress(new byte[4]), "localhost:1"))
+        assertThat(AddressAdvertiser.host(ipv6, "kafka:9092")).isEqualTo("[0:0:0:0:0:0:0:1]");
+        assertThat(AddressAdvertiser.host(null, "localhost:1,127.0.0.1:2")).isEqualTo(loopback.getHostAddress());
+        assertThat(AddressAdvertiser.host(InetAddress.getByAddress(new byte[4]), "localhost:1"))
                 .isEqualTo(loopback.getHostAddress());
     }
 

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the server-sent events of one connection, however its bytes are cut up. An unfinished event is never given. */
+/** Parses the server-sent events of one connection, however its bytes are split. Emits only complete events. */
 final class EventParser {
     /** An event. Its id is null if it has no such field. */
     record Event(String name, @Nullable String id, String data) {}
@@ -24,7 +24,7 @@ final class EventParser {
             if (bytes[i] == '\n') {
                 line.write(bytes, start, i - start);
                 String text = line.toString(UTF_8);
-                take(text.endsWith("\r") ? text.substring(0, text.length() - 1) : text, events);
+                parseLine(text.endsWith("\r") ? text.substring(0, text.length() - 1) : text, events);
                 line.reset();
                 start = i + 1;
             }
@@ -33,7 +33,7 @@ final class EventParser {
         return events;
     }
 
-    private void take(String text, List<Event> events) {
+    private void parseLine(String text, List<Event> events) {
         if (text.isEmpty()) {
             if (data != null) {
                 events.add(new Event(name, id, data));

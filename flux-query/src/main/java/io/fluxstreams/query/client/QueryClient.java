@@ -76,7 +76,8 @@ public final class QueryClient {
     }
 
     private <K, V> TableView<K, V> view(RowFormat<K, V> format) {
-        return new RemoteView<>(new Calls(addresses, http, format.table()), format, new ReadOptions(false, DEADLINE));
+        return new RemoteTableView<>(
+                new FailoverClient(addresses, http, format.table()), format, new ReadOptions(false, DEADLINE));
     }
 
     private static String base(URI address) {

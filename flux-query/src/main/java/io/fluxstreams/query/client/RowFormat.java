@@ -22,7 +22,9 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
         return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace("*", "%2A");
     }
 
-    /** Whether a selection is empty in a way that a URL cannot say, since there an empty term is an open one. */
+    /**
+     * Whether a selection is empty in a way that a URL cannot express, since an empty parameter means no restriction.
+     */
     boolean selectsNothing(SelectionCriteria criteria) {
         return (criteria.keys() != null && criteria.keys().isEmpty()) || "".equals(criteria.to());
     }
@@ -48,7 +50,7 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
             throw new FluxStreamsException("Table '" + table + "' is selected by key and time, not by Windowed keys."
                     + " Use Selection.key(key).inWindows(since, until).");
         }
-        JsonNode json = Calls.JSON.readTree(mapper.writeValueAsBytes(key));
+        JsonNode json = FailoverClient.JSON.readTree(mapper.writeValueAsBytes(key));
         return name + "=" + escape(json.isString() ? json.stringValue() : json.toString()) + "&";
     }
 

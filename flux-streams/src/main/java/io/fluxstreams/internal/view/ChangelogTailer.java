@@ -40,7 +40,7 @@ final class ChangelogTailer {
      * @param read the consumer's position, which is also past any transaction markers
      * @param asOf as in {@link ResumeToken}
      */
-    record Position(long[] ends, long[] read, long asOf) {
+    record TailPosition(long[] ends, long[] read, long asOf) {
         /** The value of {@code asOf} until the tailer first reaches the changelog's end. */
         static final long UNKNOWN = -1;
     }
@@ -102,7 +102,7 @@ final class ChangelogTailer {
 
         private final Map<ByteBuffer, Set<TailSubscriber>> wokenByKey = new HashMap<>();
         private final SharedBatchCache batchCache = new SharedBatchCache(budget);
-        private Position head;
+        private TailPosition head;
 
         /**
          * End offsets that the reader has yet to reach. Reaching them advances asOf, which keeps tokens from expiring.
@@ -117,7 +117,7 @@ final class ChangelogTailer {
                 buffers.add(new RecentChanges(starts[partition]));
             }
             topic = log.topic();
-            head = new Position(starts, starts, Position.UNKNOWN);
+            head = new TailPosition(starts, starts, TailPosition.UNKNOWN);
             pendingEnds = log;
         }
 
@@ -180,7 +180,7 @@ final class ChangelogTailer {
             long[] read = head.read().clone();
             ends[partition] = buffer.end();
             read[partition] = fetched.position();
-            head = new Position(ends, read, head.asOf());
+            head = new TailPosition(ends, read, head.asOf());
             advanceAsOf();
             if (buffer.startOffset() > startOffset) {
                 evictLagging();
@@ -229,7 +229,7 @@ final class ChangelogTailer {
 
         private void advanceAsOf() {
             if (pendingEnds != null && ChangelogTopic.reached(head.read(), pendingEnds.ends())) {
-                head = new Position(head.ends(), head.read(), pendingEnds.time());
+                head = new TailPosition(head.ends(), head.read(), pendingEnds.time());
                 pendingEnds = null;
             }
         }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.view;
 
+import io.fluxstreams.internal.view.ChangelogTailer.TailPosition;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -19,7 +20,7 @@ final class SharedBatchCache {
         private final long[] from;
         private final long[] to;
 
-        Key(SubscriberPosition position, ChangelogTailer.Position target) {
+        Key(SubscriberPosition position, TailPosition target) {
             filter = position.filter;
             from = position.offsets.clone();
             to = target.ends();

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.view;
 
+import io.fluxstreams.internal.view.ChangelogTailer.TailPosition;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -18,7 +19,7 @@ final class TailSubscriber {
     final FluxSink<EventBatch> sink;
 
     private final boolean mayShare;
-    private ChangelogTailer.@Nullable Position roundEnd;
+    private @Nullable TailPosition roundEnd;
 
     /** True once it has read everything that it selects. The next change that it selects wakes it. */
     private boolean idle;
@@ -35,7 +36,7 @@ final class TailSubscriber {
      * Returns whether it was idle. If so it skips to {@code head}, since any earlier change that it selects would have
      * woken it.
      */
-    boolean wake(ChangelogTailer.Position head) {
+    boolean wake(TailPosition head) {
         if (!idle) {
             return false;
         }
@@ -55,13 +56,13 @@ final class TailSubscriber {
     }
 
     /** Emits batches while there is demand. Returns false if the buffers no longer hold the changes that it needs. */
-    boolean read(List<RecentChanges> buffers, ChangelogTailer.Position head, SharedBatchCache cache, int maxBytes) {
+    boolean read(List<RecentChanges> buffers, TailPosition head, SharedBatchCache cache, int maxBytes) {
         wake(head);
         while (sink.requestedFromDownstream() > 0 && !sink.isCancelled()) {
             if (hasFallenBehind(buffers)) {
                 return false;
             }
-            ChangelogTailer.Position target = roundEnd == null ? head : roundEnd;
+            TailPosition target = roundEnd == null ? head : roundEnd;
             EventBatch batch = nextBatch(buffers, target, cache, maxBytes);
             boolean complete = ChangelogTopic.reached(position.offsets, target.ends());
             roundEnd = complete ? null : target;
@@ -78,10 +79,10 @@ final class TailSubscriber {
     }
 
     private EventBatch nextBatch(
-            List<RecentChanges> buffers, ChangelogTailer.Position target, SharedBatchCache cache, int maxBytes) {
+            List<RecentChanges> buffers, TailPosition target, SharedBatchCache cache, int maxBytes) {
         if (!mayShare
                 || !position.canShareBatches()
-                || target.asOf() == ChangelogTailer.Position.UNKNOWN
+                || target.asOf() == TailPosition.UNKNOWN
                 || ChangelogTopic.reached(position.offsets, target.ends())) {
             return buildBatch(buffers, target, maxBytes);
         }
@@ -100,7 +101,7 @@ final class TailSubscriber {
         return cache.put(key, new EventBatch(null, changes, false, position.resumeToken(target.asOf())));
     }
 
-    private EventBatch buildBatch(List<RecentChanges> buffers, ChangelogTailer.Position target, int maxBytes) {
+    private EventBatch buildBatch(List<RecentChanges> buffers, TailPosition target, int maxBytes) {
         List<SerializedRow> changes = new ArrayList<>();
         boolean complete = collect(buffers, target, changes, maxBytes);
         if (complete) {
@@ -111,7 +112,7 @@ final class TailSubscriber {
 
     /** Returns whether the round is complete. */
     private boolean collect(
-            List<RecentChanges> buffers, ChangelogTailer.Position target, List<SerializedRow> changes, int maxBytes) {
+            List<RecentChanges> buffers, TailPosition target, List<SerializedRow> changes, int maxBytes) {
         long room = maxBytes;
         for (int partition = 0; partition < buffers.size(); partition++) {
             long end = target.ends()[partition];

@@ -16,10 +16,10 @@ class ResumeTokenTest {
     @Test
     void everyPositionSurvivesItsToken() throws Exception {
         for (int i = 0; i < 1_000; i++) {
-            ResumeToken parsed = any();
-            assertThat(ResumeToken.parse(parsed.encode()))
+            ResumeToken original = any();
+            assertThat(ResumeToken.parse(original.encode()))
                     .usingRecursiveComparison()
-                    .isEqualTo(parsed);
+                    .isEqualTo(original);
         }
     }
 

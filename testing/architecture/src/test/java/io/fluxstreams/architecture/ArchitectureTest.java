@@ -161,7 +161,7 @@ class ArchitectureTest {
     @Test
     void noTwoClassesOfTheEngineShareAName() {
         assertThat(library.stream()
-                        .filter(type -> type.getName().startsWith(INTERNAL) && type.isTopLevelClass())
+                        .filter(type -> type.getName().contains(".internal.") && type.isTopLevelClass())
                         .map(JavaClass::getSimpleName)
                         .filter(name -> !name.equals("package-info")))
                 .doesNotHaveDuplicates();
@@ -184,7 +184,7 @@ class ArchitectureTest {
     }
 
     private static boolean isApi(JavaClass type) {
-        return !type.getName().startsWith(INTERNAL)
+        return !type.getName().contains(".internal.")
                 && isVisible(type)
                 && type.getEnclosingClass().map(ArchitectureTest::isApi).orElse(true);
     }
@@ -197,7 +197,7 @@ class ArchitectureTest {
     private static void noteLeaks(String where, Set<JavaClass> types, List<String> leaks) {
         types.stream()
                 .map(JavaClass::getName)
-                .filter(name -> name.startsWith(INTERNAL) || name.startsWith("org.rocksdb."))
+                .filter(name -> name.contains(".internal.") || name.startsWith("org.rocksdb."))
                 .forEach(name -> leaks.add(where + " shows " + name));
     }
 }

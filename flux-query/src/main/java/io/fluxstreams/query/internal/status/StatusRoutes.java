@@ -1,0 +1,112 @@
+package io.fluxstreams.query.internal.status;
+
+import io.fluxstreams.FluxStreams;
+import io.fluxstreams.internal.view.SerializedTable;
+import io.fluxstreams.query.internal.http.Json;
+import io.fluxstreams.query.internal.http.Response;
+import io.fluxstreams.status.Health;
+import io.fluxstreams.status.Instance;
+import io.fluxstreams.view.Location;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** The routes that describe the application. Each is given the tables that the caller may see, and names no others. */
+public final class StatusRoutes {
+    record TableJson(String name, String kind, int partitions) {}
+
+    public record HealthJson(String status, String state, boolean stalled, long lag, List<Health.Restore> restores) {}
+
+    record LocationJson(int partition, @Nullable Instance owner, List<Instance> standbys) {}
+
+    private final FluxStreams app;
+    private final Duration deadline;
+
+    public StatusRoutes(FluxStreams app, Duration deadline) {
+        this.app = app;
+        this.deadline = deadline;
+    }
+
+    public Mono<Response> tables(List<SerializedTable> visible) {
+        return Flux.fromIterable(visible)
+                .concatMap(table -> table.partitions(deadline)
+                        .map(count ->
+                                new TableJson(table.name(), table.kind().name().toLowerCase(Locale.ROOT), count)))
+                .collectList()
+                .map(StatusRoutes::ok);
+    }
+
+    public Response instances(List<SerializedTable> visible) {
+        return ok(app.instances().stream()
+                .map(instance -> restrictTo(instance, visible))
+                .toList());
+    }
+
+    public Response location(Location location, SerializedTable table) {
+        List<SerializedTable> visible = List.of(table);
+        return ok(new LocationJson(
+                location.partition(),
+                location.owner() == null ? null : restrictTo(location.owner(), visible),
+                location.standbys().stream()
+                        .map(standby -> restrictTo(standby, visible))
+                        .toList()));
+    }
+
+    public Response topology() {
+        return ok(app.topology().describe());
+    }
+
+    /** Probes carry no credentials, so anyone gets the status. The details are left out if {@code visible} is null. */
+    public Response health(Predicate<Health> test, @Nullable List<SerializedTable> visible) {
+        Health health = app.health();
+        boolean up = test.test(health);
+        String status = up ? "UP" : "DOWN";
+        Object document = visible == null
+                ? Map.of("status", status)
+                : new HealthJson(
+                        status,
+                        health.state().name(),
+                        health.stalled(),
+                        health.lag(),
+                        health.restores().stream()
+                                .filter(restore -> contains(visible, restore.store()))
+                                .toList());
+        Response response = Response.json(up ? 200 : 503, Json.write(document));
+        return up ? response : response.with("Retry-After", "1");
+    }
+
+    private static Instance restrictTo(Instance instance, List<SerializedTable> visible) {
+        return new Instance(
+                instance.id(),
+                instance.address(),
+                instance.local(),
+                restrictTo(instance.active(), visible),
+                restrictTo(instance.standby(), visible));
+    }
+
+    private static Map<String, Set<Integer>> restrictTo(Map<String, Set<Integer>> held, List<SerializedTable> visible) {
+        Map<String, Set<Integer>> shown = new TreeMap<>();
+        held.forEach((table, partitions) -> {
+            if (contains(visible, table)) {
+                shown.put(table, new TreeSet<>(partitions));
+            }
+        });
+        return shown;
+    }
+
+    private static boolean contains(List<SerializedTable> tables, String name) {
+        return tables.stream().anyMatch(table -> table.name().equals(name));
+    }
+
+    private static Response ok(Object document) {
+        return Response.json(200, Json.write(document));
+    }
+}

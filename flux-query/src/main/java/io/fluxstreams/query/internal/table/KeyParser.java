@@ -1,0 +1,102 @@
+package io.fluxstreams.query.internal.table;
+
+import static io.fluxstreams.query.internal.http.Problem.badRequest;
+import static io.fluxstreams.query.internal.http.Problem.quote;
+
+import io.fluxstreams.query.internal.http.Json;
+import io.fluxstreams.record.JsonSerde;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serializer;
+import org.apache.kafka.common.utils.Bytes;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectMapper;
+
+/**
+ * Turns the text of a key in a URL into the key. The text is what a row's JSON shows, without the quotes of a string.
+ * It is untrusted, so it is never given to a deserializer other than the JSON one.
+ */
+public final class KeyParser {
+    private final String table;
+    private final Serde<Object> serde;
+    private final ObjectMapper mapper;
+
+    /** The type of the keys; null if it was not declared and the serde's generic type does not give it. */
+    private final @Nullable JavaType type;
+
+    public KeyParser(String table, Serde<Object> serde, @Nullable Class<?> declared, ObjectMapper mapper) {
+        this.table = table;
+        this.serde = serde;
+        this.mapper = mapper;
+        this.type = declared != null ? mapper.constructType(declared) : typeOf(serde, mapper);
+    }
+
+    Object parse(String text) {
+        if (type == null ? !(serde instanceof JsonSerde) : type.hasRawClass(String.class)) {
+            return text;
+        }
+        Object key = tryParse(Json.write(text));
+        if (key == null && (text.startsWith("{") || text.startsWith("["))) {
+            key = tryParse(text.getBytes(StandardCharsets.UTF_8));
+        }
+        if (key == null) {
+            String expected = type == null ? "JSON" : type.getRawClass().getSimpleName();
+            throw badRequest(quote(text) + " is not a key of table '" + table + "', whose keys are " + expected
+                    + ". Write it as the table's rows show it.");
+        }
+        return key;
+    }
+
+    /** Prefixes match serialized bytes, so they are meaningful only for text and byte keys. */
+    Object parsePrefix(String text) {
+        boolean suitable = type == null
+                ? !(serde instanceof JsonSerde)
+                : Stream.of(String.class, byte[].class, Bytes.class).anyMatch(type::hasRawClass);
+        if (!suitable) {
+            throw badRequest("The keys of table '" + table + "' are not plain text, so they have no prefixes. Use key,"
+                    + " or from and to.");
+        }
+        return parse(text);
+    }
+
+    /** Explains a serializer's failure on a key that was assumed to be text because its type is unknown. */
+    RuntimeException explain(ClassCastException failure) {
+        return type != null
+                ? failure
+                : badRequest("The keys of table '" + table + "' are not text, and its serde does not show their"
+                        + " class. The application must name it with QueryOptions.withKeyType.");
+    }
+
+    private @Nullable Object tryParse(byte[] json) {
+        try {
+            if (type == null) {
+                return serde.deserializer().deserialize(table, json);
+            }
+            return type.hasRawClass(Bytes.class)
+                    ? Bytes.wrap(mapper.readValue(json, byte[].class))
+                    : mapper.readValue(json, type);
+        } catch (JacksonException e) {
+            return null;
+        }
+    }
+
+    private static @Nullable JavaType typeOf(Serde<Object> serde, ObjectMapper mapper) {
+        return Stream.of(
+                        typeArgument(serde, Serde.class, mapper),
+                        typeArgument(serde.serializer(), Serializer.class, mapper),
+                        typeArgument(serde.deserializer(), Deserializer.class, mapper))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static @Nullable JavaType typeArgument(Object instance, Class<?> generic, ObjectMapper mapper) {
+        JavaType[] arguments = mapper.constructType(instance.getClass()).findTypeParameters(generic);
+        return arguments.length == 1 && !arguments[0].isJavaLangObject() ? arguments[0] : null;
+    }
+}
