@@ -25,8 +25,7 @@ import reactor.netty.DisposableServer;
 import reactor.netty.http.server.HttpServer;
 
 class PeersTest {
-    private record Call(
-            String method, String target, InetSocketAddress remoteAddress, Flux<byte[]> body, String signature)
+    record Call(String method, String target, InetSocketAddress remoteAddress, Flux<byte[]> body, String signature)
             implements QueryRequest {
         @Override
         public String header(String name) {

@@ -3,6 +3,7 @@ package io.fluxstreams.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
@@ -18,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.errors.SerializationException;
@@ -30,7 +32,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.SerializationContext;
@@ -190,6 +194,37 @@ class UnreadableRowsTest {
             assertThat(last.name()).isEqualTo("failure");
             assertThat(last.data()).contains("\"status\":503").doesNotContain("confidential");
             assertThat(events.next()).isNull();
+        }
+    }
+
+    @Test
+    void aKeyTestThatFailsDoesNotOvertakeTheEventsThatASlowClientHasYetToRead() {
+        Grant grant = Grant.keys(key -> key.equals("late") ? Mono.error(new IllegalStateException()) : Mono.just(true));
+        QueryOptions options = QueryOptions.defaults().exposeAll().withAuthorizer((request, table) -> Mono.just(grant));
+        StringBuffer sent = new StringBuffer();
+        Sinks.Empty<Void> reading = Sinks.empty();
+
+        try (QueryHandler handler = QueryHandler.create(driver.app(), options)) {
+            CompletableFuture<Void> stream = handler.handle(
+                            new PeersTest.Call("GET", CHANGES, null, Flux.empty(), null))
+                    .flatMap(response -> response.stream(chunk -> {
+                        sent.append(new String(chunk, UTF_8));
+                        return sent.indexOf("upsert") < 0 ? Mono.empty() : reading.asMono();
+                    }))
+                    .toFuture();
+            await().atMost(LONG).until(() -> sent.indexOf("upsert") >= 0);
+            driver.input(input).send("late", "1");
+            reading.tryEmitEmpty();
+
+            assertThat(stream).succeedsWithin(LONG);
+            assertThat(sent.toString().lines().filter(line -> line.matches("event: (?!progress).*")))
+                    .containsExactly(
+                            "event: reset",
+                            "event: upsert",
+                            "event: upsert",
+                            "event: upsert",
+                            "event: ready",
+                            "event: failure");
         }
     }
 

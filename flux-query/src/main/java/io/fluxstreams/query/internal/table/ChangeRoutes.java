@@ -8,6 +8,7 @@ import io.fluxstreams.query.internal.http.RequestTarget;
 import io.fluxstreams.query.internal.http.Response;
 import io.fluxstreams.view.TableUnavailableException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -91,41 +92,52 @@ public final class ChangeRoutes {
             ExposedTable exposed, RowFilter filter, StartOptions start, KeyFilter keyFilter) {
         Flux<EventBatch> batches =
                 exposed.table.subscribe(filter, start.snapshot(), start.token(), !keyFilter.dependsOnKey());
-        if (keyFilter.dependsOnKey()) {
-            batches = batches.concatMap(
-                    batch -> exposed.visibleChanges(Flux.fromIterable(batch.changes()), keyFilter)
-                            .collectList()
-                            .map(rows -> new EventBatch(batch.resetReason(), rows, batch.ready(), batch.resumeToken())),
-                    0);
-            batches = throttleProgress(batches);
-        }
-        return batches.concatMap(batch -> chunk(exposed, batch, start), 0)
+        // One concatMap does both steps. With two, a failed key test would cancel the previous batch's unsent chunk.
+        return Flux.defer(() -> {
+                    Predicate<EventBatch> worthSending = throttleProgress();
+                    return batches.concatMap(
+                            batch -> keyFilter.dependsOnKey()
+                                    ? visiblePart(exposed, batch, keyFilter)
+                                            .filter(worthSending)
+                                            .flatMap(visible -> chunk(exposed, visible, start))
+                                    : chunk(exposed, batch, start),
+                            0);
+                })
                 .onErrorComplete(error -> error instanceof TableUnavailableException gone
                         && gone.reason() == TableUnavailableException.Reason.STOPPED)
                 .onErrorResume(error -> Mono.just(EventEncoder.failure(error)));
+    }
+
+    private static Mono<EventBatch> visiblePart(ExposedTable exposed, EventBatch batch, KeyFilter keyFilter) {
+        return exposed.visibleChanges(Flux.fromIterable(batch.changes()), keyFilter)
+                .collectList()
+                .map(rows -> new EventBatch(batch.resetReason(), rows, batch.ready(), batch.resumeToken()));
     }
 
     private static Mono<byte[]> chunk(ExposedTable exposed, EventBatch batch, StartOptions start) {
         Mono<byte[]> chunk = Mono.fromSupplier(() -> batch.encodedAs(
                 exposed.eventEncoder,
                 () -> EventEncoder.chunk(batch, exposed.eventEncoder, start.resetEventId(batch.resetReason()))));
-        // Not offEventLoop: this runs for every chunk of every client, and concatMap has a fast path for a bare
+        // This runs for every chunk of every client, and offEventLoop would lose concatMap's fast path for a supplier.
         // supplier.
         return Schedulers.isInNonBlockingThread() ? chunk.subscribeOn(Schedulers.boundedElastic()) : chunk;
     }
 
     /**
-     * Sends at most one empty batch every 4 seconds. Otherwise each change that the client may not see would reach it
+     * Passes at most one empty batch every 4 seconds. Otherwise each change that the client may not see would reach it
      * as a progress event.
      */
-    private static Flux<EventBatch> throttleProgress(Flux<EventBatch> batches) {
-        return Flux.defer(() -> {
-            long[] lastSent = {System.nanoTime()};
-            return batches.filter(batch -> batch.resetReason() != null
-                            || batch.ready()
-                            || !batch.changes().isEmpty()
-                            || System.nanoTime() - lastSent[0] > 4_000_000_000L)
-                    .doOnNext(batch -> lastSent[0] = System.nanoTime());
-        });
+    private static Predicate<EventBatch> throttleProgress() {
+        long[] lastSent = {System.nanoTime()};
+        return batch -> {
+            boolean empty = batch.resetReason() == null
+                    && !batch.ready()
+                    && batch.changes().isEmpty();
+            if (empty && System.nanoTime() - lastSent[0] <= 4_000_000_000L) {
+                return false;
+            }
+            lastSent[0] = System.nanoTime();
+            return true;
+        };
     }
 }
