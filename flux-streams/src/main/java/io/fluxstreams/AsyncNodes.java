@@ -45,8 +45,9 @@ final class AsyncNodes {
         KStream<K, Optional<V>> passed = stream.withNewValues(add(
                 stream,
                 "filterAsync",
-                (key, value) ->
-                        requirePublisher(call.apply(key, value)).filter(pass -> pass).map(pass -> Optional.ofNullable(value)),
+                (key, value) -> requirePublisher(call.apply(key, value))
+                        .filter(pass -> pass)
+                        .map(pass -> Optional.ofNullable(value)),
                 options));
         return stream.continueAt(passed.mapValues((key, value) -> value.orElse(null)).node);
     }
@@ -57,7 +58,8 @@ final class AsyncNodes {
         add(
                 stream,
                 "foreachAsync",
-                (key, value) -> Flux.from(requirePublisher(call.apply(key, value))).then(),
+                (key, value) ->
+                        Flux.from(requirePublisher(call.apply(key, value))).then(),
                 options);
     }
 

@@ -169,7 +169,9 @@ public final class KStream<K, V> {
     /** Prints each record to standard output, on one line, for debugging. */
     public void print(String label) {
         Objects.requireNonNull(label, "label");
-        stateless("print", next -> record -> System.out.println(("[" + label + "] " + record).replaceAll("\\p{Cc}", "?")));
+        stateless(
+                "print",
+                next -> record -> System.out.println(("[" + label + "] " + record).replaceAll("\\p{Cc}", "?")));
     }
 
     /** The records of both streams. Each keeps its order; those of different topics meet in timestamp order. */

@@ -143,7 +143,9 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
 
     /** The id of the operator that a node's results come from. */
     private static String outputId(Node node) {
-        return isOptional(node) ? outputId(node.parents().get(0)) : (node.repartition() == null ? "n" : "r") + node.id();
+        return isOptional(node)
+                ? outputId(node.parents().get(0))
+                : (node.repartition() == null ? "n" : "r") + node.id();
     }
 
     private static boolean isOptional(Node node) {

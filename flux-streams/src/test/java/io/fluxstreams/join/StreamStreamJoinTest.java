@@ -253,7 +253,8 @@ class StreamStreamJoinTest {
 
     @Test
     void aRecordWithManyMatchesCommitsInPartsAndFinishesAfterACrash() {
-        left.join("join", right, (l, r) -> pair(l, r) + Fixtures.PADDING, WINDOW).to(OUT);
+        left.join("join", right, (l, r) -> pair(l, r) + Fixtures.PADDING, WINDOW)
+                .to(OUT);
         try (TestDriver driver = Fixtures.withSmallEpochs(builder)) {
             IntStream.range(0, 5_000).forEach(i -> driver.input(RIGHT).send("k", "" + i, 5));
             Fixtures.pauseAfter(driver, OUT, 1_000);

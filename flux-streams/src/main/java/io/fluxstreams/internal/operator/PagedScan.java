@@ -29,7 +29,9 @@ public final class PagedScan<S> implements Iterator<StoredRow<S>> {
     public boolean hasNext() {
         if (!page.hasNext() && unread != null) {
             List<StoredRow<S>> rows = store.scan(unread, pageSize);
-            unread = rows.size() < pageSize ? null : unread.after(rows.get(pageSize - 1).key());
+            unread = rows.size() < pageSize
+                    ? null
+                    : unread.after(rows.get(pageSize - 1).key());
             page = rows.iterator();
             pageSize = Math.min(MAX_PAGE, 4 * pageSize);
         }

@@ -84,7 +84,8 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
                 .forEach(child -> children.put(child.name(), context.downstream(child)));
         specs.forEach((store, spec) -> stores.put(
                 store,
-                new ProcessorStore<>(context.store(spec), store.keySerde(), () -> timestamp, this::requireProcessorCall)));
+                new ProcessorStore<>(
+                        context.store(spec), store.keySerde(), () -> timestamp, this::requireProcessorCall)));
     }
 
     @Override
@@ -190,10 +191,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         }
         CachedStore<long[]> cursors = context.store(Objects.requireNonNull(node.timeStore()));
         StoreSweeper<SV> sweeper = new StoreSweeper<>(
-                context,
-                rows.cached(),
-                cursors,
-                (row, time) -> call(now -> action.accept(rows.typed(row), now), time));
+                context, rows.cached(), cursors, (row, time) -> call(now -> action.accept(rows.typed(row), now), time));
         return time -> {
             requireProcessorCall();
             sweeper.start(time);

@@ -98,7 +98,9 @@ final class Planner {
     }
 
     private Optional<Node> lastOptionalRepartition(List<Node> keyed) {
-        return keyed.stream().flatMap(node -> optionalRepartitions(node).stream()).max(Comparator.comparingInt(Node::id));
+        return keyed.stream()
+                .flatMap(node -> optionalRepartitions(node).stream())
+                .max(Comparator.comparingInt(Node::id));
     }
 
     private SubTopologies planWith(Set<Node> forced) {
@@ -181,8 +183,9 @@ final class Planner {
      */
     private void coPartition(Node node) {
         List<Node> optionalRepartitions = optionalRepartitions(node);
-        List<Node> fixed =
-                node.inputs().stream().filter(input -> !optionalRepartitions.contains(input)).toList();
+        List<Node> fixed = node.inputs().stream()
+                .filter(input -> !optionalRepartitions.contains(input))
+                .toList();
         int fixedCount = maxPartitions(sourcesOf(fixed));
         int target = fixedCount > 0 ? fixedCount : maxPartitions(sourcesOf(optionalRepartitions));
         if (target == 0) {

@@ -26,7 +26,6 @@ public final class TimerQueue<V> {
     private static final int PAGE = 256;
     private static final int MAX_HEAD = 2 * PAGE;
     private static final int SUBJECT_AT = 1 + Long.BYTES;
-    
 
     /** What is to be done at a time. */
     public static final class Item implements Comparable<Item> {
@@ -103,7 +102,9 @@ public final class TimerQueue<V> {
         if (head.isEmpty() && uncached != null) {
             List<StoredRow<V>> page = store.scan(uncached, PAGE);
             page.forEach(row -> head.add(new Item(row.key())));
-            uncached = page.size() < PAGE ? null : uncached.after(page.get(PAGE - 1).key());
+            uncached = page.size() < PAGE
+                    ? null
+                    : uncached.after(page.get(PAGE - 1).key());
         }
         return head.isEmpty() ? null : head.first();
     }

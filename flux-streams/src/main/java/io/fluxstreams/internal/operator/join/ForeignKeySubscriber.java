@@ -43,7 +43,8 @@ public final class ForeignKeySubscriber<K, L, F> implements Operator<K, RowChang
         if (from != null && (to == null || !Arrays.equals(rightKeys.write(from), rightKeys.write(to)))) {
             // In an inner join, the tombstone gets the greater timestamp of the pair. Only the right side knows that,
             // so it must respond.
-            Action unsubscribe = to == null && !join.kind().keepsLeft() ? Action.UNSUBSCRIBE_AND_ANSWER : Action.UNSUBSCRIBE;
+            Action unsubscribe =
+                    to == null && !join.kind().keepsLeft() ? Action.UNSUBSCRIBE_AND_ANSWER : Action.UNSUBSCRIBE;
             downstream.forward(record.with(from, new Request(unsubscribe, leftKey)));
         }
         if (to != null) {

@@ -33,7 +33,7 @@ public final class JoinWindowBuffer<K, V> {
     private static final int ALL = 1;
     private static final int UNMATCHED = 2;
     private static final int PENDING = 3;
-    
+
     private static final int BUCKETS = 1 << 13;
 
     /**
@@ -140,7 +140,8 @@ public final class JoinWindowBuffer<K, V> {
         byte[] row = store.read(store.slot(rowKey));
         return row == null
                 ? null
-                : records.record(WindowKeys.key(rowKey), row, WindowKeys.window(rowKey).start());
+                : records.record(
+                        WindowKeys.key(rowKey), row, WindowKeys.window(rowKey).start());
     }
 
     V value(byte[] row) {

@@ -85,7 +85,9 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
 
     @Override
     public boolean holdsWatermark() {
-        return mergesDownstream || left.own.spec().emitsUnmatched() || right.own.spec().emitsUnmatched();
+        return mergesDownstream
+                || left.own.spec().emitsUnmatched()
+                || right.own.spec().emitsUnmatched();
     }
 
     @Override
@@ -208,7 +210,8 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
 
         private List<StoredRow<byte[]>> candidates(byte[] key, StreamRecord<K, A> record, byte[] after) {
             long time = record.timestamp();
-            return other.page(key, time - own.spec().behind(), Times.plus(time, own.spec().ahead()), after);
+            return other.page(
+                    key, time - own.spec().behind(), Times.plus(time, own.spec().ahead()), after);
         }
 
         private static byte[] lastKey(List<StoredRow<byte[]>> page) {

@@ -34,8 +34,8 @@ public final class Expiry implements EventClock.Listener {
     private static final byte[] FORMAT = {0};
     private static final byte DEADLINE = 1;
     private static final byte TIMERS = 2;
-    
-public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
+
+    public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
 
     private final OperatorContext context;
     private final CachedStore<Long> store;
@@ -54,7 +54,7 @@ public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
 
     private boolean formatWritten;
     private boolean holdsWatermark;
-    
+
     private Disposable wakeUp = Disposables.disposed();
 
     Expiry(OperatorContext context, Spec spec, ObjLongConsumer<byte[]> delete) {
@@ -205,5 +205,4 @@ public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}
     private static byte[] deadlineKey(byte[] key) {
         return ByteBuffer.allocate(1 + key.length).put(DEADLINE).put(key).array();
     }
-
-    }
+}

@@ -51,7 +51,8 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
         TopicCodec<K> keys = store.codec(spec.keySerde());
         return TableSink.ofStored(context, topic, store, row -> {
             S stored = store.read(row);
-            return row.toRecord(keys.read(row.key()), stored == null ? null : spec.finish().apply(stored));
+            return row.toRecord(
+                    keys.read(row.key()), stored == null ? null : spec.finish().apply(stored));
         });
     }
 

@@ -21,8 +21,8 @@ public final class TableOrigin {
     /** The stored tables whose changes reach both of these tables, and that run in their task. */
     public static List<Node> shared(Node left, Node right) {
         // Beyond a repartition, even an optional one, a node may be in another task.
-        Set<Node> shared = Node.reachable(
-                List.of(left, right), node -> node.repartition() == null ? node.parents() : List.of());
+        Set<Node> shared =
+                Node.reachable(List.of(left, right), node -> node.repartition() == null ? node.parents() : List.of());
         shared.retainAll(Node.reachable(List.of(left), Node::parents));
         shared.retainAll(Node.reachable(List.of(right), Node::parents));
         return shared.stream().filter(TableOrigin::isStored).toList();
@@ -31,5 +31,4 @@ public final class TableOrigin {
     private static boolean isStored(Node node) {
         return !node.stores().isEmpty();
     }
-
-    }
+}

@@ -55,7 +55,8 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         CacheEntry<byte[]> latestSlot = index.slot(latestSessionKey(key));
         LatestSession latest = read(latestSlot);
         List<CacheEntry<A>> joined = new ArrayList<>(2);
-        long floor = latest == null || lifecycle.isClosed(latest.end()) ? timestamp : find(key, timestamp, latest, joined);
+        long floor =
+                latest == null || lifecycle.isClosed(latest.end()) ? timestamp : find(key, timestamp, latest, joined);
         long start = timestamp;
         long end = timestamp;
         for (CacheEntry<A> session : joined) {
