@@ -1,29 +1,38 @@
 package io.fluxstreams.internal.commit;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.commit.CommitQueue.Entry;
+import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine.Written;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.kafka.Causes;
 import io.fluxstreams.internal.kafka.GroupMember;
 import io.fluxstreams.internal.kafka.Membership;
-import io.fluxstreams.internal.kafka.TransactionWriter;
 import io.fluxstreams.internal.kafka.RetriableWriteException;
+import io.fluxstreams.internal.kafka.RetriableWriteException.Kind;
+import io.fluxstreams.internal.kafka.Retries;
+import io.fluxstreams.internal.kafka.TransactionWriter;
+import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.resources.InstanceMeters;
 import io.fluxstreams.internal.resources.ThreadPools;
 import io.fluxstreams.internal.task.Epoch;
+import io.fluxstreams.internal.task.TaskSettings;
+import io.fluxstreams.internal.topics.ClusterAdmin;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -33,29 +42,34 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Commits all the epochs that are ready in one round, on one thread. Under exactly-once a round is: begin, write and
- * await every record, send the offsets, commit, and let each task write its stores.
+ * Commits the epochs that are ready as one batch, on one thread. Under exactly-once the steps are: begin, write and await
+ * every record, send the offsets, commit, and let each task write its stores.
  *
  * <ul>
  *   <li>The brokers fence by generation, not by partition. So the membership is read first, and then every task of the
- *       round is checked to be still owned; the coordinator drops tasks before it tells of a newer membership.
- *   <li>Until the commit is asked for, a failure means that the round is aborted, and its epochs are sent again.
- *   <li>From then on the outcome is not ours to choose. A timeout is retried. After anything else nobody here knows, so
- *       the round's tasks start again from what Kafka has.
+ *       batch is checked to be still owned; the task manager closes tasks before it tells of a newer membership.
+ *   <li>Until the commit is asked for, a failure aborts the transaction, and its epochs go back to the {@link CommitQueue}.
+ *   <li>From then on the outcome is not ours to choose. A timeout is retried. After anything else the outcome is unknown,
+ *       so the batch's tasks restart from what Kafka has.
  * </ul>
  */
 public final class Committer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
     private static final int COMMIT_ATTEMPTS = 3;
 
-    /** Fewer rows are written sooner than another thread would wake. */
+    /** Fewer rows than this are written on the commit thread, which is quicker than waking another. */
     private static final int PARALLEL_ROWS = 500;
 
-    private static final long MIN_BACKOFF_MILLIS = 10;
-    private static final long MAX_BACKOFF_MILLIS = 1000;
+    /** A stop waits for the pause between commits, so it stays short whatever the settings. */
+    private static final Duration MAX_PAUSE = Duration.ofMillis(50);
+
+    /** A write that takes this long may be waiting for a partition that is unavailable. */
+    private static final Duration STALL_CHECK_INTERVAL = Duration.ofSeconds(1);
+
+    private static final Duration METADATA_TIMEOUT = Duration.ofMillis(500);
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
-    /** Whose epoch it is. */
+    /** The task that an epoch belongs to. Called on the commit thread or a store thread. */
     public interface Owner {
         /** Once false, never true again. */
         boolean isOwned();
@@ -66,59 +80,64 @@ public final class Committer implements AutoCloseable {
          * @param changelogEnds the place of the last record of each of the epoch's changes
          * @param beganAt a time at which no other instance can have written the changelogs
          */
-        void committed(Epoch epoch, List<Written> changelogEnds, long beganAt);
+        void onCommitted(Epoch epoch, List<Written> changelogEnds, long beganAt);
 
-        /** The epoch may or may not be in Kafka. */
-        void uncertain(Throwable cause);
+        /** The epoch may or may not be in Kafka. The task must give it up, and start again from its committed offsets. */
+        void restart(Throwable cause);
     }
 
-    private record Ready(Owner owner, Epoch epoch) {}
-
-    private final Supplier<TransactionWriter> writers;
-    private final @Nullable GroupMember plainOffsets;
+    private final WriterFactory writers;
+    private final @Nullable GroupMember offsetConsumer;
     private final long pauseNanos;
     private final InstanceMeters meters;
     private final Consumer<Throwable> onFailure;
-    private final BlockingQueue<Ready> ready = new LinkedTransferQueue<>();
-    private final Executor stores;
+    private final CommitQueue queue;
+    private final Executor storeWriters;
     private final Thread thread;
     private volatile @Nullable Membership membership;
-    private volatile CompletableFuture<Void> attempt = CompletableFuture.completedFuture(null);
+    private volatile CompletableFuture<Void> currentAttempt = CompletableFuture.completedFuture(null);
     private volatile boolean closing;
 
-    // The thread's.
+    // Only the commit thread uses these.
     private @Nullable TransactionWriter writer;
-    private long backoffMillis = MIN_BACKOFF_MILLIS;
-    /** How many epochs are still to be committed one at a time. */
-    private int alone;
+    private int abortsInARow;
 
     /**
      * Opens the first writer, which blocks, and starts.
      *
-     * @param plainOffsets commits the offsets under at-least-once; null under exactly-once
-     * @param pause the time between one round and the next
+     * @param consumer commits the offsets under at-least-once
      */
     public Committer(
-            Supplier<TransactionWriter> writers,
-            @Nullable GroupMember plainOffsets,
-            Duration pause,
+            EngineConfig config,
+            WriterFactory writers,
+            GroupMember consumer,
+            ClusterAdmin admin,
             InstanceMeters meters,
             ThreadPools threads,
             Consumer<Throwable> onFailure) {
         this.writers = writers;
-        this.plainOffsets = plainOffsets;
-        this.pauseNanos = TimeUnit.NANOSECONDS.convert(pause);
+        this.offsetConsumer = config.exactlyOnce() ? null : consumer;
         this.meters = meters;
         this.onFailure = onFailure;
-        writer = writers.get();
-        stores = threads.stores;
+        TaskSettings settings = config.taskSettings();
+        pauseNanos = Collections.min(List.of(settings.commitSpacing(), settings.commitInterval(), MAX_PAUSE))
+                .toNanos();
+        queue = new CommitQueue(
+                topics -> admin.topicStatus(topics, METADATA_TIMEOUT), config.transactionTimeout(), System::nanoTime);
+        writer = writers.open();
+        storeWriters = threads.stores;
         thread = threads.named("commit").newThread(this::run);
         thread.start();
     }
 
     /** An owner submits its next epoch only after its last has been committed. */
     public void submit(Owner owner, Epoch epoch) {
-        ready.add(new Ready(owner, epoch));
+        queue.add(new Entry(owner, epoch));
+    }
+
+    /** How many bytes the brokers can be expected to take as one epoch of a task. */
+    public long epochLimit(TaskId task) {
+        return queue.epochLimit(task);
     }
 
     public void setMembership(Membership current) {
@@ -126,18 +145,19 @@ public final class Committer implements AutoCloseable {
     }
 
     /**
-     * Completes when no task that has been dropped by now can commit any more, other than by a transaction whose offsets
+     * Completes when no task that has been closed by now can commit any more, other than by a transaction whose offsets
      * the brokers already hold. The group cannot fence a successor on the same instance, so that one waits for this.
      */
-    public CompletableFuture<Void> settled() {
-        return attempt;
+    public CompletableFuture<Void> currentAttempt() {
+        return currentAttempt;
     }
 
     @Override
     public void close() throws InterruptedException {
         closing = true;
         // Ending a transaction properly spares readers the wait for its timeout.
-        attempt.copy()
+        currentAttempt
+                .copy()
                 .completeOnTimeout(null, CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         thread.interrupt();
@@ -145,25 +165,15 @@ public final class Committer implements AutoCloseable {
     }
 
     private void run() {
-        List<Ready> round = new ArrayList<>();
         try {
             while (!closing) {
-                // A lost writer is replaced at once: that ends its transaction, which recovering tasks wait for.
-                if (round.isEmpty() && writer != null) {
-                    round.add(ready.take());
-                }
-                ready.drainTo(round, alone > 0 ? 1 - round.size() : Integer.MAX_VALUE);
-                if (attempt(round)) {
-                    round.clear();
-                    alone = Math.max(0, alone - 1);
-                    backoffMillis = MIN_BACKOFF_MILLIS;
-                    // The brokers are still ending the transaction, and would make the next one back off for longer.
-                    // Meanwhile the tasks of this round seal again, so that all share the next.
-                    TimeUnit.NANOSECONDS.sleep(pauseNanos);
-                } else {
-                    splitIfBroken(round);
-                    backOff();
-                }
+                // A failed writer is replaced at once: that ends its transaction, which restarting tasks wait for.
+                TransactionWriter out = writer != null ? writer : Retries.retry((failure, attempts) -> shouldRetry(failure), writers::reopen);
+                writer = out;
+                attempt(queue.take(), out);
+                // The brokers are still ending the transaction, and would make the next one back off for longer.
+                // Meanwhile the tasks of this batch seal again, so that all share the next.
+                TimeUnit.NANOSECONDS.sleep(abortsInARow == 0 ? pauseNanos : Retries.backoffNanos(abortsInARow));
             }
         } catch (InterruptedException e) {
             // Closing.
@@ -177,106 +187,94 @@ public final class Committer implements AutoCloseable {
         }
     }
 
-    /**
-     * Slow brokers take partitions into a transaction almost one by one. A round that has timed out for its width would
-     * do so again and again, and only grow, so its epochs go separately.
-     */
-    private void splitIfBroken(List<Ready> round) {
-        if (writer == null && round.size() > 1) {
-            alone = round.size();
-            List<Ready> rest = round.subList(1, round.size());
-            ready.addAll(rest);
-            rest.clear();
-        }
-    }
-
-    /** Returns false if the epochs must be sent again. */
-    private boolean attempt(List<Ready> round) throws InterruptedException {
-        CompletableFuture<Void> over = new CompletableFuture<>();
-        attempt = over;
-        try {
-            TransactionWriter out = writer != null ? writer : writers.get();
-            writer = out;
-            round.removeIf(next -> !next.owner().isOwned());
-            return round.isEmpty() || commit(round, out);
-        } catch (RetriableWriteException e) {
-            if (!closing) {
-                LOG.warn("A commit failed, and is repeated with a new producer: {}", e.getMessage());
-            }
-            closeWriter(Duration.ZERO);
-            return false;
-        } finally {
-            over.complete(null);
-        }
-    }
-
-    private boolean commit(List<Ready> round, TransactionWriter out) throws InterruptedException {
+    private void attempt(List<Entry> batch, TransactionWriter out) throws InterruptedException {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        currentAttempt = done;
         long start = System.nanoTime();
+        try {
+            batch.removeIf(entry -> !entry.owner().isOwned());
+            if (!batch.isEmpty()) {
+                commit(batch, out, start);
+            }
+        } catch (RetriableWriteException e) {
+            boolean throttled = out.isThrottled();
+            closeWriter(Duration.ZERO);
+            if (!closing) {
+                meters.commitRetried();
+                queue.onFailed(batch, System.nanoTime() - start, throttled, Causes.describe(e));
+            }
+        } finally {
+            done.complete(null);
+        }
+    }
+
+    private void commit(List<Entry> batch, TransactionWriter out, long start) throws InterruptedException {
         long beganAt = System.currentTimeMillis();
-        List<Collection<OutputRecord>> changelogs = round.stream()
-                .flatMap(next -> next.epoch().changes().stream())
+        List<Collection<OutputRecord>> changelogs = batch.stream()
+                .flatMap(entry -> entry.epoch().changes().stream())
                 .map(Epoch.Changes::records)
                 .toList();
-        List<Collection<OutputRecord>> outputs = round.stream()
-                .map(next -> next.epoch().output())
+        List<Collection<OutputRecord>> outputs = batch.stream()
+                .map(entry -> entry.epoch().output())
                 .filter(output -> !output.isEmpty())
                 .toList();
         List<Written> ends;
-        if (plainOffsets != null) {
+        if (offsetConsumer != null) {
             // State can say that a result has been given, and a replay would then not give it again. So results first.
-            out.write(outputs);
-            ends = out.write(changelogs);
-            commitPlainly(round, plainOffsets);
+            write(batch, outputs, out);
+            ends = write(batch, changelogs, out);
+            commitOffsets(batch, offsetConsumer);
         } else {
             out.begin();
-            ends = out.write(
-                    Stream.concat(changelogs.stream(), outputs.stream()).toList());
-            if (!sendOffsets(round, out)) {
+            ends = write(batch, Stream.concat(changelogs.stream(), outputs.stream()).toList(), out);
+            if (!sendOffsets(batch, out)) {
                 out.abort();
-                return false;
+                abortsInARow++;
+                meters.commitRetried();
+                queue.requeue(batch);
+                return;
             }
-            if (!endTransaction(round, out)) {
-                return true;
-            }
+            commitTransaction(batch, out);
         }
-        store(round, ends, beganAt);
+        abortsInARow = 0;
+        queue.onCommitted(batch, System.nanoTime() - start, out::isThrottled);
+        writeStores(batch, ends, beganAt);
         meters.committed(System.nanoTime() - start);
-        return true;
     }
 
-    /** Waits for all the stores, so that the tasks of one round are ready together for the next. */
-    private void store(List<Ready> round, List<Written> ends, long beganAt) throws InterruptedException {
-        List<CompletableFuture<Void>> aside = new ArrayList<>();
-        int from = 0;
-        for (Ready next : round) {
-            List<Epoch.Changes> changes = next.epoch().changes();
-            List<Written> its = ends.subList(from, from + changes.size());
-            from += changes.size();
-            int rows = changes.stream().mapToInt(some -> some.records().size()).sum();
-            aside.add(CompletableFuture.runAsync(
-                    () -> next.owner().committed(next.epoch(), its, beganAt),
-                    rows < PARALLEL_ROWS || round.size() == 1 ? Runnable::run : stores));
+    /** Gives up long before the producer would, if the metadata shows that waiting is useless. */
+    private List<Written> write(List<Entry> batch, List<Collection<OutputRecord>> runs, TransactionWriter out)
+            throws InterruptedException {
+        CompletableFuture<List<Written>> written = out.write(runs);
+        while (true) {
+            try {
+                return written.get(STALL_CHECK_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+            } catch (ExecutionException e) {
+                throw unwrap(e);
+            } catch (TimeoutException e) {
+                TopicAvailability.Problem problem = queue.diagnose(batch);
+                if (problem != null && !written.isDone()) {
+                    throw new RetriableWriteException(Kind.BROKEN, new FluxStreamsException(problem.description()));
+                }
+            }
         }
-        await(CompletableFuture.allOf(aside.toArray(CompletableFuture<?>[]::new)));
     }
 
-    private boolean sendOffsets(List<Ready> round, TransactionWriter out) {
+    /** Returns false if a rebalance has come between, so that the transaction must be aborted. */
+    private boolean sendOffsets(List<Entry> batch, TransactionWriter out) {
         Membership current = Objects.requireNonNull(membership);
-        if (!round.stream().allMatch(next -> next.owner().isOwned())) {
+        if (!allOwned(batch)) {
             return false;
         }
         try {
-            out.sendOffsets(offsets(round, false), current);
+            out.sendOffsets(offsets(batch.stream()), current);
             return true;
         } catch (RetriableWriteException e) {
-            // Had this instance itself joined again, it would have dropped its tasks first.
-            if (e.kind() == RetriableWriteException.Kind.FENCED_INSTANCE
-                    && round.stream().allMatch(next -> next.owner().isOwned())) {
-                throw new FluxStreamsException(
-                        "Another instance has joined with this one's group.instance.id. Give each instance its own.",
-                        e);
+            // Had this instance itself joined again, it would have closed its tasks first.
+            if (e.kind() == Kind.FENCED_INSTANCE && allOwned(batch)) {
+                throw GroupMember.fencedInstance(e);
             }
-            if (e.kind() != RetriableWriteException.Kind.STALE_MEMBERSHIP) {
+            if (e.kind() != Kind.STALE_MEMBERSHIP) {
                 throw e;
             }
             LOG.info("A commit met a rebalance, and is repeated for the tasks that stay.");
@@ -284,54 +282,80 @@ public final class Committer implements AutoCloseable {
         }
     }
 
-    /** Returns false if the outcome is unknown. */
-    private boolean endTransaction(List<Ready> round, TransactionWriter out) {
-        for (int attempts = 1; ; attempts++) {
-            try {
-                out.commit();
-                return true;
-            } catch (RetriableWriteException e) {
-                if (e.kind() != RetriableWriteException.Kind.TIMED_OUT || attempts == COMMIT_ATTEMPTS || closing) {
-                    round.forEach(next -> next.owner().uncertain(e));
-                    closeWriter(Duration.ZERO);
-                    return false;
-                }
-                LOG.warn("A commit timed out, and is asked for again: {}", e.getMessage());
-                meters.commitRetried();
-            }
-        }
-    }
-
-    /** The records are written, so only the offsets are tried again, until no task of the round is owned any more. */
-    private void commitPlainly(List<Ready> round, GroupMember group) throws InterruptedException {
-        while (!await(group.commit(() -> offsets(round, true)))) {
-            backOff();
-        }
-    }
-
-    private static <T> T await(CompletableFuture<T> result) throws InterruptedException {
+    private void commitTransaction(List<Entry> batch, TransactionWriter out) {
         try {
-            return result.get();
-        } catch (ExecutionException e) {
-            if (e.getCause() instanceof Error error) {
-                throw error;
-            }
-            throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+            Retries.retry(
+                    (failure, attempts) -> failure instanceof RetriableWriteException e
+                            && e.kind() == Kind.TIMED_OUT
+                            && attempts < COMMIT_ATTEMPTS
+                            && shouldRetry(failure),
+                    () -> {
+                        out.commit();
+                        return true;
+                    });
+        } catch (RetriableWriteException outcomeUnknown) {
+            batch.forEach(entry -> entry.owner().restart(outcomeUnknown));
+            throw outcomeUnknown;
         }
     }
 
-    private static Map<TopicPartition, CommittedOffset> offsets(List<Ready> round, boolean ownedOnly) {
+    /** The records are written, so only the offsets are tried again, until no task of the batch is owned any more. */
+    private void commitOffsets(List<Entry> batch, GroupMember consumer) {
+        Supplier<Map<TopicPartition, CommittedOffset>> owned =
+                () -> offsets(batch.stream().filter(entry -> entry.owner().isOwned()));
+        Retries.retry((failure, attempts) -> shouldRetry(failure), () -> await(consumer.commit(owned)));
+    }
+
+    /** Waits for all the stores, so that the tasks of one batch are ready together for the next. */
+    private void writeStores(List<Entry> batch, List<Written> ends, long beganAt) {
+        List<CompletableFuture<Void>> writes = new ArrayList<>();
+        int from = 0;
+        for (Entry entry : batch) {
+            List<Epoch.Changes> changes = entry.epoch().changes();
+            List<Written> ownEnds = ends.subList(from, from + changes.size());
+            from += changes.size();
+            int rows = changes.stream().mapToInt(store -> store.records().size()).sum();
+            writes.add(CompletableFuture.runAsync(
+                    () -> entry.owner().onCommitted(entry.epoch(), ownEnds, beganAt),
+                    rows < PARALLEL_ROWS || batch.size() == 1 ? Runnable::run : storeWriters));
+        }
+        await(CompletableFuture.allOf(writes.toArray(CompletableFuture<?>[]::new)));
+    }
+
+    /** Returns whether to try a step again, and counts it if so. */
+    private boolean shouldRetry(RuntimeException failure) {
+        boolean again = failure instanceof RetriableWriteException && !closing;
+        if (again) {
+            meters.commitRetried();
+        }
+        return again;
+    }
+
+    private static boolean allOwned(List<Entry> batch) {
+        return batch.stream().allMatch(entry -> entry.owner().isOwned());
+    }
+
+    private static Map<TopicPartition, CommittedOffset> offsets(Stream<Entry> entries) {
         Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
-        round.stream()
-                .filter(next -> !ownedOnly || next.owner().isOwned())
-                .forEach(next -> offsets.putAll(next.epoch().toCommit()));
+        entries.forEach(entry -> offsets.putAll(entry.epoch().toCommit()));
         return offsets;
     }
 
-    private void backOff() throws InterruptedException {
-        meters.commitRetried();
-        Thread.sleep(backoffMillis);
-        backoffMillis = Math.min(MAX_BACKOFF_MILLIS, 2 * backoffMillis);
+    private static <T> T await(CompletableFuture<T> result) {
+        try {
+            return result.get();
+        } catch (ExecutionException e) {
+            throw unwrap(e);
+        } catch (InterruptedException closing) {
+            throw new CancellationException();
+        }
+    }
+
+    private static RuntimeException unwrap(ExecutionException failure) {
+        if (failure.getCause() instanceof Error error) {
+            throw error;
+        }
+        return failure.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(failure);
     }
 
     private void closeWriter(Duration timeout) {

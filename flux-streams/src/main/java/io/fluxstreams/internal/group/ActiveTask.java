@@ -32,7 +32,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -42,29 +44,61 @@ import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Scheduler;
 
 /**
  * One unbroken ownership of a task. It finds the committed offsets, then restores the stores, commits the offsets if
  * they are new, and runs. The order matters: once the offsets are stable, no earlier owner can add to the changelogs.
  *
- * <p>Dropping it is final and discards all that is uncommitted. To recover is to drop it and make another.
+ * <p>Closing it is final and discards all that is uncommitted. To restart a task is to close this and make another.
+ *
+ * <p>The methods are grouped by the thread that calls them. The threads coordinate through one atomic {@link State}.
  */
 public final class ActiveTask implements Committer.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(ActiveTask.class);
 
-    /** Hears of a task, on any thread. */
+    /** Called on any thread. */
     interface Listener {
-        /** The stores are restored and the offsets committed, so the task can be {@linkplain #run run}. */
-        void prepared(ActiveTask task);
+        /** The stores are restored and the offsets committed, so the task can be {@linkplain #start started}. */
+        void onPrepared(ActiveTask task);
 
-        /** The task has dropped itself, and can start again from Kafka. */
-        void interrupted(ActiveTask task, Throwable cause);
+        /** The task has closed itself, and can start again from Kafka. */
+        void onRestartNeeded(ActiveTask task, Throwable cause);
 
-        /** The task has dropped itself because of its code or its input. */
-        void failed(ActiveTask task, Throwable cause);
+        /** The task has closed itself because of its code, its input or its disk. */
+        void onFailed(ActiveTask task, Throwable cause);
     }
 
-    private final InstanceContext services;
+    /** Each method is an event, and gives the state after it. Closing leads from any state to {@link #CLOSED}. */
+    private enum State {
+        /** Finding the offsets, restoring the stores, or committing the starting offsets. */
+        PREPARING,
+        /** Processing, with no epoch at the committer. */
+        RUNNING,
+        /** Processing, while the committer has the previous epoch. */
+        COMMITTING,
+        /** No longer processing, while the committer has the last epoch. */
+        COMMITTING_LAST,
+        CLOSED;
+
+        State started() {
+            return this == PREPARING ? RUNNING : this;
+        }
+
+        State epochSealed() {
+            return this == RUNNING ? COMMITTING : this;
+        }
+
+        State epochCommitted() {
+            return this == COMMITTING ? RUNNING : this == COMMITTING_LAST ? CLOSED : this;
+        }
+
+        State processingEnded() {
+            return this == COMMITTING ? COMMITTING_LAST : this == RUNNING ? CLOSED : this;
+        }
+    }
+
+    private final InstanceContext context;
     private final Committer committer;
     private final Plan plan;
     private final TaskId id;
@@ -72,188 +106,81 @@ public final class ActiveTask implements Committer.Owner {
     private final Map<StoreSpec<?>, LocalStore.Lease> leases = new HashMap<>();
     private final Map<StoreSpec<?>, ByteStore> stores = new HashMap<>();
     private final Disposable.Composite resources = Disposables.composite();
-    private final Epochs epochs = new Epochs();
-    private final TaskLag backlog = new TaskLag();
-
-    /** One for the epochs that may still come, and one for each that is being committed. */
-    private final AtomicInteger unfinished = new AtomicInteger(1);
-
-    private final CompletableFuture<Void> finished = new CompletableFuture<>();
+    private final EpochSubscriber epochs = new EpochSubscriber();
+    private final TaskLag lag = new TaskLag();
+    private final AtomicReference<State> state = new AtomicReference<>(State.PREPARING);
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private volatile PendingWatermarks inherited = PendingWatermarks.NONE;
     private volatile @Nullable Task task;
     private volatile boolean hasCommitted;
 
-    /** Takes the task's stores and starts preparing. Call on the poll thread. */
-    ActiveTask(InstanceContext services, Committer committer, Plan plan, TaskId id, Listener listener) {
-        this.services = services;
+    // On the poll thread.
+
+    /** Takes the task's stores and starts preparing. */
+    ActiveTask(InstanceContext context, Committer committer, Plan plan, TaskId id, Listener listener) {
+        this.context = context;
         this.committer = committer;
         this.plan = plan;
         this.id = id;
         this.listener = listener;
         for (StoreSpec<?> spec : plan.stageOf(id).stores()) {
-            LocalStore store = services.stores().get(new StorePartition(spec.name(), id.partition()));
+            LocalStore store = context.stores().get(new StorePartition(spec.name(), id.partition()));
             leases.put(spec, store.lease(spec.inMemory()));
         }
         resources.add(epochs);
         committer
-                .settled()
-                .thenApplyAsync(none -> locate(), services.threads().lookups)
-                .thenCompose(start -> restore().thenRun(() -> commitStart(start)))
-                .exceptionally(this::notPrepared);
+                .currentAttempt()
+                .thenApplyAsync(none -> findStartingOffsets(), context.threads().lookups)
+                .thenCompose(start -> restoreStores().thenRun(() -> commitStartingOffsets(start)))
+                .exceptionally(this::onPrepareFailed);
     }
 
-    TaskId id() {
-        return id;
-    }
-
-    public List<TopicPartition> inputs() {
-        return plan.stageOf(id).partitionsOf(id.partition());
-    }
-
-    List<StorePartition> shards() {
-        return leases.keySet().stream()
-                .map(spec -> new StorePartition(spec.name(), id.partition()))
-                .toList();
-    }
-
-    public TaskLag lag() {
-        return backlog;
-    }
-
-    /** The task, once it runs. */
-    @Nullable
-    Task task() {
-        return task;
-    }
-
-    /** Whether an epoch of the task's own has gone all the way to the stores. */
-    boolean hasCommitted() {
-        return hasCommitted;
-    }
-
-    @Override
-    public boolean isOwned() {
-        return !resources.isDisposed();
-    }
-
-    /** Makes the task, for the caller to tell it the group's condition before {@link #run}. */
-    Task create(Executor worker) {
+    /** @param configure is given the task before it runs */
+    void start(GroupMember consumer, Executor worker, Consumer<Task> configure) {
+        if (transition(State::started) != State.RUNNING) {
+            return;
+        }
         Task created =
-                new Task(plan, id, services.environment(), spec -> Objects.requireNonNull(stores.get(spec)), worker);
+                new Task(plan, id, context.environment(), spec -> Objects.requireNonNull(stores.get(spec)), worker);
+        created.setEpochLimit(committer.epochLimit(id));
+        configure.accept(created);
         task = created;
-        return created;
-    }
-
-    /** Call on the poll thread. */
-    void run(GroupMember group) {
         Map<TopicPartition, Task.Input> inputs = new HashMap<>();
-        backlog.committedOffsets().forEach((partition, offset) -> {
-            PartitionReader feed = group.open(partition, offset);
-            hold(feed::close);
-            backlog.addReader(partition, feed);
-            inputs.put(partition, new Task.Input(offset, batches(feed)));
+        lag.committedOffsets().forEach((partition, offset) -> {
+            PartitionReader reader = consumer.open(partition, offset);
+            disposeOnClose(reader::close);
+            lag.addReader(partition, reader);
+            inputs.put(partition, new Task.Input(offset, batches(reader)));
         });
-        Objects.requireNonNull(task).run(inputs, inherited).subscribe(epochs);
+        created.run(inputs, inherited).subscribe(epochs);
     }
 
     /**
-     * Lets the task commit what it has, and then drops it.
+     * Lets the task commit what it has, and then closes it.
      *
      * @param drain how long its calls may take before they are cancelled, with all that is not sealed
-     * @param limit how long until it is dropped in any case
+     * @param timeout how long until it is closed in any case
      */
-    CompletableFuture<Void> retire(Duration drain, Duration limit) {
+    CompletableFuture<Void> closeGracefully(Duration drain, Duration timeout) {
         Task running = task;
         if (running == null) {
-            drop();
+            close();
         } else if (isOwned()) {
             running.finish();
-            hold(services.threads().timers.schedule(epochs::cancel, drain.toMillis(), TimeUnit.MILLISECONDS));
-            hold(services.threads().timers.schedule(this::giveUp, limit.toMillis(), TimeUnit.MILLISECONDS));
+            Scheduler timers = context.threads().timers;
+            disposeOnClose(timers.schedule(epochs::cancel, drain.toMillis(), TimeUnit.MILLISECONDS));
+            disposeOnClose(timers.schedule(this::onCloseTimeout, timeout.toMillis(), TimeUnit.MILLISECONDS));
         }
-        return finished;
+        return closed;
     }
 
-    void drop() {
-        resources.dispose();
-        leases.values().forEach(LocalStore.Lease::end);
-        finished.complete(null);
-    }
-
-    void condemnStores() {
+    void markStoresCorrupted() {
         leases.values().forEach(LocalStore.Lease::markCorrupted);
     }
 
-    @Override
-    public void committed(Epoch epoch, List<Written> changelogEnds, long beganAt) {
-        if (!isOwned()) {
-            return;
-        }
-        try {
-            for (int i = 0; i < changelogEnds.size(); i++) {
-                write(epoch.changes().get(i), changelogEnds.get(i).offset(), beganAt);
-            }
-        } catch (RuntimeException e) {
-            uncertain(e);
-            return;
-        }
-        backlog.setCommittedOffsets(epoch.offsets());
-        if (task == null) {
-            listener.prepared(this);
-        } else {
-            hasCommitted = true;
-            epochs.request(1);
-            finishOne();
-        }
-    }
-
-    @Override
-    public void uncertain(Throwable cause) {
-        if (isOwned()) {
-            drop();
-            listener.interrupted(this, cause);
-        }
-    }
-
-    private StartingOffsets locate() {
-        return Retries.retryWhile(
-                this::isOwned,
-                () -> StartingOffsets.find(
-                        services.admin(), plan, id, services.config().offsetReset()));
-    }
-
-    private CompletableFuture<Void> restore() {
-        List<CompletableFuture<Void>> loading = new ArrayList<>();
-        leases.forEach((spec, lease) -> {
-            StoreRestoration replay =
-                    services.restorer().restore(spec, id.partition(), lease, StoreRestoration.Role.ACTIVE);
-            hold(replay::cancel);
-            loading.add(replay.caughtUp());
-        });
-        return CompletableFuture.allOf(loading.toArray(CompletableFuture<?>[]::new));
-    }
-
-    private void commitStart(StartingOffsets start) {
-        leases.forEach((spec, lease) -> stores.put(spec, lease.store()));
-        plan.globalTables()
-                .forEach(table -> stores.put(table.store(), services.restorer().global(table.name())));
-        backlog.setCommittedOffsets(start.offsets());
-        inherited = start.unannounced();
-        if (start.committed()) {
-            listener.prepared(this);
-        } else {
-            committer.submit(this, new Epoch(id, List.of(), List.of(), start.offsets(), inherited, 0));
-        }
-    }
-
-    private @Nullable Void notPrepared(Throwable failure) {
-        fail(failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure);
-        return null;
-    }
-
-    private Flux<RecordBatch> batches(PartitionReader feed) {
+    private Flux<RecordBatch> batches(PartitionReader reader) {
         String group = plan.applicationId();
-        return feed.batches()
+        return reader.batches()
                 .onErrorMap(
                         OffsetGoneException.class,
                         gone -> new FluxStreamsException(
@@ -263,7 +190,108 @@ public final class ActiveTask implements Committer.Owner {
                                 gone));
     }
 
-    private void write(Epoch.Changes changes, long lastOffset, long beganAt) {
+    // While preparing: on a lookup thread, and then on the thread that finishes the last restore.
+
+    private StartingOffsets findStartingOffsets() {
+        return Retries.retryWhile(
+                this::isOwned,
+                () -> StartingOffsets.find(context.admin(), plan, id, context.config().offsetReset()));
+    }
+
+    private CompletableFuture<Void> restoreStores() {
+        List<CompletableFuture<Void>> restorations = new ArrayList<>();
+        leases.forEach((spec, lease) -> {
+            StoreRestoration restoration =
+                    context.restorer().restore(spec, id.partition(), lease, StoreRestoration.Role.ACTIVE);
+            disposeOnClose(restoration::cancel);
+            restorations.add(restoration.caughtUp());
+        });
+        return CompletableFuture.allOf(restorations.toArray(CompletableFuture<?>[]::new));
+    }
+
+    private void commitStartingOffsets(StartingOffsets start) {
+        leases.forEach((spec, lease) -> stores.put(spec, lease.store()));
+        plan.globalTables()
+                .forEach(table -> stores.put(table.store(), context.restorer().global(table.name())));
+        lag.setCommittedOffsets(start.offsets());
+        inherited = start.unannounced();
+        if (start.alreadyCommitted()) {
+            listener.onPrepared(this);
+        } else {
+            committer.submit(this, new Epoch(id, List.of(), List.of(), start.offsets(), inherited, 0));
+        }
+    }
+
+    private @Nullable Void onPrepareFailed(Throwable failure) {
+        fail(failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure);
+        return null;
+    }
+
+    // On the task's worker, except that any thread may cancel.
+
+    private final class EpochSubscriber extends BaseSubscriber<Epoch> {
+        @Override
+        protected void hookOnSubscribe(Subscription subscription) {
+            request(1);
+        }
+
+        @Override
+        protected void hookOnNext(Epoch epoch) {
+            if (transition(State::epochSealed) == State.COMMITTING) {
+                committer.submit(ActiveTask.this, epoch);
+            }
+        }
+
+        @Override
+        protected void hookOnError(Throwable failure) {
+            fail(failure);
+        }
+
+        @Override
+        protected void hookOnComplete() {
+            transition(State::processingEnded);
+        }
+
+        @Override
+        protected void hookOnCancel() {
+            transition(State::processingEnded);
+        }
+    }
+
+    // On the commit thread, or a store thread that it waits for.
+
+    @Override
+    public void onCommitted(Epoch epoch, List<Written> changelogEnds, long beganAt) {
+        if (!isOwned()) {
+            return;
+        }
+        try {
+            for (int i = 0; i < changelogEnds.size(); i++) {
+                writeStore(epoch.changes().get(i), changelogEnds.get(i).offset(), beganAt);
+            }
+        } catch (RuntimeException e) {
+            restart(e);
+            return;
+        }
+        lag.setCommittedOffsets(epoch.offsets());
+        Task running = task;
+        if (running == null) {
+            listener.onPrepared(this);
+        } else if (transition(State::epochCommitted) == State.RUNNING) {
+            hasCommitted = true;
+            running.setEpochLimit(committer.epochLimit(id));
+            epochs.request(1);
+        }
+    }
+
+    @Override
+    public void restart(Throwable cause) {
+        if (close()) {
+            listener.onRestartNeeded(this, cause);
+        }
+    }
+
+    private void writeStore(Epoch.Changes changes, long lastOffset, long beganAt) {
         if (lastOffset < 0) {
             throw new FluxStreamsException("The brokers did not say at which offset they wrote the changelog.");
         }
@@ -276,57 +304,74 @@ public final class ActiveTask implements Committer.Owner {
                 batch, new Checkpoint(lease.checkpoint().topicId(), beganAt, Map.of(id.partition(), lastOffset + 1)));
     }
 
-    private void hold(Disposable resource) {
-        if (!resources.add(resource)) {
-            resource.dispose();
-        }
+    // On any thread.
+
+    TaskId id() {
+        return id;
     }
 
-    private void finishOne() {
-        if (unfinished.decrementAndGet() == 0) {
-            drop();
-        }
+    public List<TopicPartition> inputs() {
+        return plan.stageOf(id).partitionsOf(id.partition());
     }
 
-    private void giveUp() {
-        drop();
-        LOG.warn("Task {} could not commit in time. Its next owner repeats the uncommitted work.", id);
+    List<StorePartition> storePartitions() {
+        return leases.keySet().stream()
+                .map(spec -> new StorePartition(spec.name(), id.partition()))
+                .toList();
+    }
+
+    public TaskLag lag() {
+        return lag;
+    }
+
+    /** The task, once it has started. */
+    @Nullable
+    Task task() {
+        return task;
+    }
+
+    /** Whether an epoch of the task's own has gone all the way to the stores. */
+    boolean hasCommitted() {
+        return hasCommitted;
+    }
+
+    @Override
+    public boolean isOwned() {
+        return state.get() != State.CLOSED;
+    }
+
+    /** Returns false if the task was closed already. Either way, its stores have been released on return. */
+    boolean close() {
+        boolean wasOpen = state.getAndSet(State.CLOSED) != State.CLOSED;
+        resources.dispose();
+        leases.values().forEach(LocalStore.Lease::end);
+        closed.complete(null);
+        return wasOpen;
+    }
+
+    private State transition(UnaryOperator<State> event) {
+        State next = state.updateAndGet(event);
+        if (next == State.CLOSED) {
+            close();
+        }
+        return next;
     }
 
     private void fail(Throwable cause) {
-        if (isOwned()) {
-            drop();
-            listener.failed(this, cause);
+        if (close()) {
+            listener.onFailed(this, cause);
         }
     }
 
-    private final class Epochs extends BaseSubscriber<Epoch> {
-        @Override
-        protected void hookOnSubscribe(Subscription subscription) {
-            request(1);
+    private void onCloseTimeout() {
+        if (close()) {
+            LOG.warn("Task {} could not commit in time. Its next owner repeats the uncommitted work.", id);
         }
+    }
 
-        @Override
-        protected void hookOnNext(Epoch epoch) {
-            unfinished.incrementAndGet();
-            committer.submit(ActiveTask.this, epoch);
-        }
-
-        @Override
-        protected void hookOnError(Throwable failure) {
-            fail(failure);
-        }
-
-        @Override
-        protected void hookOnComplete() {
-            finishOne();
-        }
-
-        @Override
-        protected void hookOnCancel() {
-            if (isOwned()) {
-                finishOne();
-            }
+    private void disposeOnClose(Disposable resource) {
+        if (!resources.add(resource)) {
+            resource.dispose();
         }
     }
 }

@@ -21,8 +21,4 @@ public record InstanceContext(
         LocalStores stores,
         Restorer restorer,
         BrokerLiveness liveness,
-        TaskEnvironment environment) {
-    public String transactionalId(String instance) {
-        return config.applicationId() + "-" + instance;
-    }
-}
+        TaskEnvironment environment) {}

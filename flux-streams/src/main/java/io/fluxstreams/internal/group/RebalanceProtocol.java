@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.group;
 
+import io.fluxstreams.internal.commit.WriterFactory;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.group.assignment.AssignmentInfo;
 import io.fluxstreams.internal.group.assignment.Assignor;
@@ -7,7 +8,7 @@ import io.fluxstreams.internal.group.assignment.GroupLeader;
 import io.fluxstreams.internal.group.assignment.StageLayout;
 import io.fluxstreams.internal.group.assignment.StickyAssignor;
 import io.fluxstreams.internal.group.assignment.SubscriptionInfo;
-import io.fluxstreams.internal.kafka.GroupMember.Share;
+import io.fluxstreams.internal.kafka.GroupMember.MemberData;
 import io.fluxstreams.internal.plan.Plan;
 import java.time.Duration;
 import java.util.HashMap;
@@ -21,65 +22,65 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** This instance's dealings with the others: what it offers them, how it leads them, and what it does when one is gone. */
+/** The content of a rebalance: this member's subscription, the leader's assignment, and fencing members that have left. */
 final class RebalanceProtocol {
     private static final Logger LOG = LoggerFactory.getLogger(RebalanceProtocol.class);
     private static final Duration MAX_HEARTBEAT_TO_AWAIT = Duration.ofSeconds(1);
     private static final Duration REBALANCE_TIME = Duration.ofMillis(500);
 
-    private final InstanceContext services;
+    private final InstanceContext context;
     private final Assignor assignor;
 
-    RebalanceProtocol(InstanceContext services) {
-        this.services = services;
-        EngineConfig config = services.config();
+    RebalanceProtocol(InstanceContext context) {
+        this.context = context;
+        EngineConfig config = context.config();
         assignor = new StickyAssignor(
                 config.standbyReplicas(), config.maxWarmupReplicas(), config.acceptableRecoveryLag());
     }
 
-    SubscriptionInfo offer(Plan plan, boolean leaving) {
-        EngineConfig config = services.config();
+    SubscriptionInfo subscription(Plan plan, boolean leaving) {
+        EngineConfig config = context.config();
         return new SubscriptionInfo(
-                services.instanceId(),
-                Objects.requireNonNullElse(services.address(), ""),
+                context.instanceId(),
+                Objects.requireNonNullElse(context.address(), ""),
                 StageLayout.of(plan),
-                services.stores().copies(config.acceptableRecoveryLag()),
+                context.stores().copies(config.acceptableRecoveryLag()),
                 leaving);
     }
 
     /**
-     * How long a stopping instance may wait for the others to hear of it, which they do by their next heartbeat. Null if
-     * it is better to leave at once, or if its tasks are to wait for it.
+     * How long a stopping instance waits for the others to join the rebalance that it asks for, which takes them one
+     * heartbeat. Null if it should leave at once, or if it is a static member, whose tasks wait for its return.
      */
     @Nullable
-    Duration noticePeriod(@Nullable AssignmentInfo roster) {
-        Duration heartbeat = services.config().heartbeatInterval();
-        boolean worthwhile = roster != null
-                && roster.members().size() > 1
-                && services.config().groupInstanceId() == null
-                && services.liveness().isFresh()
+    Duration leaveNoticeTimeout(@Nullable AssignmentInfo assignment) {
+        Duration heartbeat = context.config().heartbeatInterval();
+        boolean worthwhile = assignment != null
+                && assignment.members().size() > 1
+                && context.config().groupInstanceId() == null
+                && context.liveness().isFresh()
                 && heartbeat.compareTo(MAX_HEARTBEAT_TO_AWAIT) <= 0;
         return worthwhile ? heartbeat.plus(REBALANCE_TIME) : null;
     }
 
-    Map<String, Share> lead(Map<String, Share> members) {
+    Map<String, MemberData> assign(Map<String, MemberData> members) {
         List<String> ids = members.keySet().stream().sorted().toList();
-        List<GroupLeader.Subscription> claims = ids.stream()
+        List<GroupLeader.Subscription> subscriptions = ids.stream()
                 .map(id -> Objects.requireNonNull(members.get(id)))
-                .map(share -> new GroupLeader.Subscription(SubscriptionInfo.decode(share.data()), share.partitions()))
+                .map(member -> new GroupLeader.Subscription(SubscriptionInfo.decode(member.data()), member.partitions()))
                 .toList();
-        if (claims.stream().map(claim -> claim.info().instance()).distinct().count() < claims.size()) {
+        if (subscriptions.stream().map(subscription -> subscription.info().instance()).distinct().count() < subscriptions.size()) {
             LOG.warn("Two instances have the same id, and will keep fencing each other's producers. Was a state"
                     + " directory copied? Delete the file named instance in the copy.");
         }
-        List<GroupLeader.Assignment> grants = GroupLeader.assign(claims, assignor);
-        Map<String, Share> shares = new HashMap<>();
+        List<GroupLeader.Assignment> assignments = GroupLeader.assign(subscriptions, assignor);
+        Map<String, MemberData> result = new HashMap<>();
         for (int i = 0; i < ids.size(); i++) {
-            shares.put(
+            result.put(
                     ids.get(i),
-                    new Share(grants.get(i).partitions(), grants.get(i).info().encode()));
+                    new MemberData(assignments.get(i).partitions(), assignments.get(i).info().encode()));
         }
-        return shares;
+        return result;
     }
 
     /**
@@ -87,14 +88,16 @@ final class RebalanceProtocol {
      * since the new owners may be newcomers who never heard of that instance.
      */
     void fenceDeparted(@Nullable AssignmentInfo last, AssignmentInfo next) {
-        if (last != null && services.config().exactlyOnce()) {
+        if (last != null && context.config().exactlyOnce()) {
             Set<String> departed = last.members().stream()
                     .map(AssignmentInfo.MemberStores::instance)
                     .collect(Collectors.toCollection(HashSet::new));
-            next.members().forEach(seat -> departed.remove(seat.instance()));
+            next.members().forEach(member -> departed.remove(member.instance()));
             if (!departed.isEmpty()) {
-                services.admin()
-                        .fence(departed.stream().map(services::transactionalId).toList());
+                context.admin()
+                        .fence(departed.stream()
+                                .flatMap(instance -> WriterFactory.transactionalIds(context.config(), instance).stream())
+                                .toList());
             }
         }
     }

@@ -20,9 +20,9 @@ import org.apache.kafka.common.TopicPartition;
  * <p>A task commits its starting offsets before anything else. So state without a single committed offset can only mean
  * that the offsets have expired or been deleted, and reading from anywhere would count input twice or not at all.
  *
- * @param committed whether the group already has them all
+ * @param alreadyCommitted whether the group already has them all
  */
-record StartingOffsets(Map<TopicPartition, Long> offsets, PendingWatermarks unannounced, boolean committed) {
+record StartingOffsets(Map<TopicPartition, Long> offsets, PendingWatermarks unannounced, boolean alreadyCommitted) {
     /** Blocks until every transaction that holds offsets of the task has ended. */
     static StartingOffsets find(ClusterAdmin admin, Plan plan, TaskId id, OffsetReset fallback) {
         Stage stage = plan.stageOf(id);
@@ -39,14 +39,14 @@ record StartingOffsets(Map<TopicPartition, Long> offsets, PendingWatermarks unan
         for (Stage.Input input : stage.inputs()) {
             TopicPartition partition = new TopicPartition(input.topic(), id.partition());
             if (inputs.contains(partition) && !offsets.containsKey(partition)) {
-                OffsetReset own = input.repartition() ? OffsetReset.EARLIEST : input.reset();
-                offsets.putAll(reset(admin, partition, own != null ? own : fallback));
+                OffsetReset declared = input.repartition() ? OffsetReset.EARLIEST : input.reset();
+                offsets.putAll(resetOffset(admin, partition, declared != null ? declared : fallback));
             }
         }
         return new StartingOffsets(Map.copyOf(offsets), PendingWatermarks.NONE, false);
     }
 
-    private static Map<TopicPartition, Long> reset(ClusterAdmin admin, TopicPartition partition, OffsetReset reset) {
+    private static Map<TopicPartition, Long> resetOffset(ClusterAdmin admin, TopicPartition partition, OffsetReset reset) {
         return switch (reset) {
             case EARLIEST -> admin.startOffsets(List.of(partition));
             case LATEST -> admin.endOffsets(List.of(partition), IsolationLevel.READ_COMMITTED);

@@ -14,16 +14,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Connects the classic group protocol to a {@link GroupMember}. The client creates it by reflection. */
 public final class GroupAssignor implements ConsumerPartitionAssignor, Configurable {
-    /** Members with no assignor name in common cannot share a group, so it must never change. */
+    /** Members with no assignor name in common cannot data a group, so it must never change. */
     public static final String NAME = "flux-streams";
 
-    static final String MEMBER = "flux.streams.group.member";
+    static final String MEMBER_CONFIG = "flux.streams.group.member";
 
     private @Nullable GroupMember member;
 
     @Override
     public void configure(Map<String, ?> properties) {
-        member = (GroupMember) properties.get(MEMBER);
+        member = (GroupMember) properties.get(MEMBER_CONFIG);
     }
 
     @Override
@@ -38,28 +38,28 @@ public final class GroupAssignor implements ConsumerPartitionAssignor, Configura
 
     @Override
     public ByteBuffer subscriptionUserData(Set<String> topics) {
-        return ByteBuffer.wrap(member().joining());
+        return ByteBuffer.wrap(member().subscriptionUserData());
     }
 
     @Override
     public GroupAssignment assign(Cluster cluster, GroupSubscription group) {
-        Map<String, GroupMember.Share> claims = new HashMap<>();
+        Map<String, GroupMember.MemberData> subscriptions = new HashMap<>();
         group.groupSubscription()
-                .forEach((id, subscription) -> claims.put(
+                .forEach((id, subscription) -> subscriptions.put(
                         id,
-                        new GroupMember.Share(
+                        new GroupMember.MemberData(
                                 Set.copyOf(subscription.ownedPartitions()), bytes(subscription.userData()))));
         Map<String, Assignment> assignments = new HashMap<>();
         member().listener()
-                .lead(claims)
-                .forEach((id, share) -> assignments.put(
-                        id, new Assignment(List.copyOf(share.partitions()), ByteBuffer.wrap(share.data()))));
+                .assign(subscriptions)
+                .forEach((id, data) -> assignments.put(
+                        id, new Assignment(List.copyOf(data.partitions()), ByteBuffer.wrap(data.data()))));
         return new GroupAssignment(assignments);
     }
 
     @Override
     public void onAssignment(Assignment assignment, ConsumerGroupMetadata metadata) {
-        member().received(bytes(assignment.userData()));
+        member().onAssignment(bytes(assignment.userData()));
     }
 
     private GroupMember member() {

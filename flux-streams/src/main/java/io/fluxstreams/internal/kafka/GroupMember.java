@@ -23,46 +23,46 @@ import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.WakeupException;
 
-/** This instance's consumer in the application's group. An assigned partition stays paused until it has a feed. */
+/** This instance's consumer in the application's group. An assigned partition stays paused until it has a reader. */
 public final class GroupMember extends Poller {
     private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(2);
 
     /** A member's partitions, with the bytes that travel with them to or from the leader. */
-    public record Share(Set<TopicPartition> partitions, byte[] data) {}
+    public record MemberData(Set<TopicPartition> partitions, byte[] data) {}
 
-    /** Hears of the group, on the poll thread. */
+    /** The callbacks of the group protocol. Called on the poll thread. */
     public interface Listener {
         /** A rebalance begins. Returns what to tell the leader. */
-        byte[] joining();
+        byte[] onJoin();
 
-        /** Turns what each member has into what it gets, both by member id. */
-        Map<String, Share> lead(Map<String, Share> claims);
+        /** On the leader: turns the members' subscriptions into their assignments, both by member id. */
+        Map<String, MemberData> assign(Map<String, MemberData> subscriptions);
 
         /** Partitions go to another member once this returns. Until then the membership may commit them. */
-        void revoked(Set<TopicPartition> partitions, Membership membership);
+        void onRevoked(Set<TopicPartition> partitions, Membership membership);
 
         /** Every partition may already be another member's. */
-        void lost();
+        void onLost();
 
-        /** A rebalance has ended, and the share is all that this member has now. */
-        void assigned(Share share, Membership membership);
+        /** A rebalance has ended, and the assignment has all the partitions of this member, not only new ones. */
+        void onAssigned(MemberData assignment, Membership membership);
 
-        void failed(Throwable cause);
+        void onFailure(Throwable cause);
     }
 
     private final Listener listener;
-    private final Queue<Runnable> commits = new ConcurrentLinkedQueue<>();
+    private final Queue<Runnable> pendingCommits = new ConcurrentLinkedQueue<>();
 
-    // The poll thread's.
+    // Only the poll thread uses these.
     private boolean subscribed;
     private String memberId = "";
-    private byte[] data = new byte[0];
+    private byte[] assignmentUserData = new byte[0];
 
     public GroupMember(Map<String, Object> properties, long budgetBytes, ClientMeters meters, Listener listener) {
         super(properties, budgetBytes, meters);
         this.listener = listener;
         properties.put("partition.assignment.strategy", GroupAssignor.class.getName());
-        properties.put(GroupAssignor.MEMBER, this);
+        properties.put(GroupAssignor.MEMBER_CONFIG, this);
     }
 
     /** Joins for these topics, or joins again; leaves if there are none. On the poll thread, outside the listener. */
@@ -70,17 +70,16 @@ public final class GroupMember extends Poller {
         boolean again = subscribed;
         subscribed = !topics.isEmpty();
         if (subscribed) {
-            client().subscribe(topics, new Rebalances());
+            client().subscribe(topics, new RebalanceListener());
         } else {
             client().unsubscribe();
         }
         if (again) {
-            rebalance("the topics changed");
+            requestRebalance("the topics changed");
         }
     }
 
-    /** Asks the group to rebalance. */
-    public void rebalance(String reason) {
+    public void requestRebalance(String reason) {
         execute(() -> {
             if (subscribed) {
                 client().enforceRebalance(reason);
@@ -89,31 +88,40 @@ public final class GroupMember extends Poller {
     }
 
     /**
-     * Commits offsets without a transaction. They are asked for on the poll thread, where ownership cannot change. The
-     * result is false if it is worth trying again.
+     * Commits offsets without a transaction. They are asked for on the poll thread, where ownership cannot change. Fails
+     * with a {@link RetriableWriteException} if it is worth trying again.
      */
-    public CompletableFuture<Boolean> commit(Supplier<Map<TopicPartition, CommittedOffset>> offsets) {
-        CompletableFuture<Boolean> result = new CompletableFuture<>();
-        commits.add(() -> {
+    public CompletableFuture<Void> commit(Supplier<Map<TopicPartition, CommittedOffset>> offsets) {
+        CompletableFuture<Void> result = new CompletableFuture<>();
+        pendingCommits.add(() -> {
             try {
-                result.complete(commitNow(offsets.get()));
+                commitSync(offsets.get());
+                result.complete(null);
+            } catch (RebalanceInProgressException | CommitFailedException | RetriableException e) {
+                result.completeExceptionally(
+                        new RetriableWriteException(RetriableWriteException.Kind.STALE_MEMBERSHIP, e));
             } catch (RuntimeException e) {
                 result.completeExceptionally(explain(e));
             }
         });
-        execute(this::runCommits);
+        execute(this::runPendingCommits);
         return result;
     }
 
-    /** Holds the poll thread, in the listener, until something is done that may need {@link #commit}. */
+    /** Blocks the poll thread inside a callback until the future is done, and serves {@link #commit} meanwhile. */
     public void await(CompletableFuture<?> done) {
         while (!done.isDone()) {
-            runCommits();
+            runPendingCommits();
             LockSupport.parkNanos(this, 1_000_000);
         }
     }
 
-    static Map<TopicPartition, OffsetAndMetadata> toCommit(Map<TopicPartition, CommittedOffset> offsets) {
+    public static FluxStreamsException fencedInstance(Throwable cause) {
+        return new FluxStreamsException(
+                "Another instance has joined with this one's group.instance.id. Give each instance its own.", cause);
+    }
+
+    static Map<TopicPartition, OffsetAndMetadata> toKafkaOffsets(Map<TopicPartition, CommittedOffset> offsets) {
         Map<TopicPartition, OffsetAndMetadata> result = new HashMap<>();
         offsets.forEach((partition, at) -> result.put(
                 partition, new OffsetAndMetadata(at.offset(), at.unannounced().metadata())));
@@ -124,13 +132,13 @@ public final class GroupMember extends Poller {
         return listener;
     }
 
-    byte[] joining() {
+    byte[] subscriptionUserData() {
         stir();
-        return listener.joining();
+        return listener.onJoin();
     }
 
-    void received(byte[] assignmentData) {
-        data = assignmentData;
+    void onAssignment(byte[] userData) {
+        assignmentUserData = userData;
     }
 
     @Override
@@ -155,15 +163,13 @@ public final class GroupMember extends Poller {
 
     @Override
     void onFailure(Throwable cause) {
-        listener.failed(cause);
+        listener.onFailure(cause);
     }
 
     @Override
     FluxStreamsException explain(Throwable cause) {
         if (Causes.find(cause, FencedInstanceIdException.class) != null) {
-            return new FluxStreamsException(
-                    "Another instance has joined with this one's group.instance.id. Give each instance its own.",
-                    cause);
+            return fencedInstance(cause);
         }
         if (Causes.find(cause, InconsistentGroupProtocolException.class) != null) {
             return new FluxStreamsException(
@@ -174,45 +180,42 @@ public final class GroupMember extends Poller {
         return super.explain(cause);
     }
 
-    private void runCommits() {
-        for (Runnable commit = commits.poll(); commit != null; commit = commits.poll()) {
+    private void runPendingCommits() {
+        for (Runnable commit = pendingCommits.poll(); commit != null; commit = pendingCommits.poll()) {
             commit.run();
         }
     }
 
-    private boolean commitNow(Map<TopicPartition, CommittedOffset> offsets) {
-        while (!offsets.isEmpty()) {
-            try {
-                client().commitSync(toCommit(offsets), COMMIT_TIMEOUT);
-                return true;
-            } catch (WakeupException meantForPoll) {
-                // Committing the same offsets again does no harm.
-            } catch (RebalanceInProgressException | CommitFailedException | RetriableException e) {
-                return false;
+    private void commitSync(Map<TopicPartition, CommittedOffset> offsets) {
+        try {
+            if (!offsets.isEmpty()) {
+                client().commitSync(toKafkaOffsets(offsets), COMMIT_TIMEOUT);
             }
+        } catch (WakeupException meantForPoll) {
+            // Committing the same offsets again does no harm.
+            commitSync(offsets);
         }
-        return true;
     }
 
-    private final class Rebalances implements ConsumerRebalanceListener {
+    private final class RebalanceListener implements ConsumerRebalanceListener {
         @Override
         public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-            listener.revoked(Set.copyOf(partitions), membership());
+            listener.onRevoked(Set.copyOf(partitions), membership());
             partitions.forEach(feeds::remove);
         }
 
         @Override
         public void onPartitionsLost(Collection<TopicPartition> partitions) {
-            listener.lost();
+            listener.onLost();
             partitions.forEach(feeds::remove);
         }
 
         @Override
         public void onPartitionsAssigned(Collection<TopicPartition> added) {
             client().pause(added);
-            // Any position keeps the client from looking for one. The feed seeks to the right one.
+            // Any position keeps the client from looking for one. The reader seeks to the right one.
             added.forEach(partition -> client().seek(partition, 0));
-            listener.assigned(new Share(Set.copyOf(client().assignment()), data), membership());
+            listener.onAssigned(new MemberData(Set.copyOf(client().assignment()), assignmentUserData), membership());
         }
 
         /** A new member id means that the group went on without this instance, whatever the client reported. */
@@ -220,7 +223,7 @@ public final class GroupMember extends Poller {
             Membership current = new Membership(client().groupMetadata());
             if (!current.metadata.memberId().equals(memberId)) {
                 memberId = current.metadata.memberId();
-                listener.lost();
+                listener.onLost();
             }
             return current;
         }

@@ -11,7 +11,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
-import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.producer.Callback;
@@ -50,7 +50,7 @@ public final class KafkaWriter implements TransactionWriter {
     private static final String SIZE_REMEDY =
             "Raise the topic's max.message.bytes, or lower max.request.size so that the error policy gets such records.";
 
-    /** The failures that would only happen again. */
+    /** The failures that a retry would only repeat, each with its remedy. */
     private static final Map<Class<? extends Throwable>, String> REMEDIES = Map.of(
             AuthenticationException.class, "Check the security settings.",
             AuthorizationException.class, "Let the application write to its topics, group and transactional ids.",
@@ -63,14 +63,14 @@ public final class KafkaWriter implements TransactionWriter {
             IllegalArgumentException.class, "Correct the record.");
 
     /** Marks the last record of a run. */
-    private record End(int run, boolean flush) {}
+    private record RunEnd(int run, boolean flush) {}
 
-    private final Client client;
+    private final FlushingProducer client;
     private final KafkaSender<byte[], byte[]> sender;
-    private final Runnable unbind;
+    private final Runnable unbindMeters;
 
     private KafkaWriter(Map<String, Object> properties, ClientMeters meters) {
-        client = new Client(properties);
+        client = new FlushingProducer(properties);
         // The records are in memory already, and buffer.memory holds the sending thread back. A limit on records in
         // flight would only leave batches half full and waiting.
         SenderOptions<byte[], byte[]> options = SenderOptions.<byte[], byte[]>create(
@@ -79,10 +79,10 @@ public final class KafkaWriter implements TransactionWriter {
                 .stopOnError(false)
                 .scheduler(Schedulers.immediate())
                 .closeTimeout(Duration.ZERO);
-        sender = KafkaSender.create(new Factory(), options);
+        sender = KafkaSender.create(new FixedProducerFactory(), options);
         // Until it has asked for its client, the sender does not stop its thread on close.
         sender.doOnProducer(producer -> true).block();
-        unbind = meters.bind(client);
+        unbindMeters = meters.bind(client);
     }
 
     /** Opens a writer. With a transactional id, this ends whatever transaction an earlier one left open. */
@@ -106,20 +106,14 @@ public final class KafkaWriter implements TransactionWriter {
 
     @Override
     public void begin() {
-        step(client::beginTransaction, "begin a transaction");
+        call(client::beginTransaction, "begin a transaction");
     }
 
     @Override
-    public List<Written> write(List<Collection<OutputRecord>> runs) {
-        try {
-            return runs.isEmpty()
-                    ? List.of()
-                    : Objects.requireNonNull(send(runs, true).block());
-        } catch (RetriableWriteException | FluxStreamsException e) {
-            throw e;
-        } catch (RuntimeException e) {
-            throw classify(e, "write records");
-        }
+    public CompletableFuture<List<Written>> write(List<Collection<OutputRecord>> runs) {
+        return runs.isEmpty()
+                ? CompletableFuture.completedFuture(List.of())
+                : send(runs, true).toFuture();
     }
 
     /**
@@ -132,38 +126,45 @@ public final class KafkaWriter implements TransactionWriter {
 
     private Mono<List<Written>> send(List<Collection<OutputRecord>> runs, boolean flush) {
         return Mono.defer(() -> {
-            Sending sending = new Sending(runs, flush);
-            return sender.send(Flux.fromIterable(() -> sending))
-                    .doOnNext(sending::acknowledge)
+            PendingWrite write = new PendingWrite(runs, flush);
+            return sender.send(Flux.fromIterable(() -> write))
+                    .doOnNext(write::acknowledge)
                     // The sender ends by repeating the first failure, without its topic.
-                    .onErrorComplete(repeated -> sending.failure instanceof FluxStreamsException)
+                    .onErrorComplete(repeated -> write.failure instanceof FluxStreamsException)
                     .onErrorMap(Exception.class, failure -> classify(failure, "write records"))
-                    .then(Mono.fromSupplier(sending::result));
+                    .then(Mono.fromSupplier(write::result));
         });
     }
 
     @Override
     public void sendOffsets(Map<TopicPartition, CommittedOffset> offsets, Membership membership) {
-        step(
-                () -> client.sendOffsetsToTransaction(GroupMember.toCommit(offsets), membership.metadata),
+        call(
+                () -> client.sendOffsetsToTransaction(GroupMember.toKafkaOffsets(offsets), membership.metadata),
                 "commit offsets");
     }
 
     @Override
     public void commit() {
-        step(client::commitTransaction, "commit a transaction");
+        call(client::commitTransaction, "commit a transaction");
     }
 
     @Override
     public void abort() {
-        step(client::abortTransaction, "abort a transaction");
+        call(client::abortTransaction, "abort a transaction");
+    }
+
+    @Override
+    public boolean isThrottled() {
+        return client.metrics().values().stream()
+                .filter(metric -> metric.metricName().name().equals("produce-throttle-time-max"))
+                .anyMatch(metric -> metric.metricValue() instanceof Double millis && millis > 0);
     }
 
     @Override
     public void close(Duration timeout) {
         boolean interrupted = Thread.interrupted();
         try {
-            unbind.run();
+            unbindMeters.run();
             client.close(timeout);
         } catch (InterruptException e) {
             // The client has closed all the same.
@@ -176,9 +177,9 @@ public final class KafkaWriter implements TransactionWriter {
         }
     }
 
-    private static void step(Runnable step, String what) {
+    private static void call(Runnable operation, String what) {
         try {
-            step.run();
+            operation.run();
         } catch (RuntimeException e) {
             throw classify(e, what);
         }
@@ -200,17 +201,17 @@ public final class KafkaWriter implements TransactionWriter {
         return new RetriableWriteException(failure instanceof TimeoutException ? RetriableWriteException.Kind.TIMED_OUT : RetriableWriteException.Kind.BROKEN, failure);
     }
 
-    /** One write's records on their way out, which end early after a failure, and their acknowledgements. */
-    private static final class Sending implements Iterator<SenderRecord<byte[], byte[], End>> {
+    /** Feeds one write's records to the sender, stopping at a failure, and collects their acknowledgements. */
+    private static final class PendingWrite implements Iterator<SenderRecord<byte[], byte[], RunEnd>> {
         private final List<Collection<OutputRecord>> runs;
         private final boolean flush;
         private final Written[] ends;
         private volatile @Nullable RuntimeException failure;
-        private @Nullable Exception lastSeen;
+        private @Nullable Exception lastException;
         private int run;
         private Iterator<OutputRecord> records = Collections.emptyIterator();
 
-        Sending(List<Collection<OutputRecord>> runs, boolean flush) {
+        PendingWrite(List<Collection<OutputRecord>> runs, boolean flush) {
             this.flush = flush;
             this.runs = runs;
             this.ends = new Written[runs.size()];
@@ -222,7 +223,7 @@ public final class KafkaWriter implements TransactionWriter {
         }
 
         @Override
-        public SenderRecord<byte[], byte[], End> next() {
+        public SenderRecord<byte[], byte[], RunEnd> next() {
             if (run == runs.size()) {
                 throw new NoSuchElementException();
             }
@@ -230,7 +231,7 @@ public final class KafkaWriter implements TransactionWriter {
                 records = runs.get(run).iterator();
             }
             OutputRecord next = records.next();
-            End end = records.hasNext() ? null : new End(run, ++run == runs.size() && flush);
+            RunEnd end = records.hasNext() ? null : new RunEnd(run, ++run == runs.size() && flush);
             Integer partition = next.partition() == OutputRecord.ANY_PARTITION ? null : next.partition();
             Long timestamp = next.timestamp() < 0 ? null : next.timestamp();
             return next.headers() == null
@@ -249,23 +250,23 @@ public final class KafkaWriter implements TransactionWriter {
             return List.of(ends);
         }
 
-        void acknowledge(SenderResult<End> result) {
-            RecordMetadata place = result.recordMetadata();
+        void acknowledge(SenderResult<RunEnd> result) {
+            RecordMetadata metadata = result.recordMetadata();
             if (result.exception() != null) {
                 // The record that is at fault may be answered after those that failed because of it.
                 if (!(failure instanceof FluxStreamsException)
-                        && !result.exception().equals(lastSeen)) {
-                    lastSeen = result.exception();
-                    failure = classify(lastSeen, place == null ? "write a record" : "write to " + place.topic());
+                        && !result.exception().equals(lastException)) {
+                    lastException = result.exception();
+                    failure = classify(lastException, metadata == null ? "write a record" : "write to " + metadata.topic());
                 }
             } else if (result.correlationMetadata() != null) {
                 ends[result.correlationMetadata().run()] =
-                        new Written(new TopicPartition(place.topic(), place.partition()), place.offset());
+                        new Written(new TopicPartition(metadata.topic(), metadata.partition()), metadata.offset());
             }
         }
     }
 
-    private final class Factory extends ProducerFactory {
+    private final class FixedProducerFactory extends ProducerFactory {
         @Override
         @SuppressWarnings("unchecked")
         public <K, V> Producer<K, V> createProducer(SenderOptions<K, V> options) {
@@ -274,15 +275,15 @@ public final class KafkaWriter implements TransactionWriter {
     }
 
     /** Flushes behind a write's last record. Only the sending thread knows when that has been handed over. */
-    private static final class Client extends KafkaProducer<byte[], byte[]> {
-        Client(Map<String, Object> properties) {
+    private static final class FlushingProducer extends KafkaProducer<byte[], byte[]> {
+        FlushingProducer(Map<String, Object> properties) {
             super(properties);
         }
 
         @Override
         public Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record, Callback callback) {
             Future<RecordMetadata> result = super.send(record, callback);
-            if (((SenderRecord<?, ?, ?>) record).correlationMetadata() instanceof End end && end.flush()) {
+            if (((SenderRecord<?, ?, ?>) record).correlationMetadata() instanceof RunEnd end && end.flush()) {
                 try {
                     flush();
                 } catch (InterruptException closing) {

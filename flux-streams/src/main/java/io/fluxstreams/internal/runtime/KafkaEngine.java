@@ -240,7 +240,7 @@ public final class KafkaEngine implements Engine {
 
     private TaskManager coordinate(InstanceContext context, Plan plan) {
         try {
-            return new TaskManager(context, lifecycle, plan, () -> openWriter(context));
+            return new TaskManager(context, lifecycle, plan, this::openWriter);
         } catch (RetriableWriteException e) {
             throw new FluxStreamsException(
                     "Cannot start the producer (" + e.getMessage() + "). Check the producer's settings and that the"
@@ -249,10 +249,10 @@ public final class KafkaEngine implements Engine {
         }
     }
 
-    private TransactionWriter openWriter(InstanceContext context) {
+    private TransactionWriter openWriter(String transactionalId) {
         Map<String, Object> properties = config.producer();
         if (config.exactlyOnce()) {
-            properties.put("transactional.id", context.transactionalId(context.instanceId()));
+            properties.put("transactional.id", transactionalId);
         }
         return hooks.writer().apply(KafkaWriter.open(properties, meters.clients()));
     }

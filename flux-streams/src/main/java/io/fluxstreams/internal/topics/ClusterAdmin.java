@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.admin.FenceProducersOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -125,6 +126,28 @@ public final class ClusterAdmin implements AutoCloseable {
                     "fence " + transactionalIds,
                     cluster.admin().fenceProducers(transactionalIds).all());
         }
+    }
+
+    /** Ends the open transaction of an id, if any. Returns false if the brokers did not manage that in time. */
+    public boolean tryFence(String transactionalId, Duration timeout) {
+        FenceProducersOptions options = new FenceProducersOptions().timeoutMs((int) timeout.toMillis());
+        try {
+            cluster.await(
+                    "fence " + transactionalId,
+                    cluster.admin().fenceProducers(List.of(transactionalId), options).all());
+            return true;
+        } catch (FluxStreamsException e) {
+            return false;
+        }
+    }
+
+    /** Asks which partitions can take writes, and brings {@link #partitionCount} up to date with the answer. */
+    public Map<String, TopicStatus> topicStatus(Collection<String> topics, Duration timeout)
+            throws InterruptedException {
+        Map<String, TopicStatus> statuses = TopicStatus.describe(cluster.admin(), topics, timeout);
+        statuses.forEach((topic, status) ->
+                partitionCounts.compute(topic, (name, old) -> status.partitions() == 0 ? null : status.partitions()));
+        return statuses;
     }
 
     /** Fails the calls that are under way. */

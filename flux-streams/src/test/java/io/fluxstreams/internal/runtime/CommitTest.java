@@ -87,13 +87,13 @@ class CommitTest {
     }
 
     @Test
-    void aRoundThatIsTooWideToCommitIsSplit() {
+    void aBatchThatIsTooWideToCommitIsSplit() {
         AtomicInteger refused = new AtomicInteger();
         UnaryOperator<TransactionWriter> narrow = real -> (TransactionWriter) Proxy.newProxyInstance(
                 TransactionWriter.class.getClassLoader(),
                 new Class<?>[] {TransactionWriter.class},
                 (proxy, method, args) -> {
-                    // The first failure gives the other task the time to join the round.
+                    // The first failure gives the other task the time to join the batch.
                     if (method.getName().equals("sendOffsets")
                             && (((Map<?, ?>) args[0]).size() > 1 || refused.get() == 0)) {
                         refused.incrementAndGet();
@@ -176,7 +176,7 @@ class CommitTest {
                                                 run.iterator().next().topic().endsWith("-changelog"))
                                         .toList();
                         if (changelogs.stream().flatMap(Collection::stream).anyMatch(row -> row.timestamp() == 77)) {
-                            real.write(changelogs);
+                            real.write(changelogs).join();
                             crash();
                         }
                     }

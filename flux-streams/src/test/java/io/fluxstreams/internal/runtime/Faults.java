@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** Does something just before or after one step of a commit, on the real producer and the real stores. */
@@ -37,6 +38,10 @@ final class Faults {
                 pass("before " + step);
                 // Like a process that dies, a producer that is closed at once leaves its transaction open.
                 Object result = method.invoke(real, step.equals("Writer.close") ? new Object[] {Duration.ZERO} : args);
+                Armed next = armed.get();
+                if (result instanceof Future<?> write && next != null && next.point().equals("after " + step)) {
+                    write.get();
+                }
                 pass("after " + step);
                 return result;
             } catch (InvocationTargetException e) {

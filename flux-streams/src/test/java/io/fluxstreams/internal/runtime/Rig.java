@@ -194,8 +194,12 @@ final class Rig implements AutoCloseable {
 
     /** Every committed record of the output, once no transaction is open in it. */
     <V> Map<String, List<V>> output(Function<byte[], V> values) {
-        TopicPartition partition = new TopicPartition(out, 0);
-        long end = end(out, 0);
+        return output(out, values);
+    }
+
+    <V> Map<String, List<V>> output(String topic, Function<byte[], V> values) {
+        TopicPartition partition = new TopicPartition(topic, 0);
+        long end = end(topic, 0);
         Map<String, Object> properties =
                 Map.of("bootstrap.servers", servers, "isolation.level", "read_committed", "fetch.max.wait.ms", 10);
         Map<String, List<V>> result = new TreeMap<>();

@@ -1,0 +1,96 @@
+package io.fluxstreams.internal.commit;
+
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.task.Epoch;
+import io.fluxstreams.internal.topics.TopicStatus;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out from the cluster's metadata whether an epoch can be written, which the producer would say only after a long
+ * timeout. It asks only after a write has stalled or failed, and knows nothing while all is well. Used on the commit thread.
+ */
+final class TopicAvailability {
+    /** Gives the status of those topics that the brokers answer for. */
+    interface Lookup {
+        Map<String, TopicStatus> describe(Collection<String> topics) throws InterruptedException;
+    }
+
+    /**
+     * Why an epoch cannot be written.
+     *
+     * @param deleted whether the topic or partition is gone, rather than unavailable for now
+     */
+    record Problem(String description, boolean deleted) {}
+
+    static final long MAX_AGE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Lookup lookup;
+    private final Map<String, TopicStatus> topics = new HashMap<>();
+    private long refreshedAt;
+
+    TopicAvailability(Lookup lookup) {
+        this.lookup = lookup;
+    }
+
+    boolean isStale(long now) {
+        return !topics.isEmpty() && now - refreshedAt >= MAX_AGE_NANOS;
+    }
+
+    /** Asks about the topics that these epochs write to, and forgets all others. */
+    void refresh(List<Epoch> epochs, long now) throws InterruptedException {
+        Set<String> names = new HashSet<>();
+        epochs.forEach(epoch -> records(epoch).forEach(record -> names.add(record.topic())));
+        topics.keySet().retainAll(names);
+        topics.putAll(lookup.describe(names));
+        refreshedAt = now;
+        if (epochs.stream().allMatch(epoch -> problemOf(epoch) == null)) {
+            topics.clear();
+        }
+    }
+
+    /** Null if nothing is known against the epoch. */
+    @Nullable
+    Problem problemOf(Epoch epoch) {
+        return topics.isEmpty()
+                ? null
+                : records(epoch)
+                        .flatMap(record -> Stream.ofNullable(problemOf(record)))
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    private @Nullable Problem problemOf(OutputRecord record) {
+        TopicStatus topic = topics.get(record.topic());
+        if (topic == null) {
+            return null;
+        }
+        if (topic.partitions() == 0) {
+            return new Problem("topic " + record.topic() + " does not exist", true);
+        }
+        int partition = record.partition();
+        if (partition == OutputRecord.ANY_PARTITION && !topic.unavailable().isEmpty()) {
+            byte[] key = record.key();
+            // Without a key, the producer chooses a partition that is available, if there is one.
+            boolean noneAvailable = topic.unavailable().size() == topic.partitions();
+            partition = key != null ? OutputRecord.partitionOf(key, topic.partitions()) : noneAvailable ? 0 : partition;
+        }
+        boolean deleted = partition >= topic.partitions();
+        String reason = deleted ? "does not exist" : topic.unavailable().get(partition);
+        return reason == null
+                ? null
+                : new Problem("partition " + partition + " of topic " + record.topic() + " " + reason, deleted);
+    }
+
+    private static Stream<OutputRecord> records(Epoch epoch) {
+        return Stream.concat(
+                epoch.output().stream(), epoch.changes().stream().flatMap(changes -> changes.records().stream()));
+    }
+}

@@ -1,0 +1,184 @@
+package io.fluxstreams.internal.group;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.commit.Committer;
+import io.fluxstreams.internal.engine.Lifecycle;
+import io.fluxstreams.internal.kafka.Causes;
+import io.fluxstreams.internal.kafka.GroupMember;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.task.Task;
+import io.fluxstreams.state.StoreException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The tasks that this instance runs. It starts each once it is prepared, and restarts one that has lost an epoch or a
+ * store. Used on the poll thread, to which the tasks' callbacks are posted; {@link #all} is for any thread.
+ */
+final class ActiveTasks implements ActiveTask.Listener {
+    private static final Logger LOG = LoggerFactory.getLogger(ActiveTasks.class);
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(8);
+
+    /** How often in a row a task's disk may fail it. */
+    private static final int MAX_DISK_FAILURES = 5;
+
+    private final InstanceContext context;
+    private final Lifecycle lifecycle;
+    private final GroupMember consumer;
+    private final Committer committer;
+    private final Runnable onChange;
+    private final Map<TaskId, ActiveTask> tasks = new ConcurrentHashMap<>();
+    private final Map<TaskId, Integer> diskFailures = new HashMap<>();
+
+    /** The plan to restart tasks with. Null while all of them are being closed. */
+    private @Nullable Plan plan;
+
+    private int generation;
+    private boolean paused;
+    private boolean connected = true;
+
+    /** @param onChange runs when a task has started or restarted */
+    ActiveTasks(
+            InstanceContext context, Lifecycle lifecycle, GroupMember consumer, Committer committer, Runnable onChange) {
+        this.context = context;
+        this.lifecycle = lifecycle;
+        this.consumer = consumer;
+        this.committer = committer;
+        this.onChange = onChange;
+    }
+
+    Collection<ActiveTask> all() {
+        return tasks.values();
+    }
+
+    boolean isPaused() {
+        return paused;
+    }
+
+    /** Creates each task that is not here yet, and whose inputs are all among the partitions. */
+    void createAssigned(Plan current, Set<TopicPartition> partitions) {
+        plan = current;
+        for (TaskId id : current.tasks()) {
+            List<TopicPartition> inputs = current.stageOf(id).partitionsOf(id.partition());
+            if (!tasks.containsKey(id) && !inputs.isEmpty() && partitions.containsAll(inputs)) {
+                create(current, id);
+            }
+        }
+    }
+
+    /** No task is restarted until the next assignment. */
+    void stopRestarting() {
+        plan = null;
+    }
+
+    /** Lets tasks commit what they have, after waiting at most {@code drain} for their calls. They stay until removed. */
+    CompletableFuture<Void> closeGracefully(Collection<ActiveTask> closing, Duration drain) {
+        return CompletableFuture.allOf(closing.stream()
+                .map(task -> task.closeGracefully(drain, CLOSE_TIMEOUT))
+                .toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** Closes tasks at once, and forgets them. */
+    void remove(Collection<ActiveTask> removed) {
+        for (ActiveTask task : List.copyOf(removed)) {
+            task.close();
+            if (tasks.remove(task.id(), task)) {
+                context.threads().releaseWorker(task.id());
+            }
+        }
+    }
+
+    void setGeneration(int current) {
+        generation = current;
+        configureAll();
+    }
+
+    /** Passes on a pause or a lost connection, and keeps tasks that have nothing to do from counting as stalled. */
+    void refresh() {
+        boolean fresh = context.liveness().isFresh();
+        if (paused != lifecycle.isPaused() || connected != fresh) {
+            paused = lifecycle.isPaused();
+            connected = fresh;
+            configureAll();
+        }
+        all().stream()
+                .filter(task -> paused || task.task() == null || task.lag().records() == 0)
+                .forEach(task -> task.lag().resetStallTimer());
+    }
+
+    @Override
+    public void onPrepared(ActiveTask task) {
+        consumer.execute(() -> {
+            if (task.isOwned()) {
+                task.start(consumer, context.threads().assignWorker(task.id()), this::configure);
+                onChange.run();
+            }
+        });
+    }
+
+    @Override
+    public void onRestartNeeded(ActiveTask task, Throwable cause) {
+        consumer.execute(() -> restart(task, cause));
+    }
+
+    @Override
+    public void onFailed(ActiveTask task, Throwable cause) {
+        if (Causes.find(cause, StoreException.class) != null) {
+            onRestartNeeded(task, cause);
+        } else {
+            lifecycle.fail(cause);
+        }
+    }
+
+    private void restart(ActiveTask task, Throwable cause) {
+        StoreException disk = Causes.find(cause, StoreException.class);
+        boolean damaged = disk != null && disk.reason() == StoreException.Reason.DAMAGED;
+        if (damaged) {
+            task.markStoresCorrupted();
+        }
+        if (task.hasCommitted()) {
+            diskFailures.remove(task.id());
+        }
+        Plan current = plan;
+        if (disk != null && diskFailures.merge(task.id(), 1, Integer::sum) >= MAX_DISK_FAILURES) {
+            if (damaged) {
+                // Its own stores were new each time, so the damage is in one that it shares.
+                context.stores().markGlobalsCorrupted();
+            }
+            lifecycle.fail(new FluxStreamsException(
+                    "Task " + task.id() + " keeps failing on its state: " + disk.getMessage(), cause));
+        } else if (tasks.get(task.id()) == task && current != null) {
+            LOG.warn("Task {} starts again from what Kafka has committed, after {}", task.id(), Causes.describe(cause));
+            context.meters().recovered();
+            remove(List.of(task));
+            create(current, task.id());
+            onChange.run();
+        }
+    }
+
+    private void create(Plan current, TaskId id) {
+        tasks.put(id, new ActiveTask(context, committer, current, id, this));
+    }
+
+    private void configureAll() {
+        all().stream().flatMap(active -> Stream.ofNullable(active.task())).forEach(this::configure);
+    }
+
+    private void configure(Task task) {
+        task.setGeneration(generation);
+        task.setPaused(paused);
+        task.setConnected(connected);
+    }
+}

@@ -1,0 +1,180 @@
+package io.fluxstreams.internal.runtime;
+
+import static io.fluxstreams.internal.runtime.Rig.PATIENCE;
+import static io.fluxstreams.internal.runtime.Rig.eventually;
+import static io.fluxstreams.internal.runtime.Rig.get;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fluxstreams.Topology;
+import io.fluxstreams.broker.BrokerOptions;
+import io.fluxstreams.broker.LocalBroker;
+import io.fluxstreams.internal.runtime.Rig.App;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** The brokers will not take one task's epoch. The log must say why, and the other tasks must go on. */
+class StuckEpochTest {
+    @TempDir
+    Path directory;
+
+    private final PrintStream stderr = System.err;
+    private final ByteArrayOutputStream log = new ByteArrayOutputStream();
+
+    @BeforeEach
+    void captureLog() {
+        System.setErr(new PrintStream(log, true, UTF_8));
+    }
+
+    @AfterEach
+    void releaseLog() {
+        System.setErr(stderr);
+        stderr.print(log.toString(UTF_8));
+    }
+
+    private void awaitLog(String text) {
+        eventually(() -> assertThat(log.toString(UTF_8)).contains(text));
+    }
+
+    private static Map<String, List<String>> output(Rig rig) {
+        return rig.output(value -> new String(value, UTF_8).trim());
+    }
+
+    /** Sends each record to the topic that its key names. */
+    private static Topology routing(Rig rig) {
+        Topology.Builder builder = Topology.builder();
+        builder.stream(Rig.strings(rig.in)).to(record -> Rig.strings(record.key()));
+        return builder.build();
+    }
+
+    private static void setQuota(Rig rig, Double bytesPerSecond) {
+        ClientQuotaEntity producer = new ClientQuotaEntity(Map.of("client-id", rig.id + "-a-producer"));
+        var change = new ClientQuotaAlteration.Op("producer_byte_rate", bytesPerSecond);
+        get(rig.admin
+                .alterClientQuotas(List.of(new ClientQuotaAlteration(producer, List.of(change))))
+                .all());
+    }
+
+    @Test
+    void underAProducerQuotaEpochsShrinkUntilTheyCommit() {
+        try (Rig rig = new Rig(directory, 1)) {
+            setQuota(rig, 200_000.0);
+            List<String> values = IntStream.range(0, 5000).mapToObj(Integer::toString).toList();
+            try (var producer = rig.producer(Map.of())) {
+                for (String value : values) {
+                    var unused = producer.send(
+                            new ProducerRecord<>(rig.in, Rig.bytes(rig.out), Rig.bytes(value + " ".repeat(1000))));
+                }
+            }
+            // The long interval makes the first epoch a full one, however slow the machine is.
+            App app = rig.start("a", routing(rig), "commit.interval.ms", 3_600_000, "transaction.timeout.ms", 3000);
+
+            awaitLog("the brokers are throttling the producer");
+            eventually(() -> assertThat(rig.committed().get(0)).isPositive());
+            assertThat(app.count("task.recoveries")).isPositive();
+
+            setQuota(rig, null);
+            rig.awaitInputCommitted();
+            assertThat(output(rig)).isEqualTo(Map.of(rig.out, values));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"skip", "fail"})
+    void aRecordRoutedToADeletedTopicMeetsTheErrorPolicy(String policy) {
+        try (Rig rig = new Rig(directory, 1)) {
+            String doomed = rig.id + "-doomed";
+            Rig.BROKER.createTopic(doomed, 1);
+            App app = rig.start("a", routing(rig), "error.policy", policy);
+            rig.send(rig.in, 0, doomed, Rig.bytes("1"));
+            rig.awaitInputCommitted();
+            get(rig.admin.deleteTopics(List.of(doomed)).all());
+            eventually(() -> assertThat(get(rig.admin.listTopics().names())).doesNotContain(doomed));
+
+            rig.send(rig.in, 0, doomed, Rig.bytes("2"));
+            rig.send(rig.in, 0, rig.out, Rig.bytes("3"));
+
+            if (policy.equals("fail")) {
+                assertThat(app.failure()).hasMessageContainingAll("offset 1", "Topic " + doomed + " does not exist");
+                assertThat(rig.committed()).containsEntry(0, 1L);
+            } else {
+                rig.awaitInputCommitted();
+                assertThat(output(rig)).isEqualTo(Map.of(rig.out, List.of("3")));
+                assertThat(app.count("records.dropped")).isEqualTo(1);
+            }
+        }
+    }
+
+    @Test
+    void aPartitionThatLosesItsLeaderHoldsUpOnlyTheTaskThatWritesToIt() {
+        List<Integer> ports = LocalBroker.freePorts(6);
+        IntFunction<LocalBroker> startNode = node -> LocalBroker.start(
+                directory.resolve("node" + node),
+                BrokerOptions.clusterNode(node, ports.subList(0, 3), ports.subList(3, 6)));
+        List<LocalBroker> nodes = new ArrayList<>(Flux.range(0, 3)
+                .flatMapSequential(node -> Mono.fromSupplier(() -> startNode.apply(node))
+                        .subscribeOn(Schedulers.boundedElastic()))
+                .collectList()
+                .block(PATIENCE));
+        try (Rig rig = new Rig(nodes.get(0), directory, 2)) {
+            String fragile = rig.id + "-fragile";
+            get(rig.admin
+                    .createTopics(List.of(new NewTopic(fragile, Map.of(0, List.of(2)))))
+                    .all());
+            Faults faults = new Faults();
+            App app = rig.app("a", routing(rig), faults.seams()).start();
+
+            // Its partition goes in the middle of a transaction, which the brokers then cannot end.
+            CompletableFuture<Void> stopped = new CompletableFuture<>();
+            CompletableFuture<Void> written = faults.at("after Writer.write", stopped::join);
+            rig.send(rig.in, 1, fragile, Rig.bytes("1"));
+            try {
+                assertThat(written).succeedsWithin(PATIENCE);
+                nodes.get(2).close();
+                rig.send(rig.in, 1, fragile, Rig.bytes("2"));
+            } finally {
+                stopped.complete(null);
+            }
+            awaitLog("Task 0_1 cannot commit: partition 0 of topic " + fragile + " has no leader");
+
+            List<String> values = List.of("a", "b", "c", "d", "e");
+            Double retries = null;
+            for (String value : values) {
+                rig.send(rig.in, 0, rig.out, Rig.bytes(value));
+                eventually(() -> assertThat(rig.committed()).containsEntry(0, values.indexOf(value) + 1L));
+                retries = retries == null ? app.count("commit.retries") : retries;
+            }
+            assertThat(app.count("commit.retries")).as("doomed attempts").isEqualTo(retries);
+            assertThat(output(rig)).isEqualTo(Map.of(rig.out, values));
+
+            nodes.set(2, startNode.apply(2));
+            rig.awaitInputCommitted();
+            assertThat(rig.output(fragile, value -> new String(value, UTF_8)))
+                    .isEqualTo(Map.of(fragile, List.of("1", "2")));
+        } finally {
+            Flux.fromIterable(nodes)
+                    .flatMap(node -> Mono.fromRunnable(node::close).subscribeOn(Schedulers.boundedElastic()))
+                    .blockLast();
+        }
+    }
+}
