@@ -19,36 +19,37 @@ import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A reset of one application: worked out when it is made, and carried out by {@link #apply}.
+ * Resets one application. The constructor plans the reset, and {@link #apply} carries it out.
  *
- * <p>Rewound offsets beside old state would count input twice. So the manifest is marked first, which keeps instances
- * from starting, and unmarked last. A reset that is cut short can be run again. The manifest keeps its inputs, since
- * the next reset must still know which of them are tables.
+ * <p>Running with rewound offsets and old state would count input twice. So the reset first sets a flag in the
+ * manifest, which keeps instances from starting, and clears it last. An interrupted reset can be run again. The
+ * manifest's input topics are kept, because the next reset must still know which of them are tables.
  */
 public final class ApplicationReset {
     private final AdminCalls cluster;
-    private final ClusterSnapshot survey;
-    private final String manifest;
+    private final ClusterSnapshot snapshot;
+    private final String manifestTopic;
     private final List<TopicDescription> owned;
     private final List<String> unclaimed;
     private final Map<TopicPartition, Long> offsets;
 
-    /** @param from null for the start of every input */
+    /** @param from the time to rewind streams to, or null for their earliest offsets */
     public ApplicationReset(AdminCalls cluster, @Nullable Instant from) {
         this.cluster = cluster;
-        survey = new ClusterSnapshot(cluster);
-        manifest = Manifest.topicOf(survey.applicationId);
-        if (survey.group.isLive()) {
-            throw live(survey.group);
+        snapshot = new ClusterSnapshot(cluster);
+        manifestTopic = Manifest.topicOf(snapshot.applicationId);
+        if (snapshot.group.isLive()) {
+            throw groupIsLive(snapshot.group);
         }
-        owned = survey.candidates.values().stream().filter(survey::owns).toList();
-        unclaimed = survey.unclaimed().stream().map(TopicDescription::name).toList();
-        if (survey.hasUnrecordedPast() && !unclaimed.isEmpty()) {
-            throw new FluxStreamsException("Application " + survey.applicationId + " cannot be reset: it seems to keep"
+        owned = snapshot.candidates.values().stream().filter(snapshot::owns).toList();
+        unclaimed = snapshot.unclaimed().stream().map(TopicDescription::name).toList();
+        if (snapshot.ranWithoutManifest() && !unclaimed.isEmpty()) {
+            throw new FluxStreamsException("Application " + snapshot.applicationId
+                    + " cannot be reset: it seems to keep"
                     + " state in " + String.join(", ", unclaimed) + ", but has no manifest to say so. Reset a Kafka"
                     + " Streams application with kafka-streams-application-reset, or delete those topics first.");
         }
-        offsets = targets(from);
+        offsets = targetOffsets(from);
     }
 
     /** The topics that are deleted. */
@@ -67,49 +68,50 @@ public final class ApplicationReset {
     }
 
     public void apply() {
-        // A killed instance's transaction could otherwise still commit its offsets over ours.
+        // Wait for open transactions: that of a killed instance could still overwrite the new offsets.
         cluster.stableCommitted(offsets.keySet());
-        boolean stateful = !survey.manifest.isEmpty();
+        boolean stateful = !snapshot.manifest.isEmpty();
         if (stateful) {
-            Manifest.write(cluster, Map.of(manifest, new Manifest.Entry(Role.RESETTING)));
+            Manifest.write(cluster, Map.of(manifestTopic, new Manifest.Entry(Role.RESETTING)));
         }
-        // The brokers refuse this if an instance has joined since the survey, so it comes before any deletion.
+        // Set the offsets before deleting anything: this fails if an instance has joined since the snapshot.
         if (!cluster.commit(offsets)) {
-            if (stateful && !survey.manifest.containsKey(manifest)) {
-                Manifest.erase(cluster, List.of(manifest));
+            if (stateful && !snapshot.manifest.containsKey(manifestTopic)) {
+                Manifest.delete(cluster, List.of(manifestTopic));
             }
-            throw live(GroupDescription.of(cluster));
+            throw groupIsLive(GroupDescription.of(cluster));
         }
         if (stateful) {
-            forgetOffsets();
-            delete(owned);
-            Stream<String> claims = survey.manifest.entrySet().stream()
+            deleteInternalOffsets();
+            deleteTopics();
+            Stream<String> claims = snapshot.manifest.entrySet().stream()
                     .filter(entry -> entry.getValue().role().isOwned())
                     .map(Map.Entry::getKey);
-            Manifest.erase(cluster, Stream.concat(claims, Stream.of(manifest)).toList());
+            Manifest.delete(
+                    cluster, Stream.concat(claims, Stream.of(manifestTopic)).toList());
         }
     }
 
-    private FluxStreamsException live(GroupDescription group) {
-        return new FluxStreamsException("Application " + survey.applicationId + " cannot be reset while its group is"
-                + " live: " + group.describeMembers() + ". Stop every instance. " + GroupDescription.LINGERING);
+    private FluxStreamsException groupIsLive(GroupDescription group) {
+        return new FluxStreamsException(
+                "Application " + snapshot.applicationId + " cannot be reset while its group is" + " live: "
+                        + group.describeMembers() + ". Stop every instance. " + GroupDescription.SESSION_TIMEOUT_HINT);
     }
 
-    private Map<TopicPartition, Long> targets(@Nullable Instant from) {
-        Set<String> inputs = new HashSet<>();
-        survey.committed.keySet().stream()
+    private Map<TopicPartition, Long> targetOffsets(@Nullable Instant from) {
+        Set<String> inputs = new HashSet<>(snapshot.manifest.keySet());
+        snapshot.committed.keySet().stream()
                 .map(TopicPartition::topic)
                 .filter(topic -> !unclaimed.contains(topic))
                 .forEach(inputs::add);
-        inputs.addAll(survey.manifest.keySet());
         Map<TopicPartition, Long> targets = new HashMap<>();
         cluster.describe(inputs).forEach((name, topic) -> {
-            Manifest.Entry entry = survey.manifest.getOrDefault(name, new Manifest.Entry(Role.STREAM_INPUT));
+            Manifest.Entry entry = snapshot.manifest.getOrDefault(name, new Manifest.Entry(Role.STREAM_INPUT));
             List<TopicPartition> partitions = AdminCalls.partitionsOf(topic);
             if (entry.role() == Role.STREAM_INPUT && from != null) {
                 targets.putAll(offsetsAt(partitions, from));
             } else if (entry.role() == Role.STREAM_INPUT || entry.role() == Role.TABLE_INPUT) {
-                // A table's rows are older than the time, and still its rows.
+                // A table is always read from the start, because it needs its older rows too.
                 targets.putAll(cluster.starts(partitions));
             }
         });
@@ -128,28 +130,28 @@ public final class ApplicationReset {
         return offsets;
     }
 
-    /** The brokers drop a deleted topic's offsets too, but only some time later. */
-    private void forgetOffsets() {
+    /** The brokers would delete these offsets with their topics, but only after a delay. */
+    private void deleteInternalOffsets() {
         Set<TopicPartition> partitions = owned.stream()
                 .flatMap(topic -> AdminCalls.partitionsOf(topic).stream())
-                .filter(survey.committed::containsKey)
+                .filter(snapshot.committed::containsKey)
                 .collect(Collectors.toSet());
         if (!partitions.isEmpty()) {
             cluster.await(
-                    "delete the offsets of group " + survey.applicationId,
+                    "delete the offsets of group " + snapshot.applicationId,
                     cluster.admin()
-                            .deleteConsumerGroupOffsets(survey.applicationId, partitions)
+                            .deleteConsumerGroupOffsets(snapshot.applicationId, partitions)
                             .all());
         }
     }
 
-    /** Deletes by id, so that only what was surveyed goes, and returns once the names are free. */
-    private void delete(List<TopicDescription> topics) {
-        List<String> names = topics.stream().map(TopicDescription::name).toList();
+    /** Deletes by id, which spares a topic recreated since the snapshot. Returns once the names are free. */
+    private void deleteTopics() {
+        List<String> names = topics();
         String what = "delete " + String.join(", ", names);
         cluster.admin()
                 .deleteTopics(TopicCollection.ofTopicIds(
-                        topics.stream().map(TopicDescription::topicId).toList()))
+                        owned.stream().map(TopicDescription::topicId).toList()))
                 .topicIdValues()
                 .values()
                 .forEach(answer -> cluster.awaitUnless(UnknownTopicIdException.class, what, answer));

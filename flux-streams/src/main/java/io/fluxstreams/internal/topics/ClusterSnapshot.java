@@ -11,10 +11,10 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
-/** What the brokers hold of one application, at about one moment. */
+/** An application's group, offsets, topics and manifest, read from the brokers one after another. */
 final class ClusterSnapshot {
-    /** Kafka Streams ends the names of a foreign-key join's repartition topics in a way of their own. */
-    private static final Pattern INTERNAL = Pattern.compile(
+    /** Also matches the names that Kafka Streams gives to a foreign-key join's repartition topics. */
+    private static final Pattern INTERNAL_NAME = Pattern.compile(
             ".+-(changelog|repartition|subscription-(registration|response)(-\\d+)?-topic)", Pattern.CASE_INSENSITIVE);
 
     final String applicationId;
@@ -32,54 +32,60 @@ final class ClusterSnapshot {
     ClusterSnapshot(AdminCalls cluster) {
         this.cluster = cluster;
         applicationId = cluster.config().applicationId();
-        // In this order: an instance that starts meanwhile claims its topics before it creates them or joins.
+        // Read the manifest last. A starting instance records its topics there before it creates them or joins, so the
+        // manifest then covers whatever the earlier reads saw.
         group = GroupDescription.of(cluster);
         committed = cluster.committed();
         topicNames = cluster.topicNames();
-        candidates =
-                cluster.describe(topicNames.stream().filter(this::looksInternal).toList());
-        manifest = read(applicationId);
+        candidates = cluster.describe(
+                topicNames.stream().filter(this::hasInternalName).toList());
+        manifest = readManifest(applicationId);
     }
 
-    boolean looksInternal(String topic) {
+    boolean hasInternalName(String topic) {
         return topic.startsWith(applicationId + "-")
-                && INTERNAL.matcher(topic.substring(applicationId.length() + 1)).matches();
+                && INTERNAL_NAME
+                        .matcher(topic.substring(applicationId.length() + 1))
+                        .matches();
     }
 
     boolean owns(TopicDescription topic) {
+        return isClaimed(topic, manifest);
+    }
+
+    private static boolean isClaimed(TopicDescription topic, Map<String, Manifest.Entry> manifest) {
         Manifest.Entry entry = manifest.get(topic.name());
         return entry != null && entry.owns(topic.topicId());
     }
 
-    /** Kafka Streams keeps its stream time beside each offset that it commits, in Base64 after a version of 1 or 2. */
+    /**
+     * Whether Kafka Streams ran this application last. It is recognized by its offset metadata: a version of 1 or 2 and
+     * the stream time, in Base64.
+     */
     boolean isTakeover() {
-        // The offsets of a repartition topic that was left behind outlast a takeover, and a reset.
+        // Ignore internal topics: the offsets of an abandoned repartition topic survive a takeover and a reset.
         return manifest.values().stream().noneMatch(entry -> entry.role().isOwned())
                 && committed.entrySet().stream()
-                        .filter(offset -> !looksInternal(offset.getKey().topic()))
+                        .filter(offset -> !hasInternalName(offset.getKey().topic()))
                         .anyMatch(offset -> offset.getValue().metadata().matches("A[Qg][A-Za-z0-9+/]{10,}=*"));
     }
 
-    /** Whether the group has run without a manifest, so that topics which none claims may hold its state. */
-    boolean hasUnrecordedPast() {
+    /** Whether the group has run without a manifest. If so, unclaimed topics may hold its state. */
+    boolean ranWithoutManifest() {
         return isTakeover() || (manifest.isEmpty() && !committed.isEmpty());
     }
 
     /** The other application whose manifest claims a topic. */
     Optional<String> otherOwner(TopicDescription topic) {
         return otherPossibleOwners(topic.name()).stream()
-                .filter(id -> {
-                    Manifest.Entry entry =
-                            otherManifests.computeIfAbsent(id, this::read).get(topic.name());
-                    return entry != null && entry.owns(topic.topicId());
-                })
+                .filter(id -> isClaimed(topic, otherManifests.computeIfAbsent(id, this::readManifest)))
                 .findFirst();
     }
 
     /**
-     * The topics that no manifest claims, as Kafka Streams leaves them. A group with a longer name accounts for those
-     * that begin with it. One with a shorter name does not: a group {@code orders} must not hide the state of {@code
-     * orders-v2}.
+     * The topics with an internal name that no manifest claims, such as those left by Kafka Streams. A topic is
+     * excluded if it begins with the longer name of another group, which probably owns it. A shorter name does not
+     * count: a group {@code orders} must not hide the state of {@code orders-v2}.
      */
     List<TopicDescription> unclaimed() {
         List<TopicDescription> topics = candidates.values().stream()
@@ -87,20 +93,19 @@ final class ClusterSnapshot {
                 .toList();
         Set<String> groups = topics.isEmpty() ? Set.of() : cluster.groupIds();
         return topics.stream()
-                .filter(topic -> isRead(topic.name())
+                .filter(topic -> hasOffsets(topic.name())
                         || otherPossibleOwners(topic.name()).stream()
                                 .filter(id -> id.length() > applicationId.length())
                                 .noneMatch(id -> groups.contains(id) && !topicNames.contains(Manifest.topicOf(id))))
                 .toList();
     }
 
-    /** Whether the group has an offset in a topic. */
-    boolean isRead(String topic) {
+    boolean hasOffsets(String topic) {
         return committed.keySet().stream()
                 .anyMatch(partition -> partition.topic().equals(topic));
     }
 
-    private Map<String, Manifest.Entry> read(String id) {
+    private Map<String, Manifest.Entry> readManifest(String id) {
         return topicNames.contains(Manifest.topicOf(id)) ? Manifest.read(cluster, id) : Map.of();
     }
 

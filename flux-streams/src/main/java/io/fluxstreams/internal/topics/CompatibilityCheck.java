@@ -19,29 +19,29 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** Finds every reason why a plan must not run on what the brokers hold. Changes nothing. */
+/** Lists every reason why a plan cannot run on the application's existing topics and group. Changes nothing. */
 final class CompatibilityCheck {
-    /** Kafka Streams delays compaction of a versioned store's changelog by its history and this much more. */
+    /** Kafka Streams sets a versioned store's {@code min.compaction.lag.ms} to its history retention plus this. */
     private static final long VERSIONED_LAG_MILLIS = 86_400_000;
 
     private final AdminCalls cluster;
-    private final ClusterSnapshot survey;
-    private final Map<String, TopicSpec> wanted;
+    private final ClusterSnapshot snapshot;
+    private final Map<String, TopicSpec> required;
     private final Map<String, Config> configs = new HashMap<>();
     private final List<String> problems = new ArrayList<>();
 
-    CompatibilityCheck(AdminCalls cluster, Plan plan, ClusterSnapshot survey) {
+    CompatibilityCheck(AdminCalls cluster, Plan plan, Map<String, TopicSpec> required, ClusterSnapshot snapshot) {
         this.cluster = cluster;
-        this.survey = survey;
-        wanted = TopicSpec.of(plan);
+        this.snapshot = snapshot;
+        this.required = required;
         checkOutputs(plan);
-        if (isFree()) {
-            wanted.values().forEach(this::check);
-            checkDropped();
-            if (survey.isTakeover()) {
-                survey.unclaimed().stream()
-                        .filter(topic -> !wanted.containsKey(topic.name()))
-                        .forEach(this::checkLeftBehind);
+        if (checkNotInUse()) {
+            required.values().forEach(this::checkTopic);
+            checkDroppedRepartitions();
+            if (snapshot.isTakeover()) {
+                snapshot.unclaimed().stream()
+                        .filter(topic -> !required.containsKey(topic.name()))
+                        .forEach(this::checkUnusedKafkaStreamsTopic);
             }
         }
     }
@@ -54,34 +54,34 @@ final class CompatibilityCheck {
         return configs.computeIfAbsent(topic, cluster::configOf);
     }
 
-    boolean isWanted(String store) {
-        return wanted.containsKey(StoreSpec.changelog(survey.applicationId, store));
+    boolean requiresStore(String store) {
+        return required.containsKey(StoreSpec.changelog(snapshot.applicationId, store));
     }
 
     private void checkOutputs(Plan plan) {
         for (String topic : new TreeSet<>(plan.outputTopics())) {
-            if (!survey.topicNames.contains(topic)) {
+            if (!snapshot.topicNames.contains(topic)) {
                 problems.add(
                         "Output topic " + topic + " does not exist. Create it, or correct its name in the topology.");
             }
         }
         String deadLetters = cluster.config().taskSettings().errorPolicy().deadLetterTopic();
-        if (deadLetters != null && !survey.topicNames.contains(deadLetters)) {
+        if (deadLetters != null && !snapshot.topicNames.contains(deadLetters)) {
             problems.add("Dead-letter topic " + deadLetters
                     + " does not exist. Create it, or correct errors.dead.letter.queue.topic.name.");
         }
     }
 
-    /** Whether nothing else is at work on the application's topics. */
-    private boolean isFree() {
-        if (survey.manifest.containsKey(Manifest.topicOf(survey.applicationId))) {
-            problems.add("A reset of application " + survey.applicationId + " is under way, or was cut short. Wait"
+    /** Returns false, having noted the problem, if a reset or another kind of client is using the application id. */
+    private boolean checkNotInUse() {
+        if (snapshot.manifest.containsKey(Manifest.topicOf(snapshot.applicationId))) {
+            problems.add("A reset of application " + snapshot.applicationId + " is under way, or was cut short. Wait"
                     + " for it, or run it again.");
             return false;
         }
-        GroupDescription group = survey.group;
-        if (group.isForeign() || (group.isLive() && survey.isTakeover() && !wanted.isEmpty())) {
-            problems.add("The group " + survey.applicationId + " is live, with members that are not Flux Streams: "
+        GroupDescription group = snapshot.group;
+        if (group.isForeign() || (group.isLive() && snapshot.isTakeover() && !required.isEmpty())) {
+            problems.add("The group " + snapshot.applicationId + " is live, with members that are not Flux Streams: "
                     + group.describeMembers() + ". Stop them and wait until they have left, which can take their"
                     + " session.timeout.ms, or choose another application.id.");
             return false;
@@ -89,124 +89,128 @@ final class CompatibilityCheck {
         return true;
     }
 
-    private void check(TopicSpec want) {
-        TopicDescription topic = survey.candidates.get(want.name());
+    private void checkTopic(TopicSpec spec) {
+        TopicDescription topic = snapshot.candidates.get(spec.name());
         if (topic == null) {
-            checkMissing(want);
+            checkMissing(spec);
             return;
         }
-        Optional<String> owner = survey.owns(topic) ? Optional.empty() : survey.otherOwner(topic);
+        Optional<String> owner = snapshot.owns(topic) ? Optional.empty() : snapshot.otherOwner(topic);
         if (owner.isPresent()) {
-            problems.add("Topic " + want.name() + " belongs to application " + owner.get() + ". Give the table or"
+            problems.add("Topic " + spec.name() + " belongs to application " + owner.get() + ". Give the table or"
                     + " operator another name, or choose another application.id.");
             return;
         }
-        if (isStranger(want, topic)) {
-            problems.add("Topic " + want.name() + " has records, but nothing shows that they are the state of"
-                    + " application " + survey.applicationId + ". Give the table another name, or choose another"
+        if (hasForeignRecords(spec, topic)) {
+            problems.add("Topic " + spec.name() + " has records, but nothing shows that they are the state of"
+                    + " application " + snapshot.applicationId + ". Give the table another name, or choose another"
                     + " application.id. If Kafka Streams wrote them under this id and its offsets have expired, set"
                     + " the group's offsets with kafka-consumer-groups --reset-offsets.");
             return;
         }
-        if (topic.partitions().size() != want.partitions()) {
-            problems.add("Topic " + want.name() + " has " + topic.partitions().size() + " partitions, but the topology"
-                    + " now needs " + want.partitions() + ", so keys would part from their state. The partition count"
+        if (topic.partitions().size() != spec.partitions()) {
+            problems.add("Topic " + spec.name() + " has " + topic.partitions().size() + " partitions, but the topology"
+                    + " now needs " + spec.partitions() + ", so keys would part from their state. The partition count"
                     + " of a source has changed, or the topology has. Reset the application to process its input"
                     + " again, or keep the old count with repartition(name, "
                     + topic.partitions().size() + ").");
         }
-        String policy = setting(want.name(), "cleanup.policy");
-        if (!survey.owns(topic) && want.role() != Role.REPARTITION && !canAdopt(want, topic)) {
-            refuseStore(want.name());
-        } else if (!policy.equals(want.cleanupPolicy())) {
-            problems.add("Topic " + want.name() + " has cleanup.policy=" + policy + ", under which it would lose"
-                    + " records. Set cleanup.policy=" + want.cleanupPolicy() + " on it, or reset the application.");
+        String policy = topicSetting(spec.name(), "cleanup.policy");
+        if (!snapshot.owns(topic) && spec.role() != Role.REPARTITION && !canAdopt(spec, topic)) {
+            refuseStore(spec.name());
+        } else if (!policy.equals(spec.cleanupPolicy())) {
+            problems.add("Topic " + spec.name() + " has cleanup.policy=" + policy + ", under which it would lose"
+                    + " records. Set cleanup.policy=" + spec.cleanupPolicy() + " on it, or reset the application.");
         }
-        Manifest.Entry entry = survey.manifest.get(want.name());
-        if (entry != null && survey.owns(topic)) {
-            if (entry.role() != want.role() && !cluster.isEmpty(topic)) {
-                problems.add("Changelog " + want.name() + " holds a " + kind(entry.role()) + " table, but the topology"
-                        + " now has a " + kind(want.role()) + " one of that name. Give the new table a new name, or"
+        Manifest.Entry entry = snapshot.manifest.get(spec.name());
+        if (entry != null && snapshot.owns(topic)) {
+            if (entry.role() != spec.role() && !cluster.isEmpty(topic)) {
+                problems.add("Changelog " + spec.name() + " holds a " + kind(entry.role()) + " table, but the topology"
+                        + " now has a " + kind(spec.role()) + " one of that name. Give the new table a new name, or"
                         + " reset the application.");
             }
-            checkCargo(want.name(), want.cargo(), entry.cargo());
-        } else if (want.role() == Role.REPARTITION) {
+            checkContents(spec.name(), spec.contents(), entry.contents());
+        } else if (spec.role() == Role.REPARTITION) {
             checkDrained(topic);
-            checkNewCargo(want);
+            checkNewContents(spec);
         }
     }
 
-    private void checkNewCargo(TopicSpec want) {
-        checkCargo(want.name(), want.cargo(), want.cargo().without(store -> true));
+    private void checkNewContents(TopicSpec spec) {
+        checkContents(spec.name(), spec.contents(), spec.contents().without(store -> true));
     }
 
-    /** Once tasks ran, they would write new records behind the old, and neither topology could read them all. */
-    private void checkCargo(String name, RepartitionContents now, RepartitionContents before) {
-        List<String> changes = now.changesSince(before, store -> isWanted(store) && wasCreated(store));
+    /**
+     * Allows a repartition's contents to change only while the group is stopped and the topic is drained. Otherwise
+     * records of both kinds would be mixed in it, and neither topology could read them all.
+     */
+    private void checkContents(String name, RepartitionContents now, RepartitionContents before) {
+        List<String> changes = now.changesSince(before, store -> requiresStore(store) && wasCreated(store));
         if (changes.isEmpty()) {
             return;
         }
-        TopicDescription topic = survey.candidates.get(name);
+        TopicDescription topic = snapshot.candidates.get(name);
         String change = "Repartition topic " + name + " " + String.join(" and ", changes);
-        String cure = "Stop the input, run the previous topology until its lag is zero, and stop all its instances."
+        String remedy = "Stop the input, run the previous topology until its lag is zero, and stop all its instances."
                 + " Or reset the application.";
-        if (survey.group.isLive()) {
-            problems.add(change + ", but the previous topology still runs on " + survey.group.describeMembers() + ". "
-                    + cure + " " + GroupDescription.LINGERING);
-        } else if (topic != null && hasUnread(topic, record -> !isTimeMarker(record))) {
-            problems.add(change + ", but it has unread records. " + cure);
+        if (snapshot.group.isLive()) {
+            problems.add(change + ", but the previous topology still runs on " + snapshot.group.describeMembers() + ". "
+                    + remedy + " " + GroupDescription.SESSION_TIMEOUT_HINT);
+        } else if (topic != null && hasUnread(topic, CompatibilityCheck::isData)) {
+            problems.add(change + ", but it has unread records. " + remedy);
         }
     }
 
     private boolean wasCreated(String store) {
-        Manifest.Entry entry = survey.manifest.get(StoreSpec.changelog(survey.applicationId, store));
+        Manifest.Entry entry = snapshot.manifest.get(StoreSpec.changelog(snapshot.applicationId, store));
         return entry != null && entry.wasCreated();
     }
 
-    /** Claiming somebody else's topic would write into it, and let a reset delete it. */
-    private boolean isStranger(TopicSpec want, TopicDescription topic) {
-        return want.role() != Role.REPARTITION
-                && !survey.manifest.containsKey(want.name())
-                && !survey.hasUnrecordedPast()
+    /** Such a topic may be someone else's. Adopting it would write into it, and let a reset delete it. */
+    private boolean hasForeignRecords(TopicSpec spec, TopicDescription topic) {
+        return spec.role() != Role.REPARTITION
+                && !snapshot.manifest.containsKey(spec.name())
+                && !snapshot.ranWithoutManifest()
                 && !cluster.isEmpty(topic);
     }
 
-    private void checkMissing(TopicSpec want) {
-        Manifest.Entry entry = survey.manifest.get(want.name());
-        String create = " create the topic with " + want.partitions() + " partitions and cleanup.policy="
-                + want.cleanupPolicy() + ".";
-        if (entry != null && entry.wasCreated() && !survey.committed.isEmpty()) {
-            problems.add("Topic " + want.name() + " has been deleted, and the application would go on without what it"
+    private void checkMissing(TopicSpec spec) {
+        Manifest.Entry entry = snapshot.manifest.get(spec.name());
+        String create = " create the topic with " + spec.partitions() + " partitions and cleanup.policy="
+                + spec.cleanupPolicy() + ".";
+        if (entry != null && entry.wasCreated() && !snapshot.committed.isEmpty()) {
+            problems.add("Topic " + spec.name() + " has been deleted, and the application would go on without what it"
                     + " held. Reset the application to rebuild it. To accept the loss," + create);
-        } else if (want.table() && want.role() == Role.KEY_VALUE && survey.isTakeover()) {
-            problems.add("Kafka Streams left no changelog " + want.name() + ", so that table would start empty. Give"
+        } else if (spec.table() && spec.role() == Role.KEY_VALUE && snapshot.isTakeover()) {
+            problems.add("Kafka Streams left no changelog " + spec.name() + ", so that table would start empty. Give"
                     + " it the name of the store that it replaces. A store without a changelog, such as a source table"
                     + " under topology.optimization, cannot carry over: use a new application.id. To start it empty,"
                     + create);
-        } else if (want.role() == Role.REPARTITION) {
-            checkNewCargo(want);
+        } else if (spec.role() == Role.REPARTITION) {
+            checkNewContents(spec);
         }
     }
 
-    private void checkDropped() {
-        survey.manifest.forEach((name, entry) -> {
-            TopicDescription topic = survey.candidates.get(name);
-            if (entry.role() != Role.REPARTITION || wanted.containsKey(name) || topic == null) {
+    private void checkDroppedRepartitions() {
+        snapshot.manifest.forEach((name, entry) -> {
+            TopicDescription topic = snapshot.candidates.get(name);
+            if (entry.role() != Role.REPARTITION || required.containsKey(name) || topic == null) {
                 return;
             }
-            if (hasUnread(topic, record -> !isTimeMarker(record))) {
+            if (hasUnread(topic, CompatibilityCheck::isData)) {
                 problems.add("Repartition topic " + name + " has unread records, but the topology no longer reads it."
                         + " Run the previous topology until it has caught up, or reset the application. If only a"
-                        + " source's partition count has changed, keep the topic with repartition(\"" + nameIn(name)
+                        + " source's partition count has changed, keep the topic with repartition(\""
+                        + operatorName(name)
                         + "\", "
                         + topic.partitions().size() + "). To give those records up, delete the topic.");
             } else {
-                checkCargo(name, entry.cargo().without(this::isWanted), entry.cargo());
+                checkContents(name, entry.contents().without(this::requiresStore), entry.contents());
             }
         });
     }
 
-    private void checkLeftBehind(TopicDescription topic) {
+    private void checkUnusedKafkaStreamsTopic(TopicDescription topic) {
         if (!topic.name().endsWith("-changelog")) {
             checkDrained(topic);
             return;
@@ -216,28 +220,29 @@ final class CompatibilityCheck {
         }
         if (isKeyValue(topic.name())) {
             problems.add("Kafka Streams' changelog " + topic.name() + " has state, but the topology has no store named "
-                    + nameIn(topic.name()) + ". If it is a key-value table, give ours that name. The buffers of joins"
+                    + operatorName(topic.name())
+                    + ". If it is a key-value table, give ours that name. The buffers of joins"
                     + " and suppress cannot carry over. To give its state up, delete the topic.");
         } else {
             refuseStore(topic.name());
         }
     }
 
-    private boolean canAdopt(TopicSpec want, TopicDescription topic) {
-        return (want.role() == Role.KEY_VALUE && isKeyValue(want.name())) || cluster.isEmpty(topic);
+    private boolean canAdopt(TopicSpec spec, TopicDescription topic) {
+        return (spec.role() == Role.KEY_VALUE && isKeyValue(spec.name())) || cluster.isEmpty(topic);
     }
 
     private boolean isKeyValue(String changelog) {
-        String lag = setting(changelog, "min.compaction.lag.ms");
+        String lag = topicSetting(changelog, "min.compaction.lag.ms");
         boolean versioned = !lag.isEmpty()
                 && Long.parseLong(lag) >= VERSIONED_LAG_MILLIS
                 && configOf(changelog).get("min.compaction.lag.ms").source()
                         == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG;
-        return !versioned && setting(changelog, "cleanup.policy").equals("compact");
+        return !versioned && topicSetting(changelog, "cleanup.policy").equals("compact");
     }
 
     private void refuseStore(String changelog) {
-        problems.add("The store " + nameIn(changelog) + " cannot carry over: only a key-value store, with"
+        problems.add("The store " + operatorName(changelog) + " cannot carry over: only a key-value store, with"
                 + " cleanup.policy=compact, carries over into a key-value table, and window, session, join and"
                 + " versioned stores do not. Use a new application.id to rebuild it from the input. To give its state"
                 + " up, delete topic " + changelog + ".");
@@ -250,32 +255,33 @@ final class CompatibilityCheck {
         }
     }
 
-    /** An offset can trail the end by transaction markers and aborted records alone, so this reads to be sure. */
-    private boolean hasUnread(TopicDescription topic, Predicate<ConsumerRecord<byte[], byte[]>> counts) {
+    /** Reads the records, because the lag may consist only of transaction markers and aborted records. */
+    private boolean hasUnread(TopicDescription topic, Predicate<ConsumerRecord<byte[], byte[]>> filter) {
         List<TopicPartition> partitions = AdminCalls.partitionsOf(topic);
         Map<TopicPartition, Long> from = cluster.starts(partitions);
         cluster.stableCommitted(partitions).forEach((partition, at) -> from.merge(partition, at.offset(), Math::max));
-        return OneShotClients.scan(cluster, from, counts);
+        return OneShotClients.scan(cluster, from, filter);
     }
 
-    private static boolean isTimeMarker(ConsumerRecord<byte[], byte[]> record) {
+    /** Whether a repartition record is anything but a watermark. */
+    private static boolean isData(ConsumerRecord<byte[], byte[]> record) {
         TopicPartition partition = new TopicPartition(record.topic(), record.partition());
         try {
             return RepartitionFormat.marker(new InputRecord(partition, record.offset(), 0, null, record.value(), null))
-                    != null;
+                    == null;
         } catch (FluxStreamsException unknownFormat) {
-            return false;
+            return true;
         }
     }
 
-    private String setting(String topic, String name) {
+    private String topicSetting(String topic, String name) {
         ConfigEntry entry = configOf(topic).get(name);
         return entry == null || entry.value() == null ? "" : entry.value();
     }
 
     /** The name of the store or repartition that an internal topic is for. */
-    private String nameIn(String topic) {
-        return topic.substring(survey.applicationId.length() + 1, topic.lastIndexOf('-'));
+    private String operatorName(String topic) {
+        return topic.substring(snapshot.applicationId.length() + 1, topic.lastIndexOf('-'));
     }
 
     private static String kind(Role role) {

@@ -2,20 +2,20 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.internal.kafka.GroupAssignor;
 import java.util.List;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 
 /**
- * Who is in the application's group now.
+ * The current members of the application's group.
  *
- * @param members each as its client id and host
- * @param assignor the name of the classic group's assignor, which is empty while the group rebalances; for any other
- *     type of group, the type
+ * @param members the client id and host of each
+ * @param assignor a classic group's assignor, which is empty during a rebalance; for any other group, its type
  */
 record GroupDescription(List<String> members, String assignor) {
-    /** For a user who has stopped every instance, and is told that some still run. */
-    static final String LINGERING =
+    /** Explains why the group can have members after every instance has been stopped. */
+    static final String SESSION_TIMEOUT_HINT =
             "An instance that was killed, or has a group.instance.id, stays a member for its session.timeout.ms.";
 
     private static final int MEMBERS_SHOWN = 5;
@@ -37,27 +37,20 @@ record GroupDescription(List<String> members, String assignor) {
                             .toList(),
                     group.type() == GroupType.CONSUMER ? "consumer" : group.partitionAssignor());
         }
-        boolean streams = cluster
-                .await("list the groups", cluster.admin().listGroups().valid())
-                .stream()
+        Admin admin = cluster.admin();
+        boolean streams = cluster.await("list the groups", admin.listGroups().valid()).stream()
                 .anyMatch(listing -> listing.groupId().equals(id)
                         && listing.type().filter(GroupType.STREAMS::equals).isPresent());
         if (!streams) {
             return new GroupDescription(List.of(), "");
         }
-        List<String> members =
-                cluster
-                        .await(
-                                what,
-                                cluster.admin()
-                                        .describeStreamsGroups(List.of(id))
-                                        .all())
-                        .values()
-                        .stream()
-                        .flatMap(description -> description.members().stream())
-                        .map(member -> member.clientId() + " at " + member.clientHost())
-                        .sorted()
-                        .toList();
+        var groups =
+                cluster.await(what, admin.describeStreamsGroups(List.of(id)).all());
+        List<String> members = groups.values().stream()
+                .flatMap(description -> description.members().stream())
+                .map(member -> member.clientId() + " at " + member.clientHost())
+                .sorted()
+                .toList();
         return new GroupDescription(members, "streams");
     }
 

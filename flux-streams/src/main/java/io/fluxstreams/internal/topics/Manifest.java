@@ -1,26 +1,30 @@
 package io.fluxstreams.internal.topics;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.error.FluxStreamsException;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An application's own record of the topics that it owns and reads. A name cannot say who owns a topic: {@code
- * a-b-c-changelog} is the store {@code b-c} of application {@code a}, or the store {@code c} of {@code a-b}.
+ * Records which topics an application owns and reads. Names alone cannot tell: {@code a-b-c-changelog} may be the store
+ * {@code b-c} of application {@code a}, or the store {@code c} of {@code a-b}.
  *
  * <p>Layout: the compacted topic {@code <application.id>-flux-manifest}, with one partition. A key is a topic's name,
  * and a value is the text {@code FXMF 1 <role> <topic id>}, both in UTF-8. The role is a {@link Role} in lower case. A
- * repartition's value goes on with its {@link RepartitionContents}: {@code values} or {@code accumulators}, and the names of stores,
- * each after a space. A topic is claimed, with the zero id, before it is created. A tombstone withdraws an entry.
+ * repartition's value continues with its {@link RepartitionContents}: {@code values} or {@code accumulators}, then the
+ * names of stores, each after a space. A topic is claimed with the zero id before it is created. A tombstone deletes an
+ * entry.
  */
 final class Manifest {
     private static final String SUFFIX = "-flux-manifest";
@@ -42,8 +46,8 @@ final class Manifest {
         }
     }
 
-    /** Only a repartition has a cargo. */
-    record Entry(Role role, Uuid id, RepartitionContents cargo) {
+    /** The contents are {@link RepartitionContents#NONE} unless the topic is a repartition. */
+    record Entry(Role role, Uuid id, RepartitionContents contents) {
         Entry(Role role) {
             this(role, Uuid.ZERO_UUID, RepartitionContents.NONE);
         }
@@ -52,7 +56,7 @@ final class Manifest {
             return !id.equals(Uuid.ZERO_UUID);
         }
 
-        /** Whether this speaks of the topic that now has the name, and not of an earlier one. */
+        /** Whether this entry claims the topic with this id, rather than an earlier topic of the same name. */
         boolean owns(Uuid topicId) {
             return role.isOwned() && (!wasCreated() || id.equals(topicId));
         }
@@ -68,7 +72,7 @@ final class Manifest {
         return applicationId + SUFFIX;
     }
 
-    /** The entries of a manifest that exists, by topic. */
+    /** The entries by topic. The manifest must exist. */
     static Map<String, Entry> read(AdminCalls cluster, String applicationId) {
         String topic = topicOf(applicationId);
         Map<String, Entry> entries = new TreeMap<>();
@@ -84,30 +88,27 @@ final class Manifest {
     }
 
     static void write(AdminCalls cluster, Map<String, Entry> entries) {
+        send(cluster, entries.keySet(), name -> encode(requireNonNull(entries.get(name))));
+    }
+
+    /** Deletes entries, in the order given. */
+    static void delete(AdminCalls cluster, List<String> names) {
+        send(cluster, names, name -> null);
+    }
+
+    private static void send(AdminCalls cluster, Collection<String> names, Function<String, byte @Nullable []> value) {
         String topic = topicOf(cluster.config().applicationId());
-        if (!entries.isEmpty()) {
-            OneShotClients.write(
-                    cluster,
-                    entries.entrySet().stream()
-                            .map(e -> new ProducerRecord<>(topic, 0, e.getKey().getBytes(UTF_8), encode(e.getValue())))
-                            .toList());
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        names.forEach(name -> records.add(new ProducerRecord<>(topic, 0, name.getBytes(UTF_8), value.apply(name))));
+        if (!records.isEmpty()) {
+            OneShotClients.write(cluster, records);
         }
     }
 
-    /** Withdraws entries, in the order given. */
-    static void erase(AdminCalls cluster, List<String> names) {
-        String topic = topicOf(cluster.config().applicationId());
-        OneShotClients.write(
-                cluster,
-                names.stream()
-                        .map(name -> new ProducerRecord<byte[], byte[]>(topic, 0, name.getBytes(UTF_8), null))
-                        .toList());
-    }
-
     private static byte[] encode(Entry entry) {
-        String head =
-                String.join(" ", MARK, VERSION, word(entry.role()), entry.id().toString());
-        return (entry.role() == Role.REPARTITION ? head + " " + entry.cargo().text() : head).getBytes(UTF_8);
+        String head = String.join(
+                " ", MARK, VERSION, roleName(entry.role()), entry.id().toString());
+        return (entry.role() == Role.REPARTITION ? head + " " + entry.contents().text() : head).getBytes(UTF_8);
     }
 
     private static Entry decode(String topic, String value) {
@@ -116,21 +117,18 @@ final class Manifest {
             throw new FluxStreamsException("The manifest " + topic + " has format " + words[1]
                     + ", but this release reads format " + VERSION + ". Upgrade Flux Streams.");
         }
-        return Arrays.stream(Role.values())
-                .filter(role -> value.matches(MARK + " " + VERSION + " " + word(role) + " [A-Za-z0-9_-]{22}"
-                        + (role == Role.REPARTITION ? " " + RepartitionContents.PATTERN : "")))
-                .map(role -> new Entry(
-                        role,
-                        Uuid.fromString(words[3]),
-                        role == Role.REPARTITION
-                                ? RepartitionContents.parse(List.of(words).subList(4, words.length))
-                                : RepartitionContents.NONE))
-                .findFirst()
-                .orElseThrow(() -> new FluxStreamsException("Topic " + topic + " holds a record that Flux Streams did"
-                        + " not write. Delete the topic, or choose another application.id."));
+        for (Role role : Role.values()) {
+            String head = MARK + " " + VERSION + " " + roleName(role) + " [A-Za-z0-9_-]{22}";
+            if (value.matches(role == Role.REPARTITION ? head + " " + RepartitionContents.PATTERN : head)) {
+                List<String> contents = List.of(words).subList(4, words.length);
+                return new Entry(role, Uuid.fromString(words[3]), RepartitionContents.parse(contents));
+            }
+        }
+        throw new FluxStreamsException("Topic " + topic + " holds a record that Flux Streams did not write. Delete the"
+                + " topic, or choose another application.id.");
     }
 
-    private static String word(Role role) {
+    private static String roleName(Role role) {
         return role.name().toLowerCase(Locale.ROOT);
     }
 

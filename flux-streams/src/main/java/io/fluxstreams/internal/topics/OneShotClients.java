@@ -17,16 +17,17 @@ import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
-/** Reads and writes a few records, each time with a client of its own. */
+/** Reads or writes a few records with a consumer or producer that is created for that one call. */
 final class OneShotClients {
     private static final Duration POLL = Duration.ofMillis(10);
 
     private OneShotClients() {}
 
     /**
-     * Shows the committed records from the given offsets to the present ends, waiting out open transactions.
+     * Passes the committed records to {@code stop}, from the given offsets to the current end offsets. Waits for open
+     * transactions to end.
      *
-     * @return whether it stopped early, at a record for which {@code stop} was true
+     * @return true if it stopped early, because {@code stop} returned true
      */
     static boolean scan(
             AdminCalls cluster, Map<TopicPartition, Long> from, Predicate<ConsumerRecord<byte[], byte[]>> stop) {
@@ -36,7 +37,7 @@ final class OneShotClients {
             return false;
         }
         String what = "read topic " + ends.keySet().iterator().next().topic();
-        Map<String, Object> properties = own(cluster.config().restoreConsumer());
+        Map<String, Object> properties = forSetup(cluster.config().restoreConsumer());
         properties.put("auto.offset.reset", "earliest");
         properties.put("fetch.max.wait.ms", (int) POLL.toMillis());
         Consumer<byte[], byte[]> consumer = new KafkaConsumer<>(properties);
@@ -58,15 +59,13 @@ final class OneShotClients {
         } catch (KafkaException e) {
             throw cluster.failure(what, e);
         } finally {
-            boolean interrupted = Thread.interrupted();
-            consumer.close(CloseOptions.timeout(Duration.ZERO));
-            restore(interrupted);
+            closeUninterrupted(() -> consumer.close(CloseOptions.timeout(Duration.ZERO)));
         }
     }
 
     static void write(AdminCalls cluster, List<ProducerRecord<byte[], byte[]>> records) {
         String what = "write to topic " + records.get(0).topic();
-        Map<String, Object> properties = own(cluster.config().plainProducer());
+        Map<String, Object> properties = forSetup(cluster.config().plainProducer());
         properties.put("max.block.ms", cluster.config().startupTimeout().toMillis());
         Producer<byte[], byte[]> producer = new KafkaProducer<>(properties);
         try {
@@ -76,21 +75,21 @@ final class OneShotClients {
         } catch (KafkaException e) {
             throw cluster.failure(what, e);
         } finally {
-            boolean interrupted = Thread.interrupted();
-            producer.close(Duration.ofSeconds(1));
-            restore(interrupted);
+            closeUninterrupted(() -> producer.close(Duration.ofSeconds(1)));
         }
     }
 
-    private static Map<String, Object> own(Map<String, Object> given) {
+    private static Map<String, Object> forSetup(Map<String, Object> given) {
         Map<String, Object> properties = new HashMap<>(given);
         properties.put("client.id", given.get("client.id") + "-setup");
         properties.put("enable.metrics.push", false);
         return properties;
     }
 
-    /** A client refuses to close on an interrupted thread. */
-    private static void restore(boolean interrupted) {
+    /** Clears the interrupt flag meanwhile, because a client refuses to close on an interrupted thread. */
+    private static void closeUninterrupted(Runnable close) {
+        boolean interrupted = Thread.interrupted();
+        close.run();
         if (interrupted) {
             Thread.currentThread().interrupt();
         }

@@ -9,11 +9,11 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /**
- * What the records of a repartition topic are, and where they are bound. A topology that differs in either would count
- * unread records wrongly, not at all or twice.
+ * What a repartition topic carries, and which stores it feeds. If a new topology changes either, the topic's unread
+ * records would be counted wrongly, twice or not at all.
  *
- * @param accumulators whether they are accumulators rather than values
- * @param stores the names of the stores that they reach, in any stage, sorted
+ * @param accumulators whether the records are accumulators rather than values
+ * @param stores the sorted names of the stores downstream, in any stage
  */
 record RepartitionContents(boolean accumulators, Set<String> stores) {
     private static final String VALUES = "values";
@@ -31,22 +31,28 @@ record RepartitionContents(boolean accumulators, Set<String> stores) {
     }
 
     static RepartitionContents parse(List<String> words) {
-        return new RepartitionContents(
-                words.get(0).equals(ACCUMULATORS), new TreeSet<>(words.subList(1, words.size())));
+        return words.isEmpty()
+                ? NONE
+                : new RepartitionContents(
+                        words.get(0).equals(ACCUMULATORS), new TreeSet<>(words.subList(1, words.size())));
     }
 
     String text() {
         return (kind() + " " + String.join(" ", stores)).strip();
     }
 
-    /** How this differs from what the topic carried before, for the stores that are there both before and after. */
-    List<String> changesSince(RepartitionContents before, Predicate<String> lasting) {
+    /** Describes each difference from the earlier contents. A store that only one topology has makes none. */
+    List<String> changesSince(RepartitionContents before, Predicate<String> inBothTopologies) {
         List<String> changes = new ArrayList<>();
         if (accumulators != before.accumulators) {
             changes.add("now carries " + kind() + " rather than " + before.kind());
         }
-        before.storesNotIn(stores).stream().filter(lasting).forEach(store -> changes.add("no longer feeds " + store));
-        storesNotIn(before.stores).stream().filter(lasting).forEach(store -> changes.add("now feeds " + store));
+        before.storesNotIn(stores).stream()
+                .filter(inBothTopologies)
+                .forEach(store -> changes.add("no longer feeds " + store));
+        storesNotIn(before.stores).stream()
+                .filter(inBothTopologies)
+                .forEach(store -> changes.add("now feeds " + store));
         return changes;
     }
 

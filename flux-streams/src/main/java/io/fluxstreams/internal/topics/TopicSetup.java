@@ -21,23 +21,23 @@ import org.apache.kafka.common.errors.TopicExistsException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Makes the brokers ready for a plan. Any number of instances may do so at once, and any may die in the middle. */
+/** Creates a plan's internal topics. Several instances may do so at once, and any of them may crash midway. */
 final class TopicSetup {
     private static final Logger LOG = LoggerFactory.getLogger(TopicSetup.class);
-    private static final int MAX_SURVEYS = 4;
+    private static final int MAX_ATTEMPTS = 4;
 
     private final AdminCalls cluster;
     private final Plan plan;
-    private final ClusterSnapshot survey;
-    private final CompatibilityCheck fit;
-    private final Map<String, TopicSpec> wanted;
+    private final ClusterSnapshot snapshot;
+    private final CompatibilityCheck compatibility;
+    private final Map<String, TopicSpec> required;
 
     private TopicSetup(AdminCalls cluster, Plan plan) {
         this.cluster = cluster;
         this.plan = plan;
-        survey = new ClusterSnapshot(cluster);
-        fit = new CompatibilityCheck(cluster, plan, survey);
-        wanted = TopicSpec.of(plan);
+        snapshot = new ClusterSnapshot(cluster);
+        required = TopicSpec.of(plan);
+        compatibility = new CompatibilityCheck(cluster, plan, required, snapshot);
     }
 
     /** Creates what is missing, or refuses with every reason and changes nothing. */
@@ -45,13 +45,13 @@ final class TopicSetup {
         List<String> before = List.of();
         for (int attempt = 1; ; attempt++) {
             TopicSetup setup = new TopicSetup(cluster, plan);
-            List<String> problems = setup.fit.problems();
+            List<String> problems = setup.compatibility.problems();
             if (problems.isEmpty()) {
                 setup.apply();
                 return;
             }
-            // What another instance was in the middle of looks different a moment later.
-            if (problems.equals(before) || attempt == MAX_SURVEYS) {
+            // Another instance may be halfway through its own setup, so fail only if the problems repeat.
+            if (problems.equals(before) || attempt == MAX_ATTEMPTS) {
                 throw new FluxStreamsException(
                         problems.size() == 1
                                 ? problems.get(0)
@@ -63,70 +63,71 @@ final class TopicSetup {
     }
 
     private void apply() {
-        if (wanted.isEmpty()) {
+        if (required.isEmpty()) {
             return;
         }
-        if (survey.manifest.isEmpty()) {
+        if (snapshot.manifest.isEmpty()) {
             create(List.of(TopicSpec.manifest(plan.applicationId())));
         }
-        Map<String, Entry> known = new TreeMap<>(survey.manifest);
-        record(known, claims());
+        Map<String, Entry> recorded = new TreeMap<>(snapshot.manifest);
+        updateManifest(recorded, manifestEntries());
         List<TopicSpec> missing = new ArrayList<>();
-        for (TopicSpec want : wanted.values()) {
-            if (survey.candidates.containsKey(want.name())) {
-                mend(want);
+        for (TopicSpec spec : required.values()) {
+            if (snapshot.candidates.containsKey(spec.name())) {
+                correctConfig(spec);
             } else {
-                missing.add(want);
+                missing.add(spec);
             }
         }
-        record(known, create(missing));
-        startEmptyRepartitions();
+        updateManifest(recorded, create(missing));
+        initializeRepartitionOffsets();
     }
 
-    private Map<String, Entry> claims() {
-        Map<String, Entry> claims = new TreeMap<>();
-        survey.manifest.forEach((name, entry) -> {
+    private Map<String, Entry> manifestEntries() {
+        Map<String, Entry> entries = new TreeMap<>();
+        snapshot.manifest.forEach((name, entry) -> {
             // A repartition that this topology has dropped feeds none of its stores from now on.
-            if (entry.role() == Role.REPARTITION && !wanted.containsKey(name)) {
-                claims.put(
-                        name, new Entry(entry.role(), entry.id(), entry.cargo().without(fit::isWanted)));
+            if (entry.role() == Role.REPARTITION && !required.containsKey(name)) {
+                entries.put(
+                        name,
+                        new Entry(entry.role(), entry.id(), entry.contents().without(compatibility::requiresStore)));
             }
         });
-        for (TopicSpec want : wanted.values()) {
-            TopicDescription topic = survey.candidates.get(want.name());
-            if (topic != null && !survey.owns(topic)) {
-                LOG.info("Taking over topic {}.", want.name());
+        for (TopicSpec spec : required.values()) {
+            TopicDescription topic = snapshot.candidates.get(spec.name());
+            if (topic != null && !snapshot.owns(topic)) {
+                LOG.info("Taking over topic {}.", spec.name());
             }
-            claims.put(want.name(), entry(want, topic == null ? Uuid.ZERO_UUID : topic.topicId()));
+            entries.put(spec.name(), entry(spec, topic == null ? Uuid.ZERO_UUID : topic.topicId()));
         }
         for (Stage stage : plan.stages()) {
             stage.inputs().stream()
                     .filter(input -> !input.repartition())
-                    .forEach(input -> claims.put(
+                    .forEach(input -> entries.put(
                             input.topic(), new Entry(input.source().isTable() ? Role.TABLE_INPUT : Role.STREAM_INPUT)));
         }
-        return claims;
+        return entries;
     }
 
-    /** It keeps the stores that only another version has, so that a rollback does not make them seem to join later. */
-    private Entry entry(TopicSpec want, Uuid id) {
-        RepartitionContents before = survey.manifest
-                .getOrDefault(want.name(), new Entry(want.role()))
-                .cargo();
-        return new Entry(want.role(), id, want.cargo().withStoresOf(before.without(fit::isWanted)));
+    /** Keeps the stores that only another version of the topology has, or a rollback would see them as newly fed. */
+    private Entry entry(TopicSpec spec, Uuid id) {
+        RepartitionContents before = snapshot.manifest
+                .getOrDefault(spec.name(), new Entry(spec.role()))
+                .contents();
+        return new Entry(spec.role(), id, spec.contents().withStoresOf(before.without(compatibility::requiresStore)));
     }
 
-    private void record(Map<String, Entry> known, Map<String, Entry> entries) {
-        entries.entrySet().removeAll(known.entrySet());
+    private void updateManifest(Map<String, Entry> recorded, Map<String, Entry> entries) {
+        entries.entrySet().removeAll(recorded.entrySet());
         Manifest.write(cluster, entries);
-        known.putAll(entries);
+        recorded.putAll(entries);
     }
 
     /** Returns once every partition has a leader. */
     private Map<String, Entry> create(Collection<TopicSpec> topics) {
         cluster.admin()
                 .createTopics(topics.stream()
-                        .map(want -> want.toNewTopic(cluster.config()))
+                        .map(spec -> spec.toNewTopic(cluster.config()))
                         .toList())
                 .values()
                 .forEach((name, answer) -> cluster.awaitUnless(
@@ -135,23 +136,23 @@ final class TopicSetup {
                         answer));
         Map<String, Entry> created = new TreeMap<>();
         List<TopicPartition> partitions = new ArrayList<>();
-        for (TopicSpec want : topics) {
-            TopicDescription topic = cluster.describe(want.name());
-            if (topic.partitions().size() != want.partitions()) {
-                throw new FluxStreamsException("Another instance has just created topic " + want.name() + " with "
-                        + topic.partitions().size() + " partitions, where this one needs " + want.partitions()
+        for (TopicSpec spec : topics) {
+            TopicDescription topic = cluster.describe(spec.name());
+            if (topic.partitions().size() != spec.partitions()) {
+                throw new FluxStreamsException("Another instance has just created topic " + spec.name() + " with "
+                        + topic.partitions().size() + " partitions, where this one needs " + spec.partitions()
                         + ". Run the same topology on every instance.");
             }
             partitions.addAll(AdminCalls.partitionsOf(topic));
-            created.put(want.name(), entry(want, topic.topicId()));
+            created.put(spec.name(), entry(spec, topic.topicId()));
         }
         cluster.ends(partitions);
         return created;
     }
 
-    private void mend(TopicSpec want) {
-        Config actual = fit.configOf(want.name());
-        Map<String, String> changes = want.essentials(cluster.config());
+    private void correctConfig(TopicSpec spec) {
+        Config actual = compatibility.configOf(spec.name());
+        Map<String, String> changes = spec.requiredConfig(cluster.config());
         changes.entrySet().removeIf(change -> {
             ConfigEntry entry = actual.get(change.getKey());
             return entry == null
@@ -163,36 +164,36 @@ final class TopicSetup {
         if (changes.isEmpty()) {
             return;
         }
-        LOG.info("Setting {} on topic {}.", changes, want.name());
+        LOG.info("Setting {} on topic {}.", changes, spec.name());
         List<AlterConfigOp> operations = changes.entrySet().stream()
                 .map(e -> new AlterConfigOp(new ConfigEntry(e.getKey(), e.getValue()), AlterConfigOp.OpType.SET))
                 .toList();
         cluster.await(
-                "set " + changes + " on topic " + want.name(),
+                "set " + changes + " on topic " + spec.name(),
                 cluster.admin()
                         .incrementalAlterConfigs(
-                                Map.of(new ConfigResource(ConfigResource.Type.TOPIC, want.name()), operations))
+                                Map.of(new ConfigResource(ConfigResource.Type.TOPIC, spec.name()), operations))
                         .all());
     }
 
     /**
-     * A task with state and no offsets refuses to run, since they may have expired. But where state gets a new
-     * repartition topic, as in a takeover, nothing in that topic has been counted yet.
+     * Commits offset 0 for empty repartition partitions. A task with state but no offsets refuses to run, because they
+     * may have expired. That must not stop existing state that gets a new repartition topic, as in a takeover.
      */
-    private void startEmptyRepartitions() {
-        if (survey.committed.isEmpty() || survey.group.isLive()) {
+    private void initializeRepartitionOffsets() {
+        if (snapshot.committed.isEmpty() || snapshot.group.isLive()) {
             return;
         }
         List<TopicPartition> unread = new ArrayList<>();
-        for (TopicSpec want : wanted.values()) {
-            for (int partition = 0; want.role() == Role.REPARTITION && partition < want.partitions(); partition++) {
-                unread.add(new TopicPartition(want.name(), partition));
+        for (TopicSpec spec : required.values()) {
+            for (int partition = 0; spec.role() == Role.REPARTITION && partition < spec.partitions(); partition++) {
+                unread.add(new TopicPartition(spec.name(), partition));
             }
         }
-        unread.removeAll(survey.committed.keySet());
+        unread.removeAll(snapshot.committed.keySet());
         Map<TopicPartition, Long> ends = cluster.ends(unread);
         ends.values().removeIf(end -> end > 0);
-        // This is refused only if another instance has done the same, and joined.
+        // A refusal is harmless: it means that another instance has done this already, and joined the group.
         cluster.commit(ends);
     }
 }

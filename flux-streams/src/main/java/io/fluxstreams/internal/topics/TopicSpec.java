@@ -12,32 +12,32 @@ import java.util.TreeMap;
 import org.apache.kafka.clients.admin.NewTopic;
 
 /**
- * An internal topic as a plan wants it.
+ * An internal topic that a plan requires.
  *
  * @param table whether it is the changelog of a table that can be queried
  */
-record TopicSpec(String name, int partitions, Role role, boolean table, RepartitionContents cargo) {
-    /** The newest segment is never compacted or purged, so a restore reads all of it. */
+record TopicSpec(String name, int partitions, Role role, boolean table, RepartitionContents contents) {
+    /** Small, because the active segment is never compacted or purged, and a restore reads all of it. */
     private static final long SEGMENT_BYTES = 50 << 20;
 
     static Map<String, TopicSpec> of(Plan plan) {
         Map<String, TableSpec.Kind> kinds = new HashMap<>();
         plan.tables().forEach(table -> kinds.put(table.changelog(plan.applicationId()), table.kind()));
-        Map<String, RepartitionContents> cargoes = new HashMap<>();
+        Map<String, RepartitionContents> contentsByTopic = new HashMap<>();
         plan.stages().stream()
                 .flatMap(stage -> stage.inputs().stream())
                 .filter(Stage.Input::repartition)
-                .forEach(input -> cargoes.put(input.topic(), RepartitionContents.of(input)));
-        Map<String, TopicSpec> wanted = new TreeMap<>();
+                .forEach(input -> contentsByTopic.put(input.topic(), RepartitionContents.of(input)));
+        Map<String, TopicSpec> required = new TreeMap<>();
         for (Plan.InternalTopic topic : plan.internalTopics()) {
             TableSpec.Kind kind = kinds.get(topic.name());
             Role role = !topic.changelog()
                     ? Role.REPARTITION
                     : kind == TableSpec.Kind.WINDOWED ? Role.WINDOWED : Role.KEY_VALUE;
-            RepartitionContents cargo = cargoes.getOrDefault(topic.name(), RepartitionContents.NONE);
-            wanted.put(topic.name(), new TopicSpec(topic.name(), topic.partitions(), role, kind != null, cargo));
+            RepartitionContents contents = contentsByTopic.getOrDefault(topic.name(), RepartitionContents.NONE);
+            required.put(topic.name(), new TopicSpec(topic.name(), topic.partitions(), role, kind != null, contents));
         }
-        return wanted;
+        return required;
     }
 
     static TopicSpec manifest(String applicationId) {
@@ -48,8 +48,8 @@ record TopicSpec(String name, int partitions, Role role, boolean table, Repartit
         return role == Role.REPARTITION ? "delete" : "compact";
     }
 
-    /** The settings without which records would be refused, changed or lost. */
-    Map<String, String> essentials(EngineConfig config) {
+    /** The topic settings without which the brokers would reject, change or lose records. */
+    Map<String, String> requiredConfig(EngineConfig config) {
         Map<String, String> settings = new TreeMap<>();
         settings.put("message.timestamp.type", "CreateTime");
         settings.put("message.timestamp.after.max.ms", Long.toString(Long.MAX_VALUE));
@@ -70,7 +70,7 @@ record TopicSpec(String name, int partitions, Role role, boolean table, Repartit
         Map<String, String> settings = config.topicProperties();
         long largest = config.taskSettings().maxRecordBytes();
         settings.putIfAbsent("segment.bytes", Long.toString(Math.min(1 << 30, Math.max(SEGMENT_BYTES, 2 * largest))));
-        settings.putAll(essentials(config));
+        settings.putAll(requiredConfig(config));
         settings.put("cleanup.policy", cleanupPolicy());
         Optional<Short> replicas =
                 Optional.of((short) config.replicationFactor()).filter(count -> count > 0);

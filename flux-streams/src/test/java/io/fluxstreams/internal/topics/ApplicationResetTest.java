@@ -45,7 +45,8 @@ class ApplicationResetTest {
     private RunningApplication start(String input, String names, OffsetReset otherwise) {
         Topology.Builder builder = RunningApplication.countingValues(input);
         builder.table("names", RunningApplication.topic(names));
-        return new RunningApplication(builder, fixture.settings().stateDir(state).offsetReset(otherwise));
+        return new RunningApplication(
+                builder, fixture.settings().stateDir(state).offsetReset(otherwise));
     }
 
     @Test
@@ -112,7 +113,8 @@ class ApplicationResetTest {
     @Test
     void aResetThatWasCutShortKeepsTheApplicationFromStartingUntilItIsRunAgain() {
         Plan plan = prepare(fixture.id, fixture.name("x-changelog"));
-        Manifest.write(fixture.cluster, Map.of(fixture.name("flux-manifest"), new Manifest.Entry(Manifest.Role.RESETTING)));
+        Manifest.write(
+                fixture.cluster, Map.of(fixture.name("flux-manifest"), new Manifest.Entry(Manifest.Role.RESETTING)));
         fixture.delete(fixture.name("x-changelog"));
 
         assertThatThrownBy(() -> TopicSetup.prepare(fixture.cluster, plan)).hasMessageContaining("was cut short");
@@ -142,7 +144,8 @@ class ApplicationResetTest {
 
         assertThat(fixture.cluster.committed().get(input).offset()).isEqualTo(5);
         assertThat(fixture.topics()).contains(fixture.name("x-changelog"));
-        BrokerFixture.eventually().until(() -> !GroupDescription.of(fixture.cluster).isLive());
+        BrokerFixture.eventually()
+                .until(() -> !GroupDescription.of(fixture.cluster).isLive());
         TopicSetup.prepare(fixture.cluster, plan);
     }
 
@@ -150,7 +153,8 @@ class ApplicationResetTest {
     void aGroupWithAShorterNameDoesNotHideStateThatNoManifestClaims() {
         Map<TopicPartition, Long> offsets = Map.of(new TopicPartition(fixture.create("in"), 0), 5L);
         String changelog = fixture.create("v2-x-changelog");
-        Settings longer = fixture.settings().set("application.id", fixture.name("v2")).build();
+        Settings longer =
+                fixture.settings().set("application.id", fixture.name("v2")).build();
         fixture.cluster.commit(offsets);
         try (AdminCalls cluster = ConnectionCheck.connect(EngineConfig.of(longer))) {
             cluster.commit(offsets);

@@ -116,7 +116,8 @@ class BrokerLoginTest {
                 assertThat(first.app.view("counts").subscribe().blockFirst()).isNotNull();
                 System.out.println(first.app.settings());
             }
-            try (RunningApplication restored = new RunningApplication(topology(), settings.stateDir(dir.resolve("empty")))) {
+            try (RunningApplication restored =
+                    new RunningApplication(topology(), settings.stateDir(dir.resolve("empty")))) {
                 restored.awaitRows("counts", Map.of("value", 1L));
             }
             assertThat(Reset.of(settings.build()).run().block().deletedTopics()).contains("orders-counts-changelog");

@@ -201,6 +201,7 @@ class TakeoverTest {
 
     private void stop(KafkaStreams peer) {
         peer.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
-        BrokerFixture.eventually().until(() -> !GroupDescription.of(fixture.cluster).isLive());
+        BrokerFixture.eventually()
+                .until(() -> !GroupDescription.of(fixture.cluster).isLive());
     }
 }

@@ -101,7 +101,8 @@ class TopicSetupTest {
             tuned.prepare(plan());
         }
 
-        BrokerFixture.eventually().until(() -> fixture.setting(repartition, "retention.ms").equals("-1"));
+        BrokerFixture.eventually()
+                .until(() -> fixture.setting(repartition, "retention.ms").equals("-1"));
         for (String topic : List.of(changelog, repartition)) {
             fixture.send(List.of(new ProducerRecord<>(topic, 1, Long.MAX_VALUE / 2, "key", "value")));
         }
@@ -116,8 +117,10 @@ class TopicSetupTest {
     @Test
     void missingOutputAndDeadLetterTopicsAreRefusedTogether() {
         Plan plan = new Plan(fixture.id, List.of(), List.of(), plan().internalTopics(), Set.of(fixture.name("out")));
-        try (ClusterAdmin strict = connect(fixture.settings().errorPolicy(ErrorPolicy.deadLetter(fixture.name("dead"))))) {
-            assertRefused(strict, plan, "Output topic " + fixture.name("out"), "Dead-letter topic " + fixture.name("dead"));
+        try (ClusterAdmin strict =
+                connect(fixture.settings().errorPolicy(ErrorPolicy.deadLetter(fixture.name("dead"))))) {
+            assertRefused(
+                    strict, plan, "Output topic " + fixture.name("out"), "Dead-letter topic " + fixture.name("dead"));
         }
     }
 
@@ -181,8 +184,8 @@ class TopicSetupTest {
     void twoApplicationsCannotShareATopicName() {
         String shared = fixture.name("v2-x-changelog");
         admin.prepare(plan(TableSpec.Kind.PLAIN, 2, shared));
-        Plan other =
-                new Plan(fixture.name("v2"), List.of(), List.of(), List.of(new InternalTopic(shared, 2, true)), Set.of());
+        Plan other = new Plan(
+                fixture.name("v2"), List.of(), List.of(), List.of(new InternalTopic(shared, 2, true)), Set.of());
 
         try (ClusterAdmin second = connect(fixture.settings().set("application.id", fixture.name("v2")))) {
             assertRefused(second, other, shared + " belongs to application " + fixture.id + ".");
@@ -241,7 +244,8 @@ class TopicSetupTest {
 
         admin.purge(Map.of(partition, 1L));
 
-        BrokerFixture.eventually().until(() -> admin.startOffsets(List.of(partition)).equals(Map.of(partition, 1L)));
+        BrokerFixture.eventually()
+                .until(() -> admin.startOffsets(List.of(partition)).equals(Map.of(partition, 1L)));
     }
 
     @Test
