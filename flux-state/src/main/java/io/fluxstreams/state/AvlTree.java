@@ -6,8 +6,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An immutable AVL tree of rows; null is the empty tree. A change copies only the path to its key, so every earlier root
- * stays valid and is a snapshot for free.
+ * An immutable AVL tree of rows; null is the empty tree. A change copies only the path to its key, so every earlier
+ * root stays valid and serves as a snapshot.
  */
 record AvlTree(
         byte[] key,

@@ -20,8 +20,8 @@ import org.rocksdb.RocksDBException;
  * <p>RocksDB mistakes a truncated MANIFEST, or a missing log file that has a successor, for the result of a crash. It
  * then opens with batches missing from the middle. The two counts differ in exactly that case.
  *
- * <p>The checkpoint is in nearly every file. It sorts last so that, when keys ascend with time, a new file does not span
- * the old ones and force compaction to rewrite them.
+ * <p>The checkpoint is in nearly every file. It sorts last so that, when keys ascend with time, a new file does not
+ * span the old ones and force compaction to rewrite them.
  */
 final class RocksKeys {
     static final byte ROW = 0;

@@ -112,7 +112,8 @@ final class RocksResources implements AutoCloseable {
             RocksDB.loadLibrary();
         } catch (RuntimeException | LinkageError e) {
             linkFailure = e instanceof LinkageError error ? error : null;
-            String directory = System.getenv().getOrDefault("ROCKSDB_SHAREDLIB_DIR", System.getProperty("java.io.tmpdir"));
+            String directory =
+                    System.getenv().getOrDefault("ROCKSDB_SHAREDLIB_DIR", System.getProperty("java.io.tmpdir"));
             throw new StoreException(
                     StoreException.Reason.IO,
                     "RocksDB's native library cannot be unpacked into " + directory + " and loaded ("

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,28 +79,21 @@ public final class Stores implements AutoCloseable {
      *     RocksDB's native library cannot be loaded
      */
     public ByteStore open(Path dir) {
-        Lock use = lifetime.enter();
-        try {
+        return lifetime.use(() -> {
             RocksBackend backend = RocksBackend.open(dir, resources());
             return new GuardedStore(backend, lifetime.child(() -> "the store " + dir, backend::close));
-        } finally {
-            use.unlock();
-        }
+        });
     }
 
     /** Returns how many bytes of the budget are in use, which is none after closing. */
     public long memoryUsed() {
-        Lock use;
         try {
-            use = lifetime.enter();
+            return lifetime.use(() -> {
+                RocksResources created = resources;
+                return created == null ? 0 : created.cache.getUsage();
+            });
         } catch (StoreException closed) {
             return 0;
-        }
-        try {
-            RocksResources created = resources;
-            return created == null ? 0 : created.cache.getUsage();
-        } finally {
-            use.unlock();
         }
     }
 

@@ -67,10 +67,9 @@ final class MemoryTables implements Tables {
     void catchUpGlobals() {
         for (TableSpec<?, ?, ?> table : plan == null ? List.<TableSpec<?, ?, ?>>of() : plan.globalTables()) {
             String topic = table.changelog(applicationId);
-            applyChangelog(
-                    new StorePartition(table.name(), 0),
-                    topic,
-                    IntStream.range(0, log.partitions(topic)).boxed().toList());
+            List<Integer> all =
+                    IntStream.range(0, log.partitions(topic)).boxed().toList();
+            applyChangelog(new StorePartition(table.name(), 0), topic, all);
         }
     }
 

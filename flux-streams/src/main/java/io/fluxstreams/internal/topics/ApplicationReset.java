@@ -121,12 +121,10 @@ public final class ApplicationReset {
     private Map<TopicPartition, Long> offsetsAt(List<TopicPartition> partitions, Instant time) {
         IsolationLevel committed = IsolationLevel.READ_COMMITTED;
         Map<TopicPartition, Long> offsets = cluster.offsets(partitions, OffsetSpec.latest(), committed);
-        cluster.offsets(partitions, OffsetSpec.forTimestamp(time.toEpochMilli()), committed)
-                .forEach((partition, offset) -> {
-                    if (offset >= 0) {
-                        offsets.put(partition, offset);
-                    }
-                });
+        Map<TopicPartition, Long> found =
+                cluster.offsets(partitions, OffsetSpec.forTimestamp(time.toEpochMilli()), committed);
+        found.values().removeIf(offset -> offset < 0);
+        offsets.putAll(found);
         return offsets;
     }
 

@@ -108,12 +108,12 @@ final class CompatibilityCheck {
                     + " the group's offsets with kafka-consumer-groups --reset-offsets.");
             return;
         }
-        if (topic.partitions().size() != spec.partitions()) {
-            problems.add("Topic " + spec.name() + " has " + topic.partitions().size() + " partitions, but the topology"
+        int partitions = topic.partitions().size();
+        if (partitions != spec.partitions()) {
+            problems.add("Topic " + spec.name() + " has " + partitions + " partitions, but the topology"
                     + " now needs " + spec.partitions() + ", so keys would part from their state. The partition count"
                     + " of a source has changed, or the topology has. Reset the application to process its input"
-                    + " again, or keep the old count with repartition(name, "
-                    + topic.partitions().size() + ").");
+                    + " again, or keep the old count with repartition(name, " + partitions + ").");
         }
         String policy = topicSetting(spec.name(), "cleanup.policy");
         if (!snapshot.owns(topic) && spec.role() != Role.REPARTITION && !canAdopt(spec, topic)) {
@@ -201,9 +201,8 @@ final class CompatibilityCheck {
                 problems.add("Repartition topic " + name + " has unread records, but the topology no longer reads it."
                         + " Run the previous topology until it has caught up, or reset the application. If only a"
                         + " source's partition count has changed, keep the topic with repartition(\""
-                        + operatorName(name)
-                        + "\", "
-                        + topic.partitions().size() + "). To give those records up, delete the topic.");
+                        + operatorName(name) + "\", " + topic.partitions().size() + "). To give those records up,"
+                        + " delete the topic.");
             } else {
                 checkContents(name, entry.contents().without(this::requiresStore), entry.contents());
             }
@@ -220,9 +219,8 @@ final class CompatibilityCheck {
         }
         if (isKeyValue(topic.name())) {
             problems.add("Kafka Streams' changelog " + topic.name() + " has state, but the topology has no store named "
-                    + operatorName(topic.name())
-                    + ". If it is a key-value table, give ours that name. The buffers of joins"
-                    + " and suppress cannot carry over. To give its state up, delete the topic.");
+                    + operatorName(topic.name()) + ". If it is a key-value table, give ours that name. The buffers of"
+                    + " joins and suppress cannot carry over. To give its state up, delete the topic.");
         } else {
             refuseStore(topic.name());
         }

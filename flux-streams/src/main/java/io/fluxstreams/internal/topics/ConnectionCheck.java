@@ -25,12 +25,12 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.utils.Utils;
 
-/** Makes first contact with the brokers, and explains the faults that the clients would otherwise retry for ever. */
+/** Connects to the brokers, and diagnoses the problems that the clients would otherwise retry for ever. */
 public final class ConnectionCheck {
     private static final int PROBE_MILLIS = 500;
     private static final int MAX_PROBES = 3;
-    /** How long a cluster that is too small gets to finish starting. */
-    private static final Duration GROWTH = Duration.ofSeconds(3);
+    /** How long to wait for more brokers, in case a cluster that is too small is still starting. */
+    private static final Duration CLUSTER_STARTUP_WAIT = Duration.ofSeconds(3);
 
     private ConnectionCheck() {}
 
@@ -53,10 +53,12 @@ public final class ConnectionCheck {
     /** Refuses a cluster that cannot hold a group's offsets, or run the transactions that the guarantee needs. */
     static void requireCoordinators(AdminCalls cluster) {
         long deadline = System.nanoTime()
-                + Math.min(GROWTH.toNanos(), cluster.config().startupTimeout().toNanos() / 2);
-        for (List<String> faults = faults(cluster); !faults.isEmpty(); faults = faults(cluster)) {
+                + Math.min(
+                        CLUSTER_STARTUP_WAIT.toNanos(),
+                        cluster.config().startupTimeout().toNanos() / 2);
+        for (List<String> problems = problems(cluster); !problems.isEmpty(); problems = problems(cluster)) {
             if (AdminCalls.hasPassed(deadline)) {
-                throw new FluxStreamsException(String.join(" ", faults));
+                throw new FluxStreamsException(String.join(" ", problems));
             }
             AdminCalls.pause();
         }
@@ -84,7 +86,7 @@ public final class ConnectionCheck {
                 "list the brokers", cluster.admin().describeCluster().nodes());
     }
 
-    private static List<String> faults(AdminCalls cluster) {
+    private static List<String> problems(AdminCalls cluster) {
         Collection<Node> brokers = brokers(cluster);
         Config settings = brokers.stream()
                 .findFirst()
@@ -95,33 +97,34 @@ public final class ConnectionCheck {
                 cluster.admin()
                         .listTopics(new ListTopicsOptions().listInternal(true))
                         .names());
-        List<String> faults = new ArrayList<>();
+        List<String> problems = new ArrayList<>();
         String size = "it has " + brokers.size() + (brokers.size() == 1 ? " broker" : " brokers");
         long offsetReplicas = number(settings, "offsets.topic.replication.factor", 0);
         if (!topics.contains("__consumer_offsets") && offsetReplicas > brokers.size()) {
-            faults.add("The cluster cannot keep a group's offsets: " + size + ", but offsets.topic.replication.factor"
+            problems.add("The cluster cannot keep a group's offsets: " + size + ", but offsets.topic.replication.factor"
                     + " is " + offsetReplicas + ". Start more brokers, or lower that setting on the brokers.");
         }
         if (!cluster.config().exactlyOnce()) {
-            return faults;
+            return problems;
         }
         long replicas = number(settings, "transaction.state.log.replication.factor", 0);
         long inSync = number(settings, "transaction.state.log.min.isr", 0);
         if (!topics.contains("__transaction_state") && replicas > brokers.size()) {
-            faults.add("The cluster cannot do transactions: " + size + ", but transaction.state.log.replication.factor"
+            problems.add("The cluster cannot do transactions: " + size
+                    + ", but transaction.state.log.replication.factor"
                     + " is " + replicas + " and transaction.state.log.min.isr is " + inSync + ". Start more brokers,"
                     + " lower both settings on the brokers, or set processing.guarantee=at_least_once.");
         }
-        long longest = number(settings, "transaction.max.timeout.ms", Long.MAX_VALUE);
-        long wanted = cluster.config().transactionTimeout().toMillis();
-        if (wanted > longest) {
-            faults.add("The brokers refuse a transaction.timeout.ms of " + wanted + ", since their"
-                    + " transaction.max.timeout.ms is " + longest + ". Lower the one, or raise the other.");
+        long maxTimeout = number(settings, "transaction.max.timeout.ms", Long.MAX_VALUE);
+        long timeout = cluster.config().transactionTimeout().toMillis();
+        if (timeout > maxTimeout) {
+            problems.add("The brokers refuse a transaction.timeout.ms of " + timeout + ", since their"
+                    + " transaction.max.timeout.ms is " + maxTimeout + ". Lower the one, or raise the other.");
         }
-        return faults;
+        return problems;
     }
 
-    /** Empty where this user may not read them, as on many hosted clusters. */
+    /** Empty if this user may not read the broker's settings, as on many hosted clusters. */
     private static Optional<Config> settingsOf(AdminCalls cluster, Node broker) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.BROKER, broker.idString());
         return cluster.awaitUnless(

@@ -12,17 +12,17 @@ import reactor.core.scheduler.Schedulers;
 import reactor.util.retry.Retry;
 
 /**
- * Finds out, once for each topic and without holding a thread, whether it exists. A producer waits a minute for a missing
- * topic, and all that is to be sent after it waits too. Thread-safe.
+ * Checks that a topic exists, once for each topic and without blocking. Otherwise a producer would wait a minute for a
+ * missing topic, and delay every record behind it. Thread-safe.
  */
 public final class KnownTopics implements AutoCloseable {
     /** A new topic takes a moment to reach every broker. */
-    private static final Retry WHILE_NEW = Retry.fixedDelay(20, Duration.ofMillis(100))
+    private static final Retry RETRY_WHILE_UNKNOWN = Retry.fixedDelay(20, Duration.ofMillis(100))
             .filter(UnknownTopicOrPartitionException.class::isInstance)
             .onRetryExhaustedThrow((retry, last) -> last.failure());
 
     private final AdminCalls cluster;
-    private final Map<String, Mono<Void>> answers = new ConcurrentHashMap<>();
+    private final Map<String, Mono<Void>> lookups = new ConcurrentHashMap<>();
 
     /** Blocks while it makes its client, but does not wait for the brokers. */
     public KnownTopics(EngineConfig config) {
@@ -33,13 +33,13 @@ public final class KnownTopics implements AutoCloseable {
 
     /** Completes if the topic exists, at once if that is known. A failure is not remembered. */
     public Mono<Void> require(String topic) {
-        return Mono.defer(() -> answers.computeIfAbsent(
-                topic, name -> ask(name).doOnError(failure -> forget(name)).cache()));
+        return Mono.defer(() -> lookups.computeIfAbsent(
+                topic, name -> lookUp(name).doOnError(failure -> forget(name)).cache()));
     }
 
     /** Makes the next {@link #require} ask again. */
     public void forget(String topic) {
-        answers.remove(topic);
+        lookups.remove(topic);
     }
 
     @Override
@@ -47,7 +47,7 @@ public final class KnownTopics implements AutoCloseable {
         cluster.close();
     }
 
-    private Mono<Void> ask(String topic) {
+    private Mono<Void> lookUp(String topic) {
         DescribeTopicsOptions options = new DescribeTopicsOptions().timeoutMs((int)
                 Math.min(Integer.MAX_VALUE, cluster.config().startupTimeout().toMillis()));
         return Mono.fromCompletionStage(() -> cluster.admin()
@@ -55,7 +55,7 @@ public final class KnownTopics implements AutoCloseable {
                         .allTopicNames()
                         .toCompletionStage())
                 .subscribeOn(Schedulers.boundedElastic())
-                .retryWhen(WHILE_NEW)
+                .retryWhen(RETRY_WHILE_UNKNOWN)
                 .onErrorMap(failure -> failure instanceof UnknownTopicOrPartitionException
                         ? ClusterAdmin.missing(topic)
                         : cluster.failure("look for topic " + topic, failure))

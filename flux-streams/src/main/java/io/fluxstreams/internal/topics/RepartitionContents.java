@@ -41,18 +41,14 @@ record RepartitionContents(boolean accumulators, Set<String> stores) {
         return (kind() + " " + String.join(" ", stores)).strip();
     }
 
-    /** Describes each difference from the earlier contents. A store that only one topology has makes none. */
-    List<String> changesSince(RepartitionContents before, Predicate<String> inBothTopologies) {
+    /** Describes each difference from the earlier contents, counting only the stores that are in both topologies. */
+    List<String> changesSince(RepartitionContents before, Predicate<String> inBoth) {
         List<String> changes = new ArrayList<>();
         if (accumulators != before.accumulators) {
             changes.add("now carries " + kind() + " rather than " + before.kind());
         }
-        before.storesNotIn(stores).stream()
-                .filter(inBothTopologies)
-                .forEach(store -> changes.add("no longer feeds " + store));
-        storesNotIn(before.stores).stream()
-                .filter(inBothTopologies)
-                .forEach(store -> changes.add("now feeds " + store));
+        before.storesNotIn(this, inBoth).forEach(store -> changes.add("no longer feeds " + store));
+        storesNotIn(before, inBoth).forEach(store -> changes.add("now feeds " + store));
         return changes;
     }
 
@@ -68,8 +64,8 @@ record RepartitionContents(boolean accumulators, Set<String> stores) {
         return new RepartitionContents(accumulators, rest);
     }
 
-    private List<String> storesNotIn(Set<String> others) {
-        return stores.stream().filter(store -> !others.contains(store)).toList();
+    private Set<String> storesNotIn(RepartitionContents other, Predicate<String> filter) {
+        return without(filter.negate().or(other.stores::contains)).stores;
     }
 
     private String kind() {

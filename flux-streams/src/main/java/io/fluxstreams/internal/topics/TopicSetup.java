@@ -88,9 +88,8 @@ final class TopicSetup {
         snapshot.manifest.forEach((name, entry) -> {
             // A repartition that this topology has dropped feeds none of its stores from now on.
             if (entry.role() == Role.REPARTITION && !required.containsKey(name)) {
-                entries.put(
-                        name,
-                        new Entry(entry.role(), entry.id(), entry.contents().without(compatibility::requiresStore)));
+                RepartitionContents rest = entry.contents().without(compatibility::requiresStore);
+                entries.put(name, new Entry(entry.role(), entry.id(), rest));
             }
         });
         for (TopicSpec spec : required.values()) {
@@ -111,10 +110,9 @@ final class TopicSetup {
 
     /** Keeps the stores that only another version of the topology has, or a rollback would see them as newly fed. */
     private Entry entry(TopicSpec spec, Uuid id) {
-        RepartitionContents before = snapshot.manifest
-                .getOrDefault(spec.name(), new Entry(spec.role()))
-                .contents();
-        return new Entry(spec.role(), id, spec.contents().withStoresOf(before.without(compatibility::requiresStore)));
+        Entry before = snapshot.manifest.getOrDefault(spec.name(), new Entry(spec.role()));
+        RepartitionContents others = before.contents().without(compatibility::requiresStore);
+        return new Entry(spec.role(), id, spec.contents().withStoresOf(others));
     }
 
     private void updateManifest(Map<String, Entry> recorded, Map<String, Entry> entries) {

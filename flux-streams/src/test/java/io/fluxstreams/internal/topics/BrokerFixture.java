@@ -22,7 +22,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.awaitility.core.ConditionFactory;
 
-/** One test's corner of the shared broker: an application id, and the topics whose names begin with it. */
+/** Gives one test its own application id on the shared broker, and topics whose names begin with it. */
 final class BrokerFixture implements AutoCloseable {
     static final Duration TIMEOUT = Duration.ofSeconds(90);
 
@@ -92,7 +92,7 @@ final class BrokerFixture implements AutoCloseable {
         return cluster.configOf(topic).get(name).value();
     }
 
-    /** Everything that a refusal must leave as it was. */
+    /** The offsets, topics and settings that a refused start or reset must leave unchanged. */
     Map<String, Object> snapshot() {
         Map<String, Object> all = new TreeMap<>();
         all.put("offsets", cluster.committed());

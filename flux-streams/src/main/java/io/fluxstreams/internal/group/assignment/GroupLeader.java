@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -143,10 +142,8 @@ public final class GroupLeader {
                 .distinct()
                 .forEach(stage -> {
                     // Topic names have no spaces, so a store's entry cannot collide with one.
-                    Set<String> names = Stream.concat(
-                                    stage.inputs().keySet().stream(),
-                                    stage.stores().stream().map(store -> "store " + store))
-                            .collect(Collectors.toCollection(HashSet::new));
+                    Set<String> names = new HashSet<>(stage.inputs().keySet());
+                    stage.stores().forEach(store -> names.add("store " + store));
                     List<Set<String>> linked = merged.stream()
                             .filter(other -> other.stream().anyMatch(names::contains))
                             .toList();

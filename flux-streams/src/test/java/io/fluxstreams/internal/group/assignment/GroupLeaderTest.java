@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
-/** Plays whole rebalances between simulated members, through the wire formats. */
+/** Simulates whole rebalances, encoding and decoding every message. */
 class GroupLeaderTest {
     private static final long ACCEPTABLE_LAG = 100;
 
@@ -112,7 +112,7 @@ class GroupLeaderTest {
         }
 
         /** Time passes: changelogs grow, and whoever follows one catches up. */
-        void work() {
+        void advance() {
             end += growth;
             for (Member member : members) {
                 member.assignment.own().active().forEach(storePartition -> member.offsets.put(storePartition, end));
@@ -124,10 +124,10 @@ class GroupLeaderTest {
             for (int round = 0; rebalance(); round++) {
                 assertThat(round).as("rebalances").isLessThan(100);
                 if (members.get(0).assignment.settled()) {
-                    work();
+                    advance();
                 }
             }
-            work();
+            advance();
         }
 
         int spread(ToIntFunction<Member> load) {
@@ -226,7 +226,7 @@ class GroupLeaderTest {
         assertThat(old.owned).hasSize(8);
         assertThat(warming).hasSize(2);
 
-        group.work();
+        group.advance();
         group.rebalance();
         group.rebalance();
         assertThat(fresh.assignment.own().active()).isEqualTo(warming);
@@ -252,7 +252,7 @@ class GroupLeaderTest {
                 .isSubsetOf(moving)
                 .isNotEqualTo(followed);
 
-        group.work();
+        group.advance();
         group.members.remove(going);
         group.rebalance();
         assertThat(first.assignment.settled()).isTrue();
