@@ -4,7 +4,6 @@ import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
-import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.window.Windows;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,17 +81,8 @@ public final class CogroupedStream<K, A, R> {
                 .add("cogroup", parents)
                 .named(name)
                 .keyed()
-                .runs(context -> new Operator<K, Object>() {
-                    @Override
-                    public void accept(StreamRecord<K, Object> record) {
-                        throw new IllegalStateException("Each side of a cogroup has its own input");
-                    }
-
-                    @Override
-                    public Operator<?, ?> input(int parent) {
-                        return sides.get(parent).operator(context.downstream(), keepNulls);
-                    }
-                });
+                .runs(context ->
+                        (Operator.MultiInput) parent -> sides.get(parent).operator(context.downstream(), keepNulls));
         return new KStream<>(first.builder, node, first.keySerde, null, false);
     }
 }

@@ -4,7 +4,6 @@ import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.operator.FluxBridge;
 import io.fluxstreams.internal.operator.RepartitionWriter;
-import io.fluxstreams.internal.operator.RoutingSink;
 import io.fluxstreams.internal.operator.Transform;
 import io.fluxstreams.internal.operator.join.JoinKind;
 import io.fluxstreams.internal.plan.Downstream;
@@ -433,7 +432,7 @@ public final class KStream<K, V> {
     /** Writes each record to the topic that a function chooses for it. A missing topic goes to the error policy. */
     public void to(Function<StreamRecord<K, V>, Topic<K, V>> router) {
         Objects.requireNonNull(router, "router");
-        builder.graph.add("sink", node).runs(context -> new RoutingSink<>(context, router));
+        SinkNodes.addRouting(builder.graph, router, node);
     }
 
     /**

@@ -8,7 +8,7 @@ import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.operator.table.StoredTable;
 import io.fluxstreams.internal.operator.table.TableLookup;
 import io.fluxstreams.internal.operator.table.TableSink;
-import io.fluxstreams.internal.operator.table.TableUpdater;
+import io.fluxstreams.internal.operator.table.TableWriter;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
@@ -238,7 +238,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
                 .named(name)
                 .keyed()
                 .uses(table.spec().store());
-        return new KTable<>(builder, node.runs(context -> TableUpdater.replacing(context, table)), keys, values, table);
+        return new KTable<>(builder, node.runs(context -> TableWriter.replacing(context, table)), keys, values, table);
     }
 
     /** A stored table whose rows the function changes by each value that the parent forwards. */
@@ -257,7 +257,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
                 .uses(table.spec().store());
         return new KTable<>(
                 builder,
-                node.runs(context -> TableUpdater.aggregating(context, table, function)),
+                node.runs(context -> TableWriter.aggregating(context, table, function)),
                 keys,
                 aggregator.resultSerde(),
                 table);

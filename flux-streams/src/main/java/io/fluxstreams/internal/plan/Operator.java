@@ -24,6 +24,17 @@ public interface Operator<K, V> {
     /** Called when the task ends in any way. Nothing that it does is committed. */
     default void close() {}
 
+    /** An operator, such as a join, that takes records only through a separate input for each parent. */
+    interface MultiInput extends Operator<Object, Object> {
+        @Override
+        Operator<?, ?> input(int parent);
+
+        @Override
+        default void accept(StreamRecord<Object, Object> record) {
+            throw new IllegalStateException("Each parent has its own input");
+        }
+    }
+
     /** Makes a node's operator for one task. */
     @FunctionalInterface
     interface Factory {

@@ -74,12 +74,12 @@ final class Planner {
     private SubTopologies chooseRepartitions() {
         Set<Node> forced = new LinkedHashSet<>();
         SubTopologies.Part part = firstConflict(planWith(forced));
-        String conflictMessage = part == null ? "" : conflictMessage(part);
+        String message = part == null ? "" : conflictMessage(part);
         for (; part != null; part = firstConflict(planWith(forced))) {
             List<Node> keyed = part.operators().stream().filter(Node::isKeyed).toList();
             forced.add(lastOptionalRepartition(notCoPartitioned(part))
                     .or(() -> lastOptionalRepartition(keyed))
-                    .orElseThrow(() -> new FluxStreamsException(conflictMessage)));
+                    .orElseThrow(() -> new FluxStreamsException(message)));
         }
         for (Node node : List.copyOf(forced)) {
             forced.remove(node);

@@ -5,7 +5,6 @@ import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.StoreSpec;
 import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the three operators of a foreign-key join share: the {@link ForeignKeySubscriber} and the {@link ForeignKeyResponseJoiner} in the left
@@ -24,15 +23,5 @@ public record ForeignKeyJoin<K, L, F, R>(
     /** Binds a serde to one topic name for all three operators, so that equal keys give equal bytes. */
     <T> TopicCodec<T> codec(OperatorContext context, Serde<T> serde) {
         return new TopicCodec<>(serde, subscriptions.changelog(context.applicationId()));
-    }
-
-    /** For a row that was seen before. A failure went to the error policy then, so now it just means no foreign key. */
-    @Nullable
-    F foreignKeyAgain(K key, @Nullable L row) {
-        try {
-            return row == null ? null : foreignKey.apply(key, row);
-        } catch (RuntimeException alreadyReported) {
-            return null;
-        }
     }
 }

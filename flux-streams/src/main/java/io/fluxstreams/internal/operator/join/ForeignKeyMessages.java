@@ -28,7 +28,7 @@ public final class ForeignKeyMessages {
     private ForeignKeyMessages() {}
 
     /** What a request asks for. */
-    enum Action {
+    public enum Action {
         SUBSCRIBE(0),
         UNSUBSCRIBE(1),
         UNSUBSCRIBE_AND_ANSWER(2);
@@ -43,15 +43,7 @@ public final class ForeignKeyMessages {
     }
 
     /** From the left side to the right. The record's key is the right key. */
-    public static final class Request {
-        final Action action;
-        final byte[] leftKey;
-
-        Request(Action action, byte[] leftKey) {
-            this.action = action;
-            this.leftKey = leftKey;
-        }
-
+    public record Request(Action action, byte[] leftKey) {
         private byte[] encode() {
             return ByteBuffer.allocate(1 + leftKey.length)
                     .put(action.code)
@@ -64,23 +56,15 @@ public final class ForeignKeyMessages {
         }
     }
 
-    /** From the right side to the left. The record's key is the left key. */
-    public static final class Response {
+    /**
+     * From the right side to the left. The record's key is the left key.
+     *
+     * @param answer true if it answers a request, and false if a change of the right row caused it
+     */
+    public record Response(boolean answer, byte[] rightKey, byte @Nullable [] rightRow) {
         private static final int ANSWER = 1;
         private static final int HAS_ROW = 2;
         private static final int KEY_AT = 1 + Integer.BYTES;
-
-        /** True if it answers a request, and false if a change of the right row caused it. */
-        final boolean answer;
-
-        final byte[] rightKey;
-        final byte @Nullable [] rightRow;
-
-        Response(boolean answer, byte[] rightKey, byte @Nullable [] rightRow) {
-            this.answer = answer;
-            this.rightKey = rightKey;
-            this.rightRow = rightRow;
-        }
 
         private byte[] encode() {
             ByteBuffer out = ByteBuffer.allocate(KEY_AT + rightKey.length + (rightRow == null ? 0 : rightRow.length))

@@ -66,14 +66,15 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
         K key = Objects.requireNonNull(record.key());
         Response response = Objects.requireNonNull(record.value());
         TableLookup.Found<L> left = lefts.get(key);
-        F foreignKey = left == null ? null : join.foreignKeyAgain(key, left.value());
+        F foreignKey = left == null ? null : RowChange.reapply(join.foreignKey(), key, left.value());
         if (left == null || foreignKey == null) {
             if (!join.kind().keepsLeft()) {
                 updateResult(record, key, null, null);
             }
-        } else if (Arrays.equals(rightKeys.write(foreignKey), response.rightKey)) {
-            long timestamp = response.answer ? Math.max(record.timestamp(), left.timestamp()) : record.timestamp();
-            R right = response.rightRow == null ? null : rightValues.read(response.rightRow);
+        } else if (Arrays.equals(rightKeys.write(foreignKey), response.rightKey())) {
+            long timestamp = response.answer() ? Math.max(record.timestamp(), left.timestamp()) : record.timestamp();
+            byte[] rightRow = response.rightRow();
+            R right = rightRow == null ? null : rightValues.read(rightRow);
             updateResult(record.withTimestamp(timestamp), key, left.value(), right);
         }
     }
@@ -82,7 +83,7 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
     private void leftChanged(StreamRecord<K, RowChange<L>> record) {
         K key = Objects.requireNonNull(record.key());
         L row = Objects.requireNonNull(record.value()).after();
-        if (join.kind().keepsLeft() && join.foreignKeyAgain(key, row) == null) {
+        if (join.kind().keepsLeft() && RowChange.reapply(join.foreignKey(), key, row) == null) {
             updateResult(record, key, row, null);
         }
     }

@@ -32,7 +32,7 @@ public final class ForeignKeySubscriber<K, L, F> implements Operator<K, RowChang
     public void accept(StreamRecord<K, RowChange<L>> record) {
         K key = Objects.requireNonNull(record.key());
         RowChange<L> change = Objects.requireNonNull(record.value());
-        F from = join.foreignKeyAgain(key, change.before());
+        F from = RowChange.reapply(join.foreignKey(), key, change.before());
         F to = null;
         try {
             to = change.after() == null ? null : join.foreignKey().apply(key, change.after());

@@ -79,12 +79,12 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         F key = Objects.requireNonNull(record.key());
         Request request = Objects.requireNonNull(record.value());
         byte[] rightKey = rightKeys.write(key);
-        byte[] subscription = subscriptionKey(rightKey, request.leftKey);
-        store.put(subscription, request.action == Action.SUBSCRIBE ? EMPTY : null, record.timestamp());
-        if (request.action != Action.UNSUBSCRIBE) {
+        byte[] subscription = subscriptionKey(rightKey, request.leftKey());
+        store.put(subscription, request.action() == Action.SUBSCRIBE ? EMPTY : null, record.timestamp());
+        if (request.action() != Action.UNSUBSCRIBE) {
             TableLookup.Found<R> row = rights.get(key);
             Response response = new Response(true, rightKey, row == null ? null : rightValues.write(row.value()));
-            downstream.forward(record.with(leftKeys.read(request.leftKey), response)
+            downstream.forward(record.with(leftKeys.read(request.leftKey()), response)
                     .withTimestamp(Math.max(record.timestamp(), row == null ? 0 : row.timestamp())));
         }
     }

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * So each shared table adds two parents: one signals before the table forwards a change, and one after. The changes
  * that arrive between the two signals are combined into one.
  */
-public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
+public final class TableJoiner<K, L, R, O> implements Operator.MultiInput {
     private final OperatorContext context;
     private final Downstream<K, RowChange<O>> downstream;
     private final TableJoin<K, L, R, O> join;
@@ -43,11 +43,6 @@ public final class TableJoiner<K, L, R, O> implements Operator<K, Object> {
         this.keys = keys;
         this.lefts = join.left.open(context);
         this.rights = join.right.open(context);
-    }
-
-    @Override
-    public void accept(StreamRecord<K, Object> record) {
-        throw new IllegalStateException("Each side of a join has its own input");
     }
 
     /** The parents are the left table, the right one, and then the two signals of each shared table. */

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Records that arrive meanwhile queue behind it, so results keep their order. A pending record passes over rows that
  * were stored after it, because their records will find it in their turn.
  */
-public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventClock.Listener {
+public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventClock.Listener {
     /** Where the results go, and each side's late records. */
     public record Outputs<K, L, R, O>(
             Downstream<K, O> results, Downstream<K, L> lateLeft, Downstream<K, R> lateRight) {}
@@ -61,11 +61,6 @@ public final class WindowJoin<K, L, R, O> implements Operator<K, Object>, EventC
         this.right = new Side<>(rights, lefts, (own, other) -> joiner.apply(other, own), outputs.lateRight());
         this.sweep = new PagedSweep(context, this::sweepOne);
         this.clock = context.clock(this);
-    }
-
-    @Override
-    public void accept(StreamRecord<K, Object> record) {
-        throw new IllegalStateException("Each side of a join has its own input");
     }
 
     @Override

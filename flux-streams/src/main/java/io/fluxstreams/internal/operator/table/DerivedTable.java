@@ -26,7 +26,7 @@ public final class DerivedTable<K, V, R> {
         Downstream<K, RowChange<R>> downstream = context.downstream();
         return record -> {
             RowChange<V> change = Objects.requireNonNull(record.value());
-            R before = applyAgain(record.key(), change.before());
+            R before = RowChange.reapply(function, record.key(), change.before());
             R after = null;
             try {
                 after = change.after() == null ? null : function.apply(record.key(), change.after());
@@ -56,15 +56,6 @@ public final class DerivedTable<K, V, R> {
         };
     }
 
-    /** For a value that was seen before. A failure went to the error policy then, so now it just means no row. */
-    private @Nullable R applyAgain(@Nullable K key, @Nullable V value) {
-        try {
-            return value == null ? null : function.apply(key, value);
-        } catch (RuntimeException alreadyReported) {
-            return null;
-        }
-    }
-
     private final class Derived implements TableLookup<K, R> {
         private final TableLookup<K, V> rows;
 
@@ -83,7 +74,7 @@ public final class DerivedTable<K, V, R> {
         }
 
         private @Nullable Found<R> derive(K key, @Nullable Found<V> row) {
-            R value = row == null ? null : applyAgain(key, row.value());
+            R value = row == null ? null : RowChange.reapply(function, key, row.value());
             return row == null || value == null ? null : new Found<>(value, row.timestamp());
         }
     }

@@ -47,9 +47,7 @@ public final class Expiry implements EventClock.Listener {
     /** Null on the wall clock. */
     private final @Nullable EventClock clock;
 
-    /**
-     * No timer is earlier than this. It stays put during a sweep, so the watermark is held until all due rows are out.
-     */
+    /** No timer is earlier than this. It stays put during a sweep, which holds the watermark until the sweep ends. */
     private long earliest = EventClock.NEVER;
 
     private boolean formatWritten;

@@ -27,7 +27,7 @@ public final class Regrouper<K, V, G> implements Operator<K, RowChange<V>> {
     @Override
     public void accept(StreamRecord<K, RowChange<V>> record) {
         RowChange<V> change = Objects.requireNonNull(record.value());
-        G from = selectAgain(record.key(), change.before());
+        G from = RowChange.reapply(selector, record.key(), change.before());
         G to = select(record, change.after());
         if (from != null && Objects.deepEquals(from, to)) {
             downstream.forward(record.withKey(to));
@@ -53,15 +53,6 @@ public final class Regrouper<K, V, G> implements Operator<K, RowChange<V>> {
             return group;
         } catch (RuntimeException e) {
             context.fail(record, Phase.PROCESSING, e);
-            return null;
-        }
-    }
-
-    /** For a value that was seen before. A failure went to the error policy then, so now it just means no group. */
-    private @Nullable G selectAgain(@Nullable K key, @Nullable V value) {
-        try {
-            return value == null ? null : selector.apply(key, value);
-        } catch (RuntimeException alreadyReported) {
             return null;
         }
     }

@@ -2,11 +2,13 @@ package io.fluxstreams.internal.operator.table;
 
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.StreamRecord;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,25 @@ public final class TableWriter<K, S, V> {
             this.history =
                     new VersionHistory<>(context, versions, rows, clock != null ? clock : context.clock(now -> {}));
         }
+    }
+
+    /** An operator by which each record sets its key's row. A null value deletes the row. */
+    public static <K, V> Operator<K, V> replacing(OperatorContext context, StoredTable<K, V, V> table) {
+        TableWriter<K, V, V> writer = new TableWriter<>(context, table);
+        return writer.<V>operator((record, key) -> writer.put(record, key, record.value()));
+    }
+
+    /** An operator by which each record changes its key's row, as in {@link #update}. Null values are dropped. */
+    public static <K, I, S, V> Operator<K, I> aggregating(
+            OperatorContext context, StoredTable<K, S, V> table, BiFunction<S, I, S> function) {
+        TableWriter<K, S, V> writer = new TableWriter<>(context, table);
+        return writer.<I>operator((record, key) -> {
+            if (record.value() == null) {
+                context.drop("null-value");
+            } else {
+                writer.update(record, key, function);
+            }
+        });
     }
 
     public void start() {
@@ -94,6 +115,25 @@ public final class TableWriter<K, S, V> {
         }
         archive(slot, old);
         afterUpdate(record, slot, before);
+    }
+
+    private <I> Operator<K, I> operator(BiConsumer<StreamRecord<K, I>, K> write) {
+        return new Operator<>() {
+            @Override
+            public void start() {
+                TableWriter.this.start();
+            }
+
+            @Override
+            public void accept(StreamRecord<K, I> record) {
+                K key = record.key();
+                if (key == null) {
+                    context.drop("null-key");
+                } else {
+                    write.accept(record, key);
+                }
+            }
+        };
     }
 
     /** The row's latest version; null if it has none, or the table is not versioned. */

@@ -10,6 +10,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 
 /**
  * Closes and expires windows as time passes, a page at a time.
@@ -20,21 +22,14 @@ import java.util.Map;
 final class WindowLifecycle implements EventClock.Listener {
     private static final int BLOCK_BYTES = 8 << 10;
 
-    /** What is done to a row when its time comes. The row may have been deleted since. */
-    interface Actions {
-        /** Called for final results only. */
-        void close(byte[] rowKey);
-
-        void expire(byte[] rowKey, long timestamp);
-    }
-
     private static final class Block {
         final List<byte[]> rowKeys = new ArrayList<>();
         int bytes;
     }
 
     private final WindowSpec windowSpec;
-    private final Actions actions;
+    private final Consumer<byte[]> close;
+    private final ObjLongConsumer<byte[]> expire;
     private final EventClock clock;
     private final WindowMetadata metadata;
     private final WindowEndIndex toClose;
@@ -49,12 +44,18 @@ final class WindowLifecycle implements EventClock.Listener {
     private long closedEnd = -1;
     private long sealedTime;
 
-    WindowLifecycle(OperatorContext context, WindowedStore<?, ?, ?> spec, Actions actions) {
+    /** The actions get the key of a row, which may have been deleted since. Rows are closed only for final results. */
+    WindowLifecycle(
+            OperatorContext context,
+            WindowedStore<?, ?, ?> spec,
+            Consumer<byte[]> close,
+            ObjLongConsumer<byte[]> expire) {
         CachedStore<byte[]> index = context.store(spec.index());
         this.closeSweep = new PagedSweep(context, this::closeOne);
         this.expirySweep = new PagedSweep(context, this::expireOne);
         this.windowSpec = WindowSpec.of(spec.windows());
-        this.actions = actions;
+        this.close = close;
+        this.expire = expire;
         this.toClose = new WindowEndIndex(index, WindowEndIndex.CLOSING, this::timestamp);
         this.toExpire = new WindowEndIndex(index, WindowEndIndex.EXPIRY, this::timestamp);
         this.clock = context.clock(this);
@@ -155,7 +156,7 @@ final class WindowLifecycle implements EventClock.Listener {
         }
         for (byte[] rowKey : toClose.take()) {
             scheduleExpiry(rowKey, end);
-            actions.close(rowKey);
+            close.accept(rowKey);
         }
         return true;
     }
@@ -171,7 +172,7 @@ final class WindowLifecycle implements EventClock.Listener {
         if (!expiryDue()) {
             return false;
         }
-        toExpire.take().forEach(rowKey -> actions.expire(rowKey, sealedTime));
+        toExpire.take().forEach(rowKey -> expire.accept(rowKey, sealedTime));
         return true;
     }
 

@@ -32,17 +32,7 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
         this.late = late;
         this.dropsNullValues = windowSpec.kind() == Windows.Kind.SLIDING;
         this.rows = new WindowRows<>(context, spec, fold, results);
-        this.lifecycle = new WindowLifecycle(context, spec, new WindowLifecycle.Actions() {
-            @Override
-            public void close(byte[] rowKey) {
-                rows.emitFinal(rowKey);
-            }
-
-            @Override
-            public void expire(byte[] rowKey, long timestamp) {
-                windower.expire(rowKey, timestamp);
-            }
-        });
+        this.lifecycle = new WindowLifecycle(context, spec, rows::emitFinal, this::expire);
         this.windower = switch (windowSpec.kind()) {
             case TUMBLING, HOPPING -> new FixedWindower<>(windowSpec, rows, lifecycle);
             case SLIDING -> new SlidingWindower<>(windowSpec.size(), rows, index, lifecycle);
@@ -79,5 +69,9 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
     public void flush() {
         rows.flush();
         lifecycle.flush();
+    }
+
+    private void expire(byte[] rowKey, long timestamp) {
+        windower.expire(rowKey, timestamp);
     }
 }
