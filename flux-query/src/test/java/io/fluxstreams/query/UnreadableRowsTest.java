@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -201,23 +202,23 @@ class UnreadableRowsTest {
     void aKeyTestThatFailsDoesNotOvertakeTheEventsThatASlowClientHasYetToRead() {
         Grant grant = Grant.keys(key -> key.equals("late") ? Mono.error(new IllegalStateException()) : Mono.just(true));
         QueryOptions options = QueryOptions.defaults().exposeAll().withAuthorizer((request, table) -> Mono.just(grant));
-        StringBuffer sent = new StringBuffer();
+        List<String> sent = new CopyOnWriteArrayList<>();
         Sinks.Empty<Void> reading = Sinks.empty();
 
         try (QueryHandler handler = QueryHandler.create(driver.app(), options)) {
             CompletableFuture<Void> stream = handler.handle(
                             new PeersTest.Call("GET", CHANGES, null, Flux.empty(), null))
                     .flatMap(response -> response.stream(chunk -> {
-                        sent.append(new String(chunk, UTF_8));
-                        return sent.indexOf("upsert") < 0 ? Mono.empty() : reading.asMono();
+                        sent.addAll(new String(chunk, UTF_8).lines().toList());
+                        return sent.contains("event: upsert") ? reading.asMono() : Mono.empty();
                     }))
                     .toFuture();
-            await().atMost(LONG).until(() -> sent.indexOf("upsert") >= 0);
+            await().atMost(LONG).until(() -> sent.contains("event: upsert"));
             driver.input(input).send("late", "1");
             reading.tryEmitEmpty();
 
             assertThat(stream).succeedsWithin(LONG);
-            assertThat(sent.toString().lines().filter(line -> line.matches("event: (?!progress).*")))
+            assertThat(sent.stream().filter(line -> line.matches("event: (?!progress).*")))
                     .containsExactly(
                             "event: reset",
                             "event: upsert",

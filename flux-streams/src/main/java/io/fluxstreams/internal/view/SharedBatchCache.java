@@ -1,9 +1,11 @@
 package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.view.ChangelogTailer.TailPosition;
-import java.util.Arrays;
+import io.fluxstreams.state.KeyRange;
+import java.nio.LongBuffer;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -15,30 +17,11 @@ final class SharedBatchCache {
     private static final int MAX_ENTRIES = 16;
 
     /** Everything that determines the next batch, given {@link SubscriberPosition#canShareBatches}. */
-    static final class Key {
-        private final RowFilter filter;
-        private final long[] from;
-        private final long[] to;
-
-        Key(SubscriberPosition position, TailPosition target) {
-            filter = position.filter;
-            from = position.offsets.clone();
-            to = target.ends();
-        }
-
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof Key key
-                    && Arrays.equals(from, key.from)
-                    && Arrays.equals(to, key.to)
-                    && filter.since() == key.filter.since()
-                    && filter.until() == key.filter.until()
-                    && filter.ranges().equals(key.filter.ranges());
-        }
-
-        @Override
-        public int hashCode() {
-            return 31 * Arrays.hashCode(from) + Arrays.hashCode(to);
+    record Key(List<KeyRange> ranges, long since, long until, LongBuffer from, LongBuffer to) {
+        static Key of(SubscriberPosition position, TailPosition target) {
+            RowFilter filter = position.filter;
+            LongBuffer from = LongBuffer.wrap(position.offsets.clone());
+            return new Key(filter.ranges(), filter.since(), filter.until(), from, LongBuffer.wrap(target.ends()));
         }
     }
 

@@ -86,7 +86,7 @@ final class TailSubscriber {
                 || ChangelogTopic.reached(position.offsets, target.ends())) {
             return buildBatch(buffers, target, maxBytes);
         }
-        SharedBatchCache.Key key = new SharedBatchCache.Key(position, target);
+        SharedBatchCache.Key key = SharedBatchCache.Key.of(position, target);
         EventBatch cached = cache.get(key);
         if (cached != null) {
             position.advanceTo(Objects.requireNonNull(cached.resumeToken()));

@@ -93,7 +93,7 @@ final class TypedTableView<K, V> implements TableView<K, V> {
                 : new Row<>((K) codec.fullKey(row), (V) value, row.timestamp(), result.stale());
     }
 
-    /** Decodes on demand, so that a subscriber that stalls holds no copy of a delivery that it shares. */
+    /** Decodes on demand, so that a subscriber that stalls holds no copy of a batch that it shares. */
     private Flux<TableEvent<K, V>> events(EventBatch batch, boolean resumable) {
         String reset = batch.resetReason();
         ResumeToken token = batch.resumeToken();
