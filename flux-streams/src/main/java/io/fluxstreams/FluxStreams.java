@@ -4,6 +4,7 @@ import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.format.TopicEncoder;
+import io.fluxstreams.internal.resources.ResourcePool;
 import io.fluxstreams.internal.runtime.KafkaEngine;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.topics.ClusterAdmin;
@@ -53,9 +54,18 @@ public final class FluxStreams {
 
     /** Creates an instance. It touches neither brokers nor disk until it is started. */
     public static FluxStreams create(Topology topology, Settings settings) {
+        return onKafka(topology, settings, null);
+    }
+
+    /** Creates an instance that takes its threads, memory budgets and some clients from resources that others share. */
+    public static FluxStreams create(Topology topology, Settings settings, SharedResources resources) {
+        return onKafka(topology, settings, Objects.requireNonNull(resources, "resources").pool);
+    }
+
+    private static FluxStreams onKafka(Topology topology, Settings settings, @Nullable ResourcePool shared) {
         Objects.requireNonNull(topology, "topology");
         Objects.requireNonNull(settings, "settings");
-        KafkaEngine engine = new KafkaEngine(topology.graph, settings);
+        KafkaEngine engine = new KafkaEngine(topology.graph, settings, shared);
         return new FluxStreams(topology, settings, engine, engine.meters());
     }
 

@@ -90,7 +90,7 @@ public final class TestDriver implements AutoCloseable {
      */
     public <K, V> TestInput<K, V> input(Topic<K, V> topic) {
         Graph graph = app.topology().graph;
-        if (!graph.hasPatterns() && !graph.sourceTopics().contains(topic.name())) {
+        if (graph.sourcePatterns().isEmpty() && !graph.sourceTopics().contains(topic.name())) {
             throw new IllegalArgumentException(
                     "The topology does not read topic '" + topic + "'. It reads " + graph.sourceTopics() + ".");
         }

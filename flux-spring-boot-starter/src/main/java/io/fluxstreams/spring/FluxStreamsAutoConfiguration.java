@@ -1,6 +1,7 @@
 package io.fluxstreams.spring;
 
 import io.fluxstreams.FluxStreams;
+import io.fluxstreams.SharedResources;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
@@ -25,7 +26,7 @@ import org.springframework.core.env.Environment;
 
 /**
  * Runs the context's {@link Topology} bean. A {@link Settings} bean of your own replaces the settings in the properties,
- * and a {@link TestDriver} bean replaces Kafka.
+ * and a {@link TestDriver} bean replaces Kafka. It runs on the {@link SharedResources} bean, if there is one.
  */
 @AutoConfiguration(before = ApplicationAvailabilityAutoConfiguration.class)
 @ConditionalOnBean(Topology.class)
@@ -49,9 +50,16 @@ public final class FluxStreamsAutoConfiguration {
             Topology topology,
             Settings settings,
             ObjectProvider<MeterRegistry> meters,
+            ObjectProvider<SharedResources> resources,
             ObjectProvider<TestDriver> drivers) {
         TestDriver driver = drivers.getIfAvailable();
-        return driver == null ? FluxStreams.create(topology, withMeterRegistry(settings, meters)) : driver.app();
+        if (driver != null) {
+            return driver.app();
+        }
+        SharedResources shared = resources.getIfAvailable();
+        return shared == null
+                ? FluxStreams.create(topology, withMeterRegistry(settings, meters))
+                : FluxStreams.create(topology, withMeterRegistry(settings, meters), shared);
     }
 
     @Bean

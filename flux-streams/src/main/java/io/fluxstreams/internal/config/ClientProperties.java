@@ -8,17 +8,19 @@ import java.util.Map;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** Each Kafka client's properties: the user's, over defaults chosen for speed, under what the engine relies on. */
+/** Each Kafka client's properties: defaults chosen for speed, then the user's, then those that the engine relies on. */
 final class ClientProperties {
     private static final long MIB = 1 << 20;
     private static final long HEAP = Runtime.getRuntime().maxMemory();
 
     private final Settings settings;
     private final String clientId;
+    private final MemoryLimits limits;
 
-    ClientProperties(Settings settings, String clientId) {
+    ClientProperties(Settings settings, String clientId, MemoryLimits limits) {
         this.settings = settings;
         this.clientId = clientId;
+        this.limits = limits;
     }
 
     Map<String, Object> mainConsumer() {
@@ -48,7 +50,7 @@ final class ClientProperties {
     Map<String, Object> producer() {
         Map<String, Object> p = producer("producer", 100, 256 * 1024);
         // Every partition written to holds a whole batch. When memory runs out, batches are sent early.
-        p.putIfAbsent("buffer.memory", Math.max(2 * maxRequestBytes(), clamp(HEAP / 8, 32 * MIB, 256 * MIB)));
+        p.putIfAbsent("buffer.memory", Math.max(2 * maxRequestBytes(), producerBytes()));
         if (settings.guarantee() == Guarantee.EXACTLY_ONCE) {
             // There is no use in delivering a record after its transaction has timed out.
             long timeout = transactionTimeout();
@@ -63,7 +65,7 @@ final class ClientProperties {
 
     Map<String, Object> plainProducer() {
         Map<String, Object> p = producer("sender", 1, 64 * 1024);
-        p.putIfAbsent("buffer.memory", Math.max(2 * maxRequestBytes(), 32 * MIB));
+        p.putIfAbsent("buffer.memory", Math.max(2 * maxRequestBytes(), Math.min(32 * MIB, producerBytes())));
         return p;
     }
 
@@ -80,7 +82,7 @@ final class ClientProperties {
         return Math.min(number(given, "max.request.size", MIB), number(given, "buffer.memory", Long.MAX_VALUE));
     }
 
-    /** The fallback also stands in for a config provider's placeholder. */
+    /** Gives the fallback if the property is absent or not a number, as a config provider's placeholder is. */
     static long number(Map<String, Object> properties, String name, long fallback) {
         try {
             return Long.parseLong(String.valueOf(properties.get(name)));
@@ -91,8 +93,9 @@ final class ClientProperties {
 
     private Map<String, Object> consumer(SettingPrefix scope, String role) {
         Map<String, Object> p = common(scope, role);
+        long fetchBytes = clamp(HEAP / 16, 4 * MIB, 50 * MIB);
         p.putIfAbsent("max.poll.records", 5000);
-        p.putIfAbsent("fetch.max.bytes", (int) clamp(HEAP / 16, 4 * MIB, 50 * MIB));
+        p.putIfAbsent("fetch.max.bytes", (int) Math.max(MIB, fetchBytes / (scope == SettingPrefix.MAIN_CONSUMER ? limits.applications() : 1)));
         p.putIfAbsent("receive.buffer.bytes", -1);
         p.put("enable.auto.commit", false);
         p.put("allow.auto.create.topics", false);
@@ -105,7 +108,7 @@ final class ClientProperties {
     private Map<String, Object> producer(String role, int linger, int batchBytes) {
         Map<String, Object> p = common(SettingPrefix.PRODUCER, role);
         p.putIfAbsent("linger.ms", linger);
-        p.putIfAbsent("batch.size", (int) Math.min(batchBytes, maxRequestBytes()));
+        p.putIfAbsent("batch.size", (int) Math.min(clamp(producerBytes() / 128, 16 * 1024, batchBytes), maxRequestBytes()));
         p.putIfAbsent("send.buffer.bytes", -1);
         // A transaction that follows closely on the last is told to retry.
         p.putIfAbsent("retry.backoff.ms", 5);
@@ -124,7 +127,11 @@ final class ClientProperties {
         return p;
     }
 
-    private static long clamp(long value, long min, long max) {
+    private long producerBytes() {
+        return limits.producerBytes() / limits.applications();
+    }
+
+    static long clamp(long value, long min, long max) {
         return Math.max(min, Math.min(max, value));
     }
 }

@@ -14,11 +14,17 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One instance's settings with their defaults. Each map of client properties is new, and the caller's to add to. */
 public final class EngineConfig {
+    private static final Logger LOG = LoggerFactory.getLogger(EngineConfig.class);
+
     /** The brokers' default limit on a batch. */
     private static final int DEFAULT_MESSAGE_BYTES = 1_048_588;
     /** More than the framing of a batch with one record. */
@@ -28,9 +34,11 @@ public final class EngineConfig {
     private final Map<String, Object> values;
     private final String clientId;
     private final MeterRegistry meters;
+    private final MemoryLimits memoryLimits;
     private final ClientProperties clients;
 
-    private EngineConfig(Settings settings) {
+    private EngineConfig(Settings settings, MemoryLimits memoryLimits) {
+        this.memoryLimits = memoryLimits;
         this.settings = settings;
         values = settings.asMap();
         clientId = SettingCatalog.CLIENT_ID
@@ -38,11 +46,22 @@ public final class EngineConfig {
                 .orElseGet(() -> settings.applicationId() + "-"
                         + Integer.toHexString(ThreadLocalRandom.current().nextInt()));
         meters = Objects.requireNonNullElseGet(settings.meterRegistry(), SimpleMeterRegistry::new);
-        clients = new ClientProperties(settings, clientId);
+        clients = new ClientProperties(settings, clientId, memoryLimits);
     }
 
     public static EngineConfig of(Settings settings) {
-        return new EngineConfig(settings);
+        return new EngineConfig(settings, MemoryLimits.of(settings.asMap()));
+    }
+
+    /** For an application whose budgets are those of its shared resources. */
+    public static EngineConfig of(Settings settings, MemoryLimits shared) {
+        Stream.of(SettingCatalog.CACHE_BYTES, SettingCatalog.BUFFER_BYTES, SettingCatalog.ROCKSDB_BYTES)
+                .filter(budget -> settings.asMap().containsKey(budget.name()))
+                .forEach(budget -> LOG.warn(
+                        "{} has no effect on {}, which runs on SharedResources. Set the budget there.",
+                        budget.name(),
+                        settings.applicationId()));
+        return new EngineConfig(settings, shared);
     }
 
     public String applicationId() {
@@ -99,16 +118,17 @@ public final class EngineConfig {
         return SettingCatalog.REPLICATION_FACTOR.get(values);
     }
 
+    public MemoryLimits memoryLimits() {
+        return memoryLimits;
+    }
+
     public long cacheBytes() {
-        return SettingCatalog.CACHE_BYTES.get(values);
+        return memoryLimits.cacheBytes();
     }
 
+    /** An equal part of the buffer budget, for a queue whose size is fixed when it is created. */
     public long bufferBytes() {
-        return SettingCatalog.BUFFER_BYTES.get(values);
-    }
-
-    public long rocksDbBytes() {
-        return SettingCatalog.ROCKSDB_BYTES.get(values);
+        return memoryLimits.bufferBytes() / memoryLimits.applications();
     }
 
     public Duration stateCleanupDelay() {
@@ -141,6 +161,11 @@ public final class EngineConfig {
 
     public MeterRegistry meters() {
         return meters;
+    }
+
+    /** The registry in the settings. Only that one gets the Kafka clients' many metrics. */
+    public @Nullable MeterRegistry userMeters() {
+        return settings.meterRegistry();
     }
 
     public TaskSettings taskSettings() {
@@ -194,5 +219,24 @@ public final class EngineConfig {
 
     public Map<String, Object> admin() {
         return clients.admin();
+    }
+
+    /** A client's properties with this instance's prefix of its id replaced, so that other applications' can equal them. */
+    public Map<String, Object> withClientIdPrefix(Map<String, Object> properties, String prefix) {
+        Map<String, Object> copy = new HashMap<>(properties);
+        String id = String.valueOf(properties.get("client.id"));
+        if (id.startsWith(clientId + "-")) {
+            copy.put("client.id", prefix + id.substring(clientId.length()));
+        }
+        return copy;
+    }
+
+    /** A client's properties, with a number after its id if that is taken. */
+    public static Map<String, Object> withUniqueClientId(Map<String, Object> properties, Set<String> taken) {
+        Map<String, Object> copy = new HashMap<>(properties);
+        for (int number = 2; taken.contains(String.valueOf(copy.get("client.id"))); number++) {
+            copy.put("client.id", properties.get("client.id") + "-" + number);
+        }
+        return copy;
     }
 }

@@ -156,7 +156,7 @@ public final class MemoryEngine implements Engine {
         synchronized (loop) {
             if (!log.has(topic)) {
                 log.create(topic, setup.partitions().applyAsInt(topic));
-                if (blueprint.hasPatterns() && tables.plan() != null) {
+                if (!blueprint.sourcePatterns().isEmpty() && tables.plan() != null) {
                     loop.execute(this::replanIfChanged);
                 }
             }

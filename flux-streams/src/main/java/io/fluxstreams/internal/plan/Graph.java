@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
@@ -112,7 +113,7 @@ public final class Graph implements LogicalPlan {
     /** Validates the graph and freezes it. Throws with every error that was found. */
     public void build() {
         requireOpen();
-        if (sourceNames.isEmpty() && !hasPatterns()) {
+        if (sourceNames.isEmpty() && sourcePatterns().isEmpty()) {
             addError("The topology reads no topic. Add a stream or a table.");
         }
         Map<StoreSpec<?>, Node> clocks = new HashMap<>();
@@ -149,8 +150,11 @@ public final class Graph implements LogicalPlan {
     }
 
     @Override
-    public boolean hasPatterns() {
-        return nodes.stream().map(Node::source).anyMatch(topic -> topic != null && topic.pattern() != null);
+    public List<Pattern> sourcePatterns() {
+        return nodes.stream()
+                .map(Node::source)
+                .flatMap(topic -> topic == null ? Stream.empty() : Stream.ofNullable(topic.pattern()))
+                .toList();
     }
 
     @Override

@@ -4,14 +4,15 @@ import io.fluxstreams.internal.store.TableSpec;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** What a runtime needs of a topology before it knows the partition counts. */
 public interface LogicalPlan {
     /** The source topics with fixed names, those of global tables included. */
     Set<String> sourceTopics();
 
-    /** Whether a source reads by pattern, so that the plan changes as topics come and go. */
-    boolean hasPatterns();
+    /** The patterns that sources read by. With any, the plan changes as topics come and go. */
+    List<Pattern> sourcePatterns();
 
     /** Every table that can be queried. */
     List<TableSpec<?, ?, ?>> tables();

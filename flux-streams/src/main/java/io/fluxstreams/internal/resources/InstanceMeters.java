@@ -7,6 +7,7 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.search.Search;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -26,16 +27,24 @@ public final class InstanceMeters implements AutoCloseable {
     private final Counter restored;
     private final List<Meter> gauges = new CopyOnWriteArrayList<>();
 
-    /** The clients' many metrics are bound only if the registry is one that somebody reads. */
-    public InstanceMeters(MeterRegistry registry, String applicationId, boolean read) {
+    public InstanceMeters(MeterRegistry registry, String applicationId, ClientMeters clients) {
         this.registry = registry;
         tags = Tags.of("application", applicationId);
-        clients = read ? new ClientMeters(registry) : ClientMeters.NONE;
+        this.clients = clients;
         commits = registry.timer(PREFIX + "commit", tags);
         commitRetries = registry.counter(PREFIX + "commit.retries", tags);
         recoveries = registry.counter(PREFIX + "task.recoveries", tags);
         rebalances = registry.counter(PREFIX + "rebalances", tags);
         restored = registry.counter(PREFIX + "restore.records", tags);
+    }
+
+    /** Removes an application's counters and timers too, its tasks' included. */
+    static void removeAll(MeterRegistry registry, String applicationId) {
+        Search.in(registry)
+                .name(name -> name.startsWith(PREFIX))
+                .tag("application", applicationId)
+                .meters()
+                .forEach(registry::remove);
     }
 
     public ClientMeters clients() {
@@ -71,7 +80,7 @@ public final class InstanceMeters implements AutoCloseable {
                 .increment();
     }
 
-    /** Counters stay, to go on counting if the application starts again. Gauges would keep this run alive. */
+    /** Counters stay, to go on counting if the application starts again. Gauges would keep this instance reachable. */
     @Override
     public void close() {
         gauges.forEach(registry::remove);

@@ -12,7 +12,6 @@ import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,7 +57,7 @@ public final class LocalStore {
         }
     }
 
-    /** Deletes the files if nobody has wanted them for so long. */
+    /** Deletes the files if the store has had no lease for this long. */
     synchronized boolean deleteIfUnusedFor(Duration delay) {
         if (holder != null || Duration.ofNanos(System.nanoTime() - releasedAt).compareTo(delay) < 0) {
             return false;
@@ -76,12 +75,12 @@ public final class LocalStore {
         close();
     }
 
-    /** Has the next holder start from nothing. */
+    /** Makes the next holder delete the store and rebuild it. */
     void markCorrupted() {
         corrupted = true;
     }
 
-    /** Stops telling the group of this copy, which follows a topic that is gone. */
+    /** Stops reporting this copy to the group, because its changelog has been deleted and created again. */
     void forgetCheckpoint() {
         checkpoint = null;
     }
@@ -91,13 +90,13 @@ public final class LocalStore {
         return lease == null || lease.ended ? null : lease.queryable;
     }
 
-    /** The last known, also while the store is closed. */
+    /** The last known checkpoint, even if the store is closed. */
     @Nullable
     public Checkpoint checkpoint() {
         return corrupted ? null : checkpoint;
     }
 
-    /** How far a standby that has caught up once is behind now; otherwise the greatest number. */
+    /** The lag of a standby that has caught up at least once; otherwise {@code Long.MAX_VALUE}. */
     long standbyLag() {
         Lease lease = holder;
         Tables.Replica replica = replica();
@@ -147,7 +146,7 @@ public final class LocalStore {
         @Nullable
         Checkpoint open() {
             synchronized (LocalStore.this) {
-                check();
+                requireHeld();
                 if (corrupted) {
                     queryable = null;
                     wipe();
@@ -182,18 +181,16 @@ public final class LocalStore {
         }
 
         public ByteStore store() {
-            return whileHeld(() -> Objects.requireNonNull(store, "The store is not open"));
+            synchronized (LocalStore.this) {
+                requireHeld();
+                return Objects.requireNonNull(store, "The store is not open");
+            }
         }
 
         public Checkpoint checkpoint() {
-            return whileHeld(() -> Objects.requireNonNull(checkpoint, "The store has no checkpoint"));
-        }
-
-        /** Does something that must come before all that the next holder does. */
-        <T> T whileHeld(Supplier<T> action) {
             synchronized (LocalStore.this) {
-                check();
-                return action.get();
+                requireHeld();
+                return Objects.requireNonNull(checkpoint, "The store has no checkpoint");
             }
         }
 
@@ -220,7 +217,7 @@ public final class LocalStore {
             LocalStore.this.markCorrupted();
         }
 
-        private void check() {
+        private void requireHeld() {
             if (holder != this || ended) {
                 throw new CancellationException("The store " + directory + " has passed to another holder.");
             }

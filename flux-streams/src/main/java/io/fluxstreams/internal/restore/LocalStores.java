@@ -79,7 +79,7 @@ public final class LocalStores implements AutoCloseable {
         globals.values().forEach(LocalStore::markCorrupted);
     }
 
-    /** Deletes the stores that have been another instance's, or no one's, for so long. */
+    /** Deletes the stores that this instance has not used for this long. */
     public void clean(Duration delay) {
         for (StorePartition id : directory.storePartitions()) {
             try {

@@ -3,9 +3,10 @@ package io.fluxstreams.internal.restore;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables.TopicInfo;
-import io.fluxstreams.internal.kafka.LogReader;
+import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.resources.InstanceMeters;
+import io.fluxstreams.internal.resources.RestoreConsumers;
 import io.fluxstreams.internal.resources.ThreadPools;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.store.StorePartition;
@@ -26,20 +27,20 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
+import reactor.core.publisher.Flux;
 
-/** Starts and oversees every {@link StoreRestoration}. Changelogs share one consumer, and each global table has its own. */
+/** Starts and tracks an instance's {@link StoreRestoration}s. Thread-safe. */
 public final class Restorer implements AutoCloseable {
     /** Rows are written in large batches, which the store turns into sorted files. */
     private static final long MAX_BATCH_BYTES = 24 << 20;
 
     private final EngineConfig config;
+    private final RestoreConsumers consumers;
     private final ClusterAdmin admin;
     private final ThreadPools threads;
     private final InstanceMeters meters;
     private final LocalStores stores;
     private final Consumer<Throwable> onFailure;
-    private final LogReader changelogs;
-    private final List<LogReader> readers = new ArrayList<>();
     private final Set<StoreRestoration> restorations = ConcurrentHashMap.newKeySet();
     private final Map<String, TopicInfo> topics = new ConcurrentHashMap<>();
     private final Map<String, Integer> globalPartitions = new ConcurrentHashMap<>();
@@ -47,18 +48,19 @@ public final class Restorer implements AutoCloseable {
 
     public Restorer(
             EngineConfig config,
+            RestoreConsumers consumers,
             ClusterAdmin admin,
             ThreadPools threads,
             InstanceMeters meters,
             LocalStores stores,
             Consumer<Throwable> onFailure) {
         this.config = config;
+        this.consumers = consumers;
         this.admin = admin;
         this.threads = threads;
         this.meters = meters;
         this.stores = stores;
         this.onFailure = onFailure;
-        changelogs = reader(config.restoreConsumer());
     }
 
     /** Learns the changelogs of a plan, before any of its stores is restored. Blocks. */
@@ -85,7 +87,7 @@ public final class Restorer implements AutoCloseable {
         }
     }
 
-    /** Starts restorations the global tables. The result completes when all are loaded. Blocks. */
+    /** Starts following the global tables. The result completes when all are loaded. Blocks. */
     public CompletableFuture<Void> loadGlobals(Plan plan) {
         List<CompletableFuture<Void>> loading = new ArrayList<>();
         for (TableSpec<?, ?, ?> table : plan.globalTables()) {
@@ -95,15 +97,13 @@ public final class Restorer implements AutoCloseable {
                             0, info.startOffsets().size())
                     .mapToObj(partition -> new TopicPartition(topic, partition))
                     .toList();
-            Map<String, Object> properties = config.globalConsumer();
-            properties.put("client.id", properties.get("client.id") + "-" + table.name());
             LocalStore.Lease lease =
                     stores.global(table.name()).lease(table.store().inMemory());
             globals.put(table.name(), lease);
             globalPartitions.put(topic, partitions.size());
             StoreRestoration.Source source = new StoreRestoration.Source(table.name(), info, partitions);
             loading.add(
-                    start(new StoreRestoration(this, reader(properties), lease, source, StoreRestoration.Role.GLOBAL))
+                    start(new StoreRestoration(this, lease, source, StoreRestoration.Role.GLOBAL))
                             .caughtUp());
         }
         return CompletableFuture.allOf(loading.toArray(CompletableFuture<?>[]::new));
@@ -133,7 +133,7 @@ public final class Restorer implements AutoCloseable {
                 spec.name(),
                 Objects.requireNonNull(topics.get(topic), topic),
                 List.of(new TopicPartition(topic, partition)));
-        return start(new StoreRestoration(this, changelogs, lease, source, role));
+        return start(new StoreRestoration(this, lease, source, role));
     }
 
     public List<Health.Restore> progress() {
@@ -151,7 +151,11 @@ public final class Restorer implements AutoCloseable {
     @Override
     public void close() {
         restorations.forEach(StoreRestoration::cancel);
-        readers.stream().map(LogReader::close).toList().forEach(CompletableFuture::join);
+    }
+
+    Flux<RecordBatch> read(TopicPartition partition, long offset, StoreRestoration.Role role) {
+        boolean global = role == StoreRestoration.Role.GLOBAL;
+        return consumers.read(config, global ? config.globalConsumer() : config.restoreConsumer(), partition, offset);
     }
 
     ClusterAdmin admin() {
@@ -170,9 +174,9 @@ public final class Restorer implements AutoCloseable {
         return config.exactlyOnce();
     }
 
-    /** The bytes that one restoration may collect before it writes. A batch that grows by doubling takes up to twice that. */
+    /** The bytes that one restoration may collect before it writes. Its batch can take twice that, as it grows. */
     long batchBytes() {
-        return Math.min(MAX_BATCH_BYTES, config.bufferBytes() / 4 / Math.max(1, restorations.size()));
+        return Math.min(MAX_BATCH_BYTES, config.memoryLimits().bufferBytes() / 4 / Math.max(1, consumers.partitions()));
     }
 
     void ended(StoreRestoration restoration) {
@@ -187,12 +191,5 @@ public final class Restorer implements AutoCloseable {
         restorations.add(restoration);
         restoration.start();
         return restoration;
-    }
-
-    private LogReader reader(Map<String, Object> properties) {
-        LogReader reader = new LogReader(properties, config.bufferBytes() / 4, meters.clients());
-        readers.add(reader);
-        reader.start();
-        return reader;
     }
 }

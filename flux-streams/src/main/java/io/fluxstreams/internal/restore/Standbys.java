@@ -8,7 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 
-/** The stores that this instance follows for other instances' tasks. The poll thread's. */
+/** The stores that this instance follows for other instances' tasks. Used on the poll thread only. */
 public final class Standbys {
     private final LocalStores stores;
     private final Restorer restorer;
@@ -19,7 +19,7 @@ public final class Standbys {
         this.restorer = restorer;
     }
 
-    /** Follows exactly those of the partitioned that the plan has. */
+    /** Follows exactly those of the wanted stores that the plan has. */
     public void follow(Plan plan, Set<StorePartition> wanted) {
         restorations.forEach((id, restoration) -> {
             if (!wanted.contains(id)) {

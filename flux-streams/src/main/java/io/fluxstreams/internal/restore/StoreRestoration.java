@@ -4,9 +4,7 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Tables.TopicInfo;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
-import io.fluxstreams.internal.kafka.LogReader;
 import io.fluxstreams.internal.kafka.OffsetGoneException;
-import io.fluxstreams.internal.kafka.PartitionReader;
 import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.store.RowLayout;
@@ -32,16 +30,16 @@ import reactor.core.scheduler.Schedulers;
 /**
  * Brings one store up to the end of its topic, and for a standby or a global table keeps it there.
  *
- * <p>The end is asked for as {@code read_uncommitted} and reached by the position of a {@code read_committed} reader. So
- * an open transaction is waited out, and markers at the end are no obstacle. One step runs at a time, off the poll
- * thread.
+ * <p>The target is the {@code read_uncommitted} end offset, and the reader is {@code read_committed}. So the restoration
+ * waits for an open transaction to end. It compares the reader's position with the target, not the last record's
+ * offset, because transaction markers take offsets too. One step runs at a time, never on a poll thread.
  */
 public final class StoreRestoration {
     private static final Logger LOG = LoggerFactory.getLogger(StoreRestoration.class);
     private static final int ROW_OVERHEAD = 32;
     private static final int MAX_REBUILDS = 3;
 
-    /** Whatever the topic's setting, a short pause in restorations is no reason to start again. */
+    /** A shorter gap in reading never causes a rebuild, whatever the topic's delete.retention.ms. */
     private static final Duration MIN_TOMBSTONE_RETENTION = Duration.ofMinutes(1);
 
     /** What the store is for. */
@@ -55,7 +53,6 @@ public final class StoreRestoration {
     record Source(String store, TopicInfo topic, List<TopicPartition> partitions) {}
 
     private final Restorer restorer;
-    private final LogReader reader;
     private final LocalStore.Lease lease;
     private final Source source;
     private final Role role;
@@ -67,7 +64,7 @@ public final class StoreRestoration {
     private volatile long upToDateAt;
     private volatile long loadedAt;
 
-    // Of the one step that runs.
+    // Used by one step at a time.
     private final Map<Integer, Long> positions = new HashMap<>();
     private final Map<Integer, Long> lags = new HashMap<>();
     private Map<TopicPartition, Long> ends = Map.of();
@@ -77,9 +74,8 @@ public final class StoreRestoration {
     private boolean loaded;
     private int rebuilds;
 
-    StoreRestoration(Restorer restorer, LogReader reader, LocalStore.Lease lease, Source source, Role role) {
+    StoreRestoration(Restorer restorer, LocalStore.Lease lease, Source source, Role role) {
         this.restorer = restorer;
-        this.reader = reader;
         this.lease = lease;
         this.source = source;
         this.role = role;
@@ -112,7 +108,7 @@ public final class StoreRestoration {
                 : new Health.Restore(source.store(), source.partitions().get(0).partition(), done, total);
     }
 
-    /** Notes that the brokers have just answered, so that a follower with nothing to read is up to date. */
+    /** Call when the brokers have just answered: a store with no lag is then known to be up to date. */
     void confirmUpToDate() {
         if (lag == 0 && !mayHaveMissedTombstones()) {
             upToDateAt = System.currentTimeMillis();
@@ -183,13 +179,15 @@ public final class StoreRestoration {
     }
 
     private void read() {
-        List<PartitionReader> feeds = lease.whileHeld(() -> source.partitions().stream()
-                .map(partition -> reader.open(partition, positions.getOrDefault(partition.partition(), 0L)))
-                .toList());
+        List<Flux<RecordBatch>> partitions = source.partitions().stream()
+                .map(partition -> restorer.read(partition, positions.getOrDefault(partition.partition(), 0L), role))
+                .toList();
         Disposable.Swap subscription = Disposables.swap();
-        reading.update(Disposables.composite(subscription, () -> feeds.forEach(PartitionReader::close)));
-        subscription.update(Flux.fromIterable(feeds)
-                .flatMap(PartitionReader::batches, feeds.size(), 1)
+        if (!reading.update(subscription)) {
+            return;
+        }
+        subscription.update(Flux.fromIterable(partitions)
+                .flatMap(batches -> batches, partitions.size(), 1)
                 .publishOn(Schedulers.fromExecutor(restorer.threads().disk), 1)
                 .takeWhile(this::tryApply)
                 .onErrorComplete(failure -> {

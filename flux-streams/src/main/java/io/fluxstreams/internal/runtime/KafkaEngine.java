@@ -10,6 +10,7 @@ import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.group.InstanceContext;
 import io.fluxstreams.internal.group.TaskManager;
 import io.fluxstreams.internal.kafka.BrokerLiveness;
+import io.fluxstreams.internal.kafka.ClientMeters;
 import io.fluxstreams.internal.kafka.KafkaWriter;
 import io.fluxstreams.internal.kafka.RetriableWriteException;
 import io.fluxstreams.internal.kafka.Retries;
@@ -17,12 +18,11 @@ import io.fluxstreams.internal.kafka.TransactionWriter;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.resources.InstanceMeters;
+import io.fluxstreams.internal.resources.ResourcePool;
 import io.fluxstreams.internal.resources.ThreadPools;
 import io.fluxstreams.internal.restore.LocalStores;
 import io.fluxstreams.internal.restore.Restorer;
 import io.fluxstreams.internal.restore.StateDirectory;
-import io.fluxstreams.internal.store.CacheBudget;
-import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.task.TaskEnvironment;
 import io.fluxstreams.internal.topics.ClusterAdmin;
 import io.fluxstreams.state.Stores;
@@ -41,8 +41,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * Runs a topology on Kafka. One thread opens everything, waits for a stop or a failure, and closes everything in the
- * reverse order; it keeps the process alive meanwhile. A stop during the start interrupts it.
+ * Runs a topology on Kafka. A thread opens everything, and a stop or a failure meanwhile interrupts it. Another thread
+ * later closes everything in the reverse order. In between the instance needs neither.
  */
 public final class KafkaEngine implements Engine {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaEngine.class);
@@ -51,30 +51,30 @@ public final class KafkaEngine implements Engine {
     private final EngineConfig config;
     private final TestHooks hooks;
     private final Lifecycle lifecycle;
-    private final InstanceMeters meters;
+    private final ResourcePool resources;
     private final Sender sender;
     private final KafkaTables tables;
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();
-    private final Object interruption = new Object();
+    private final Object startingLock = new Object();
     private @Nullable Thread starting;
     private volatile @Nullable String address;
     private volatile @Nullable TaskManager taskManager;
     private volatile @Nullable Maintenance maintenance;
 
-    public KafkaEngine(LogicalPlan logicalPlan, Settings settings) {
-        this(logicalPlan, settings, TestHooks.NONE);
+    /** @param shared null if the instance is to have resources of its own */
+    public KafkaEngine(LogicalPlan logicalPlan, Settings settings, @Nullable ResourcePool shared) {
+        this(logicalPlan, settings, shared, TestHooks.NONE);
     }
 
-    KafkaEngine(LogicalPlan logicalPlan, Settings settings, TestHooks hooks) {
+    KafkaEngine(LogicalPlan logicalPlan, Settings settings, @Nullable ResourcePool shared, TestHooks hooks) {
         this.logicalPlan = logicalPlan;
         this.hooks = hooks;
-        config = EngineConfig.of(settings);
+        config = shared == null ? EngineConfig.of(settings) : EngineConfig.of(settings, shared.limits);
+        resources = shared == null ? ResourcePool.exclusive(config) : shared;
         address = config.applicationServer();
         lifecycle = new Lifecycle(config.clientId());
-        meters = new InstanceMeters(config.meters(), config.applicationId(), settings.meterRegistry() != null);
-        sender = new Sender(config, meters::clients);
+        sender = new Sender(config, resources.adminClients);
         tables = new KafkaTables(config);
-        opened.push(meters);
         opened.push(sender);
     }
 
@@ -83,7 +83,7 @@ public final class KafkaEngine implements Engine {
         lifecycle.warnIfNeverStarted();
         return Mono.defer(() -> {
             if (lifecycle.start()) {
-                spawn(this::live);
+                newThread("start", this::startUp).start();
             }
             return lifecycle.running();
         });
@@ -93,7 +93,7 @@ public final class KafkaEngine implements Engine {
     public Mono<Void> stop() {
         return Mono.defer(() -> {
             if (lifecycle.stop()) {
-                spawn(this::release);
+                newThread("stop", this::release).start();
             }
             return lifecycle.terminated().onErrorComplete();
         });
@@ -153,14 +153,16 @@ public final class KafkaEngine implements Engine {
         return config.meters();
     }
 
-    private void spawn(Runnable work) {
-        Thread thread = new Thread(work, config.clientId() + "-main");
+    private Thread newThread(String role, Runnable work) {
+        Thread thread = new Thread(work, config.clientId() + "-" + role);
         thread.setDaemon(false);
-        thread.start();
+        return thread;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void live() {
+    private void startUp() {
+        // Created now, because the reason to stop may be that the heap is full.
+        Thread stopper = newThread("stop", this::release);
         setStarting(Thread.currentThread());
         lifecycle.stopRequested().thenRun(this::interruptStart);
         try {
@@ -171,34 +173,33 @@ public final class KafkaEngine implements Engine {
             }
         }
         setStarting(null);
-        lifecycle.stopRequested().join();
-        Thread.interrupted();
-        release();
+        lifecycle.stopRequested().thenRun(stopper::start);
     }
 
     private void open() throws InterruptedException, ExecutionException {
+        opened.push(resources.join(config));
+        InstanceMeters meters = keep(
+                new InstanceMeters(config.meters(), config.applicationId(), new ClientMeters(config.userMeters())));
         StateDirectory directory = keep(StateDirectory.lock(config.stateDir().resolve(config.applicationId())));
-        ClusterAdmin admin = ClusterAdmin.connect(config);
-        opened.push(admin);
-        Plan plan = logicalPlan.plan(config.applicationId(), admin.topics());
+        ClusterAdmin admin = keep(ClusterAdmin.connect(config, resources.adminClients));
+        Plan plan = logicalPlan.plan(config.applicationId(), admin.partitionCounts(logicalPlan.sourceTopics(), logicalPlan.sourcePatterns()));
         admin.prepare(plan);
 
-        Stores rocks = keep(Stores.create(config.rocksDbBytes()));
+        Stores rocks = resources.rocksDb();
         LocalStores stores =
                 keep(new LocalStores(directory, path -> hooks.store().apply(rocks.open(path))));
-        ThreadPools threads = keep(new ThreadPools(config.clientId(), config.threads()));
-        Restorer restorer = keep(new Restorer(config, admin, threads, meters, stores, lifecycle::fail));
+        ThreadPools threads = keep(resources.newThreadPools(config));
+        Restorer restorer = keep(new Restorer(config, resources.restoreConsumers, admin, threads, meters, stores, lifecycle::fail));
         restorer.describeChangelogs(plan);
         restorer.openLocalStores(plan);
 
-        CacheBudget cache = new CacheBudget(config.cacheBytes());
-        MemoryBudget buffers = new MemoryBudget(config.bufferBytes());
         TaskEnvironment environment = new TaskEnvironment(
                 config.taskSettings(),
-                cache,
-                buffers,
+                resources.cache,
+                resources.buffers,
                 threads.timers,
-                config.meters(), // An outage must not reach the error policy as the fault of a record.
+                config.meters(),
+                // An outage must not reach the error policy as the fault of a record.
                 topic -> Retries.retryWhile(() -> true, () -> admin.partitionCount(topic)));
         InstanceContext context = new InstanceContext(
                 config,
@@ -212,13 +213,13 @@ public final class KafkaEngine implements Engine {
                 new BrokerLiveness(),
                 environment);
         opened.push(tables);
-        TaskManager member = coordinate(context, plan);
+        TaskManager member = newTaskManager(context, plan);
         opened.push(member::close);
         taskManager = member;
         tables.open(context, member);
 
-        Maintenance clock = new Maintenance(context, logicalPlan, member, lifecycle);
-        maintenance = clock;
+        Maintenance jobs = new Maintenance(context, logicalPlan, member, lifecycle);
+        maintenance = jobs;
         opened.push(() -> maintenance = null);
         meters.gauge("lag", () -> health().lag());
         meters.gauge("stalled", () -> health().stalled() ? 1 : 0);
@@ -228,17 +229,16 @@ public final class KafkaEngine implements Engine {
                 () -> restorer.progress().stream()
                         .mapToLong(restore -> restore.total() - restore.done())
                         .sum());
-        meters.gauge("cache.bytes", cache::used);
-
+        meters.gauge("cache.bytes", resources.cache::used);
         meters.gauge("rocksdb.bytes", rocks::memoryUsed);
 
-        clock.startMonitoring();
+        jobs.startMonitoring();
         restorer.loadGlobals(plan).get();
         member.join(plan);
-        clock.startHousekeeping();
+        jobs.startHousekeeping();
     }
 
-    private TaskManager coordinate(InstanceContext context, Plan plan) {
+    private TaskManager newTaskManager(InstanceContext context, Plan plan) {
         try {
             return new TaskManager(context, lifecycle, plan, this::openWriter);
         } catch (RetriableWriteException e) {
@@ -254,7 +254,7 @@ public final class KafkaEngine implements Engine {
         if (config.exactlyOnce()) {
             properties.put("transactional.id", transactionalId);
         }
-        return hooks.writer().apply(KafkaWriter.open(properties, meters.clients()));
+        return hooks.writer().apply(KafkaWriter.open(properties, new ClientMeters(config.userMeters())));
     }
 
     private <T extends AutoCloseable> T keep(T resource) {
@@ -274,13 +274,13 @@ public final class KafkaEngine implements Engine {
     }
 
     private void setStarting(@Nullable Thread thread) {
-        synchronized (interruption) {
+        synchronized (startingLock) {
             starting = thread;
         }
     }
 
     private void interruptStart() {
-        synchronized (interruption) {
+        synchronized (startingLock) {
             if (starting != null) {
                 starting.interrupt();
             }

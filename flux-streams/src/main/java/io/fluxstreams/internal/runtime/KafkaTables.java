@@ -35,7 +35,7 @@ import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
-/** What queries see of an instance. It exists before the start and after the stop, and then has nothing to show. */
+/** What queries see of an instance. Before the start and after the stop it has no tables. */
 final class KafkaTables implements Tables, AutoCloseable {
     /** The heap for one reader's queues. */
     private static final long READ_BYTES = 4 << 20;
@@ -165,7 +165,7 @@ final class KafkaTables implements Tables, AutoCloseable {
         context();
         Map<String, Object> properties = config.restoreConsumer();
         properties.put("client.id", config.clientId() + "-reader-" + readerCount.incrementAndGet());
-        // Readers come and go, and each would leave its name in the metrics.
+        // No client metrics: readers are short-lived, and each has a new client id.
         LogReader reader = new LogReader(properties, READ_BYTES, ClientMeters.NONE);
         scheduler().schedule(reader::start);
         readers.add(reader);

@@ -18,14 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a started instance does by the clock. No chore overlaps itself, so each has its fields to itself. */
+/** A started instance's periodic jobs. No job overlaps itself, so a field that only one job uses needs no lock. */
 final class Maintenance {
     private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
     private static final Duration REFRESH_INTERVAL = Duration.ofSeconds(1);
@@ -53,11 +52,10 @@ final class Maintenance {
         layout = StageLayout.of(taskManager.plan());
     }
 
-    /** Starts what is needed while global tables load, too. */
+    /** Starts the jobs that must run while global tables are still loading. */
     void startMonitoring() {
         ThreadPools threads = context.threads();
-        threads.timers.schedulePeriodically(
-                taskManager::refresh, REFRESH_INTERVAL.toMillis(), REFRESH_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+        threads.tick(REFRESH_INTERVAL, taskManager::refresh);
         threads.every(LAG_INTERVAL, "ask the brokers for the lag", this::updateLag);
         threads.every(LOG_INTERVAL, "report progress", this::logProgress);
     }
@@ -91,7 +89,7 @@ final class Maintenance {
             logicalPlan.sourceTopics().stream().limit(1).forEach(topic -> partitions.add(new TopicPartition(topic, 0)));
         }
         if (partitions.isEmpty()) {
-            context.admin().topics();
+            partitionCounts();
         } else {
             Map<TopicPartition, Long> ends = context.admin().endOffsets(partitions, IsolationLevel.READ_COMMITTED);
             taskManager.tasks().forEach(task -> task.lag().updateEndOffsets(ends));
@@ -138,9 +136,13 @@ final class Maintenance {
         }
     }
 
+    private Map<String, Integer> partitionCounts() {
+        return context.admin().partitionCounts(logicalPlan.sourceTopics(), logicalPlan.sourcePatterns());
+    }
+
     /** Follows topics that come, go or grow. A change that the state cannot follow stops the instance. */
     private void replan() {
-        Map<String, Integer> topics = context.admin().topics();
+        Map<String, Integer> topics = partitionCounts();
         try {
             context.restorer().checkGlobalPartitions(topics);
             Plan next = logicalPlan.plan(context.config().applicationId(), topics);
@@ -157,7 +159,7 @@ final class Maintenance {
             if (Retries.isRetriable(e) || lifecycle.stopRequested().isDone()) {
                 throw e;
             }
-            // One broker's view may be a moment behind.
+            // One broker's metadata may be a moment behind, so only the second failure in a row counts.
             if (lastReplanFailed) {
                 lifecycle.fail(e);
             }
@@ -165,7 +167,7 @@ final class Maintenance {
         }
     }
 
-    /** Tasks here and elsewhere keep to the old plan until the last moment, so records would take both ways. */
+    /** Instances switch plans at different times, so some records would be repartitioned and others not. */
     private void requireSameRepartitions(Plan next) {
         Set<String> after = repartitionsOf(next);
         if (!after.equals(repartitions)) {
@@ -189,6 +191,6 @@ final class Maintenance {
         if (given != null && given.toString().matches("\\d{1,18}")) {
             return Duration.ofMillis(Long.parseLong(given.toString()));
         }
-        return logicalPlan.hasPatterns() ? PATTERN_CHECK_INTERVAL : TOPIC_CHECK_INTERVAL;
+        return logicalPlan.sourcePatterns().isEmpty() ? TOPIC_CHECK_INTERVAL : PATTERN_CHECK_INTERVAL;
     }
 }

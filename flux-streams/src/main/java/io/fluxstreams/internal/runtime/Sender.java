@@ -7,13 +7,13 @@ import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.kafka.ClientMeters;
 import io.fluxstreams.internal.kafka.KafkaWriter;
 import io.fluxstreams.internal.kafka.RetriableWriteException;
+import io.fluxstreams.internal.topics.AdminClients;
 import io.fluxstreams.internal.topics.KnownTopics;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -23,8 +23,8 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * Writes users' records outside any transaction. Callers share one producer, made when it is first needed. Each caller
- * has one run of records on its way at a time, which keeps their order, and is asked for no more while a few
- * megabytes of them are inFlight. The producer gets no record before its topic is known to exist.
+ * has one batch in flight at a time, which keeps the order, and is asked for no more records while a few
+ * megabytes of them are unacknowledged. The producer gets no record before its topic is known to exist.
  */
 final class Sender implements AutoCloseable {
     private static final int MAX_RECORDS = 4096;
@@ -38,21 +38,21 @@ final class Sender implements AutoCloseable {
                     records.stream().map(OutputRecord::topic).distinct().toList();
             return Flux.fromIterable(names)
                     .concatMap(topics::require)
-                    // A topic that has been deleted since is to hold the producer up no more.
+                    // Check the topics again next time: one that was deleted would block the producer.
                     .then(writer.send(records)
                             .doOnError(RetriableWriteException.class, setback -> names.forEach(topics::forget)));
         }
     }
 
     private final EngineConfig config;
-    private final Supplier<ClientMeters> meters;
+    private final AdminClients adminClients;
     private final Sinks.Empty<Void> closed = Sinks.empty();
     private volatile @Nullable Clients clients;
     private boolean closing;
 
-    Sender(EngineConfig config, Supplier<ClientMeters> meters) {
+    Sender(EngineConfig config, AdminClients adminClients) {
         this.config = config;
-        this.meters = meters;
+        this.adminClients = adminClients;
     }
 
     Flux<Written> send(Flux<OutputRecord> records) {
@@ -83,7 +83,7 @@ final class Sender implements AutoCloseable {
                 open.writer().close(CLOSE_TIMEOUT);
             }
         } finally {
-            // First, so that those who still look for their topic hear of the stop rather than of a closed client.
+            // Signal first, so that pending topic checks report the stop rather than a closed client.
             closed.tryEmitEmpty();
             if (open != null) {
                 open.topics().close();
@@ -123,9 +123,9 @@ final class Sender implements AutoCloseable {
     }
 
     private Clients connect() {
-        KnownTopics topics = new KnownTopics(config);
+        KnownTopics topics = new KnownTopics(config, adminClients);
         try {
-            return new Clients(KafkaWriter.open(config.plainProducer(), meters.get()), topics);
+            return new Clients(KafkaWriter.open(config.plainProducer(), new ClientMeters(config.userMeters())), topics);
         } catch (RuntimeException e) {
             topics.close();
             throw e;

@@ -1,10 +1,9 @@
 /**
- * Runs tasks on Kafka. Not API.
+ * Starts and stops an application on Kafka. Not API.
  *
- * <p>Each piece of state has one thread. The {@code TaskManager}, on the poll thread, decides which tasks are this
- * instance's. An {@code ActiveTask} is one unbroken ownership of a task: it restores, runs on a worker, and once dropped
- * never comes back. The {@code Committer}'s thread writes epochs to Kafka and then to the stores. A store is written
- * only through its newest {@code Lease}, so whoever lost it can be late without doing harm.
+ * <p>{@code KafkaEngine.open} builds an instance from the packages below, and is the place to start reading. {@code
+ * Maintenance} has its periodic jobs, {@code KafkaTables} gives queries access to it, and {@code Sender} writes the
+ * records that users send outside the topology.
  */
 @NullMarked
 package io.fluxstreams.internal.runtime;

@@ -27,16 +27,29 @@ final class TaskMeters {
         this.application = application;
         this.processed = registry.counter(
                 "flux.streams.records.processed", "application", application, "stage", Integer.toString(stage));
-        // A registry keeps the first object registered for a gauge, so all tasks must find that same one.
-        this.calls = CALLS.computeIfAbsent(registry, unused -> new ConcurrentHashMap<>())
-                .computeIfAbsent(application, unused -> new AtomicLong());
-        synchronized (CALLS) {
+        this.calls = callsGauge(registry, application);
+    }
+
+    /** A registry keeps the first object registered for a gauge, so all tasks of an application must find that one. */
+    private static AtomicLong callsGauge(MeterRegistry registry, String application) {
+        Map<String, AtomicLong> byApplication = CALLS.computeIfAbsent(registry, unused -> {
+            Map<String, AtomicLong> counts = new ConcurrentHashMap<>();
+            registry.config().onMeterRemoved(meter -> {
+                if (meter.getId().getName().equals(IN_FLIGHT)) {
+                    counts.keySet().removeIf(id -> id.equals(meter.getId().getTag("application")));
+                }
+            });
+            return counts;
+        });
+        AtomicLong calls = byApplication.computeIfAbsent(application, unused -> new AtomicLong());
+        synchronized (byApplication) {
             if (registry.find(IN_FLIGHT).tag("application", application).gauge() == null) {
                 Gauge.builder(IN_FLIGHT, calls, AtomicLong::get)
                         .tag("application", application)
                         .register(registry);
             }
         }
+        return calls;
     }
 
     void processed(int records) {

@@ -2,7 +2,6 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -13,6 +12,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
@@ -44,11 +44,20 @@ public final class AdminCalls implements AutoCloseable {
     private static final long RETRY_MILLIS = 20;
 
     private final EngineConfig config;
+    private final AdminClients.Client client;
     private final Admin admin;
+    private final AtomicBoolean closed = new AtomicBoolean();
 
-    AdminCalls(EngineConfig config, Admin admin) {
+    /** Blocks if it has to create the client, but does not wait for the brokers. */
+    AdminCalls(EngineConfig config, AdminClients clients) {
         this.config = config;
-        this.admin = admin;
+        client = clients.acquire(config);
+        try {
+            admin = client.open(config);
+        } catch (RuntimeException | Error e) {
+            client.release();
+            throw e;
+        }
     }
 
     Admin admin() {
@@ -185,7 +194,9 @@ public final class AdminCalls implements AutoCloseable {
 
     @Override
     public void close() {
-        admin.close(Duration.ZERO);
+        if (!closed.getAndSet(true)) {
+            client.release();
+        }
     }
 
     /** @param what completes the words "Cannot ..." */
@@ -201,7 +212,7 @@ public final class AdminCalls implements AutoCloseable {
         }
     }
 
-    /** Gives nothing for an answer that is null, or fails in the expected way. */
+    /** Empty if the answer is null, or is a failure of the expected type. */
     <T> Optional<T> awaitUnless(Class<? extends Exception> expected, String what, Future<T> answer) {
         try {
             return Optional.ofNullable(await(what, answer));
@@ -213,7 +224,7 @@ public final class AdminCalls implements AutoCloseable {
         }
     }
 
-    /** Repeats a call while it fails in a way that passes, until the startup timeout. */
+    /** Repeats a call while its failure is retriable, until the startup timeout. */
     <T> T retry(Supplier<T> call) {
         long deadline = deadline();
         while (true) {

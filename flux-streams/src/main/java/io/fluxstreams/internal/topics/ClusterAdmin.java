@@ -9,10 +9,13 @@ import io.fluxstreams.internal.plan.Plan;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.FenceProducersOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -40,7 +43,11 @@ public final class ClusterAdmin implements AutoCloseable {
 
     /** Connects, and checks that the cluster can give the guarantee. */
     public static ClusterAdmin connect(EngineConfig config) {
-        AdminCalls cluster = ConnectionCheck.connect(config);
+        return connect(config, new AdminClients(config.clientId()));
+    }
+
+    public static ClusterAdmin connect(EngineConfig config, AdminClients clients) {
+        AdminCalls cluster = ConnectionCheck.connect(config, clients);
         try {
             ConnectionCheck.requireCoordinators(cluster);
             return new ClusterAdmin(cluster);
@@ -50,14 +57,22 @@ public final class ClusterAdmin implements AutoCloseable {
         }
     }
 
-    /** The partition count of every topic that can be a source. */
-    public Map<String, Integer> topics() {
+    /**
+     * The partition counts of the topics that are named or match, if they exist. It also describes the topics of {@link
+     * #partitionCount}, and lists the cluster's topics only if there is a pattern.
+     */
+    public Map<String, Integer> partitionCounts(Set<String> names, List<Pattern> patterns) {
+        Set<String> wanted = new HashSet<>(names);
+        wanted.addAll(partitionCounts.keySet());
+        if (!patterns.isEmpty()) {
+            cluster.topicNames().stream()
+                    .filter(topic -> patterns.stream().anyMatch(pattern -> pattern.matcher(topic).matches()))
+                    .forEach(wanted::add);
+        }
+        wanted.removeIf(Manifest::isManifest);
         Map<String, Integer> counts = new TreeMap<>();
-        cluster.describe(cluster.topicNames().stream()
-                        .filter(topic -> !Manifest.isManifest(topic))
-                        .toList())
-                .forEach((name, topic) -> counts.put(name, topic.partitions().size()));
-        partitionCounts.putAll(counts);
+        cluster.describe(wanted).forEach((name, topic) -> counts.put(name, topic.partitions().size()));
+        partitionCounts.replaceAll(counts::getOrDefault);
         return counts;
     }
 
@@ -96,7 +111,7 @@ public final class ClusterAdmin implements AutoCloseable {
         return offsets;
     }
 
-    /** As of the last call of {@link #topics}. Asks the brokers only about a topic that was not there. */
+    /** Asks the brokers the first time. After that it is as of the last call of {@link #partitionCounts}. */
     public int partitionCount(String topic) {
         Integer known = partitionCounts.get(topic);
         if (known != null) {
@@ -150,7 +165,6 @@ public final class ClusterAdmin implements AutoCloseable {
         return statuses;
     }
 
-    /** Fails the calls that are under way. */
     @Override
     public void close() {
         closed = true;

@@ -36,7 +36,11 @@ public final class ConnectionCheck {
 
     /** Connects and logs in. */
     public static AdminCalls connect(EngineConfig config) {
-        AdminCalls cluster = new AdminCalls(config, createAdmin(config, config.admin()));
+        return connect(config, new AdminClients(config.clientId()));
+    }
+
+    static AdminCalls connect(EngineConfig config, AdminClients clients) {
+        AdminCalls cluster = new AdminCalls(config, clients);
         try {
             brokers(cluster);
             return cluster;

@@ -25,10 +25,8 @@ public final class KnownTopics implements AutoCloseable {
     private final Map<String, Mono<Void>> lookups = new ConcurrentHashMap<>();
 
     /** Blocks while it makes its client, but does not wait for the brokers. */
-    public KnownTopics(EngineConfig config) {
-        Map<String, Object> properties = config.admin();
-        properties.put("client.id", properties.get("client.id") + "-sender");
-        cluster = new AdminCalls(config, ConnectionCheck.createAdmin(config, properties));
+    public KnownTopics(EngineConfig config, AdminClients clients) {
+        cluster = new AdminCalls(config, clients);
     }
 
     /** Completes if the topic exists, at once if that is known. A failure is not remembered. */

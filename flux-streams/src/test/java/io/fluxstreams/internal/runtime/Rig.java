@@ -140,7 +140,7 @@ final class Rig implements AutoCloseable {
         for (int i = 0; i < settings.length; i += 2) {
             builder.set((String) settings[i], settings[i + 1]);
         }
-        App app = new App(new KafkaEngine(Blueprints.of(topology), builder.build(), seams), meters);
+        App app = new App(new KafkaEngine(Blueprints.of(topology), builder.build(), null, seams), meters);
         apps.add(app);
         return app;
     }

@@ -15,6 +15,9 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -82,7 +85,7 @@ class ConnectionCheckTest {
                     "at_least_once",
                     "transaction.max.timeout.ms is 5000");
             try (ClusterAdmin admin = connect(settings.guarantee(Guarantee.AT_LEAST_ONCE))) {
-                assertThat(admin.topics()).isEmpty();
+                assertThat(admin.partitionCounts(Set.of(), List.of(Pattern.compile(".*")))).isEmpty();
             }
         }
     }

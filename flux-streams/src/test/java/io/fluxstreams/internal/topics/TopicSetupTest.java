@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -79,7 +80,7 @@ class TopicSetupTest {
                 .blockLast(BrokerFixture.TIMEOUT);
 
         assertThat(fixture.topics()).containsExactlyInAnyOrder(changelog, repartition, fixture.name("flux-manifest"));
-        assertThat(admin.topics()).containsEntry(changelog, 2).doesNotContainKey(fixture.name("flux-manifest"));
+        assertThat(admin.partitionCounts(Set.of(), List.of(Pattern.compile(".*")))).containsEntry(changelog, 2).doesNotContainKey(fixture.name("flux-manifest"));
         assertThat(fixture.setting(changelog, "cleanup.policy")).isEqualTo("compact");
         assertThat(fixture.setting(repartition, "retention.ms")).isEqualTo("-1");
         Map<String, Object> before = fixture.snapshot();
