@@ -118,8 +118,9 @@ public final class Lifecycle {
     }
 
     /** The first failure is the one reported. */
-    public synchronized void fail(Throwable cause) {
+    public synchronized void fail(Throwable reported) {
         if (failure == null && state != State.STOPPED) {
+            Throwable cause = explainOutOfMemory(reported);
             failure = cause;
             LOG.error("{} stops: {}", name, cause.getMessage(), cause instanceof FluxStreamsException ? null : cause);
             stop();
@@ -140,6 +141,20 @@ public final class Lifecycle {
             running.tryEmitError(cause);
             terminated.tryEmitError(cause);
         }
+    }
+
+    /** Whichever part runs out of memory first would give a remedy for some other fault. */
+    private static Throwable explainOutOfMemory(Throwable failure) {
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof OutOfMemoryError) {
+                return new FluxStreamsException(
+                        "The JVM ran out of memory (" + cause.getMessage() + "), with a heap of "
+                                + (Runtime.getRuntime().maxMemory() >> 20) + " MiB. Give it more, lower"
+                                + " buffer.max.bytes and statestore.cache.max.bytes, or hold less in your own code.",
+                        cause);
+            }
+        }
+        return failure;
     }
 
     private void enter(State next) {

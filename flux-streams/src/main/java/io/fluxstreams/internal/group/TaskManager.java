@@ -82,7 +82,7 @@ public final class TaskManager implements GroupMember.Listener {
         standbys = new Standbys(context.stores(), context.restorer());
         consumer = new GroupMember(
                 config.mainConsumer(),
-                config.bufferBytes() / 4,
+                context.environment().buffers(),
                 context.meters().clients(),
                 this);
         WriterFactory writers = new WriterFactory(config, context.instanceId(), context.admin(), openWriter);

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.kafka;
 
+import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
 import java.time.Duration;
@@ -58,8 +59,8 @@ public final class GroupMember extends Poller {
     private String memberId = "";
     private byte[] assignmentUserData = new byte[0];
 
-    public GroupMember(Map<String, Object> properties, long budgetBytes, ClientMeters meters, Listener listener) {
-        super(properties, budgetBytes, meters);
+    public GroupMember(Map<String, Object> properties, MemoryBudget budget, ClientMeters meters, Listener listener) {
+        super(properties, budget, meters);
         this.listener = listener;
         properties.put("partition.assignment.strategy", GroupAssignor.class.getName());
         properties.put(GroupAssignor.MEMBER_CONFIG, this);
@@ -133,7 +134,7 @@ public final class GroupMember extends Poller {
     }
 
     byte[] subscriptionUserData() {
-        stir();
+        markActive();
         return listener.onJoin();
     }
 
@@ -201,13 +202,13 @@ public final class GroupMember extends Poller {
         @Override
         public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
             listener.onRevoked(Set.copyOf(partitions), membership());
-            partitions.forEach(feeds::remove);
+            partitions.forEach(readers::remove);
         }
 
         @Override
         public void onPartitionsLost(Collection<TopicPartition> partitions) {
             listener.onLost();
-            partitions.forEach(feeds::remove);
+            partitions.forEach(readers::remove);
         }
 
         @Override

@@ -1,20 +1,21 @@
 package io.fluxstreams.internal.kafka;
 
+import io.fluxstreams.internal.store.MemoryBudget;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
-/** Reads any partitions from any offsets, outside a group. A failure of the client fails every feed. */
+/** Reads any partitions from any offsets, outside a group. A failure of the client fails every reader. */
 public final class LogReader extends Poller {
     public LogReader(Map<String, Object> properties, long budgetBytes, ClientMeters meters) {
-        super(properties, budgetBytes, meters);
+        super(properties, new MemoryBudget(budgetBytes), meters);
     }
 
     @Override
     boolean attach(TopicPartition partition) {
-        Set<TopicPartition> partitions = new HashSet<>(feeds.keySet());
+        Set<TopicPartition> partitions = new HashSet<>(readers.keySet());
         partitions.add(partition);
         client().assign(partitions);
         return true;
@@ -22,12 +23,12 @@ public final class LogReader extends Poller {
 
     @Override
     void detach(TopicPartition partition) {
-        client().assign(List.copyOf(feeds.keySet()));
+        client().assign(List.copyOf(readers.keySet()));
     }
 
     @Override
     boolean beforePoll() {
-        return !feeds.isEmpty();
+        return !readers.isEmpty();
     }
 
     @Override

@@ -1,50 +1,66 @@
 package io.fluxstreams.internal.kafka;
 
-import io.fluxstreams.internal.format.InputRecord;
-import io.fluxstreams.internal.format.RecordBatch;
 import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.header.Header;
 import reactor.core.publisher.Flux;
+import org.apache.kafka.common.header.Header;
+import io.fluxstreams.internal.format.InputRecord;
+import java.util.List;
+import io.fluxstreams.internal.store.MemoryBudget;
+import io.fluxstreams.internal.format.RecordBatch;
 import reactor.core.publisher.Sinks;
-
+import org.apache.kafka.common.TopicPartition;
 /**
- * One partition's batches from an offset on. A short queue lets fetching run ahead of the subscriber; while it is full,
- * this partition alone is paused.
+ * One partition's batches from an offset on. Its queue lets fetching run ahead of the subscriber, and is the only one
+ * on the way to a task. While the queue holds its share of the budget, this partition alone is paused.
  */
 public final class PartitionReader {
     /** The heap that a record takes beyond its bytes. */
     private static final int RECORD_OVERHEAD = 96;
 
+    /** More waiting input than this buys no throughput, and costs garbage collection. */
+    private static final long MAX_QUEUE_BYTES = 4 << 20;
+
+    private static final long NONE = -1;
+
     private record Queued(RecordBatch batch, long bytes) {}
 
     private final Poller poller;
     private final TopicPartition partition;
+    private final MemoryBudget.Account account;
     private final Sinks.Many<Queued> queue = Sinks.many().unicast().onBackpressureBuffer();
     private final AtomicLong queuedBytes = new AtomicLong();
+
+    /** The last batch that the subscriber took. It is charged until the subscriber asks for more. */
+    private final AtomicLong takenBytes = new AtomicLong();
+
     private volatile boolean closed;
     private volatile long end;
+    volatile boolean paused = true;
 
-    // The poll thread's.
+    // Used on the poll thread only.
     private long position;
     private long lag = RecordBatch.UNKNOWN_LAG;
     private List<InputRecord> arriving = List.of();
     private long arrivingBytes;
-    boolean paused = true;
+    private long firstSkipped = NONE;
 
-    PartitionReader(Poller poller, TopicPartition partition, long offset) {
+    PartitionReader(Poller poller, TopicPartition partition, long offset, MemoryBudget.Account account) {
         this.poller = poller;
         this.partition = partition;
+        this.account = account;
         this.position = offset;
         this.end = offset;
     }
 
     /** Subscribe once. Fails with {@link OffsetGoneException} if the offset is not in the log. */
     public Flux<RecordBatch> batches() {
-        return queue.asFlux().hide().map(this::take).doOnCancel(this::close);
+        return queue.asFlux()
+                .hide()
+                .map(this::take)
+                .doOnRequest(count -> account.charge(-takenBytes.getAndSet(0)))
+                .doOnCancel(this::close);
     }
 
     /** The readable end of the partition as of the last fetch. */
@@ -56,6 +72,7 @@ public final class PartitionReader {
     public void close() {
         if (!closed) {
             closed = true;
+            account.close();
             poller.release(this);
         }
     }
@@ -72,20 +89,32 @@ public final class PartitionReader {
         return closed;
     }
 
+    /** An empty queue always has room, or a task that waits for this partition would wait for ever. */
     boolean hasRoom() {
-        return !closed && queuedBytes.get() < poller.queueBytes();
+        return !closed && queuedBytes.get() <= Math.min(MAX_QUEUE_BYTES, account.share());
     }
 
     /** Makes room for the records of a poll. */
     void expect(int records) {
         arriving = records == 0 ? List.of() : new ArrayList<>(records);
         arrivingBytes = RECORD_OVERHEAD;
+        firstSkipped = NONE;
     }
 
     void add(ConsumerRecord<byte[], byte[]> record) {
+        if (firstSkipped != NONE) {
+            return;
+        }
+        if (PollLimiter.isSkipped(record)) {
+            firstSkipped = record.offset();
+            poller.client().seek(partition, firstSkipped);
+            return;
+        }
         Header[] headers = record.headers().toArray();
         for (Header header : headers) {
-            arrivingBytes += RECORD_OVERHEAD + (header.value() == null ? 0 : header.value().length);
+            // Reading both parts also frees the header from the buffer that it was fetched in.
+            arrivingBytes +=
+                    RECORD_OVERHEAD + header.key().length() + (header.value() == null ? 0 : header.value().length);
         }
         arrivingBytes += RECORD_OVERHEAD + record.serializedKeySize() + record.serializedValueSize();
         arriving.add(new InputRecord(
@@ -112,8 +141,10 @@ public final class PartitionReader {
             lag = newLag;
             end = Math.max(end, newPosition + Math.max(0, newLag));
             queuedBytes.addAndGet(arrivingBytes);
+            account.charge(arrivingBytes);
             queue.tryEmitNext(new Queued(new RecordBatch(partition, records, newPosition, newLag), arrivingBytes));
         }
+        account.setBusy(lag > 0 || queuedBytes.get() > 0);
         return moved;
     }
 
@@ -125,9 +156,9 @@ public final class PartitionReader {
     }
 
     private RecordBatch take(Queued next) {
-        long left = queuedBytes.addAndGet(-next.bytes());
-        long limit = poller.queueBytes();
-        if (left < limit && left + next.bytes() >= limit) {
+        account.charge(-takenBytes.getAndSet(next.bytes()));
+        queuedBytes.addAndGet(-next.bytes());
+        if (paused && hasRoom()) {
             poller.wake();
         }
         return next.batch();

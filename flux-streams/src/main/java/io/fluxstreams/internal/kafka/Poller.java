@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.kafka;
 
+import java.util.concurrent.atomic.AtomicInteger;
+import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.RecordBatch;
 import java.time.Duration;
@@ -37,7 +39,7 @@ import reactor.kafka.receiver.internals.ConsumerFactory;
  *
  * <p>reactor-kafka owns the client, its thread and the loop, and the records arrive through its {@code receiveBatch}.
  * Its own backpressure would pause all partitions at once, and could deliver a batch after its revoke. So demand on it
- * is unbounded and its scheduler immediate: a poll's records are in their feeds before the next poll begins. The client
+ * is unbounded and its scheduler immediate: a poll's records are in their readers before the next poll begins. The client
  * that it is given turns each poll into a {@link #turn}, which runs the queued commands and pauses or resumes each
  * partition first.
  *
@@ -53,10 +55,16 @@ abstract class Poller {
     private static final Duration NAP = Duration.ofMillis(100);
 
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
-    private static final long MAX_QUEUE_BYTES = 2 << 20;
+    private static final Duration LONGEST_NAP = Duration.ofSeconds(1);
+
+    /** Dozing pollers take turns at this rate in the whole JVM, so that many idle applications cost what a few do. */
+    private static final Duration NAP_PER_POLLER = Duration.ofMillis(20);
+
+    private static final AtomicInteger NAPPING = new AtomicInteger();
 
     private final Map<String, Object> properties;
-    private final long budgetBytes;
+    private final MemoryBudget budget;
+    private final PollLimiter limiter = new PollLimiter();
     private final ClientMeters meters;
     private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
     private final Set<PartitionReader> open = ConcurrentHashMap.newKeySet();
@@ -67,25 +75,24 @@ abstract class Poller {
     private volatile @Nullable Thread thread;
     private volatile @Nullable Throwable failure;
     private volatile boolean polling;
-    private volatile long queueBytes = 1;
 
-    /** The feeds that are being fetched for. The poll thread's. */
-    final Map<TopicPartition, PartitionReader> feeds = new HashMap<>();
+    /** The readers that are being fetched for. The poll thread's. */
+    final Map<TopicPartition, PartitionReader> readers = new HashMap<>();
 
-    private long stirredAt = System.nanoTime();
-    private boolean inTransit;
+    private long activeAt = System.nanoTime();
+    private boolean delivering;
 
-    /** The budget is the heap for the queues of all feeds together. Each may hold one batch whatever the budget. */
-    Poller(Map<String, Object> properties, long budgetBytes, ClientMeters meters) {
+    /** The readers' queues take their shares of the budget. */
+    Poller(Map<String, Object> properties, MemoryBudget budget, ClientMeters meters) {
         this.properties = properties;
-        this.budgetBytes = budgetBytes;
+        this.budget = budget;
         this.meters = meters;
     }
 
     /** Makes a partition ready for a seek, or returns false if it may not be read. */
     abstract boolean attach(TopicPartition partition);
 
-    /** Stops fetching a partition that no longer has a feed. */
+    /** Stops fetching a partition that no longer has a reader. */
     abstract void detach(TopicPartition partition);
 
     /** Does what is due before a poll, and tells whether the client has anything to poll for. */
@@ -116,23 +123,23 @@ abstract class Poller {
                 }));
     }
 
-    /** Starts fetching a partition at an offset, in place of any earlier feed of it. */
+    /** Starts fetching a partition at an offset, in place of any earlier reader of it. */
     public PartitionReader open(TopicPartition partition, long offset) {
-        PartitionReader feed = new PartitionReader(this, partition, offset);
-        open.add(feed);
+        PartitionReader reader = new PartitionReader(this, partition, offset, budget.open());
+        open.add(reader);
         Throwable earlier = failure;
         if (earlier != null) {
-            feed.fail(earlier);
+            reader.fail(earlier);
         }
         execute(() -> {
-            if (!feed.isClosed() && attach(partition)) {
+            if (!reader.isClosed() && attach(partition)) {
                 client().seek(partition, offset);
                 client().pause(List.of(partition));
-                feeds.put(partition, feed);
-                stir();
+                readers.put(partition, reader);
+                markActive();
             }
         });
-        return feed;
+        return reader;
     }
 
     /** Runs a command on the poll thread, between polls and in order. */
@@ -141,10 +148,10 @@ abstract class Poller {
         wake();
     }
 
-    /** Fails the open feeds and closes the client. The result completes when it is closed. */
+    /** Fails the open readers and closes the client. The result completes when it is closed. */
     public CompletableFuture<Void> close() {
         execute(() -> {
-            failFeeds(new FluxStreamsException("Reading has ended, because the application has stopped."));
+            failReaders(new FluxStreamsException("Reading has ended, because the application has stopped."));
             receiving.dispose();
         });
         return closed;
@@ -160,19 +167,15 @@ abstract class Poller {
     }
 
     /** Notes, on the poll thread, that something has happened. */
-    void stir() {
-        stirredAt = System.nanoTime();
+    void markActive() {
+        activeAt = System.nanoTime();
     }
 
-    long queueBytes() {
-        return queueBytes;
-    }
-
-    void release(PartitionReader feed) {
-        open.remove(feed);
+    void release(PartitionReader reader) {
+        open.remove(reader);
         execute(() -> {
-            if (feeds.remove(feed.partition(), feed)) {
-                detach(feed.partition());
+            if (readers.remove(reader.partition(), reader)) {
+                detach(reader.partition());
             }
         });
     }
@@ -189,7 +192,7 @@ abstract class Poller {
             FluxStreamsException ours = Causes.find(cause, FluxStreamsException.class);
             Throwable reported = ours != null ? ours : explain(cause);
             onFailure(reported);
-            failFeeds(reported);
+            failReaders(reported);
         }
     }
 
@@ -200,15 +203,15 @@ abstract class Poller {
                 cause);
     }
 
-    private void failFeeds(Throwable cause) {
+    private void failReaders(Throwable cause) {
         failure = cause;
-        open.forEach(feed -> feed.fail(cause));
+        open.forEach(reader -> reader.fail(cause));
     }
 
     private ConsumerRecords<byte[], byte[]> turn(Client consumer) {
         woken.set(false);
         try {
-            if (inTransit) {
+            if (delivering) {
                 fail(new IllegalStateException(
                         "reactor-kafka polled again before it had delivered the last poll's records"));
             }
@@ -216,27 +219,27 @@ abstract class Poller {
                 command.run();
             }
             if (failure == null && beforePoll()) {
-                Duration wait = steer();
+                Duration wait = pauseOrResume();
                 ConsumerRecords<byte[], byte[]> records = fetch(consumer, isDozing() ? FIRST_POLL : wait);
-                feeds.forEach((partition, feed) ->
-                        feed.expect(records.records(partition).size()));
+                readers.forEach((partition, reader) ->
+                        reader.expect(records.records(partition).size()));
                 if (!records.isEmpty()) {
-                    inTransit = true;
+                    delivering = true;
                     return records;
                 }
                 // reactor-kafka does not pass on an empty poll, though it may have moved positions and lags.
                 endPoll();
                 if (isDozing()) {
-                    rest(NAP);
+                    nap();
                 }
             } else {
                 rest(IDLE_POLL);
             }
         } catch (OffsetOutOfRangeException e) {
             e.offsetOutOfRangePartitions().forEach((partition, offset) -> {
-                PartitionReader feed = feeds.get(partition);
-                if (feed != null) {
-                    feed.fail(new OffsetGoneException(partition, offset, e));
+                PartitionReader reader = readers.get(partition);
+                if (reader != null) {
+                    reader.fail(new OffsetGoneException(partition, offset, e));
                 }
             });
         } catch (RuntimeException | Error e) {
@@ -246,7 +249,16 @@ abstract class Poller {
     }
 
     private boolean isDozing() {
-        return mayDoze() && !feeds.isEmpty() && System.nanoTime() - stirredAt > DOZE_AFTER.toNanos();
+        return mayDoze() && !readers.isEmpty() && System.nanoTime() - activeAt > DOZE_AFTER.toNanos();
+    }
+
+    private void nap() {
+        long turn = NAP_PER_POLLER.toNanos() * NAPPING.incrementAndGet();
+        try {
+            rest(Duration.ofNanos(Math.max(NAP.toNanos(), Math.min(turn, LONGEST_NAP.toNanos()))));
+        } finally {
+            NAPPING.decrementAndGet();
+        }
     }
 
     private void rest(Duration time) {
@@ -256,19 +268,21 @@ abstract class Poller {
     }
 
     /** Pauses or resumes each partition, and returns how long the poll may wait. */
-    private Duration steer() {
-        queueBytes = Math.max(1, Math.min(MAX_QUEUE_BYTES, budgetBytes / Math.max(1, feeds.size())));
+    private Duration pauseOrResume() {
         Duration wait = IDLE_POLL;
-        for (PartitionReader feed : feeds.values()) {
-            boolean pause = !feed.hasRoom();
-            if (pause && !feed.paused) {
-                client().pause(List.of(feed.partition()));
-            } else if (!pause && feed.paused) {
-                client().resume(List.of(feed.partition()));
-                stir();
+        for (PartitionReader reader : readers.values()) {
+            boolean wasPaused = reader.paused;
+            // Set first, so that a subscriber that makes room just after the check sees it and wakes this thread.
+            reader.paused = true;
+            boolean pause = !reader.hasRoom();
+            reader.paused = pause;
+            if (pause && !wasPaused) {
+                client().pause(List.of(reader.partition()));
+            } else if (!pause && wasPaused) {
+                client().resume(List.of(reader.partition()));
+                markActive();
             }
-            feed.paused = pause;
-            if (!pause && !feed.knowsLag()) {
+            if (!pause && !reader.knowsLag()) {
                 wait = FIRST_POLL;
             }
         }
@@ -276,6 +290,7 @@ abstract class Poller {
     }
 
     private ConsumerRecords<byte[], byte[]> fetch(Client consumer, Duration wait) {
+        limiter.reset(budget.bytes() - budget.used());
         polling = true;
         try {
             return consumer.fetch(woken.get() ? Duration.ZERO : wait);
@@ -295,19 +310,19 @@ abstract class Poller {
         }
     }
 
-    /** Sorts one poll's records, which come partition by partition, into the feeds. */
+    /** Sorts one poll's records, which come partition by partition, into the readers. */
     private void receive(Flux<ReceiverRecord<byte[], byte[]>> poll) {
         poll.subscribe(new BaseSubscriber<>() {
-            private @Nullable PartitionReader feed;
+            private @Nullable PartitionReader reader;
 
             @Override
             protected void hookOnNext(ReceiverRecord<byte[], byte[]> record) {
-                if (feed == null
-                        || feed.partition().partition() != record.partition()
-                        || !feed.partition().topic().equals(record.topic())) {
-                    feed = Objects.requireNonNull(feeds.get(new TopicPartition(record.topic(), record.partition())));
+                if (reader == null
+                        || reader.partition().partition() != record.partition()
+                        || !reader.partition().topic().equals(record.topic())) {
+                    reader = Objects.requireNonNull(readers.get(new TopicPartition(record.topic(), record.partition())));
                 }
-                feed.add(record);
+                reader.add(record);
             }
 
             @Override
@@ -327,26 +342,26 @@ abstract class Poller {
     }
 
     private void endPoll() {
-        inTransit = false;
-        for (PartitionReader feed : feeds.values()) {
-            if (!feed.paused && endPoll(feed)) {
-                stir();
+        delivering = false;
+        for (PartitionReader reader : readers.values()) {
+            if (!reader.paused && endPoll(reader)) {
+                markActive();
             }
         }
     }
 
-    private boolean endPoll(PartitionReader feed) {
+    private boolean endPoll(PartitionReader reader) {
         long position;
         long lag;
         try {
-            position = client().position(feed.partition(), Duration.ZERO);
-            lag = client().currentLag(feed.partition()).orElse(RecordBatch.UNKNOWN_LAG);
+            position = client().position(reader.partition(), Duration.ZERO);
+            lag = client().currentLag(reader.partition()).orElse(RecordBatch.UNKNOWN_LAG);
         } catch (TimeoutException | WakeupException e) {
             // The client is checking its position with a new leader.
-            position = feed.leastPosition();
+            position = reader.leastPosition();
             lag = RecordBatch.UNKNOWN_LAG;
         }
-        return feed.endPoll(position, Math.max(RecordBatch.UNKNOWN_LAG, lag));
+        return reader.endPoll(position, Math.max(RecordBatch.UNKNOWN_LAG, lag));
     }
 
     private final class Factory extends ConsumerFactory {
@@ -363,7 +378,7 @@ abstract class Poller {
         private final Runnable unbind = meters.bind(this);
 
         Client() {
-            super(properties);
+            super(properties, null, limiter);
         }
 
         @Override

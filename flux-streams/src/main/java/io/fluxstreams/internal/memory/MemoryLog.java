@@ -92,7 +92,7 @@ final class MemoryLog {
 
     /** Reads a partition from an offset on, in batches, as a consumer would. */
     Flux<RecordBatch> read(TopicPartition partition, long from) {
-        return subscribe(sink -> {
+        return subscribe(true, sink -> {
             AtomicInteger position = new AtomicInteger(-1);
             return () -> {
                 List<InputRecord> records = partition(partition);
@@ -120,7 +120,7 @@ final class MemoryLog {
 
     /** A whole topic, in the order of arrival. */
     Flux<InputRecord> readAll(String topic) {
-        return subscribe(sink -> {
+        return subscribe(false, sink -> {
             AtomicInteger position = new AtomicInteger();
             return () -> {
                 boolean available = position.get() < all(topic).size();
@@ -139,25 +139,33 @@ final class MemoryLog {
         terminalSignal = error == null ? FluxSink::complete : sink -> sink.error(error);
     }
 
-    private <T> Flux<T> subscribe(Function<FluxSink<T>, BooleanSupplier> steps) {
+    /** A task must be served at once, or it would act on the lag that its last batch reported. */
+    private <T> Flux<T> subscribe(boolean serveAtOnce, Function<FluxSink<T>, BooleanSupplier> steps) {
         return Flux.create(sink -> {
             Reader reader = new Reader(sink, steps.apply(sink));
             readers.add(reader);
             sink.onDispose(() -> readers.remove(reader));
-            sink.onRequest(count -> loop.execute(() -> {}));
+            sink.onRequest(count -> {
+                if (Thread.holdsLock(loop) && serveAtOnce) {
+                    deliver(reader);
+                }
+                loop.execute(() -> {});
+            });
             loop.execute(() -> {});
         });
     }
 
     private void deliver() {
-        for (Reader reader : readers) {
-            boolean more = true;
-            // Ignore demand after the end: the log no longer grows, and the terminal signal must get through.
-            while (more
-                    && !reader.sink().isCancelled()
-                    && (reader.sink().requestedFromDownstream() > 0 || terminalSignal != null)) {
-                more = reader.step().getAsBoolean();
-            }
+        readers.forEach(this::deliver);
+    }
+
+    private void deliver(Reader reader) {
+        boolean more = true;
+        // Ignore demand after the end: the log no longer grows, and the terminal signal must get through.
+        while (more
+                && !reader.sink().isCancelled()
+                && (reader.sink().requestedFromDownstream() > 0 || terminalSignal != null)) {
+            more = reader.step().getAsBoolean();
         }
     }
 

@@ -85,7 +85,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         specs.forEach((store, spec) -> stores.put(
                 store,
                 new ProcessorStore<>(
-                        context.store(spec), store.keySerde(), () -> timestamp, this::requireProcessorCall)));
+                        context.store(spec), store.keySerde(), this::beforeWrite, this::requireProcessorCall)));
     }
 
     @Override
@@ -238,6 +238,12 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
             throw new IllegalArgumentException("The timestamp " + record.timestamp() + " is negative");
         }
         return (StreamRecord<K2, V2>) (record.origin() == null ? record.withOrigin(origin) : record);
+    }
+
+    /** Gives the timestamp for a row that is about to be written. */
+    private long beforeWrite() {
+        context.countWrite(origin);
+        return timestamp;
     }
 
     private void requireProcessorCall() {

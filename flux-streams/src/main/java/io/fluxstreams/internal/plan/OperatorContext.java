@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.plan;
 
+import io.fluxstreams.record.Origin;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.RowLayout;
@@ -49,6 +50,9 @@ public interface OperatorContext {
 
     /** Adds bytes that the operator buffers until its next flush to the size of the epoch. */
     void retain(long bytes);
+
+    /** Counts a row that user code has written, and ends the task if the current step has grown too large. */
+    void countWrite(@Nullable Origin origin);
 
     /** Applies the error policy, which may throw. The record is null if no single one is to blame. */
     void fail(@Nullable StreamRecord<?, ?> record, Phase phase, Throwable cause);

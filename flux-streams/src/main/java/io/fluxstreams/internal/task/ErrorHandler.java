@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.RecordFailedException;
 import io.fluxstreams.internal.format.InputRecord;
@@ -67,6 +68,11 @@ final class ErrorHandler {
         deadLetter(input.key(), value, describe(headers, operator, phase, cause));
     }
 
+    static String describe(Origin origin) {
+        return "The record at topic " + origin.topic() + ", partition " + origin.partition() + ", offset "
+                + origin.offset();
+    }
+
     /** Handles a row that cannot be written to its changelog. */
     void handleRow(StoreSpec<?> store, byte[] key, Throwable cause) {
         String operator = "store '" + store.name() + "'";
@@ -95,10 +101,12 @@ final class ErrorHandler {
             throw abort((RuntimeException) cause);
         }
         rethrowFatal();
-        String what = (input == null
-                        ? "A record"
-                        : "The record at topic " + input.topic() + ", partition " + input.partition() + ", offset "
-                                + input.offset())
+        for (Throwable inner = cause; inner != null; inner = inner.getCause()) {
+            if (inner instanceof OutOfMemoryError) {
+                throw abort(new FluxStreamsException("Out of memory in " + operator, inner));
+            }
+        }
+        String what = (input == null ? "A record" : describe(input))
                 + " failed in " + operator + " (" + phase.label() + "): "
                 + oneLine(cause.toString()).replaceFirst("\\.$", "");
         if (policy.isFatal()) {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Feeds a task's inputs to its operators in timestamp order, waiting for an input that lags. */
 final class InputMerger {
-    private final Map<TopicPartition, InputQueue> inlets;
+    private final Map<TopicPartition, InputQueue> queues;
     private final SourceReader[] readers;
     private final Pipeline pipeline;
     private @Nullable Node lastSource;
@@ -22,18 +22,18 @@ final class InputMerger {
     InputMerger(
             Stage stage,
             int partition,
-            Map<TopicPartition, InputQueue> inlets,
+            Map<TopicPartition, InputQueue> queues,
             Pipeline pipeline,
             @Nullable Duration maxFuture) {
-        this.inlets = inlets;
+        this.queues = queues;
         this.pipeline = pipeline;
         // Of records with equal timestamps a table's goes first, so that a join sees it.
         this.readers = stage.inputs().stream()
                 .filter(input -> partition < input.partitions())
                 .sorted(Comparator.comparing(input -> !input.source().isTable()))
                 .map(input -> {
-                    InputQueue inlet = inlets.get(new TopicPartition(input.topic(), partition));
-                    return new SourceReader(input, Objects.requireNonNull(inlet, input.topic()), pipeline, maxFuture);
+                    InputQueue queue = queues.get(new TopicPartition(input.topic(), partition));
+                    return new SourceReader(input, Objects.requireNonNull(queue, input.topic()), pipeline, maxFuture);
                 })
                 .toArray(SourceReader[]::new);
         this.sealed = offsets();
@@ -48,7 +48,7 @@ final class InputMerger {
                 if (read && !reader.hasHead()) {
                     return true;
                 }
-                if (!read && !reader.inlet().caughtUp()) {
+                if (!read && !reader.queue().caughtUp()) {
                     return false;
                 }
             }
@@ -60,7 +60,7 @@ final class InputMerger {
             return false;
         }
         if (next.source() != lastSource) {
-            if (!pipeline.settleBeforeMeetings()) {
+            if (!pipeline.drainUpstreamOfMerges()) {
                 return false;
             }
             lastSource = next.source();
@@ -71,7 +71,7 @@ final class InputMerger {
 
     boolean caughtUp() {
         for (SourceReader reader : readers) {
-            if (!reader.inlet().caughtUp()) {
+            if (!reader.queue().caughtUp()) {
                 return false;
             }
         }
@@ -90,7 +90,7 @@ final class InputMerger {
 
     private Map<TopicPartition, Long> offsets() {
         Map<TopicPartition, Long> offsets = new HashMap<>();
-        inlets.forEach((partition, inlet) -> offsets.put(partition, inlet.offset()));
+        queues.forEach((partition, queue) -> offsets.put(partition, queue.offset()));
         return Collections.unmodifiableMap(offsets);
     }
 }

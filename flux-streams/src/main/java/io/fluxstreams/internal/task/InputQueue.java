@@ -1,46 +1,28 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.format.InputRecord;
-import io.fluxstreams.internal.format.OutputRecord;
-import io.fluxstreams.internal.format.RecordBatch;
-import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
-import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Subscription;
 import reactor.core.publisher.BaseSubscriber;
-
+import java.util.function.Consumer;
+import io.fluxstreams.internal.format.InputRecord;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.fluxstreams.internal.format.RecordBatch;
+import org.reactivestreams.Subscription;
 /**
- * One input partition of a task: its waiting batches, and how far the task has come. It asks for another batch whenever
- * less than its quota is waiting, so an empty inlet can always fetch.
- *
- * <p>Batches arrive on the log's thread; everything else is called on the task's.
+ * A task's position in one input partition. It asks for the next batch when it has used up the last, since the batches
+ * wait in their source. Batches may arrive on any thread; everything else is called on the task's.
  */
 final class InputQueue extends BaseSubscriber<RecordBatch> {
-    private static final int RECORD_OVERHEAD = 80;
-
-    private record Waiting(RecordBatch batch, long bytes) {}
-
-    private final Queue<Waiting> queue = new ConcurrentLinkedQueue<>();
-    private final AtomicLong waitingBytes = new AtomicLong();
-    private final AtomicBoolean demandWithheld = new AtomicBoolean();
-    private final LongSupplier quota;
     private final Runnable onBatch;
     private final Consumer<Throwable> onError;
-
-    private @Nullable Waiting current;
+    private volatile @Nullable RecordBatch next;
+    private @Nullable RecordBatch current;
     private List<InputRecord> records = List.of();
     private int index;
     private long offset;
     private long lag = RecordBatch.UNKNOWN_LAG;
 
-    InputQueue(long offset, LongSupplier quota, Runnable onBatch, Consumer<Throwable> onError) {
+    InputQueue(long offset, Runnable onBatch, Consumer<Throwable> onError) {
         this.offset = offset;
-        this.quota = quota;
         this.onBatch = onBatch;
         this.onError = onError;
     }
@@ -50,18 +32,18 @@ final class InputQueue extends BaseSubscriber<RecordBatch> {
     InputRecord peek() {
         while (index == records.size()) {
             if (current != null) {
-                offset = Math.max(offset, current.batch().position());
-                lag = current.batch().lag();
-                waitingBytes.addAndGet(-current.bytes());
-                requestIfRoom();
+                offset = Math.max(offset, current.position());
+                lag = current.lag();
+                request(1);
             }
-            current = queue.poll();
+            current = next;
             index = 0;
             if (current == null) {
                 records = List.of();
                 return null;
             }
-            records = current.batch().records();
+            next = null;
+            records = current.records();
         }
         return records.get(index);
     }
@@ -88,25 +70,12 @@ final class InputQueue extends BaseSubscriber<RecordBatch> {
 
     @Override
     protected void hookOnNext(RecordBatch batch) {
-        long bytes = RECORD_OVERHEAD;
-        for (InputRecord record : batch.records()) {
-            bytes += RECORD_OVERHEAD + OutputRecord.sizeOf(record.key(), record.value(), record.headers());
-        }
-        waitingBytes.addAndGet(bytes);
-        queue.add(new Waiting(batch, bytes));
-        demandWithheld.set(true);
-        requestIfRoom();
+        next = batch;
         onBatch.run();
     }
 
     @Override
     protected void hookOnError(Throwable error) {
         onError.accept(error);
-    }
-
-    private void requestIfRoom() {
-        if (waitingBytes.get() <= quota.getAsLong() && demandWithheld.compareAndSet(true, false)) {
-            request(1);
-        }
     }
 }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.record.Origin;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
@@ -26,10 +27,12 @@ import reactor.core.scheduler.Scheduler;
 final class NodeContext implements OperatorContext {
     private final Node node;
     private final Pipeline pipeline;
+    private final StepLimit.Meter writes;
 
     NodeContext(Node node, Pipeline pipeline) {
         this.node = node;
         this.pipeline = pipeline;
+        this.writes = pipeline.stepLimit().meter(node);
     }
 
     @Override
@@ -103,8 +106,13 @@ final class NodeContext implements OperatorContext {
         try {
             return pipeline.environment().partitionCounts().applyAsInt(topic);
         } catch (RuntimeException e) {
-            throw isOutage(e) ? pipeline.failures().abort(e) : e;
+            throw isOutage(e) ? pipeline.errors().abort(e) : e;
         }
+    }
+
+    @Override
+    public void countWrite(@Nullable Origin origin) {
+        writes.count(origin);
     }
 
     @Override
@@ -114,7 +122,7 @@ final class NodeContext implements OperatorContext {
 
     @Override
     public void fail(@Nullable StreamRecord<?, ?> record, Phase phase, Throwable cause) {
-        pipeline.failures().handle(node, record == null ? null : record.origin(), phase, cause);
+        pipeline.errors().handle(node, record == null ? null : record.origin(), phase, cause);
     }
 
     @Override

@@ -49,12 +49,13 @@ final class Pipeline {
     private final TaskStores stores;
     private final OutputBuffer output;
     private final TaskMeters meters;
-    private final ErrorHandler failures;
+    private final ErrorHandler errors;
+    private final StepLimit stepLimit;
     private final TaskTime time;
 
     private final NavigableMap<Node, Operator<?, ?>> operators = new TreeMap<>(Comparator.comparingInt(Node::id));
     private final List<AsyncOperator<?, ?>> async = new ArrayList<>();
-    private final List<AsyncOperator<?, ?>> asyncBeforeMeetings = new ArrayList<>();
+    private final List<AsyncOperator<?, ?>> asyncUpstreamOfMerges = new ArrayList<>();
 
     /** Downstream work first, as it would be if the work were done in one go. */
     private final Queue<Deferred> deferred = new PriorityQueue<>(
@@ -81,8 +82,9 @@ final class Pipeline {
                 .filter(Stage.Input::repartition)
                 .map(Stage.Input::topic)
                 .collect(Collectors.toSet());
-        this.failures =
+        this.errors =
                 new ErrorHandler(environment.settings().errorPolicy(), output, meters, timers, repartitionTopics);
+        this.stepLimit = new StepLimit(environment.buffers().bytes(), this::epochBytes, errors);
         this.time = new TaskTime(environment.settings().idleTimeout());
     }
 
@@ -97,13 +99,13 @@ final class Pipeline {
                     node,
                     needless ? downstreamOf(node)::forward : node.factory().create(new NodeContext(node, this)));
         }
-        Set<Node> beforeMeetings = stage.upstreamOfMerges();
+        Set<Node> upstreamOfMerges = stage.upstreamOfMerges();
         operators.forEach((node, operator) -> {
             if (operator instanceof AsyncOperator<?, ?> later) {
                 async.add(later);
                 time.add(node, later);
-                if (beforeMeetings.contains(node)) {
-                    asyncBeforeMeetings.add(later);
+                if (upstreamOfMerges.contains(node)) {
+                    asyncUpstreamOfMerges.add(later);
                 }
             }
         });
@@ -131,7 +133,7 @@ final class Pipeline {
         for (Node child : children) {
             for (int parent = 0; parent < child.parents().size(); parent++) {
                 if (child.parents().get(parent) == from) {
-                    edges.add(edge(child, parent));
+                    edges.add(edge(from, child, parent));
                 }
             }
         }
@@ -146,15 +148,17 @@ final class Pipeline {
     }
 
     @SuppressWarnings("unchecked")
-    private <K, V> Downstream<K, V> edge(Node child, int parent) {
+    private <K, V> Downstream<K, V> edge(Node from, Node child, int parent) {
         Operator<K, V> operator =
                 (Operator<K, V>) Objects.requireNonNull(operators.get(child)).input(parent);
         Phase phase = child.kind().equals("sink") || plan.inputOf(child) != null ? Phase.WRITING : Phase.PROCESSING;
+        StepLimit.Meter meter = stepLimit.meter(from);
         return record -> {
+            meter.count(record.origin());
             try {
                 operator.accept(record);
             } catch (Exception e) {
-                failures.handle(child, record.origin(), phase, e);
+                errors.handle(child, record.origin(), phase, e);
             }
         };
     }
@@ -206,16 +210,16 @@ final class Pipeline {
     }
 
     /** Drains the asynchronous operators; true once none is busy. */
-    boolean settle() {
-        return settle(async);
+    boolean drain() {
+        return drain(async);
     }
 
     /** Drains those whose results another input's records could overtake; true once none of them is busy. */
-    boolean settleBeforeMeetings() {
-        return settle(asyncBeforeMeetings);
+    boolean drainUpstreamOfMerges() {
+        return drain(asyncUpstreamOfMerges);
     }
 
-    private static boolean settle(List<AsyncOperator<?, ?>> upstreamFirst) {
+    private static boolean drain(List<AsyncOperator<?, ?>> upstreamFirst) {
         for (int i = 0; i < upstreamFirst.size(); i++) {
             upstreamFirst.get(i).drain();
             if (upstreamFirst.get(i).busy()) {
@@ -243,9 +247,10 @@ final class Pipeline {
     Epoch seal(Map<TopicPartition, Long> offsets) {
         long bytes = epochBytes();
         operators.values().forEach(Operator::flush);
+        stepLimit.onSeal();
         time.save();
-        List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), failures);
-        failures.rethrowFatal();
+        List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), errors);
+        errors.rethrowFatal();
         return new Epoch(id, output.seal(), changes, offsets, time.unannounced(), bytes);
     }
 
@@ -292,8 +297,12 @@ final class Pipeline {
         return meters;
     }
 
-    ErrorHandler failures() {
-        return failures;
+    ErrorHandler errors() {
+        return errors;
+    }
+
+    StepLimit stepLimit() {
+        return stepLimit;
     }
 
     TaskTime time() {

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one input partition's bytes into records, and feeds them to the operators that follow its source. */
 final class SourceReader {
-    private final InputQueue inlet;
+    private final InputQueue queue;
     private final Node source;
     private final TopicCodec<Object> keys;
     private final TopicCodec<Object> values;
@@ -38,8 +38,8 @@ final class SourceReader {
     private long headTimestamp;
 
     @SuppressWarnings("unchecked")
-    SourceReader(Stage.Input input, InputQueue inlet, Pipeline pipeline, @Nullable Duration maxFuture) {
-        this.inlet = inlet;
+    SourceReader(Stage.Input input, InputQueue queue, Pipeline pipeline, @Nullable Duration maxFuture) {
+        this.queue = queue;
         this.source = input.source();
         this.repartition = input.repartition();
         this.accumulators = input.accumulators();
@@ -61,8 +61,8 @@ final class SourceReader {
         return source;
     }
 
-    InputQueue inlet() {
-        return inlet;
+    InputQueue queue() {
+        return queue;
     }
 
     /** Whether a record or marker is ready to be taken. */
@@ -80,7 +80,7 @@ final class SourceReader {
 
     /** Decodes the next record, if one is waiting; it becomes the head unless it fails and is passed over. */
     boolean readHead() {
-        InputRecord record = inlet.peek();
+        InputRecord record = queue.peek();
         if (record == null) {
             return false;
         }
@@ -90,7 +90,7 @@ final class SourceReader {
             head = decode(record, repartition ? RepartitionFormat.unwrap(record, accumulators) : record.value());
         }
         if (!hasHead()) {
-            inlet.advance();
+            queue.advance();
         }
         return true;
     }
@@ -101,7 +101,7 @@ final class SourceReader {
         RepartitionFormat.Marker marker = headMarker;
         head = null;
         headMarker = null;
-        inlet.advance();
+        queue.advance();
         if (record != null) {
             downstream.forward(record);
         } else if (marker != null) {
@@ -125,7 +125,7 @@ final class SourceReader {
                     StreamRecord.of(key, value, headTimestamp).withOrigin(input);
             return headers == null ? record : record.withHeaders(headers);
         } catch (Exception e) {
-            pipeline.failures().handle(source, input, phase, e);
+            pipeline.errors().handle(source, input, phase, e);
             return null;
         }
     }

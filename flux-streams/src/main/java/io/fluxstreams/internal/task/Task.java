@@ -32,9 +32,6 @@ import reactor.core.publisher.Sinks;
  * work is done in turns on its worker, one at a time, so that operators and caches need no locks.
  */
 public final class Task {
-    /** More waiting input than this buys no throughput, and costs garbage collection. */
-    private static final long MAX_INPUT_QUOTA = 4 << 20;
-
     /** An input partition: the offset that it starts at, and its batches from there on. */
     public record Input(long offset, Flux<RecordBatch> batches) {}
 
@@ -163,7 +160,8 @@ public final class Task {
         private final Map<TopicPartition, Input> inputs;
         private final PendingWatermarks inherited;
         private final FluxSink<Epoch> epochs;
-        private final Map<TopicPartition, InputQueue> inlets = new HashMap<>();
+        private final Map<TopicPartition, InputQueue> queues = new HashMap<>();
+        private final MemoryBudget.Account buffers = environment.buffers().open();
         private @Nullable Pipeline pipeline;
         private @Nullable TaskLoop loop;
 
@@ -197,32 +195,29 @@ public final class Task {
             for (Runnable action = mailbox.poll(); action != null; action = mailbox.poll()) {
                 action.run();
             }
-            TaskLoop.Orders orders = new TaskLoop.Orders(demand.get() > 0, paused, connected, finishing, generation);
-            boolean more = loop.turn(orders);
-            if (orders.finishing() && loop.clean()) {
+            TaskLoop.Conditions conditions = new TaskLoop.Conditions(demand.get() > 0, paused, connected, finishing, generation);
+            boolean more = loop.turn(conditions);
+            if (conditions.finishing() && loop.isClean()) {
                 end(epochs::complete);
             }
             return more;
         }
 
         private TaskLoop start() {
-            MemoryBudget buffers = environment.buffers();
             Pipeline created = new Pipeline(plan, id, environment, stores, Task.this::post, timers);
             pipeline = created;
-            buffers.join();
             created.start(generation, inherited);
-            LongSupplier quota = () -> Math.min(MAX_INPUT_QUOTA, buffers.share() / 2 / inputs.size());
             inputs.forEach((partition, input) ->
-                    inlets.put(partition, new InputQueue(input.offset(), quota, Task.this::wake, this::inputFailed)));
-            InputMerger intake = new InputMerger(
+                    queues.put(partition, new InputQueue(input.offset(), Task.this::wake, this::inputFailed)));
+            InputMerger inputMerger = new InputMerger(
                     plan.stageOf(id),
                     id.partition(),
-                    inlets,
+                    queues,
                     created,
                     environment.settings().maxFuture());
             inputs.forEach(
-                    (partition, input) -> input.batches().subscribe(Objects.requireNonNull(inlets.get(partition))));
-            return new TaskLoop(created, intake, () -> epochLimit, epoch -> {
+                    (partition, input) -> input.batches().subscribe(Objects.requireNonNull(queues.get(partition))));
+            return new TaskLoop(created, inputMerger, buffers, () -> epochLimit, epoch -> {
                 demand.decrementAndGet();
                 epochs.next(epoch);
             });
@@ -239,17 +234,17 @@ public final class Task {
         private void end(Runnable lastSignal) {
             ended = true;
             try {
-                inlets.values().forEach(InputQueue::dispose);
+                queues.values().forEach(InputQueue::dispose);
                 timers.close();
+                buffers.close();
                 mailbox.clear();
                 if (pipeline != null) {
-                    environment.buffers().leave();
                     pipeline.close();
                     pipeline = null;
                 }
             } finally {
                 loop = null;
-                inlets.clear();
+                queues.clear();
                 lastSignal.run();
                 closed.tryEmitEmpty();
             }

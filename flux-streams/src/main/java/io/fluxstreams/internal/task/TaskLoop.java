@@ -1,15 +1,21 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.format.Times;
-import io.fluxstreams.internal.store.MemoryBudget;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-
+import io.fluxstreams.internal.store.MemoryBudget;
+import io.fluxstreams.internal.format.Times;
 /**
  * Decides what a task does next: admit input, wait, or seal. Used on the task's thread.
  *
  * <p>There is one open epoch, and at most one sealed epoch that is committing. The open one is sealed only once the
- * other is on disk, so a slow committer makes for larger epochs, up to a size at which the task stops admitting.
+ * other is in the stores, so a slow committer makes for larger epochs, up to a size at which the task stops admitting.
+ * The open epoch goes through these states:
+ *
+ * <pre>
+ * EMPTY --(a record or timer)--> OPEN --(due or full, and the committer is ready)--> DRAINING
+ *   ^                                                                                   |
+ *   +------------------------------(no call in flight: seal)----------------------------+
+ * </pre>
  */
 final class TaskLoop {
     /** How many steps a task takes, and for how long, before other tasks get its thread. */
@@ -21,70 +27,88 @@ final class TaskLoop {
     /** A task that has caught up keeps its epoch open for one commit spacing per this many bytes in it. */
     private static final long BYTES_PER_SPACING = 32 << 10;
 
-    /** What the outside world currently asks of the task. */
-    record Orders(boolean committerReady, boolean paused, boolean connected, boolean finishing, int generation) {}
+    /** What other threads have told the task, read once for each turn. */
+    record Conditions(boolean committerReady, boolean paused, boolean connected, boolean finishing, int generation) {}
+
+    private enum EpochState {
+        /** Nothing has happened since the last seal. */
+        EMPTY,
+        /** Holds work, and admits more while it has room. */
+        OPEN,
+        /** Admits nothing, and is sealed when the calls in flight have ended. */
+        DRAINING
+    }
 
     private final Pipeline pipeline;
-    private final InputMerger intake;
+    private final InputMerger inputs;
     private final ProcessingTimers timers;
-    private final MemoryBudget buffers;
+    private final MemoryBudget.Account buffers;
     private final LongSupplier epochCap;
     private final long commitInterval;
     private final long commitSpacing;
     private final Consumer<Epoch> committer;
 
+    private EpochState state = EpochState.EMPTY;
     private boolean committing;
-    private boolean draining;
     private boolean wasLive;
-    private long backlogDeadline = ProcessingTimers.NEVER;
     private long openedAt;
     private long earliestSeal = Long.MIN_VALUE;
 
-    TaskLoop(Pipeline pipeline, InputMerger intake, LongSupplier epochCap, Consumer<Epoch> committer) {
-        this.epochCap = epochCap;
+    TaskLoop(
+            Pipeline pipeline,
+            InputMerger inputs,
+            MemoryBudget.Account buffers,
+            LongSupplier epochCap,
+            Consumer<Epoch> committer) {
+        TaskSettings settings = pipeline.environment().settings();
         this.pipeline = pipeline;
-        this.intake = intake;
+        this.inputs = inputs;
         this.timers = pipeline.timers();
-        this.buffers = pipeline.environment().buffers();
-        this.commitInterval =
-                Math.max(1, Times.millis(pipeline.environment().settings().commitInterval()));
-        this.commitSpacing = Times.millis(pipeline.environment().settings().commitSpacing());
+        this.buffers = buffers;
+        this.epochCap = epochCap;
+        this.commitInterval = Math.max(1, Times.millis(settings.commitInterval()));
+        this.commitSpacing = Times.millis(settings.commitSpacing());
         this.committer = committer;
     }
 
-    /** Does a bounded amount of work; true if there is more to do at once. */
-    boolean turn(Orders orders) {
-        if (committing && orders.committerReady()) {
+    /** Does a bounded amount of work. Returns true if there is more to do at once. */
+    boolean turn(Conditions conditions) {
+        if (committing && conditions.committerReady()) {
             committing = false;
             pipeline.stores().committed();
         }
-        pipeline.time().tighten(orders.generation());
-        boolean admitting = !draining && !orders.paused() && !orders.finishing();
+        pipeline.time().tighten(conditions.generation());
+        boolean admitting = state != EpochState.DRAINING && !conditions.paused() && !conditions.finishing();
         boolean more = admitting && admit();
-        draining |= pipeline.time().takeWoken();
-        // What the rest of the turn writes could make a full epoch seem to have room again, with no turn to use it.
-        draining |= orders.committerReady() && pipeline.epochFull(epochLimit());
+        // Asked now, because what the rest of the turn writes could make a full epoch seem to have room again.
+        boolean full = pipeline.epochFull(epochLimit());
+        if (pipeline.time().takeWoken()) {
+            state = EpochState.DRAINING;
+        }
         pipeline.stores().trim();
-        pipeline.failures().rethrowFatal();
+        pipeline.errors().rethrowFatal();
 
         long now = timers.now();
-        boolean caughtUp = intake.caughtUp();
-        if (draining || caughtUp) {
-            pipeline.settle();
+        boolean caughtUp = inputs.caughtUp();
+        if (full || caughtUp || state == EpochState.DRAINING) {
+            pipeline.drain();
         }
-        timers.wakeAt(moveTime(now, orders, caughtUp));
+        timers.wakeAt(advanceTime(now, conditions, caughtUp));
         if (admitting && hasRoom()) {
             timers.wakeAt(timers.nextDue());
             more |= !pipeline.atRest() && !pipeline.busy();
         }
-        return sealIfDue(now, orders, caughtUp) || more;
+        more |= advanceEpoch(now, conditions, full, caughtUp);
+        buffers.setBusy(committing || state != EpochState.EMPTY);
+        return more;
     }
 
     /** Whether everything admitted has been handed to the committer. */
-    boolean clean() {
-        return !pipeline.busy() && pipeline.epochBytes() == 0 && !intake.moved();
+    boolean isClean() {
+        return !pipeline.busy() && pipeline.epochBytes() == 0 && !inputs.moved();
     }
 
+    /** Fires timers, and takes deferred steps and records while the epoch has room. True if the turn ran out first. */
     private boolean admit() {
         long start = timers.now();
         if (hasRoom()) {
@@ -97,7 +121,7 @@ final class TaskLoop {
         boolean more = false;
         while (!more && !pipeline.epochFull(limit) && !pipeline.full()) {
             if (!pipeline.stepDeferred()) {
-                if (!intake.step()) {
+                if (!inputs.step()) {
                     break;
                 }
                 records++;
@@ -108,75 +132,77 @@ final class TaskLoop {
         return more;
     }
 
-    /** Reads the clock ever more rarely: a turn that has come far in little time has cheap records. */
+    /** Reads the clock at powers of two only: a turn that has come far in little time has cheap records. */
     private boolean overdue(int steps, long start) {
         return Integer.bitCount(steps) == 1 && timers.now() - start >= MILLIS_PER_TURN;
     }
 
-    private long moveTime(long now, Orders orders, boolean caughtUp) {
-        boolean live = orders.connected() && !orders.paused() && !orders.finishing();
+    private long advanceTime(long now, Conditions conditions, boolean caughtUp) {
+        boolean live = conditions.connected() && !conditions.paused() && !conditions.finishing();
         if (live && !wasLive) {
             // Quiet counts from now, not from when the task last had a turn.
             pipeline.time().restartQuiet(now);
         }
         wasLive = live;
-        if (!orders.paused()) {
+        if (!conditions.paused()) {
             pipeline.time().advance(pipeline::atRest);
         }
-        long next =
-                pipeline.time().tick(now, new IdleConditions(orders.generation(), live, caughtUp), pipeline::atRest);
+        long next = pipeline.time()
+                .tick(now, new IdleConditions(conditions.generation(), live, caughtUp), pipeline::atRest);
         pipeline.time().save();
         return next;
     }
 
-    private boolean sealIfDue(long now, Orders orders, boolean caughtUp) {
-        if (clean()) {
-            boolean wasDraining = draining;
-            draining = false;
-            backlogDeadline = ProcessingTimers.NEVER;
-            return wasDraining;
+    /** Makes the transitions that are due. Returns true if the task should take another turn at once. */
+    private boolean advanceEpoch(long now, Conditions conditions, boolean full, boolean caughtUp) {
+        if (isClean()) {
+            boolean mayAdmitAgain = state == EpochState.DRAINING;
+            state = EpochState.EMPTY;
+            return mayAdmitAgain;
         }
-        if (backlogDeadline == ProcessingTimers.NEVER) {
+        if (state == EpochState.EMPTY) {
+            state = EpochState.OPEN;
             openedAt = now;
-            // On a multiple of the interval, so that busy tasks seal together and share a transaction.
-            backlogDeadline = Times.plus(now, commitInterval - Math.floorMod(now, commitInterval));
         }
-        if (!orders.committerReady()) {
+        if (!conditions.committerReady()) {
             return false;
         }
-        boolean urgent = draining || orders.finishing() || pipeline.epochFull(epochLimit());
-        boolean resting = (caughtUp || orders.paused() || pipeline.full()) && !pipeline.busy();
-        long due = resting ? Math.min(Math.max(earliestSeal, lingerUntil()), backlogDeadline) : backlogDeadline;
-        if (!urgent && now < due) {
-            timers.wakeAt(due);
-            return false;
+        if (state == EpochState.OPEN) {
+            long due = full || conditions.finishing() ? now : sealTime(caughtUp || conditions.paused());
+            if (now < due && !pipeline.epochFull(epochLimit())) {
+                timers.wakeAt(due);
+                return false;
+            }
+            state = EpochState.DRAINING;
         }
-        boolean wasBusy = pipeline.busy();
-        draining = true;
-        if (wasBusy) {
+        if (pipeline.busy()) {
             // One more turn follows the last call, in which time moves on before the seal.
-            return pipeline.settle();
+            return pipeline.drain();
         }
-        draining = false;
+        state = EpochState.EMPTY;
         committing = true;
-        backlogDeadline = ProcessingTimers.NEVER;
         earliestSeal = Times.plus(now, commitSpacing);
-        committer.accept(pipeline.seal(intake.seal()));
+        committer.accept(pipeline.seal(inputs.seal()));
         return true;
     }
 
-    /** A large epoch comes from a burst. Waiting for the rest of it saves writing the same rows again. */
-    private long lingerUntil() {
-        return Times.plus(
-                openedAt, Math.min(commitSpacing, commitInterval) * (pipeline.epochBytes() / BYTES_PER_SPACING));
+    private long sealTime(boolean noInput) {
+        // On a multiple of the interval, so that busy tasks seal together and share a transaction.
+        long latest = Times.plus(openedAt, commitInterval - Math.floorMod(openedAt, commitInterval));
+        if (pipeline.busy() || !(noInput || pipeline.full())) {
+            return latest;
+        }
+        // A large epoch comes from a burst. Waiting for the rest of it saves writing the same rows again.
+        long linger = Math.min(commitSpacing, commitInterval) * (pipeline.epochBytes() / BYTES_PER_SPACING);
+        return Math.min(latest, Math.max(earliestSeal, Times.plus(openedAt, linger)));
     }
 
     private boolean hasRoom() {
         return !pipeline.epochFull(epochLimit()) && !pipeline.full();
     }
 
-    /** A task's share goes half to waiting input, and a quarter each to its open and its committing epoch. */
+    /** The open and the committing epoch each get half of the task's share. */
     private long epochLimit() {
-        return Math.max(1, Math.min(epochCap.getAsLong(), buffers.share() / 4));
+        return Math.max(1, Math.min(epochCap.getAsLong(), buffers.share() / 2));
     }
 }

@@ -47,11 +47,11 @@ final class TaskStores {
         return bytes;
     }
 
-    List<Epoch.Changes> seal(int partition, int maxRecordBytes, ErrorHandler failures) {
+    List<Epoch.Changes> seal(int partition, int maxRecordBytes, ErrorHandler errors) {
         List<Epoch.Changes> changes = new ArrayList<>();
         for (CachedStore<?> store : stores) {
             Collection<OutputRecord> records =
-                    store.seal(partition, maxRecordBytes, (key, cause) -> failures.handleRow(store.spec(), key, cause));
+                    store.seal(partition, maxRecordBytes, (key, cause) -> errors.handleRow(store.spec(), key, cause));
             if (!records.isEmpty()) {
                 changes.add(new Epoch.Changes(store.spec(), records));
             }
