@@ -42,7 +42,12 @@ abstract class GuardedReader implements ByteReader, AutoCloseable {
 
     @Override
     public byte @Nullable [] checkpoint() {
-        return lifetime.use(reader::checkpoint);
+        Lock use = lifetime.enter();
+        try {
+            return reader.checkpoint();
+        } finally {
+            use.unlock();
+        }
     }
 
     @Override

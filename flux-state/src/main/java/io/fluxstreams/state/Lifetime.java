@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * deadlocks.
  */
 final class Lifetime {
-    interface Work<T extends @Nullable Object, E extends Exception> {
+    interface Work<T, E extends Exception> {
         T run() throws E;
     }
 
@@ -46,7 +46,7 @@ final class Lifetime {
     }
 
     /** Runs work that uses the resource, possibly alongside other threads. */
-    <T extends @Nullable Object, E extends Exception> T use(Work<T, E> work) throws E {
+    <T, E extends Exception> T use(Work<T, E> work) throws E {
         Lock held = enter();
         try {
             return work.run();
@@ -55,7 +55,7 @@ final class Lifetime {
         }
     }
 
-    /** Begins a shared use, for hot paths that should not allocate a lambda. The caller unlocks the result. */
+    /** Begins a shared use, for a hot path or a result that may be null. The caller unlocks the result. */
     Lock enter() {
         return enter(lock.readLock());
     }
