@@ -29,8 +29,13 @@ final class ClientProperties {
         p.putIfAbsent("fetch.max.wait.ms", 25);
         p.putIfAbsent("isolation.level", "read_committed");
         p.putIfAbsent("session.timeout.ms", (int) Math.max(10_000, 3 * number(p, "heartbeat.interval.ms", 0)));
+        boolean shared = limits.applications() > 1;
+        if (shared) {
+            // The heartbeat thread wakes at this rate, which adds up over many idle applications.
+            p.putIfAbsent("retry.backoff.ms", 500);
+        }
         // Members learn of a rebalance from their next heartbeat.
-        p.putIfAbsent("heartbeat.interval.ms", (int) Math.min(500, number(p, "session.timeout.ms", 10_000) / 3));
+        p.putIfAbsent("heartbeat.interval.ms", (int) Math.min(shared ? 1000 : 500, number(p, "session.timeout.ms", 10_000) / 3));
         p.put("group.id", settings.applicationId());
         p.put("group.protocol", "classic");
         SettingCatalog.GROUP_INSTANCE_ID.find(settings.asMap()).ifPresent(id -> p.put("group.instance.id", id));

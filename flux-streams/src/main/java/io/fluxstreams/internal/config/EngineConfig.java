@@ -126,9 +126,8 @@ public final class EngineConfig {
         return memoryLimits.cacheBytes();
     }
 
-    /** An equal part of the buffer budget, for a queue whose size is fixed when it is created. */
     public long bufferBytes() {
-        return memoryLimits.bufferBytes() / memoryLimits.applications();
+        return memoryLimits.bufferBytes();
     }
 
     public Duration stateCleanupDelay() {

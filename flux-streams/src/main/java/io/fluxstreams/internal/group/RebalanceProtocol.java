@@ -44,7 +44,7 @@ final class RebalanceProtocol {
                 context.instanceId(),
                 Objects.requireNonNullElse(context.address(), ""),
                 StageLayout.of(plan),
-                context.stores().copies(config.acceptableRecoveryLag()),
+                context.stores().storeOffsets(config.acceptableRecoveryLag()),
                 leaving);
     }
 

@@ -9,8 +9,8 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Reads any partitions from any offsets, outside a group. A failure of the client fails every reader. */
 public final class LogReader extends Poller {
-    public LogReader(Map<String, Object> properties, long budgetBytes, ClientMeters meters) {
-        super(properties, new MemoryBudget(budgetBytes), meters);
+    public LogReader(Map<String, Object> properties, MemoryBudget budget, ClientMeters meters) {
+        super(properties, budget, meters);
     }
 
     @Override

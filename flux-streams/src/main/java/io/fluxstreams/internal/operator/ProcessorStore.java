@@ -30,7 +30,7 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
     @Override
     public @Nullable V get(K key) {
         guard.run();
-        return store.read(store.slot(bytes(key)));
+        return store.read(store.entry(bytes(key)));
     }
 
     @Override

@@ -45,7 +45,7 @@ final class StoreSweeper<V> {
         this.cursorKey = ("sweep:" + store.spec().name()).getBytes(StandardCharsets.UTF_8);
         this.action = action;
         this.sweep = new PagedSweep(context, this::visitOne);
-        long[] cursor = cursors.read(cursors.slot(cursorKey));
+        long[] cursor = cursors.read(cursors.entry(cursorKey));
         if (cursor != null) {
             ByteBuffer key = ByteBuffer.allocate(Long.BYTES * (cursor.length - KEY_AT));
             key.asLongBuffer().put(cursor, KEY_AT, cursor.length - KEY_AT);
@@ -71,7 +71,7 @@ final class StoreSweeper<V> {
         byte[] key = nextKey();
         if (key == null) {
             scan = null;
-            cursors.update(cursors.slot(cursorKey), null, 0);
+            cursors.update(cursors.entry(cursorKey), null, 0);
             return false;
         }
         // A key with a zero byte added is the next one that there can be.
@@ -104,6 +104,6 @@ final class StoreSweeper<V> {
         cursor[0] = time;
         cursor[1] = key.length;
         ByteBuffer.wrap(Arrays.copyOf(key, Long.BYTES * words)).asLongBuffer().get(cursor, KEY_AT, words);
-        cursors.update(cursors.slot(cursorKey), cursor, 0);
+        cursors.update(cursors.entry(cursorKey), cursor, 0);
     }
 }

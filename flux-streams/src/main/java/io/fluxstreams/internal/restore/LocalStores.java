@@ -50,7 +50,7 @@ public final class LocalStores implements AutoCloseable {
         return directory.storePartitions();
     }
 
-    public List<SubscriptionInfo.StoreOffset> copies(long acceptableLag) {
+    public List<SubscriptionInfo.StoreOffset> storeOffsets(long acceptableLag) {
         List<SubscriptionInfo.StoreOffset> copies = new ArrayList<>();
         partitioned.forEach((id, store) -> {
             Checkpoint checkpoint = store.checkpoint();
@@ -80,7 +80,7 @@ public final class LocalStores implements AutoCloseable {
     }
 
     /** Deletes the stores that this instance has not used for this long. */
-    public void clean(Duration delay) {
+    public void deleteUnused(Duration delay) {
         for (StorePartition id : directory.storePartitions()) {
             try {
                 if (get(id).deleteIfUnusedFor(delay)) {

@@ -176,7 +176,7 @@ public final class Restorer implements AutoCloseable {
 
     /** The bytes that one restoration may collect before it writes. Its batch can take twice that, as it grows. */
     long batchBytes() {
-        return Math.min(MAX_BATCH_BYTES, config.memoryLimits().bufferBytes() / 4 / Math.max(1, consumers.partitions()));
+        return Math.min(MAX_BATCH_BYTES, config.bufferBytes() / 4 / Math.max(1, consumers.partitions()));
     }
 
     void ended(StoreRestoration restoration) {

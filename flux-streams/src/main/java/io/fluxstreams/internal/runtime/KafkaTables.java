@@ -12,6 +12,7 @@ import io.fluxstreams.internal.kafka.LogReader;
 import io.fluxstreams.internal.kafka.PartitionReader;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.restore.LocalStore;
+import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.store.StorePartition;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.status.Instance;
@@ -166,7 +167,7 @@ final class KafkaTables implements Tables, AutoCloseable {
         Map<String, Object> properties = config.restoreConsumer();
         properties.put("client.id", config.clientId() + "-reader-" + readerCount.incrementAndGet());
         // No client metrics: readers are short-lived, and each has a new client id.
-        LogReader reader = new LogReader(properties, READ_BYTES, ClientMeters.NONE);
+        LogReader reader = new LogReader(properties, new MemoryBudget(READ_BYTES), ClientMeters.NONE);
         scheduler().schedule(reader::start);
         readers.add(reader);
         reader.closed().thenRun(() -> readers.remove(reader));

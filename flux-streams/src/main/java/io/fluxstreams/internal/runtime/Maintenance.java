@@ -132,7 +132,7 @@ final class Maintenance {
     private void cleanStateDirectory() {
         State state = lifecycle.state();
         if (state == State.RUNNING || state == State.PAUSED) {
-            context.stores().clean(context.config().stateCleanupDelay());
+            context.stores().deleteUnused(context.config().stateCleanupDelay());
         }
     }
 

@@ -75,7 +75,7 @@ public final class CachedStore<S> {
     }
 
     /** The key's entry, loaded from disk if need be. */
-    public CacheEntry<S> slot(byte[] key) {
+    public CacheEntry<S> entry(byte[] key) {
         accesses++;
         CacheEntry<S> entry = entries.get(key);
         if (entry != null) {
@@ -151,7 +151,7 @@ public final class CachedStore<S> {
     }
 
     public @Nullable StoredRow<S> get(byte[] key) {
-        return toRow(slot(key));
+        return toRow(entry(key));
     }
 
     /** As {@link #write}, without reading the old row from disk. */

@@ -9,7 +9,7 @@ import java.util.HashSet;
 import java.util.Set;
 import java.util.UUID;
 
-/** Recognizes values that cannot change, and so can be shared rather than copied. In doubt it says no. */
+/** Recognizes values that cannot change, and so can be shared rather than copied. If unsure, it says no. */
 public final class Immutables {
     private static final Set<Class<?>> KNOWN = Set.of(
             String.class,

@@ -27,7 +27,7 @@ public final class WindowKeys {
                 .array();
     }
 
-    /** What the rows of every key that begins with {@code key} begin with; also the lower bound of that key's rows. */
+    /** The common prefix of all rows whose key starts with {@code key}. It sorts before that key's own rows. */
     public static byte[] prefix(byte[] key) {
         return escape(key, 0).array();
     }

@@ -36,7 +36,7 @@ final class InputWatermarks {
         if (i < row.length) {
             row[i] = Math.max(row[i], marker.time());
             row[i + 1] = marker.idleIn();
-            store.update(store.slot(KEY), row, 0);
+            store.update(store.entry(KEY), row, 0);
         }
     }
 

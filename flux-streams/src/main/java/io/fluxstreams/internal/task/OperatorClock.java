@@ -148,7 +148,7 @@ final class OperatorClock implements EventClock {
 
     void save() {
         if (store != null && (now != savedNow || observed != savedObserved)) {
-            store.update(store.slot(KEY), new long[] {now, observed}, 0);
+            store.update(store.entry(KEY), new long[] {now, observed}, 0);
             savedNow = now;
             savedObserved = observed;
         }

@@ -87,7 +87,7 @@ public final class TimerQueue<V> {
     /** Adds an item that never reaches the changelog if it is removed in the same epoch. That may cost a read. */
     public void addTentatively(long time, byte[] subject, V value) {
         Item item = item(time, subject);
-        store.update(store.slot(item.key), value, timestamp.applyAsLong(time));
+        store.update(store.entry(item.key), value, timestamp.applyAsLong(time));
         cache(item);
     }
 
@@ -117,7 +117,7 @@ public final class TimerQueue<V> {
 
     /** An item's value. Null if the store dropped it, as it does a row that is too large. */
     public @Nullable V value(Item item) {
-        return store.read(store.slot(item.key));
+        return store.read(store.entry(item.key));
     }
 
     public void remove(Item item) {
@@ -129,7 +129,7 @@ public final class TimerQueue<V> {
     public void cancel(long time, byte[] subject) {
         Item item = item(time, subject);
         if (uncached != null && uncached.contains(item.key)) {
-            CacheEntry<V> slot = store.slot(item.key);
+            CacheEntry<V> slot = store.entry(item.key);
             if (slot.exists()) {
                 store.update(slot, null, timestamp.applyAsLong(time));
             }

@@ -94,7 +94,7 @@ public final class AdminCalls implements AutoCloseable {
                 .next());
     }
 
-    Config configOf(String topic) {
+    Config topicConfig(String topic) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
         return retry(() -> await(
                         "read the settings of topic " + topic,
@@ -126,22 +126,22 @@ public final class AdminCalls implements AutoCloseable {
         return offsets;
     }
 
-    Map<TopicPartition, Long> starts(Collection<TopicPartition> partitions) {
+    Map<TopicPartition, Long> startOffsets(Collection<TopicPartition> partitions) {
         return offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
     }
 
     /** The ends of the logs, beyond any open transaction. */
-    Map<TopicPartition, Long> ends(Collection<TopicPartition> partitions) {
+    Map<TopicPartition, Long> logEndOffsets(Collection<TopicPartition> partitions) {
         return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     }
 
     /** Whether nothing is kept in a topic, not even a transaction marker. */
     boolean isEmpty(TopicDescription topic) {
-        return starts(partitionsOf(topic)).equals(ends(partitionsOf(topic)));
+        return startOffsets(partitionsOf(topic)).equals(logEndOffsets(partitionsOf(topic)));
     }
 
     /** The group's offsets for those of the partitions that have one, once no open transaction holds any of them. */
-    Map<TopicPartition, OffsetAndMetadata> stableCommitted(Collection<TopicPartition> partitions) {
+    Map<TopicPartition, OffsetAndMetadata> stableCommittedOffsets(Collection<TopicPartition> partitions) {
         if (partitions.isEmpty()) {
             return Map.of();
         }
@@ -160,14 +160,14 @@ public final class AdminCalls implements AutoCloseable {
     }
 
     /** All the group's offsets as they are now. */
-    Map<TopicPartition, OffsetAndMetadata> committed() {
+    Map<TopicPartition, OffsetAndMetadata> committedOffsets() {
         Map<TopicPartition, OffsetAndMetadata> offsets = fetchCommitted(new ListConsumerGroupOffsetsSpec(), false);
         offsets.values().removeIf(offset -> offset == null);
         return offsets;
     }
 
     /** Sets the group's offsets. Returns false, having set none, if the brokers refuse because it has a member. */
-    boolean commit(Map<TopicPartition, Long> offsets) {
+    boolean commitOffsets(Map<TopicPartition, Long> offsets) {
         Map<TopicPartition, OffsetAndMetadata> request = new HashMap<>();
         offsets.forEach((partition, offset) -> request.put(partition, new OffsetAndMetadata(offset)));
         try {
@@ -234,7 +234,7 @@ public final class AdminCalls implements AutoCloseable {
                 if (!(e.getCause() instanceof RetriableException) || hasPassed(deadline)) {
                     throw e;
                 }
-                pause();
+                backOff();
             }
         }
     }
@@ -247,7 +247,7 @@ public final class AdminCalls implements AutoCloseable {
         return System.nanoTime() - deadline >= 0;
     }
 
-    static void pause() {
+    static void backOff() {
         try {
             Thread.sleep(RETRY_MILLIS);
         } catch (InterruptedException e) {

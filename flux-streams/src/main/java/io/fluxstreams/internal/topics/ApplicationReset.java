@@ -69,13 +69,13 @@ public final class ApplicationReset {
 
     public void apply() {
         // Wait for open transactions: that of a killed instance could still overwrite the new offsets.
-        cluster.stableCommitted(offsets.keySet());
+        cluster.stableCommittedOffsets(offsets.keySet());
         boolean stateful = !snapshot.manifest.isEmpty();
         if (stateful) {
             Manifest.write(cluster, Map.of(manifestTopic, new Manifest.Entry(Role.RESETTING)));
         }
         // Set the offsets before deleting anything: this fails if an instance has joined since the snapshot.
-        if (!cluster.commit(offsets)) {
+        if (!cluster.commitOffsets(offsets)) {
             if (stateful && !snapshot.manifest.containsKey(manifestTopic)) {
                 Manifest.delete(cluster, List.of(manifestTopic));
             }
@@ -112,7 +112,7 @@ public final class ApplicationReset {
                 targets.putAll(offsetsAt(partitions, from));
             } else if (entry.role() == Role.STREAM_INPUT || entry.role() == Role.TABLE_INPUT) {
                 // A table is always read from the start, because it needs its older rows too.
-                targets.putAll(cluster.starts(partitions));
+                targets.putAll(cluster.startOffsets(partitions));
             }
         });
         return targets;
@@ -153,7 +153,7 @@ public final class ApplicationReset {
                 .topicIdValues()
                 .values()
                 .forEach(answer -> cluster.awaitUnless(UnknownTopicIdException.class, what, answer));
-        for (long deadline = cluster.deadline(); !cluster.describe(names).isEmpty(); AdminCalls.pause()) {
+        for (long deadline = cluster.deadline(); !cluster.describe(names).isEmpty(); AdminCalls.backOff()) {
             if (AdminCalls.hasPassed(deadline)) {
                 throw cluster.failure(what, cluster.timeout());
             }

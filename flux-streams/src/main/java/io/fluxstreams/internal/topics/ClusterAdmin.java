@@ -85,7 +85,7 @@ public final class ClusterAdmin implements AutoCloseable {
     public Tables.TopicInfo describe(String topic) {
         TopicDescription description = cluster.describe(topic);
         List<TopicPartition> partitions = AdminCalls.partitionsOf(description);
-        String retention = cluster.configOf(topic).get("delete.retention.ms").value();
+        String retention = cluster.topicConfig(topic).get("delete.retention.ms").value();
         return new Tables.TopicInfo(
                 description.topicId(),
                 Duration.ofMillis(Long.parseLong(retention)),
@@ -94,7 +94,7 @@ public final class ClusterAdmin implements AutoCloseable {
     }
 
     public Map<TopicPartition, Long> startOffsets(Collection<TopicPartition> partitions) {
-        return cluster.starts(partitions);
+        return cluster.startOffsets(partitions);
     }
 
     public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> partitions, IsolationLevel isolation) {
@@ -104,7 +104,7 @@ public final class ClusterAdmin implements AutoCloseable {
     /** The group's offsets for those of the partitions that have one, once no open transaction holds any of them. */
     public Map<TopicPartition, CommittedOffset> committed(Collection<TopicPartition> partitions) {
         Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
-        cluster.stableCommitted(partitions)
+        cluster.stableCommittedOffsets(partitions)
                 .forEach((partition, at) -> offsets.put(
                         partition,
                         new CommittedOffset(at.offset(), PendingWatermarks.parse(partition, at.metadata()))));

@@ -35,7 +35,7 @@ final class ClusterSnapshot {
         // Read the manifest last. A starting instance records its topics there before it creates them or joins, so the
         // manifest then covers whatever the earlier reads saw.
         group = GroupDescription.of(cluster);
-        committed = cluster.committed();
+        committed = cluster.committedOffsets();
         topicNames = cluster.topicNames();
         candidates = cluster.describe(
                 topicNames.stream().filter(this::hasInternalName).toList());

@@ -50,8 +50,8 @@ final class CompatibilityCheck {
         return problems;
     }
 
-    Config configOf(String topic) {
-        return configs.computeIfAbsent(topic, cluster::configOf);
+    Config topicConfig(String topic) {
+        return configs.computeIfAbsent(topic, cluster::topicConfig);
     }
 
     boolean requiresStore(String store) {
@@ -234,7 +234,7 @@ final class CompatibilityCheck {
         String lag = topicSetting(changelog, "min.compaction.lag.ms");
         boolean versioned = !lag.isEmpty()
                 && Long.parseLong(lag) >= VERSIONED_LAG_MILLIS
-                && configOf(changelog).get("min.compaction.lag.ms").source()
+                && topicConfig(changelog).get("min.compaction.lag.ms").source()
                         == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG;
         return !versioned && topicSetting(changelog, "cleanup.policy").equals("compact");
     }
@@ -256,8 +256,8 @@ final class CompatibilityCheck {
     /** Reads the records, because the lag may consist only of transaction markers and aborted records. */
     private boolean hasUnread(TopicDescription topic, Predicate<ConsumerRecord<byte[], byte[]>> filter) {
         List<TopicPartition> partitions = AdminCalls.partitionsOf(topic);
-        Map<TopicPartition, Long> from = cluster.starts(partitions);
-        cluster.stableCommitted(partitions).forEach((partition, at) -> from.merge(partition, at.offset(), Math::max));
+        Map<TopicPartition, Long> from = cluster.startOffsets(partitions);
+        cluster.stableCommittedOffsets(partitions).forEach((partition, at) -> from.merge(partition, at.offset(), Math::max));
         return OneShotClients.scan(cluster, from, filter);
     }
 
@@ -273,7 +273,7 @@ final class CompatibilityCheck {
     }
 
     private String topicSetting(String topic, String name) {
-        ConfigEntry entry = configOf(topic).get(name);
+        ConfigEntry entry = topicConfig(topic).get(name);
         return entry == null || entry.value() == null ? "" : entry.value();
     }
 

@@ -64,7 +64,7 @@ public final class ConnectionCheck {
             if (AdminCalls.hasPassed(deadline)) {
                 throw new FluxStreamsException(String.join(" ", problems));
             }
-            AdminCalls.pause();
+            AdminCalls.backOff();
         }
     }
 

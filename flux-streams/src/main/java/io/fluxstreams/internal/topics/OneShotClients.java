@@ -31,7 +31,7 @@ final class OneShotClients {
      */
     static boolean scan(
             AdminCalls cluster, Map<TopicPartition, Long> from, Predicate<ConsumerRecord<byte[], byte[]>> stop) {
-        Map<TopicPartition, Long> ends = cluster.ends(from.keySet());
+        Map<TopicPartition, Long> ends = cluster.logEndOffsets(from.keySet());
         ends.entrySet().removeIf(end -> end.getValue() <= from.getOrDefault(end.getKey(), 0L));
         if (ends.isEmpty()) {
             return false;

@@ -144,12 +144,12 @@ final class TopicSetup {
             partitions.addAll(AdminCalls.partitionsOf(topic));
             created.put(spec.name(), entry(spec, topic.topicId()));
         }
-        cluster.ends(partitions);
+        cluster.logEndOffsets(partitions);
         return created;
     }
 
     private void correctConfig(TopicSpec spec) {
-        Config actual = compatibility.configOf(spec.name());
+        Config actual = compatibility.topicConfig(spec.name());
         Map<String, String> changes = spec.requiredConfig(cluster.config());
         changes.entrySet().removeIf(change -> {
             ConfigEntry entry = actual.get(change.getKey());
@@ -189,9 +189,9 @@ final class TopicSetup {
             }
         }
         unread.removeAll(snapshot.committed.keySet());
-        Map<TopicPartition, Long> ends = cluster.ends(unread);
+        Map<TopicPartition, Long> ends = cluster.logEndOffsets(unread);
         ends.values().removeIf(end -> end > 0);
         // A refusal is harmless: it means that another instance has done this already, and joined the group.
-        cluster.commit(ends);
+        cluster.commitOffsets(ends);
     }
 }

@@ -15,6 +15,16 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.junit.jupiter.api.Test;
 
 class EngineConfigTest {
+    @Test
+    void applicationsThatShareGetEqualPartsOfTheProducersBudget() {
+        Settings settings = Settings.builder("app", "localhost:9092").build();
+        MemoryLimits limits = new MemoryLimits(16, 0, 64 << 20, 128 << 20, 8 << 20);
+
+        assertThat(EngineConfig.of(settings, limits).producer())
+                .containsEntry("buffer.memory", 8L << 20)
+                .containsEntry("batch.size", 64 << 10);
+    }
+
     private static EngineConfig config(Map<String, ?> values) {
         return EngineConfig.of(
                 Settings.builder("orders", "localhost:9092").setAll(values).build());

@@ -54,7 +54,7 @@ class CachedStoreTest {
                     set(key, value, step);
                 }
                 case 2 -> {
-                    store.write(store.slot(bytes(key)), text(value), step);
+                    store.write(store.entry(bytes(key)), text(value), step);
                     set(key, value, step);
                 }
                 case 3 -> appendInPlace(key, step);
@@ -83,7 +83,7 @@ class CachedStoreTest {
 
         for (int i = 0; i < 20_000; i++) {
             store.put(bytes("k" + i), text("v"), 0);
-            store.slot(bytes("absent" + i));
+            store.entry(bytes("absent" + i));
             if (i % 10 == 0) {
                 advanceCommit();
                 store.trim();
@@ -141,7 +141,7 @@ class CachedStoreTest {
     }
 
     private void appendInPlace(String key, int timestamp) {
-        CacheEntry<StringBuilder> slot = store.slot(bytes(key));
+        CacheEntry<StringBuilder> slot = store.entry(bytes(key));
         store.update(
                 slot,
                 Objects.requireNonNullElseGet(store.edit(slot), StringBuilder::new)

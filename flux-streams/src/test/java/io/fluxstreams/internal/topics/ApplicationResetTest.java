@@ -128,7 +128,7 @@ class ApplicationResetTest {
     void aResetThatAnInstanceOvertakesLeavesTheApplicationAbleToStart() {
         Plan plan = prepare(fixture.id, fixture.name("x-changelog"));
         TopicPartition input = new TopicPartition(fixture.create("in"), 0);
-        fixture.cluster.commit(Map.of(input, 5L));
+        fixture.cluster.commitOffsets(Map.of(input, 5L));
         ApplicationReset rewind = new ApplicationReset(fixture.cluster, null);
 
         Map<String, Object> properties = fixture.cluster.config().mainConsumer();
@@ -142,7 +142,7 @@ class ApplicationResetTest {
             assertThatThrownBy(rewind::apply).hasMessageContaining("group is live");
         }
 
-        assertThat(fixture.cluster.committed().get(input).offset()).isEqualTo(5);
+        assertThat(fixture.cluster.committedOffsets().get(input).offset()).isEqualTo(5);
         assertThat(fixture.topics()).contains(fixture.name("x-changelog"));
         BrokerFixture.eventually()
                 .until(() -> !GroupDescription.of(fixture.cluster).isLive());
@@ -155,9 +155,9 @@ class ApplicationResetTest {
         String changelog = fixture.create("v2-x-changelog");
         Settings longer =
                 fixture.settings().set("application.id", fixture.name("v2")).build();
-        fixture.cluster.commit(offsets);
+        fixture.cluster.commitOffsets(offsets);
         try (AdminCalls cluster = ConnectionCheck.connect(EngineConfig.of(longer))) {
-            cluster.commit(offsets);
+            cluster.commitOffsets(offsets);
         }
 
         assertThatThrownBy(() -> Reset.of(longer).run().block()).hasMessageContaining(changelog);
@@ -168,7 +168,7 @@ class ApplicationResetTest {
     void aTimeAfterTheLastRecordStartsAtTheEnd() {
         TopicPartition first = new TopicPartition(fixture.create("in", 1, Map.of("retention.ms", "-1")), 0);
         fixture.send(List.of(new ProducerRecord<>(first.topic(), 0, 1000L, "k", "v")));
-        fixture.cluster.commit(Map.of(first, 0L));
+        fixture.cluster.commitOffsets(Map.of(first, 0L));
         Settings settings = fixture.settings().build();
 
         Reset reset = Reset.of(settings).from(Instant.parse("2026-03-01T00:00:00Z"));
@@ -176,12 +176,12 @@ class ApplicationResetTest {
         Mono<ResetReport> done = reset.run();
 
         assertThat(done.block()).isEqualTo(preview.block());
-        assertThat(fixture.cluster.committed().get(first).offset()).isEqualTo(1);
+        assertThat(fixture.cluster.committedOffsets().get(first).offset()).isEqualTo(1);
     }
 
     @Test
     void offsetsAreNotRewoundBesideStateThatNoManifestClaims() {
-        fixture.cluster.commit(Map.of(new TopicPartition(fixture.create("in"), 0), 5L));
+        fixture.cluster.commitOffsets(Map.of(new TopicPartition(fixture.create("in"), 0), 5L));
         String changelog = fixture.create("x-changelog");
         Map<String, Object> before = fixture.snapshot();
 

@@ -80,7 +80,7 @@ final class BrokerFixture implements AutoCloseable {
 
     List<ConsumerRecord<byte[], byte[]>> read(String topic) {
         List<ConsumerRecord<byte[], byte[]>> records = new ArrayList<>();
-        OneShotClients.scan(cluster, cluster.starts(partitions(topic)), record -> !records.add(record));
+        OneShotClients.scan(cluster, cluster.startOffsets(partitions(topic)), record -> !records.add(record));
         return records;
     }
 
@@ -89,20 +89,20 @@ final class BrokerFixture implements AutoCloseable {
     }
 
     String setting(String topic, String name) {
-        return cluster.configOf(topic).get(name).value();
+        return cluster.topicConfig(topic).get(name).value();
     }
 
     /** The offsets, topics and settings that a refused start or reset must leave unchanged. */
     Map<String, Object> snapshot() {
         Map<String, Object> all = new TreeMap<>();
-        all.put("offsets", cluster.committed());
+        all.put("offsets", cluster.committedOffsets());
         cluster.describe(topics()).forEach((name, topic) -> {
             Map<String, String> settings = new TreeMap<>();
-            for (ConfigEntry entry : cluster.configOf(name).entries()) {
+            for (ConfigEntry entry : cluster.topicConfig(name).entries()) {
                 settings.put(entry.name(), entry.value());
             }
             List<TopicPartition> partitions = AdminCalls.partitionsOf(topic);
-            all.put(name, List.of(topic.topicId(), settings, cluster.starts(partitions), cluster.ends(partitions)));
+            all.put(name, List.of(topic.topicId(), settings, cluster.startOffsets(partitions), cluster.logEndOffsets(partitions)));
         });
         return all;
     }

@@ -165,14 +165,14 @@ class TopicSetupTest {
 
         assertRefused(admin, without, repartition + " has unread records");
 
-        fixture.cluster.commit(Map.of(new TopicPartition(repartition, 0), 1L));
+        fixture.cluster.commitOffsets(Map.of(new TopicPartition(repartition, 0), 1L));
         admin.prepare(without);
     }
 
     @Test
     void aDeletedChangelogIsNotSilentlyReplaced() {
         admin.prepare(plan());
-        fixture.cluster.commit(Map.of(new TopicPartition(repartition, 0), 0L));
+        fixture.cluster.commitOffsets(Map.of(new TopicPartition(repartition, 0), 0L));
         fixture.delete(changelog);
 
         assertRefused(admin, plan(), changelog + " has been deleted", "To accept the loss");

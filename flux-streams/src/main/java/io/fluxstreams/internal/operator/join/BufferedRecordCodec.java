@@ -33,7 +33,7 @@ final class BufferedRecordCodec<K, V> {
         this.store = store;
         this.keys = store.codec(keySerde);
         this.values = store.codec(valueSerde);
-        byte[] stored = store.read(store.slot(SEQUENCE));
+        byte[] stored = store.read(store.entry(SEQUENCE));
         this.sequence = stored == null ? 0 : ByteBuffer.wrap(stored).getLong();
     }
 

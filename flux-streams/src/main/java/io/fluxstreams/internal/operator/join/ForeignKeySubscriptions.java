@@ -67,7 +67,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
     @Override
     public void start() {
         // Read only so that the serde can refuse a store of a later version.
-        store.read(store.slot(FORMAT));
+        store.read(store.entry(FORMAT));
         for (StoredRow<byte[]> progress : store.scan(KeyRange.prefix(new byte[] {PROGRESS}), Integer.MAX_VALUE)) {
             F key = rightKeys.read(Arrays.copyOfRange(progress.key(), 1, progress.key().length));
             continueLater(StreamRecord.of(key, null, progress.timestamp()), progress.key());
@@ -111,7 +111,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         F key = Objects.requireNonNull(cause.key());
         byte[] rightKey = Arrays.copyOfRange(progressKey, 1, progressKey.length);
         context.defer(() -> {
-            CacheEntry<byte[]> progress = store.slot(progressKey);
+            CacheEntry<byte[]> progress = store.entry(progressKey);
             byte[] after = store.read(progress);
             if (after == null) {
                 return false;

@@ -137,7 +137,7 @@ public final class JoinWindowBuffer<K, V> {
     /** A stored record. Null if its row was too large to keep, which has been reported. */
     @Nullable
     StreamRecord<K, V> record(byte[] rowKey) {
-        byte[] row = store.read(store.slot(rowKey));
+        byte[] row = store.read(store.entry(rowKey));
         return row == null
                 ? null
                 : records.record(

@@ -78,7 +78,7 @@ public final class Expiry implements EventClock.Listener {
     }
 
     void start() {
-        Long format = store.read(store.slot(FORMAT));
+        Long format = store.read(store.entry(FORMAT));
         if (format != null) {
             ValueFormat.EXPIRY.check(
                     store.spec().name(),
@@ -98,7 +98,7 @@ public final class Expiry implements EventClock.Listener {
         if (clock != null) {
             onEventTime(clock.observe(timestamp));
         }
-        Long deadline = store.read(store.slot(deadlineKey(key)));
+        Long deadline = store.read(store.entry(deadlineKey(key)));
         if (deadline != null && isDue(deadline)) {
             delete.accept(key, deadline);
         }
@@ -106,14 +106,14 @@ public final class Expiry implements EventClock.Listener {
 
     /** Whether the key's deadline is later than both the current time and the timestamp. */
     boolean isLiveAt(byte[] key, long timestamp) {
-        Long deadline = store.read(store.slot(deadlineKey(key)));
+        Long deadline = store.read(store.entry(deadlineKey(key)));
         return deadline != null && !isDue(deadline) && (deadline > timestamp || deadline == EventClock.NEVER);
     }
 
     void afterUpdate(byte[] key, long rowTimestamp) {
         // A late record gets a whole time-to-live too. Otherwise its row would expire as soon as it was written.
         long deadline = Times.plus(clock == null ? now() : Math.max(rowTimestamp, now()), ttl);
-        CacheEntry<Long> slot = store.slot(deadlineKey(key));
+        CacheEntry<Long> slot = store.entry(deadlineKey(key));
         Long previous = store.read(slot);
         store.update(slot, previous == null ? deadline : Math.max(previous, deadline), rowTimestamp);
         if (previous == null) {
@@ -170,7 +170,7 @@ public final class Expiry implements EventClock.Listener {
         }
         timers.remove(first);
         byte[] key = first.subject();
-        CacheEntry<Long> slot = store.slot(deadlineKey(key));
+        CacheEntry<Long> slot = store.entry(deadlineKey(key));
         long deadline = Objects.requireNonNullElse(store.read(slot), first.time());
         if (!isDue(deadline)) {
             timers.add(deadline, key, deadline, slot.timestamp());

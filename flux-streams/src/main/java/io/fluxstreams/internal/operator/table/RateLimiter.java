@@ -52,7 +52,7 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
     @Override
     public void accept(StreamRecord<K, RowChange<V>> record) {
         RowChange<V> change = Objects.requireNonNull(record.value());
-        CacheEntry<RowChange<V>> slot = held.slot(keys.write(Objects.requireNonNull(record.key())));
+        CacheEntry<RowChange<V>> slot = held.entry(keys.write(Objects.requireNonNull(record.key())));
         RowChange<V> earlier = held.read(slot);
         held.write(
                 slot, earlier == null ? change : new RowChange<>(earlier.before(), change.after()), record.timestamp());

@@ -73,12 +73,12 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
 
         @Override
         public @Nullable Found<V> get(K key) {
-            return current(store.slot(keys.write(key)));
+            return current(store.entry(keys.write(key)));
         }
 
         @Override
         public @Nullable Found<V> asOf(K key, long timestamp) {
-            CacheEntry<S> slot = store.slot(keys.write(key));
+            CacheEntry<S> slot = store.entry(keys.write(key));
             if (versions == null || (slot.exists() && slot.timestamp() <= timestamp)) {
                 return current(slot);
             }

@@ -152,7 +152,7 @@ public final class TableWriter<K, S, V> {
         if (expiry != null) {
             expiry.beforeUpdate(bytes, record.timestamp());
         }
-        return store.slot(bytes);
+        return store.entry(bytes);
     }
 
     private void afterUpdate(StreamRecord<K, ?> record, CacheEntry<S> slot, @Nullable V before) {
@@ -168,7 +168,7 @@ public final class TableWriter<K, S, V> {
     }
 
     private void expire(byte[] key, long timestamp) {
-        CacheEntry<S> slot = store.slot(key);
+        CacheEntry<S> slot = store.entry(key);
         if (slot.exists()) {
             V before = valueForChildren(slot);
             VersionHistory.Version<S> old = latestVersion(slot);

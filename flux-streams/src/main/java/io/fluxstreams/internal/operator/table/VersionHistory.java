@@ -88,7 +88,7 @@ public final class VersionHistory<S> {
         if (value != null) {
             return new Version<>(value, row.timestamp());
         }
-        byte[] deletion = store.read(store.slot(deletionKey(row.key())));
+        byte[] deletion = store.read(store.entry(deletionKey(row.key())));
         return deletion == null ? null : new Version<>(null, time(deletion));
     }
 
@@ -156,7 +156,7 @@ public final class VersionHistory<S> {
     }
 
     private static long horizonOf(CachedStore<byte[]> store) {
-        byte[] stored = store.read(store.slot(HORIZON));
+        byte[] stored = store.read(store.entry(HORIZON));
         return stored == null ? Long.MIN_VALUE : time(stored);
     }
 

@@ -46,7 +46,7 @@ final class FixedWindower<K, I, A, R> implements Windower<K, I> {
                     greatestEnds[hash] = end;
                     create(rowKey, end, record);
                 } else {
-                    update(store.slot(rowKey), end, record);
+                    update(store.entry(rowKey), end, record);
                 }
                 accepted = true;
             }
@@ -64,7 +64,7 @@ final class FixedWindower<K, I, A, R> implements Windower<K, I> {
     private void create(byte[] rowKey, long end, StreamRecord<K, I> record) {
         A accumulator = rows.fold(null, record);
         store.put(rowKey, accumulator, record.timestamp());
-        CacheEntry<A> slot = store.slot(rowKey);
+        CacheEntry<A> slot = store.entry(rowKey);
         slot.causedBy(record);
         if (accumulator != null) {
             lifecycle.onOpened(rowKey, end);

@@ -52,7 +52,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
     @Override
     public Outcome add(StreamRecord<K, I> record, byte[] key) {
         long timestamp = record.timestamp();
-        CacheEntry<byte[]> latestSlot = index.slot(latestSessionKey(key));
+        CacheEntry<byte[]> latestSlot = index.entry(latestSessionKey(key));
         LatestSession latest = read(latestSlot);
         List<CacheEntry<A>> joined = new ArrayList<>(2);
         long floor =
@@ -71,7 +71,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         List<@Nullable R> before = new ArrayList<>(2);
         joined.forEach(session -> before.add(rows.valueForChildren(session)));
         A accumulator = rows.fold(merged(joined), record);
-        CacheEntry<A> slot = store.slot(WindowKeys.encode(key, start, end));
+        CacheEntry<A> slot = store.entry(WindowKeys.encode(key, start, end));
         boolean existed = slot.exists();
         rows.markNewSession(slot);
         rows.set(slot, accumulator, end, record);
@@ -103,7 +103,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
     @Override
     public void expire(byte[] rowKey, long timestamp) {
         store.put(rowKey, null, timestamp);
-        CacheEntry<byte[]> latestSlot = index.slot(latestSessionKey(WindowKeys.key(rowKey)));
+        CacheEntry<byte[]> latestSlot = index.entry(latestSessionKey(WindowKeys.key(rowKey)));
         LatestSession latest = read(latestSlot);
         if (latest != null && latest.end() <= WindowKeys.window(rowKey).end()) {
             index.update(latestSlot, null, timestamp);
@@ -117,7 +117,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         if (from > latest.end()) {
             return latest.floor();
         }
-        CacheEntry<A> latestRow = store.slot(WindowKeys.encode(key, latest.start(), latest.end()));
+        CacheEntry<A> latestRow = store.entry(WindowKeys.encode(key, latest.start(), latest.end()));
         if (latestRow.exists() && (timestamp >= latest.start() || latest.floor() >= latest.start())) {
             if (to >= latest.start()) {
                 joined.add(latestRow);
@@ -134,7 +134,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
                 if (window.end() < from) {
                     return latest.floor();
                 }
-                joined.add(0, store.slot(rowKey));
+                joined.add(0, store.entry(rowKey));
                 earliestOpen = window.start();
             }
         }

@@ -90,7 +90,7 @@ final class SlidingWindower<K, I, A, R> implements Windower<K, I> {
                 // Skip windows that are old enough to expire. Whether they are gone yet depends on commits, and results
                 // must not.
                 if (!lifecycle.isClosed(Times.plus(endOf(endOf(found[i])), 1))) {
-                    CacheEntry<A> slot = slot(found[i]);
+                    CacheEntry<A> slot = entry(found[i]);
                     if (slot.exists()) {
                         nearby.put(found[i], slot);
                     }
@@ -162,7 +162,7 @@ final class SlidingWindower<K, I, A, R> implements Windower<K, I> {
         }
 
         private void create(long start, @Nullable A accumulator, long timestamp) {
-            CacheEntry<A> slot = slot(start);
+            CacheEntry<A> slot = entry(start);
             boolean existed = slot.exists();
             R before = rows.valueForChildren(slot);
             rows.set(slot, accumulator, timestamp, record);
@@ -189,8 +189,8 @@ final class SlidingWindower<K, I, A, R> implements Windower<K, I> {
             return open;
         }
 
-        private CacheEntry<A> slot(long start) {
-            return store.slot(WindowKeys.encode(key, start, endOf(start)));
+        private CacheEntry<A> entry(long start) {
+            return store.entry(WindowKeys.encode(key, start, endOf(start)));
         }
     }
 }

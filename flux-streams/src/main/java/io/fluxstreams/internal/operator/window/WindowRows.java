@@ -120,7 +120,7 @@ final class WindowRows<K, I, A, R> {
         }
         StreamRecord<Windowed<K>, RowChange<R>> record;
         try {
-            CacheEntry<A> slot = store.slot(rowKey);
+            CacheEntry<A> slot = store.entry(rowKey);
             R value = result(slot);
             if (value == null) {
                 return;

@@ -29,7 +29,7 @@ final class WindowStarts {
     long[] between(byte[] key, long from, long to) {
         LongStream.Builder found = LongStream.builder();
         for (long number = from / span; number <= to / span; number++) {
-            for (long start : read(slot(key, number))) {
+            for (long start : read(entry(key, number))) {
                 if (start >= from && start <= to) {
                     found.add(start);
                 }
@@ -39,7 +39,7 @@ final class WindowStarts {
     }
 
     void add(byte[] key, long start, long timestamp) {
-        CacheEntry<byte[]> slot = slot(key, start / span);
+        CacheEntry<byte[]> slot = entry(key, start / span);
         long[] starts = read(slot);
         int place = -Arrays.binarySearch(starts, start) - 1;
         if (place >= 0) {
@@ -51,15 +51,15 @@ final class WindowStarts {
 
     /** Windows expire in order, so a span is deleted when its last window expires. */
     void expire(byte[] key, long start, long timestamp) {
-        CacheEntry<byte[]> slot = slot(key, start / span);
+        CacheEntry<byte[]> slot = entry(key, start / span);
         long[] starts = read(slot);
         if (starts.length > 0 && starts[starts.length - 1] <= start) {
             index.update(slot, null, timestamp);
         }
     }
 
-    private CacheEntry<byte[]> slot(byte[] key, long number) {
-        return index.slot(ByteBuffer.allocate(1 + Long.BYTES + key.length)
+    private CacheEntry<byte[]> entry(byte[] key, long number) {
+        return index.entry(ByteBuffer.allocate(1 + Long.BYTES + key.length)
                 .put(STARTS)
                 .putLong(number)
                 .put(key)

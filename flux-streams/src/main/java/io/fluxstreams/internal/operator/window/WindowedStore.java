@@ -63,7 +63,7 @@ public final class WindowedStore<K, A, R> implements TableLookup.Factory<Windowe
         TopicCodec<K> keys = store.codec(table.keySerde());
         return key -> {
             Window window = key.window();
-            CacheEntry<A> slot = store.slot(WindowKeys.encode(keys.write(key.key()), window.start(), window.end()));
+            CacheEntry<A> slot = store.entry(WindowKeys.encode(keys.write(key.key()), window.start(), window.end()));
             A stored = store.read(slot);
             R value = stored == null ? null : table.finish().apply(stored);
             return value == null ? null : new TableLookup.Found<>(value, slot.timestamp());
