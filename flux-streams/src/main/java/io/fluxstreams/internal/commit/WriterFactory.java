@@ -14,8 +14,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Opens an instance's writers, one after the other, and chooses their transactional id.
  *
- * <p>A transaction ends only when each of its partitions has taken a marker. If one of them has lost its leader, the
- * transactional id can begin nothing new until that is back. So an instance has a spare id to go on with. That is safe
+ * <p>A transaction ends only when each of its partitions has taken a marker. While one of them is unavailable, the
+ * transactional id can begin nothing new. So an instance has a spare id to go on with. That is safe
  * because the group's generation fences a task's commits, and the id does not.
  */
 public final class WriterFactory {

@@ -126,7 +126,7 @@ class StuckEpochTest {
     }
 
     @Test
-    void aPartitionThatLosesItsLeaderHoldsUpOnlyTheTaskThatWritesToIt() {
+    void anUnavailablePartitionHoldsUpOnlyTheTaskThatWritesToIt() {
         List<Integer> ports = LocalBroker.freePorts(6);
         IntFunction<LocalBroker> startNode = node -> LocalBroker.start(
                 directory.resolve("node" + node),
@@ -136,26 +136,31 @@ class StuckEpochTest {
                         .subscribeOn(Schedulers.boundedElastic()))
                 .collectList()
                 .block(PATIENCE));
-        try (Rig rig = new Rig(nodes.get(0), directory, 2)) {
-            String fragile = rig.id + "-fragile";
+        try (Rig rig = new Rig(nodes.get(0), directory, 3)) {
+            String oneReplica = rig.id + "-one";
+            String twoReplicas = rig.id + "-two";
             get(rig.admin
-                    .createTopics(List.of(new NewTopic(fragile, Map.of(0, List.of(2)))))
+                    .createTopics(List.of(
+                            new NewTopic(oneReplica, Map.of(0, List.of(2))),
+                            new NewTopic(twoReplicas, Map.of(0, List.of(0, 2)))))
                     .all());
             Faults faults = new Faults();
             App app = rig.app("a", routing(rig), faults.seams()).start();
 
-            // Its partition goes in the middle of a transaction, which the brokers then cannot end.
+            // The node stops in the middle of a transaction, whose marker then finds too few replicas.
             CompletableFuture<Void> stopped = new CompletableFuture<>();
             CompletableFuture<Void> written = faults.at("after Writer.write", stopped::join);
-            rig.send(rig.in, 1, fragile, Rig.bytes("1"));
+            rig.send(rig.in, 2, twoReplicas, Rig.bytes("1"));
             try {
                 assertThat(written).succeedsWithin(PATIENCE);
                 nodes.get(2).close();
-                rig.send(rig.in, 1, fragile, Rig.bytes("2"));
+                rig.send(rig.in, 2, twoReplicas, Rig.bytes("2"));
+                rig.send(rig.in, 1, oneReplica, Rig.bytes("3"));
             } finally {
                 stopped.complete(null);
             }
-            awaitLog("Task 0_1 cannot commit: partition 0 of topic " + fragile + " has no leader");
+            awaitLog("Task 0_1 cannot commit: partition 0 of topic " + oneReplica + " has no leader");
+            awaitLog("Task 0_2 cannot commit: partition 0 of topic " + twoReplicas + " has fewer replicas in sync");
 
             List<String> values = List.of("a", "b", "c", "d", "e");
             Double retries = null;
@@ -169,8 +174,9 @@ class StuckEpochTest {
 
             nodes.set(2, startNode.apply(2));
             rig.awaitInputCommitted();
-            assertThat(rig.output(fragile, value -> new String(value, UTF_8)))
-                    .isEqualTo(Map.of(fragile, List.of("1", "2")));
+            Map.of(twoReplicas, List.of("1", "2"), oneReplica, List.of("3"))
+                    .forEach((topic, expected) -> assertThat(rig.output(topic, value -> new String(value, UTF_8)))
+                            .isEqualTo(Map.of(topic, expected)));
         } finally {
             Flux.fromIterable(nodes)
                     .flatMap(node -> Mono.fromRunnable(node::close).subscribeOn(Schedulers.boundedElastic()))
