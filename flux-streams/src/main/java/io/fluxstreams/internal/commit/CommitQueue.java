@@ -19,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -76,8 +77,8 @@ final class CommitQueue {
     private final AdaptiveLimit epochsPerTransaction = new AdaptiveLimit();
     private long commits;
 
-    CommitQueue(TopicAvailability.Lookup lookup, Duration transactionTimeout, LongSupplier nanoClock) {
-        this.topics = new TopicAvailability(lookup);
+    CommitQueue(TopicAvailability topics, Duration transactionTimeout, LongSupplier nanoClock) {
+        this.topics = topics;
         this.targetNanos = transactionTimeout.toNanos() / 4;
         this.nanoClock = nanoClock;
     }
@@ -117,7 +118,7 @@ final class CommitQueue {
         waiting.removeIf(entry -> !entry.owner().isOwned());
         long now = nanoClock.getAsLong();
         if (topics.isStale(now)) {
-            refreshTopics(List.of());
+            topics.refresh(epochsWith(List.of()), now);
         }
         List<Entry> batch = new ArrayList<>();
         for (Iterator<Entry> entries = waiting.iterator(); entries.hasNext(); ) {
@@ -138,7 +139,11 @@ final class CommitQueue {
 
     /** Asks the brokers whether an epoch of the transaction in progress writes to a partition that is unavailable. */
     TopicAvailability.@Nullable Problem diagnose(List<Entry> batch) throws InterruptedException {
-        refreshTopics(batch);
+        topics.refresh(epochsWith(batch), nanoClock.getAsLong());
+        return problemOf(batch);
+    }
+
+    private TopicAvailability.@Nullable Problem problemOf(List<Entry> batch) {
         return batch.stream()
                 .flatMap(entry -> Stream.ofNullable(topics.problemOf(entry.epoch())))
                 .findFirst()
@@ -178,11 +183,12 @@ final class CommitQueue {
         }
     }
 
-    /** Takes back the epochs of a transaction that failed. */
-    void onFailed(List<Entry> batch, long elapsedNanos, boolean throttled, String cause) throws InterruptedException {
-        boolean explained = diagnose(batch) != null;
+    /** Takes back the epochs of a transaction that failed, having written to the {@code aborted} partitions. */
+    void onFailed(List<Entry> batch, Set<TopicPartition> aborted, long elapsedNanos, boolean throttled, String cause)
+            throws InterruptedException {
+        topics.refreshAfterAbort(epochsWith(batch), aborted, nanoClock.getAsLong());
         requeue(batch);
-        if (explained) {
+        if (problemOf(batch) != null) {
             // The next poll holds back the epochs that are at fault, and lets the others go.
             return;
         }
@@ -245,12 +251,8 @@ final class CommitQueue {
         return true;
     }
 
-    private void refreshTopics(List<Entry> inProgress) throws InterruptedException {
-        topics.refresh(
-                Stream.concat(inProgress.stream(), waiting.stream())
-                        .map(Entry::epoch)
-                        .toList(),
-                nanoClock.getAsLong());
+    private List<Epoch> epochsWith(List<Entry> inProgress) {
+        return Stream.concat(inProgress.stream(), waiting.stream()).map(Entry::epoch).toList();
     }
 
     private RetryState retryState(Entry entry, long now) {

@@ -91,6 +91,7 @@ public final class Committer implements AutoCloseable {
     private final long pauseNanos;
     private final InstanceMeters meters;
     private final Consumer<Throwable> onFailure;
+    private final TopicAvailability topics;
     private final CommitQueue queue;
     private final Executor storeWriters;
     private final Thread thread;
@@ -122,8 +123,8 @@ public final class Committer implements AutoCloseable {
         TaskSettings settings = config.taskSettings();
         pauseNanos = Collections.min(List.of(settings.commitSpacing(), settings.commitInterval(), MAX_PAUSE))
                 .toNanos();
-        queue = new CommitQueue(
-                topics -> admin.topicStatus(topics, METADATA_TIMEOUT), config.transactionTimeout(), System::nanoTime);
+        topics = new TopicAvailability(names -> admin.topicStatus(names, METADATA_TIMEOUT));
+        queue = new CommitQueue(topics, config.transactionTimeout(), System::nanoTime);
         writer = writers.open();
         storeWriters = threads.stores;
         thread = threads.named("commit").newThread(this::run);
@@ -170,7 +171,13 @@ public final class Committer implements AutoCloseable {
                 // A failed writer is replaced at once: that ends its transaction, which restarting tasks wait for.
                 TransactionWriter out = writer != null ? writer : Retries.retry((failure, attempts) -> shouldRetry(failure), writers::reopen);
                 writer = out;
-                attempt(queue.take(), out);
+                if (!writers.isOnSpare()) {
+                    topics.onSpareLeft();
+                }
+                attempt(topics.abortsToRepeat().isEmpty() ? queue.take() : queue.poll(), out);
+                if (writer != null && !topics.knowsOfProblems() && writers.tryLeaveSpare()) {
+                    closeWriter(CLOSE_TIMEOUT);
+                }
                 // The brokers are still ending the transaction, and would make the next one back off for longer.
                 // Meanwhile the tasks of this batch seal again, so that all share the next.
                 TimeUnit.NANOSECONDS.sleep(abortsInARow == 0 ? pauseNanos : Retries.backoffNanos(abortsInARow));
@@ -192,6 +199,7 @@ public final class Committer implements AutoCloseable {
         currentAttempt = done;
         long start = System.nanoTime();
         try {
+            repeatMissedAborts(batch, out);
             batch.removeIf(entry -> !entry.owner().isOwned());
             if (!batch.isEmpty()) {
                 commit(batch, out, start);
@@ -201,7 +209,7 @@ public final class Committer implements AutoCloseable {
             closeWriter(Duration.ZERO);
             if (!closing) {
                 meters.commitRetried();
-                queue.onFailed(batch, System.nanoTime() - start, throttled, Causes.describe(e));
+                queue.onFailed(batch, out.uncommittedPartitions(), System.nanoTime() - start, throttled, Causes.describe(e));
             }
         } finally {
             done.complete(null);
@@ -240,6 +248,20 @@ public final class Committer implements AutoCloseable {
         queue.onCommitted(batch, System.nanoTime() - start, out::isThrottled);
         writeStores(batch, ends, beganAt);
         meters.committed(System.nanoTime() - start);
+    }
+
+    /**
+     * Kafka 4.4 writes no marker to a partition that has no leader, so its aborted records would count as part of this
+     * producer's next transaction there. That one is therefore a single record, which is aborted too.
+     */
+    private void repeatMissedAborts(List<Entry> batch, TransactionWriter out) throws InterruptedException {
+        List<OutputRecord> records = topics.abortsToRepeat();
+        if (!records.isEmpty()) {
+            out.begin();
+            write(batch, List.of(records), out);
+            out.abort();
+            topics.onAbortsRepeated(records, writers.isOnSpare());
+        }
     }
 
     /** Gives up long before the producer would, if the metadata shows that waiting is useless. */

@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,26 +36,76 @@ final class TopicAvailability {
 
     private final Lookup lookup;
     private final Map<String, TopicStatus> topics = new HashMap<>();
+
+    /** For each partition that was unavailable when a transaction in it was aborted, a record that it would take. */
+    private final Map<TopicPartition, OutputRecord> missedAborts = new HashMap<>();
+
+    private final Map<TopicPartition, OutputRecord> repeatedOnSpare = new HashMap<>();
     private long refreshedAt;
 
     TopicAvailability(Lookup lookup) {
         this.lookup = lookup;
     }
 
+    boolean knowsOfProblems() {
+        return !topics.isEmpty();
+    }
+
     boolean isStale(long now) {
-        return !topics.isEmpty() && now - refreshedAt >= MAX_AGE_NANOS;
+        return knowsOfProblems() && now - refreshedAt >= MAX_AGE_NANOS;
     }
 
     /** Asks about the topics that these epochs write to, and forgets all others. */
     void refresh(List<Epoch> epochs, long now) throws InterruptedException {
         Set<String> names = new HashSet<>();
-        epochs.forEach(epoch -> records(epoch).forEach(record -> names.add(record.topic())));
+        Supplier<Stream<OutputRecord>> records = () ->
+                Stream.concat(missedAborts.values().stream(), epochs.stream().flatMap(TopicAvailability::records));
+        records.get().forEach(record -> names.add(record.topic()));
         topics.keySet().retainAll(names);
         topics.putAll(lookup.describe(names));
         refreshedAt = now;
-        if (epochs.stream().allMatch(epoch -> problemOf(epoch) == null)) {
+        missedAborts.values().removeIf(record -> {
+            Problem problem = problemOf(record);
+            return problem != null && problem.deleted();
+        });
+        if (records.get().allMatch(record -> problemOf(record) == null)) {
             topics.clear();
         }
+    }
+
+    /** Like {@link #refresh}, and remembers which of the partitions that hold aborted records are unavailable. */
+    void refreshAfterAbort(List<Epoch> epochs, Set<TopicPartition> aborted, long now) throws InterruptedException {
+        Map<String, OutputRecord> samples = new HashMap<>();
+        epochs.forEach(epoch -> records(epoch).forEach(record -> samples.putIfAbsent(record.topic(), record)));
+        for (TopicPartition partition : aborted) {
+            OutputRecord like = samples.get(partition.topic());
+            if (like != null) {
+                missedAborts.put(
+                        partition,
+                        new OutputRecord(
+                                like.topic(), partition.partition(), like.timestamp(), like.key(), like.value(), like.headers()));
+            }
+        }
+        refresh(epochs, now);
+        missedAborts.values().removeIf(record -> problemOf(record) == null);
+    }
+
+    /** A record for each partition that may have missed an abort, and is back. */
+    List<OutputRecord> abortsToRepeat() {
+        return missedAborts.values().stream().filter(record -> problemOf(record) == null).toList();
+    }
+
+    /** An abort works only under the transactional id that wrote the records, so the main id must do it again. */
+    void onAbortsRepeated(List<OutputRecord> records, boolean onSpare) {
+        missedAborts.values().removeAll(records);
+        if (onSpare) {
+            records.forEach(record -> repeatedOnSpare.put(new TopicPartition(record.topic(), record.partition()), record));
+        }
+    }
+
+    void onSpareLeft() {
+        missedAborts.putAll(repeatedOnSpare);
+        repeatedOnSpare.clear();
     }
 
     /** Null if nothing is known against the epoch. */

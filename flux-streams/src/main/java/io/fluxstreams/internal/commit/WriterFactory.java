@@ -4,8 +4,6 @@ import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.kafka.TransactionWriter;
 import io.fluxstreams.internal.topics.ClusterAdmin;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
 import org.slf4j.Logger;
@@ -21,13 +19,15 @@ import org.slf4j.LoggerFactory;
 public final class WriterFactory {
     private static final Logger LOG = LoggerFactory.getLogger(WriterFactory.class);
     private static final Duration FENCE_TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration PROBE_TIMEOUT = Duration.ofMillis(500);
+    private static final Duration PROBE_INTERVAL = Duration.ofSeconds(5);
 
     private final Function<String, TransactionWriter> opener;
     private final ClusterAdmin admin;
     private final boolean transactional;
-
-    /** The one in use comes first. */
     private final List<String> ids;
+    private boolean onSpare;
+    private long probeAt;
 
     /** @param opener opens a writer, given the transactional id that it is to have under exactly-once */
     public WriterFactory(
@@ -35,7 +35,7 @@ public final class WriterFactory {
         this.opener = opener;
         this.admin = admin;
         transactional = config.exactlyOnce();
-        ids = new ArrayList<>(transactionalIds(config, instanceId));
+        ids = transactionalIds(config, instanceId);
     }
 
     /** Every id under which an instance may have a transaction open. */
@@ -47,23 +47,36 @@ public final class WriterFactory {
     /** Opens the first writer, and ends any transaction that the instance left open when it last ran. */
     TransactionWriter open() {
         TransactionWriter writer = opener.apply(ids.get(0));
-        fenceUnusedId();
-        return writer;
-    }
-
-    /** Opens a writer in place of one that has failed, and ends that one's transaction. */
-    TransactionWriter reopen() {
-        if (transactional && !admin.tryFence(ids.get(0), FENCE_TIMEOUT) && admin.tryFence(ids.get(1), FENCE_TIMEOUT)) {
-            LOG.warn("The brokers cannot end the transaction of {} yet. Going on as {}.", ids.get(0), ids.get(1));
-            Collections.reverse(ids);
-            fenceUnusedId();
-        }
-        return opener.apply(ids.get(0));
-    }
-
-    private void fenceUnusedId() {
         if (transactional) {
             admin.fence(List.of(ids.get(1)));
         }
+        return writer;
+    }
+
+    /** Opens a writer in place of one that has been closed, and ends that one's transaction. */
+    TransactionWriter reopen() {
+        String current = ids.get(onSpare ? 1 : 0);
+        String other = ids.get(onSpare ? 0 : 1);
+        if (transactional && !admin.tryFence(current, FENCE_TIMEOUT) && admin.tryFence(other, FENCE_TIMEOUT)) {
+            LOG.warn("The brokers cannot end the transaction of {} yet. Going on as {}.", current, other);
+            onSpare = !onSpare;
+            probeAt = System.nanoTime();
+            return opener.apply(other);
+        }
+        return opener.apply(current);
+    }
+
+    boolean isOnSpare() {
+        return onSpare;
+    }
+
+    /** Returns true if the spare id is no longer needed. The caller must then replace its writer. */
+    boolean tryLeaveSpare() {
+        if (!onSpare || System.nanoTime() - probeAt < 0) {
+            return false;
+        }
+        onSpare = !admin.tryFence(ids.get(0), PROBE_TIMEOUT);
+        probeAt = System.nanoTime() + PROBE_INTERVAL.toNanos();
+        return !onSpare;
     }
 }

@@ -11,7 +11,10 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.producer.Callback;
@@ -68,6 +71,7 @@ public final class KafkaWriter implements TransactionWriter {
     private final FlushingProducer client;
     private final KafkaSender<byte[], byte[]> sender;
     private final Runnable unbindMeters;
+    private volatile @Nullable Set<TopicPartition> uncommitted;
 
     private KafkaWriter(Map<String, Object> properties, ClientMeters meters) {
         client = new FlushingProducer(properties);
@@ -106,6 +110,7 @@ public final class KafkaWriter implements TransactionWriter {
 
     @Override
     public void begin() {
+        uncommitted = ConcurrentHashMap.newKeySet();
         call(client::beginTransaction, "begin a transaction");
     }
 
@@ -126,7 +131,7 @@ public final class KafkaWriter implements TransactionWriter {
 
     private Mono<List<Written>> send(List<Collection<OutputRecord>> runs, boolean flush) {
         return Mono.defer(() -> {
-            PendingWrite write = new PendingWrite(runs, flush);
+            PendingWrite write = new PendingWrite(runs, flush, uncommitted);
             return sender.send(Flux.fromIterable(() -> write))
                     .doOnNext(write::acknowledge)
                     // The sender ends by repeating the first failure, without its topic.
@@ -145,12 +150,18 @@ public final class KafkaWriter implements TransactionWriter {
 
     @Override
     public void commit() {
+        uncommitted = null;
         call(client::commitTransaction, "commit a transaction");
     }
 
     @Override
     public void abort() {
         call(client::abortTransaction, "abort a transaction");
+    }
+
+    @Override
+    public Set<TopicPartition> uncommittedPartitions() {
+        return Set.copyOf(Objects.requireNonNullElse(uncommitted, Set.of()));
     }
 
     @Override
@@ -206,12 +217,15 @@ public final class KafkaWriter implements TransactionWriter {
         private final List<Collection<OutputRecord>> runs;
         private final boolean flush;
         private final Written[] ends;
+        private final @Nullable Set<TopicPartition> acknowledged;
+        private TopicPartition lastPartition = new TopicPartition("", -1);
         private volatile @Nullable RuntimeException failure;
         private @Nullable Exception lastException;
         private int run;
         private Iterator<OutputRecord> records = Collections.emptyIterator();
 
-        PendingWrite(List<Collection<OutputRecord>> runs, boolean flush) {
+        PendingWrite(List<Collection<OutputRecord>> runs, boolean flush, @Nullable Set<TopicPartition> acknowledged) {
+            this.acknowledged = acknowledged;
             this.flush = flush;
             this.runs = runs;
             this.ends = new Written[runs.size()];
@@ -259,9 +273,17 @@ public final class KafkaWriter implements TransactionWriter {
                     lastException = result.exception();
                     failure = classify(lastException, metadata == null ? "write a record" : "write to " + metadata.topic());
                 }
-            } else if (result.correlationMetadata() != null) {
-                ends[result.correlationMetadata().run()] =
-                        new Written(new TopicPartition(metadata.topic(), metadata.partition()), metadata.offset());
+                return;
+            }
+            // Acknowledgements come a batch at a time, so the partition seldom changes.
+            if (metadata.partition() != lastPartition.partition() || !metadata.topic().equals(lastPartition.topic())) {
+                lastPartition = new TopicPartition(metadata.topic(), metadata.partition());
+                if (acknowledged != null) {
+                    acknowledged.add(lastPartition);
+                }
+            }
+            if (result.correlationMetadata() != null) {
+                ends[result.correlationMetadata().run()] = new Written(lastPartition, metadata.offset());
             }
         }
     }

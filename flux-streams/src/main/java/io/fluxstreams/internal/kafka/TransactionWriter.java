@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.TopicPartition;
 
@@ -26,6 +27,9 @@ public interface TransactionWriter {
     void commit();
 
     void abort();
+
+    /** The partitions that have acknowledged records of the open transaction. Empty once its commit is asked for. */
+    Set<TopicPartition> uncommittedPartitions();
 
     /** Whether the brokers have delayed this producer for exceeding a quota, within about the last minute. */
     boolean isThrottled();

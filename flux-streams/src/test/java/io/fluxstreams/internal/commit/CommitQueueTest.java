@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class CommitQueueTest {
@@ -25,10 +26,10 @@ class CommitQueueTest {
     private long now;
     private int lookups;
     private final CommitQueue queue = new CommitQueue(
-            topics -> {
+            new TopicAvailability(topics -> {
                 lookups++;
                 return cluster;
-            },
+            }),
             Duration.ofSeconds(10),
             () -> now);
 
@@ -67,7 +68,7 @@ class CommitQueueTest {
     }
 
     private void timeOut(boolean throttled, Integer... tasks) throws InterruptedException {
-        queue.onFailed(next(tasks), 10 * SECOND, throttled, "timeout");
+        queue.onFailed(next(tasks), Set.of(), 10 * SECOND, throttled, "timeout");
         now += SECOND;
     }
 
@@ -147,7 +148,7 @@ class CommitQueueTest {
         submit(1, 100);
         List<Entry> failing = next(0);
         commit(1);
-        queue.onFailed(failing, 10 * SECOND, false, "timeout");
+        queue.onFailed(failing, Set.of(), 10 * SECOND, false, "timeout");
 
         for (int second = 0; second < 40; second++, now += SECOND) {
             submit(1, 100);

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fluxstreams.Topology;
 import io.fluxstreams.broker.BrokerOptions;
 import io.fluxstreams.broker.LocalBroker;
+import io.fluxstreams.internal.kafka.RetriableWriteException;
 import io.fluxstreams.internal.runtime.Rig.App;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
@@ -147,24 +148,25 @@ class StuckEpochTest {
             Faults faults = new Faults();
             App app = rig.app("a", routing(rig), faults.seams()).start();
 
-            // The node stops in the middle of a transaction, whose marker then finds too few replicas.
-            CompletableFuture<Void> stopped = new CompletableFuture<>();
-            CompletableFuture<Void> written = faults.at("after Writer.write", stopped::join);
-            rig.send(rig.in, 2, twoReplicas, Rig.bytes("1"));
-            try {
-                assertThat(written).succeedsWithin(PATIENCE);
+            // The node stops in the middle of a transaction that has written to both topics, and is then aborted.
+            CompletableFuture<Void> sent = new CompletableFuture<>();
+            CompletableFuture<Void> held = faults.at("before Writer.commit", sent::join);
+            rig.send(rig.in, 0, rig.out, Rig.bytes("a"));
+            assertThat(held).succeedsWithin(PATIENCE);
+            rig.send(rig.in, 1, oneReplica, Rig.bytes("1"));
+            rig.send(rig.in, 2, twoReplicas, Rig.bytes("2"));
+            eventually(() -> assertThat(app.count("records.processed")).isEqualTo(3));
+            var unused = faults.at("after Writer.write", () -> {
                 nodes.get(2).close();
-                rig.send(rig.in, 2, twoReplicas, Rig.bytes("2"));
-                rig.send(rig.in, 1, oneReplica, Rig.bytes("3"));
-            } finally {
-                stopped.complete(null);
-            }
+                throw new RetriableWriteException(RetriableWriteException.Kind.BROKEN, null);
+            });
+            sent.complete(null);
             awaitLog("Task 0_1 cannot commit: partition 0 of topic " + oneReplica + " has no leader");
             awaitLog("Task 0_2 cannot commit: partition 0 of topic " + twoReplicas + " has fewer replicas in sync");
 
             List<String> values = List.of("a", "b", "c", "d", "e");
             Double retries = null;
-            for (String value : values) {
+            for (String value : values.subList(1, values.size())) {
                 rig.send(rig.in, 0, rig.out, Rig.bytes(value));
                 eventually(() -> assertThat(rig.committed()).containsEntry(0, values.indexOf(value) + 1L));
                 retries = retries == null ? app.count("commit.retries") : retries;
@@ -174,7 +176,7 @@ class StuckEpochTest {
 
             nodes.set(2, startNode.apply(2));
             rig.awaitInputCommitted();
-            Map.of(twoReplicas, List.of("1", "2"), oneReplica, List.of("3"))
+            Map.of(twoReplicas, List.of("2"), oneReplica, List.of("1"))
                     .forEach((topic, expected) -> assertThat(rig.output(topic, value -> new String(value, UTF_8)))
                             .isEqualTo(Map.of(topic, expected)));
         } finally {
