@@ -1,25 +1,25 @@
 package io.fluxstreams.samples;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.commons.io.ByteOrderMark.UTF_16BE;
+import static org.apache.commons.io.ByteOrderMark.UTF_16LE;
+import static org.apache.commons.io.ByteOrderMark.UTF_32BE;
+import static org.apache.commons.io.ByteOrderMark.UTF_32LE;
+import static org.apache.commons.io.ByteOrderMark.UTF_8;
 
 import io.fluxstreams.error.FluxStreamsException;
-import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
+import java.io.InputStreamReader;
+import java.io.LineNumberReader;
 import java.nio.charset.Charset;
-import java.nio.charset.CharsetDecoder;
-import java.nio.charset.CoderResult;
+import java.nio.charset.CodingErrorAction;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
+import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,32 +30,28 @@ final class TextFile implements AutoCloseable {
     /** In chars. At three bytes a char, a line or a word of this length still fits Kafka's default record size. */
     static final int LONGEST = 100_000;
 
-    /** UTF-32LE comes first, as its mark begins with that of UTF-16LE. */
-    private static final List<Charset> MARKED =
-            List.of(Charset.forName("UTF-32LE"), Charset.forName("UTF-32BE"), UTF_8, UTF_16LE, UTF_16BE);
-
-    private static final int END = -1;
-
     private final Path name;
-    private final InputStream in;
-    private final CharsetDecoder decoder;
-    private final ByteBuffer bytes = ByteBuffer.allocate(1 << 16).flip();
-    private final CharBuffer chars = CharBuffer.allocate(1 << 16).flip();
+    private final Charset charset;
+    private final LineNumberReader reader;
     private final StringBuilder line = new StringBuilder();
-    private long lineNumber = 1;
-    private boolean afterCarriageReturn;
-    private boolean exhausted;
 
     private TextFile(Path name, InputStream in) throws IOException {
+        BOMInputStream text = BOMInputStream.builder()
+                .setInputStream(in)
+                .setByteOrderMarks(UTF_8, UTF_16LE, UTF_16BE, UTF_32LE, UTF_32BE)
+                .get();
         this.name = name;
-        this.in = in;
-        this.decoder = skipMark(in).newDecoder();
+        this.charset = Charset.forName(Objects.requireNonNullElse(text.getBOMCharsetName(), "UTF-8"));
+        // Bad bytes become NUL, which is refused at its line. An exception would come a whole buffer too early.
+        this.reader = new LineNumberReader(new InputStreamReader(
+                text,
+                charset.newDecoder().onMalformedInput(CodingErrorAction.REPLACE).replaceWith("\0")));
     }
 
     /** Opens a file, which errors call {@code name}. */
     static TextFile open(Path file, Path name) {
         try {
-            InputStream in = new BufferedInputStream(Files.newInputStream(file));
+            InputStream in = Files.newInputStream(file);
             try {
                 return new TextFile(name, in);
             } catch (IOException e) {
@@ -92,17 +88,15 @@ final class TextFile implements AutoCloseable {
     /** Returns null after the last line. */
     @Nullable
     String nextLine() {
-        for (int c = read(); c != END; c = read()) {
-            boolean secondOfPair = c == '\n' && afterCarriageReturn;
-            afterCarriageReturn = c == '\r';
-            if (c == '\n' || c == '\r') {
-                lineNumber += secondOfPair ? 0 : 1;
+        for (int c = read(); c >= 0; c = read()) {
+            if (c == '\n') {
                 if (!line.isEmpty()) {
                     return take(line.length());
                 }
             } else if (c == 0) {
-                throw refusal("has a NUL character, so the file is binary, or UTF-16 without a byte order mark."
-                        + " Save it as UTF-8 text.");
+                throw refusal("is not valid " + charset + " text: it has an undecodable byte or a NUL character."
+                        + " The file may be binary, or in an encoding such as Windows-1252 or UTF-16 without a byte"
+                        + " order mark. Save it as UTF-8.");
             } else if (line.append((char) c).length() > LONGEST && !Character.isHighSurrogate((char) c)) {
                 return take(startOfLastWord());
             }
@@ -113,7 +107,7 @@ final class TextFile implements AutoCloseable {
     @Override
     public void close() {
         try {
-            in.close();
+            reader.close();
         } catch (IOException e) {
             throw unreadable(name, e);
         }
@@ -136,47 +130,18 @@ final class TextFile implements AutoCloseable {
         return start;
     }
 
-    /** Decodes by hand because a {@code Reader} fails a buffer ahead of the bad byte, which would lose its line. */
+    /** Returns the next char, with every kind of line end as a line feed, or -1 at the end. */
     private int read() {
-        while (!chars.hasRemaining()) {
-            CoderResult result = decoder.decode(bytes, chars.clear(), exhausted);
-            if (chars.flip().hasRemaining()) {
-                break;
-            } else if (result.isError()) {
-                throw refusal("is not valid " + decoder.charset() + ". Save the file as UTF-8.");
-            } else if (exhausted) {
-                return END;
-            }
-            refill();
-        }
-        return chars.get();
-    }
-
-    private void refill() {
         try {
-            bytes.compact();
-            int count = in.read(bytes.array(), bytes.position(), bytes.remaining());
-            exhausted = count < 0;
-            bytes.position(bytes.position() + Math.max(count, 0)).flip();
+            return reader.read();
         } catch (IOException e) {
             throw unreadable(name, e);
         }
     }
 
-    private static Charset skipMark(InputStream in) throws IOException {
-        for (Charset charset : MARKED) {
-            byte[] mark = "\uFEFF".getBytes(charset);
-            in.mark(mark.length);
-            if (Arrays.equals(in.readNBytes(mark.length), mark)) {
-                return charset;
-            }
-            in.reset();
-        }
-        return UTF_8;
-    }
-
     private FluxStreamsException refusal(String problem) {
-        return new FluxStreamsException("Cannot read " + name + ": line " + lineNumber + " " + problem);
+        return new FluxStreamsException(
+                "Cannot read " + name + ": line " + (reader.getLineNumber() + 1) + " " + problem);
     }
 
     private static FluxStreamsException unreadable(Path name, IOException e) {
