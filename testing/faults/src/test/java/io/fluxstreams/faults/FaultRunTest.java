@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -27,7 +28,8 @@ class FaultRunTest {
                 "-Djava.io.tmpdir=" + tmp);
         List<String> args = List.of("--seed", "1", "--minutes", "0.2");
         List<String> out = new CopyOnWriteArrayList<>();
-        try (Jvm run = Jvm.start(flags, FaultsCommand.class, args, out::add, System.err::println)) {
+        Consumer<String> log = System.err::println;
+        try (Jvm run = Jvm.start(flags, FaultsCommand.class, args, out::add, log)) {
             int status = run.awaitExit(Duration.ofMinutes(8));
             assertThat(out)
                     .last()
