@@ -14,6 +14,8 @@
 
   <properties>
     <module.name>io.fluxstreams.query</module.name>
+    <!-- The slow tests mostly wait for rebalances, sockets and the browser. -->
+    <test.forks>2</test.forks>
   </properties>
 
   <dependencies>

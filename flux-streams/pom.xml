@@ -14,6 +14,8 @@
 
   <properties>
     <module.name>io.fluxstreams</module.name>
+    <!-- The slow tests mostly wait for rebalances and timeouts. -->
+    <test.forks>2</test.forks>
   </properties>
 
   <dependencies>
