@@ -252,7 +252,9 @@ final class CommitQueue {
     }
 
     private List<Epoch> epochsWith(List<Entry> inProgress) {
-        return Stream.concat(inProgress.stream(), waiting.stream()).map(Entry::epoch).toList();
+        return Stream.concat(inProgress.stream(), waiting.stream())
+                .map(Entry::epoch)
+                .toList();
     }
 
     private RetryState retryState(Entry entry, long now) {

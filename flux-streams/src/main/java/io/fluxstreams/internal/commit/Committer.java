@@ -169,7 +169,9 @@ public final class Committer implements AutoCloseable {
         try {
             while (!closing) {
                 // A failed writer is replaced at once: that ends its transaction, which restarting tasks wait for.
-                TransactionWriter out = writer != null ? writer : Retries.retry((failure, attempts) -> shouldRetry(failure), writers::reopen);
+                TransactionWriter out = writer != null
+                        ? writer
+                        : Retries.retry((failure, attempts) -> shouldRetry(failure), writers::reopen);
                 writer = out;
                 if (!writers.isOnSpare()) {
                     topics.onSpareLeft();
@@ -209,7 +211,8 @@ public final class Committer implements AutoCloseable {
             closeWriter(Duration.ZERO);
             if (!closing) {
                 meters.commitRetried();
-                queue.onFailed(batch, out.uncommittedPartitions(), System.nanoTime() - start, throttled, Causes.describe(e));
+                queue.onFailed(
+                        batch, out.uncommittedPartitions(), System.nanoTime() - start, throttled, Causes.describe(e));
             }
         } finally {
             done.complete(null);
@@ -234,7 +237,8 @@ public final class Committer implements AutoCloseable {
             commitOffsets(batch, offsetConsumer);
         } else {
             out.begin();
-            ends = write(batch, Stream.concat(changelogs.stream(), outputs.stream()).toList(), out);
+            ends = write(
+                    batch, Stream.concat(changelogs.stream(), outputs.stream()).toList(), out);
             if (!sendOffsets(batch, out)) {
                 out.abort();
                 abortsInARow++;
@@ -336,7 +340,8 @@ public final class Committer implements AutoCloseable {
             List<Epoch.Changes> changes = entry.epoch().changes();
             List<Written> ownEnds = ends.subList(from, from + changes.size());
             from += changes.size();
-            int rows = changes.stream().mapToInt(store -> store.records().size()).sum();
+            int rows =
+                    changes.stream().mapToInt(store -> store.records().size()).sum();
             writes.add(CompletableFuture.runAsync(
                     () -> entry.owner().onCommitted(entry.epoch(), ownEnds, beganAt),
                     rows < PARALLEL_ROWS || batch.size() == 1 ? Runnable::run : storeWriters));

@@ -83,7 +83,12 @@ final class TopicAvailability {
                 missedAborts.put(
                         partition,
                         new OutputRecord(
-                                like.topic(), partition.partition(), like.timestamp(), like.key(), like.value(), like.headers()));
+                                like.topic(),
+                                partition.partition(),
+                                like.timestamp(),
+                                like.key(),
+                                like.value(),
+                                like.headers()));
             }
         }
         refresh(epochs, now);
@@ -92,14 +97,17 @@ final class TopicAvailability {
 
     /** A record for each partition that may have missed an abort, and is back. */
     List<OutputRecord> abortsToRepeat() {
-        return missedAborts.values().stream().filter(record -> problemOf(record) == null).toList();
+        return missedAborts.values().stream()
+                .filter(record -> problemOf(record) == null)
+                .toList();
     }
 
     /** An abort works only under the transactional id that wrote the records, so the main id must do it again. */
     void onAbortsRepeated(List<OutputRecord> records, boolean onSpare) {
         missedAborts.values().removeAll(records);
         if (onSpare) {
-            records.forEach(record -> repeatedOnSpare.put(new TopicPartition(record.topic(), record.partition()), record));
+            records.forEach(
+                    record -> repeatedOnSpare.put(new TopicPartition(record.topic(), record.partition()), record));
         }
     }
 

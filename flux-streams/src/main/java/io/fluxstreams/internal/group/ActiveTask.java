@@ -195,7 +195,8 @@ public final class ActiveTask implements Committer.Owner {
     private StartingOffsets findStartingOffsets() {
         return Retries.retryWhile(
                 this::isOwned,
-                () -> StartingOffsets.find(context.admin(), plan, id, context.config().offsetReset()));
+                () -> StartingOffsets.find(
+                        context.admin(), plan, id, context.config().offsetReset()));
     }
 
     private CompletableFuture<Void> restoreStores() {

@@ -51,7 +51,11 @@ final class ActiveTasks implements ActiveTask.Listener {
 
     /** @param onChange runs when a task has started or restarted */
     ActiveTasks(
-            InstanceContext context, Lifecycle lifecycle, GroupMember consumer, Committer committer, Runnable onChange) {
+            InstanceContext context,
+            Lifecycle lifecycle,
+            GroupMember consumer,
+            Committer committer,
+            Runnable onChange) {
         this.context = context;
         this.lifecycle = lifecycle;
         this.consumer = consumer;

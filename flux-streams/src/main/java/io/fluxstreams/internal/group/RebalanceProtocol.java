@@ -67,9 +67,14 @@ final class RebalanceProtocol {
         List<String> ids = members.keySet().stream().sorted().toList();
         List<GroupLeader.Subscription> subscriptions = ids.stream()
                 .map(id -> Objects.requireNonNull(members.get(id)))
-                .map(member -> new GroupLeader.Subscription(SubscriptionInfo.decode(member.data()), member.partitions()))
+                .map(member ->
+                        new GroupLeader.Subscription(SubscriptionInfo.decode(member.data()), member.partitions()))
                 .toList();
-        if (subscriptions.stream().map(subscription -> subscription.info().instance()).distinct().count() < subscriptions.size()) {
+        if (subscriptions.stream()
+                        .map(subscription -> subscription.info().instance())
+                        .distinct()
+                        .count()
+                < subscriptions.size()) {
             LOG.warn("Two instances have the same id, and will keep fencing each other's producers. Was a state"
                     + " directory copied? Delete the file named instance in the copy.");
         }
@@ -78,7 +83,9 @@ final class RebalanceProtocol {
         for (int i = 0; i < ids.size(); i++) {
             result.put(
                     ids.get(i),
-                    new MemberData(assignments.get(i).partitions(), assignments.get(i).info().encode()));
+                    new MemberData(
+                            assignments.get(i).partitions(),
+                            assignments.get(i).info().encode()));
         }
         return result;
     }
@@ -96,7 +103,8 @@ final class RebalanceProtocol {
             if (!departed.isEmpty()) {
                 context.admin()
                         .fence(departed.stream()
-                                .flatMap(instance -> WriterFactory.transactionalIds(context.config(), instance).stream())
+                                .flatMap(
+                                        instance -> WriterFactory.transactionalIds(context.config(), instance).stream())
                                 .toList());
             }
         }

@@ -46,7 +46,8 @@ record StartingOffsets(Map<TopicPartition, Long> offsets, PendingWatermarks unan
         return new StartingOffsets(Map.copyOf(offsets), PendingWatermarks.NONE, false);
     }
 
-    private static Map<TopicPartition, Long> resetOffset(ClusterAdmin admin, TopicPartition partition, OffsetReset reset) {
+    private static Map<TopicPartition, Long> resetOffset(
+            ClusterAdmin admin, TopicPartition partition, OffsetReset reset) {
         return switch (reset) {
             case EARLIEST -> admin.startOffsets(List.of(partition));
             case LATEST -> admin.endOffsets(List.of(partition), IsolationLevel.READ_COMMITTED);

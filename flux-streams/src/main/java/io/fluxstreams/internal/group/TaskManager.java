@@ -73,7 +73,8 @@ public final class TaskManager implements GroupMember.Listener {
     private boolean awaitsHandover;
 
     /** Opens the producer, which blocks. The function is given its transactional id. */
-    public TaskManager(InstanceContext context, Lifecycle lifecycle, Plan plan, Function<String, TransactionWriter> openWriter) {
+    public TaskManager(
+            InstanceContext context, Lifecycle lifecycle, Plan plan, Function<String, TransactionWriter> openWriter) {
         this.context = context;
         this.lifecycle = lifecycle;
         this.plan = plan;
@@ -165,8 +166,9 @@ public final class TaskManager implements GroupMember.Listener {
      * the others are waiting in the rebalance that the departure will complete.
      */
     private CompletableFuture<Void> announceLeave() {
-        Duration timeout =
-                phase == Phase.MEMBER && !tasks.all().isEmpty() && !lifecycle.hasFailed() ? protocol.leaveNoticeTimeout(assignment) : null;
+        Duration timeout = phase == Phase.MEMBER && !tasks.all().isEmpty() && !lifecycle.hasFailed()
+                ? protocol.leaveNoticeTimeout(assignment)
+                : null;
         phase = Phase.LEAVING;
         tasks.stopRestarting();
         if (timeout == null) {

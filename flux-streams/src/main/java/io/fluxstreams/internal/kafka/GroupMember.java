@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.kafka;
 
-import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.store.MemoryBudget;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

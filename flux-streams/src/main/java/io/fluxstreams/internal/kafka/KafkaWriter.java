@@ -209,7 +209,11 @@ public final class KafkaWriter implements TransactionWriter {
         if (Causes.find(failure, FencedInstanceIdException.class) != null) {
             return new RetriableWriteException(RetriableWriteException.Kind.FENCED_INSTANCE, failure);
         }
-        return new RetriableWriteException(failure instanceof TimeoutException ? RetriableWriteException.Kind.TIMED_OUT : RetriableWriteException.Kind.BROKEN, failure);
+        return new RetriableWriteException(
+                failure instanceof TimeoutException
+                        ? RetriableWriteException.Kind.TIMED_OUT
+                        : RetriableWriteException.Kind.BROKEN,
+                failure);
     }
 
     /** Feeds one write's records to the sender, stopping at a failure, and collects their acknowledgements. */
@@ -271,12 +275,14 @@ public final class KafkaWriter implements TransactionWriter {
                 if (!(failure instanceof FluxStreamsException)
                         && !result.exception().equals(lastException)) {
                     lastException = result.exception();
-                    failure = classify(lastException, metadata == null ? "write a record" : "write to " + metadata.topic());
+                    failure = classify(
+                            lastException, metadata == null ? "write a record" : "write to " + metadata.topic());
                 }
                 return;
             }
             // Acknowledgements come a batch at a time, so the partition seldom changes.
-            if (metadata.partition() != lastPartition.partition() || !metadata.topic().equals(lastPartition.topic())) {
+            if (metadata.partition() != lastPartition.partition()
+                    || !metadata.topic().equals(lastPartition.topic())) {
                 lastPartition = new TopicPartition(metadata.topic(), metadata.partition());
                 if (acknowledged != null) {
                     acknowledged.add(lastPartition);

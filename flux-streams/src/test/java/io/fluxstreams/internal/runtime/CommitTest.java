@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.Topology;
 import io.fluxstreams.internal.format.OutputRecord;
-import io.fluxstreams.internal.kafka.TransactionWriter;
 import io.fluxstreams.internal.kafka.RetriableWriteException;
+import io.fluxstreams.internal.kafka.TransactionWriter;
 import io.fluxstreams.internal.runtime.Rig.App;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.StoreException;
@@ -229,13 +229,16 @@ class CommitTest {
     @Test
     void aFailureBeforeTheCommitResendsTheSameEpochs() {
         App app = start();
-        for (RetriableWriteException.Kind kind : List.of(RetriableWriteException.Kind.BROKEN, RetriableWriteException.Kind.TIMED_OUT)) {
+        for (RetriableWriteException.Kind kind :
+                List.of(RetriableWriteException.Kind.BROKEN, RetriableWriteException.Kind.TIMED_OUT)) {
             for (String point : KAFKA_STEPS.subList(0, 4)) {
                 provoke(point, throwing(new RetriableWriteException(kind, null)));
                 rig.assertCountedExactlyOnce(app);
             }
         }
-        provoke("before Writer.sendOffsets", throwing(new RetriableWriteException(RetriableWriteException.Kind.STALE_MEMBERSHIP, null)));
+        provoke(
+                "before Writer.sendOffsets",
+                throwing(new RetriableWriteException(RetriableWriteException.Kind.STALE_MEMBERSHIP, null)));
         rig.assertCountedExactlyOnce(app);
 
         assertThat(app.count("task.recoveries")).isZero();
@@ -245,7 +248,9 @@ class CommitTest {
     @Test
     void aCommitThatTimedOutIsRepeatedAndNeverAborted() {
         App app = start();
-        provoke("before Writer.commit", throwing(new RetriableWriteException(RetriableWriteException.Kind.TIMED_OUT, null)));
+        provoke(
+                "before Writer.commit",
+                throwing(new RetriableWriteException(RetriableWriteException.Kind.TIMED_OUT, null)));
         rig.assertCountedExactlyOnce(app);
 
         assertThat(faults.passed)

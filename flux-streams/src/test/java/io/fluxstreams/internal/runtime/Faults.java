@@ -39,7 +39,9 @@ final class Faults {
                 // Like a process that dies, a producer that is closed at once leaves its transaction open.
                 Object result = method.invoke(real, step.equals("Writer.close") ? new Object[] {Duration.ZERO} : args);
                 Armed next = armed.get();
-                if (result instanceof Future<?> write && next != null && next.point().equals("after " + step)) {
+                if (result instanceof Future<?> write
+                        && next != null
+                        && next.point().equals("after " + step)) {
                     write.get();
                 }
                 pass("after " + step);

@@ -80,7 +80,8 @@ class StuckEpochTest {
     void underAProducerQuotaEpochsShrinkUntilTheyCommit() {
         try (Rig rig = new Rig(directory, 1)) {
             setQuota(rig, 200_000.0);
-            List<String> values = IntStream.range(0, 5000).mapToObj(Integer::toString).toList();
+            List<String> values =
+                    IntStream.range(0, 5000).mapToObj(Integer::toString).toList();
             try (var producer = rig.producer(Map.of())) {
                 for (String value : values) {
                     var unused = producer.send(
@@ -133,8 +134,8 @@ class StuckEpochTest {
                 directory.resolve("node" + node),
                 BrokerOptions.clusterNode(node, ports.subList(0, 3), ports.subList(3, 6)));
         List<LocalBroker> nodes = new ArrayList<>(Flux.range(0, 3)
-                .flatMapSequential(node -> Mono.fromSupplier(() -> startNode.apply(node))
-                        .subscribeOn(Schedulers.boundedElastic()))
+                .flatMapSequential(
+                        node -> Mono.fromSupplier(() -> startNode.apply(node)).subscribeOn(Schedulers.boundedElastic()))
                 .collectList()
                 .block(PATIENCE));
         try (Rig rig = new Rig(nodes.get(0), directory, 3)) {
