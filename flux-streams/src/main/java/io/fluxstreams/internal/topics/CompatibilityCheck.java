@@ -257,7 +257,8 @@ final class CompatibilityCheck {
     private boolean hasUnread(TopicDescription topic, Predicate<ConsumerRecord<byte[], byte[]>> filter) {
         List<TopicPartition> partitions = AdminCalls.partitionsOf(topic);
         Map<TopicPartition, Long> from = cluster.startOffsets(partitions);
-        cluster.stableCommittedOffsets(partitions).forEach((partition, at) -> from.merge(partition, at.offset(), Math::max));
+        cluster.stableCommittedOffsets(partitions)
+                .forEach((partition, at) -> from.merge(partition, at.offset(), Math::max));
         return OneShotClients.scan(cluster, from, filter);
     }
 

@@ -102,7 +102,13 @@ final class BrokerFixture implements AutoCloseable {
                 settings.put(entry.name(), entry.value());
             }
             List<TopicPartition> partitions = AdminCalls.partitionsOf(topic);
-            all.put(name, List.of(topic.topicId(), settings, cluster.startOffsets(partitions), cluster.logEndOffsets(partitions)));
+            all.put(
+                    name,
+                    List.of(
+                            topic.topicId(),
+                            settings,
+                            cluster.startOffsets(partitions),
+                            cluster.logEndOffsets(partitions)));
         });
         return all;
     }

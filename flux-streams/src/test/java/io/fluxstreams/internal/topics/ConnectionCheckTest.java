@@ -85,7 +85,8 @@ class ConnectionCheckTest {
                     "at_least_once",
                     "transaction.max.timeout.ms is 5000");
             try (ClusterAdmin admin = connect(settings.guarantee(Guarantee.AT_LEAST_ONCE))) {
-                assertThat(admin.partitionCounts(Set.of(), List.of(Pattern.compile(".*")))).isEmpty();
+                assertThat(admin.partitionCounts(Set.of(), List.of(Pattern.compile(".*"))))
+                        .isEmpty();
             }
         }
     }

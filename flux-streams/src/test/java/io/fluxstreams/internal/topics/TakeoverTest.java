@@ -177,7 +177,8 @@ class TakeoverTest {
     }
 
     private long committedIn(String topic) {
-        Map<TopicPartition, OffsetAndMetadata> offsets = fixture.cluster.stableCommittedOffsets(fixture.partitions(topic));
+        Map<TopicPartition, OffsetAndMetadata> offsets =
+                fixture.cluster.stableCommittedOffsets(fixture.partitions(topic));
         return offsets.values().stream().mapToLong(OffsetAndMetadata::offset).sum();
     }
 

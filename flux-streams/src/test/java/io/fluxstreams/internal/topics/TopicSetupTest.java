@@ -80,7 +80,9 @@ class TopicSetupTest {
                 .blockLast(BrokerFixture.TIMEOUT);
 
         assertThat(fixture.topics()).containsExactlyInAnyOrder(changelog, repartition, fixture.name("flux-manifest"));
-        assertThat(admin.partitionCounts(Set.of(), List.of(Pattern.compile(".*")))).containsEntry(changelog, 2).doesNotContainKey(fixture.name("flux-manifest"));
+        assertThat(admin.partitionCounts(Set.of(), List.of(Pattern.compile(".*"))))
+                .containsEntry(changelog, 2)
+                .doesNotContainKey(fixture.name("flux-manifest"));
         assertThat(fixture.setting(changelog, "cleanup.policy")).isEqualTo("compact");
         assertThat(fixture.setting(repartition, "retention.ms")).isEqualTo("-1");
         Map<String, Object> before = fixture.snapshot();
