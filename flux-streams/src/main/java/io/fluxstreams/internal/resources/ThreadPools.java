@@ -126,7 +126,8 @@ public final class ThreadPools implements AutoCloseable {
                 worker.pool.awaitIdle(deadline);
             }
         } finally {
-            pools.forEach(LimitedExecutor::shutdownNow);
+            // A worker's queue has the last turns of its tasks, in which they give back their memory.
+            pools.forEach(pool -> pool.shutdownNow(workers.stream().anyMatch(worker -> worker.pool.equals(pool))));
             timers.dispose();
         }
         deadline = System.nanoTime() + CLOSE_TIMEOUT.toNanos() / 2;
