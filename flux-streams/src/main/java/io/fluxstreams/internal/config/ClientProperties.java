@@ -35,7 +35,8 @@ final class ClientProperties {
             p.putIfAbsent("retry.backoff.ms", 500);
         }
         // Members learn of a rebalance from their next heartbeat.
-        p.putIfAbsent("heartbeat.interval.ms", (int) Math.min(shared ? 1000 : 500, number(p, "session.timeout.ms", 10_000) / 3));
+        p.putIfAbsent("heartbeat.interval.ms", (int)
+                Math.min(shared ? 1000 : 500, number(p, "session.timeout.ms", 10_000) / 3));
         p.put("group.id", settings.applicationId());
         p.put("group.protocol", "classic");
         SettingCatalog.GROUP_INSTANCE_ID.find(settings.asMap()).ifPresent(id -> p.put("group.instance.id", id));
@@ -100,7 +101,8 @@ final class ClientProperties {
         Map<String, Object> p = common(scope, role);
         long fetchBytes = clamp(HEAP / 16, 4 * MIB, 50 * MIB);
         p.putIfAbsent("max.poll.records", 5000);
-        p.putIfAbsent("fetch.max.bytes", (int) Math.max(MIB, fetchBytes / (scope == SettingPrefix.MAIN_CONSUMER ? limits.applications() : 1)));
+        p.putIfAbsent("fetch.max.bytes", (int)
+                Math.max(MIB, fetchBytes / (scope == SettingPrefix.MAIN_CONSUMER ? limits.applications() : 1)));
         p.putIfAbsent("receive.buffer.bytes", -1);
         p.put("enable.auto.commit", false);
         p.put("allow.auto.create.topics", false);
@@ -113,7 +115,8 @@ final class ClientProperties {
     private Map<String, Object> producer(String role, int linger, int batchBytes) {
         Map<String, Object> p = common(SettingPrefix.PRODUCER, role);
         p.putIfAbsent("linger.ms", linger);
-        p.putIfAbsent("batch.size", (int) Math.min(clamp(producerBytes() / 128, 16 * 1024, batchBytes), maxRequestBytes()));
+        p.putIfAbsent(
+                "batch.size", (int) Math.min(clamp(producerBytes() / 128, 16 * 1024, batchBytes), maxRequestBytes()));
         p.putIfAbsent("send.buffer.bytes", -1);
         // A transaction that follows closely on the last is told to retry.
         p.putIfAbsent("retry.backoff.ms", 5);

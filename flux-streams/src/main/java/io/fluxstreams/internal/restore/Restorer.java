@@ -102,9 +102,8 @@ public final class Restorer implements AutoCloseable {
             globals.put(table.name(), lease);
             globalPartitions.put(topic, partitions.size());
             StoreRestoration.Source source = new StoreRestoration.Source(table.name(), info, partitions);
-            loading.add(
-                    start(new StoreRestoration(this, lease, source, StoreRestoration.Role.GLOBAL))
-                            .caughtUp());
+            loading.add(start(new StoreRestoration(this, lease, source, StoreRestoration.Role.GLOBAL))
+                    .caughtUp());
         }
         return CompletableFuture.allOf(loading.toArray(CompletableFuture<?>[]::new));
     }

@@ -273,7 +273,8 @@ public final class StoreRestoration {
 
     private boolean mayHaveMissedTombstones() {
         Duration age = age(Math.max(upToDateAt, loadedAt));
-        return age.compareTo(MIN_TOMBSTONE_RETENTION) > 0 && age.compareTo(source.topic().deleteRetention()) > 0;
+        return age.compareTo(MIN_TOMBSTONE_RETENTION) > 0
+                && age.compareTo(source.topic().deleteRetention()) > 0;
     }
 
     private void failed(Throwable failure) {

@@ -182,14 +182,17 @@ public final class KafkaEngine implements Engine {
                 new InstanceMeters(config.meters(), config.applicationId(), new ClientMeters(config.userMeters())));
         StateDirectory directory = keep(StateDirectory.lock(config.stateDir().resolve(config.applicationId())));
         ClusterAdmin admin = keep(ClusterAdmin.connect(config, resources.adminClients));
-        Plan plan = logicalPlan.plan(config.applicationId(), admin.partitionCounts(logicalPlan.sourceTopics(), logicalPlan.sourcePatterns()));
+        Plan plan = logicalPlan.plan(
+                config.applicationId(),
+                admin.partitionCounts(logicalPlan.sourceTopics(), logicalPlan.sourcePatterns()));
         admin.prepare(plan);
 
         Stores rocks = resources.rocksDb();
         LocalStores stores =
                 keep(new LocalStores(directory, path -> hooks.store().apply(rocks.open(path))));
         ThreadPools threads = keep(resources.newThreadPools(config));
-        Restorer restorer = keep(new Restorer(config, resources.restoreConsumers, admin, threads, meters, stores, lifecycle::fail));
+        Restorer restorer =
+                keep(new Restorer(config, resources.restoreConsumers, admin, threads, meters, stores, lifecycle::fail));
         restorer.describeChangelogs(plan);
         restorer.openLocalStores(plan);
 

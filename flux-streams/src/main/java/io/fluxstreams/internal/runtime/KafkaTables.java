@@ -94,7 +94,8 @@ final class KafkaTables implements Tables, AutoCloseable {
         }
         KnownInstances known = knownInstances;
         if (known == null || known.assignment() != assignment) {
-            known = new KnownInstances(assignment, instances(assignment, now.taskManager().plan()));
+            known = new KnownInstances(
+                    assignment, instances(assignment, now.taskManager().plan()));
             knownInstances = known;
         }
         return known.instances();

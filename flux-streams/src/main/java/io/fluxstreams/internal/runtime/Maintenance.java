@@ -65,7 +65,9 @@ final class Maintenance {
         Duration delay = context.config().stateCleanupDelay();
         threads.every(context.config().purgeInterval(), "purge repartition topics", this::purgeRepartitionTopics);
         threads.every(
-                delay.compareTo(CLEANUP_INTERVAL) < 0 ? delay.plus(REFRESH_INTERVAL) : CLEANUP_INTERVAL, "clean the state directory", this::cleanStateDirectory);
+                delay.compareTo(CLEANUP_INTERVAL) < 0 ? delay.plus(REFRESH_INTERVAL) : CLEANUP_INTERVAL,
+                "clean the state directory",
+                this::cleanStateDirectory);
         threads.every(topicCheckInterval(), "check the source topics", this::replan);
     }
 

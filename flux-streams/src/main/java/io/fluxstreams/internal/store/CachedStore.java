@@ -304,7 +304,8 @@ public final class CachedStore<S> {
 
     /** Estimates an object at twice the size of its serialized form. Returns the change in weight. */
     private int updateWeight(CacheEntry<S> entry) {
-        int growth = ENTRY_OVERHEAD + entry.key().length + (entry.bytes == null ? 0 : 3 * entry.bytes.length) - entry.weight;
+        int growth =
+                ENTRY_OVERHEAD + entry.key().length + (entry.bytes == null ? 0 : 3 * entry.bytes.length) - entry.weight;
         entry.weight += growth;
         weight += growth;
         return growth;

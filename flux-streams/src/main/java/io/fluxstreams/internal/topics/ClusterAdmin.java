@@ -66,12 +66,14 @@ public final class ClusterAdmin implements AutoCloseable {
         wanted.addAll(partitionCounts.keySet());
         if (!patterns.isEmpty()) {
             cluster.topicNames().stream()
-                    .filter(topic -> patterns.stream().anyMatch(pattern -> pattern.matcher(topic).matches()))
+                    .filter(topic -> patterns.stream()
+                            .anyMatch(pattern -> pattern.matcher(topic).matches()))
                     .forEach(wanted::add);
         }
         wanted.removeIf(Manifest::isManifest);
         Map<String, Integer> counts = new TreeMap<>();
-        cluster.describe(wanted).forEach((name, topic) -> counts.put(name, topic.partitions().size()));
+        cluster.describe(wanted)
+                .forEach((name, topic) -> counts.put(name, topic.partitions().size()));
         partitionCounts.replaceAll(counts::getOrDefault);
         return counts;
     }
@@ -149,7 +151,9 @@ public final class ClusterAdmin implements AutoCloseable {
         try {
             cluster.await(
                     "fence " + transactionalId,
-                    cluster.admin().fenceProducers(List.of(transactionalId), options).all());
+                    cluster.admin()
+                            .fenceProducers(List.of(transactionalId), options)
+                            .all());
             return true;
         } catch (FluxStreamsException e) {
             return false;
