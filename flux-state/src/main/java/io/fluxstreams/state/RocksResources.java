@@ -35,7 +35,7 @@ final class RocksResources implements AutoCloseable {
     private static final long MIB = 1024 * KIB;
 
     /** RocksDB does not notice a failure to link, and a second attempt would wait for the first to finish. */
-    private static @Nullable LinkageError linkFailure;
+    private static @Nullable String linkFailure;
 
     private final Deque<AbstractNativeReference> owned = new ArrayDeque<>();
 
@@ -107,11 +107,11 @@ final class RocksResources implements AutoCloseable {
     private static synchronized void loadLibrary() {
         try {
             if (linkFailure != null) {
-                throw linkFailure;
+                throw new UnsatisfiedLinkError(linkFailure);
             }
             RocksDB.loadLibrary();
         } catch (RuntimeException | LinkageError e) {
-            linkFailure = e instanceof LinkageError error ? error : null;
+            linkFailure = e instanceof LinkageError ? String.valueOf(e.getMessage()) : null;
             String directory =
                     System.getenv().getOrDefault("ROCKSDB_SHAREDLIB_DIR", System.getProperty("java.io.tmpdir"));
             throw new StoreException(
