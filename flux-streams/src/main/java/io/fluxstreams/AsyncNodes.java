@@ -3,9 +3,11 @@ package io.fluxstreams;
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.operator.AsyncCalls;
+import io.fluxstreams.internal.operator.AsyncCalls.WhenEmpty;
 import io.fluxstreams.internal.plan.Node;
+import java.util.Collections;
+import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,8 @@ import reactor.core.publisher.Mono;
 
 /** Adds the operators that make an asynchronous call for each record. */
 final class AsyncNodes {
+    private record Verdict<V>(boolean passes, @Nullable V value) {}
+
     private AsyncNodes() {}
 
     /** A node that forwards each record once for every value of its call. */
@@ -22,7 +26,8 @@ final class AsyncNodes {
             KStream<K, V> stream,
             String kind,
             BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call,
-            AsyncOptions options) {
+            AsyncOptions options,
+            WhenEmpty whenEmpty) {
         Objects.requireNonNull(call, "call");
         Objects.requireNonNull(options, "options");
         Serde<K> keys = stream.keySerde;
@@ -33,7 +38,8 @@ final class AsyncNodes {
                         context,
                         (key, value) -> requirePublisher(call.apply(key, value)),
                         options,
-                        keys == null ? null : new TopicCodec<>(keys, keyTopic(stream, context.applicationId(), kind))));
+                        whenEmpty,
+                        keys == null ? null : TopicCodec.forKeys(keys, keyTopic(stream, context.applicationId(), kind))));
     }
 
     static <K, V> KStream<K, V> filter(
@@ -41,15 +47,16 @@ final class AsyncNodes {
             BiFunction<? super K, ? super V, ? extends Mono<Boolean>> call,
             AsyncOptions options) {
         Objects.requireNonNull(call, "call");
-        // A Mono cannot carry the null value of a record that passes.
-        KStream<K, Optional<V>> passed = stream.withNewValues(add(
+        KStream<K, Verdict<V>> judged = stream.withNewValues(add(
                 stream,
                 "filterAsync",
                 (key, value) -> requirePublisher(call.apply(key, value))
-                        .filter(pass -> pass)
-                        .map(pass -> Optional.ofNullable(value)),
-                options));
-        return stream.continueAt(passed.mapValues((key, value) -> value.orElse(null)).node);
+                        .map(pass -> new Verdict<>(pass, value)),
+                options,
+                WhenEmpty.DROPPED));
+        return stream.continueAt(judged.flatMapValues((key, verdict) ->
+                        verdict.passes() ? Collections.singletonList(verdict.value()) : List.<V>of())
+                .node);
     }
 
     static <K, V> void foreach(
@@ -60,7 +67,8 @@ final class AsyncNodes {
                 "foreachAsync",
                 (key, value) ->
                         Flux.from(requirePublisher(call.apply(key, value))).then(),
-                options);
+                options,
+                WhenEmpty.EXPECTED);
     }
 
     private static <P> P requirePublisher(@Nullable P publisher) {

@@ -41,7 +41,10 @@ public final class GroupedTable<K, V> {
 
     /** The aggregate of each group. The aggregation must be able to {@linkplain Aggregation#withSubtract subtract}. */
     public <A, R> KTable<K, R> aggregate(String name, Aggregation<? super V, A, R> aggregation) {
-        Aggregator<V, A, R> aggregator = Aggregator.of(aggregation);
+        return aggregate(name, Aggregator.<V, A, R>of(aggregation).forTables());
+    }
+
+    private <A, R> KTable<K, R> aggregate(String name, Aggregator<V, A, R> aggregator) {
         if (!aggregator.canSubtract()) {
             changes.builder.graph.addError(
                     "aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract.");

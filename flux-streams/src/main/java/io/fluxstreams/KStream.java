@@ -2,6 +2,7 @@ package io.fluxstreams;
 
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.internal.operator.AsyncCalls.WhenEmpty;
 import io.fluxstreams.internal.operator.FluxBridge;
 import io.fluxstreams.internal.operator.RepartitionWriter;
 import io.fluxstreams.internal.operator.Transform;
@@ -204,14 +205,14 @@ public final class KStream<K, V> {
     }
 
     /**
-     * Gives each record the value of a call, or leaves it out if the call is empty.
+     * Gives each record the value of a call, or drops and counts it if the call is empty.
      *
      * <p>Calls overlap, except for one key, and results come in input order. A record is committed only after its call,
      * and calls can repeat after a failure. An error or a timeout goes to the error policy.
      */
     public <R> KStream<K, R> mapAsync(
             BiFunction<? super K, ? super V, ? extends Mono<? extends R>> call, AsyncOptions options) {
-        return withNewValues(AsyncNodes.add(this, "mapAsync", call, options));
+        return withNewValues(AsyncNodes.add(this, "mapAsync", call, options, WhenEmpty.DROPPED));
     }
 
     /** As {@link #flatMapAsync(BiFunction, AsyncOptions)}, with the default options. */
@@ -222,7 +223,7 @@ public final class KStream<K, V> {
     /** As {@link #mapAsync(BiFunction, AsyncOptions)}, with up to 100,000 values a call. A call that fails gives none. */
     public <R> KStream<K, R> flatMapAsync(
             BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> call, AsyncOptions options) {
-        return withNewValues(AsyncNodes.add(this, "flatMapAsync", call, options));
+        return withNewValues(AsyncNodes.add(this, "flatMapAsync", call, options, WhenEmpty.EXPECTED));
     }
 
     /** As {@link #filterAsync(BiFunction, AsyncOptions)}, with the default options. */

@@ -55,7 +55,7 @@ final class TableJoins {
                 .runs(context -> new TableJoiner<>(
                         context,
                         join,
-                        new TopicCodec<>(
+                        TopicCodec.forKeys(
                                 left.keySerde, TableOrigin.store(left.node).changelog(context.applicationId()))));
         return new KTable<>(left.builder, node, left.keySerde, null, join);
     }
@@ -75,6 +75,7 @@ final class TableJoins {
         Graph graph = builder.graph;
         ForeignKeyJoin<K, L, F, R> join = new ForeignKeyJoin<>(
                 kind,
+                name,
                 graph.store(name + "-subscriptions", ValueFormat.SUBSCRIPTIONS.serde()),
                 foreignKey,
                 left.keySerde,

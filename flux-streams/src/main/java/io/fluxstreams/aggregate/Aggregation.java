@@ -31,7 +31,7 @@ public final class Aggregation<V, A, R> {
 
     private final Aggregator<V, A, R> inside;
 
-    private Aggregation(Aggregator<V, A, R> inside) {
+    Aggregation(Aggregator<V, A, R> inside) {
         this.inside = inside;
     }
 
@@ -40,7 +40,7 @@ public final class Aggregation<V, A, R> {
         Objects.requireNonNull(create, "create");
         Objects.requireNonNull(add, "add");
         Objects.requireNonNull(serde, "serde");
-        return new Aggregation<>(new Aggregator<>(create, add, null, false, null, Function.identity(), serde, serde));
+        return new Aggregation<>(new Aggregator<>(create, add, null, false, null, Function.identity(), serde, serde, null));
     }
 
     /** Adds a way to merge an earlier accumulator with a later one, which session windows need. */

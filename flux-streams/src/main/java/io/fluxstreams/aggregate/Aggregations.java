@@ -1,7 +1,11 @@
 package io.fluxstreams.aggregate;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.aggregation.ExactSum;
 import io.fluxstreams.internal.format.CompositeSerdes;
+import io.fluxstreams.internal.format.SerdeTraits;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -16,6 +20,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Ready-made aggregations. Sums of longs fail the record, rather than wrap round, when they overflow. */
 public final class Aggregations {
+    /** Two's complement, in at least eight bytes. So a number that fits a long has a long's bytes. */
+    private static final Serde<BigInteger> WIDE_LONGS = SerdeTraits.ignoringTopic(
+            (topic, number) -> number.bitLength() < Long.SIZE
+                    ? ByteBuffer.allocate(Long.BYTES).putLong(number.longValue()).array()
+                    : number.toByteArray(),
+            (topic, bytes) -> new BigInteger(bytes));
+
     private Aggregations() {}
 
     /** The number of values. */
@@ -32,18 +43,34 @@ public final class Aggregations {
                 .withSubtract((sum, value) -> Math.subtractExact(sum, amount.applyAsLong(value)));
     }
 
-    /** The sum of a double in each value. Its rounding depends on order, so it is never pre-aggregated. */
+    /**
+     * The sum of a double in each value. On a stream its rounding depends on order, so it is never pre-aggregated. On a
+     * table it is the exact sum of the present rows, rounded once: a row that has changed leaves no trace, even if it
+     * was NaN or infinite.
+     */
     public static <V> Aggregation<V, Double, Double> summingDouble(ToDoubleFunction<? super V> amount) {
         Objects.requireNonNull(amount, "amount");
-        return Aggregation.<V, Double>of(() -> 0.0, (sum, value) -> sum + amount.applyAsDouble(value), Serdes.Double())
+        Aggregator<V, Double, Double> rounding = Aggregator.of(Aggregation.<V, Double>of(
+                        () -> 0.0, (sum, value) -> sum + amount.applyAsDouble(value), Serdes.Double())
                 .withMerge(Double::sum)
-                .withSubtract((sum, value) -> sum - amount.applyAsDouble(value));
+                .withSubtract((sum, value) -> sum - amount.applyAsDouble(value)));
+        Aggregator<V, ExactSum, Double> exact = Aggregator.of(Aggregation.<V, ExactSum>of(
+                        () -> ExactSum.ZERO, (sum, value) -> sum.plus(amount.applyAsDouble(value)), ExactSum.SERDE)
+                .withSubtract((sum, value) -> sum.minus(amount.applyAsDouble(value)))
+                .andThen(ExactSum::value));
+        return new Aggregation<>(rounding.retractingWith(exact));
     }
 
-    /** The mean of a whole number in each value; NaN for a group of a table that has emptied. */
+    /** The mean of a whole number in each value, which cannot overflow; NaN for a group of a table that has emptied. */
     public static <V> Aggregation<V, ?, Double> averagingLong(ToLongFunction<? super V> amount) {
-        return combining(
-                Aggregations.<V>summingLong(amount), Aggregations.<V>counting(), (sum, count) -> (double) sum / count);
+        Objects.requireNonNull(amount, "amount");
+        Aggregation<V, BigInteger, BigInteger> total = Aggregation.<V, BigInteger>of(
+                        () -> BigInteger.ZERO,
+                        (sum, value) -> sum.add(BigInteger.valueOf(amount.applyAsLong(value))),
+                        WIDE_LONGS)
+                .withCommutativeMerge(BigInteger::add)
+                .withSubtract((sum, value) -> sum.subtract(BigInteger.valueOf(amount.applyAsLong(value))));
+        return combining(total, Aggregations.<V>counting(), (sum, count) -> sum.doubleValue() / count);
     }
 
     /** The mean of a double in each value. */
@@ -110,6 +137,18 @@ public final class Aggregations {
         Objects.requireNonNull(result, "result");
         Aggregator<V, A, R1> left = Aggregator.of(first);
         Aggregator<V, B, R2> right = Aggregator.of(second);
+        Aggregator<V, ?, R> both = combine(left, right, result);
+        if (left.retracting() == null && right.retracting() == null) {
+            return new Aggregation<>(both);
+        }
+        Aggregator<V, ?, R> exact = combine(left.forTables(), right.forTables(), result);
+        return new Aggregation<>(both.retractingWith(exact));
+    }
+
+    private static <V, A, B, R1, R2, R> Aggregator<V, ?, R> combine(
+            Aggregator<V, A, R1> left,
+            Aggregator<V, B, R2> right,
+            BiFunction<? super R1, ? super R2, ? extends R> result) {
         Aggregation<V, Pair<A, B>, Pair<A, B>> both = Aggregation.of(
                 () -> new Pair<>(null, null),
                 (pair, value) -> new Pair<>(left.add(pair.first(), value), right.add(pair.second(), value)),
@@ -124,9 +163,9 @@ public final class Aggregations {
                     pair.first() == null ? null : left.subtract(pair.first(), value),
                     pair.second() == null ? null : right.subtract(pair.second(), value)));
         }
-        return both.andThen(pair -> result.apply(
+        return Aggregator.of(both.andThen(pair -> result.apply(
                 pair.first() == null ? null : left.finish(pair.first()),
-                pair.second() == null ? null : right.finish(pair.second())));
+                pair.second() == null ? null : right.finish(pair.second()))));
     }
 
     private record Pair<A, B>(@Nullable A first, @Nullable B second) {}

@@ -1,8 +1,10 @@
 package io.fluxstreams.record;
 
+import java.util.Objects;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serializer;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectMapper;
@@ -11,19 +13,29 @@ import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * JSON in UTF-8, for Java records and whatever else Jackson can map. Unknown properties are ignored, so a record can
- * lose components, and gain those that may be null, without making stored data unreadable.
+ * JSON in UTF-8, for Java records and whatever else Jackson can map.
+ *
+ * <p>A value comes back as it went in: dates keep their offset and zone, and numbers their digits and scale. Input that
+ * does not fit its type, such as {@code 19.99} for an {@code int}, is an error. Unknown properties are ignored and
+ * missing ones are null, zero or false, so a record can lose and gain components without making stored data unreadable.
  *
  * @param <T> the type of the values
  */
 public final class JsonSerde<T> implements Serde<T> {
-    private static final ObjectMapper DEFAULT = JsonMapper.builder().build();
+    private static final JsonMappers DEFAULT =
+            JsonMappers.adapting(JsonMapper.builder().build());
 
+    private final JsonMappers mappers;
+    private final JsonMappers.Form form;
     private final JavaType type;
     private final ObjectReader reader;
     private final ObjectWriter writer;
+    private volatile @Nullable JsonSerde<T> forKeys;
 
-    private JsonSerde(ObjectMapper mapper, JavaType type) {
+    private JsonSerde(JsonMappers mappers, JsonMappers.Form form, JavaType type) {
+        ObjectMapper mapper = mappers.get(form);
+        this.mappers = mappers;
+        this.form = form;
         this.type = type;
         this.reader = mapper.readerFor(type);
         this.writer = mapper.writerFor(type);
@@ -31,17 +43,53 @@ public final class JsonSerde<T> implements Serde<T> {
 
     /** A serde for a class. */
     public static <T> JsonSerde<T> of(Class<T> type) {
-        return new JsonSerde<>(DEFAULT, DEFAULT.constructType(type));
+        return new JsonSerde<>(DEFAULT, JsonMappers.Form.VALUES, DEFAULT.base().constructType(type));
     }
 
     /** A serde for a generic type, as in {@code JsonSerde.of(new TypeReference<List<Order>>() {})}. */
     public static <T> JsonSerde<T> of(TypeReference<T> type) {
-        return new JsonSerde<>(DEFAULT, DEFAULT.constructType(type));
+        return new JsonSerde<>(DEFAULT, JsonMappers.Form.VALUES, DEFAULT.base().constructType(type));
     }
 
-    /** This serde with the application's own mapper. */
+    /**
+     * This serde with a copy of the application's own mapper, to which the rules above are added. A mapper that has been
+     * given a time zone goes on converting dates to it.
+     */
     public JsonSerde<T> withMapper(ObjectMapper mapper) {
-        return new JsonSerde<>(mapper, type);
+        return new JsonSerde<>(JsonMappers.adapting(Objects.requireNonNull(mapper, "mapper")), form, type);
+    }
+
+    /** This serde with a mapper whose settings alone decide how values are read and written. */
+    public JsonSerde<T> withUnchangedMapper(ObjectMapper mapper) {
+        return new JsonSerde<>(JsonMappers.unchanged(Objects.requireNonNull(mapper, "mapper")), form, type);
+    }
+
+    /**
+     * The form that this serde takes wherever it is given as a key serde. A key's bytes decide its row and its
+     * partition, so they stay those of Jackson's defaults: dates are read in UTC and written without their zone's name,
+     * and untyped decimals are doubles. Call this only to wrap a key serde in another, or to use it in a Kafka client.
+     */
+    public JsonSerde<T> forKeys() {
+        if (form != JsonMappers.Form.VALUES) {
+            return this;
+        }
+        JsonSerde<T> keys = forKeys;
+        if (keys == null) {
+            keys = new JsonSerde<>(mappers, JsonMappers.Form.KEYS, type);
+            forKeys = keys;
+        }
+        return keys;
+    }
+
+    /**
+     * As {@link #forKeys}, but the entries of maps and sets are sorted, so that equal keys have equal bytes and share a
+     * row. Use it for every new key type that holds a map or a set. A table that has stored such keys unsorted would no
+     * longer find them, so give that table a new name.
+     */
+    public JsonSerde<T> forSortedKeys() {
+        return form == JsonMappers.Form.SORTED_KEYS
+                ? this
+                : new JsonSerde<>(mappers, JsonMappers.Form.SORTED_KEYS, type);
     }
 
     @Override

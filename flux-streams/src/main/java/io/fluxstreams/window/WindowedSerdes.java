@@ -2,6 +2,7 @@ package io.fluxstreams.window;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.PartitionedByPrefix;
+import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.internal.format.Times;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -38,7 +39,8 @@ public final class WindowedSerdes {
     }
 
     private static <K> Serde<Windowed<K>> serde(Serde<K> key, long size) {
-        return Serdes.serdeFrom(new Writer<>(key.serializer(), size), new Reader<>(key.deserializer(), size));
+        Serde<K> inner = SerdeTraits.forKeys(key);
+        return Serdes.serdeFrom(new Writer<>(inner.serializer(), size), new Reader<>(inner.deserializer(), size));
     }
 
     private static int suffix(long size) {

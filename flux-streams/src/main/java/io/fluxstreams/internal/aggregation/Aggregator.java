@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param commutes whether there is a merge for which neither order nor grouping matters
  * @param serde for the accumulator
  * @param resultSerde known only where the result is the accumulator
+ * @param retracting gives the same results with an accumulator from which values can be taken out exactly; null if this
+ *     one's own is such
  */
 public record Aggregator<V, A, R>(
         Supplier<A> create,
@@ -23,7 +25,8 @@ public record Aggregator<V, A, R>(
         @Nullable BiFunction<A, V, A> subtractor,
         Function<A, R> finisher,
         Serde<A> serde,
-        @Nullable Serde<R> resultSerde) {
+        @Nullable Serde<R> resultSerde,
+        @Nullable Aggregator<V, ?, R> retracting) {
     private static volatile @Nullable Function<Object, Aggregator<?, ?, ?>> accessor;
 
     /**
@@ -42,20 +45,33 @@ public record Aggregator<V, A, R>(
     }
 
     public Aggregator<V, A, R> merging(BinaryOperator<A> merge, boolean commutative) {
-        return new Aggregator<>(create, adder, merge, commutative, subtractor, finisher, serde, resultSerde);
+        return new Aggregator<>(create, adder, merge, commutative, subtractor, finisher, serde, resultSerde, retracting);
     }
 
     public Aggregator<V, A, R> subtracting(BiFunction<A, V, A> subtract) {
-        return new Aggregator<>(create, adder, merger, commutes, subtract, finisher, serde, resultSerde);
+        return new Aggregator<>(create, adder, merger, commutes, subtract, finisher, serde, resultSerde, null);
     }
 
     public <R2> Aggregator<V, A, R2> andThen(Function<? super R, ? extends R2> next) {
-        return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher.andThen(next), serde, null);
+        Aggregator<V, ?, R2> exact = retracting == null ? null : retracting.<R2>andThen(next);
+        return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher.andThen(next), serde, null, exact);
+    }
+
+    /** A copy that leaves tables to another aggregator, whose results have the same serde. */
+    public <B> Aggregator<V, A, R> retractingWith(Aggregator<V, B, R> exact) {
+        Aggregator<V, B, R> other = new Aggregator<>(
+                exact.create, exact.adder, null, false, exact.subtractor, exact.finisher, exact.serde, resultSerde, null);
+        return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, other);
+    }
+
+    /** The aggregator to use for the rows of a table. */
+    public Aggregator<V, ?, R> forTables() {
+        return retracting != null ? retracting : this;
     }
 
     /** A copy that adds values of another type. It cannot subtract them. */
     public <V2> Aggregator<V2, A, R> adding(BiFunction<A, V2, A> add) {
-        return new Aggregator<>(create, add, merger, commutes, null, finisher, serde, resultSerde);
+        return new Aggregator<>(create, add, merger, commutes, null, finisher, serde, resultSerde, null);
     }
 
     public @Nullable A add(@Nullable A accumulator, @Nullable V value) {

@@ -2,48 +2,68 @@ package io.fluxstreams.internal.format;
 
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Deserializer;
-import org.apache.kafka.common.serialization.ListDeserializer;
-import org.apache.kafka.common.serialization.ListSerializer;
 import org.apache.kafka.common.serialization.Serde;
-import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.Serializer;
 import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** A serde bound to a topic. Nulls bypass the serde, and serialized bytes never share an array with the value. */
+/**
+ * A serde bound to a topic. Nulls bypass the serde, and serialized bytes never share an array with the value.
+ *
+ * <p>The methods that take headers are for records of a topic. The others are for stores, where any headers that the
+ * serde needs are kept in a {@link HeaderEnvelope}.
+ */
 public final class TopicCodec<T> {
     private final String topic;
     private final Serializer<T> serializer;
     private final Deserializer<T> deserializer;
-    private final boolean usesHeaders;
+    private final boolean writesHeaders;
+    private final boolean readsHeaders;
 
+    /** False for keys until the serializer has shown that it cannot do without headers. */
+    private boolean storesWithHeaders;
+
+    /** A codec for values. */
     public TopicCodec(Serde<T> serde, String topic) {
+        this(serde, topic, false);
+    }
+
+    private TopicCodec(Serde<T> serde, String topic, boolean keys) {
         this.topic = topic;
         this.serializer = serde.serializer();
         this.deserializer = serde.deserializer();
-        this.usesHeaders = !isBuiltIn(serializer) || !isBuiltIn(deserializer);
+        this.writesHeaders = SerdeTraits.writesHeaders(serializer);
+        this.readsHeaders = SerdeTraits.readsHeaders(deserializer);
+        this.storesWithHeaders = writesHeaders && !keys;
     }
 
-    /** Kafka's own serdes ignore headers, so none need be created. Its list serde may wrap one that uses them. */
-    private static boolean isBuiltIn(@Nullable Object codec) {
-        return codec != null
-                && codec.getClass().getPackage() == Serdes.class.getPackage()
-                && !(codec instanceof ListSerializer || codec instanceof ListDeserializer);
+    /** A codec for keys. Their bytes decide rows and partitions, and so must be the same in every release. */
+    public static <K> TopicCodec<K> forKeys(Serde<K> serde, String topic) {
+        return new TopicCodec<>(SerdeTraits.forKeys(serde), topic, true);
     }
 
     public boolean usesHeaders() {
-        return usesHeaders;
+        return writesHeaders || readsHeaders;
     }
 
-    /** Serializes without headers, as for a store. */
+    /** Serializes for a store. */
     public byte[] write(T value) {
-        byte[] bytes = copyIfShared(value, serializer.serialize(topic, value));
+        byte[] bytes = writeOrNull(value);
         if (bytes == null) {
             throw new IllegalStateException("The serde for " + topic + " gave null for a "
                     + value.getClass().getName());
         }
         return bytes;
+    }
+
+    /** As {@link #write(Object)}, but lets the serializer give null. */
+    public byte @Nullable [] writeOrNull(T value) {
+        if (!writesHeaders) {
+            return writeBare(value);
+        }
+        return storesWithHeaders ? writeWithHeaders(value) : writeKey(value);
     }
 
     /** Serializes for a topic. The headers may be null only if the serde does not use them. */
@@ -52,12 +72,13 @@ public final class TopicCodec<T> {
             return null;
         }
         return copyIfShared(
-                value, usesHeaders ? serializer.serialize(topic, headers, value) : serializer.serialize(topic, value));
+                value,
+                writesHeaders ? serializer.serialize(topic, headers, value) : serializer.serialize(topic, value));
     }
 
-    /** Deserializes without headers, as from a store. */
+    /** Deserializes from a store. */
     public T read(byte[] bytes) {
-        return deserializer.deserialize(topic, bytes);
+        return readsHeaders ? readWithHeaders(bytes) : deserializer.deserialize(topic, bytes);
     }
 
     /** Deserializes from a topic. The headers may be null only if the serde does not use them. */
@@ -65,7 +86,52 @@ public final class TopicCodec<T> {
         if (bytes == null) {
             return null;
         }
-        return usesHeaders ? deserializer.deserialize(topic, headers, bytes) : deserializer.deserialize(topic, bytes);
+        return readsHeaders ? deserializer.deserialize(topic, headers, bytes) : deserializer.deserialize(topic, bytes);
+    }
+
+    /** What a store keeps so that {@link #read(byte[])} can read these bytes of a topic's record. */
+    public byte[] toStored(byte[] bytes, @Nullable Headers headers) {
+        return readsHeaders ? HeaderEnvelope.wrap(bytes, headers == null ? new RecordHeaders() : headers) : bytes;
+    }
+
+    private byte @Nullable [] writeBare(T value) {
+        return copyIfShared(value, serializer.serialize(topic, value));
+    }
+
+    private byte @Nullable [] writeWithHeaders(T value) {
+        Headers headers = new RecordHeaders();
+        byte[] bytes = write(value, headers);
+        return bytes == null ? null : toStored(bytes, headers);
+    }
+
+    /** A key that can be written without headers is, because rows of 0.1.0 are stored under those bytes. */
+    private byte @Nullable [] writeKey(T key) {
+        try {
+            return writeBare(key);
+        } catch (RuntimeException first) {
+            byte[] enveloped = writeWithHeaders(key);
+            try {
+                // The first failure may have been a passing one, such as a registry's outage.
+                return writeBare(key);
+            } catch (RuntimeException needsHeaders) {
+                storesWithHeaders = true;
+                return enveloped;
+            }
+        }
+    }
+
+    private T readWithHeaders(byte[] bytes) {
+        if (HeaderEnvelope.isEnvelope(bytes)) {
+            Headers headers = new RecordHeaders();
+            byte[] payload = HeaderEnvelope.unwrap(bytes, headers);
+            return deserializer.deserialize(topic, headers, payload);
+        }
+        // Bare bytes were written either without headers, or with headers to which the serializer added nothing.
+        try {
+            return deserializer.deserialize(topic, bytes);
+        } catch (RuntimeException withoutHeaders) {
+            return deserializer.deserialize(topic, new RecordHeaders(), bytes);
+        }
     }
 
     private static byte @Nullable [] copyIfShared(Object value, byte @Nullable [] bytes) {

@@ -22,7 +22,7 @@ public final class TopicEncoder<K, V> {
             throw new IllegalArgumentException("Cannot write to the pattern '" + topic + "'. Name one topic.");
         }
         this.topic = topic;
-        this.keys = new TopicCodec<>(topic.keySerde(), topic.name());
+        this.keys = TopicCodec.forKeys(topic.keySerde(), topic.name());
         this.values = new TopicCodec<>(topic.valueSerde(), topic.name());
         this.partitionCounts = partitionCounts;
         this.keySuffixLength = keySuffixLength(topic);

@@ -17,7 +17,9 @@ public enum ValueFormat {
     EXPIRY(0xE6, "expiry"),
     WINDOW_INDEX(0xF2, "window index"),
     COMPOSITE(0xF6, "parts"),
-    TIME(0xF7, "time");
+    TIME(0xF7, "time"),
+    NAMED_PAIR(0xF9, "named parts"),
+    EXACT_SUM(0xFA, "exact sum");
 
     /** The size of the mark and the version. */
     public static final int HEADER_BYTES = 2;
@@ -55,6 +57,11 @@ public enum ValueFormat {
     public ByteBuffer open(String topic, byte[] bytes) {
         check(topic, bytes);
         return ByteBuffer.wrap(bytes).position(HEADER_BYTES);
+    }
+
+    /** Whether the value has this format's mark, in any version. */
+    boolean marks(byte[] bytes) {
+        return bytes.length > 0 && bytes[0] == mark;
     }
 
     /** Refuses a value of another format, or of a later version of this one. */

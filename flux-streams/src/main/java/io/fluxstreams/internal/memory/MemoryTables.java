@@ -6,6 +6,7 @@ import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.GlobalRows;
 import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.StorePartition;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -61,7 +62,7 @@ final class MemoryTables implements Tables {
 
     /** Applies the new records of a store's changelog. */
     void catchUp(StoreSpec<?> store, int partition) {
-        applyChangelog(new StorePartition(store.name(), partition), store.changelog(applicationId), List.of(partition));
+        applyChangelog(new StorePartition(store.name(), partition), store.changelog(applicationId), List.of(partition), null);
     }
 
     void catchUpGlobals() {
@@ -69,7 +70,7 @@ final class MemoryTables implements Tables {
             String topic = table.changelog(applicationId);
             List<Integer> all =
                     IntStream.range(0, log.partitions(topic)).boxed().toList();
-            applyChangelog(new StorePartition(table.name(), 0), topic, all);
+            applyChangelog(new StorePartition(table.name(), 0), topic, all, GlobalRows.of(table));
         }
     }
 
@@ -139,15 +140,16 @@ final class MemoryTables implements Tables {
         return Schedulers.immediate();
     }
 
-    private void applyChangelog(StorePartition id, String topic, List<Integer> partitions) {
+    private void applyChangelog(StorePartition id, String topic, List<Integer> partitions, @Nullable GlobalRows global) {
         ByteStore store = stores.containsKey(id) ? stores.get(id) : Stores.inMemory();
         Checkpoint checkpoint = Checkpoint.of(store);
         Map<Integer, Long> offsets = new HashMap<>(checkpoint == null ? Map.of() : checkpoint.offsets());
         Batch batch = new Batch();
         for (int partition : partitions) {
             List<InputRecord> records = log.partition(new TopicPartition(topic, partition));
-            for (InputRecord record :
+            for (InputRecord read :
                     records.subList(offsets.getOrDefault(partition, 0L).intValue(), records.size())) {
+                InputRecord record = global == null ? read : global.toRow(read);
                 byte[] key = record.key();
                 if (key != null) {
                     RowLayout.apply(batch, key, record.value(), record.timestamp());

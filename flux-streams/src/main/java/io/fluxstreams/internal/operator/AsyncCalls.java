@@ -39,6 +39,14 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
 
     private static final int MAX_KEY_QUEUE = 8;
 
+    /** What it means that a call has no result. */
+    public enum WhenEmpty {
+        /** The function chose to forward nothing, as a filter may. */
+        EXPECTED,
+        /** The record is lost to the result, and so is counted. */
+        DROPPED
+    }
+
     private final class Call {
         final StreamRecord<K, V> record;
         final @Nullable Object key;
@@ -64,6 +72,7 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
     private final Downstream<K, R> downstream;
     private final BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> function;
     private final AsyncOptions options;
+    private final WhenEmpty whenEmpty;
     private final @Nullable TopicCodec<K> keys;
 
     private final Queue<Call> inOrder = new ArrayDeque<>();
@@ -79,11 +88,13 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
             OperatorContext context,
             BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> function,
             AsyncOptions options,
+            WhenEmpty whenEmpty,
             @Nullable TopicCodec<K> keys) {
         this.context = context;
         this.downstream = context.downstream();
         this.function = function;
         this.options = options;
+        this.whenEmpty = whenEmpty;
         this.keys = keys;
     }
 
@@ -191,6 +202,9 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
                 Throwable cause = Exceptions.isRetryExhausted(call.failure) ? call.failure.getCause() : null;
                 context.fail(call.record, Phase.CALL, cause == null ? call.failure : cause);
             } else if (call.results != null) {
+                if (call.results.isEmpty() && whenEmpty == WhenEmpty.DROPPED) {
+                    context.drop("empty-result");
+                }
                 for (R result : call.results) {
                     downstream.forward(call.record.withValue(result));
                 }

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.operator;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.format.HeaderEnvelope;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
@@ -50,7 +51,7 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         this.context = context;
         this.shuffle = context.shuffle();
         this.aggregator = aggregator;
-        this.keys = new TopicCodec<>(keySerde, shuffle.topic());
+        this.keys = TopicCodec.forKeys(keySerde, shuffle.topic());
         this.accumulators = new TopicCodec<>(aggregator.serde(), shuffle.topic());
         this.everyRecord = everyRecord;
     }
@@ -111,8 +112,10 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
 
     private void send(byte[] key, @Nullable A accumulator, long timestamp, @Nullable Headers headers) {
         if (accumulator != null) {
-            Headers all = headers == null && accumulators.usesHeaders() ? new RecordHeaders() : headers;
-            shuffle.send(key, accumulators.write(accumulator, all), timestamp, all);
+            boolean usesHeaders = keys.usesHeaders() || accumulators.usesHeaders();
+            Headers all = headers == null && usesHeaders ? new RecordHeaders() : headers;
+            byte[] keyBytes = all != null && keys.usesHeaders() ? HeaderEnvelope.unwrap(key, all) : key;
+            shuffle.send(keyBytes, accumulators.write(accumulator, all), timestamp, all);
         }
     }
 }

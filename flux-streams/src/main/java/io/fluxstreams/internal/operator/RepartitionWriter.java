@@ -18,7 +18,7 @@ public final class RepartitionWriter<K, V> implements Operator<K, V> {
     public RepartitionWriter(OperatorContext context, Serde<K> keySerde, Serde<V> valueSerde, boolean keepNullKeys) {
         this.context = context;
         this.shuffle = context.shuffle();
-        this.keys = new TopicCodec<>(keySerde, shuffle.topic());
+        this.keys = TopicCodec.forKeys(keySerde, shuffle.topic());
         this.values = new TopicCodec<>(valueSerde, shuffle.topic());
         this.keepNullKeys = keepNullKeys;
     }

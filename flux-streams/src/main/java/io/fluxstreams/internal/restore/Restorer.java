@@ -9,6 +9,7 @@ import io.fluxstreams.internal.resources.InstanceMeters;
 import io.fluxstreams.internal.resources.RestoreConsumers;
 import io.fluxstreams.internal.resources.ThreadPools;
 import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.GlobalRows;
 import io.fluxstreams.internal.store.StorePartition;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
@@ -101,7 +102,8 @@ public final class Restorer implements AutoCloseable {
                     stores.global(table.name()).lease(table.store().inMemory());
             globals.put(table.name(), lease);
             globalPartitions.put(topic, partitions.size());
-            StoreRestoration.Source source = new StoreRestoration.Source(table.name(), info, partitions);
+            StoreRestoration.Source source =
+                    new StoreRestoration.Source(table.name(), info, partitions, GlobalRows.of(table));
             loading.add(start(new StoreRestoration(this, lease, source, StoreRestoration.Role.GLOBAL))
                     .caughtUp());
         }
@@ -131,7 +133,8 @@ public final class Restorer implements AutoCloseable {
         StoreRestoration.Source source = new StoreRestoration.Source(
                 spec.name(),
                 Objects.requireNonNull(topics.get(topic), topic),
-                List.of(new TopicPartition(topic, partition)));
+                List.of(new TopicPartition(topic, partition)),
+                null);
         return start(new StoreRestoration(this, lease, source, role));
     }
 

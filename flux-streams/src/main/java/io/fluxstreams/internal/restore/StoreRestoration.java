@@ -7,6 +7,7 @@ import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.kafka.OffsetGoneException;
 import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.GlobalRows;
 import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.StoreException;
@@ -50,7 +51,7 @@ public final class StoreRestoration {
     }
 
     /** A store's topic, and the partitions of it that the store holds. */
-    record Source(String store, TopicInfo topic, List<TopicPartition> partitions) {}
+    record Source(String store, TopicInfo topic, List<TopicPartition> partitions, @Nullable GlobalRows globalRows) {}
 
     private final Restorer restorer;
     private final LocalStore.Lease lease;
@@ -129,6 +130,10 @@ public final class StoreRestoration {
             lease.markCorrupted();
             local = lease.open();
         }
+        GlobalRows globalRows = source.globalRows();
+        if (local != null && globalRows != null && !local.convertedRows()) {
+            local = convertRows(local, globalRows);
+        }
         for (TopicPartition partition : source.partitions()) {
             long start = starts.getOrDefault(partition, 0L);
             positions.put(
@@ -152,6 +157,16 @@ public final class StoreRestoration {
         if (!loaded || role != Role.ACTIVE) {
             read();
         }
+    }
+
+    /**
+     * Converts a global table's store that holds its topic's records unchanged. The checkpoint that is returned has no
+     * offsets: the topic is read again over the rows, for its headers and for the deletions that missed their row.
+     */
+    private Checkpoint convertRows(Checkpoint old, GlobalRows globalRows) {
+        LOG.info("Converting the rows of {}, and reading its topic again.", this);
+        globalRows.moveRows(lease.store(), batch -> lease.write(batch, old));
+        return new Checkpoint(old.topicId(), startedAt, Map.of(), true);
     }
 
     /** Why the local copy cannot be continued, or null if it can. */
@@ -213,7 +228,9 @@ public final class StoreRestoration {
         if (loaded && span > batch.records().size() && mayHaveMissedTombstones()) {
             throw new MissedTombstonesException();
         }
-        for (InputRecord record : batch.records()) {
+        GlobalRows globalRows = source.globalRows();
+        for (InputRecord read : batch.records()) {
+            InputRecord record = globalRows == null ? read : globalRows.toRow(read);
             byte[] key = record.key();
             byte[] value = record.value();
             if (key == null) {
@@ -259,7 +276,7 @@ public final class StoreRestoration {
     }
 
     private void write() {
-        lease.write(pending, new Checkpoint(source.topic().id(), upToDateAt, Map.copyOf(positions)));
+        lease.write(pending, new Checkpoint(source.topic().id(), upToDateAt, Map.copyOf(positions), source.globalRows() != null));
         pending = new Batch();
         pendingBytes = 0;
     }

@@ -71,6 +71,11 @@ public final class CachedStore<S> {
 
     /** Binds a key serde to this store's changelog. */
     public <K> TopicCodec<K> codec(Serde<K> serde) {
+        return TopicCodec.forKeys(serde, changelog);
+    }
+
+    /** Binds a value serde to this store's changelog. */
+    public <V> TopicCodec<V> valueCodec(Serde<V> serde) {
         return new TopicCodec<>(serde, changelog);
     }
 

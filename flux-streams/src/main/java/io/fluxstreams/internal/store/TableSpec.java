@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.store;
 
+import io.fluxstreams.internal.format.SerdeTraits;
 import java.util.function.Function;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,10 @@ public record TableSpec<K, S, V>(
         WINDOWED,
         /** Keyed by the serialized key. Every instance has all rows in one store. */
         GLOBAL
+    }
+
+    public TableSpec {
+        keySerde = kind == Kind.GLOBAL ? GlobalRows.keySerde(keySerde) : SerdeTraits.forKeys(keySerde);
     }
 
     public String name() {

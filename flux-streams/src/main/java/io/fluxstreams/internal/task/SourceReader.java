@@ -52,7 +52,7 @@ final class SourceReader {
             topic = Topic.of(input.topic(), (Serde<Object>) Objects.requireNonNull(spec.keySerde()), (Serde<Object>)
                     Objects.requireNonNull(spec.valueSerde()));
         }
-        this.keys = new TopicCodec<>(topic.keySerde(), input.topic());
+        this.keys = TopicCodec.forKeys(topic.keySerde(), input.topic());
         this.values = new TopicCodec<>(topic.valueSerde(), input.topic());
         this.extractor = topic.timestamps();
     }

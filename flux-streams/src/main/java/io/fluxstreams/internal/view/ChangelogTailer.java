@@ -167,7 +167,7 @@ final class ChangelogTailer {
 
         private void append(RecordBatch fetched) {
             int partition = fetched.partition().partition();
-            List<SerializedRow> changes = ChangelogTopic.changes(fetched);
+            List<SerializedRow> changes = changelog.changes(fetched);
             wake(wokenByAnyChange);
             for (int i = 0; i < changes.size() && !wokenByKey.isEmpty(); i++) {
                 byte[] key = changes.get(i).key();

@@ -4,6 +4,7 @@ import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.engine.Tables.TopicInfo;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.store.GlobalRows;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -50,15 +51,17 @@ final class ChangelogTopic {
     private final LogThrottle warnings = new LogThrottle();
     private final Tables tables;
     private final String topic;
+    private final @Nullable GlobalRows globalRows;
 
     /** Completes when the request in flight ends. It has no value, or each request would retain all earlier results. */
     private Mono<Void> inFlight = Mono.empty();
 
     private @Nullable Mono<LogOffsets> next;
 
-    ChangelogTopic(Tables tables, String topic) {
+    ChangelogTopic(Tables tables, String topic, @Nullable GlobalRows globalRows) {
         this.tables = tables;
         this.topic = topic;
+        this.globalRows = globalRows;
     }
 
     static long now() {
@@ -103,9 +106,10 @@ final class ChangelogTopic {
     }
 
     /** The changes in a batch. Only a global table's topic can have records without a key, which are not rows. */
-    static List<SerializedRow> changes(RecordBatch fetched) {
+    List<SerializedRow> changes(RecordBatch fetched) {
         List<SerializedRow> changes = new ArrayList<>(fetched.records().size());
-        for (InputRecord record : fetched.records()) {
+        for (InputRecord read : fetched.records()) {
+            InputRecord record = globalRows == null ? read : globalRows.toRow(read);
             if (record.key() != null) {
                 changes.add(new SerializedRow(record.key(), record.value(), record.timestamp(), record.offset()));
             }

@@ -1,8 +1,10 @@
 package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.format.HeaderEnvelope;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.store.GlobalRows;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.Location;
@@ -68,7 +70,7 @@ public final class SerializedTable {
         this.budget = budget;
         this.closed = closed;
         this.codec = new RowCodec(spec, topic);
-        this.changelog = new ChangelogTopic(tables, topic);
+        this.changelog = new ChangelogTopic(tables, topic, GlobalRows.of(spec));
         this.tailer = new ChangelogTailer(changelog, codec.windowed(), budget, new SerialExecutor(tables.scheduler()));
     }
 
@@ -204,6 +206,6 @@ public final class SerializedTable {
     }
 
     private static int partitionFor(byte[] key, int partitions) {
-        return Utils.toPositive(Utils.murmur2(key)) % partitions;
+        return Utils.toPositive(Utils.murmur2(HeaderEnvelope.unwrap(key))) % partitions;
     }
 }

@@ -234,7 +234,7 @@ final class TableSubscription {
 
     private List<Chunk> split(RecordBatch fetched, SubscriberPosition position) {
         int partition = fetched.partition().partition();
-        List<SerializedRow> wanted = ChangelogTopic.changes(fetched);
+        List<SerializedRow> wanted = changelog.changes(fetched);
         wanted.removeIf(change -> !position.needs(partition, change));
         Map<ByteBuffer, SerializedRow> latest = new HashMap<>();
         wanted.forEach(change -> latest.put(ByteBuffer.wrap(change.key()), change));

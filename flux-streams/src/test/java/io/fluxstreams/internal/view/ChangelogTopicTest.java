@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class ChangelogTopicTest {
     @Test
     void keepsNoEarlierDescription() {
-        ChangelogTopic changelog = new ChangelogTopic(new FakeCluster(Kind.PLAIN).here, "app-t-changelog");
+        ChangelogTopic changelog = new ChangelogTopic(new FakeCluster(Kind.PLAIN).here, "app-t-changelog", null);
         WeakReference<ChangelogTopic.LogOffsets> first =
                 new WeakReference<>(changelog.describe().block());
         changelog.describe().repeat(3).blockLast();

@@ -32,7 +32,7 @@ final class BufferedRecordCodec<K, V> {
     BufferedRecordCodec(CachedStore<byte[]> store, Serde<K> keySerde, Serde<V> valueSerde) {
         this.store = store;
         this.keys = store.codec(keySerde);
-        this.values = store.codec(valueSerde);
+        this.values = store.valueCodec(valueSerde);
         byte[] stored = store.read(store.entry(SEQUENCE));
         this.sequence = stored == null ? 0 : ByteBuffer.wrap(stored).getLong();
     }

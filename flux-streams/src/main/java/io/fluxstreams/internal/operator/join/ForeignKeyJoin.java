@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.operator.join;
 
 import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.operator.SecondKeyTopic;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.StoreSpec;
 import java.util.function.BiFunction;
@@ -14,14 +15,40 @@ import org.apache.kafka.common.serialization.Serde;
  */
 public record ForeignKeyJoin<K, L, F, R>(
         JoinKind kind,
+        String name,
         StoreSpec<byte[]> subscriptions,
         BiFunction<? super K, ? super L, ? extends F> foreignKey,
         Serde<K> leftKeys,
         Serde<F> rightKeys,
         Serde<R> rightValues) {
 
-    /** Binds a serde to one topic name for all three operators, so that equal keys give equal bytes. */
-    <T> TopicCodec<T> codec(OperatorContext context, Serde<T> serde) {
-        return new TopicCodec<>(serde, subscriptions.changelog(context.applicationId()));
+    /** Each serde is bound to one topic name for all three operators, so that equal keys give equal bytes. */
+    TopicCodec<F> rightKeyCodec(OperatorContext context) {
+        return TopicCodec.forKeys(rightKeys, changelog(context));
+    }
+
+    TopicCodec<R> rightValueCodec(OperatorContext context) {
+        return new TopicCodec<>(rightValues, changelog(context));
+    }
+
+    /** Whether left keys need a {@link SecondKeyTopic}. */
+    boolean keysMayClash() {
+        return SecondKeyTopic.isNeeded(leftKeys, rightKeys);
+    }
+
+    /** For the left keys in requests. Their second name is that of the topic of responses, whose keys they are. */
+    TopicCodec<K> leftKeyCodec(OperatorContext context) {
+        return keysMayClash()
+                ? TopicCodec.forKeys(leftKeys, context.applicationId() + "-" + name + "-response-repartition")
+                : sharedLeftKeyCodec(context);
+    }
+
+    /** For left keys under the same topic name as the right keys. */
+    TopicCodec<K> sharedLeftKeyCodec(OperatorContext context) {
+        return TopicCodec.forKeys(leftKeys, changelog(context));
+    }
+
+    private String changelog(OperatorContext context) {
+        return subscriptions.changelog(context.applicationId());
     }
 }

@@ -46,8 +46,8 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
         this.results = result.open(context);
         this.writer = new TableWriter<>(context, result);
         this.versioned = result.history() != null;
-        this.rightKeys = join.codec(context, join.rightKeys());
-        this.rightValues = join.codec(context, join.rightValues());
+        this.rightKeys = join.rightKeyCodec(context);
+        this.rightValues = join.rightValueCodec(context);
     }
 
     /** The parents are the responses and the left table. */

@@ -24,8 +24,8 @@ public final class ForeignKeySubscriber<K, L, F> implements Operator<K, RowChang
         this.context = context;
         this.downstream = context.downstream();
         this.join = join;
-        this.leftKeys = join.codec(context, join.leftKeys());
-        this.rightKeys = join.codec(context, join.rightKeys());
+        this.leftKeys = join.leftKeyCodec(context);
+        this.rightKeys = join.rightKeyCodec(context);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.operator.join;
 
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.format.ValueFormat;
+import io.fluxstreams.internal.operator.SecondKeyTopic;
 import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Action;
 import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Request;
 import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Response;
@@ -44,18 +45,26 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
     private final Downstream<K, Response> downstream;
     private final CachedStore<byte[]> store;
     private final TableLookup<F, R> rights;
-    private final TopicCodec<K> leftKeys;
+    private final TopicCodec<K> requestedLeftKeys;
+    private final TopicCodec<K> sharedLeftKeys;
+    private final boolean keysMayClash;
     private final TopicCodec<F> rightKeys;
     private final TopicCodec<R> rightValues;
+
+    /** For the left keys in this store: one of the two above, as {@link SecondKeyTopic} decides. */
+    private TopicCodec<K> leftKeys;
 
     public ForeignKeySubscriptions(OperatorContext context, ForeignKeyJoin<K, ?, F, R> join, TableLookup<F, R> rights) {
         this.context = context;
         this.downstream = context.downstream();
         this.store = context.store(join.subscriptions());
         this.rights = rights;
-        this.leftKeys = join.codec(context, join.leftKeys());
-        this.rightKeys = join.codec(context, join.rightKeys());
-        this.rightValues = join.codec(context, join.rightValues());
+        this.requestedLeftKeys = join.leftKeyCodec(context);
+        this.sharedLeftKeys = join.sharedLeftKeyCodec(context);
+        this.keysMayClash = join.keysMayClash();
+        this.leftKeys = sharedLeftKeys;
+        this.rightKeys = join.rightKeyCodec(context);
+        this.rightValues = join.rightValueCodec(context);
     }
 
     /** The parents are the requests and the right table. */
@@ -68,6 +77,9 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
     public void start() {
         // Read only so that the serde can refuse a store of a later version.
         store.read(store.entry(FORMAT));
+        if (keysMayClash && SecondKeyTopic.adopt(store, SUBSCRIPTION, EMPTY)) {
+            leftKeys = requestedLeftKeys;
+        }
         for (StoredRow<byte[]> progress : store.scan(KeyRange.prefix(new byte[] {PROGRESS}), Integer.MAX_VALUE)) {
             F key = rightKeys.read(Arrays.copyOfRange(progress.key(), 1, progress.key().length));
             continueLater(StreamRecord.of(key, null, progress.timestamp()), progress.key());
@@ -79,13 +91,27 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         F key = Objects.requireNonNull(record.key());
         Request request = Objects.requireNonNull(record.value());
         byte[] rightKey = rightKeys.write(key);
-        byte[] subscription = subscriptionKey(rightKey, request.leftKey());
+        byte[] leftKey = keysMayClash ? leftKeys.write(leftKeyOf(request)) : request.leftKey();
+        byte[] subscription = subscriptionKey(rightKey, leftKey);
         store.put(subscription, request.action() == Action.SUBSCRIBE ? EMPTY : null, record.timestamp());
         if (request.action() != Action.UNSUBSCRIBE) {
             TableLookup.Found<R> row = rights.get(key);
             Response response = new Response(true, rightKey, row == null ? null : rightValues.write(row.value()));
-            downstream.forward(record.with(leftKeys.read(request.leftKey()), response)
+            downstream.forward(record.with(leftKeys.read(leftKey), response)
                     .withTimestamp(Math.max(record.timestamp(), row == null ? 0 : row.timestamp())));
+        }
+    }
+
+    /** A request that 0.1.0 left unread has its left key under the shared name. */
+    private K leftKeyOf(Request request) {
+        try {
+            return requestedLeftKeys.read(request.leftKey());
+        } catch (RuntimeException e) {
+            try {
+                return sharedLeftKeys.read(request.leftKey());
+            } catch (RuntimeException underSharedName) {
+                throw e;
+            }
         }
     }
 

@@ -2,9 +2,11 @@ package io.fluxstreams.internal.operator.table;
 
 import io.fluxstreams.internal.format.LengthPrefixed;
 import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.operator.SecondKeyTopic;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.record.StreamRecord;
 import java.nio.ByteBuffer;
 import java.util.function.BiFunction;
@@ -13,15 +15,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Drops a record whose key and id were seen within a period. The ids are the keys of an {@link Expiry}, each laid out as
- * the length of the record's key (big-endian int32; -1 for null), that key, and the id.
+ * the length of the record's key (big-endian int32; -1 for null), that key, and the id. The id's serde may be given a
+ * {@link SecondKeyTopic}: the changelog's name and {@code -id}.
  */
 public final class Deduplicator<K, V, I> implements Operator<K, V> {
     private final OperatorContext context;
     private final Downstream<K, V> downstream;
     private final BiFunction<? super K, ? super V, ? extends I> idOf;
     private final TopicCodec<K> keys;
-    private final TopicCodec<I> ids;
     private final Expiry seen;
+    private final StoreSpec<Long> store;
+    private final Serde<I> idSerde;
+    private final boolean serdesMayClash;
+    private TopicCodec<I> ids;
 
     public Deduplicator(
             OperatorContext context,
@@ -34,12 +40,18 @@ public final class Deduplicator<K, V, I> implements Operator<K, V> {
         this.idOf = idOf;
         this.keys = context.store(spec.store()).codec(keySerde);
         this.ids = context.store(spec.store()).codec(idSerde);
+        this.store = spec.store();
+        this.idSerde = idSerde;
+        this.serdesMayClash = SecondKeyTopic.isNeeded(keySerde, idSerde);
         this.seen = new Expiry(context, spec, (key, time) -> {});
     }
 
     @Override
     public void start() {
         seen.start();
+        if (serdesMayClash && SecondKeyTopic.adopt(context.store(store), Expiry.DEADLINE, 0L)) {
+            ids = TopicCodec.forKeys(idSerde, store.changelog(context.applicationId()) + "-id");
+        }
     }
 
     @Override

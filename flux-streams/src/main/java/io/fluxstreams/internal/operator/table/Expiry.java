@@ -32,7 +32,7 @@ import reactor.core.Disposables;
  */
 public final class Expiry implements EventClock.Listener {
     private static final byte[] FORMAT = {0};
-    private static final byte DEADLINE = 1;
+    static final byte DEADLINE = 1;
     private static final byte TIMERS = 2;
 
     public record Spec(StoreSpec<Long> store, long ttl, TimeDomain domain) {}

@@ -16,7 +16,7 @@ public final class GlobalLookup<K, V> implements TableLookup<K, V> {
     public GlobalLookup(OperatorContext context, TableSpec<K, V, V> table) {
         String topic = table.changelog(context.applicationId());
         this.store = context.globalStore(table);
-        this.keys = new TopicCodec<>(table.keySerde(), topic);
+        this.keys = TopicCodec.forKeys(table.keySerde(), topic);
         this.values = new TopicCodec<>(table.store().serde(), topic);
     }
 

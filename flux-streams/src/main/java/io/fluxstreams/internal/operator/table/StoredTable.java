@@ -68,7 +68,7 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
             this.store = context.store(spec.store());
             this.versions = history == null ? null : context.store(history.store());
             this.keys = store.codec(spec.keySerde());
-            this.rows = store.codec(spec.store().serde());
+            this.rows = store.valueCodec(spec.store().serde());
         }
 
         @Override

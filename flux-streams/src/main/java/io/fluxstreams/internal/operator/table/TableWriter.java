@@ -40,7 +40,7 @@ public final class TableWriter<K, S, V> {
             this.history = null;
         } else {
             EventClock clock = expiry == null ? null : expiry.clock();
-            TopicCodec<S> rows = store.codec(table.spec().store().serde());
+            TopicCodec<S> rows = store.valueCodec(table.spec().store().serde());
             this.history =
                     new VersionHistory<>(context, versions, rows, clock != null ? clock : context.clock(now -> {}));
         }

@@ -49,7 +49,7 @@ final class WindowRows<K, I, A, R> {
         this.context = context;
         this.store = context.store(spec.table().store());
         this.keys = store.codec(spec.table().keySerde());
-        this.accumulators = store.codec(store.spec().serde());
+        this.accumulators = store.valueCodec(store.spec().serde());
         this.fold = fold.create(accumulators);
         this.finish = spec.table().finish();
         this.expiryDelay = windowSpec.expiryDelay();

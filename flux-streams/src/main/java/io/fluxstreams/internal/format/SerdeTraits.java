@@ -1,0 +1,67 @@
+package io.fluxstreams.internal.format;
+
+import io.fluxstreams.record.JsonSerde;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.serialization.ListDeserializer;
+import org.apache.kafka.common.serialization.ListSerializer;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.Serializer;
+import org.jspecify.annotations.Nullable;
+
+/** What can be known about a serde before it is used, so that only those that need extra work pay for it. */
+public final class SerdeTraits {
+    private record IgnoringTopic<T>(@Override Serializer<T> serializer, @Override Deserializer<T> deserializer)
+            implements Serde<T> {}
+
+    private static final ClassValue<Boolean> WRITES_HEADERS = takesHeaders(Serializer.class, "serialize", Object.class);
+    private static final ClassValue<Boolean> READS_HEADERS =
+            takesHeaders(Deserializer.class, "deserialize", byte[].class);
+
+    private SerdeTraits() {}
+
+    /** The form that a serde takes for keys. */
+    public static <K> Serde<K> forKeys(Serde<K> serde) {
+        return serde instanceof JsonSerde<K> json ? json.forKeys() : serde;
+    }
+
+    /** A serde of the library's own, for which {@link #ignoresTopic} is true. */
+    public static <T> Serde<T> ignoringTopic(Serializer<T> serializer, Deserializer<T> deserializer) {
+        return new IgnoringTopic<>(serializer, deserializer);
+    }
+
+    /** Whether the serde is known to ignore the topic's name. Any other may tie a schema or a secret to it. */
+    public static boolean ignoresTopic(Serde<?> serde) {
+        return serde instanceof JsonSerde || serde instanceof IgnoringTopic || isBuiltIn(serde.serializer());
+    }
+
+    /** Whether it is one of Kafka's own for a simple type. Its list serde is not, since that may wrap any other. */
+    public static boolean isBuiltIn(@Nullable Object codec) {
+        return codec != null
+                && codec.getClass().getPackage() == Serdes.class.getPackage()
+                && !(codec instanceof ListSerializer || codec instanceof ListDeserializer);
+    }
+
+    static boolean writesHeaders(@Nullable Serializer<?> serializer) {
+        return serializer != null && !isBuiltIn(serializer) && WRITES_HEADERS.get(serializer.getClass());
+    }
+
+    static boolean readsHeaders(@Nullable Deserializer<?> deserializer) {
+        return deserializer != null && !isBuiltIn(deserializer) && READS_HEADERS.get(deserializer.getClass());
+    }
+
+    /** Kafka's default methods drop the headers, so only a class that overrides one can use them. */
+    private static ClassValue<Boolean> takesHeaders(Class<?> contract, String method, Class<?> data) {
+        return new ClassValue<>() {
+            @Override
+            protected Boolean computeValue(Class<?> type) {
+                try {
+                    return type.getMethod(method, String.class, Headers.class, data).getDeclaringClass() != contract;
+                } catch (NoSuchMethodException hiddenFromReflection) {
+                    return true;
+                }
+            }
+        };
+    }
+}
