@@ -138,6 +138,7 @@ class StoredSerdesTest extends DriverFixture {
         in.send("ak", "").send("bk", "");
 
         assertThat(out()).containsExactly("ak=one");
+        assertThat(dropped("no-match")).isEqualTo(1);
         assertThat(driver.view(global).get("ak").block(PATIENCE)).isEqualTo("one");
         assertThat(events).containsExactly("ak=one", "bk=two", "-bk");
     }

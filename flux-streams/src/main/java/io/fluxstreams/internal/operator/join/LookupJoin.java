@@ -41,8 +41,8 @@ public final class LookupJoin<K, V, G, T, R> implements Operator<K, V> {
         TableLookup.Found<T> row = key == null ? null : table.asOf(key, record.timestamp());
         if (row != null || keepUnmatched) {
             downstream.forward(record.withValue(joiner.apply(value, row == null ? null : row.value())));
-        } else if (key == null) {
-            context.drop("null-key");
+        } else {
+            context.drop(key == null ? "null-key" : "no-match");
         }
     }
 }
