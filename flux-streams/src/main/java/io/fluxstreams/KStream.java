@@ -270,7 +270,7 @@ public final class KStream<K, V> {
         Objects.requireNonNull(operators, "operators");
         Duration checked = AsyncOptions.defaults().withTimeout(timeout).timeout();
         return withNewKeys(
-                builder.graph.add("transform", node).runs(context -> new Transform<>(context, operators, checked)));
+                builder.graph.add("transform", node).setsTimestamps().runs(context -> new Transform<>(context, operators, checked)));
     }
 
     /**

@@ -44,16 +44,7 @@ public final class TestDriver implements AutoCloseable {
     private TestDriver(Builder builder) {
         Settings settings = builder.settings.build();
         EngineConfig config = EngineConfig.of(settings);
-        TaskSettings given = config.taskSettings();
-        TaskSettings prompt = new TaskSettings(
-                given.commitInterval(),
-                Duration.ZERO,
-                given.maxRecordBytes(),
-                given.errorPolicy(),
-                Duration.ZERO,
-                Duration.ZERO,
-                given.idleTimeout(),
-                given.maxFuture());
+        TaskSettings prompt = config.taskSettings().withoutDelays();
         Map<String, Integer> counts = Map.copyOf(builder.partitionsByTopic);
         int partitions = builder.partitions;
         clock = builder.scheduler == null ? Schedulers.parallel() : builder.scheduler;

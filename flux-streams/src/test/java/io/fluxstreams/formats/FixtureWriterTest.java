@@ -71,12 +71,12 @@ class FixtureWriterTest {
                 site.committed().stream().collect(Collectors.toMap(Committed::topic, Committed::offset));
         assertThat(offsets).containsEntry(Installation.EVENTS, (long) Scenario.BEFORE.size());
         assertThat(site.records(site.internalTopics()))
-                .filteredOn(line -> line.topic().endsWith("-repartition") && !isMarker(line))
+                .filteredOn(line -> line.topic().endsWith("-repartition") && !isWatermark(line))
                 .allMatch(line -> line.offset() < offsets.getOrDefault(line.topic(), 0L));
     }
 
-    private static boolean isMarker(Line line) {
+    private static boolean isWatermark(Line line) {
         TopicPartition partition = new TopicPartition(line.topic(), 0);
-        return RepartitionFormat.marker(new InputRecord(partition, line.offset(), 0, null, line.value(), null)) != null;
+        return RepartitionFormat.watermark(new InputRecord(partition, line.offset(), 0, null, line.value(), null)) != null;
     }
 }

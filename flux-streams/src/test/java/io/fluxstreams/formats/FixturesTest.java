@@ -1,5 +1,6 @@
 package io.fluxstreams.formats;
 
+import io.fluxstreams.internal.format.Watermark;
 import static io.fluxstreams.formats.Installation.PATIENCE;
 import static io.fluxstreams.formats.Installation.bytes;
 import static io.fluxstreams.formats.Installation.eventually;
@@ -94,13 +95,13 @@ class FixturesTest {
 
     @ParameterizedTest
     @MethodSource(ALL)
-    void timeMarkersSayHowFarTheirTaskHadCome(Fixture fixture) {
+    void watermarksSayHowFarTheirTaskHadCome(Fixture fixture) {
         TopicPartition partition = new TopicPartition("shuffled-repartition", 0);
         assertThat(fixture.records(partition.topic()).stream()
                         .map(line -> new InputRecord(partition, line.offset(), 0, line.key(), line.value(), null))
-                        .map(RepartitionFormat::marker)
+                        .map(RepartitionFormat::watermark)
                         .filter(Objects::nonNull))
-                .contains(new RepartitionFormat.Marker(0, 1100, RepartitionFormat.ACTIVE));
+                .contains(Watermark.ofTime(0, 1100));
     }
 
     @ParameterizedTest

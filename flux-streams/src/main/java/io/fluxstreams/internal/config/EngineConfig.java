@@ -1,5 +1,8 @@
 package io.fluxstreams.internal.config;
 
+import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.internal.time.TimeSettings;
+import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.config.Guarantee;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.catalog.SettingCatalog;
@@ -173,11 +176,14 @@ public final class EngineConfig {
         return new TaskSettings(
                 SettingCatalog.COMMIT_INTERVAL.get(values),
                 SettingCatalog.COMMIT_SPACING.get(values),
+                exactlyOnce(),
                 (int) Math.max(0, Math.min(clients.maxRequestBytes(), batchLimit) - RECORD_OVERHEAD),
                 settings.errorPolicy(),
-                SettingCatalog.WATERMARK_INTERVAL.get(values),
-                SettingCatalog.IDLE_AFTER.get(values),
-                SettingCatalog.IDLE_TIMEOUT.find(values).orElse(null),
+                new TimeSettings(
+                        Times.millis(SettingCatalog.WATERMARK_INTERVAL.get(values)),
+                        Times.millis(SettingCatalog.IDLE_AFTER.get(values)),
+                        SettingCatalog.IDLE_TIMEOUT.find(values).map(Times::millis).orElse(EventClock.NEVER),
+                        SettingCatalog.INPUT_ORDER.get(values).equals("timestamp")),
                 SettingCatalog.MAX_FUTURE.find(values).orElse(null));
     }
 

@@ -25,7 +25,7 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
     private static final String VERSION = "1";
     private static final Pattern ENTRY = Pattern.compile("([^=]+)=(\\d+)");
 
-    /** The brokers' default {@code offset.metadata.max.bytes}. A time that is left out waits for the next record. */
+    /** The brokers' default {@code offset.metadata.max.bytes}. */
     private static final int MAX_LENGTH = 4096;
 
     /** Reads the metadata of a partition's offset. */
@@ -48,12 +48,18 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
         return new PendingWatermarks(times);
     }
 
-    /** What all of a task's offsets say. If they differ, some were moved or are new, and the times may not hold. */
-    public static PendingWatermarks commonTo(Collection<CommittedOffset> offsets) {
-        return offsets.stream()
-                .map(CommittedOffset::unannounced)
-                .reduce((one, other) -> one.equals(other) ? one : NONE)
-                .orElse(NONE);
+    /** The latest times in any of a task's offsets. One that is new, or was moved by a tool, has none. */
+    public static PendingWatermarks latestOf(Collection<CommittedOffset> offsets) {
+        Map<String, Long> times = new HashMap<>();
+        offsets.forEach(offset -> offset.unannounced().byTopic().forEach((topic, time) -> times.merge(topic, time, Math::max)));
+        return new PendingWatermarks(times);
+    }
+
+    /** Whether any times for these topics fit into an offset's metadata. */
+    public static boolean fit(Collection<String> topics) {
+        Map<String, Long> longest = new HashMap<>();
+        topics.forEach(topic -> longest.put(topic, Long.MAX_VALUE));
+        return new PendingWatermarks(longest).metadata().length() <= MAX_LENGTH;
     }
 
     public String metadata() {
@@ -61,12 +67,7 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
             return "";
         }
         StringBuilder text = new StringBuilder(MARK + " " + VERSION);
-        new TreeMap<>(byTopic).forEach((topic, time) -> {
-            String word = " " + topic + "=" + time;
-            if (text.length() + word.length() <= MAX_LENGTH) {
-                text.append(word);
-            }
-        });
+        new TreeMap<>(byTopic).forEach((topic, time) -> text.append(' ').append(topic).append('=').append(time));
         return text.toString();
     }
 }

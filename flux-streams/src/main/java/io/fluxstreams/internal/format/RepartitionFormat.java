@@ -1,68 +1,121 @@
 package io.fluxstreams.internal.format;
 
-import io.fluxstreams.error.FluxStreamsException;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.nio.ByteBuffer;
+import io.fluxstreams.error.FluxStreamsException;
 import org.jspecify.annotations.Nullable;
-
+import java.util.Objects;
 /**
- * The values of a repartition topic. Keys are the user's, unchanged.
+ * The values of a repartition topic. Keys are the user's, unchanged. Numbers are big-endian.
  *
- * <p>Layout: the mark {@code 0xF5}; a byte with version 1 in its high half and the kind in its low half; then, for
- * kind 0, the serialized value; for kind 1, a null value, nothing; for kind 2, a {@link Marker}, its partition
- * (big-endian int32), time (int64) and generation (int32). Kinds 3 and 4 are like 0 and 1, for an aggregation's
- * accumulator: its bytes can look like a value's, and to take one for the other would give wrong results silently.
+ * <p>A value opens with the mark {@code 0xF5}, and a byte with the version in its high half and the kind in its low
+ * half. In version 1:
+ *
+ * <ul>
+ *   <li>Kind 0 is followed by the serialized value. Kind 1 is a null value.
+ *   <li>Kinds 3 and 4 are the same for an aggregation's accumulator, whose bytes could be mistaken for a value's.
+ *   <li>Kind 2 is a {@link Watermark}: its partition (int32), time (int64) and {@code 0x80000000}; then its bound,
+ *       position and date (int64 each), generation (int32) and status (int8). Release 0.1.0 writes and reads the first
+ *       three fields only, and takes the third to mean that the task is not idle.
+ * </ul>
+ *
+ * <p>Version 2 is for records that their reader puts in order. It has the kinds 0, 1, 3 and 4, and the upstream task's
+ * partition (int32) comes before the value. If the record's position is not its timestamp, 8 is added to the kind and
+ * the position (int64) follows the partition.
  */
 public final class RepartitionFormat {
-    /** Stands for the generation in the marker of a task that is not idle. */
-    public static final int ACTIVE = Integer.MIN_VALUE;
+    /** Stands for the upstream partition of a record that does not name one. */
+    public static final int NO_UPSTREAM = -1;
 
     private static final byte MARK = (byte) 0xF5;
-    private static final byte VALUE = 0x10;
-    private static final byte NULL = 0x11;
-    private static final byte MARKER = 0x12;
-    private static final byte ACCUMULATOR = 0x13;
-    private static final byte NULL_ACCUMULATOR = 0x14;
     private static final int PREFIX = 2;
+    private static final int PLAIN = 0x10;
+    private static final int ORDERED = 0x20;
+    private static final int HAS_POSITION = 8;
+    private static final int KIND = 7;
 
-    /**
-     * An upstream task's announcement of its time, which follows the records that it covers.
-     *
-     * @param idleIn the group generation in which the task is idle, or {@link #ACTIVE}
-     */
-    public record Marker(int partition, long time, int idleIn) {}
+    private static final int VALUE = 0;
+    private static final int NULL = 1;
+    private static final int WATERMARK = 2;
+    private static final int ACCUMULATOR = 3;
+    private static final int NULL_ACCUMULATOR = 4;
+
+    private static final int WATERMARK_BYTES = 45;
 
     private RepartitionFormat() {}
 
     public static byte[] wrap(byte @Nullable [] value, boolean accumulator) {
-        if (value == null) {
-            return new byte[] {MARK, accumulator ? NULL_ACCUMULATOR : NULL};
-        }
-        byte[] wrapped = new byte[PREFIX + value.length];
-        wrapped[0] = MARK;
-        wrapped[1] = accumulator ? ACCUMULATOR : VALUE;
-        System.arraycopy(value, 0, wrapped, PREFIX, value.length);
-        return wrapped;
+        return allocate(PLAIN, 0, value, accumulator);
     }
 
-    public static byte[] encode(Marker marker) {
-        return ByteBuffer.allocate(PREFIX + 16)
+    /** Wraps a record that its reader puts in order. */
+    public static byte[] wrap(byte @Nullable [] value, boolean accumulator, int upstream, long position, long timestamp) {
+        boolean differs = position != timestamp;
+        byte[] bytes = differs
+                ? allocate(ORDERED | HAS_POSITION, Integer.BYTES + Long.BYTES, value, accumulator)
+                : allocate(ORDERED, Integer.BYTES, value, accumulator);
+        ByteBuffer out = ByteBuffer.wrap(bytes).putInt(PREFIX, upstream);
+        if (differs) {
+            out.putLong(PREFIX + Integer.BYTES, position);
+        }
+        return bytes;
+    }
+
+    public static byte[] encode(Watermark watermark) {
+        return ByteBuffer.allocate(PREFIX + WATERMARK_BYTES)
                 .put(MARK)
-                .put(MARKER)
-                .putInt(marker.partition())
-                .putLong(marker.time())
-                .putInt(marker.idleIn())
+                .put((byte) (PLAIN | WATERMARK))
+                .putInt(watermark.partition())
+                .putLong(watermark.time())
+                .putInt(Integer.MIN_VALUE)
+                .putLong(watermark.bound())
+                .putLong(watermark.position())
+                .putLong(watermark.date())
+                .putInt(watermark.generation())
+                .put((byte) watermark.status().ordinal())
                 .array();
     }
 
-    /** The marker in a record, or null if it carries data. */
-    public static @Nullable Marker marker(InputRecord record) {
+    /** The watermark in a record, or null if it carries data. */
+    public static @Nullable Watermark watermark(InputRecord record) {
         byte[] bytes = checked(record);
-        if (bytes[1] != MARKER) {
+        if (bytes[1] != (PLAIN | WATERMARK)) {
             return null;
         }
         ByteBuffer in = ByteBuffer.wrap(bytes, PREFIX, bytes.length - PREFIX);
-        return new Marker(in.getInt(), in.getLong(), in.getInt());
+        int partition = in.getInt();
+        long time = in.getLong();
+        in.getInt();
+        return in.hasRemaining()
+                ? new Watermark(
+                        partition,
+                        time,
+                        in.getLong(),
+                        in.getLong(),
+                        in.getLong(),
+                        in.getInt(),
+                        Watermark.Status.values()[in.get()])
+                : Watermark.ofTime(partition, time);
+    }
+
+    /** The partition of the task that wrote a watermark or an ordered record; otherwise {@link #NO_UPSTREAM}. */
+    public static int upstream(InputRecord record) {
+        byte[] bytes = checked(record);
+        return bytes[1] >= ORDERED || bytes[1] == (PLAIN | WATERMARK)
+                ? ByteBuffer.wrap(bytes).getInt(PREFIX)
+                : NO_UPSTREAM;
+    }
+
+    /** The position of a record or watermark. A record that names none has its timestamp. */
+    public static long position(InputRecord record) {
+        Watermark watermark = watermark(record);
+        if (watermark != null) {
+            return watermark.position();
+        }
+        byte[] bytes = Objects.requireNonNull(record.value());
+        return (bytes[1] & HAS_POSITION) == 0
+                ? record.timestamp()
+                : ByteBuffer.wrap(bytes).getLong(PREFIX + Integer.BYTES);
     }
 
     /** The value or accumulator in a record that carries data. */
@@ -73,7 +126,7 @@ public final class RepartitionFormat {
     /** As {@link #unwrap(InputRecord)}, but refuses a record that carries the other of the two. */
     public static byte @Nullable [] unwrap(InputRecord record, boolean accumulator) {
         byte[] bytes = checked(record);
-        if ((bytes[1] >= ACCUMULATOR) != accumulator) {
+        if (((bytes[1] & KIND) >= ACCUMULATOR) != accumulator) {
             throw refusal(
                     record,
                     (accumulator
@@ -85,9 +138,25 @@ public final class RepartitionFormat {
         return payload(bytes);
     }
 
+    private static byte[] allocate(int flags, int fieldBytes, byte @Nullable [] value, boolean accumulator) {
+        byte[] bytes = new byte[PREFIX + fieldBytes + (value == null ? 0 : value.length)];
+        bytes[0] = MARK;
+        if (value == null) {
+            bytes[1] = (byte) (flags | (accumulator ? NULL_ACCUMULATOR : NULL));
+        } else {
+            bytes[1] = (byte) (flags | (accumulator ? ACCUMULATOR : VALUE));
+            System.arraycopy(value, 0, bytes, PREFIX + fieldBytes, value.length);
+        }
+        return bytes;
+    }
+
     private static byte @Nullable [] payload(byte[] bytes) {
-        boolean none = bytes[1] == NULL || bytes[1] == NULL_ACCUMULATOR;
-        return none ? null : Arrays.copyOfRange(bytes, PREFIX, bytes.length);
+        int kind = bytes[1] & KIND;
+        if (kind == NULL || kind == NULL_ACCUMULATOR) {
+            return null;
+        }
+        int fields = bytes[1] < ORDERED ? 0 : Integer.BYTES + ((bytes[1] & HAS_POSITION) == 0 ? 0 : Long.BYTES);
+        return Arrays.copyOfRange(bytes, PREFIX + fields, bytes.length);
     }
 
     private static byte[] checked(InputRecord record) {
@@ -97,11 +166,14 @@ public final class RepartitionFormat {
                     record,
                     "was not written by Flux Streams. Drain the topic with the application that wrote it, or reset this one.");
         }
-        if (bytes[1] < VALUE || bytes[1] > NULL_ACCUMULATOR) {
+        int kind = bytes[1] & KIND;
+        int version = bytes[1] & ~KIND;
+        boolean ordered = (version & ~HAS_POSITION) == ORDERED && kind != WATERMARK;
+        if (kind > NULL_ACCUMULATOR || (version != PLAIN && !ordered)) {
             throw refusal(
                     record,
                     "has repartition format " + ((bytes[1] >> 4) & 0xF) + " and kind " + (bytes[1] & 0xF)
-                            + ", but this release reads format 1 and kinds 0 to 4. Upgrade Flux Streams.");
+                            + ", which this release does not read. Upgrade Flux Streams.");
         }
         return bytes;
     }

@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.group;
 
+import reactor.core.publisher.Mono;
+import java.util.Optional;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.Committer;
 import io.fluxstreams.internal.engine.Engine.Written;
@@ -147,10 +149,9 @@ public final class ActiveTask implements Committer.Owner {
         task = created;
         Map<TopicPartition, Task.Input> inputs = new HashMap<>();
         lag.committedOffsets().forEach((partition, offset) -> {
-            PartitionReader reader = consumer.open(partition, offset);
-            disposeOnClose(reader::close);
-            lag.addReader(partition, reader);
-            inputs.put(partition, new Task.Input(offset, batches(reader)));
+            Disposable.Swap open = Disposables.swap();
+            disposeOnClose(open);
+            inputs.put(partition, new Task.Input(offset, from -> read(consumer, partition, from, open)));
         });
         created.run(inputs, inherited).subscribe(epochs);
     }
@@ -176,6 +177,19 @@ public final class ActiveTask implements Committer.Owner {
 
     void markStoresCorrupted() {
         leases.values().forEach(LocalStore.Lease::markCorrupted);
+    }
+
+    /** Opens the reader on the poll thread, where a closed task cannot take a partition from its successor. */
+    private Flux<RecordBatch> read(GroupMember consumer, TopicPartition partition, long offset, Disposable.Swap open) {
+        return Mono.<PartitionReader>create(opened -> consumer.execute(() -> {
+                    if (isOwned()) {
+                        PartitionReader reader = consumer.open(partition, offset);
+                        open.update(reader::close);
+                        lag.addReader(partition, reader);
+                        opened.success(reader);
+                    }
+                }))
+                .flatMapMany(this::batches);
     }
 
     private Flux<RecordBatch> batches(PartitionReader reader) {
@@ -319,6 +333,10 @@ public final class ActiveTask implements Committer.Owner {
         return leases.keySet().stream()
                 .map(spec -> new StorePartition(spec.name(), id.partition()))
                 .toList();
+    }
+
+    public void onEndOffsets() {
+        Optional.ofNullable(task).ifPresent(Task::onEndOffsets);
     }
 
     public TaskLag lag() {

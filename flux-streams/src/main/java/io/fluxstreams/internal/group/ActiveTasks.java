@@ -47,7 +47,6 @@ final class ActiveTasks implements ActiveTask.Listener {
 
     private int generation;
     private boolean paused;
-    private boolean connected = true;
 
     /** @param onChange runs when a task has started or restarted */
     ActiveTasks(
@@ -109,12 +108,10 @@ final class ActiveTasks implements ActiveTask.Listener {
         configureAll();
     }
 
-    /** Passes on a pause or a lost connection, and keeps tasks that have nothing to do from counting as stalled. */
+    /** Passes on a pause, and keeps tasks that have nothing to do from counting as stalled. */
     void refresh() {
-        boolean fresh = context.liveness().isFresh();
-        if (paused != lifecycle.isPaused() || connected != fresh) {
+        if (paused != lifecycle.isPaused()) {
             paused = lifecycle.isPaused();
-            connected = fresh;
             configureAll();
         }
         all().stream()
@@ -183,6 +180,5 @@ final class ActiveTasks implements ActiveTask.Listener {
     private void configure(Task task) {
         task.setGeneration(generation);
         task.setPaused(paused);
-        task.setConnected(connected);
     }
 }

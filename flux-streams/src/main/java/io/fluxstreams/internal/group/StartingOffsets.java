@@ -31,7 +31,7 @@ record StartingOffsets(Map<TopicPartition, Long> offsets, PendingWatermarks unan
         Map<TopicPartition, Long> offsets = new HashMap<>();
         found.forEach((partition, at) -> offsets.put(partition, at.offset()));
         if (offsets.size() == inputs.size()) {
-            return new StartingOffsets(Map.copyOf(offsets), PendingWatermarks.commonTo(found.values()), true);
+            return new StartingOffsets(Map.copyOf(offsets), PendingWatermarks.latestOf(found.values()), true);
         }
         if (offsets.isEmpty()) {
             requireNoState(admin, plan, id, inputs);

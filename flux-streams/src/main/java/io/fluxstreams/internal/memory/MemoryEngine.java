@@ -1,5 +1,8 @@
 package io.fluxstreams.internal.memory;
 
+import java.util.stream.Collectors;
+import io.fluxstreams.internal.time.EndOffsets;
+import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.engine.Tables;
@@ -54,7 +57,7 @@ public final class MemoryEngine implements Engine {
             MeterRegistry meters,
             ToIntFunction<String> partitions) {}
 
-    private final LogicalPlan blueprint;
+    private final LogicalPlan logicalPlan;
     private final Setup setup;
     private final MemoryLog log = new MemoryLog();
     private final EventLoop loop = log.loop();
@@ -69,9 +72,12 @@ public final class MemoryEngine implements Engine {
     private volatile @Nullable Throwable failure;
     private boolean holding;
     private int generation;
+    private List<TopicPartition> sources = List.of();
+    private boolean hasWatermarks;
+    private long date;
 
-    public MemoryEngine(LogicalPlan blueprint, Setup setup) {
-        this.blueprint = blueprint;
+    public MemoryEngine(LogicalPlan logicalPlan, Setup setup) {
+        this.logicalPlan = logicalPlan;
         this.setup = setup;
         this.tables = new MemoryTables(setup.applicationId(), log, setup.timers());
         this.environment = new TaskEnvironment(
@@ -79,6 +85,7 @@ public final class MemoryEngine implements Engine {
                 new CacheBudget(setup.cacheBytes()),
                 new MemoryBudget(setup.bufferBytes()),
                 setup.timers(),
+                new LogEnds(),
                 setup.meters(),
                 this::partitions);
     }
@@ -88,7 +95,7 @@ public final class MemoryEngine implements Engine {
         return Mono.defer(() -> {
             loop.execute(() -> {
                 if (state == State.CREATED) {
-                    blueprint.sourceTopics().forEach(this::partitions);
+                    logicalPlan.sourceTopics().forEach(this::partitions);
                     enter(State.RUNNING);
                     restart(false);
                 }
@@ -156,7 +163,7 @@ public final class MemoryEngine implements Engine {
         synchronized (loop) {
             if (!log.has(topic)) {
                 log.create(topic, setup.partitions().applyAsInt(topic));
-                if (!blueprint.sourcePatterns().isEmpty() && tables.plan() != null) {
+                if (!logicalPlan.sourcePatterns().isEmpty() && tables.plan() != null) {
                     loop.execute(this::replanIfChanged);
                 }
             }
@@ -170,7 +177,10 @@ public final class MemoryEngine implements Engine {
             partitions(record.topic());
             requireAlive();
             InputRecord appended = log.append(record);
-            loop.execute(tables::catchUpGlobals);
+            loop.execute(() -> {
+                tables.catchUpGlobals();
+                wakeIfSourcesMoved();
+            });
             requireAlive();
             return new Written(appended.topicPartition(), appended.offset());
         }
@@ -229,7 +239,7 @@ public final class MemoryEngine implements Engine {
 
     private void replanIfChanged() {
         try {
-            if (!blueprint.plan(setup.applicationId(), log.partitionCounts()).equals(tables.plan())) {
+            if (!logicalPlan.plan(setup.applicationId(), log.partitionCounts()).equals(tables.plan())) {
                 restart(false);
             }
         } catch (RuntimeException e) {
@@ -246,7 +256,7 @@ public final class MemoryEngine implements Engine {
             tables.wipe();
         }
         try {
-            Plan plan = blueprint.plan(setup.applicationId(), log.partitionCounts());
+            Plan plan = logicalPlan.plan(setup.applicationId(), log.partitionCounts());
             for (Plan.InternalTopic topic : plan.internalTopics()) {
                 log.create(topic.name(), topic.partitions());
                 if (log.partitions(topic.name()) != topic.partitions()) {
@@ -256,6 +266,8 @@ public final class MemoryEngine implements Engine {
             }
             tables.use(plan);
             generation++;
+            sources = plan.sourcePartitions();
+            hasWatermarks = new Ordering(plan, setup.settings().time().ordered()).hasWatermarks();
             plan.tasks().forEach(id -> running.add(new Running(plan, id)));
         } catch (RuntimeException e) {
             end(e);
@@ -293,6 +305,38 @@ public final class MemoryEngine implements Engine {
         states.tryEmitNext(next);
     }
 
+    /** Lets tasks without input of their own renew their proofs. */
+    private void wakeIfSourcesMoved() {
+        long now = hasWatermarks ? EndOffsets.dateOf(sourceEnds()) : date;
+        if (now != date) {
+            date = now;
+            wakeAll();
+        }
+    }
+
+    private void wakeAll() {
+        loop.execute(() -> running.forEach(task -> task.task.onEndOffsets()));
+    }
+
+    private Map<TopicPartition, Long> sourceEnds() {
+        return sources.stream().collect(Collectors.toMap(source -> source, source -> (long) log.partition(source).size()));
+    }
+
+    /** A log in memory answers at once, and is never out of reach. */
+    private final class LogEnds implements EndOffsets.Source {
+        @Override
+        public EndOffsets latest() {
+            Map<TopicPartition, Long> ends = sourceEnds();
+            long now = Math.floorDiv(setup.timers().now(TimeUnit.NANOSECONDS), 1_000_000);
+            return new EndOffsets(ends, now, EndOffsets.dateOf(ends), EndOffsets.dateOf(ends), Long.MIN_VALUE);
+        }
+
+        @Override
+        public void refreshSoon() {
+            wakeAll();
+        }
+    }
+
     /** A task, and the committer of its epochs. */
     private final class Running extends BaseSubscriber<Epoch> {
         private final Task task;
@@ -304,12 +348,12 @@ public final class MemoryEngine implements Engine {
                 CommittedOffset start =
                         committed.computeIfAbsent(partition, unused -> new CommittedOffset(0, PendingWatermarks.NONE));
                 starts.add(start);
-                inputs.put(partition, new Task.Input(start.offset(), log.read(partition, start.offset())));
+                inputs.put(partition, new Task.Input(start.offset(), from -> log.read(partition, from)));
             }
             task = new Task(plan, id, environment, store -> tables.store(store, id.partition()), loop);
             task.setGeneration(generation);
             task.setPaused(state == State.PAUSED);
-            task.run(inputs, PendingWatermarks.commonTo(starts)).subscribe(this);
+            task.run(inputs, PendingWatermarks.latestOf(starts)).subscribe(this);
         }
 
         @Override
@@ -347,6 +391,7 @@ public final class MemoryEngine implements Engine {
             }
             committed.putAll(epoch.toCommit());
             tables.catchUpGlobals();
+            wakeIfSourcesMoved();
             request(1);
         }
     }

@@ -91,7 +91,7 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
             WhenEmpty whenEmpty,
             @Nullable TopicCodec<K> keys) {
         this.context = context;
-        this.downstream = context.downstream();
+        this.downstream = context.delayedDownstream();
         this.function = function;
         this.options = options;
         this.whenEmpty = whenEmpty;

@@ -50,6 +50,27 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         }
     }
 
+    private final class StreamTimerListener implements EventClock.Listener {
+        @Override
+        public void onEventTime(long now) {
+            fireStreamTimers(now);
+        }
+
+        @Override
+        public long deadline() {
+            return streamTimers.stream()
+                    .filter(timer -> !timer.handle.isDisposed())
+                    .mapToLong(timer -> timer.due)
+                    .min()
+                    .orElse(EventClock.NEVER);
+        }
+
+        @Override
+        public boolean skipsMissedDeadlines() {
+            return true;
+        }
+    }
+
     private final OperatorContext context;
     private final Node node;
     private final Processor<K, V, K2, V2> processor;
@@ -78,7 +99,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         this.node = node;
         this.processor = processor;
         this.downstream = context.downstream();
-        this.clock = context.clock(this::fireStreamTimers);
+        this.clock = context.clock(new StreamTimerListener());
         node.children().stream()
                 .filter(child -> child.name() != null)
                 .forEach(child -> children.put(child.name(), context.downstream(child)));

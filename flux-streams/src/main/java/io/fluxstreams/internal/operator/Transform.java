@@ -50,7 +50,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
             Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> function,
             Duration timeout) {
         this.context = context;
-        this.downstream = context.downstream();
+        this.downstream = context.delayedDownstream();
         this.function = function;
         this.timeout = timeout;
     }

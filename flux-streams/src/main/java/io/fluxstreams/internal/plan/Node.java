@@ -23,6 +23,7 @@ public final class Node {
     private final List<Node> parents;
     private final List<Node> children = new ArrayList<>();
     private final List<Node> reads = new ArrayList<>();
+    private final List<Node> readers = new ArrayList<>();
     private final List<StoreSpec<?>> stores = new ArrayList<>();
     private final List<String> outputs = new ArrayList<>();
     private Operator.Factory factory = context -> context.downstream()::forward;
@@ -34,6 +35,9 @@ public final class Node {
     private boolean keyed;
     private boolean seesEveryUpdate;
     private boolean acceptsNullKeys;
+    private boolean needsOrder;
+    private boolean setsTimestamps;
+    private boolean unordered;
 
     Node(int id, String kind, List<Node> parents) {
         this.id = id;
@@ -66,6 +70,7 @@ public final class Node {
      */
     public Node reads(Node other) {
         reads.add(other);
+        other.readers.add(this);
         return this;
     }
 
@@ -84,6 +89,27 @@ public final class Node {
     /** Turns off pre-aggregation upstream, which would make this node's results depend on when commits happen. */
     public Node seesEveryUpdate() {
         seesEveryUpdate = true;
+        return this;
+    }
+
+    /**
+     * Has its inputs put in order across every repartition upstream. If it also {@linkplain #seesEveryUpdate sees every
+     * update}, the order decides its results and not only their sequence, and holds across feedback edges too.
+     */
+    public Node needsOrder() {
+        needsOrder = true;
+        return this;
+    }
+
+    /** Exempts a repartition from ordering, because it is one leg of an operator's own round trip. */
+    public Node unordered() {
+        unordered = true;
+        return this;
+    }
+
+    /** Declares that it can give records earlier timestamps than those of its input. */
+    public Node setsTimestamps() {
+        setsTimestamps = true;
         return this;
     }
 
@@ -181,7 +207,45 @@ public final class Node {
 
     /** Whether anything downstream, in any stage, depends on seeing every update. */
     public boolean downstreamSeesEveryUpdate() {
-        return anyDescendant(node -> node.seesEveryUpdate || node.timeStore != null);
+        return dependents().stream().anyMatch(node -> node.seesEveryUpdate || node.hasClock());
+    }
+
+    /** Whether it is an operator with an {@link EventClock}. */
+    public boolean hasClock() {
+        return timeStore != null && repartition == null;
+    }
+
+    /** Whether it emits no timestamp before that of the record that it is given. */
+    public boolean keepsTimestamps() {
+        return !setsTimestamps && !hasClock();
+    }
+
+    boolean downstreamNeedsOrder() {
+        return dependents().stream().anyMatch(node -> node.needsOrder);
+    }
+
+    /** Whether order decides the results of this node or one that depends on it. */
+    boolean orderDecidesResults() {
+        return dependents().stream().anyMatch(node -> node.needsOrder && node.seesEveryUpdate);
+    }
+
+    boolean isUnordered() {
+        return unordered;
+    }
+
+    /** Whether another node looks up its rows. */
+    boolean hasReaders() {
+        return !readers.isEmpty();
+    }
+
+    /** Its children, and the nodes that read its state. */
+    List<Node> consumers() {
+        return Stream.concat(children.stream(), readers.stream()).toList();
+    }
+
+    /** This node, and all whose results its records can affect, in any stage. */
+    private Set<Node> dependents() {
+        return reachable(List.of(this), Node::consumers);
     }
 
     /** The stores that its records can change, in any stage. Time stores are left out. */

@@ -25,6 +25,12 @@ public interface OperatorContext {
     /** All children of the node, in the order that they were added. */
     <K, V> Downstream<K, V> downstream();
 
+    /**
+     * As {@link #downstream()}, for results that come after the task has gone on to other records. Across a repartition
+     * they are ordered by their own timestamps, and not by that of the record which the task took last.
+     */
+    <K, V> Downstream<K, V> delayedDownstream();
+
     boolean hasChildren();
 
     /** One child of the node. */

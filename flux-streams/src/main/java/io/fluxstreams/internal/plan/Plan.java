@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.plan;
 
+import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import java.util.List;
@@ -28,6 +29,20 @@ public record Plan(
     public List<TaskId> tasks() {
         return stages.stream()
                 .flatMap(stage -> IntStream.range(0, stage.partitions()).mapToObj(p -> new TaskId(stage.id(), p)))
+                .toList();
+    }
+
+    /** The partition count of the widest stage. */
+    public int maxPartitions() {
+        return stages.stream().mapToInt(Stage::partitions).max().orElse(0);
+    }
+
+    /** Every partition of the user's topics that tasks read. */
+    public List<TopicPartition> sourcePartitions() {
+        return stages.stream()
+                .flatMap(stage -> stage.inputs().stream())
+                .filter(input -> !input.repartition())
+                .flatMap(input -> IntStream.range(0, input.partitions()).mapToObj(p -> new TopicPartition(input.topic(), p)))
                 .toList();
     }
 

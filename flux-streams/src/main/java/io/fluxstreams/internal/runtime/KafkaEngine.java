@@ -196,11 +196,13 @@ public final class KafkaEngine implements Engine {
         restorer.describeChangelogs(plan);
         restorer.openLocalStores(plan);
 
+        EndOffsetsProbe probe = new EndOffsetsProbe(admin, config.taskSettings().time());
         TaskEnvironment environment = new TaskEnvironment(
                 config.taskSettings(),
                 resources.cache,
                 resources.buffers,
                 threads.timers,
+                probe,
                 config.meters(),
                 // An outage must not reach the error policy as the fault of a record.
                 topic -> Retries.retryWhile(() -> true, () -> admin.partitionCount(topic)));
@@ -236,6 +238,7 @@ public final class KafkaEngine implements Engine {
         meters.gauge("rocksdb.bytes", rocks::memoryUsed);
 
         jobs.startMonitoring();
+        probe.start(threads, member);
         restorer.loadGlobals(plan).get();
         member.join(plan);
         jobs.startHousekeeping();

@@ -1,96 +1,161 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.plan.Node;
-import io.fluxstreams.internal.plan.Stage;
-import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collections;
+import java.util.stream.Collectors;
 import java.util.Comparator;
+import io.fluxstreams.internal.time.EventClock;
 import java.util.HashMap;
+import io.fluxstreams.internal.time.InputProgress;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import org.apache.kafka.common.TopicPartition;
+import io.fluxstreams.internal.plan.Node;
 import org.jspecify.annotations.Nullable;
-
-/** Feeds a task's inputs to its operators in timestamp order, waiting for an input that lags. */
+import io.fluxstreams.internal.plan.Ordering;
+import java.util.function.Predicate;
+import java.util.Set;
+import io.fluxstreams.internal.plan.Stage;
+import org.apache.kafka.common.TopicPartition;
+import io.fluxstreams.internal.format.Watermark;
+/**
+ * Feeds a task's inputs to its operators in order of position, which for a source topic is the timestamp. It waits for
+ * an input that may still bring an earlier record.
+ */
 final class InputMerger {
-    private final Map<TopicPartition, InputQueue> queues;
-    private final SourceReader[] readers;
     private final Pipeline pipeline;
-    private @Nullable Node lastSource;
-    private Map<TopicPartition, Long> sealed;
 
-    InputMerger(
-            Stage stage,
-            int partition,
-            Map<TopicPartition, InputQueue> queues,
-            Pipeline pipeline,
-            @Nullable Duration maxFuture) {
-        this.queues = queues;
+    /** Tables first, which decides between records with equal positions. */
+    private final SourceReader[] readers;
+
+    /**
+     * By how much the frontier of the second reader must lie beyond the head of the first, for that to be taken: 1 where
+     * a tie goes to the second, otherwise 0, and {@link #DOES_NOT_WAIT} where it does not matter.
+     */
+    private final long[][] margins;
+
+    private static final long DOES_NOT_WAIT = -1;
+
+    private @Nullable Node lastSource;
+    private Map<TopicPartition, Long> sealedOffsets;
+    private boolean takenSinceSeal;
+    private int uncounted;
+
+    InputMerger(Pipeline pipeline, List<SourceReader> unsorted) {
+        Ordering ordering = pipeline.ordering();
+        Set<SourceReader> tables = unsorted.stream().filter(reader -> ordering.feedsTable(reader.topic())).collect(Collectors.toSet());
         this.pipeline = pipeline;
-        // Of records with equal timestamps a table's goes first, so that a join sees it.
-        this.readers = stage.inputs().stream()
-                .filter(input -> partition < input.partitions())
-                .sorted(Comparator.comparing(input -> !input.source().isTable()))
-                .map(input -> {
-                    InputQueue queue = queues.get(new TopicPartition(input.topic(), partition));
-                    return new SourceReader(input, Objects.requireNonNull(queue, input.topic()), pipeline, maxFuture);
-                })
+        this.readers = unsorted.stream()
+                .sorted(Comparator.comparing((SourceReader reader) -> !reader.topic().source().isTable())
+                        .thenComparing(reader -> !tables.contains(reader)))
                 .toArray(SourceReader[]::new);
-        this.sealed = offsets();
+        this.margins = new long[readers.length][readers.length];
+        for (int other = 0; other < readers.length; other++) {
+            Stage.Input topic = readers[other].topic();
+            // A feedback edge may be waiting for the very record that ties with it.
+            boolean winsTies = tables.contains(readers[other]) && !ordering.isFeedback(topic);
+            for (int i = 0; i < readers.length; i++) {
+                margins[i][other] = !ordering.waitsFor(readers[i].topic(), topic)
+                        ? DOES_NOT_WAIT
+                        : winsTies && other < i ? 1 : 0;
+            }
+        }
+        this.sealedOffsets = offsets();
     }
 
-    /** Takes one step with one record; false if the task has to wait. */
+    /** Takes one step with one record or watermark. Returns false if the task has to wait. */
     boolean step() {
-        SourceReader next = null;
-        for (SourceReader reader : readers) {
-            if (!reader.hasHead()) {
-                boolean read = reader.readHead();
-                if (read && !reader.hasHead()) {
-                    return true;
-                }
-                if (!read && !reader.queue().caughtUp()) {
-                    return false;
-                }
+        int next = -1;
+        boolean anyEmpty = false;
+        for (int i = 0; i < readers.length; i++) {
+            SourceReader reader = readers[i];
+            if (!reader.hasHead() && reader.readHead() && !reader.hasHead()) {
+                takenSinceSeal = true;
+                uncounted++;
+                return true;
             }
-            if (reader.hasHead() && (next == null || reader.headTimestamp() < next.headTimestamp())) {
-                next = reader;
+            if (!reader.hasHead()) {
+                anyEmpty = true;
+            } else if (next < 0 || reader.headPosition() < readers[next].headPosition()) {
+                next = i;
             }
         }
-        if (next == null || (next.headIsRecord() && pipeline.wakesFirst())) {
+        if (next < 0 || (anyEmpty && mustWait(next))) {
             return false;
         }
-        if (next.source() != lastSource) {
+        Node source = readers[next].topic().source();
+        if (source != lastSource) {
             if (!pipeline.drainUpstreamOfMerges()) {
                 return false;
             }
-            lastSource = next.source();
+            lastSource = source;
         }
-        next.take();
+        takenSinceSeal = true;
+        if (readers[next].take()) {
+            uncounted++;
+        }
         return true;
+    }
+
+    /** The number of records, not counting watermarks, that have been taken since this was last asked. */
+    int takeCount() {
+        int count = uncounted;
+        uncounted = 0;
+        return count;
     }
 
     boolean caughtUp() {
-        for (SourceReader reader : readers) {
-            if (!reader.queue().caughtUp()) {
-                return false;
-            }
-        }
-        return true;
+        return Arrays.stream(readers).allMatch(SourceReader::caughtUp);
     }
 
-    /** Whether an offset has moved since the last seal. */
+    /** The progress in those inputs whose source passes the test. */
+    InputProgress progress(Predicate<Node> sources) {
+        InputProgress progress = InputProgress.NONE;
+        for (SourceReader reader : readers) {
+            if (sources.test(reader.topic().source())) {
+                progress = progress.and(reader.progress(pipeline.time().endOffsets()));
+            }
+        }
+        return progress;
+    }
+
+    InputProgress progress() {
+        return progress(source -> true);
+    }
+
+    void refresh() {
+        Arrays.stream(readers).forEach(reader -> reader.input().refresh());
+    }
+
+    /** Whether there is progress to commit. */
     boolean moved() {
-        return !offsets().equals(sealed);
+        return takenSinceSeal || !offsets().equals(sealedOffsets);
     }
 
     Map<TopicPartition, Long> seal() {
-        sealed = offsets();
-        return sealed;
+        Arrays.stream(readers).forEach(reader -> reader.input().save());
+        takenSinceSeal = false;
+        sealedOffsets = offsets();
+        return sealedOffsets;
+    }
+
+    private boolean mustWait(int next) {
+        for (int i = 0; i < readers.length; i++) {
+            if (!readers[i].hasHead() && margins[next][i] != DOES_NOT_WAIT) {
+                long frontier = readers[i].input().frontier();
+                if (frontier == Watermark.UNKNOWN
+                        || (frontier != EventClock.NEVER && frontier - margins[next][i] < readers[next].headPosition())) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     private Map<TopicPartition, Long> offsets() {
         Map<TopicPartition, Long> offsets = new HashMap<>();
-        queues.forEach((partition, queue) -> offsets.put(partition, queue.offset()));
+        for (SourceReader reader : readers) {
+            offsets.put(reader.partition(), reader.input().offset());
+        }
         return Collections.unmodifiableMap(offsets);
     }
 }

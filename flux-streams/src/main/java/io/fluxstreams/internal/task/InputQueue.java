@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.internal.format.Watermark;
 import reactor.core.publisher.BaseSubscriber;
 import java.util.function.Consumer;
 import io.fluxstreams.internal.format.InputRecord;
@@ -11,7 +13,7 @@ import org.reactivestreams.Subscription;
  * A task's position in one input partition. It asks for the next batch when it has used up the last, since the batches
  * wait in their source. Batches may arrive on any thread; everything else is called on the task's.
  */
-final class InputQueue extends BaseSubscriber<RecordBatch> {
+final class InputQueue extends BaseSubscriber<RecordBatch> implements InputPartition {
     private final Runnable onBatch;
     private final Consumer<Throwable> onError;
     private volatile @Nullable RecordBatch next;
@@ -27,9 +29,8 @@ final class InputQueue extends BaseSubscriber<RecordBatch> {
         this.onError = onError;
     }
 
-    /** The next record, or null if none is waiting. */
-    @Nullable
-    InputRecord peek() {
+    @Override
+    public @Nullable InputRecord peek() {
         while (index == records.size()) {
             if (current != null) {
                 offset = Math.max(offset, current.position());
@@ -48,19 +49,29 @@ final class InputQueue extends BaseSubscriber<RecordBatch> {
         return records.get(index);
     }
 
-    /** Moves past the record that {@link #peek} gave. */
-    void advance() {
+    @Override
+    public void advance() {
         offset = records.get(index++).offset() + 1;
     }
 
-    /** The offset after the last record that the task has taken. */
-    long offset() {
+    @Override
+    public long offset() {
         return offset;
     }
 
-    /** Whether nothing is waiting, here or in the log. */
-    boolean caughtUp() {
-        return peek() == null && lag == 0;
+    @Override
+    public long frontier() {
+        return peek() == null && lag == 0 ? EventClock.NEVER : Watermark.UNKNOWN;
+    }
+
+    @Override
+    public boolean lags() {
+        return (current == null ? lag : current.lag()) != 0;
+    }
+
+    @Override
+    public void close() {
+        dispose();
     }
 
     @Override

@@ -51,6 +51,17 @@ final class NodeContext implements OperatorContext {
     }
 
     @Override
+    public <K, V> Downstream<K, V> delayedDownstream() {
+        Downstream<K, V> children = downstream();
+        return record -> {
+            long current = pipeline.position();
+            pipeline.setPosition(record.timestamp());
+            children.forward(record);
+            pipeline.setPosition(current);
+        };
+    }
+
+    @Override
     public boolean hasChildren() {
         return !node.children().isEmpty();
     }
@@ -72,28 +83,12 @@ final class NodeContext implements OperatorContext {
 
     @Override
     public EventClock clock(EventClock.Listener listener) {
-        OperatorClock clock =
-                new OperatorClock(listener, store(Objects.requireNonNull(node.timeStore(), "the node's time store")));
-        pipeline.time().add(node, clock);
-        return clock;
+        return pipeline.time().addClock(node.id(), listener, store(Objects.requireNonNull(node.timeStore(), "the node's time store")));
     }
 
     @Override
     public Shuffle shuffle() {
-        OperatorClock clock = node.timeStore() == null ? null : new OperatorClock(now -> {}, null);
-        Stage.Input topic = Objects.requireNonNull(pipeline.plan().inputOf(node), "the node's topic");
-        ShuffleWriter writer = new ShuffleWriter(
-                topic,
-                partition(),
-                pipeline.output(),
-                pipeline.timers(),
-                clock,
-                pipeline.environment().settings());
-        if (clock != null) {
-            pipeline.time().add(node, clock);
-            pipeline.time().add(writer);
-        }
-        return writer;
+        return new ShuffleWriter(node, pipeline);
     }
 
     @Override

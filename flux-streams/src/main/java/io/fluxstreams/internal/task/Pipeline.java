@@ -1,5 +1,13 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.store.CachedStore;
+import java.util.HashMap;
+import io.fluxstreams.internal.time.InputWatermarks;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+import io.fluxstreams.internal.plan.Ordering;
+import io.fluxstreams.internal.time.TaskTime;
+import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.plan.AsyncOperator;
@@ -61,7 +69,13 @@ final class Pipeline {
     private final Queue<Deferred> deferred = new PriorityQueue<>(
             Comparator.comparingInt(Deferred::node).reversed().thenComparingLong(Deferred::sequence));
 
+    private final Ordering ordering;
+    private final List<InputPartition> partitions = new ArrayList<>();
+    private @Nullable InputMerger inputs;
     private long deferrals;
+
+    /** The position of the input that is being processed, which records take along across a repartition. */
+    private long position = Watermark.UNKNOWN;
 
     Pipeline(
             Plan plan,
@@ -85,11 +99,12 @@ final class Pipeline {
         this.errors =
                 new ErrorHandler(environment.settings().errorPolicy(), output, meters, timers, repartitionTopics);
         this.stepLimit = new StepLimit(environment.buffers().bytes(), this::epochBytes, errors);
-        this.time = new TaskTime(environment.settings().idleTimeout());
+        this.ordering = new Ordering(plan, environment.settings().time().ordered());
+        this.time = new TaskTime(environment.settings().time(), plan.maxPartitions(), environment.endOffsets(), this::atRest);
     }
 
     /** Creates the operators, downstream first so that each can hold on to its children, and starts them. */
-    void start(int generation, PendingWatermarks inherited) {
+    void start(Map<TopicPartition, Task.Input> starts, Function<Task.Input, LongFunction<InputQueue>> open, PendingWatermarks inherited) {
         Stage stage = plan.stageOf(id);
         stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache(), mailbox));
         for (int i = stage.nodes().size() - 1; i >= 0; i--) {
@@ -103,25 +118,43 @@ final class Pipeline {
         operators.forEach((node, operator) -> {
             if (operator instanceof AsyncOperator<?, ?> later) {
                 async.add(later);
-                time.add(node, later);
                 if (upstreamOfMerges.contains(node)) {
                     asyncUpstreamOfMerges.add(later);
                 }
             }
         });
+        Map<Node, InputWatermarks> watermarks = new HashMap<>();
+        List<SourceReader> readers = new ArrayList<>();
         for (Stage.Input input : stage.inputs()) {
-            StoreSpec<long[]> store = input.source().timeStore();
-            if (store != null) {
-                time.add(
-                        input.source(),
-                        new InputWatermarks(
-                                stores.get(store), plan.writerOf(input).partitions()));
+            Task.Input start = starts.get(new TopicPartition(input.topic(), id.partition()));
+            if (start != null) {
+                readers.add(newReader(input, start.offset(), open.apply(start), watermarks));
             }
         }
-        time.connect(stage.sources(), generation);
+        inputs = new InputMerger(this, readers);
+        stage.nodes().forEach(new ClockWiring(time, stage.sources(), watermarks, operators)::wire);
         operators.values().forEach(Operator::start);
         // Only now do the operators know what they hold back.
-        time.inherit(inherited);
+        time.start(inherited, environment.settings().exactlyOnce());
+    }
+
+    private SourceReader newReader(
+            Stage.Input input, long offset, LongFunction<InputQueue> open, Map<Node, InputWatermarks> allWatermarks) {
+        StoreSpec<long[]> spec = input.source().timeStore();
+        InputWatermarks watermarks = null;
+        InputPartition partition = null;
+        if (spec != null) {
+            CachedStore<long[]> store = stores.get(spec);
+            watermarks = time.addInput(input.topic(), store, plan.writerOf(input).partitions(), ordering.isFeedback(input));
+            allWatermarks.put(input.source(), watermarks);
+            boolean ordered = ordering.isOrdered(input);
+            if (ordered || UpstreamMerger.hasStoredOffsets(store)) {
+                partition = new UpstreamMerger(offset, open, watermarks, store, environment.buffers().open(), ordered);
+            }
+        }
+        partition = partition == null ? open.apply(offset) : partition;
+        partitions.add(partition);
+        return new SourceReader(input, partition, ordering.hasWatermarks(input) ? watermarks : null, this);
     }
 
     <K, V> Downstream<K, V> downstreamOf(Node node) {
@@ -169,19 +202,12 @@ final class Pipeline {
 
     /** Takes one step of deferred work; false if there is none. */
     boolean stepDeferred() {
-        if (time.heldBehind()) {
-            time.advance(this::atRest);
-        }
+        time.advanceIfHeld();
         Deferred work = deferred.poll();
         if (work != null && work.step().getAsBoolean()) {
             deferred.add(work);
         }
         return work != null;
-    }
-
-    void onMarker(Node repartition, RepartitionFormat.Marker marker) {
-        time.accept(repartition, marker);
-        time.advance(this::atRest);
     }
 
     /** Whether an operator wants no more input for now. */
@@ -192,11 +218,6 @@ final class Pipeline {
             }
         }
         return false;
-    }
-
-    /** Nothing commits while a call is pending, so an idle task must say that it has woken before it makes one. */
-    boolean wakesFirst() {
-        return !async.isEmpty() && time.wake();
     }
 
     /** Whether an admitted record is unfinished. */
@@ -244,17 +265,19 @@ final class Pipeline {
                 >= Math.min(limit - conflating, AMPLE_OUTPUT_BYTES + OUTPUT_PER_CONFLATING_BYTE * conflating);
     }
 
-    Epoch seal(Map<TopicPartition, Long> offsets) {
+    Epoch seal() {
         long bytes = epochBytes();
         operators.values().forEach(Operator::flush);
         stepLimit.onSeal();
-        time.save();
+        PendingWatermarks unannounced = time.seal(timers.now());
+        Map<TopicPartition, Long> offsets = inputs().seal();
         List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), errors);
         errors.rethrowFatal();
-        return new Epoch(id, output.seal(), changes, offsets, time.unannounced(), bytes);
+        return new Epoch(id, output.seal(), changes, offsets, unannounced, bytes);
     }
 
     void close() {
+        partitions.forEach(InputPartition::close);
         operators.forEach((node, operator) -> {
             try {
                 operator.close();
@@ -263,6 +286,22 @@ final class Pipeline {
             }
         });
         stores.close();
+    }
+
+    long position() {
+        return position;
+    }
+
+    void setPosition(long current) {
+        position = current;
+    }
+
+    InputMerger inputs() {
+        return Objects.requireNonNull(inputs);
+    }
+
+    Ordering ordering() {
+        return ordering;
     }
 
     Plan plan() {

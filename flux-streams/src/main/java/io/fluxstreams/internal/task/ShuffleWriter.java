@@ -1,50 +1,30 @@
 package io.fluxstreams.internal.task;
 
+import org.apache.kafka.common.header.Headers;
+import io.fluxstreams.internal.plan.Node;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
-import io.fluxstreams.internal.format.Times;
-import io.fluxstreams.internal.plan.OperatorContext;
+import java.util.Set;
 import io.fluxstreams.internal.plan.Stage;
-import io.fluxstreams.internal.time.EventClock;
-import java.util.OptionalLong;
-import org.apache.kafka.common.header.Headers;
-import org.jspecify.annotations.Nullable;
-
-/** The writing end of a repartition topic: records to the partition of their key, and markers of time to all. */
+import io.fluxstreams.internal.format.Watermark;
+import io.fluxstreams.internal.time.WatermarkEmitter;
+/** The writing end of a repartition topic: records go to the partition of their key, and watermarks to all. */
 final class ShuffleWriter implements OperatorContext.Shuffle {
-    /** Markers go from every task to every partition, so beyond this many partitions they are sent less often. */
-    private static final int PARTITIONS_PER_INTERVAL = 32;
-
     private final Stage.Input topic;
+    private final Pipeline pipeline;
     private final int partition;
-    private final OutputBuffer output;
-    private final ProcessingTimers timers;
-    private final @Nullable OperatorClock clock;
-    private final long interval;
-    private final long idleAfter;
+    private final boolean ordered;
+    private final @Nullable WatermarkEmitter emitter;
 
-    private long announcedTime = EventClock.UNKNOWN;
-    private long nextAnnouncement = Long.MIN_VALUE;
-
-    /** Until the first announcement it is unknown what downstream believes, and idle is the worse case. */
-    private int announcedIdleIn = Integer.MAX_VALUE;
-
-    /** The clock is null if nothing downstream uses time. */
-    ShuffleWriter(
-            Stage.Input topic,
-            int partition,
-            OutputBuffer output,
-            ProcessingTimers timers,
-            @Nullable OperatorClock clock,
-            TaskSettings settings) {
-        this.topic = topic;
-        this.partition = partition;
-        this.output = output;
-        this.timers = timers;
-        this.clock = clock;
-        this.interval = Times.millis(
-                settings.markerInterval().multipliedBy(Math.max(1, topic.partitions() / PARTITIONS_PER_INTERVAL)));
-        this.idleAfter = Times.millis(settings.idleAfter());
+    ShuffleWriter(Node node, Pipeline pipeline) {
+        this.topic = Objects.requireNonNull(pipeline.plan().inputOf(node), "the node's topic");
+        this.pipeline = pipeline;
+        this.partition = pipeline.id().partition();
+        this.ordered = pipeline.ordering().isOrdered(topic);
+        this.emitter = pipeline.ordering().hasWatermarks(topic) ? pipeline.time().addEmitter(node.id(), target(node)) : null;
     }
 
     @Override
@@ -54,63 +34,35 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
 
     @Override
     public void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers) {
-        wake();
         int target = key == null ? partition % topic.partitions() : OutputRecord.partitionOf(key, topic.partitions());
-        byte[] wrapped = RepartitionFormat.wrap(value, topic.accumulators());
-        output.add(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
-        observe(timestamp);
-    }
-
-    /** Notes the timestamp of a record that is in the topic. */
-    void observe(long timestamp) {
-        if (clock != null) {
-            clock.observe(timestamp);
+        long position = pipeline.position() == Watermark.UNKNOWN ? timestamp : pipeline.position();
+        byte[] wrapped = ordered
+                ? RepartitionFormat.wrap(value, topic.accumulators(), partition, position, timestamp)
+                : RepartitionFormat.wrap(value, topic.accumulators());
+        pipeline.output().add(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
+        if (emitter != null) {
+            emitter.observe(timestamp);
         }
     }
 
-    /** The greatest timestamp in the topic from this task, if no announcement has come so far. */
-    OptionalLong unannounced() {
-        return clock != null && clock.observed() > announcedTime
-                ? OptionalLong.of(clock.observed())
-                : OptionalLong.empty();
+    private WatermarkEmitter.Target target(Node node) {
+        Set<Node> sources = pipeline.plan().stageOf(pipeline.id()).sources();
+        Set<Node> upstream = node.ancestors(sources::contains);
+        return new WatermarkEmitter.Target(
+                topic.topic(),
+                partition,
+                topic.partitions(),
+                ordered,
+                upstream.stream().allMatch(Node::keepsTimestamps),
+                () -> pipeline.inputs().progress(upstream::contains),
+                this::broadcast);
     }
 
-    /** Announces that the task is not idle; false if downstream knows that already. */
-    boolean wake() {
-        boolean idle = clock != null && announcedIdleIn != RepartitionFormat.ACTIVE;
-        if (idle) {
-            announce(announcedTime, RepartitionFormat.ACTIVE, timers.now());
-        }
-        return idle;
-    }
-
-    /** Announces what has changed, if that is due, and gives the time at which to ask again. */
-    long tick(long now, IdleConditions conditions) {
-        if (clock == null) {
-            return ProcessingTimers.NEVER;
-        }
-        long idleAt = Times.plus(clock.quietSince(now), idleAfter);
-        boolean mayIdle = conditions.live() && conditions.caughtUp() && clock.upstreamIdle();
-        int idleIn = mayIdle && now >= idleAt ? conditions.generation() : RepartitionFormat.ACTIVE;
-        long time = Math.max(announcedTime, Math.min(clock.now(), clock.heldAt()));
-        if (time != announcedTime || idleIn != announcedIdleIn) {
-            // A task that is stopping has no later chance, and its successor may be long in coming.
-            if (now < nextAnnouncement && conditions.live()) {
-                return nextAnnouncement;
-            }
-            announce(time, idleIn, now);
-        }
-        return mayIdle && now < idleAt ? idleAt : ProcessingTimers.NEVER;
-    }
-
-    private void announce(long time, int idleIn, long now) {
-        byte[] marker = RepartitionFormat.encode(new RepartitionFormat.Marker(partition, time, idleIn));
+    private void broadcast(Watermark watermark) {
+        byte[] value = RepartitionFormat.encode(watermark);
         for (int target = 0; target < topic.partitions(); target++) {
-            // Stamped with its own time, a marker waits for the earlier records of the reader's other inputs.
-            output.add(new OutputRecord(topic.topic(), target, Math.max(0, time), null, marker, null));
+            // Stamped with its own time, a watermark waits for the earlier records of the reader's other inputs.
+            pipeline.output().add(new OutputRecord(topic.topic(), target, Math.max(0, watermark.time()), null, value, null));
         }
-        announcedTime = time;
-        announcedIdleIn = idleIn;
-        nextAnnouncement = Times.plus(now, interval);
     }
 }

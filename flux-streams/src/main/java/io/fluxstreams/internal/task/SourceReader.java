@@ -1,144 +1,146 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.format.InputRecord;
-import io.fluxstreams.internal.format.RepartitionFormat;
-import io.fluxstreams.internal.format.Times;
-import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Downstream;
-import io.fluxstreams.internal.plan.Node;
-import io.fluxstreams.internal.plan.Phase;
-import io.fluxstreams.internal.plan.Repartition;
+import io.fluxstreams.internal.time.EndOffsets;
+import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.internal.time.InputProgress;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.time.InputWatermarks;
+import org.jspecify.annotations.Nullable;
+import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.record.StreamRecord;
-import io.fluxstreams.record.TimestampExtractor;
-import io.fluxstreams.record.Topic;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.Objects;
-import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.header.internals.RecordHeaders;
-import org.apache.kafka.common.serialization.Serde;
-import org.jspecify.annotations.Nullable;
-
+import org.apache.kafka.common.TopicPartition;
+import io.fluxstreams.internal.format.Watermark;
 /** Turns one input partition's bytes into records, and feeds them to the operators that follow its source. */
 final class SourceReader {
-    private final InputQueue queue;
-    private final Node source;
-    private final TopicCodec<Object> keys;
-    private final TopicCodec<Object> values;
-    private final @Nullable TimestampExtractor<Object, Object> extractor;
-    private final boolean repartition;
-    private final boolean accumulators;
-    private final long maxFuture;
+    private final Stage.Input topic;
+    private final TopicPartition partition;
+    private final InputPartition input;
+    private final @Nullable InputWatermarks watermarks;
+    private final boolean ordered;
+    private final RecordDecoder decoder;
     private final Pipeline pipeline;
     private final Downstream<Object, Object> downstream;
 
     private @Nullable StreamRecord<Object, Object> head;
-    private RepartitionFormat.@Nullable Marker headMarker;
-    private long headTimestamp;
+    private @Nullable Watermark headWatermark;
+    private long position = Watermark.UNKNOWN;
+    private long greatestTimestamp = Watermark.UNKNOWN;
 
-    @SuppressWarnings("unchecked")
-    SourceReader(Stage.Input input, InputQueue queue, Pipeline pipeline, @Nullable Duration maxFuture) {
-        this.queue = queue;
-        this.source = input.source();
-        this.repartition = input.repartition();
-        this.accumulators = input.accumulators();
+    /** End offsets that it has yet to reach. Under steady traffic it never reaches the latest. */
+    private @Nullable EndOffsets unreached;
+
+    private long date = Watermark.UNKNOWN;
+    private long provenAt = Long.MIN_VALUE;
+
+    SourceReader(Stage.Input topic, InputPartition input, @Nullable InputWatermarks watermarks, Pipeline pipeline) {
+        this.topic = topic;
+        this.partition = new TopicPartition(topic.topic(), pipeline.id().partition());
+        this.input = input;
+        this.watermarks = watermarks;
+        this.ordered = pipeline.ordering().isOrdered(topic);
+        this.decoder = new RecordDecoder(topic, pipeline);
         this.pipeline = pipeline;
-        this.downstream = pipeline.downstreamOf(source);
-        this.maxFuture = maxFuture == null || repartition ? Long.MAX_VALUE : Times.millis(maxFuture);
-        Topic<Object, Object> topic = (Topic<Object, Object>) source.source();
-        if (topic == null) {
-            Repartition spec = Objects.requireNonNull(source.repartition());
-            topic = Topic.of(input.topic(), (Serde<Object>) Objects.requireNonNull(spec.keySerde()), (Serde<Object>)
-                    Objects.requireNonNull(spec.valueSerde()));
-        }
-        this.keys = TopicCodec.forKeys(topic.keySerde(), input.topic());
-        this.values = new TopicCodec<>(topic.valueSerde(), input.topic());
-        this.extractor = topic.timestamps();
+        this.downstream = pipeline.downstreamOf(topic.source());
     }
 
-    Node source() {
-        return source;
+    Stage.Input topic() {
+        return topic;
     }
 
-    InputQueue queue() {
-        return queue;
+    TopicPartition partition() {
+        return partition;
     }
 
-    /** Whether a record or marker is ready to be taken. */
+    InputPartition input() {
+        return input;
+    }
+
+    /** Whether a record or watermark is ready to be taken. */
     boolean hasHead() {
-        return head != null || headMarker != null;
+        return head != null || headWatermark != null;
     }
 
-    boolean headIsRecord() {
-        return head != null;
+    /** The position of the head, by which the task's inputs are merged. */
+    long headPosition() {
+        return position;
     }
 
-    long headTimestamp() {
-        return headTimestamp;
-    }
-
-    /** Decodes the next record, if one is waiting; it becomes the head unless it fails and is passed over. */
+    /** Decodes the next record, if one is waiting. It becomes the head, unless it fails and is passed over. */
     boolean readHead() {
-        InputRecord record = queue.peek();
+        InputRecord record = input.peek();
         if (record == null) {
             return false;
         }
-        headTimestamp = record.timestamp();
-        headMarker = repartition ? RepartitionFormat.marker(record) : null;
-        if (headMarker == null) {
-            head = decode(record, repartition ? RepartitionFormat.unwrap(record, accumulators) : record.value());
-        }
-        if (!hasHead()) {
-            queue.advance();
+        headWatermark = topic.repartition() ? RepartitionFormat.watermark(record) : null;
+        head = headWatermark == null ? decoder.decode(record) : null;
+        if (hasHead()) {
+            position = ordered ? RepartitionFormat.position(record) : head != null ? head.timestamp() : record.timestamp();
+        } else {
+            input.advance();
         }
         return true;
     }
 
-    /** Runs the head through the operators. */
-    void take() {
+    /** Runs the head through the operators. Returns false if it was a watermark. */
+    boolean take() {
         StreamRecord<Object, Object> record = head;
-        RepartitionFormat.Marker marker = headMarker;
+        Watermark watermark = headWatermark;
         head = null;
-        headMarker = null;
-        queue.advance();
-        if (record != null) {
-            downstream.forward(record);
-        } else if (marker != null) {
-            pipeline.onMarker(source, marker);
+        headWatermark = null;
+        if (watermark != null && watermarks != null) {
+            watermarks.accept(watermark);
+        }
+        input.advance();
+        pipeline.setPosition(position);
+        if (record == null) {
+            pipeline.time().advance();
+            return false;
+        }
+        greatestTimestamp = Math.max(greatestTimestamp, position);
+        downstream.forward(record);
+        return true;
+    }
+
+    boolean caughtUp() {
+        return input.peek() == null && input.frontier() == EventClock.NEVER;
+    }
+
+    InputProgress progress(@Nullable EndOffsets ends) {
+        long next = input.peek() != null ? position : input.frontier();
+        next = next == Watermark.UNKNOWN ? position : next;
+        long furthest = Math.max(position, input.furthestPosition());
+        boolean behind = hasHead() || input.lags();
+        if (!topic.repartition()) {
+            proveDate(ends);
+            return new InputProgress(next, furthest, greatestTimestamp, date, provenAt, behind);
+        }
+        if (watermarks == null) {
+            return new InputProgress(next, furthest, EventClock.NEVER, Watermark.UNKNOWN, EventClock.NEVER, behind);
+        }
+        for (int i = 0; !ordered && i < watermarks.count(); i++) {
+            next = Math.min(next, Math.max(watermarks.position(i), watermarks.releasedPosition(i)));
+        }
+        return new InputProgress(
+                next, furthest, EventClock.NEVER, watermarks.date(), EventClock.NEVER, behind || !watermarks.allCaughtUp());
+    }
+
+    private void proveDate(@Nullable EndOffsets latest) {
+        if (unreached == null || reaches(unreached)) {
+            unreached = latest;
+        }
+        if (latest != null && reaches(latest)) {
+            unreached = null;
         }
     }
 
-    private @Nullable StreamRecord<Object, Object> decode(InputRecord input, byte @Nullable [] valueBytes) {
-        Phase phase = Phase.READING;
-        try {
-            // Deserializers get a copy: some remove headers, and a dead letter needs the original ones.
-            Headers headers = input.headers() != null
-                    ? new RecordHeaders(input.headers().toArray())
-                    : keys.usesHeaders() || values.usesHeaders() ? new RecordHeaders() : null;
-            Object key = keys.read(input.key(), headers);
-            Object value = values.read(valueBytes, headers);
-            phase = Phase.TIMESTAMP;
-            headTimestamp =
-                    checked(extractor == null ? input.timestamp() : extractor.extract(key, value, input.timestamp()));
-            StreamRecord<Object, Object> record =
-                    StreamRecord.of(key, value, headTimestamp).withOrigin(input);
-            return headers == null ? record : record.withHeaders(headers);
-        } catch (Exception e) {
-            pipeline.errors().handle(source, input, phase, e);
-            return null;
+    private boolean reaches(EndOffsets ends) {
+        boolean reached = input.offset() >= ends.ends().getOrDefault(partition, Long.MAX_VALUE);
+        if (reached) {
+            date = ends.earlierDate();
+            provenAt = ends.requestedAt();
         }
-    }
-
-    private long checked(long timestamp) {
-        if (timestamp < 0) {
-            throw new IllegalArgumentException("The timestamp " + timestamp + " is negative");
-        }
-        if (maxFuture != Long.MAX_VALUE
-                && timestamp > Times.plus(pipeline.timers().wallClock(), maxFuture)) {
-            throw new IllegalArgumentException("The timestamp " + Instant.ofEpochMilli(timestamp)
-                    + " lies further ahead than time.max.future.ms (" + maxFuture + ") allows");
-        }
-        return timestamp;
+        return reached;
     }
 }

@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.time.EndOffsets;
+import java.util.function.LongFunction;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
@@ -32,8 +34,13 @@ import reactor.core.publisher.Sinks;
  * work is done in turns on its worker, one at a time, so that operators and caches need no locks.
  */
 public final class Task {
-    /** An input partition: the offset that it starts at, and its batches from there on. */
-    public record Input(long offset, Flux<RecordBatch> batches) {}
+    /**
+     * An input partition.
+     *
+     * @param offset where the task starts
+     * @param batchesFrom reads from an offset on. The task cancels one subscription before it makes the next
+     */
+    public record Input(long offset, LongFunction<Flux<RecordBatch>> batchesFrom) {}
 
     private final Plan plan;
     private final TaskId id;
@@ -51,7 +58,6 @@ public final class Task {
     private volatile boolean cancelled;
     private volatile boolean finishing;
     private volatile boolean paused;
-    private volatile boolean connected = true;
     private volatile int generation;
     private volatile long epochLimit = Long.MAX_VALUE;
 
@@ -118,13 +124,12 @@ public final class Task {
         wake();
     }
 
-    /** Says whether the lags that the task was last told are still true. While they are not, it never counts as idle. */
-    public void setConnected(boolean connected) {
-        this.connected = connected;
+    /** Tells the task that its {@link EndOffsets.Source} has a new answer. */
+    public void onEndOffsets() {
         wake();
     }
 
-    /** Tells the group's generation, before {@link #run} and after every rebalance. Idleness lasts one generation. */
+    /** Tells the group's generation, before {@link #run} and after every rebalance. Proofs hold for one generation. */
     public void setGeneration(int generation) {
         this.generation = generation;
         wake();
@@ -160,7 +165,6 @@ public final class Task {
         private final Map<TopicPartition, Input> inputs;
         private final PendingWatermarks inherited;
         private final FluxSink<Epoch> epochs;
-        private final Map<TopicPartition, InputQueue> queues = new HashMap<>();
         private final MemoryBudget.Account buffers = environment.buffers().open();
         private @Nullable Pipeline pipeline;
         private @Nullable TaskLoop loop;
@@ -195,7 +199,7 @@ public final class Task {
             for (Runnable action = mailbox.poll(); action != null; action = mailbox.poll()) {
                 action.run();
             }
-            TaskLoop.Conditions conditions = new TaskLoop.Conditions(demand.get() > 0, paused, connected, finishing, generation);
+            TaskLoop.Conditions conditions = new TaskLoop.Conditions(demand.get() > 0, paused, finishing, generation);
             boolean more = loop.turn(conditions);
             if (conditions.finishing() && loop.isClean()) {
                 end(epochs::complete);
@@ -206,21 +210,15 @@ public final class Task {
         private TaskLoop start() {
             Pipeline created = new Pipeline(plan, id, environment, stores, Task.this::post, timers);
             pipeline = created;
-            created.start(generation, inherited);
-            inputs.forEach((partition, input) ->
-                    queues.put(partition, new InputQueue(input.offset(), Task.this::wake, this::inputFailed)));
-            InputMerger inputMerger = new InputMerger(
-                    plan.stageOf(id),
-                    id.partition(),
-                    queues,
-                    created,
-                    environment.settings().maxFuture());
-            inputs.forEach(
-                    (partition, input) -> input.batches().subscribe(Objects.requireNonNull(queues.get(partition))));
-            return new TaskLoop(created, inputMerger, buffers, () -> epochLimit, epoch -> {
+            created.start(inputs, input -> offset -> open(input, offset), inherited);
+            return new TaskLoop(created, buffers, () -> epochLimit, epoch -> {
                 demand.decrementAndGet();
                 epochs.next(epoch);
             });
+        }
+
+        private InputQueue open(Input input, long offset) {
+            return input.batchesFrom().apply(offset).subscribeWith(new InputQueue(offset, Task.this::wake, this::inputFailed));
         }
 
         private void inputFailed(Throwable error) {
@@ -234,7 +232,6 @@ public final class Task {
         private void end(Runnable lastSignal) {
             ended = true;
             try {
-                queues.values().forEach(InputQueue::dispose);
                 timers.close();
                 buffers.close();
                 mailbox.clear();
@@ -244,7 +241,6 @@ public final class Task {
                 }
             } finally {
                 loop = null;
-                queues.clear();
                 lastSignal.run();
                 closed.tryEmitEmpty();
             }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.MemoryBudget;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -20,5 +21,6 @@ public record TaskEnvironment(
         CacheBudget cache,
         MemoryBudget buffers,
         Scheduler timers,
+        EndOffsets.Source endOffsets,
         MeterRegistry meters,
         ToIntFunction<String> partitionCounts) {}

@@ -28,7 +28,7 @@ final class TaskLoop {
     private static final long BYTES_PER_SPACING = 32 << 10;
 
     /** What other threads have told the task, read once for each turn. */
-    record Conditions(boolean committerReady, boolean paused, boolean connected, boolean finishing, int generation) {}
+    record Conditions(boolean committerReady, boolean paused, boolean finishing, int generation) {}
 
     private enum EpochState {
         /** Nothing has happened since the last seal. */
@@ -43,6 +43,7 @@ final class TaskLoop {
     private final InputMerger inputs;
     private final ProcessingTimers timers;
     private final MemoryBudget.Account buffers;
+    private final boolean inCycle;
     private final LongSupplier epochCap;
     private final long commitInterval;
     private final long commitSpacing;
@@ -50,19 +51,18 @@ final class TaskLoop {
 
     private EpochState state = EpochState.EMPTY;
     private boolean committing;
-    private boolean wasLive;
     private long openedAt;
     private long earliestSeal = Long.MIN_VALUE;
 
     TaskLoop(
             Pipeline pipeline,
-            InputMerger inputs,
             MemoryBudget.Account buffers,
             LongSupplier epochCap,
             Consumer<Epoch> committer) {
         TaskSettings settings = pipeline.environment().settings();
         this.pipeline = pipeline;
-        this.inputs = inputs;
+        this.inputs = pipeline.inputs();
+        this.inCycle = pipeline.plan().stageOf(pipeline.id()).inputs().stream().anyMatch(pipeline.ordering()::isFeedback);
         this.timers = pipeline.timers();
         this.buffers = buffers;
         this.epochCap = epochCap;
@@ -77,14 +77,12 @@ final class TaskLoop {
             committing = false;
             pipeline.stores().committed();
         }
-        pipeline.time().tighten(conditions.generation());
+        updateTime(timers.now(), conditions);
+        inputs.refresh();
         boolean admitting = state != EpochState.DRAINING && !conditions.paused() && !conditions.finishing();
         boolean more = admitting && admit();
         // Asked now, because what the rest of the turn writes could make a full epoch seem to have room again.
         boolean full = pipeline.epochFull(epochLimit());
-        if (pipeline.time().takeWoken()) {
-            state = EpochState.DRAINING;
-        }
         pipeline.stores().trim();
         pipeline.errors().rethrowFatal();
 
@@ -93,12 +91,18 @@ final class TaskLoop {
         if (full || caughtUp || state == EpochState.DRAINING) {
             pipeline.drain();
         }
-        timers.wakeAt(advanceTime(now, conditions, caughtUp));
+        boolean waiting = !more && !full && !pipeline.busy();
+        more |= updateTime(now, conditions);
+        if (!conditions.paused()) {
+            pipeline.time().advance();
+        }
+        timers.wakeAt(pipeline.time().tick(now, timers.wallClock(), inputs::progress, waiting));
         if (admitting && hasRoom()) {
             timers.wakeAt(timers.nextDue());
             more |= !pipeline.atRest() && !pipeline.busy();
         }
-        more |= advanceEpoch(now, conditions, full, caughtUp);
+        // In a cycle, what the task waits for can come only after its own commit.
+        more |= advanceEpoch(now, conditions, full, caughtUp || (waiting && inCycle));
         buffers.setBusy(committing || state != EpochState.EMPTY);
         return more;
     }
@@ -114,21 +118,17 @@ final class TaskLoop {
         if (hasRoom()) {
             timers.fire(start);
         }
-        pipeline.time().advance(pipeline::atRest);
+        pipeline.time().advance();
         long limit = epochLimit();
         int steps = 0;
-        int records = 0;
         boolean more = false;
         while (!more && !pipeline.epochFull(limit) && !pipeline.full()) {
-            if (!pipeline.stepDeferred()) {
-                if (!inputs.step()) {
-                    break;
-                }
-                records++;
+            if (!pipeline.stepDeferred() && !inputs.step()) {
+                break;
             }
             more = ++steps == STEPS_PER_TURN || (steps % STEPS_PER_CHECK == 0 && overdue(steps, start));
         }
-        pipeline.meters().processed(records);
+        pipeline.meters().processed(inputs.takeCount());
         return more;
     }
 
@@ -137,24 +137,13 @@ final class TaskLoop {
         return Integer.bitCount(steps) == 1 && timers.now() - start >= MILLIS_PER_TURN;
     }
 
-    private long advanceTime(long now, Conditions conditions, boolean caughtUp) {
-        boolean live = conditions.connected() && !conditions.paused() && !conditions.finishing();
-        if (live && !wasLive) {
-            // Quiet counts from now, not from when the task last had a turn.
-            pipeline.time().restartQuiet(now);
-        }
-        wasLive = live;
-        if (!conditions.paused()) {
-            pipeline.time().advance(pipeline::atRest);
-        }
-        long next = pipeline.time()
-                .tick(now, new IdleConditions(conditions.generation(), live, caughtUp), pipeline::atRest);
-        pipeline.time().save();
-        return next;
+    private boolean updateTime(long now, Conditions conditions) {
+        boolean running = !conditions.paused() && !conditions.finishing();
+        return pipeline.time().update(now, conditions.generation(), running, inputs::progress);
     }
 
     /** Makes the transitions that are due. Returns true if the task should take another turn at once. */
-    private boolean advanceEpoch(long now, Conditions conditions, boolean full, boolean caughtUp) {
+    private boolean advanceEpoch(long now, Conditions conditions, boolean full, boolean noInput) {
         if (isClean()) {
             boolean mayAdmitAgain = state == EpochState.DRAINING;
             state = EpochState.EMPTY;
@@ -168,7 +157,7 @@ final class TaskLoop {
             return false;
         }
         if (state == EpochState.OPEN) {
-            long due = full || conditions.finishing() ? now : sealTime(caughtUp || conditions.paused());
+            long due = full || conditions.finishing() ? now : sealTime(noInput || conditions.paused());
             if (now < due && !pipeline.epochFull(epochLimit())) {
                 timers.wakeAt(due);
                 return false;
@@ -182,7 +171,7 @@ final class TaskLoop {
         state = EpochState.EMPTY;
         committing = true;
         earliestSeal = Times.plus(now, commitSpacing);
-        committer.accept(pipeline.seal(inputs.seal()));
+        committer.accept(pipeline.seal());
         return true;
     }
 

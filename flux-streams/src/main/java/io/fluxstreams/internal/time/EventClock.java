@@ -36,5 +36,10 @@ public interface EventClock {
         default long deadline() {
             return NEVER;
         }
+
+        /** Whether its deadlines repeat for ever, so that after a long pause only the latest should be met. */
+        default boolean skipsMissedDeadlines() {
+            return false;
+        }
     }
 }

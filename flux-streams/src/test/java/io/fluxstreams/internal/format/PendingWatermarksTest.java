@@ -39,9 +39,9 @@ class PendingWatermarksTest {
         PendingWatermarks times = new PendingWatermarks(Map.of("a-repartition", 5L));
         CommittedOffset kept = new CommittedOffset(9, times);
 
-        assertThat(PendingWatermarks.commonTo(List.of(kept, new CommittedOffset(2, times))))
+        assertThat(PendingWatermarks.latestOf(List.of(kept, new CommittedOffset(2, times))))
                 .isEqualTo(times);
-        assertThat(PendingWatermarks.commonTo(List.of(kept, new CommittedOffset(0, NONE), kept)))
+        assertThat(PendingWatermarks.latestOf(List.of(kept, new CommittedOffset(0, NONE), kept)))
                 .isEqualTo(NONE);
     }
 }

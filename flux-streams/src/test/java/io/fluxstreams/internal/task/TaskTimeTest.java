@@ -1,5 +1,9 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.time.EndOffsets;
+import java.util.concurrent.TimeUnit;
+import io.fluxstreams.internal.format.Watermark;
+import static org.assertj.core.api.Assertions.tuple;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,7 +17,7 @@ import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.format.RepartitionFormat;
-import io.fluxstreams.internal.format.RepartitionFormat.Marker;
+import io.fluxstreams.internal.format.Watermark.Status;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.CacheBudget;
@@ -42,7 +46,6 @@ import reactor.test.scheduler.VirtualTimeScheduler;
 /** Single tasks around a repartition from two partitions, under conditions that the test driver never produces. */
 class TaskTimeTest {
     private static final Windows TENS = Windows.tumbling(ofMillis(10)).finalResults();
-    private static final int ACTIVE = RepartitionFormat.ACTIVE;
     private static final int WRITER = 0;
     private static final int READER = 1;
 
@@ -51,12 +54,22 @@ class TaskTimeTest {
     private final Queue<Runnable> jobs = new ArrayDeque<>();
     private PendingWatermarks unannounced = PendingWatermarks.NONE;
 
+    private final List<Running> tasks = new ArrayList<>();
+
+    /** The sum of the sources' end offsets. */
+    private long date = 10;
+
+    private boolean brokersAnswer = true;
+    private long inContactSince;
+    private EndOffsets ends;
+
     @Test
     void theIdleTimeoutWaitsWhileTheTaskIsDisconnectedOrLagging() {
-        Running reader = new Running(READER, 1, TENS).record(9).marker(0, 9, 1).marker(1, -1, 1);
-        reader.task.setConnected(false);
+        brokersAnswer = false;
+        Running reader = new Running(READER, 1, TENS).record(9).idle(0, 9, 1).idle(1, -1, 1);
         pass(60_000);
-        reader.lag(RecordBatch.UNKNOWN_LAG).task.setConnected(true);
+        reader.lag(RecordBatch.UNKNOWN_LAG);
+        brokersAnswer = true;
         pass(60_000);
         reader.lag(5);
         pass(60_000);
@@ -68,45 +81,93 @@ class TaskTimeTest {
     }
 
     @Test
+    void theIdleTimeoutCountsTheTimeThatTheTaskWasDown() {
+        Windows twelveSeconds = Windows.tumbling(ofMillis(12_000)).finalResults();
+        Running first = new Running(READER, 1, twelveSeconds).record(0).idle(0, 0, 1).idle(1, -1, 1);
+        pass(2_000);
+        first.dispose();
+        pass(12_000);
+
+        Running second = new Running(READER, 2, twelveSeconds).idle(0, 0, 2).idle(1, -1, 2);
+        pass(900);
+        assertThat(second.output).isEmpty();
+        pass(400);
+        assertThat(second.output).hasSize(1);
+    }
+
+    @Test
     void silenceNeverMeansIdle() {
-        Running reader = new Running(READER, 1, TENS).record(9).marker(0, 500, 1);
+        Running reader = new Running(READER, 1, TENS).record(9).idle(0, 500, 1);
         pass(60_000);
         assertThat(reader.output).isEmpty();
 
-        reader.marker(1, 10, ACTIVE);
+        reader.active(1, 10);
+        pass(10);
+        assertThat(reader.output).hasSize(1);
+    }
+
+    @Test
+    void aProofOfIdlenessReleasesOnlyWhatCameBeforeIt() {
+        Running reader = new Running(READER, 1, TENS).idle(1, -1, 1).record(9).active(0, 9);
+        pass(1_000);
+        date++;
+        reader.record(500).active(0, 500);
+        pass(60_000);
+        assertThat(reader.output).isEmpty();
+
+        reader.idle(1, -1, 1);
         pass(10);
         assertThat(reader.output).hasSize(1);
     }
 
     @Test
     void idlenessLastsForOneGenerationEvenIfTheGroupCountsAfresh() {
-        Running reader = new Running(READER, 7, TENS).marker(1, 0, 7).record(9);
+        Running reader = new Running(READER, 7, TENS).idle(1, 0, 7).record(9);
         reader.task.setGeneration(8);
-        reader.marker(0, 500, ACTIVE);
+        reader.active(0, 500);
         reader.task.setGeneration(1);
         pass(60_000);
         assertThat(reader.output).isEmpty();
 
-        reader.marker(1, 0, 1);
+        reader.idle(1, 0, 1);
         pass(10);
         assertThat(reader.output).hasSize(1);
     }
 
     @Test
-    void markersAreRateLimitedAndIdlenessIsDeclaredOnlyWhenCaughtUpAndConnected() {
-        Running writer =
-                new Running(WRITER, 3, TENS).record(1).record(2).record(3).lag(1);
+    void watermarksAreRateLimitedAndIdlenessIsDeclaredOnlyWhenCaughtUpAndInContact() {
+        Running writer = new Running(WRITER, 3, TENS).record(1).record(2).record(3).lag(1);
         pass(60_000);
-        assertThat(writer.markers()).containsExactly(new Marker(0, -1, ACTIVE), new Marker(0, 3, ACTIVE));
+        assertThat(writer.watermarks())
+                .extracting(Watermark::time, Watermark::status)
+                .containsExactly(tuple(-1L, Status.BEHIND), tuple(3L, Status.BEHIND));
 
-        writer.task.setConnected(false);
+        brokersAnswer = false;
         writer.lag(0);
         pass(60_000);
-        writer.task.setConnected(true);
-        pass(1999);
-        assertThat(writer.markers()).hasSize(2);
-        pass(1);
-        assertThat(writer.markers()).endsWith(new Marker(0, 3, 3));
+        brokersAnswer = true;
+        pass(1900);
+        assertThat(writer.watermarks()).extracting(Watermark::status).doesNotContain(Status.IDLE);
+        pass(200);
+        assertThat(writer.watermarks()).endsWith(new Watermark(0, 3, 3, 3, date, 3, Status.IDLE));
+    }
+
+    @Test
+    void aProofIsRenewedWhileOtherPartitionsMoveAndNotWhenAllIsQuiet() {
+        Running writer = new Running(WRITER, 1, TENS).record(5);
+        pass(5_000);
+        int epochs = writer.epochs;
+        pass(60_000);
+        assertThat(writer.epochs).isEqualTo(epochs);
+
+        date++;
+        pass(500);
+        assertThat(writer.watermarks()).endsWith(new Watermark(0, 5, 5, 5, date, 1, Status.IDLE));
+
+        brokersAnswer = false;
+        date++;
+        pass(60_000);
+        assertThat(writer.epochs).isEqualTo(epochs + 1);
     }
 
     @Test
@@ -114,8 +175,7 @@ class TaskTimeTest {
         Running writer = new Running(WRITER, 1, TENS).record(42);
         writer.task.finish();
         pass(10);
-
-        assertThat(writer.markers()).endsWith(new Marker(0, 42, ACTIVE));
+        assertThat(writer.watermarks()).extracting(Watermark::time).endsWith(42L);
     }
 
     @Test
@@ -123,25 +183,25 @@ class TaskTimeTest {
         Running lost = new Running(WRITER, 1, TENS).record(42).record(7);
         pass(100);
         lost.dispose();
-        assertThat(lost.markers()).containsExactly(new Marker(0, -1, ACTIVE));
+        assertThat(lost.watermarks()).extracting(Watermark::time).containsExactly(-1L);
         assertThat(unannounced.byTopic()).isEqualTo(Map.of("app-t-repartition", 42L));
 
         Running successor = new Running(WRITER, 2, TENS);
         pass(100);
-        assertThat(successor.markers()).containsExactly(new Marker(0, 42, ACTIVE));
+        assertThat(successor.watermarks()).extracting(Watermark::time).containsExactly(42L);
         assertThat(unannounced).isEqualTo(PendingWatermarks.NONE);
     }
 
     @Test
     void aLongerGraceReopensNoWindow() {
         Running first =
-                new Running(READER, 1, TENS).record(5).marker(0, 12, ACTIVE).marker(1, 12, ACTIVE);
+                new Running(READER, 1, TENS).record(5).active(0, 12).active(1, 12);
         pass(100);
         first.dispose();
         Running second = new Running(READER, 1, TENS.withGrace(ofMillis(100)))
                 .record(6)
-                .marker(0, 500, ACTIVE)
-                .marker(1, 500, ACTIVE);
+                .active(0, 500)
+                .active(1, 500);
         pass(100);
 
         assertThat(first.output).hasSize(1);
@@ -169,13 +229,28 @@ class TaskTimeTest {
     }
 
     private void pass(long millis) {
-        wall.advanceTimeBy(ofMillis(millis));
+        for (long left = millis; left > 0; left -= 100) {
+            askBrokers();
+            wall.advanceTimeBy(ofMillis(Math.min(100, left)));
+        }
+    }
+
+    private void askBrokers() {
+        long now = wall.now(TimeUnit.MILLISECONDS);
+        if (!brokersAnswer) {
+            inContactSince = now + 100;
+            return;
+        }
+        long end = tasks.isEmpty() ? 0 : tasks.get(tasks.size() - 1).offset;
+        ends = new EndOffsets(Map.of(new TopicPartition("in", 0), end), now, date, date, inContactSince);
+        tasks.forEach(running -> running.task.onEndOffsets());
     }
 
     private final class Running extends BaseSubscriber<Epoch> {
         final Task task;
         final List<OutputRecord> output = new ArrayList<>();
         Throwable error;
+        int epochs;
         private final Sinks.Many<RecordBatch> input = Sinks.many().unicast().onBackpressureBuffer();
         private final TopicPartition partition;
         private final int stage;
@@ -198,6 +273,7 @@ class TaskTimeTest {
                     new CacheBudget(1 << 20),
                     new MemoryBudget(1 << 20),
                     wall,
+                    () -> ends,
                     new SimpleMeterRegistry(),
                     topic -> 1);
             TaskId id = new TaskId(stage, 0);
@@ -209,8 +285,9 @@ class TaskTimeTest {
                     environment,
                     store -> disks.computeIfAbsent(store.name(), name -> Stores.inMemory()),
                     TaskTimeTest.this::runInTurn);
+            tasks.add(this);
             task.setGeneration(generation);
-            task.run(Map.of(partition, new Task.Input(0, input.asFlux())), unannounced)
+            task.run(Map.of(partition, new Task.Input(0, from -> input.asFlux())), unannounced)
                     .subscribe(this);
         }
 
@@ -219,8 +296,16 @@ class TaskTimeTest {
             return feed(timestamp, value, stage == WRITER ? value : RepartitionFormat.wrap(value, false));
         }
 
-        Running marker(int upstream, long time, int idleIn) {
-            return feed(Math.max(0, time), null, RepartitionFormat.encode(new Marker(upstream, time, idleIn)));
+        Running active(int upstream, long time) {
+            return watermark(Watermark.ofTime(upstream, time));
+        }
+
+        Running idle(int upstream, long time, int generation) {
+            return watermark(new Watermark(upstream, time, time, time, date, generation, Status.IDLE));
+        }
+
+        private Running watermark(Watermark watermark) {
+            return feed(Math.max(0, watermark.time()), null, RepartitionFormat.encode(watermark));
         }
 
         Running lag(long lag) {
@@ -229,11 +314,11 @@ class TaskTimeTest {
             return this;
         }
 
-        List<Marker> markers() {
+        List<Watermark> watermarks() {
             return output.stream()
                     .filter(record -> record.key() == null && record.partition() == 0)
                     .map(record ->
-                            RepartitionFormat.marker(new InputRecord(partition, 0, 0, null, record.value(), null)))
+                            RepartitionFormat.watermark(new InputRecord(partition, 0, 0, null, record.value(), null)))
                     .toList();
         }
 
@@ -251,6 +336,7 @@ class TaskTimeTest {
 
         @Override
         protected void hookOnNext(Epoch epoch) {
+            epochs++;
             output.addAll(epoch.output());
             unannounced = epoch.unannounced();
             for (Epoch.Changes changes : epoch.changes()) {

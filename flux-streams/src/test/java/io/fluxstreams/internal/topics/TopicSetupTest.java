@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.topics;
 
+import io.fluxstreams.internal.format.Watermark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -162,7 +163,7 @@ class TopicSetupTest {
         Plan without = plan(TableSpec.Kind.PLAIN, 2, changelog);
         admin.prepare(plan());
         fixture.sendOne(repartition);
-        byte[] marker = RepartitionFormat.encode(new RepartitionFormat.Marker(0, 1, RepartitionFormat.ACTIVE));
+        byte[] marker = RepartitionFormat.encode(Watermark.ofTime(0, 1));
         OneShotClients.write(fixture.cluster, List.of(new ProducerRecord<>(repartition, 0, null, marker)));
 
         assertRefused(admin, without, repartition + " has unread records");

@@ -67,6 +67,8 @@ public final class SettingCatalog {
     public static final Setting<String> DEAD_LETTER_TOPIC =
             unset("errors.dead.letter.queue.topic.name", SettingType.NAME, "none");
 
+    public static final Setting<String> INPUT_ORDER =
+            fixed("input.order", SettingType.oneOf("timestamp", "arrival"), "timestamp");
     public static final Setting<Duration> WATERMARK_INTERVAL = millis("time.marker.interval.ms", 1, 200);
     public static final Setting<Duration> IDLE_AFTER = millis("time.idle.after.ms", 0, 2000);
     public static final Setting<Duration> IDLE_TIMEOUT = unset("time.idle.timeout.ms", SettingType.millis(1), "off");

@@ -1,0 +1,93 @@
+package io.fluxstreams.internal.plan;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+/**
+ * Which repartition topics of a plan are read in order, and which of a task's inputs wait for each other.
+ *
+ * <p>A repartition is a feedback edge if its writers depend on its readers, as when a stream is joined to a table, given
+ * a new key, and joined to that table again. To wait for such a topic costs a commit each time. So it is ordered only
+ * where that decides results, and then only the inputs that meet it wait for it.
+ */
+public final class Ordering {
+    private final Plan plan;
+    private final boolean enabled;
+
+    /** @param enabled false if the application prefers arrival order */
+    public Ordering(Plan plan, boolean enabled) {
+        this.plan = plan;
+        this.enabled = enabled;
+    }
+
+    /** Whether an input is a repartition topic whose readers merge the upstream tasks' records by position. */
+    public boolean isOrdered(Stage.Input input) {
+        Node node = input.source();
+        boolean conflated = input.accumulators() && !node.downstreamSeesEveryUpdate();
+        return carriesPositions(input)
+                && !conflated
+                && !node.isUnordered()
+                && (!isFeedback(input) || node.orderDecidesResults());
+    }
+
+    /** Whether an input is a repartition topic whose writers send watermarks. */
+    public boolean hasWatermarks(Stage.Input input) {
+        return carriesPositions(input) || (input.repartition() && input.source().anyDescendant(Node::hasClock));
+    }
+
+    /** Whether any task sends watermarks. */
+    public boolean hasWatermarks() {
+        return plan.stages().stream().flatMap(stage -> stage.inputs().stream()).anyMatch(this::hasWatermarks);
+    }
+
+    public boolean isFeedback(Stage.Input input) {
+        if (!input.repartition()) {
+            return false;
+        }
+        Set<Stage> upstream = new HashSet<>(Set.of(plan.writerOf(input)));
+        Deque<Stage> open = new ArrayDeque<>(upstream);
+        for (Stage stage = open.poll(); stage != null; stage = open.poll()) {
+            if (stage.inputs().contains(input)) {
+                return true;
+            }
+            stage.inputs().stream()
+                    .filter(Stage.Input::repartition)
+                    .map(plan::writerOf)
+                    .filter(upstream::add)
+                    .forEach(open::add);
+        }
+        return false;
+    }
+
+    /** Whether a record of one input waits while another input of its stage may still bring an earlier one. */
+    public boolean waitsFor(Stage.Input waiting, Stage.Input other) {
+        if (!isOrdered(other) || !isFeedback(other)) {
+            return true;
+        }
+        Set<Node> shared = reachedInStage(waiting);
+        shared.retainAll(reachedInStage(other));
+        return shared.stream().anyMatch(Node::orderDecidesResults);
+    }
+
+    /** Whether an input changes a table. Of records with equal positions these go first, so that a join sees them. */
+    public boolean feedsTable(Stage.Input input) {
+        Node source = input.source();
+        return source.isTable() || source.hasReaders() || reachedInStage(input).stream().anyMatch(node -> node.hasReaders() && isFedBy(node, source));
+    }
+
+    private boolean isFedBy(Node node, Node source) {
+        return node.ancestors(ancestor -> plan.inputOf(ancestor) != null).contains(source);
+    }
+
+    private boolean carriesPositions(Stage.Input input) {
+        return enabled && input.repartition() && input.source().downstreamNeedsOrder();
+    }
+
+    /** The operators of its stage that an input's records can affect, as far as the writers of repartitions. */
+    private Set<Node> reachedInStage(Stage.Input input) {
+        return Node.reachable(
+                input.source().consumers(), node -> plan.inputOf(node) != null ? List.of() : node.consumers());
+    }
+}

@@ -1,0 +1,61 @@
+package io.fluxstreams.internal.task;
+
+import io.fluxstreams.internal.plan.AsyncOperator;
+import java.util.Collections;
+import io.fluxstreams.internal.time.InputWatermarks;
+import java.util.Map;
+import io.fluxstreams.internal.plan.Node;
+import java.util.Objects;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.time.OperatorClock;
+import java.util.Optional;
+import java.util.Set;
+import io.fluxstreams.internal.time.TaskTime;
+/** Ties each clock of a task to what can hold it back, following the graph upstream as far as the task's sources. */
+final class ClockWiring {
+    private final TaskTime time;
+    private final Set<Node> sources;
+    private final Map<Node, InputWatermarks> watermarks;
+    private final Map<Node, Operator<?, ?>> operators;
+
+    ClockWiring(TaskTime time, Set<Node> sources, Map<Node, InputWatermarks> watermarks, Map<Node, Operator<?, ?>> operators) {
+        this.time = time;
+        this.sources = sources;
+        this.watermarks = watermarks;
+        this.operators = operators;
+    }
+
+    void wire(Node node) {
+        OperatorClock clock = time.clockOf(node.id());
+        if (clock == null) {
+            return;
+        }
+        for (Node ancestor : node.ancestors(sources::contains)) {
+            if (sources.contains(ancestor)) {
+                Optional.ofNullable(watermarks.get(ancestor)).ifPresent(clock::follows);
+            } else if (holdsWatermark(ancestor)) {
+                clock.waitsFor(Objects.requireNonNull(time.clockOf(ancestor.id())).listener()::watermarkHold);
+            } else if (node.hasClock()
+                    && operators.get(ancestor) instanceof AsyncOperator<?, ?> calls
+                    && canBeOvertaken(ancestor, node)) {
+                // A repartition's writer needs no such hold, since it announces only while no call is in flight.
+                clock.waitsFor(calls::watermarkHold);
+            }
+        }
+    }
+
+    private boolean holdsWatermark(Node node) {
+        OperatorClock clock = time.clockOf(node.id());
+        return clock != null && clock.listener().holdsWatermark();
+    }
+
+    /**
+     * Whether later records can reach an operator before those that are in a call: by another branch, or because these
+     * were held back earlier on. Calls keep their own order, and those of other sources are drained first.
+     */
+    private boolean canBeOvertaken(Node call, Node operator) {
+        Set<Node> beforeCall = call.ancestors(sources::contains);
+        return !Collections.disjoint(beforeCall, operator.ancestors(node -> node.equals(call) || sources.contains(node)))
+                || beforeCall.stream().anyMatch(node -> !sources.contains(node) && holdsWatermark(node));
+    }
+}

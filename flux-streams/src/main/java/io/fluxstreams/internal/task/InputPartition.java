@@ -1,0 +1,40 @@
+package io.fluxstreams.internal.task;
+
+import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.internal.format.InputRecord;
+import org.jspecify.annotations.Nullable;
+import io.fluxstreams.internal.format.Watermark;
+/** A task's view of one input partition. Used on the task's thread. */
+interface InputPartition {
+    /** The next record, or null if there is none yet. */
+    @Nullable
+    InputRecord peek();
+
+    /** Moves past the record that {@link #peek} gave. */
+    void advance();
+
+    /**
+     * While {@link #peek} gives nothing, the lowest position that may still come: {@link EventClock#NEVER} if the input
+     * has caught up, and {@link Watermark#UNKNOWN} if there is no telling.
+     */
+    long frontier();
+
+    /** The offset to commit: every record before it has been taken. */
+    long offset();
+
+    /** Whether more is known to wait in the log, or it is not known yet whether any does. */
+    boolean lags();
+
+    /** The greatest position among the records that it has read ahead. */
+    default long furthestPosition() {
+        return Watermark.UNKNOWN;
+    }
+
+    /** Takes in what has changed since the last turn. */
+    default void refresh() {}
+
+    /** Stores whatever a successor needs besides the offset. */
+    default void save() {}
+
+    void close();
+}

@@ -1,0 +1,79 @@
+package io.fluxstreams.internal.task;
+
+import java.time.Duration;
+import org.apache.kafka.common.header.Headers;
+import io.fluxstreams.internal.format.InputRecord;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.fluxstreams.internal.plan.Phase;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import io.fluxstreams.internal.plan.Repartition;
+import io.fluxstreams.internal.format.RepartitionFormat;
+import org.apache.kafka.common.serialization.Serde;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.record.TimestampExtractor;
+import io.fluxstreams.record.Topic;
+import io.fluxstreams.internal.format.TopicCodec;
+/** Deserializes one input's records, and gives each its timestamp. */
+final class RecordDecoder {
+    private final Stage.Input input;
+    private final TopicCodec<Object> keys;
+    private final TopicCodec<Object> values;
+    private final @Nullable TimestampExtractor<Object, Object> extractor;
+    private final long maxFuture;
+    private final Pipeline pipeline;
+
+    @SuppressWarnings("unchecked")
+    RecordDecoder(Stage.Input input, Pipeline pipeline) {
+        this.input = input;
+        this.pipeline = pipeline;
+        Duration limit = pipeline.environment().settings().maxFuture();
+        this.maxFuture = limit == null || input.repartition() ? Long.MAX_VALUE : Times.millis(limit);
+        Topic<Object, Object> topic = (Topic<Object, Object>) input.source().source();
+        if (topic == null) {
+            Repartition spec = Objects.requireNonNull(input.source().repartition());
+            topic = Topic.of(input.topic(), (Serde<Object>) Objects.requireNonNull(spec.keySerde()), (Serde<Object>)
+                    Objects.requireNonNull(spec.valueSerde()));
+        }
+        this.keys = new TopicCodec<>(topic.keySerde(), input.topic());
+        this.values = new TopicCodec<>(topic.valueSerde(), input.topic());
+        this.extractor = topic.timestamps();
+    }
+
+    /** Gives null for a record that has failed, if the error policy lets the task go on. */
+    @Nullable
+    StreamRecord<Object, Object> decode(InputRecord raw) {
+        byte[] valueBytes = input.repartition() ? RepartitionFormat.unwrap(raw, input.accumulators()) : raw.value();
+        Phase phase = Phase.READING;
+        try {
+            // Deserializers get a copy: some remove headers, and a dead letter needs the original ones.
+            Headers headers = raw.headers() != null
+                    ? new RecordHeaders(raw.headers().toArray())
+                    : keys.usesHeaders() || values.usesHeaders() ? new RecordHeaders() : null;
+            Object key = keys.read(raw.key(), headers);
+            Object value = values.read(valueBytes, headers);
+            phase = Phase.TIMESTAMP;
+            long timestamp = checked(extractor == null ? raw.timestamp() : extractor.extract(key, value, raw.timestamp()));
+            StreamRecord<Object, Object> record = StreamRecord.of(key, value, timestamp).withOrigin(raw);
+            return headers == null ? record : record.withHeaders(headers);
+        } catch (Exception e) {
+            pipeline.errors().handle(input.source(), raw, phase, e);
+            return null;
+        }
+    }
+
+    private long checked(long timestamp) {
+        if (timestamp < 0) {
+            throw new IllegalArgumentException("The timestamp " + timestamp + " is negative");
+        }
+        if (maxFuture != Long.MAX_VALUE
+                && timestamp > Times.plus(pipeline.timers().wallClock(), maxFuture)) {
+            throw new IllegalArgumentException("The timestamp " + Instant.ofEpochMilli(timestamp)
+                    + " lies further ahead than time.max.future.ms (" + maxFuture + ") allows");
+        }
+        return timestamp;
+    }
+}
