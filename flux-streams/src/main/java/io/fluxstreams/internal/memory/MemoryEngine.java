@@ -73,7 +73,7 @@ public final class MemoryEngine implements Engine {
     private boolean holding;
     private int generation;
     private List<TopicPartition> sources = List.of();
-    private boolean hasWatermarks;
+    private boolean needsProofs;
     private long date;
 
     public MemoryEngine(LogicalPlan logicalPlan, Setup setup) {
@@ -267,7 +267,7 @@ public final class MemoryEngine implements Engine {
             tables.use(plan);
             generation++;
             sources = plan.sourcePartitions();
-            hasWatermarks = new Ordering(plan, setup.settings().time().ordered()).hasWatermarks();
+            needsProofs = new Ordering(plan, setup.settings().time().ordered()).needsProofs();
             plan.tasks().forEach(id -> running.add(new Running(plan, id)));
         } catch (RuntimeException e) {
             end(e);
@@ -307,7 +307,7 @@ public final class MemoryEngine implements Engine {
 
     /** Lets tasks without input of their own renew their proofs. */
     private void wakeIfSourcesMoved() {
-        long now = hasWatermarks ? EndOffsets.dateOf(sourceEnds()) : date;
+        long now = needsProofs ? EndOffsets.dateOf(sourceEnds()) : date;
         if (now != date) {
             date = now;
             wakeAll();
@@ -334,6 +334,11 @@ public final class MemoryEngine implements Engine {
         @Override
         public void refreshSoon() {
             wakeAll();
+        }
+
+        @Override
+        public boolean readsCanStall() {
+            return false;
         }
     }
 

@@ -127,7 +127,7 @@ public final class Graph implements LogicalPlan {
             Repartition spec = node.repartition();
             if (spec != null) {
                 checkName(spec.name());
-                if (node.anyDescendant(Node::hasClock) || node.downstreamNeedsOrder()) {
+                if (node.anyDescendant(after -> after.hasClock() || after.carriesOrder())) {
                     node.usesTime(timeStore(spec.name()));
                 }
             }

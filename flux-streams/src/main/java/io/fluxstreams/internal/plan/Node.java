@@ -220,17 +220,22 @@ public final class Node {
         return !setsTimestamps && !hasClock();
     }
 
-    boolean downstreamNeedsOrder() {
+    /** Whether it is a repartition whose records an operator needs in order. Conflated accumulators have none. */
+    boolean carriesOrder() {
+        return repartition != null
+                && !unordered
+                && (!repartition.accumulators() || downstreamSeesEveryUpdate())
+                && orderMatters();
+    }
+
+    /** Whether this node, or one that depends on it, needs its input in order. */
+    boolean orderMatters() {
         return dependents().stream().anyMatch(node -> node.needsOrder);
     }
 
     /** Whether order decides the results of this node or one that depends on it. */
     boolean orderDecidesResults() {
         return dependents().stream().anyMatch(node -> node.needsOrder && node.seesEveryUpdate);
-    }
-
-    boolean isUnordered() {
-        return unordered;
     }
 
     /** Whether another node looks up its rows. */

@@ -25,21 +25,22 @@ public final class Ordering {
     /** Whether an input is a repartition topic whose readers merge the upstream tasks' records by position. */
     public boolean isOrdered(Stage.Input input) {
         Node node = input.source();
-        boolean conflated = input.accumulators() && !node.downstreamSeesEveryUpdate();
-        return carriesPositions(input)
-                && !conflated
-                && !node.isUnordered()
-                && (!isFeedback(input) || node.orderDecidesResults());
+        return enabled && node.carriesOrder() && (!isFeedback(input) || node.orderDecidesResults());
     }
 
     /** Whether an input is a repartition topic whose writers send watermarks. */
     public boolean hasWatermarks(Stage.Input input) {
-        return carriesPositions(input) || (input.repartition() && input.source().anyDescendant(Node::hasClock));
+        return input.repartition() && input.source().anyDescendant(node -> {
+            Stage.Input topic = plan.inputOf(node);
+            return node.hasClock() || (topic != null && isOrdered(topic));
+        });
     }
 
-    /** Whether any task sends watermarks. */
-    public boolean hasWatermarks() {
-        return plan.stages().stream().flatMap(stage -> stage.inputs().stream()).anyMatch(this::hasWatermarks);
+    /** Whether any task must prove that its input is empty: one that sends watermarks, or merges inputs for a clock. */
+    public boolean needsProofs() {
+        return plan.stages().stream()
+                .anyMatch(stage -> stage.inputs().stream().anyMatch(this::hasWatermarks)
+                        || (stage.inputs().size() > 1 && stage.nodes().stream().anyMatch(Node::hasClock)));
     }
 
     public boolean isFeedback(Stage.Input input) {
@@ -68,7 +69,7 @@ public final class Ordering {
         }
         Set<Node> shared = reachedInStage(waiting);
         shared.retainAll(reachedInStage(other));
-        return shared.stream().anyMatch(Node::orderDecidesResults);
+        return shared.stream().anyMatch(Node::orderMatters);
     }
 
     /** Whether an input changes a table. Of records with equal positions these go first, so that a join sees them. */
@@ -79,10 +80,6 @@ public final class Ordering {
 
     private boolean isFedBy(Node node, Node source) {
         return node.ancestors(ancestor -> plan.inputOf(ancestor) != null).contains(source);
-    }
-
-    private boolean carriesPositions(Stage.Input input) {
-        return enabled && input.repartition() && input.source().downstreamNeedsOrder();
     }
 
     /** The operators of its stage that an input's records can affect, as far as the writers of repartitions. */

@@ -60,7 +60,7 @@ final class EndOffsetsProbe implements EndOffsets.Source {
 
     void start(ThreadPools threads, TaskManager tasks) {
         Plan first = tasks.plan();
-        if (settings.idleTimeout() == EventClock.NEVER && !new Ordering(first, settings.ordered()).hasWatermarks()) {
+        if (settings.idleTimeout() == EventClock.NEVER && !new Ordering(first, settings.ordered()).needsProofs()) {
             return;
         }
         long interval = Math.max(SHORTEST_INTERVAL, Math.min(QUIET_INTERVAL, settings.intervalFor(first.maxPartitions())));

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import java.util.List;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import java.util.Collections;
 import io.fluxstreams.internal.time.InputWatermarks;
@@ -15,13 +16,13 @@ import io.fluxstreams.internal.time.TaskTime;
 final class ClockWiring {
     private final TaskTime time;
     private final Set<Node> sources;
-    private final Map<Node, InputWatermarks> watermarks;
+    private final List<SourceReader> readers;
     private final Map<Node, Operator<?, ?>> operators;
 
-    ClockWiring(TaskTime time, Set<Node> sources, Map<Node, InputWatermarks> watermarks, Map<Node, Operator<?, ?>> operators) {
+    ClockWiring(TaskTime time, Set<Node> sources, List<SourceReader> readers, Map<Node, Operator<?, ?>> operators) {
         this.time = time;
         this.sources = sources;
-        this.watermarks = watermarks;
+        this.readers = readers;
         this.operators = operators;
     }
 
@@ -30,10 +31,14 @@ final class ClockWiring {
         if (clock == null) {
             return;
         }
-        for (Node ancestor : node.ancestors(sources::contains)) {
-            if (sources.contains(ancestor)) {
-                Optional.ofNullable(watermarks.get(ancestor)).ifPresent(clock::follows);
-            } else if (holdsWatermark(ancestor)) {
+        Set<Node> ancestors = node.ancestors(sources::contains);
+        List<SourceReader> inputs = readers.stream()
+                .filter(reader -> ancestors.contains(reader.topic().source()))
+                .toList();
+        inputs.forEach(reader -> reader.feeds(clock, inputs.size() > 1));
+        ancestors.removeAll(sources);
+        for (Node ancestor : ancestors) {
+            if (holdsWatermark(ancestor)) {
                 clock.waitsFor(Objects.requireNonNull(time.clockOf(ancestor.id())).listener()::watermarkHold);
             } else if (node.hasClock()
                     && operators.get(ancestor) instanceof AsyncOperator<?, ?> calls

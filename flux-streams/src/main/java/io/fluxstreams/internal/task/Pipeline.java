@@ -123,30 +123,28 @@ final class Pipeline {
                 }
             }
         });
-        Map<Node, InputWatermarks> watermarks = new HashMap<>();
         List<SourceReader> readers = new ArrayList<>();
         for (Stage.Input input : stage.inputs()) {
             Task.Input start = starts.get(new TopicPartition(input.topic(), id.partition()));
             if (start != null) {
-                readers.add(newReader(input, start.offset(), open.apply(start), watermarks));
+                readers.add(newReader(input, start.offset(), open.apply(start)));
             }
         }
         inputs = new InputMerger(this, readers);
-        stage.nodes().forEach(new ClockWiring(time, stage.sources(), watermarks, operators)::wire);
+        stage.nodes().forEach(new ClockWiring(time, stage.sources(), readers, operators)::wire);
         operators.values().forEach(Operator::start);
         // Only now do the operators know what they hold back.
         time.start(inherited, environment.settings().exactlyOnce());
     }
 
     private SourceReader newReader(
-            Stage.Input input, long offset, LongFunction<InputQueue> open, Map<Node, InputWatermarks> allWatermarks) {
+            Stage.Input input, long offset, LongFunction<InputQueue> open) {
         StoreSpec<long[]> spec = input.source().timeStore();
         InputWatermarks watermarks = null;
         InputPartition partition = null;
         if (spec != null) {
             CachedStore<long[]> store = stores.get(spec);
             watermarks = time.addInput(input.topic(), store, plan.writerOf(input).partitions(), ordering.isFeedback(input));
-            allWatermarks.put(input.source(), watermarks);
             boolean ordered = ordering.isOrdered(input);
             if (ordered || UpstreamMerger.hasStoredOffsets(store)) {
                 partition = new UpstreamMerger(offset, open, watermarks, store, environment.buffers().open(), ordered);

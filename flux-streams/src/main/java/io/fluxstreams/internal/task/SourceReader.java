@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.time.OperatorClock;
+import io.fluxstreams.internal.time.SourceWatermark;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.internal.time.EventClock;
@@ -18,6 +20,10 @@ final class SourceReader {
     private final TopicPartition partition;
     private final InputPartition input;
     private final @Nullable InputWatermarks watermarks;
+
+    /** Null for a repartition topic. */
+    private final @Nullable SourceWatermark source;
+
     private final boolean ordered;
     private final RecordDecoder decoder;
     private final Pipeline pipeline;
@@ -26,19 +32,13 @@ final class SourceReader {
     private @Nullable StreamRecord<Object, Object> head;
     private @Nullable Watermark headWatermark;
     private long position = Watermark.UNKNOWN;
-    private long greatestTimestamp = Watermark.UNKNOWN;
-
-    /** End offsets that it has yet to reach. Under steady traffic it never reaches the latest. */
-    private @Nullable EndOffsets unreached;
-
-    private long date = Watermark.UNKNOWN;
-    private long provenAt = Long.MIN_VALUE;
 
     SourceReader(Stage.Input topic, InputPartition input, @Nullable InputWatermarks watermarks, Pipeline pipeline) {
         this.topic = topic;
         this.partition = new TopicPartition(topic.topic(), pipeline.id().partition());
         this.input = input;
         this.watermarks = watermarks;
+        this.source = topic.repartition() ? null : pipeline.time().addSource(partition);
         this.ordered = pipeline.ordering().isOrdered(topic);
         this.decoder = new RecordDecoder(topic, pipeline);
         this.pipeline = pipeline;
@@ -98,7 +98,9 @@ final class SourceReader {
             pipeline.time().advance();
             return false;
         }
-        greatestTimestamp = Math.max(greatestTimestamp, position);
+        if (source != null) {
+            source.observe(position);
+        }
         downstream.forward(record);
         return true;
     }
@@ -112,9 +114,9 @@ final class SourceReader {
         next = next == Watermark.UNKNOWN ? position : next;
         long furthest = Math.max(position, input.furthestPosition());
         boolean behind = hasHead() || input.lags();
-        if (!topic.repartition()) {
-            proveDate(ends);
-            return new InputProgress(next, furthest, greatestTimestamp, date, provenAt, behind);
+        if (source != null) {
+            source.update(input.offset(), ends);
+            return source.progress(next, furthest, behind);
         }
         if (watermarks == null) {
             return new InputProgress(next, furthest, EventClock.NEVER, Watermark.UNKNOWN, EventClock.NEVER, behind);
@@ -126,21 +128,12 @@ final class SourceReader {
                 next, furthest, EventClock.NEVER, watermarks.date(), EventClock.NEVER, behind || !watermarks.allCaughtUp());
     }
 
-    private void proveDate(@Nullable EndOffsets latest) {
-        if (unreached == null || reaches(unreached)) {
-            unreached = latest;
+    /** Ties a clock to this input. A source topic limits it only if it has other inputs too. */
+    void feeds(OperatorClock clock, boolean amongOthers) {
+        if (watermarks != null) {
+            clock.follows(watermarks);
+        } else if (source != null && amongOthers) {
+            pipeline.time().limit(clock, () -> Math.max(source.bound(), position));
         }
-        if (latest != null && reaches(latest)) {
-            unreached = null;
-        }
-    }
-
-    private boolean reaches(EndOffsets ends) {
-        boolean reached = input.offset() >= ends.ends().getOrDefault(partition, Long.MAX_VALUE);
-        if (reached) {
-            date = ends.earlierDate();
-            provenAt = ends.requestedAt();
-        }
-        return reached;
     }
 }

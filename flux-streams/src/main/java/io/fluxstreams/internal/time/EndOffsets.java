@@ -24,6 +24,11 @@ public record EndOffsets(
 
         /** Says that a task is waiting for the next answer. */
         default void refreshSoon() {}
+
+        /** Whether a task's reads of one partition can stall while those of another go on. */
+        default boolean readsCanStall() {
+            return true;
+        }
     }
 
     public static long dateOf(Map<TopicPartition, Long> ends) {

@@ -23,6 +23,7 @@ public final class OperatorClock implements EventClock {
     private final Listener listener;
     private final @Nullable CachedStore<long[]> store;
     private final List<InputWatermarks> upstreams = new ArrayList<>();
+    private final List<LongSupplier> sourceBounds = new ArrayList<>();
     private final List<LongSupplier> holds = new ArrayList<>();
 
     private long now = UNKNOWN;
@@ -64,6 +65,10 @@ public final class OperatorClock implements EventClock {
         holds.add(watermarkHold);
     }
 
+    void limitBy(LongSupplier sourceBound) {
+        sourceBounds.add(sourceBound);
+    }
+
     public Listener listener() {
         return listener;
     }
@@ -90,7 +95,7 @@ public final class OperatorClock implements EventClock {
 
     /** How far the upstream tasks and the holds let the time go. */
     long ceiling() {
-        return Math.min(limit, heldAt());
+        return Math.min(inputBound(), heldAt());
     }
 
     boolean canBeHeld() {
@@ -99,7 +104,7 @@ public final class OperatorClock implements EventClock {
 
     /** Whether it has observed a timestamp that only a hold can have kept it from. */
     boolean isHeldBehind() {
-        return now < Math.min(observed, limit);
+        return now < Math.min(observed, inputBound());
     }
 
     /** The upstream partition that keeps the time from what has been seen, if any does. */
@@ -125,11 +130,7 @@ public final class OperatorClock implements EventClock {
 
     /** The lowest timestamp that an operator upstream in this task holds back. */
     long heldAt() {
-        long hold = NEVER;
-        for (int i = 0; i < holds.size(); i++) {
-            hold = Math.min(hold, holds.get(i).getAsLong());
-        }
-        return hold;
+        return lowest(holds);
     }
 
     /** Whether nothing upstream, in this task or beyond, has records to come. */
@@ -176,6 +177,18 @@ public final class OperatorClock implements EventClock {
             savedNow = now;
             savedObserved = observed;
         }
+    }
+
+    private long inputBound() {
+        return Math.min(limit, lowest(sourceBounds));
+    }
+
+    private static long lowest(List<LongSupplier> times) {
+        long lowest = NEVER;
+        for (int i = 0; i < times.size(); i++) {
+            lowest = Math.min(lowest, times.get(i).getAsLong());
+        }
+        return lowest;
     }
 
     private long wanted() {

@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.time;
 
+import java.util.function.LongSupplier;
+import org.apache.kafka.common.TopicPartition;
 import java.util.ArrayList;
 import java.util.function.BooleanSupplier;
 import io.fluxstreams.internal.store.CachedStore;
@@ -31,6 +33,7 @@ public final class TaskTime {
     private final BooleanSupplier atRest;
     private final DateHistory dates;
     private final List<InputWatermarks> inputs = new ArrayList<>();
+    private final List<SourceWatermark> sources = new ArrayList<>();
     private final List<WatermarkEmitter> emitters = new ArrayList<>();
 
     /** By their nodes' ids, which puts upstream first. */
@@ -38,6 +41,7 @@ public final class TaskTime {
 
     private final List<OperatorClock> operatorClocks = new ArrayList<>();
     private List<OperatorClock> holdable = List.of();
+    private boolean needsDates;
     private boolean pendingTimesFit;
     private boolean announceWithEveryEpoch;
 
@@ -77,7 +81,23 @@ public final class TaskTime {
     public InputWatermarks addInput(String topic, CachedStore<long[]> store, int upstreamTasks, boolean feedback) {
         InputWatermarks input = new InputWatermarks(topic, store, upstreamTasks, feedback, dates);
         inputs.add(input);
+        needsDates = true;
         return input;
+    }
+
+    /** Adds a partition of a source topic that the task reads. */
+    public SourceWatermark addSource(TopicPartition partition) {
+        SourceWatermark source = new SourceWatermark(partition, dates, settings.idleAfter());
+        sources.add(source);
+        return source;
+    }
+
+    /** Keeps a clock that has several inputs from passing the bound of a source partition. */
+    public void limit(OperatorClock clock, LongSupplier sourceBound) {
+        if (endOffsets.readsCanStall()) {
+            clock.limitBy(sourceBound);
+            needsDates = true;
+        }
     }
 
     /** The clock of an operator or of a repartition's writer; null if the node has none. */
@@ -111,15 +131,16 @@ public final class TaskTime {
         }
         running = nowRunning;
         generation = currentGeneration;
-        if (inputs.isEmpty() && emitters.isEmpty() && settings.idleTimeout() == EventClock.NEVER) {
+        if (!needsDates && emitters.isEmpty() && settings.idleTimeout() == EventClock.NEVER) {
             return false;
         }
         ends = endOffsets.latest();
-        if (inputs.isEmpty()) {
+        if (!needsDates) {
             return false;
         }
         boolean dated = dates.update(ends, seen(progress.get()), now, runningSince);
         inputs.forEach(input -> input.update(generation));
+        sources.forEach(SourceWatermark::release);
         if (dates.awaitsDate()) {
             endOffsets.refreshSoon();
         }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.config;
 
+import io.fluxstreams.internal.time.EventClock;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.config.Settings;
@@ -42,7 +43,7 @@ class EngineConfigTest {
         assertThat(config.exactlyOnce()).isTrue();
         assertThat(config.offsetReset()).isEqualTo(OffsetReset.EARLIEST);
         assertThat(config.taskSettings().commitInterval()).isEqualTo(Duration.ofMillis(100));
-        assertThat(config.taskSettings().idleTimeout()).isNull();
+        assertThat(config.taskSettings().time().idleTimeout()).isEqualTo(EventClock.NEVER);
         assertThat(new ConsumerConfig(config.mainConsumer()).getString("isolation.level"))
                 .isEqualTo("read_committed");
         assertThat(new ProducerConfig(config.producer()).getBoolean("enable.idempotence"))

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.format;
 
+import java.util.stream.IntStream;
 import static io.fluxstreams.internal.format.PendingWatermarks.NONE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -21,27 +22,21 @@ class PendingWatermarksTest {
     }
 
     @Test
-    void whatTheBrokersWouldRefuseIsLeftOut() {
-        Map<String, Long> many = new HashMap<>();
-        for (int i = 10; i < 30; i++) {
-            many.put("x".repeat(247) + i, Long.MAX_VALUE);
-        }
-        String metadata = new PendingWatermarks(many).metadata();
+    void timesFitIfTheBrokersWouldTakeTheirLongestForm() {
+        List<String> topics = IntStream.range(10, 26).mapToObj(i -> "x".repeat(247) + i).toList();
 
-        assertThat(metadata).hasSizeLessThanOrEqualTo(4096);
-        assertThat(PendingWatermarks.parse(INPUT, metadata).byTopic())
-                .hasSize(15)
-                .allSatisfy((topic, time) -> assertThat(many).containsEntry(topic, time));
+        assertThat(PendingWatermarks.fit(topics.subList(0, 15))).isTrue();
+        assertThat(PendingWatermarks.fit(topics)).isFalse();
     }
 
     @Test
-    void timesAreForgottenIfAnyOffsetOfTheTaskWasMoved() {
+    void timesSurviveANewInputOrAMovedOffset() {
         PendingWatermarks times = new PendingWatermarks(Map.of("a-repartition", 5L));
         CommittedOffset kept = new CommittedOffset(9, times);
 
         assertThat(PendingWatermarks.latestOf(List.of(kept, new CommittedOffset(2, times))))
                 .isEqualTo(times);
         assertThat(PendingWatermarks.latestOf(List.of(kept, new CommittedOffset(0, NONE), kept)))
-                .isEqualTo(NONE);
+                .isEqualTo(times);
     }
 }

@@ -241,7 +241,7 @@ class TaskTimeTest {
             inContactSince = now + 100;
             return;
         }
-        long end = tasks.isEmpty() ? 0 : tasks.get(tasks.size() - 1).offset;
+        long end = tasks.isEmpty() ? 0 : tasks.get(tasks.size() - 1).end;
         ends = new EndOffsets(Map.of(new TopicPartition("in", 0), end), now, date, date, inContactSince);
         tasks.forEach(running -> running.task.onEndOffsets());
     }
@@ -255,6 +255,7 @@ class TaskTimeTest {
         private final TopicPartition partition;
         private final int stage;
         private long offset;
+        private long end;
 
         Running(int stage, int generation, Windows windows) {
             Topology.Builder builder = Topology.builder();
@@ -309,6 +310,7 @@ class TaskTimeTest {
         }
 
         Running lag(long lag) {
+            end = offset + lag;
             input.tryEmitNext(new RecordBatch(partition, List.of(), offset, lag))
                     .orThrow();
             return this;
@@ -324,6 +326,7 @@ class TaskTimeTest {
 
         private Running feed(long timestamp, byte[] key, byte[] value) {
             InputRecord record = new InputRecord(partition, offset++, timestamp, key, value, null);
+            end = offset;
             input.tryEmitNext(new RecordBatch(partition, List.of(record), offset, 0))
                     .orThrow();
             return this;
