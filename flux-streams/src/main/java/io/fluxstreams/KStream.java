@@ -269,8 +269,10 @@ public final class KStream<K, V> {
             Function<Flux<StreamRecord<K, V>>, ? extends Publisher<StreamRecord<K2, V2>>> operators, Duration timeout) {
         Objects.requireNonNull(operators, "operators");
         Duration checked = AsyncOptions.defaults().withTimeout(timeout).timeout();
-        return withNewKeys(
-                builder.graph.add("transform", node).setsTimestamps().runs(context -> new Transform<>(context, operators, checked)));
+        return withNewKeys(builder.graph
+                .add("transform", node)
+                .setsTimestamps()
+                .runs(context -> new Transform<>(context, operators, checked)));
     }
 
     /**

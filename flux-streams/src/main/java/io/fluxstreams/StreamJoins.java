@@ -123,7 +123,8 @@ final class StreamJoins {
                         side(left, keys, name + "-left", kind.keepsLeft()),
                         side(right, keys, name + "-right", kind.keepsRight()))
                 .named(name)
-                .keyed().needsOrder()
+                .keyed()
+                .needsOrder()
                 .uses(lefts.store())
                 .uses(rights.store())
                 .usesTime(graph.timeStore(name));
@@ -157,7 +158,9 @@ final class StreamJoins {
                 .add(kind.method(), parent)
                 .named(name)
                 .reads(table.node)
-                .keyed().needsOrder().seesEveryUpdate()
+                .keyed()
+                .needsOrder()
+                .seesEveryUpdate()
                 .runs(context -> new LookupJoin<K, V, K, T, R>(
                         context, kind, table.lookup.open(context), (key, value) -> key, joiner));
         return new KStream<>(table.builder, join, table.keySerde, null, false);

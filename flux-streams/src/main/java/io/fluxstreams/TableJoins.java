@@ -51,7 +51,8 @@ final class TableJoins {
         }
         TableJoin<K, L, R, O> join = new TableJoin<>(kind, left.lookup, right.lookup, joiner);
         Node node = graph.add(kind.method(), parents.toArray(Node[]::new))
-                .keyed().needsOrder()
+                .keyed()
+                .needsOrder()
                 .runs(context -> new TableJoiner<>(
                         context,
                         join,
@@ -86,19 +87,22 @@ final class TableJoins {
                 .named(name)
                 .runs(context -> new ForeignKeySubscriber<>(context, join));
         Node requests = new KStream<>(builder, subscriber, right.keySerde, ForeignKeyMessages.REQUESTS, true)
-                .partitioned(name + "-request").unordered();
+                .partitioned(name + "-request")
+                .unordered();
         Node subscriptions = graph.add("subscriptions", requests, right.node)
                 .named(name)
                 .keyed()
                 .uses(join.subscriptions())
                 .runs(context -> new ForeignKeySubscriptions<>(context, join, right.lookup.open(context)));
         Node responses = new KStream<>(builder, subscriptions, left.keySerde, ForeignKeyMessages.RESPONSES, true)
-                .partitioned(name + "-response").unordered();
+                .partitioned(name + "-response")
+                .unordered();
 
         StoredTable<K, O, O> result = KTable.declare(graph, name, left.keySerde, serde, Function.identity());
         Node resolver = graph.add(kind.method(), responses, left.node)
                 .named(name)
-                .keyed().needsOrder()
+                .keyed()
+                .needsOrder()
                 .uses(result.spec().store())
                 .runs(context ->
                         new ForeignKeyResponseJoiner<>(context, join, joiner, left.lookup.open(context), result));

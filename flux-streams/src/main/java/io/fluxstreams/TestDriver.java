@@ -10,7 +10,6 @@ import io.fluxstreams.internal.task.TaskSettings;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.view.TableView;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -77,6 +77,7 @@ class FixtureWriterTest {
 
     private static boolean isWatermark(Line line) {
         TopicPartition partition = new TopicPartition(line.topic(), 0);
-        return RepartitionFormat.watermark(new InputRecord(partition, line.offset(), 0, null, line.value(), null)) != null;
+        return RepartitionFormat.watermark(new InputRecord(partition, line.offset(), 0, null, line.value(), null))
+                != null;
     }
 }

@@ -1,6 +1,5 @@
 package io.fluxstreams.formats;
 
-import io.fluxstreams.internal.format.Watermark;
 import static io.fluxstreams.formats.Installation.PATIENCE;
 import static io.fluxstreams.formats.Installation.bytes;
 import static io.fluxstreams.formats.Installation.eventually;
@@ -12,6 +11,7 @@ import io.fluxstreams.formats.Fixture.Line;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.group.assignment.AssignmentInfo;
 import io.fluxstreams.internal.group.assignment.SubscriptionInfo;
 import io.fluxstreams.internal.store.Checkpoint;

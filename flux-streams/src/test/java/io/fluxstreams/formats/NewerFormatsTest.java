@@ -120,10 +120,10 @@ class NewerFormatsTest {
     @Test
     void aRepartitionRecord() {
         byte[] newer = RepartitionFormat.wrap(new byte[0], false);
-        newer[1] = 0x20;
+        newer[1] = 0x30;
         InputRecord record = new InputRecord(new TopicPartition("a-repartition", 3), 8, 0, null, newer, null);
         assertThatThrownBy(() -> RepartitionFormat.unwrap(record))
-                .hasMessageContainingAll("a-repartition-3", "offset 8", "repartition format 2", "Upgrade");
+                .hasMessageContainingAll("a-repartition-3", "offset 8", "repartition format 3", "Upgrade");
     }
 
     @Test

@@ -1,47 +1,48 @@
 package io.fluxstreams.simulation;
 
 import io.fluxstreams.Blueprints;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import reactor.core.publisher.BaseSubscriber;
+import io.fluxstreams.Topology;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.format.Watermark;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.store.CacheBudget;
+import io.fluxstreams.internal.store.MemoryBudget;
+import io.fluxstreams.internal.store.RowLayout;
+import io.fluxstreams.internal.task.Epoch;
+import io.fluxstreams.internal.task.Task;
+import io.fluxstreams.internal.task.TaskEnvironment;
+import io.fluxstreams.internal.task.TaskSettings;
+import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
-import io.fluxstreams.internal.store.CacheBudget;
-import java.util.stream.Collectors;
-import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.state.Stores;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
-import io.fluxstreams.internal.time.EndOffsets;
-import io.fluxstreams.internal.config.EngineConfig;
-import io.fluxstreams.internal.task.Epoch;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.FluxSink;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.HashMap;
-import io.fluxstreams.internal.format.InputRecord;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.fluxstreams.internal.store.MemoryBudget;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.fluxstreams.internal.format.OutputRecord;
-import io.fluxstreams.internal.format.PendingWatermarks;
-import io.fluxstreams.internal.plan.Plan;
 import java.util.Queue;
 import java.util.Random;
-import io.fluxstreams.internal.format.RecordBatch;
-import io.fluxstreams.internal.store.RowLayout;
-import io.fluxstreams.config.Settings;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import io.fluxstreams.state.Stores;
-import org.reactivestreams.Subscription;
-import io.fluxstreams.internal.task.Task;
-import io.fluxstreams.internal.task.TaskEnvironment;
-import io.fluxstreams.internal.plan.TaskId;
-import io.fluxstreams.internal.task.TaskSettings;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
-import io.fluxstreams.Topology;
+import org.reactivestreams.Subscription;
+import reactor.core.publisher.BaseSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
 import reactor.test.scheduler.VirtualTimeScheduler;
-import io.fluxstreams.internal.format.Watermark;
+
 /**
  * Runs the production tasks on a log in memory and a virtual clock. A seeded generator decides, step by step, which task
  * takes a turn, gets a batch, commits, or hears from the brokers, and which is stalled, cut off, crashed or moved.
@@ -95,7 +96,8 @@ final class Cluster {
                 : OutputRecord.partitionOf(record.key(), counts.getOrDefault(record.topic(), 1));
         TopicPartition partition = new TopicPartition(record.topic(), number);
         List<InputRecord> records = records(partition);
-        records.add(new InputRecord(partition, records.size(), record.timestamp(), record.key(), record.value(), record.headers()));
+        records.add(new InputRecord(
+                partition, records.size(), record.timestamp(), record.key(), record.value(), record.headers()));
     }
 
     List<InputRecord> records(TopicPartition partition) {
@@ -213,8 +215,8 @@ final class Cluster {
                 due.add(() -> {
                     wanted = false;
                     askedAt = now();
-                    answer = plan.sourcePartitions().stream()
-                            .collect(Collectors.toMap(source -> source, source -> (long) records(source).size()));
+                    answer = plan.sourcePartitions().stream().collect(Collectors.toMap(source -> source, source ->
+                            (long) records(source).size()));
                 });
             }
         }
@@ -248,15 +250,20 @@ final class Cluster {
             Map<TopicPartition, Task.Input> inputs = new LinkedHashMap<>();
             List<CommittedOffset> starts = new ArrayList<>();
             for (TopicPartition partition : plan.stageOf(id).partitionsOf(id.partition())) {
-                CommittedOffset start = committed.computeIfAbsent(partition, unused -> new CommittedOffset(0, PendingWatermarks.NONE));
+                CommittedOffset start =
+                        committed.computeIfAbsent(partition, unused -> new CommittedOffset(0, PendingWatermarks.NONE));
                 starts.add(start);
                 seeks--;
-                inputs.put(partition, new Task.Input(start.offset(), from -> Flux.create(sink -> {
-                    Reader reader = new Reader(partition, (int) from, sink);
-                    seeks++;
-                    readers.add(reader);
-                    sink.onDispose(() -> readers.remove(reader));
-                })));
+                inputs.put(
+                        partition,
+                        new Task.Input(
+                                start.offset(),
+                                from -> Flux.create(sink -> {
+                                    Reader reader = new Reader(partition, (int) from, sink);
+                                    seeks++;
+                                    readers.add(reader);
+                                    sink.onDispose(() -> readers.remove(reader));
+                                })));
             }
             TaskEnvironment environment = new TaskEnvironment(
                     settings,
@@ -343,7 +350,9 @@ final class Cluster {
         }
 
         boolean hasNews() {
-            return now() >= stalledUntil && sink.requestedFromDownstream() > 0 && (!toldLag || position < records(partition).size());
+            return now() >= stalledUntil
+                    && sink.requestedFromDownstream() > 0
+                    && (!toldLag || position < records(partition).size());
         }
 
         void deliver() {

@@ -2,26 +2,26 @@ package io.fluxstreams.simulation;
 
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.time.Duration;
-import java.util.HashMap;
+import io.fluxstreams.Topology;
 import io.fluxstreams.join.JoinWindow;
 import io.fluxstreams.record.KeyValue;
+import io.fluxstreams.record.Topic;
+import io.fluxstreams.window.Windows;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import reactor.core.publisher.Mono;
-import java.util.function.Predicate;
 import java.util.Random;
-import reactor.core.scheduler.Scheduler;
-import org.apache.kafka.common.serialization.Serdes;
-import io.fluxstreams.record.Topic;
-import io.fluxstreams.Topology;
-import io.fluxstreams.window.Windows;
 import java.util.SplittableRandom;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.serialization.Serdes;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 
 /**
  * A random topology and its input, together with what it must give. The model treats a stream as a list in timestamp
@@ -128,12 +128,17 @@ final class RandomTopology {
         Map<String, String> reduced = new HashMap<>();
         return switch (random.nextInt(3)) {
             case 0 -> new Table(stream.dsl().toTable(name()), stream.events());
-            case 1 -> new Table(
-                    stream.dsl().groupByKey().count(name()).mapValues((key, count) -> "#" + count),
-                    map(stream.events(), event -> event.withValue("#" + counts.merge(event.key(), 1L, Long::sum))));
-            default -> new Table(
-                    stream.dsl().groupByKey().reduce(name(), RandomTopology::digest),
-                    map(stream.events(), event -> event.withValue(reduced.merge(event.key(), event.value(), RandomTopology::digest))));
+            case 1 ->
+                new Table(
+                        stream.dsl().groupByKey().count(name()).mapValues((key, count) -> "#" + count),
+                        map(stream.events(), event -> event.withValue("#" + counts.merge(event.key(), 1L, Long::sum))));
+            default ->
+                new Table(
+                        stream.dsl().groupByKey().reduce(name(), RandomTopology::digest),
+                        map(
+                                stream.events(),
+                                event -> event.withValue(
+                                        reduced.merge(event.key(), event.value(), RandomTopology::digest))));
         };
     }
 
@@ -143,7 +148,11 @@ final class RandomTopology {
         List<Event> events = new ArrayList<>();
         int skew = 1 + random.nextInt(KEYS);
         int key = 0;
-        for (int tick : random.ints(0, TICKS).distinct().limit(1 + random.nextInt(2 * RECORDS)).sorted().toArray()) {
+        for (int tick : random.ints(0, TICKS)
+                .distinct()
+                .limit(1 + random.nextInt(2 * RECORDS))
+                .sorted()
+                .toArray()) {
             key = random.nextInt(6) == 0 ? random.nextInt(KEYS) : random.nextInt(4) == 0 ? random.nextInt(skew) : key;
             events.add(new Event("k" + key, name + "." + tick, (long) TICK * tick + remainder));
         }
@@ -156,14 +165,18 @@ final class RandomTopology {
         Predicate<String> keep = value -> (hash(value, modulus) % modulus == 0) != most;
         return new Stream(
                 stream.dsl().filter((key, value) -> keep.test(value)),
-                stream.events().stream().filter(event -> keep.test(event.value())).toList());
+                stream.events().stream()
+                        .filter(event -> keep.test(event.value()))
+                        .toList());
     }
 
     private Stream rekey(Stream stream) {
         int salt = random.nextInt();
         return new Stream(
                 stream.dsl().selectKey((key, value) -> "k" + hash(value, salt) % KEYS, Serdes.String()),
-                map(stream.events(), event -> new Event("k" + hash(event.value(), salt) % KEYS, event.value(), event.time())));
+                map(
+                        stream.events(),
+                        event -> new Event("k" + hash(event.value(), salt) % KEYS, event.value(), event.time())));
     }
 
     private Stream repartition(Stream stream) {
@@ -173,7 +186,8 @@ final class RandomTopology {
     private Stream call(Stream stream) {
         return new Stream(
                 stream.dsl()
-                        .mapAsync((key, value) -> Mono.just(value).delayElement(Duration.ofMillis(hash(value, 0) % 40), clock))
+                        .mapAsync((key, value) ->
+                                Mono.just(value).delayElement(Duration.ofMillis(hash(value, 0) % 40), clock))
                         .withValueSerde(Serdes.String()),
                 stream.events());
     }
@@ -188,7 +202,9 @@ final class RandomTopology {
     private static Stream lookUp(Stream stream, Table table) {
         return new Stream(
                 stream.dsl().leftJoin(table.dsl(), RandomTopology::pair).withValueSerde(Serdes.String()),
-                map(stream.events(), event -> event.withValue(pair(event.value(), table.at(event.key(), event.time())))));
+                map(
+                        stream.events(),
+                        event -> event.withValue(pair(event.value(), table.at(event.key(), event.time())))));
     }
 
     /** A feedback edge: the stage that holds the table writes a repartition topic, and reads it. */
@@ -201,7 +217,8 @@ final class RandomTopology {
     private Stream diamond(Stream stream) {
         Stream rows = filter(stream, 2, true);
         Stream lookups = filter(stream, 2, false);
-        return lookUp(random.nextBoolean() ? rekey(lookups) : lookups, tableOf(random.nextBoolean() ? rekey(rows) : rows));
+        return lookUp(
+                random.nextBoolean() ? rekey(lookups) : lookups, tableOf(random.nextBoolean() ? rekey(rows) : rows));
     }
 
     private void window(Stream before) {
@@ -218,18 +235,22 @@ final class RandomTopology {
                 .collect(Collectors.groupingBy(event -> event.key() + "/" + event.time() / WINDOW))
                 .forEach((window, events) -> {
                     Event latest = events.get(events.size() - 1);
-                    (latest.time() / WINDOW < last / WINDOW ? required : optional).add(latest.withValue("#" + events.size()));
+                    (latest.time() / WINDOW < last / WINDOW ? required : optional)
+                            .add(latest.withValue("#" + events.size()));
                 });
     }
 
     private void joinStreams() {
         Stream left = stream(1);
         Stream right = random.nextInt(3) == 0 ? rekey(left) : stream(1);
-        left.dsl().join(name(), right.dsl(), RandomTopology::pair, JoinWindow.of(Duration.ofMillis(WINDOW))).to(output());
+        left.dsl()
+                .join(name(), right.dsl(), RandomTopology::pair, JoinWindow.of(Duration.ofMillis(WINDOW)))
+                .to(output());
         for (Event one : left.events()) {
             for (Event other : right.events()) {
                 if (one.key().equals(other.key()) && Math.abs(one.time() - other.time()) <= WINDOW) {
-                    required.add(new Event(one.key(), pair(one.value(), other.value()), Math.max(one.time(), other.time())));
+                    required.add(
+                            new Event(one.key(), pair(one.value(), other.value()), Math.max(one.time(), other.time())));
                 }
             }
         }

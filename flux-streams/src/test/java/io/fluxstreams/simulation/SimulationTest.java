@@ -1,24 +1,24 @@
 package io.fluxstreams.simulation;
 
-import java.util.ArrayList;
-import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.format.InputRecord;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Optional;
-import io.fluxstreams.internal.format.OutputRecord;
-import java.util.Random;
-import org.apache.kafka.common.header.internals.RecordHeaders;
-import io.fluxstreams.config.Settings;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import org.apache.kafka.common.TopicPartition;
-import reactor.test.scheduler.VirtualTimeScheduler;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.SplittableRandom;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.simulation.RandomTopology.Event;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.junit.jupiter.api.Test;
+import reactor.test.scheduler.VirtualTimeScheduler;
 
 /**
  * Random topologies under random schedules and faults give what a naive model does. For a longer run, set {@code
@@ -51,7 +51,8 @@ class SimulationTest {
 
     @Test
     void itFailsWithoutOrdering() {
-        assertThat(IntStream.range(0, 100).filter(seed -> !isLive(seed))
+        assertThat(IntStream.range(0, 100)
+                        .filter(seed -> !isLive(seed))
                         .mapToObj(seed -> new Run(seed, Variant.ARRIVAL_ORDER).difference())
                         .anyMatch(difference -> difference.orElse("").contains("lacks")))
                 .isTrue();
@@ -59,7 +60,8 @@ class SimulationTest {
 
     @Test
     void itFailsWithoutDatedProofs() {
-        assertThat(IntStream.range(0, 100).filter(SimulationTest::isLive)
+        assertThat(IntStream.range(0, 100)
+                        .filter(SimulationTest::isLive)
                         .mapToObj(seed -> new Run(seed, Variant.UNDATED_PROOFS).difference())
                         .anyMatch(difference -> difference.orElse("").contains("lacks")))
                 .isTrue();
@@ -122,14 +124,17 @@ class SimulationTest {
             List<Event> extra = new ArrayList<>();
             List<Event> missing = new ArrayList<>(model.required);
             for (InputRecord record : cluster.records(new TopicPartition(RandomTopology.OUTPUT, 0))) {
-                Event event = new Event(new String(record.key(), UTF_8), new String(record.value(), UTF_8), record.timestamp());
+                Event event = new Event(
+                        new String(record.key(), UTF_8), new String(record.value(), UTF_8), record.timestamp());
                 if (!missing.remove(event) && !model.optional.remove(event)) {
                     extra.add(event);
                 }
             }
             return missing.isEmpty() && extra.isEmpty()
                     ? Optional.empty()
-                    : Optional.of("Seed " + seed + " lacks " + missing.size() + " " + missing.stream().limit(3).toList() + " and has " + extra.stream().limit(3).toList());
+                    : Optional.of("Seed " + seed + " lacks " + missing.size() + " "
+                            + missing.stream().limit(3).toList() + " and has "
+                            + extra.stream().limit(3).toList());
         }
     }
 }

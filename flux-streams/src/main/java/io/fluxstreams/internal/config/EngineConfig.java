@@ -1,13 +1,13 @@
 package io.fluxstreams.internal.config;
 
-import io.fluxstreams.internal.time.EventClock;
-import io.fluxstreams.internal.time.TimeSettings;
-import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.config.Guarantee;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.catalog.SettingCatalog;
 import io.fluxstreams.internal.config.catalog.SettingPrefix;
+import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.task.TaskSettings;
+import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.internal.time.TimeSettings;
 import io.fluxstreams.record.OffsetReset;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -182,7 +182,10 @@ public final class EngineConfig {
                 new TimeSettings(
                         Times.millis(SettingCatalog.WATERMARK_INTERVAL.get(values)),
                         Times.millis(SettingCatalog.IDLE_AFTER.get(values)),
-                        SettingCatalog.IDLE_TIMEOUT.find(values).map(Times::millis).orElse(EventClock.NEVER),
+                        SettingCatalog.IDLE_TIMEOUT
+                                .find(values)
+                                .map(Times::millis)
+                                .orElse(EventClock.NEVER),
                         SettingCatalog.INPUT_ORDER.get(values).equals("timestamp")),
                 SettingCatalog.MAX_FUTURE.find(values).orElse(null));
     }

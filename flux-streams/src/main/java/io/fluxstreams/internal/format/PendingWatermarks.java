@@ -51,7 +51,8 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
     /** The latest times in any of a task's offsets. One that is new, or was moved by a tool, has none. */
     public static PendingWatermarks latestOf(Collection<CommittedOffset> offsets) {
         Map<String, Long> times = new HashMap<>();
-        offsets.forEach(offset -> offset.unannounced().byTopic().forEach((topic, time) -> times.merge(topic, time, Math::max)));
+        offsets.forEach(
+                offset -> offset.unannounced().byTopic().forEach((topic, time) -> times.merge(topic, time, Math::max)));
         return new PendingWatermarks(times);
     }
 
@@ -67,7 +68,9 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
             return "";
         }
         StringBuilder text = new StringBuilder(MARK + " " + VERSION);
-        new TreeMap<>(byTopic).forEach((topic, time) -> text.append(' ').append(topic).append('=').append(time));
+        new TreeMap<>(byTopic)
+                .forEach((topic, time) ->
+                        text.append(' ').append(topic).append('=').append(time));
         return text.toString();
     }
 }

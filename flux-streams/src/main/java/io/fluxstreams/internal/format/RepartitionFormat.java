@@ -1,10 +1,11 @@
 package io.fluxstreams.internal.format;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
 import io.fluxstreams.error.FluxStreamsException;
-import org.jspecify.annotations.Nullable;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The values of a repartition topic. Keys are the user's, unchanged. Numbers are big-endian.
  *
@@ -49,7 +50,8 @@ public final class RepartitionFormat {
     }
 
     /** Wraps a record that its reader puts in order. */
-    public static byte[] wrap(byte @Nullable [] value, boolean accumulator, int upstream, long position, long timestamp) {
+    public static byte[] wrap(
+            byte @Nullable [] value, boolean accumulator, int upstream, long position, long timestamp) {
         boolean differs = position != timestamp;
         byte[] bytes = differs
                 ? allocate(ORDERED | HAS_POSITION, Integer.BYTES + Long.BYTES, value, accumulator)

@@ -11,8 +11,7 @@ package io.fluxstreams.internal.format;
  * @param date the task has processed all that its sources held at this date
  * @param generation the generation of the group, outside which the date and status mean nothing
  */
-public record Watermark(
-        int partition, long time, long bound, long position, long date, int generation, Status status) {
+public record Watermark(int partition, long time, long bound, long position, long date, int generation, Status status) {
     /** A time, position or date that is not known yet. It is before all others. */
     public static final long UNKNOWN = -1;
 

@@ -1,7 +1,5 @@
 package io.fluxstreams.internal.group;
 
-import reactor.core.publisher.Mono;
-import java.util.Optional;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.Committer;
 import io.fluxstreams.internal.engine.Engine.Written;
@@ -30,6 +28,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -46,6 +45,7 @@ import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 
 /**

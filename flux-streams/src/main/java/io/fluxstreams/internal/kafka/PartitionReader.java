@@ -1,16 +1,17 @@
 package io.fluxstreams.internal.kafka;
 
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.store.MemoryBudget;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import reactor.core.publisher.Flux;
-import org.apache.kafka.common.header.Header;
-import io.fluxstreams.internal.format.InputRecord;
-import java.util.List;
-import io.fluxstreams.internal.store.MemoryBudget;
-import io.fluxstreams.internal.format.RecordBatch;
-import reactor.core.publisher.Sinks;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Header;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Sinks;
+
 /**
  * One partition's batches from an offset on. Its queue lets fetching run ahead of the subscriber, and is the only one
  * on the way to a task. While the queue holds its share of the budget, this partition alone is paused.

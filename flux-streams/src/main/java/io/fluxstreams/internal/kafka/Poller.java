@@ -1,9 +1,8 @@
 package io.fluxstreams.internal.kafka;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.store.MemoryBudget;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -320,7 +320,8 @@ abstract class Poller {
                 if (reader == null
                         || reader.partition().partition() != record.partition()
                         || !reader.partition().topic().equals(record.topic())) {
-                    reader = Objects.requireNonNull(readers.get(new TopicPartition(record.topic(), record.partition())));
+                    reader =
+                            Objects.requireNonNull(readers.get(new TopicPartition(record.topic(), record.partition())));
                 }
                 reader.add(record);
             }

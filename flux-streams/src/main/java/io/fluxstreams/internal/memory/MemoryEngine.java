@@ -1,8 +1,5 @@
 package io.fluxstreams.internal.memory;
 
-import java.util.stream.Collectors;
-import io.fluxstreams.internal.time.EndOffsets;
-import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.engine.Tables;
@@ -11,6 +8,7 @@ import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.plan.LogicalPlan;
+import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.CacheBudget;
@@ -19,6 +17,7 @@ import io.fluxstreams.internal.task.Epoch;
 import io.fluxstreams.internal.task.Task;
 import io.fluxstreams.internal.task.TaskEnvironment;
 import io.fluxstreams.internal.task.TaskSettings;
+import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -31,6 +30,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -319,7 +319,8 @@ public final class MemoryEngine implements Engine {
     }
 
     private Map<TopicPartition, Long> sourceEnds() {
-        return sources.stream().collect(Collectors.toMap(source -> source, source -> (long) log.partition(source).size()));
+        return sources.stream().collect(Collectors.toMap(source -> source, source ->
+                (long) log.partition(source).size()));
     }
 
     /** A log in memory answers at once, and is never out of reach. */

@@ -1,12 +1,12 @@
 package io.fluxstreams.internal.plan;
 
-import io.fluxstreams.record.Origin;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.state.ByteReader;
 import java.time.Duration;

@@ -5,6 +5,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+
 /**
  * Which repartition topics of a plan are read in order, and which of a task's inputs wait for each other.
  *
@@ -30,10 +31,11 @@ public final class Ordering {
 
     /** Whether an input is a repartition topic whose writers send watermarks. */
     public boolean hasWatermarks(Stage.Input input) {
-        return input.repartition() && input.source().anyDescendant(node -> {
-            Stage.Input topic = plan.inputOf(node);
-            return node.hasClock() || (topic != null && isOrdered(topic));
-        });
+        return input.repartition()
+                && input.source().anyDescendant(node -> {
+                    Stage.Input topic = plan.inputOf(node);
+                    return node.hasClock() || (topic != null && isOrdered(topic));
+                });
     }
 
     /** Whether any task must prove that its input is empty: one that sends watermarks, or merges inputs for a clock. */
@@ -75,7 +77,9 @@ public final class Ordering {
     /** Whether an input changes a table. Of records with equal positions these go first, so that a join sees them. */
     public boolean feedsTable(Stage.Input input) {
         Node source = input.source();
-        return source.isTable() || source.hasReaders() || reachedInStage(input).stream().anyMatch(node -> node.hasReaders() && isFedBy(node, source));
+        return source.isTable()
+                || source.hasReaders()
+                || reachedInStage(input).stream().anyMatch(node -> node.hasReaders() && isFedBy(node, source));
     }
 
     private boolean isFedBy(Node node, Node source) {

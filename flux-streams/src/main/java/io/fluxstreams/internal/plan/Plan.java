@@ -1,11 +1,11 @@
 package io.fluxstreams.internal.plan;
 
-import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,7 +42,8 @@ public record Plan(
         return stages.stream()
                 .flatMap(stage -> stage.inputs().stream())
                 .filter(input -> !input.repartition())
-                .flatMap(input -> IntStream.range(0, input.partitions()).mapToObj(p -> new TopicPartition(input.topic(), p)))
+                .flatMap(input ->
+                        IntStream.range(0, input.partitions()).mapToObj(p -> new TopicPartition(input.topic(), p)))
                 .toList();
     }
 

@@ -1,24 +1,25 @@
 package io.fluxstreams.internal.runtime;
 
+import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.group.ActiveTask;
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.fluxstreams.internal.topics.ClusterAdmin;
-import java.time.Duration;
-import io.fluxstreams.internal.time.EndOffsets;
-import io.fluxstreams.internal.time.EventClock;
-import org.apache.kafka.common.IsolationLevel;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import io.fluxstreams.internal.group.TaskManager;
 import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Plan;
-import io.fluxstreams.internal.group.TaskManager;
 import io.fluxstreams.internal.resources.ThreadPools;
+import io.fluxstreams.internal.time.EndOffsets;
+import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.internal.time.TimeSettings;
+import io.fluxstreams.internal.topics.ClusterAdmin;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
-import io.fluxstreams.internal.format.Watermark;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * Keeps asking the brokers for the ends of the source partitions, from which tasks prove that they have caught up. It
  * asks once per watermark interval while the sources move or a task is waiting, and otherwise once a second.
@@ -63,7 +64,8 @@ final class EndOffsetsProbe implements EndOffsets.Source {
         if (settings.idleTimeout() == EventClock.NEVER && !new Ordering(first, settings.ordered()).needsProofs()) {
             return;
         }
-        long interval = Math.max(SHORTEST_INTERVAL, Math.min(QUIET_INTERVAL, settings.intervalFor(first.maxPartitions())));
+        long interval =
+                Math.max(SHORTEST_INTERVAL, Math.min(QUIET_INTERVAL, settings.intervalFor(first.maxPartitions())));
         threads.tick(Duration.ofMillis(interval), () -> {
             if (isDue(interval) && !asking.getAndSet(true)) {
                 threads.lookups.execute(() -> ask(tasks));
@@ -73,7 +75,10 @@ final class EndOffsetsProbe implements EndOffsets.Source {
 
     private boolean isDue(long interval) {
         EndOffsets last = latest;
-        return wanted || last == null || last.date() != last.earlierDate() || now() - askedAt > QUIET_INTERVAL - interval / 2;
+        return wanted
+                || last == null
+                || last.date() != last.earlierDate()
+                || now() - askedAt > QUIET_INTERVAL - interval / 2;
     }
 
     private void ask(TaskManager tasks) {

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.store;
 
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+
 /**
  * The heap for waiting input and uncommitted epochs. It is divided evenly among the accounts that are busy, so idle
  * tasks and partitions take nothing from the others. Thread-safe.

@@ -1,17 +1,16 @@
 package io.fluxstreams.internal.task;
 
-import java.util.List;
 import io.fluxstreams.internal.plan.AsyncOperator;
-import java.util.Collections;
-import io.fluxstreams.internal.time.InputWatermarks;
-import java.util.Map;
 import io.fluxstreams.internal.plan.Node;
-import java.util.Objects;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.time.OperatorClock;
-import java.util.Optional;
-import java.util.Set;
 import io.fluxstreams.internal.time.TaskTime;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
 /** Ties each clock of a task to what can hold it back, following the graph upstream as far as the task's sources. */
 final class ClockWiring {
     private final TaskTime time;
@@ -39,7 +38,8 @@ final class ClockWiring {
         ancestors.removeAll(sources);
         for (Node ancestor : ancestors) {
             if (holdsWatermark(ancestor)) {
-                clock.waitsFor(Objects.requireNonNull(time.clockOf(ancestor.id())).listener()::watermarkHold);
+                clock.waitsFor(
+                        Objects.requireNonNull(time.clockOf(ancestor.id())).listener()::watermarkHold);
             } else if (node.hasClock()
                     && operators.get(ancestor) instanceof AsyncOperator<?, ?> calls
                     && canBeOvertaken(ancestor, node)) {
@@ -60,7 +60,8 @@ final class ClockWiring {
      */
     private boolean canBeOvertaken(Node call, Node operator) {
         Set<Node> beforeCall = call.ancestors(sources::contains);
-        return !Collections.disjoint(beforeCall, operator.ancestors(node -> node.equals(call) || sources.contains(node)))
+        return !Collections.disjoint(
+                        beforeCall, operator.ancestors(node -> node.equals(call) || sources.contains(node)))
                 || beforeCall.stream().anyMatch(node -> !sources.contains(node) && holdsWatermark(node));
     }
 }

@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.RecordFailedException;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.NewerFormatException;

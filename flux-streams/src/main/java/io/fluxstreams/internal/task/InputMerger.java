@@ -1,22 +1,23 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.format.Watermark;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Ordering;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.internal.time.InputProgress;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.stream.Collectors;
 import java.util.Comparator;
-import io.fluxstreams.internal.time.EventClock;
 import java.util.HashMap;
-import io.fluxstreams.internal.time.InputProgress;
 import java.util.List;
 import java.util.Map;
-import io.fluxstreams.internal.plan.Node;
-import org.jspecify.annotations.Nullable;
-import io.fluxstreams.internal.plan.Ordering;
-import java.util.function.Predicate;
 import java.util.Set;
-import io.fluxstreams.internal.plan.Stage;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
-import io.fluxstreams.internal.format.Watermark;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Feeds a task's inputs to its operators in order of position, which for a source topic is the timestamp. It waits for
  * an input that may still bring an earlier record.
@@ -42,10 +43,13 @@ final class InputMerger {
 
     InputMerger(Pipeline pipeline, List<SourceReader> unsorted) {
         Ordering ordering = pipeline.ordering();
-        Set<SourceReader> tables = unsorted.stream().filter(reader -> ordering.feedsTable(reader.topic())).collect(Collectors.toSet());
+        Set<SourceReader> tables = unsorted.stream()
+                .filter(reader -> ordering.feedsTable(reader.topic()))
+                .collect(Collectors.toSet());
         this.pipeline = pipeline;
         this.readers = unsorted.stream()
-                .sorted(Comparator.comparing((SourceReader reader) -> !reader.topic().source().isTable())
+                .sorted(Comparator.comparing((SourceReader reader) ->
+                                !reader.topic().source().isTable())
                         .thenComparing(reader -> !tables.contains(reader)))
                 .toArray(SourceReader[]::new);
         this.margins = new long[readers.length][readers.length];
@@ -54,9 +58,8 @@ final class InputMerger {
             // A feedback edge may be waiting for the very record that ties with it.
             boolean winsTies = tables.contains(readers[other]) && !ordering.isFeedback(topic);
             for (int i = 0; i < readers.length; i++) {
-                margins[i][other] = !ordering.waitsFor(readers[i].topic(), topic)
-                        ? DOES_NOT_WAIT
-                        : winsTies && other < i ? 1 : 0;
+                margins[i][other] =
+                        !ordering.waitsFor(readers[i].topic(), topic) ? DOES_NOT_WAIT : winsTies && other < i ? 1 : 0;
             }
         }
         this.sealedOffsets = offsets();
@@ -143,7 +146,8 @@ final class InputMerger {
             if (!readers[i].hasHead() && margins[next][i] != DOES_NOT_WAIT) {
                 long frontier = readers[i].input().frontier();
                 if (frontier == Watermark.UNKNOWN
-                        || (frontier != EventClock.NEVER && frontier - margins[next][i] < readers[next].headPosition())) {
+                        || (frontier != EventClock.NEVER
+                                && frontier - margins[next][i] < readers[next].headPosition())) {
                     return true;
                 }
             }

@@ -1,9 +1,10 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.internal.format.InputRecord;
-import org.jspecify.annotations.Nullable;
 import io.fluxstreams.internal.format.Watermark;
+import io.fluxstreams.internal.time.EventClock;
+import org.jspecify.annotations.Nullable;
+
 /** A task's view of one input partition. Used on the task's thread. */
 interface InputPartition {
     /** The next record, or null if there is none yet. */

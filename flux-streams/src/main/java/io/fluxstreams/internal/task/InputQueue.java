@@ -1,14 +1,15 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.time.EventClock;
-import io.fluxstreams.internal.format.Watermark;
-import reactor.core.publisher.BaseSubscriber;
-import java.util.function.Consumer;
 import io.fluxstreams.internal.format.InputRecord;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.format.Watermark;
+import io.fluxstreams.internal.time.EventClock;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
+import reactor.core.publisher.BaseSubscriber;
+
 /**
  * A task's position in one input partition. It asks for the next batch when it has used up the last, since the batches
  * wait in their source. Batches may arrive on any thread; everything else is called on the task's.

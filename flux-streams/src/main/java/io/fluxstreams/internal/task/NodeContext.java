@@ -1,16 +1,15 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.record.Origin;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Phase;
-import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.state.ByteReader;
 import java.time.Duration;
@@ -83,7 +82,9 @@ final class NodeContext implements OperatorContext {
 
     @Override
     public EventClock clock(EventClock.Listener listener) {
-        return pipeline.time().addClock(node.id(), listener, store(Objects.requireNonNull(node.timeStore(), "the node's time store")));
+        return pipeline.time()
+                .addClock(
+                        node.id(), listener, store(Objects.requireNonNull(node.timeStore(), "the node's time store")));
     }
 
     @Override

@@ -1,24 +1,20 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.store.CachedStore;
-import java.util.HashMap;
-import io.fluxstreams.internal.time.InputWatermarks;
-import java.util.function.LongFunction;
-import org.jspecify.annotations.Nullable;
-import io.fluxstreams.internal.plan.Ordering;
-import io.fluxstreams.internal.time.TaskTime;
-import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.format.PendingWatermarks;
-import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.time.InputWatermarks;
+import io.fluxstreams.internal.time.TaskTime;
 import io.fluxstreams.state.ByteStore;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -33,8 +29,10 @@ import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -96,15 +94,18 @@ final class Pipeline {
                 .filter(Stage.Input::repartition)
                 .map(Stage.Input::topic)
                 .collect(Collectors.toSet());
-        this.errors =
-                new ErrorHandler(environment.settings().errorPolicy(), output, meters, timers, repartitionTopics);
+        this.errors = new ErrorHandler(environment.settings().errorPolicy(), output, meters, timers, repartitionTopics);
         this.stepLimit = new StepLimit(environment.buffers().bytes(), this::epochBytes, errors);
         this.ordering = new Ordering(plan, environment.settings().time().ordered());
-        this.time = new TaskTime(environment.settings().time(), plan.maxPartitions(), environment.endOffsets(), this::atRest);
+        this.time = new TaskTime(
+                environment.settings().time(), plan.maxPartitions(), environment.endOffsets(), this::atRest);
     }
 
     /** Creates the operators, downstream first so that each can hold on to its children, and starts them. */
-    void start(Map<TopicPartition, Task.Input> starts, Function<Task.Input, LongFunction<InputQueue>> open, PendingWatermarks inherited) {
+    void start(
+            Map<TopicPartition, Task.Input> starts,
+            Function<Task.Input, LongFunction<InputQueue>> open,
+            PendingWatermarks inherited) {
         Stage stage = plan.stageOf(id);
         stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache(), mailbox));
         for (int i = stage.nodes().size() - 1; i >= 0; i--) {
@@ -137,17 +138,18 @@ final class Pipeline {
         time.start(inherited, environment.settings().exactlyOnce());
     }
 
-    private SourceReader newReader(
-            Stage.Input input, long offset, LongFunction<InputQueue> open) {
+    private SourceReader newReader(Stage.Input input, long offset, LongFunction<InputQueue> open) {
         StoreSpec<long[]> spec = input.source().timeStore();
         InputWatermarks watermarks = null;
         InputPartition partition = null;
         if (spec != null) {
             CachedStore<long[]> store = stores.get(spec);
-            watermarks = time.addInput(input.topic(), store, plan.writerOf(input).partitions(), ordering.isFeedback(input));
+            watermarks =
+                    time.addInput(input.topic(), store, plan.writerOf(input).partitions(), ordering.isFeedback(input));
             boolean ordered = ordering.isOrdered(input);
             if (ordered || UpstreamMerger.hasStoredOffsets(store)) {
-                partition = new UpstreamMerger(offset, open, watermarks, store, environment.buffers().open(), ordered);
+                partition = new UpstreamMerger(
+                        offset, open, watermarks, store, environment.buffers().open(), ordered);
             }
         }
         partition = partition == null ? open.apply(offset) : partition;

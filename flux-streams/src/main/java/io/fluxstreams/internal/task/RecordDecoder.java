@@ -1,22 +1,23 @@
 package io.fluxstreams.internal.task;
 
-import java.time.Duration;
-import org.apache.kafka.common.header.Headers;
 import io.fluxstreams.internal.format.InputRecord;
-import java.time.Instant;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.fluxstreams.internal.plan.Phase;
-import org.apache.kafka.common.header.internals.RecordHeaders;
-import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.internal.format.RepartitionFormat;
-import org.apache.kafka.common.serialization.Serde;
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.plan.Phase;
+import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.record.StreamRecord;
-import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.record.TimestampExtractor;
 import io.fluxstreams.record.Topic;
-import io.fluxstreams.internal.format.TopicCodec;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
 /** Deserializes one input's records, and gives each its timestamp. */
 final class RecordDecoder {
     private final Stage.Input input;
@@ -38,7 +39,7 @@ final class RecordDecoder {
             topic = Topic.of(input.topic(), (Serde<Object>) Objects.requireNonNull(spec.keySerde()), (Serde<Object>)
                     Objects.requireNonNull(spec.valueSerde()));
         }
-        this.keys = new TopicCodec<>(topic.keySerde(), input.topic());
+        this.keys = TopicCodec.forKeys(topic.keySerde(), input.topic());
         this.values = new TopicCodec<>(topic.valueSerde(), input.topic());
         this.extractor = topic.timestamps();
     }
@@ -56,8 +57,10 @@ final class RecordDecoder {
             Object key = keys.read(raw.key(), headers);
             Object value = values.read(valueBytes, headers);
             phase = Phase.TIMESTAMP;
-            long timestamp = checked(extractor == null ? raw.timestamp() : extractor.extract(key, value, raw.timestamp()));
-            StreamRecord<Object, Object> record = StreamRecord.of(key, value, timestamp).withOrigin(raw);
+            long timestamp =
+                    checked(extractor == null ? raw.timestamp() : extractor.extract(key, value, raw.timestamp()));
+            StreamRecord<Object, Object> record =
+                    StreamRecord.of(key, value, timestamp).withOrigin(raw);
             return headers == null ? record : record.withHeaders(headers);
         } catch (Exception e) {
             pipeline.errors().handle(input.source(), raw, phase, e);

@@ -1,16 +1,17 @@
 package io.fluxstreams.internal.task;
 
-import org.apache.kafka.common.header.Headers;
-import io.fluxstreams.internal.plan.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
-import java.util.Set;
-import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.format.Watermark;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.time.WatermarkEmitter;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
+
 /** The writing end of a repartition topic: records go to the partition of their key, and watermarks to all. */
 final class ShuffleWriter implements OperatorContext.Shuffle {
     private final Stage.Input topic;
@@ -24,7 +25,8 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         this.pipeline = pipeline;
         this.partition = pipeline.id().partition();
         this.ordered = pipeline.ordering().isOrdered(topic);
-        this.emitter = pipeline.ordering().hasWatermarks(topic) ? pipeline.time().addEmitter(node.id(), target(node)) : null;
+        this.emitter =
+                pipeline.ordering().hasWatermarks(topic) ? pipeline.time().addEmitter(node.id(), target(node)) : null;
     }
 
     @Override
@@ -62,7 +64,8 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         byte[] value = RepartitionFormat.encode(watermark);
         for (int target = 0; target < topic.partitions(); target++) {
             // Stamped with its own time, a watermark waits for the earlier records of the reader's other inputs.
-            pipeline.output().add(new OutputRecord(topic.topic(), target, Math.max(0, watermark.time()), null, value, null));
+            pipeline.output()
+                    .add(new OutputRecord(topic.topic(), target, Math.max(0, watermark.time()), null, value, null));
         }
     }
 }

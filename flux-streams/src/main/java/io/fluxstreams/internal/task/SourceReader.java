@@ -1,19 +1,20 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.time.OperatorClock;
-import io.fluxstreams.internal.time.SourceWatermark;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.internal.time.InputProgress;
-import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.time.InputWatermarks;
-import org.jspecify.annotations.Nullable;
-import io.fluxstreams.internal.format.RepartitionFormat;
-import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.time.OperatorClock;
+import io.fluxstreams.internal.time.SourceWatermark;
 import io.fluxstreams.record.StreamRecord;
 import org.apache.kafka.common.TopicPartition;
-import io.fluxstreams.internal.format.Watermark;
+import org.jspecify.annotations.Nullable;
+
 /** Turns one input partition's bytes into records, and feeds them to the operators that follow its source. */
 final class SourceReader {
     private final Stage.Input topic;
@@ -76,7 +77,8 @@ final class SourceReader {
         headWatermark = topic.repartition() ? RepartitionFormat.watermark(record) : null;
         head = headWatermark == null ? decoder.decode(record) : null;
         if (hasHead()) {
-            position = ordered ? RepartitionFormat.position(record) : head != null ? head.timestamp() : record.timestamp();
+            position =
+                    ordered ? RepartitionFormat.position(record) : head != null ? head.timestamp() : record.timestamp();
         } else {
             input.advance();
         }
@@ -125,7 +127,12 @@ final class SourceReader {
             next = Math.min(next, Math.max(watermarks.position(i), watermarks.releasedPosition(i)));
         }
         return new InputProgress(
-                next, furthest, EventClock.NEVER, watermarks.date(), EventClock.NEVER, behind || !watermarks.allCaughtUp());
+                next,
+                furthest,
+                EventClock.NEVER,
+                watermarks.date(),
+                EventClock.NEVER,
+                behind || !watermarks.allCaughtUp());
     }
 
     /** Ties a clock to this input. A source topic limits it only if it has other inputs too. */

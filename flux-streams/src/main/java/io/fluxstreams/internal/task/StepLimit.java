@@ -1,13 +1,14 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.RecordFailedException;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.record.Origin;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.LongSupplier;
-import io.fluxstreams.internal.plan.Node;
 import org.jspecify.annotations.Nullable;
-import io.fluxstreams.record.Origin;
-import io.fluxstreams.error.RecordFailedException;
+
 /**
  * Refuses a single step that would fill the heap. An epoch can be sealed only between steps, so everything that one
  * record or timer causes must fit into memory at once.

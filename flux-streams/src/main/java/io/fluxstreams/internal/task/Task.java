@@ -1,7 +1,5 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.time.EndOffsets;
-import java.util.function.LongFunction;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
@@ -9,17 +7,16 @@ import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.state.ByteStore;
-import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
-import java.util.function.LongSupplier;
+import java.util.function.LongFunction;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -218,7 +215,9 @@ public final class Task {
         }
 
         private InputQueue open(Input input, long offset) {
-            return input.batchesFrom().apply(offset).subscribeWith(new InputQueue(offset, Task.this::wake, this::inputFailed));
+            return input.batchesFrom()
+                    .apply(offset)
+                    .subscribeWith(new InputQueue(offset, Task.this::wake, this::inputFailed));
         }
 
         private void inputFailed(Throwable error) {

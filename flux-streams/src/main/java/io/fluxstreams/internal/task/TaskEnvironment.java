@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.MemoryBudget;
+import io.fluxstreams.internal.time.EndOffsets;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.function.ToIntFunction;
 import reactor.core.scheduler.Scheduler;

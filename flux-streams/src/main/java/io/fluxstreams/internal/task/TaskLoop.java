@@ -1,9 +1,10 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.store.MemoryBudget;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
-import io.fluxstreams.internal.store.MemoryBudget;
-import io.fluxstreams.internal.format.Times;
+
 /**
  * Decides what a task does next: admit input, wait, or seal. Used on the task's thread.
  *
@@ -54,15 +55,12 @@ final class TaskLoop {
     private long openedAt;
     private long earliestSeal = Long.MIN_VALUE;
 
-    TaskLoop(
-            Pipeline pipeline,
-            MemoryBudget.Account buffers,
-            LongSupplier epochCap,
-            Consumer<Epoch> committer) {
+    TaskLoop(Pipeline pipeline, MemoryBudget.Account buffers, LongSupplier epochCap, Consumer<Epoch> committer) {
         TaskSettings settings = pipeline.environment().settings();
         this.pipeline = pipeline;
         this.inputs = pipeline.inputs();
-        this.inCycle = pipeline.plan().stageOf(pipeline.id()).inputs().stream().anyMatch(pipeline.ordering()::isFeedback);
+        this.inCycle =
+                pipeline.plan().stageOf(pipeline.id()).inputs().stream().anyMatch(pipeline.ordering()::isFeedback);
         this.timers = pipeline.timers();
         this.buffers = buffers;
         this.epochCap = epochCap;

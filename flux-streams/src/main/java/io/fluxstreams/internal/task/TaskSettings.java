@@ -1,9 +1,10 @@
 package io.fluxstreams.internal.task;
 
-import java.time.Duration;
 import io.fluxstreams.error.ErrorPolicy;
-import org.jspecify.annotations.Nullable;
 import io.fluxstreams.internal.time.TimeSettings;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What tunes every task of an application.
  *
@@ -24,6 +25,7 @@ public record TaskSettings(
     /** The same without any of the delays that save commits, for the test driver. */
     public TaskSettings withoutDelays() {
         TimeSettings prompt = new TimeSettings(0, 0, time.idleTimeout(), time.ordered());
-        return new TaskSettings(commitInterval, Duration.ZERO, exactlyOnce, maxRecordBytes, errorPolicy, prompt, maxFuture);
+        return new TaskSettings(
+                commitInterval, Duration.ZERO, exactlyOnce, maxRecordBytes, errorPolicy, prompt, maxFuture);
     }
 }

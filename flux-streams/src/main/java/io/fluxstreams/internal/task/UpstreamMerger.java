@@ -1,22 +1,23 @@
 package io.fluxstreams.internal.task;
 
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import io.fluxstreams.internal.store.CachedStore;
-import java.util.Deque;
-import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.internal.format.InputRecord;
-import io.fluxstreams.internal.time.InputWatermarks;
-import java.util.function.LongFunction;
-import java.util.stream.LongStream;
-import io.fluxstreams.internal.store.MemoryBudget;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
-import java.nio.charset.StandardCharsets;
-import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.format.Watermark;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.MemoryBudget;
+import io.fluxstreams.internal.store.StoredRow;
+import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.internal.time.InputWatermarks;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.Objects;
+import java.util.function.LongFunction;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Reads a partition of a repartition topic in order of position. Each upstream task writes in order, but the tasks go at
  * different speeds. So their records are sorted into one lane for each task, and the lanes are merged.
@@ -79,7 +80,9 @@ final class UpstreamMerger implements InputPartition {
             } else if (!attached) {
                 sortKey = lastPosition;
             } else {
-                sortKey = hasWatermark() ? Math.max(lastPosition, watermarks.releasedPosition(upstream)) : EventClock.NEVER;
+                sortKey = hasWatermark()
+                        ? Math.max(lastPosition, watermarks.releasedPosition(upstream))
+                        : EventClock.NEVER;
             }
         }
 
@@ -202,7 +205,9 @@ final class UpstreamMerger implements InputPartition {
         long furthest = Watermark.UNKNOWN;
         for (Lane lane : lanes) {
             InputRecord first = lane.records.peek();
-            furthest = Math.max(furthest, Math.max(lane.lastPosition, first == null ? furthest : RepartitionFormat.position(first)));
+            furthest = Math.max(
+                    furthest,
+                    Math.max(lane.lastPosition, first == null ? furthest : RepartitionFormat.position(first)));
         }
         return furthest;
     }
@@ -217,7 +222,8 @@ final class UpstreamMerger implements InputPartition {
     @Override
     public void save() {
         long offset = offset();
-        long[] row = LongStream.concat(LongStream.of(offset), Arrays.stream(lanes).mapToLong(Lane::offset))
+        long[] row = LongStream.concat(
+                        LongStream.of(offset), Arrays.stream(lanes).mapToLong(Lane::offset))
                 .toArray();
         boolean needed = Arrays.stream(row).anyMatch(next -> next != offset);
         if (needed || hasStoredOffsets) {

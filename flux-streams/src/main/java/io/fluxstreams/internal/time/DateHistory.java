@@ -1,11 +1,12 @@
 package io.fluxstreams.internal.time;
 
+import io.fluxstreams.internal.format.Watermark;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.TreeMap;
-import io.fluxstreams.internal.format.Watermark;
+import org.jspecify.annotations.Nullable;
+
 /** What a task had seen by each recent date, and how old a proof may be before it lapses. */
 final class DateHistory {
     private static final int MAX_DATES = 64;
@@ -53,7 +54,9 @@ final class DateHistory {
     }
 
     private void updateRequiredDate(@Nullable EndOffsets ends, long now, long notBefore) {
-        if (ends == null || ends.requestedAt() < Math.max(notBefore, ends.inContactSince()) || now - ends.requestedAt() > 2 * lapse) {
+        if (ends == null
+                || ends.requestedAt() < Math.max(notBefore, ends.inContactSince())
+                || now - ends.requestedAt() > 2 * lapse) {
             requiredDate = EventClock.NEVER;
             return;
         }

@@ -1,8 +1,9 @@
 package io.fluxstreams.internal.time;
 
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The ends of all the application's source partitions, as one request found them. They are high watermarks, so they
  * count records that wait behind an open transaction. Times are milliseconds on the tasks' monotonic clock.

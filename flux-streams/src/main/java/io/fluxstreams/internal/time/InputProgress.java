@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.time;
 
 import io.fluxstreams.internal.format.Watermark;
+
 /**
  * How far a task has come in some of its inputs.
  *

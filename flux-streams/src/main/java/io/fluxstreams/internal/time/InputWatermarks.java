@@ -1,14 +1,15 @@
 package io.fluxstreams.internal.time;
 
-import java.util.Arrays;
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.store.CachedStore;
-import java.util.stream.IntStream;
+import io.fluxstreams.internal.store.StoredRow;
 import java.nio.LongBuffer;
 import java.nio.charset.StandardCharsets;
-import io.fluxstreams.internal.store.StoredRow;
-import io.fluxstreams.internal.format.Times;
+import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
-import io.fluxstreams.internal.format.Watermark;
+
 /**
  * The latest watermark of each task that writes one repartition topic.
  *
@@ -45,7 +46,12 @@ public final class InputWatermarks {
             int at = FIELDS * i;
             latest[i] = at < row.length
                     ? new Watermark(
-                            i, row[at], row[at + 1], row[at + 2], row[at + 3], (int) row[at + 4],
+                            i,
+                            row[at],
+                            row[at + 1],
+                            row[at + 2],
+                            row[at + 3],
+                            (int) row[at + 4],
                             Watermark.Status.values()[(int) row[at + 5]])
                     : Watermark.ofTime(i, 2 * i < first.length ? first[2 * i] : Watermark.UNKNOWN);
             bounds[i] = latest[i].bound();
@@ -86,7 +92,9 @@ public final class InputWatermarks {
      * {@link EventClock#NEVER} while that proof is current, so that live records flow as they arrive.
      */
     public long releasedPosition(int upstream) {
-        return isCaughtUp(upstream) ? EventClock.NEVER : Times.plus(dates.seenBy(dateOf(upstream)).position(), 1);
+        return isCaughtUp(upstream)
+                ? EventClock.NEVER
+                : Times.plus(dates.seenBy(dateOf(upstream)).position(), 1);
     }
 
     /** Whether every upstream task has a current proof that it has caught up. */
@@ -147,7 +155,8 @@ public final class InputWatermarks {
 
     private void release(int upstream) {
         if (isIdle(upstream)) {
-            bounds[upstream] = Math.max(bounds[upstream], dates.seenBy(dateOf(upstream)).time());
+            bounds[upstream] =
+                    Math.max(bounds[upstream], dates.seenBy(dateOf(upstream)).time());
         }
     }
 

@@ -1,15 +1,16 @@
 package io.fluxstreams.internal.time;
 
-import java.util.ArrayList;
+import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.StoredRow;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
-import java.nio.charset.StandardCharsets;
-import io.fluxstreams.internal.store.StoredRow;
-import io.fluxstreams.internal.format.Times;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
 /**
  * An {@link EventClock}. Timestamps and upstream watermarks push it forward. The slowest upstream task limits it, as do
  * records that are held back on their way to it.
@@ -164,7 +165,9 @@ public final class OperatorClock implements EventClock {
 
     /** @param wallClock until when the input is known to have been quiet */
     void moveToDeadline(long wallClock) {
-        long reached = listener.skipsMissedDeadlines() ? Times.plus(timeAtLastInput, wallClock - wallClockAtLastInput) : UNKNOWN;
+        long reached = listener.skipsMissedDeadlines()
+                ? Times.plus(timeAtLastInput, wallClock - wallClockAtLastInput)
+                : UNKNOWN;
         moveTo(Math.max(listener.deadline(), reached));
     }
 

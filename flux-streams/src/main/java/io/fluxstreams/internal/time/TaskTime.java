@@ -1,21 +1,22 @@
 package io.fluxstreams.internal.time;
 
-import java.util.function.LongSupplier;
-import org.apache.kafka.common.TopicPartition;
-import java.util.ArrayList;
-import java.util.function.BooleanSupplier;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.store.CachedStore;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.fluxstreams.internal.format.PendingWatermarks;
-import java.util.function.Supplier;
-import io.fluxstreams.internal.format.Times;
 import java.util.TreeMap;
-import io.fluxstreams.internal.format.Watermark;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
 /** Time in one task: its operators' clocks, the watermarks that it gets, and those that it sends. */
 public final class TaskTime {
     /**
@@ -113,7 +114,8 @@ public final class TaskTime {
      */
     public void start(PendingWatermarks inherited, boolean atomic) {
         holdable = operatorClocks.stream().filter(OperatorClock::canBeHeld).toList();
-        pendingTimesFit = PendingWatermarks.fit(emitters.stream().map(WatermarkEmitter::topic).toList());
+        pendingTimesFit = PendingWatermarks.fit(
+                emitters.stream().map(WatermarkEmitter::topic).toList());
         announceWithEveryEpoch = !atomic || !pendingTimesFit;
         emitters.forEach(emitter ->
                 Optional.ofNullable(inherited.byTopic().get(emitter.topic())).ifPresent(emitter::observe));

@@ -1,11 +1,12 @@
 package io.fluxstreams.internal.time;
 
-import java.util.OptionalLong;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Supplier;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.Watermark;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /** Decides what a task announces to the readers of one repartition topic, and when. */
 public final class WatermarkEmitter {
     /**
@@ -98,7 +99,8 @@ public final class WatermarkEmitter {
     }
 
     private Watermark watermark(InputProgress inputs, int generation, boolean idle) {
-        long time = Math.max(announced == null ? Watermark.UNKNOWN : announced.time(), Math.min(clock.now(), clock.heldAt()));
+        long time = Math.max(
+                announced == null ? Watermark.UNKNOWN : announced.time(), Math.min(clock.now(), clock.heldAt()));
         long bound = target.followsSource() ? Math.max(time, Math.min(clock.ceiling(), sourceTime)) : time;
         long position = inputs.position() == EventClock.NEVER ? inputs.furthestPosition() : inputs.position();
         Watermark.Status status =

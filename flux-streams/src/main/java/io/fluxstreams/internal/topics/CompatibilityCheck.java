@@ -266,7 +266,8 @@ final class CompatibilityCheck {
     private static boolean isData(ConsumerRecord<byte[], byte[]> record) {
         TopicPartition partition = new TopicPartition(record.topic(), record.partition());
         try {
-            return RepartitionFormat.watermark(new InputRecord(partition, record.offset(), 0, null, record.value(), null))
+            return RepartitionFormat.watermark(
+                            new InputRecord(partition, record.offset(), 0, null, record.value(), null))
                     == null;
         } catch (FluxStreamsException unknownFormat) {
             return true;

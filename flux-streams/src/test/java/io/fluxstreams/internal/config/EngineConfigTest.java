@@ -1,9 +1,9 @@
 package io.fluxstreams.internal.config;
 
-import io.fluxstreams.internal.time.EventClock;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.OffsetReset;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,12 +1,11 @@
 package io.fluxstreams.internal.format;
 
-import java.util.stream.IntStream;
 import static io.fluxstreams.internal.format.PendingWatermarks.NONE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,7 +22,8 @@ class PendingWatermarksTest {
 
     @Test
     void timesFitIfTheBrokersWouldTakeTheirLongestForm() {
-        List<String> topics = IntStream.range(10, 26).mapToObj(i -> "x".repeat(247) + i).toList();
+        List<String> topics =
+                IntStream.range(10, 26).mapToObj(i -> "x".repeat(247) + i).toList();
 
         assertThat(PendingWatermarks.fit(topics.subList(0, 15))).isTrue();
         assertThat(PendingWatermarks.fit(topics)).isFalse();

@@ -1,28 +1,29 @@
 package io.fluxstreams.internal.runtime;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CountDownLatch;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.fluxstreams.FluxStreams;
-import java.util.stream.IntStream;
+import io.fluxstreams.TestDriver;
+import io.fluxstreams.Topology;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.RecordFailedException;
+import io.fluxstreams.processor.Store;
+import io.fluxstreams.record.Topic;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import io.fluxstreams.error.RecordFailedException;
-import org.apache.kafka.common.serialization.Serdes;
-import io.fluxstreams.config.Settings;
-import io.fluxstreams.processor.Store;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.fluxstreams.TestDriver;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import io.fluxstreams.record.Topic;
-import io.fluxstreams.Topology;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Input that would fill a heap of 256 MiB, given to a JVM that has no more. */
 class SmallHeapTest {
@@ -35,8 +36,8 @@ class SmallHeapTest {
     @Test
     void largeRecordsThatCompressWellAreAllProcessed() throws Exception {
         try (Rig rig = new Rig(directory, 4);
-                var producer = rig.producer(
-                        Map.of("compression.type", "zstd", "batch.size", 1_000_000, "linger.ms", 50))) {
+                var producer =
+                        rig.producer(Map.of("compression.type", "zstd", "batch.size", 1_000_000, "linger.ms", 50))) {
             for (int i = 0; i < LARGE_RECORDS; i++) {
                 byte[] value = new byte[100_000];
                 ByteBuffer.wrap(value).putInt(i / 4);
@@ -67,7 +68,8 @@ class SmallHeapTest {
             });
             rig.feed(1);
 
-            assertThat(rig.app("a", builder.build(), TestHooks.NONE, "error.policy", "skip").failure())
+            assertThat(rig.app("a", builder.build(), TestHooks.NONE, "error.policy", "skip")
+                            .failure())
                     .hasMessageContainingAll("ran out of memory (Java heap space)", "buffer.max.bytes");
         }
     }
@@ -111,12 +113,14 @@ class SmallHeapTest {
             Map<String, Integer> seen = new ConcurrentHashMap<>();
             CountDownLatch left = new CountDownLatch(count);
             Topology.Builder builder = Topology.builder();
-            builder.stream(Topic.of(id + "-in", Serdes.String(), Serdes.ByteArray())).foreach((key, value) -> {
-                assertThat(ByteBuffer.wrap(value).getInt()).isEqualTo(seen.merge(key, 1, Integer::sum) - 1);
-                left.countDown();
-            });
+            builder.stream(Topic.of(id + "-in", Serdes.String(), Serdes.ByteArray()))
+                    .foreach((key, value) -> {
+                        assertThat(ByteBuffer.wrap(value).getInt()).isEqualTo(seen.merge(key, 1, Integer::sum) - 1);
+                        left.countDown();
+                    });
             FluxStreams app = FluxStreams.create(
-                    builder.build(), Settings.builder(id, servers).stateDir(directory).build());
+                    builder.build(),
+                    Settings.builder(id, servers).stateDir(directory).build());
             app.terminated().subscribe(null, failure -> {
                 failure.printStackTrace();
                 System.exit(1);

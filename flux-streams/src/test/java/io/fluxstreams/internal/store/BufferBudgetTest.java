@@ -1,16 +1,18 @@
 package io.fluxstreams.internal.store;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class BufferBudgetTest {
     private final MemoryBudget budget = new MemoryBudget(1200);
 
     @Test
     void idleAccountsTakeNothingFromBusyOnes() {
-        List<MemoryBudget.Account> accounts = Stream.generate(budget::open).limit(100).toList();
+        List<MemoryBudget.Account> accounts =
+                Stream.generate(budget::open).limit(100).toList();
         accounts.get(0).setBusy(true);
         accounts.get(1).setBusy(true);
 

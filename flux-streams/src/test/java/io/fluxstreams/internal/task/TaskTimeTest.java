@@ -1,12 +1,9 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.internal.time.EndOffsets;
-import java.util.concurrent.TimeUnit;
-import io.fluxstreams.internal.format.Watermark;
-import static org.assertj.core.api.Assertions.tuple;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.fluxstreams.Blueprints;
 import io.fluxstreams.Topology;
@@ -17,12 +14,14 @@ import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.format.Watermark.Status;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.store.RowLayout;
+import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
@@ -36,6 +35,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
@@ -83,7 +83,8 @@ class TaskTimeTest {
     @Test
     void theIdleTimeoutCountsTheTimeThatTheTaskWasDown() {
         Windows twelveSeconds = Windows.tumbling(ofMillis(12_000)).finalResults();
-        Running first = new Running(READER, 1, twelveSeconds).record(0).idle(0, 0, 1).idle(1, -1, 1);
+        Running first =
+                new Running(READER, 1, twelveSeconds).record(0).idle(0, 0, 1).idle(1, -1, 1);
         pass(2_000);
         first.dispose();
         pass(12_000);
@@ -136,7 +137,8 @@ class TaskTimeTest {
 
     @Test
     void watermarksAreRateLimitedAndIdlenessIsDeclaredOnlyWhenCaughtUpAndInContact() {
-        Running writer = new Running(WRITER, 3, TENS).record(1).record(2).record(3).lag(1);
+        Running writer =
+                new Running(WRITER, 3, TENS).record(1).record(2).record(3).lag(1);
         pass(60_000);
         assertThat(writer.watermarks())
                 .extracting(Watermark::time, Watermark::status)
@@ -194,8 +196,7 @@ class TaskTimeTest {
 
     @Test
     void aLongerGraceReopensNoWindow() {
-        Running first =
-                new Running(READER, 1, TENS).record(5).active(0, 12).active(1, 12);
+        Running first = new Running(READER, 1, TENS).record(5).active(0, 12).active(1, 12);
         pass(100);
         first.dispose();
         Running second = new Running(READER, 1, TENS.withGrace(ofMillis(100)))

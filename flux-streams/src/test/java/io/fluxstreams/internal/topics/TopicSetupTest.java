@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.topics;
 
-import io.fluxstreams.internal.format.Watermark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,6 +11,7 @@ import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Plan.InternalTopic;
 import io.fluxstreams.internal.store.StoreSpec;
