@@ -5,9 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
+import io.fluxstreams.join.Grace;
 import io.fluxstreams.join.JoinWindow;
+import io.fluxstreams.processor.Processor;
+import io.fluxstreams.processor.ProcessorContext;
+import io.fluxstreams.processor.Store;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.JsonSerde;
+import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.TableEvent;
@@ -60,9 +65,9 @@ class StoredSerdesTest extends DriverFixture {
     }
 
     @Test
-    void equalMapsAsSortedKeysShareARow() {
+    void equalMapsAsCanonicalKeysShareARow() {
         var counts = builder.stream(Topic.of("in", STRINGS, MAPS))
-                .groupBy((key, labels) -> labels, MAPS.forSortedKeys())
+                .groupBy((key, labels) -> labels, MAPS.forCanonicalKeys())
                 .count("counts");
         start(options -> options.partitions(7)).send("x", "{\"a\":1,\"b\":2}").send("y", "{\"b\":2,\"a\":1}");
 
@@ -89,6 +94,22 @@ class StoredSerdesTest extends DriverFixture {
 
         assertThat(out()).containsExactly("x=5", "y=null");
         assertThat(events).containsExactly("{a=1, b=2}=5", "-{a=1, b=2}");
+    }
+
+    @Test
+    void oneInstantIsOneKeyInAGlobalTableAndWithCanonicalKeys() {
+        JsonSerde<OffsetDateTime> dates = JsonSerde.of(OffsetDateTime.class);
+        var rates = builder.globalTable("rates", Topic.of("rates", dates, STRINGS));
+        KStream<String, OffsetDateTime> times = builder.stream(Topic.of("in", STRINGS, dates));
+        times.join(rates, (key, time) -> time, (time, rate) -> rate).to(OUT);
+        var counts = times.groupBy((key, time) -> time, dates.forCanonicalKeys()).count("counts");
+        TestInput<String, String> in = start(options -> options.partitions(7));
+        driver.input(topic("rates")).send("\"2025-03-01T00:30+09:00\"", "5");
+        in.send("a", "\"2025-03-01T00:30+09:00\"").send("a", "\"2025-02-28T15:30Z\"");
+
+        assertThat(out()).containsExactly("a=5", "a=5");
+        assertThat(driver.view(counts).get(OffsetDateTime.parse("2025-02-28T16:30+01:00")).block(PATIENCE))
+                .isEqualTo(2);
     }
 
     @Test
@@ -178,6 +199,29 @@ class StoredSerdesTest extends DriverFixture {
         assertThat(pairs(topic("near"))).containsExactly("ak=at15one", "ak=at15two");
         assertThat(rows(foreign)).isEqualTo(Map.of("ak", "at15two"));
         assertThat(pairs(topic("slow"))).containsExactly("ak=two");
+    }
+
+    @Test
+    void headerSerdesWorkInProcessorStoresAndGraceBuffers() {
+        Store<String, String> last = Store.of("last", KEYS, VALUES);
+        KStream<String, String> left = builder.stream(LEFT);
+        left.process("keep", () -> new Processor<String, String, String, String>() {
+            @Override
+            public void process(StreamRecord<String, String> record, ProcessorContext<String, String> context) {
+                context.store(last).put(record.key(), record.value());
+                context.store(last).range(null, null).forEach(row -> context.forward(record.with(row.key(), row.value())));
+            }
+        }, last).to(OUT);
+        left.join(builder.table("right", RIGHT).versioned(ofSeconds(9)), String::concat, Grace.of("wait", ofSeconds(1)))
+                .to(topic("joined"));
+        start(1);
+        driver.input(LEFT).send("ak", "one", 10);
+        driver.input(RIGHT).send("ak", "row", 5);
+        driver.crashAndRestore();
+        driver.input(LEFT).send("ak2", "two", 2_000);
+
+        assertThat(out()).containsExactly("ak=one", "ak=one", "ak2=two");
+        assertThat(pairs(topic("joined"))).containsExactly("ak=onerow");
     }
 
     @Test

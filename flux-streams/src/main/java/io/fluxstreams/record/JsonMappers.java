@@ -24,7 +24,7 @@ final class JsonMappers {
         VALUES,
         /** Nothing may change which bytes a key is read from and written as, or stored rows would be lost. */
         KEYS,
-        SORTED_KEYS
+        CANONICAL_KEYS
     }
 
     private final ObjectMapper base;
@@ -49,7 +49,7 @@ final class JsonMappers {
     }
 
     synchronized ObjectMapper get(Form form) {
-        return adapt || form == Form.SORTED_KEYS ? derived.computeIfAbsent(form, this::derive) : base;
+        return adapt || form == Form.CANONICAL_KEYS ? derived.computeIfAbsent(form, this::derive) : base;
     }
 
     private ObjectMapper derive(Form form) {
@@ -60,10 +60,10 @@ final class JsonMappers {
         }
         switch (form) {
             case VALUES -> keepValuesWhole(builder, module);
-            case KEYS -> module.setSerializerModifier(JsonKeyOrder.warning());
-            case SORTED_KEYS -> {
+            case KEYS -> module.setSerializerModifier(JsonKeys.warning());
+            case CANONICAL_KEYS -> {
                 builder.enable(JsonNodeFeature.WRITE_PROPERTIES_SORTED);
-                module.setSerializerModifier(JsonKeyOrder.sorting());
+                module.setSerializerModifier(JsonKeys.canonical());
             }
         }
         return builder.addModule(module).build();

@@ -82,14 +82,14 @@ public final class JsonSerde<T> implements Serde<T> {
     }
 
     /**
-     * As {@link #forKeys}, but the entries of maps and sets are sorted, so that equal keys have equal bytes and share a
-     * row. Use it for every new key type that holds a map or a set. A table that has stored such keys unsorted would no
-     * longer find them, so give that table a new name.
+     * As {@link #forKeys}, but maps and sets are sorted and dates are written in UTC, so that each key has one
+     * spelling and one row. Use it for every new key type that holds a map, a set or a date with an offset. A table that
+     * has stored such keys in another spelling would no longer find them, so give that table a new name.
      */
-    public JsonSerde<T> forSortedKeys() {
-        return form == JsonMappers.Form.SORTED_KEYS
+    public JsonSerde<T> forCanonicalKeys() {
+        return form == JsonMappers.Form.CANONICAL_KEYS
                 ? this
-                : new JsonSerde<>(mappers, JsonMappers.Form.SORTED_KEYS, type);
+                : new JsonSerde<>(mappers, JsonMappers.Form.CANONICAL_KEYS, type);
     }
 
     @Override

@@ -173,12 +173,12 @@ class JsonSerdeTest {
     }
 
     @Test
-    void sortedKeysHaveEqualBytesIfTheyAreEqual() {
-        JsonSerde<Labels> serde = JsonSerde.of(Labels.class).forSortedKeys();
+    void canonicalKeysHaveEqualBytesIfTheyAreEqual() {
+        JsonSerde<Labels> serde = JsonSerde.of(Labels.class).forCanonicalKeys();
         Labels one = new Labels(map("a", "b"), new LinkedHashSet<>(List.of(map("z", "a"), map("c"))));
         Labels other = new Labels(map("b", "a"), new LinkedHashSet<>(List.of(map("c"), map("a", "z"))));
-        JsonSerde<JsonNode> tree = JsonSerde.of(JsonNode.class).forSortedKeys();
-        JsonSerde<Object> untyped = JsonSerde.of(Object.class).forSortedKeys();
+        JsonSerde<JsonNode> tree = JsonSerde.of(JsonNode.class).forCanonicalKeys();
+        JsonSerde<Object> untyped = JsonSerde.of(Object.class).forCanonicalKeys();
 
         assertThat(List.of(write(serde, one), write(serde, other)))
                 .containsOnly("{\"map\":{\"a\":1,\"b\":1},\"set\":[{\"a\":1,\"z\":1},{\"c\":1}]}");

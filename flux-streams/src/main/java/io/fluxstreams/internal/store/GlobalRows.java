@@ -60,9 +60,9 @@ public final class GlobalRows {
         return rows != null && (rows.rewritesKeys || rows.values.usesHeaders()) ? rows : null;
     }
 
-    /** A global table's keys decide no partition and are all written here, so maps and sets can always be sorted. */
+    /** A global table's keys decide no partition and are all written here, so they can always be canonical. */
     static <K> Serde<K> keySerde(Serde<K> given) {
-        return given instanceof JsonSerde<K> json ? json.forSortedKeys() : given;
+        return given instanceof JsonSerde<K> json ? json.forCanonicalKeys() : given;
     }
 
     /** The record, with the key and value that its row has. */
