@@ -39,7 +39,9 @@ final class AsyncNodes {
                         (key, value) -> requirePublisher(call.apply(key, value)),
                         options,
                         whenEmpty,
-                        keys == null ? null : TopicCodec.forKeys(keys, keyTopic(stream, context.applicationId(), kind))));
+                        keys == null
+                                ? null
+                                : TopicCodec.forKeys(keys, keyTopic(stream, context.applicationId(), kind))));
     }
 
     static <K, V> KStream<K, V> filter(
@@ -50,12 +52,11 @@ final class AsyncNodes {
         KStream<K, Verdict<V>> judged = stream.withNewValues(add(
                 stream,
                 "filterAsync",
-                (key, value) -> requirePublisher(call.apply(key, value))
-                        .map(pass -> new Verdict<>(pass, value)),
+                (key, value) -> requirePublisher(call.apply(key, value)).map(pass -> new Verdict<>(pass, value)),
                 options,
                 WhenEmpty.DROPPED));
-        return stream.continueAt(judged.flatMapValues((key, verdict) ->
-                        verdict.passes() ? Collections.singletonList(verdict.value()) : List.<V>of())
+        return stream.continueAt(judged.flatMapValues(
+                        (key, verdict) -> verdict.passes() ? Collections.singletonList(verdict.value()) : List.<V>of())
                 .node);
     }
 

@@ -102,13 +102,16 @@ class StoredSerdesTest extends DriverFixture {
         var rates = builder.globalTable("rates", Topic.of("rates", dates, STRINGS));
         KStream<String, OffsetDateTime> times = builder.stream(Topic.of("in", STRINGS, dates));
         times.join(rates, (key, time) -> time, (time, rate) -> rate).to(OUT);
-        var counts = times.groupBy((key, time) -> time, dates.forCanonicalKeys()).count("counts");
+        var counts =
+                times.groupBy((key, time) -> time, dates.forCanonicalKeys()).count("counts");
         TestInput<String, String> in = start(options -> options.partitions(7));
         driver.input(topic("rates")).send("\"2025-03-01T00:30+09:00\"", "5");
         in.send("a", "\"2025-03-01T00:30+09:00\"").send("a", "\"2025-02-28T15:30Z\"");
 
         assertThat(out()).containsExactly("a=5", "a=5");
-        assertThat(driver.view(counts).get(OffsetDateTime.parse("2025-02-28T16:30+01:00")).block(PATIENCE))
+        assertThat(driver.view(counts)
+                        .get(OffsetDateTime.parse("2025-02-28T16:30+01:00"))
+                        .block(PATIENCE))
                 .isEqualTo(2);
     }
 
@@ -151,7 +154,9 @@ class StoredSerdesTest extends DriverFixture {
     @Test
     void headerSerdesWorkInGlobalTables() {
         var global = builder.globalTable("global", RIGHT);
-        builder.stream(IN).join(global, (key, value) -> key, (value, row) -> row).to(OUT);
+        builder.stream(IN)
+                .join(global, (key, value) -> key, (value, row) -> row)
+                .to(OUT);
         TestInput<String, String> in = start();
         List<String> events = follow(global);
         driver.input(RIGHT).send("ak", "one").send("bk", "two").send("bk", null);
@@ -166,10 +171,12 @@ class StoredSerdesTest extends DriverFixture {
 
     @Test
     void headerSerdesWorkInAggregationsAndWindows() {
-        KStream<String, String> stream = builder.stream(LEFT).deduplicate("seen", (key, value) -> value, VALUES, ofSeconds(9));
+        KStream<String, String> stream =
+                builder.stream(LEFT).deduplicate("seen", (key, value) -> value, VALUES, ofSeconds(9));
         var counts = stream.groupBy((key, value) -> value, KEYS).count("counts");
         var top = stream.groupByKey().aggregate("top", Aggregations.top(2, Comparator.<String>naturalOrder(), VALUES));
-        var windows = stream.groupByKey().windowedBy(Windows.tumbling(ofSeconds(9))).reduce("windows", String::concat);
+        var windows =
+                stream.groupByKey().windowedBy(Windows.tumbling(ofSeconds(9))).reduce("windows", String::concat);
         start(3);
         driver.input(LEFT).send("ak", "one");
         driver.crashAndRestore();
@@ -177,7 +184,11 @@ class StoredSerdesTest extends DriverFixture {
 
         assertThat(rows(counts)).isEqualTo(Map.of("one", 1L, "two", 1L));
         assertThat(rows(top)).isEqualTo(Map.of("ak", List.of("two", "one")));
-        assertThat(driver.view(windows).scan().map(row -> row.key().key() + row.value()).collectList().block(PATIENCE))
+        assertThat(driver.view(windows)
+                        .scan()
+                        .map(row -> row.key().key() + row.value())
+                        .collectList()
+                        .block(PATIENCE))
                 .containsExactly("akonetwo");
     }
 
@@ -186,7 +197,8 @@ class StoredSerdesTest extends DriverFixture {
         KStream<String, String> left = builder.stream(LEFT);
         var right = builder.table("right", RIGHT).versioned(ofSeconds(9));
         left.join(right, String::concat).to(OUT);
-        left.join("near", right.toStream(), String::concat, JoinWindow.of(ofSeconds(9))).to(topic("near"));
+        left.join("near", right.toStream(), String::concat, JoinWindow.of(ofSeconds(9)))
+                .to(topic("near"));
         var foreign = left.toTable("left").join("foreign", right, (key, value) -> key, String::concat, VALUES);
         right.rateLimit("slow", ofSeconds(1), TimeDomain.WALL_CLOCK).toStream().to(topic("slow"));
         start(3);
@@ -205,13 +217,20 @@ class StoredSerdesTest extends DriverFixture {
     void headerSerdesWorkInProcessorStoresAndGraceBuffers() {
         Store<String, String> last = Store.of("last", KEYS, VALUES);
         KStream<String, String> left = builder.stream(LEFT);
-        left.process("keep", () -> new Processor<String, String, String, String>() {
-            @Override
-            public void process(StreamRecord<String, String> record, ProcessorContext<String, String> context) {
-                context.store(last).put(record.key(), record.value());
-                context.store(last).range(null, null).forEach(row -> context.forward(record.with(row.key(), row.value())));
-            }
-        }, last).to(OUT);
+        left.process(
+                        "keep",
+                        () -> new Processor<String, String, String, String>() {
+                            @Override
+                            public void process(
+                                    StreamRecord<String, String> record, ProcessorContext<String, String> context) {
+                                context.store(last).put(record.key(), record.value());
+                                context.store(last)
+                                        .range(null, null)
+                                        .forEach(row -> context.forward(record.with(row.key(), row.value())));
+                            }
+                        },
+                        last)
+                .to(OUT);
         left.join(builder.table("right", RIGHT).versioned(ofSeconds(9)), String::concat, Grace.of("wait", ofSeconds(1)))
                 .to(topic("joined"));
         start(1);
@@ -253,7 +272,8 @@ class StoredSerdesTest extends DriverFixture {
 
     @Test
     void combinedAggregationsGiveEachAccumulatorItsOwnSubject() {
-        Aggregation<String, ?, String> two = Aggregations.combining(concatenating("A"), concatenating("B"), String::concat);
+        Aggregation<String, ?, String> two =
+                Aggregations.combining(concatenating("A"), concatenating("B"), String::concat);
         var three = builder.stream(IN)
                 .groupByKey()
                 .aggregate("three", Aggregations.combining(two, concatenating("C"), String::concat));

@@ -40,7 +40,8 @@ public final class Aggregation<V, A, R> {
         Objects.requireNonNull(create, "create");
         Objects.requireNonNull(add, "add");
         Objects.requireNonNull(serde, "serde");
-        return new Aggregation<>(new Aggregator<>(create, add, null, false, null, Function.identity(), serde, serde, null));
+        return new Aggregation<>(
+                new Aggregator<>(create, add, null, false, null, Function.identity(), serde, serde, null));
     }
 
     /** Adds a way to merge an earlier accumulator with a later one, which session windows need. */

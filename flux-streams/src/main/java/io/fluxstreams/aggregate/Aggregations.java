@@ -1,7 +1,6 @@
 package io.fluxstreams.aggregate;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
-import io.fluxstreams.internal.aggregation.ExactSum;
 import io.fluxstreams.internal.format.CompositeSerdes;
 import io.fluxstreams.internal.format.SerdeTraits;
 import java.math.BigInteger;
@@ -23,7 +22,9 @@ public final class Aggregations {
     /** Two's complement, in at least eight bytes. So a number that fits a long has a long's bytes. */
     private static final Serde<BigInteger> WIDE_LONGS = SerdeTraits.ignoringTopic(
             (topic, number) -> number.bitLength() < Long.SIZE
-                    ? ByteBuffer.allocate(Long.BYTES).putLong(number.longValue()).array()
+                    ? ByteBuffer.allocate(Long.BYTES)
+                            .putLong(number.longValue())
+                            .array()
                     : number.toByteArray(),
             (topic, bytes) -> new BigInteger(bytes));
 
@@ -50,10 +51,10 @@ public final class Aggregations {
      */
     public static <V> Aggregation<V, Double, Double> summingDouble(ToDoubleFunction<? super V> amount) {
         Objects.requireNonNull(amount, "amount");
-        Aggregator<V, Double, Double> rounding = Aggregator.of(Aggregation.<V, Double>of(
-                        () -> 0.0, (sum, value) -> sum + amount.applyAsDouble(value), Serdes.Double())
-                .withMerge(Double::sum)
-                .withSubtract((sum, value) -> sum - amount.applyAsDouble(value)));
+        Aggregator<V, Double, Double> rounding = Aggregator.of(
+                Aggregation.<V, Double>of(() -> 0.0, (sum, value) -> sum + amount.applyAsDouble(value), Serdes.Double())
+                        .withMerge(Double::sum)
+                        .withSubtract((sum, value) -> sum - amount.applyAsDouble(value)));
         Aggregator<V, ExactSum, Double> exact = Aggregator.of(Aggregation.<V, ExactSum>of(
                         () -> ExactSum.ZERO, (sum, value) -> sum.plus(amount.applyAsDouble(value)), ExactSum.SERDE)
                 .withSubtract((sum, value) -> sum.minus(amount.applyAsDouble(value)))

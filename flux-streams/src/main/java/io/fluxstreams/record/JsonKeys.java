@@ -112,7 +112,9 @@ final class JsonKeys extends ValueSerializerModifier {
         if (canonical) {
             // Jackson has serializers of their own for some classes, which take no other.
             boolean standard = serializer.getClass().getName().startsWith("tools.jackson.");
-            return standard && !type.isTypeOrSubTypeOf(EnumSet.class) ? new Adapted(serializer, JsonKeys::sorted) : serializer;
+            return standard && !type.isTypeOrSubTypeOf(EnumSet.class)
+                    ? new Adapted(serializer, JsonKeys::sorted)
+                    : serializer;
         }
         if ((type.isMapLikeType() || type.isTypeOrSubTypeOf(Set.class))
                 && Stream.of(SortedMap.class, SortedSet.class, EnumMap.class, EnumSet.class)
@@ -165,28 +167,28 @@ final class JsonKeys extends ValueSerializerModifier {
 
     /** A copy of a map or a set, in the order of its entries' JSON. */
     private static Object sorted(Object value, SerializationContext context) {
-            if (value instanceof Map<?, ?> map) {
-                Map<Object, Object> copy = new LinkedHashMap<>();
-                inOrder(map.keySet(), context).forEach(key -> copy.put(key, map.get(key)));
-                return copy;
-            }
-            return value instanceof Set<?> set ? new LinkedHashSet<>(inOrder(set, context)) : value;
+        if (value instanceof Map<?, ?> map) {
+            Map<Object, Object> copy = new LinkedHashMap<>();
+            inOrder(map.keySet(), context).forEach(key -> copy.put(key, map.get(key)));
+            return copy;
         }
+        return value instanceof Set<?> set ? new LinkedHashSet<>(inOrder(set, context)) : value;
+    }
 
-        private static List<Object> inOrder(Collection<?> elements, SerializationContext context) {
-            record Element(Object value, String text) {}
-            return elements.stream()
-                    .map(value -> new Element(value, value instanceof String text ? text : json(value, context)))
-                    .sorted(Comparator.comparing(Element::text).thenComparing(each -> each.value() instanceof String))
-                    .map(Element::value)
-                    .toList();
-        }
+    private static List<Object> inOrder(Collection<?> elements, SerializationContext context) {
+        record Element(Object value, String text) {}
+        return elements.stream()
+                .map(value -> new Element(value, value instanceof String text ? text : json(value, context)))
+                .sorted(Comparator.comparing(Element::text).thenComparing(each -> each.value() instanceof String))
+                .map(Element::value)
+                .toList();
+    }
 
-        private static String json(@Nullable Object value, SerializationContext context) {
-            StringWriter text = new StringWriter();
-            try (JsonGenerator out = context.createGenerator(text)) {
-                context.writeValue(out, value);
-            }
-            return text.toString();
+    private static String json(@Nullable Object value, SerializationContext context) {
+        StringWriter text = new StringWriter();
+        try (JsonGenerator out = context.createGenerator(text)) {
+            context.writeValue(out, value);
         }
+        return text.toString();
+    }
 }

@@ -140,6 +140,7 @@ final class JsonScalars {
     /** Reads an untyped decimal as a double if that keeps its digits and scale, and otherwise as a BigDecimal. */
     private static final class UntypedNumber extends NumberDeserializers.NumberDeserializer {
         @Override
+        @SuppressWarnings("BigDecimalEquals") // The scale is meant to count.
         public Object deserialize(JsonParser in, DeserializationContext context) {
             if (!in.hasToken(JsonToken.VALUE_NUMBER_FLOAT)) {
                 return super.deserialize(in, context);

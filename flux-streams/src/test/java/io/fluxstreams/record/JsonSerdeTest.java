@@ -51,7 +51,8 @@ class JsonSerdeTest {
             LocalDate date,
             LocalDateTime local) {}
 
-    record Formatted(@JsonFormat(pattern = "yyyy-MM-dd'T'HH:mm'Z'") LocalDateTime at) {}
+    record Formatted(
+            @JsonFormat(pattern = "yyyy-MM-dd'T'HH:mm'Z'") LocalDateTime at) {}
 
     @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
     @JsonSubTypes(@JsonSubTypes.Type(value = Priced.class, name = "priced"))
@@ -93,7 +94,7 @@ class JsonSerdeTest {
     @Test
     void untypedDoublesStayDoubles() {
         JsonSerde<Object> untyped = JsonSerde.of(Object.class);
-        List<Double> doubles = List.of(0.1, 100.0, -0.0, 2e23, 1e-7, Double.MIN_VALUE, Double.MAX_VALUE);
+        List<Double> doubles = List.of(0.1, 100.0, -0.0, Double.parseDouble("2e23"), 1e-7, Double.MIN_VALUE, Double.MAX_VALUE);
 
         assertThat(read(untyped, write(untyped, doubles))).isEqualTo(doubles);
         assertThat(read(untyped, "1e-07")).isEqualTo(1e-7);
@@ -102,7 +103,8 @@ class JsonSerdeTest {
     @Test
     void componentsThatARecordHasGainedAreZero() {
         JsonSerde<Fields> serde = JsonSerde.of(Fields.class);
-        Fields expected = new Fields(3, 0, null, (short) 0, (byte) 0, 0, 0, false, '\0', null, null, null, null, null, null);
+        Fields expected =
+                new Fields(3, 0, null, (short) 0, (byte) 0, 0, 0, false, '\0', null, null, null, null, null, null);
 
         assertThat(read(serde, "{\"count\":3,\"removed\":1}")).isEqualTo(expected);
         assertThat(read(serde.forKeys(), "{\"count\":3}")).isEqualTo(expected);
@@ -192,8 +194,9 @@ class JsonSerdeTest {
         JsonMapper snake = JsonMapper.builder()
                 .propertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
                 .build();
-        JsonMapper utc =
-                JsonMapper.builder().defaultTimeZone(TimeZone.getTimeZone("UTC")).build();
+        JsonMapper utc = JsonMapper.builder()
+                .defaultTimeZone(TimeZone.getTimeZone("UTC"))
+                .build();
         JsonSerde<OffsetDateTime> dates = JsonSerde.of(OffsetDateTime.class);
         String tokyo = write(dates, TOKYO);
 

@@ -45,7 +45,8 @@ public record Aggregator<V, A, R>(
     }
 
     public Aggregator<V, A, R> merging(BinaryOperator<A> merge, boolean commutative) {
-        return new Aggregator<>(create, adder, merge, commutative, subtractor, finisher, serde, resultSerde, retracting);
+        return new Aggregator<>(
+                create, adder, merge, commutative, subtractor, finisher, serde, resultSerde, retracting);
     }
 
     public Aggregator<V, A, R> subtracting(BiFunction<A, V, A> subtract) {
@@ -54,13 +55,22 @@ public record Aggregator<V, A, R>(
 
     public <R2> Aggregator<V, A, R2> andThen(Function<? super R, ? extends R2> next) {
         Aggregator<V, ?, R2> exact = retracting == null ? null : retracting.<R2>andThen(next);
-        return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher.andThen(next), serde, null, exact);
+        return new Aggregator<>(
+                create, adder, merger, commutes, subtractor, finisher.andThen(next), serde, null, exact);
     }
 
     /** A copy that leaves tables to another aggregator, whose results have the same serde. */
     public <B> Aggregator<V, A, R> retractingWith(Aggregator<V, B, R> exact) {
         Aggregator<V, B, R> other = new Aggregator<>(
-                exact.create, exact.adder, null, false, exact.subtractor, exact.finisher, exact.serde, resultSerde, null);
+                exact.create,
+                exact.adder,
+                null,
+                false,
+                exact.subtractor,
+                exact.finisher,
+                exact.serde,
+                resultSerde,
+                null);
         return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, other);
     }
 

@@ -98,8 +98,7 @@ public final class CompositeSerdes {
         Part(Serde<T> serde) {
             this.serde = serde;
             this.ignoresTopic = SerdeTraits.ignoresTopic(serde);
-            this.usesHeaders =
-                    SerdeTraits.writesHeaders(serde.serializer()) || SerdeTraits.readsHeaders(serde.deserializer());
+            this.usesHeaders = SerdeTraits.usesHeaders(serde);
         }
 
         byte @Nullable [] write(String topic, @Nullable T value) {

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What can be known about a serde before it is used, so that only those that need extra work pay for it. */
 public final class SerdeTraits {
-    private record IgnoringTopic<T>(@Override Serializer<T> serializer, @Override Deserializer<T> deserializer)
-            implements Serde<T> {}
+    private record IgnoringTopic<T>(
+            @Override Serializer<T> serializer, @Override Deserializer<T> deserializer) implements Serde<T> {}
 
     private static final ClassValue<Boolean> WRITES_HEADERS = takesHeaders(Serializer.class, "serialize", Object.class);
     private static final ClassValue<Boolean> READS_HEADERS =
@@ -43,6 +43,11 @@ public final class SerdeTraits {
                 && !(codec instanceof ListSerializer || codec instanceof ListDeserializer);
     }
 
+    /** Whether the serde may write or read headers. */
+    public static boolean usesHeaders(Serde<?> serde) {
+        return writesHeaders(serde.serializer()) || readsHeaders(serde.deserializer());
+    }
+
     static boolean writesHeaders(@Nullable Serializer<?> serializer) {
         return serializer != null && !isBuiltIn(serializer) && WRITES_HEADERS.get(serializer.getClass());
     }
@@ -57,7 +62,9 @@ public final class SerdeTraits {
             @Override
             protected Boolean computeValue(Class<?> type) {
                 try {
-                    return type.getMethod(method, String.class, Headers.class, data).getDeclaringClass() != contract;
+                    return type.getMethod(method, String.class, Headers.class, data)
+                                    .getDeclaringClass()
+                            != contract;
                 } catch (NoSuchMethodException hiddenFromReflection) {
                     return true;
                 }

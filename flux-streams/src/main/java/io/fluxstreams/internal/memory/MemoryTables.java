@@ -62,7 +62,8 @@ final class MemoryTables implements Tables {
 
     /** Applies the new records of a store's changelog. */
     void catchUp(StoreSpec<?> store, int partition) {
-        applyChangelog(new StorePartition(store.name(), partition), store.changelog(applicationId), List.of(partition), null);
+        applyChangelog(
+                new StorePartition(store.name(), partition), store.changelog(applicationId), List.of(partition), null);
     }
 
     void catchUpGlobals() {
@@ -140,7 +141,8 @@ final class MemoryTables implements Tables {
         return Schedulers.immediate();
     }
 
-    private void applyChangelog(StorePartition id, String topic, List<Integer> partitions, @Nullable GlobalRows global) {
+    private void applyChangelog(
+            StorePartition id, String topic, List<Integer> partitions, @Nullable GlobalRows global) {
         ByteStore store = stores.containsKey(id) ? stores.get(id) : Stores.inMemory();
         Checkpoint checkpoint = Checkpoint.of(store);
         Map<Integer, Long> offsets = new HashMap<>(checkpoint == null ? Map.of() : checkpoint.offsets());

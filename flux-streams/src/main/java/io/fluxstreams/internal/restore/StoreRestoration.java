@@ -51,7 +51,11 @@ public final class StoreRestoration {
     }
 
     /** A store's topic, and the partitions of it that the store holds. */
-    record Source(String store, TopicInfo topic, List<TopicPartition> partitions, @Nullable GlobalRows globalRows) {}
+    record Source(
+            String store,
+            TopicInfo topic,
+            List<TopicPartition> partitions,
+            @Nullable GlobalRows globalRows) {}
 
     private final Restorer restorer;
     private final LocalStore.Lease lease;
@@ -276,7 +280,9 @@ public final class StoreRestoration {
     }
 
     private void write() {
-        lease.write(pending, new Checkpoint(source.topic().id(), upToDateAt, Map.copyOf(positions), source.globalRows() != null));
+        lease.write(
+                pending,
+                new Checkpoint(source.topic().id(), upToDateAt, Map.copyOf(positions), source.globalRows() != null));
         pending = new Batch();
         pendingBytes = 0;
     }

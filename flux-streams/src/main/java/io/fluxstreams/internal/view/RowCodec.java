@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.view;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.store.TableSpec;
@@ -17,11 +18,14 @@ import org.jspecify.annotations.Nullable;
 public final class RowCodec {
     private final TableSpec<Object, Object, Object> spec;
     private final String topic;
+    private final boolean usesHeaders;
 
     @SuppressWarnings("unchecked") // Views are typed where they are handed out.
     RowCodec(TableSpec<?, ?, ?> spec, String topic) {
         this.spec = (TableSpec<Object, Object, Object>) spec;
         this.topic = topic;
+        this.usesHeaders = SerdeTraits.usesHeaders(spec.keySerde())
+                || SerdeTraits.usesHeaders(spec.store().serde());
     }
 
     public boolean windowed() {
@@ -34,7 +38,7 @@ public final class RowCodec {
 
     /** A row's key, without its window. */
     public Object key(SerializedRow row) {
-        Object key = deserialize(keys(), windowed() ? WindowKeys.key(row.key()) : row.key(), "key", row);
+        Object key = deserialize(spec.keySerde(), windowed() ? WindowKeys.key(row.key()) : row.key(), "key", row);
         if (key == null) {
             throw unreadable("key", row, null);
         }
@@ -52,7 +56,7 @@ public final class RowCodec {
 
     /** A row's value, or null if it is deleted or its aggregation finishes as null. */
     public @Nullable Object value(SerializedRow row) {
-        Object stored = row.value() == null ? null : deserialize(values(), row.value(), "value", row);
+        Object stored = row.value() == null ? null : deserialize(spec.store().serde(), row.value(), "value", row);
         return stored == null ? null : spec.finish().apply(stored);
     }
 
@@ -87,18 +91,11 @@ public final class RowCodec {
         return RowFilter.of(windowed(), keys, range, criteria.sinceMillis(), criteria.untilMillis());
     }
 
-    /** Queries run on many threads, so each use asks the serde for its serializer and deserializer anew. */
-    private TopicCodec<Object> keys() {
-        return TopicCodec.forKeys(spec.keySerde(), topic);
-    }
-
-    private TopicCodec<Object> values() {
-        return new TopicCodec<>(spec.store().serde(), topic);
-    }
-
-    private @Nullable Object deserialize(TopicCodec<Object> codec, byte[] bytes, String part, SerializedRow row) {
+    private @Nullable Object deserialize(Serde<Object> serde, byte[] bytes, String part, SerializedRow row) {
         try {
-            return codec.read(bytes);
+            return usesHeaders
+                    ? new TopicCodec<>(serde, topic).read(bytes)
+                    : serde.deserializer().deserialize(topic, bytes);
         } catch (RuntimeException e) {
             throw unreadable(part, row, e);
         }
@@ -121,7 +118,7 @@ public final class RowCodec {
             throw new FluxStreamsException("Table '" + spec.name() + "' is selected by key and time, not by Windowed"
                     + " keys. Use Selection.key(key).inWindows(since, until).");
         }
-        byte[] bytes = keys().writeOrNull(key);
+        byte[] bytes = TopicCodec.forKeys(spec.keySerde(), topic).writeOrNull(key);
         if (bytes == null) {
             throw new FluxStreamsException(
                     "The key serde of table '" + spec.name() + "' turned a key into null, which no row has.");

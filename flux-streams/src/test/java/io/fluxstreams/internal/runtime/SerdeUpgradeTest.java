@@ -99,7 +99,8 @@ class SerdeUpgradeTest {
         send("o2", "order u2");
         send("u1", "user Bea");
 
-        eventually(() -> assertThat(app.rows("joined", false, value -> new String(value, UTF_8)).values())
+        eventually(() -> assertThat(app.rows("joined", false, value -> new String(value, UTF_8))
+                        .values())
                 .containsExactly("user Bea"));
         awaitOutput(Map.of(
                 "o1", List.of("order u1/order u1"),
@@ -112,7 +113,10 @@ class SerdeUpgradeTest {
     private <K> Topology globals(Topic<K, String> prices, Function<String, K> key, Topic<String, String> names) {
         Topology.Builder builder = Topology.builder();
         builder.stream(strings(rig.in))
-                .leftJoin(builder.globalTable("prices", prices), (item, value) -> key.apply(item), (value, row) -> "" + row)
+                .leftJoin(
+                        builder.globalTable("prices", prices),
+                        (item, value) -> key.apply(item),
+                        (value, row) -> "" + row)
                 .leftJoin(builder.globalTable("names", names), (item, value) -> item, (value, row) -> value + " " + row)
                 .to(strings(rig.out));
         return builder.build();
@@ -126,7 +130,8 @@ class SerdeUpgradeTest {
         events.filter((key, value) -> value.startsWith("order"))
                 .toTable("orders")
                 .join("joined", users, (key, order) -> order.substring(6), (order, user) -> user, TEXT);
-        Supplier<Aggregation<String, String, String>> text = () -> Aggregation.of(() -> "", String::concat, serdes.get());
+        Supplier<Aggregation<String, String, String>> text =
+                () -> Aggregation.of(() -> "", String::concat, serdes.get());
         events.groupByKey()
                 .aggregate("both", Aggregations.combining(text.get(), text.get(), (one, two) -> one + "/" + two))
                 .toStream()

@@ -1,4 +1,4 @@
-package io.fluxstreams.internal.aggregation;
+package io.fluxstreams.aggregate;
 
 import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.internal.format.ValueFormat;
@@ -17,15 +17,15 @@ import org.apache.kafka.common.serialization.Serde;
  * @param inherited zero, unless 0.1.0 stored NaN or an infinity. The finite part of such a sum is lost, so it must never
  *     become a number again
  */
-public record ExactSum(
+record ExactSum(
         BigInteger mantissa,
         int exponent,
         long nans,
         long positiveInfinities,
         long negativeInfinities,
         double inherited) {
-    public static final ExactSum ZERO = new ExactSum(BigInteger.ZERO, 0, 0, 0, 0, 0);
-    public static final Serde<ExactSum> SERDE =
+    static final ExactSum ZERO = new ExactSum(BigInteger.ZERO, 0, 0, 0, 0, 0);
+    static final Serde<ExactSum> SERDE =
             SerdeTraits.ignoringTopic((topic, sum) -> sum.encode(), ExactSum::decode);
 
     private static final int PRECISION = 53;
@@ -33,16 +33,16 @@ public record ExactSum(
     /** Enough bits to round correctly, and few enough for a long. */
     private static final int KEPT_BITS = 62;
 
-    public ExactSum plus(double value) {
+    ExactSum plus(double value) {
         return change(value, 1);
     }
 
-    public ExactSum minus(double value) {
+    ExactSum minus(double value) {
         return change(value, -1);
     }
 
     /** The double nearest to the sum. */
-    public double value() {
+    double value() {
         if (inherited != 0) {
             return inherited;
         }
