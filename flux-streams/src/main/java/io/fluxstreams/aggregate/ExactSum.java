@@ -25,8 +25,7 @@ record ExactSum(
         long negativeInfinities,
         double inherited) {
     static final ExactSum ZERO = new ExactSum(BigInteger.ZERO, 0, 0, 0, 0, 0);
-    static final Serde<ExactSum> SERDE =
-            SerdeTraits.ignoringTopic((topic, sum) -> sum.encode(), ExactSum::decode);
+    static final Serde<ExactSum> SERDE = SerdeTraits.ignoringTopic((topic, sum) -> sum.encode(), ExactSum::decode);
 
     private static final int PRECISION = 53;
 

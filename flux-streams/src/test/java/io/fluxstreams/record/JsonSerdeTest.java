@@ -94,7 +94,8 @@ class JsonSerdeTest {
     @Test
     void untypedDoublesStayDoubles() {
         JsonSerde<Object> untyped = JsonSerde.of(Object.class);
-        List<Double> doubles = List.of(0.1, 100.0, -0.0, Double.parseDouble("2e23"), 1e-7, Double.MIN_VALUE, Double.MAX_VALUE);
+        List<Double> doubles =
+                List.of(0.1, 100.0, -0.0, Double.parseDouble("2e23"), 1e-7, Double.MIN_VALUE, Double.MAX_VALUE);
 
         assertThat(read(untyped, write(untyped, doubles))).isEqualTo(doubles);
         assertThat(read(untyped, "1e-07")).isEqualTo(1e-7);
