@@ -69,6 +69,15 @@ public record BrokerOptions(
                                 + "=" + quoted(password) + ";");
     }
 
+    /**
+     * Turns on the standard authorizer, so that a user who {@linkplain #withSaslPlain logs in} may do only what ACLs
+     * allow. {@link LocalBroker#admin} may do everything.
+     */
+    public BrokerOptions withAuthorizer() {
+        return with("authorizer.class.name", "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+                .with("super.users", "User:ANONYMOUS");
+    }
+
     private static String quoted(String text) {
         return '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
     }

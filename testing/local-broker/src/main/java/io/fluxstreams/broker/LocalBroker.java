@@ -1,13 +1,10 @@
 package io.fluxstreams.broker;
 
 import java.io.IOException;
-import java.io.OutputStream;
-import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -16,41 +13,48 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import kafka.server.KafkaConfig;
-import kafka.server.KafkaRaftServer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TopicExistsException;
-import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
-import org.apache.kafka.metadata.storage.Formatter;
 import org.jspecify.annotations.Nullable;
 
 /** A running KRaft node, broker and controller in one. Its methods block. It creates no topic unasked. */
 public final class LocalBroker implements AutoCloseable {
-    /** Fixed, so that nodes in separate processes agree without being told. */
-    private static final String CLUSTER_ID = "Zmx1eC1sb2NhbC1rcmFmdA";
+    /** The system property that gives {@link #shared} the address of a broker that is already running. */
+    private static final String EXTERNAL = "flux.test.broker";
 
     private static final int START_ATTEMPTS = 3;
     private static final long TOPIC_TIMEOUT_NANOS = 60_000_000_000L;
 
     private static @Nullable LocalBroker shared;
 
-    private final DataDirectory directory;
-    private final NodeSettings settings;
-    private final KafkaRaftServer server;
+    private final @Nullable KraftNode node;
+    private final String bootstrapServers;
+    private final int port;
+    private final String adminServers;
     private @Nullable Admin admin;
     private volatile boolean closeable = true;
 
-    private LocalBroker(DataDirectory directory, NodeSettings settings, KafkaRaftServer server) {
-        this.directory = directory;
-        this.settings = settings;
-        this.server = server;
+    private LocalBroker(KraftNode node, NodeSettings settings) {
+        this.node = node;
+        bootstrapServers = settings.bootstrapServers();
+        port = settings.port();
+        adminServers = NodeSettings.address(settings.internalPort());
+    }
+
+    private LocalBroker(String externalAddress) {
+        node = null;
+        bootstrapServers = externalAddress;
+        port = Integer.parseInt(externalAddress.substring(externalAddress.lastIndexOf(':') + 1));
+        adminServers = externalAddress;
+        closeable = false;
     }
 
     /** Starts a single node on free ports, with whatever data an earlier one left in the directory. */
@@ -64,7 +68,7 @@ public final class LocalBroker implements AutoCloseable {
         for (int attempt = 1; ; attempt++) {
             NodeSettings settings = NodeSettings.choosePorts(options);
             try {
-                return new LocalBroker(directory, settings, startServer(directory, settings));
+                return new LocalBroker(new KraftNode(directory, settings), settings);
             } catch (Exception e) {
                 // Another process can take a free port between our finding it and Kafka's binding it.
                 if (attempt == START_ATTEMPTS || !(rootCause(e) instanceof BindException)) {
@@ -81,8 +85,13 @@ public final class LocalBroker implements AutoCloseable {
     /**
      * Returns this JVM's one broker for tests, starting it on first use. It is stopped and its data removed at exit, and
      * ignores {@link #close}. Give topics and groups names of their own.
+     *
+     * <p>If the system property {@code flux.test.broker} has a {@code host:port}, that broker is used instead.
      */
     public static synchronized LocalBroker shared() {
+        if (shared == null && System.getProperty(EXTERNAL) != null) {
+            shared = new LocalBroker(System.getProperty(EXTERNAL));
+        }
         if (shared == null) {
             Path dir;
             try {
@@ -93,7 +102,7 @@ public final class LocalBroker implements AutoCloseable {
             // Tests use timestamps near zero, which the default retention would delete under them at its next check.
             LocalBroker broker = start(dir, BrokerOptions.defaults().with("log.retention.hours", "2000000"));
             broker.closeable = false;
-            Runtime.getRuntime().addShutdownHook(new Thread(broker::stopAndDelete, "local-broker-exit"));
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> broker.stopAndDelete(dir), "local-broker-exit"));
             shared = broker;
         }
         return shared;
@@ -131,17 +140,17 @@ public final class LocalBroker implements AutoCloseable {
         LocalBroker broker = start(Path.of(args[0]), options);
         Runtime.getRuntime().addShutdownHook(new Thread(broker::close, "local-broker-exit"));
         System.out.println("READY " + NodeSettings.address(broker.port()));
-        broker.server.awaitShutdown();
+        Objects.requireNonNull(broker.node).awaitShutdown();
     }
 
     /** Returns the client addresses of every node in the cluster. */
     public String bootstrapServers() {
-        return settings.bootstrapServers();
+        return bootstrapServers;
     }
 
     /** Returns this node's port for clients. */
     public int port() {
-        return settings.port();
+        return port;
     }
 
     /** Creates a topic unless it exists, and waits until each of its partitions is served. */
@@ -151,7 +160,13 @@ public final class LocalBroker implements AutoCloseable {
 
     /** Does the same with topic settings, such as {@code cleanup.policy}. */
     public void createTopic(String name, int partitions, Map<String, String> topicSettings) {
-        NewTopic topic = new NewTopic(name, Optional.of(partitions), Optional.empty()).configs(topicSettings);
+        Map<String, String> all = new HashMap<>(topicSettings);
+        if (node == null) {
+            // Tests use timestamps near zero, and an external broker may limit them by default.
+            all.putIfAbsent("message.timestamp.before.max.ms", Long.toString(Long.MAX_VALUE - 1));
+            all.putIfAbsent("message.timestamp.after.max.ms", Long.toString(Long.MAX_VALUE - 1));
+        }
+        NewTopic topic = new NewTopic(name, Optional.of(partitions), Optional.empty()).configs(all);
         try {
             try {
                 admin().createTopics(List.of(topic)).all().get();
@@ -170,6 +185,14 @@ public final class LocalBroker implements AutoCloseable {
         }
     }
 
+    /** Returns a client that may do everything, whatever security other clients are given. Do not close it. */
+    public synchronized Admin admin() {
+        if (admin == null) {
+            admin = Admin.create(Map.of("bootstrap.servers", adminServers, "retry.backoff.ms", "10"));
+        }
+        return admin;
+    }
+
     /** Stops the node cleanly and keeps its data. Closing again does nothing. */
     @Override
     public synchronized void close() {
@@ -180,31 +203,19 @@ public final class LocalBroker implements AutoCloseable {
     }
 
     private synchronized void stop() {
-        try (directory) {
-            if (admin != null) {
-                admin.close(Duration.ZERO);
-            }
-            server.shutdown();
-            server.awaitShutdown();
+        if (admin != null) {
+            admin.close(Duration.ZERO);
         }
+        Objects.requireNonNull(node).stop();
     }
 
-    private void stopAndDelete() {
+    private void stopAndDelete(Path directory) {
         stop();
         try {
-            Utils.delete(directory.path().toFile());
+            Utils.delete(directory.toFile());
         } catch (IOException e) {
-            throw new UncheckedIOException("Cannot remove " + directory.path(), e);
+            throw new UncheckedIOException("Cannot remove " + directory, e);
         }
-    }
-
-    /** Uses the internal listener, which stays plain whatever security clients are given. */
-    private synchronized Admin admin() {
-        if (admin == null) {
-            admin = Admin.create(Map.of(
-                    "bootstrap.servers", NodeSettings.address(settings.internalPort()), "retry.backoff.ms", "10"));
-        }
-        return admin;
     }
 
     private void awaitLeaders(String topic) throws ExecutionException, InterruptedException {
@@ -226,38 +237,7 @@ public final class LocalBroker implements AutoCloseable {
         }
     }
 
-    private static KafkaRaftServer startServer(DataDirectory directory, NodeSettings settings) throws Exception {
-        requireFree(settings.port());
-        requireFree(settings.controllerPort());
-        KafkaConfig config = KafkaConfig.fromProps(settings.toProperties(directory.logs()), false);
-        new Formatter()
-                .setPrintStream(new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8))
-                .setClusterId(CLUSTER_ID)
-                .setNodeId(settings.options().node())
-                .setControllerListenerName("CONTROLLER")
-                .addDirectory(directory.logs().toString())
-                .setMetadataLogDirectory(directory.logs().toString())
-                .setIgnoreFormatted(true)
-                .run();
-        KafkaRaftServer server = new KafkaRaftServer(config, Time.SYSTEM);
-        try {
-            server.startup();
-        } catch (Exception e) {
-            server.shutdown();
-            throw e;
-        }
-        return server;
-    }
-
-    private static void requireFree(int port) throws IOException {
-        try {
-            listen(port).close();
-        } catch (BindException e) {
-            throw new BindException("port " + port + " is busy (" + e.getMessage() + "). Free it, or choose another.");
-        }
-    }
-
-    private static ServerSocket listen(int port) throws IOException {
+    static ServerSocket listen(int port) throws IOException {
         return new ServerSocket(port, 1, InetAddress.getAllByName(NodeSettings.HOST)[0]);
     }
 
