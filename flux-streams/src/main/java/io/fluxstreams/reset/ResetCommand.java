@@ -2,17 +2,12 @@ package io.fluxstreams.reset;
 
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.config.catalog.PropertiesFile;
+import io.fluxstreams.internal.config.CommandLineSettings;
 import java.io.PrintStream;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +24,6 @@ public final class ResetCommand {
               --help             print this
             """;
 
-    private final Map<String, Object> fromFile = new HashMap<>();
-    private final Map<String, Object> fromFlags = new HashMap<>();
     private @Nullable Instant from;
     private boolean dryRun;
 
@@ -50,7 +43,10 @@ public final class ResetCommand {
         Settings settings;
         Reset reset;
         try {
-            settings = command.parse(new ArrayDeque<>(args));
+            settings = new CommandLineSettings()
+                    .option("--from", text -> command.from = time(text))
+                    .flag("--dry-run", () -> command.dryRun = true)
+                    .parse(args);
             reset = command.from == null
                     ? Reset.of(settings)
                     : Reset.of(settings).from(command.from);
@@ -67,46 +63,6 @@ public final class ResetCommand {
             err.println(e.getMessage());
             return 1;
         }
-    }
-
-    private Settings parse(Deque<String> args) {
-        while (!args.isEmpty()) {
-            String[] option = args.pop().split("=", 2);
-            switch (option[0]) {
-                case "--application-id" -> fromFlags.put("application.id", value(option, args));
-                case "--bootstrap-servers", "--bootstrap-server" ->
-                    fromFlags.put("bootstrap.servers", value(option, args));
-                case "--config" -> fromFile.putAll(PropertiesFile.read(Path.of(value(option, args))));
-                case "--from" -> from = time(value(option, args));
-                case "--dry-run" -> dryRun = true;
-                case "--set" -> {
-                    String[] setting = value(option, args).split("=", 2);
-                    if (setting.length < 2) {
-                        throw new IllegalArgumentException("--set needs NAME=VALUE.");
-                    }
-                    fromFlags.put(setting[0], setting[1]);
-                }
-                // Do not show a stray word: it may be part of a password that lost its quotes.
-                default ->
-                    throw new IllegalArgumentException(
-                            option[0].startsWith("--")
-                                    ? "There is no option " + option[0] + "."
-                                    : "An argument belongs to no option. Put quotes around a value that has spaces.");
-            }
-        }
-        Map<String, Object> all = new HashMap<>(fromFile);
-        all.putAll(fromFlags);
-        return Settings.from(all);
-    }
-
-    private static String value(String[] option, Deque<String> rest) {
-        if (option.length == 2) {
-            return option[1];
-        }
-        if (rest.isEmpty() || rest.element().startsWith("--")) {
-            throw new IllegalArgumentException(option[0] + " needs a value.");
-        }
-        return rest.pop();
     }
 
     private static Instant time(String text) {

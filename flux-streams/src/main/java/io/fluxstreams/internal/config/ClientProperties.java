@@ -11,6 +11,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 /** Each Kafka client's properties: defaults chosen for speed, then the user's, then those that the engine relies on. */
 final class ClientProperties {
     private static final long MIB = 1 << 20;
+    private static final int KAFKA_BATCH_BYTES = 16 * 1024;
     private static final long HEAP = Runtime.getRuntime().maxMemory();
 
     private final Settings settings;
@@ -115,8 +116,10 @@ final class ClientProperties {
     private Map<String, Object> producer(String role, int linger, int batchBytes) {
         Map<String, Object> p = common(SettingPrefix.PRODUCER, role);
         p.putIfAbsent("linger.ms", linger);
-        p.putIfAbsent(
-                "batch.size", (int) Math.min(clamp(producerBytes() / 128, 16 * 1024, batchBytes), maxRequestBytes()));
+        // Kafka's own default fits every topic that other producers can write to.
+        long largestBatch = ClientVersion.CURRENT.splitsBelowBatchSize() ? batchBytes : KAFKA_BATCH_BYTES;
+        p.putIfAbsent("batch.size", (int)
+                Math.min(clamp(producerBytes() / 128, KAFKA_BATCH_BYTES, largestBatch), maxRequestBytes()));
         p.putIfAbsent("send.buffer.bytes", -1);
         // A transaction that follows closely on the last is told to retry.
         p.putIfAbsent("retry.backoff.ms", 5);

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.config;
 
 import io.fluxstreams.config.Guarantee;
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.config.catalog.OmittableTopicConfigs;
 import io.fluxstreams.internal.config.catalog.SettingCatalog;
 import io.fluxstreams.internal.config.catalog.SettingPrefix;
 import io.fluxstreams.internal.format.Times;
@@ -119,6 +120,11 @@ public final class EngineConfig {
     /** Of internal topics; -1 for the brokers' default. */
     public int replicationFactor() {
         return SettingCatalog.REPLICATION_FACTOR.get(values);
+    }
+
+    /** The settings of internal topics that are left to the cluster. */
+    public Set<String> omittedTopicConfigs() {
+        return OmittableTopicConfigs.omittedBy(values);
     }
 
     public MemoryLimits memoryLimits() {

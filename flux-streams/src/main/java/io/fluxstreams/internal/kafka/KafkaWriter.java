@@ -52,11 +52,13 @@ import reactor.kafka.sender.internals.ProducerFactory;
 public final class KafkaWriter implements TransactionWriter {
     private static final String SIZE_REMEDY =
             "Raise the topic's max.message.bytes, or lower max.request.size so that the error policy gets such records.";
+    private static final String RIGHTS_REMEDY = "Grant this user Write on the topics and on the transactional ids that"
+            + " begin with the application id, and Read on its group.";
 
     /** The failures that a retry would only repeat, each with its remedy. */
     private static final Map<Class<? extends Throwable>, String> REMEDIES = Map.of(
             AuthenticationException.class, "Check the security settings.",
-            AuthorizationException.class, "Let the application write to its topics, group and transactional ids.",
+            AuthorizationException.class, RIGHTS_REMEDY,
             RecordTooLargeException.class, SIZE_REMEDY,
             RecordBatchTooLargeException.class, "Raise the topic's segment.bytes, or lower batch.size.",
             InvalidTimestampException.class, "Correct the timestamps, or widen the topic's message.timestamp limits.",
@@ -143,9 +145,23 @@ public final class KafkaWriter implements TransactionWriter {
 
     @Override
     public void sendOffsets(Map<TopicPartition, CommittedOffset> offsets, Membership membership) {
-        call(
-                () -> client.sendOffsetsToTransaction(GroupMember.toKafkaOffsets(offsets), membership.metadata),
-                "commit offsets");
+        try {
+            client.sendOffsetsToTransaction(GroupMember.toKafkaOffsets(offsets), membership.metadata);
+        } catch (RuntimeException e) {
+            // The client reports this refusal as a plain KafkaException, so only its text tells it from an outage.
+            if (Causes.describe(e).contains("Topic authorization failed")) {
+                List<String> topics = offsets.keySet().stream()
+                        .map(TopicPartition::topic)
+                        .distinct()
+                        .sorted()
+                        .toList();
+                throw new FluxStreamsException(
+                        "Cannot commit offsets: Not authorized to access all of the topics " + topics
+                                + ". Grant this user Read on them.",
+                        e);
+            }
+            throw classify(e, "commit offsets");
+        }
     }
 
     @Override

@@ -2,13 +2,16 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
+import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -16,7 +19,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsOptions;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
@@ -27,26 +29,34 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.GroupNotEmptyException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.UnknownMemberIdException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.errors.UnstableOffsetCommitException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The admin client, for one application. Thread-safe. Each call waits at most the startup timeout, and fails with a
  * {@link FluxStreamsException} whose cause is Kafka's own.
  */
 public final class AdminCalls implements AutoCloseable {
-    private static final long RETRY_MILLIS = 20;
+    /** How long a topic that was just created may take to reach every broker. */
+    static final Duration NEW_TOPIC_WAIT = Duration.ofSeconds(2);
+
+    private static final Logger LOG = LoggerFactory.getLogger(AdminCalls.class);
 
     private final EngineConfig config;
     private final AdminClients.Client client;
     private final Admin admin;
     private final AtomicBoolean closed = new AtomicBoolean();
+    private final Set<String> loggedUnreadable = ConcurrentHashMap.newKeySet();
 
     /** Blocks if it has to create the client, but does not wait for the brokers. */
     AdminCalls(EngineConfig config, AdminClients clients) {
@@ -84,6 +94,12 @@ public final class AdminCalls implements AutoCloseable {
         return found;
     }
 
+    /** Like {@link #describe(Collection)}, but first waits briefly for those of the expected topics that are missing. */
+    Map<String, TopicDescription> describe(Collection<String> topics, Collection<String> expected) {
+        return deadline(NEW_TOPIC_WAIT)
+                .poll(() -> describe(topics), found -> found.keySet().containsAll(expected));
+    }
+
     /** A topic that should exist, though it may be too new for every broker to know. */
     TopicDescription describe(String topic) {
         return retry(() -> await(
@@ -94,14 +110,27 @@ public final class AdminCalls implements AutoCloseable {
                 .next());
     }
 
-    Config topicConfig(String topic) {
+    /** Unknown if the brokers refuse to tell, which is logged once for each topic. An outage is still a failure. */
+    ReportedConfig topicConfig(String topic) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-        return retry(() -> await(
-                        "read the settings of topic " + topic,
-                        admin.describeConfigs(List.of(resource)).all())
-                .values()
-                .iterator()
-                .next());
+        try {
+            return new ReportedConfig(retry(() -> await(
+                            "read the settings of topic " + topic,
+                            admin.describeConfigs(List.of(resource)).all()))
+                    .getOrDefault(resource, ReportedConfig.UNKNOWN.config()));
+        } catch (FluxStreamsException e) {
+            if (!isRefusal(e)) {
+                throw e;
+            }
+            if (loggedUnreadable.add(topic)) {
+                LOG.info(
+                        "Cannot read the settings of topic {}, so they go unchecked, and its delete.retention.ms is"
+                                + " taken to be one day. Reading them needs the right DescribeConfigs. ({})",
+                        topic,
+                        String.valueOf(e.getCause()));
+            }
+            return ReportedConfig.UNKNOWN;
+        }
     }
 
     static List<TopicPartition> partitionsOf(TopicDescription topic) {
@@ -186,10 +215,9 @@ public final class AdminCalls implements AutoCloseable {
         }
     }
 
-    Set<String> groupIds() {
-        return await("list the groups", admin.listGroups().valid()).stream()
-                .map(GroupListing::groupId)
-                .collect(Collectors.toSet());
+    /** The groups that this user may see. None if the cluster refuses to list them. */
+    Collection<GroupListing> groups() {
+        return awaitUnlessRefused("list the groups", admin.listGroups().valid()).orElse(List.of());
     }
 
     @Override
@@ -208,8 +236,28 @@ public final class AdminCalls implements AutoCloseable {
         } catch (java.util.concurrent.TimeoutException e) {
             throw failure(what, timeout());
         } catch (InterruptedException e) {
-            throw interrupted(e);
+            throw Deadline.interrupted(e);
         }
+    }
+
+    /** Empty if the brokers refuse the request. For checks that the application can do without. */
+    <T> Optional<T> awaitUnlessRefused(String what, Future<T> answer) {
+        try {
+            return Optional.ofNullable(await(what, answer));
+        } catch (FluxStreamsException e) {
+            if (isRefusal(e)) {
+                LOG.debug("Going on without an answer.", e);
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    /** Whether the brokers were reached and said no, for lack of a right, by a policy, or as they lack the feature. */
+    static boolean isRefusal(FluxStreamsException failure) {
+        Throwable cause = failure.getCause();
+        return cause instanceof ApiException
+                && !(cause instanceof RetriableException || cause instanceof AuthenticationException);
     }
 
     /** Empty if the answer is null, or is a failure of the expected type. */
@@ -226,33 +274,27 @@ public final class AdminCalls implements AutoCloseable {
 
     /** Repeats a call while its failure is retriable, until the startup timeout. */
     <T> T retry(Supplier<T> call) {
-        long deadline = deadline();
+        Deadline deadline = deadline();
         while (true) {
             try {
                 return call.get();
             } catch (FluxStreamsException e) {
-                if (!(e.getCause() instanceof RetriableException) || hasPassed(deadline)) {
+                if (!(e.getCause() instanceof RetriableException) || deadline.hasPassed()) {
                     throw e;
                 }
-                backOff();
+                Deadline.pause();
             }
         }
     }
 
-    long deadline() {
-        return System.nanoTime() + config.startupTimeout().toNanos();
+    Deadline deadline() {
+        return Deadline.after(config.startupTimeout());
     }
 
-    static boolean hasPassed(long deadline) {
-        return System.nanoTime() - deadline >= 0;
-    }
-
-    static void backOff() {
-        try {
-            Thread.sleep(RETRY_MILLIS);
-        } catch (InterruptedException e) {
-            throw interrupted(e);
-        }
+    /** For a short wait that must leave most of the startup timeout to what follows. */
+    Deadline deadline(Duration atMost) {
+        return Deadline.after(
+                Collections.min(List.of(atMost, config.startupTimeout().dividedBy(2))));
     }
 
     TimeoutException timeout() {
@@ -260,18 +302,32 @@ public final class AdminCalls implements AutoCloseable {
                 "No answer within " + config.startupTimeout().toMillis() + " ms");
     }
 
+    /** @param what completes the words "Cannot ...", and names the topic or group */
     FluxStreamsException failure(String what, Throwable cause) {
         String remedy = "";
         if (cause instanceof AuthenticationException) {
             remedy = " Check security.protocol, and the sasl. and ssl. settings.";
+        } else if (cause instanceof GroupAuthorizationException) {
+            remedy = " Grant this user Read on the group " + config.applicationId() + ".";
         } else if (cause instanceof AuthorizationException) {
-            remedy = " Grant this user the right to do so.";
+            remedy = " Grant this user " + topicRightTo(what) + ".";
         } else if (cause instanceof UnknownTopicOrPartitionException) {
             remedy = " Check whether the topic has been deleted.";
         } else if (cause instanceof RetriableException) {
             remedy = " Check the brokers at " + config.bootstrapServers() + ", or raise startup.timeout.ms.";
         }
         return new FluxStreamsException("Cannot " + what + ": " + sentence(cause) + remedy, cause);
+    }
+
+    /** The brokers do not say which right is missing, but the verb of the request does. */
+    private static String topicRightTo(String what) {
+        return switch (what.substring(0, Math.max(0, what.indexOf(' ')))) {
+            case "describe" -> "Read on a topic that it reads, or Write on one that it writes: each includes Describe";
+            case "read", "set" -> "Read on the topic";
+            case "write" -> "Write on the topic";
+            case "delete" -> "Delete on the topic";
+            default -> "the right to do so";
+        };
     }
 
     static String sentence(Throwable cause) {
@@ -293,10 +349,5 @@ public final class AdminCalls implements AutoCloseable {
                 .distinct()
                 .sorted()
                 .collect(Collectors.joining(", "));
-    }
-
-    private static FluxStreamsException interrupted(InterruptedException e) {
-        Thread.currentThread().interrupt();
-        return new FluxStreamsException("Interrupted while waiting for the brokers.", e);
     }
 }

@@ -7,14 +7,18 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicCollection;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +53,7 @@ public final class ApplicationReset {
                     + " state in " + String.join(", ", unclaimed) + ", but has no manifest to say so. Reset a Kafka"
                     + " Streams application with kafka-streams-application-reset, or delete those topics first.");
         }
+        requireRightToDelete();
         offsets = targetOffsets(from);
     }
 
@@ -84,12 +89,41 @@ public final class ApplicationReset {
         if (stateful) {
             deleteInternalOffsets();
             deleteTopics();
+            awaitGone(
+                    "delete the offsets of " + String.join(", ", topics()),
+                    () -> internalPartitionsOf(cluster.committedOffsets().keySet()));
             Stream<String> claims = snapshot.manifest.entrySet().stream()
                     .filter(entry -> entry.getValue().role().isOwned())
                     .map(Map.Entry::getKey);
             Manifest.delete(
                     cluster, Stream.concat(claims, Stream.of(manifestTopic)).toList());
         }
+    }
+
+    /** A reset that failed midway for lack of this right would leave an application that refuses to start. */
+    private void requireRightToDelete() {
+        DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+        List<String> denied = cluster
+                .awaitUnlessRefused(
+                        "describe " + String.join(", ", topics()),
+                        cluster.admin().describeTopics(topics(), options).allTopicNames())
+                .orElse(Map.of())
+                .values()
+                .stream()
+                .filter(ApplicationReset::isKnownToDenyDelete)
+                .map(TopicDescription::name)
+                .sorted()
+                .toList();
+        if (!denied.isEmpty()) {
+            throw new FluxStreamsException("Application " + snapshot.applicationId + " cannot be reset: this user may"
+                    + " not delete " + String.join(", ", denied) + ". Grant it Delete on those topics.");
+        }
+    }
+
+    /** The topic has just been described, so a cluster that does not list that right does not report rights at all. */
+    private static boolean isKnownToDenyDelete(TopicDescription topic) {
+        Set<AclOperation> rights = Objects.requireNonNullElse(topic.authorizedOperations(), Set.of());
+        return rights.contains(AclOperation.DESCRIBE) && !rights.contains(AclOperation.DELETE);
     }
 
     private FluxStreamsException groupIsLive(GroupDescription group) {
@@ -128,14 +162,18 @@ public final class ApplicationReset {
         return offsets;
     }
 
-    /** The brokers would delete these offsets with their topics, but only after a delay. */
-    private void deleteInternalOffsets() {
-        Set<TopicPartition> partitions = owned.stream()
-                .flatMap(topic -> AdminCalls.partitionsOf(topic).stream())
-                .filter(snapshot.committed::containsKey)
+    private Set<TopicPartition> internalPartitionsOf(Set<TopicPartition> partitions) {
+        List<String> names = topics();
+        return partitions.stream()
+                .filter(partition -> names.contains(partition.topic()))
                 .collect(Collectors.toSet());
+    }
+
+    /** Needs Delete on the group. Without it the brokers delete these offsets with their topics, after a delay. */
+    private void deleteInternalOffsets() {
+        Set<TopicPartition> partitions = internalPartitionsOf(snapshot.committed.keySet());
         if (!partitions.isEmpty()) {
-            cluster.await(
+            cluster.awaitUnlessRefused(
                     "delete the offsets of group " + snapshot.applicationId,
                     cluster.admin()
                             .deleteConsumerGroupOffsets(snapshot.applicationId, partitions)
@@ -153,10 +191,12 @@ public final class ApplicationReset {
                 .topicIdValues()
                 .values()
                 .forEach(answer -> cluster.awaitUnless(UnknownTopicIdException.class, what, answer));
-        for (long deadline = cluster.deadline(); !cluster.describe(names).isEmpty(); AdminCalls.backOff()) {
-            if (AdminCalls.hasPassed(deadline)) {
-                throw cluster.failure(what, cluster.timeout());
-            }
+        awaitGone(what, () -> cluster.describe(names).keySet());
+    }
+
+    private void awaitGone(String what, Supplier<Set<?>> remaining) {
+        if (!cluster.deadline().poll(remaining, Set::isEmpty).isEmpty()) {
+            throw cluster.failure(what, cluster.timeout());
         }
     }
 }

@@ -15,14 +15,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.admin.FenceProducersOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,8 +35,13 @@ import org.slf4j.LoggerFactory;
 public final class ClusterAdmin implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ClusterAdmin.class);
 
+    /** Records may be routed to missing topics all the time. Waiting for each in case it is new would stall them all. */
+    private static final Duration TOPIC_WAIT_INTERVAL = Duration.ofMinutes(1);
+
     private final AdminCalls cluster;
     private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
+    private final AtomicBoolean purgeRefused = new AtomicBoolean();
+    private volatile Deadline nextWaitForTopic = Deadline.after(Duration.ZERO);
     private volatile boolean closed;
 
     private ClusterAdmin(AdminCalls cluster) {
@@ -59,7 +66,8 @@ public final class ClusterAdmin implements AutoCloseable {
 
     /**
      * The partition counts of the topics that are named or match, if they exist. It also describes the topics of {@link
-     * #partitionCount}, and lists the cluster's topics only if there is a pattern.
+     * #partitionCount}, and lists the cluster's topics only if there is a pattern. It waits briefly for a named topic
+     * that is missing.
      */
     public Map<String, Integer> partitionCounts(Set<String> names, List<Pattern> patterns) {
         Set<String> wanted = new HashSet<>(names);
@@ -72,7 +80,7 @@ public final class ClusterAdmin implements AutoCloseable {
         }
         wanted.removeIf(Manifest::isManifest);
         Map<String, Integer> counts = new TreeMap<>();
-        cluster.describe(wanted)
+        cluster.describe(wanted, names.stream().filter(wanted::contains).toList())
                 .forEach((name, topic) -> counts.put(name, topic.partitions().size()));
         partitionCounts.replaceAll(counts::getOrDefault);
         return counts;
@@ -87,10 +95,9 @@ public final class ClusterAdmin implements AutoCloseable {
     public Tables.TopicInfo describe(String topic) {
         TopicDescription description = cluster.describe(topic);
         List<TopicPartition> partitions = AdminCalls.partitionsOf(description);
-        String retention = cluster.topicConfig(topic).get("delete.retention.ms").value();
         return new Tables.TopicInfo(
                 description.topicId(),
-                Duration.ofMillis(Long.parseLong(retention)),
+                cluster.topicConfig(topic).deleteRetention(),
                 inOrder(startOffsets(partitions)),
                 inOrder(endOffsets(partitions, IsolationLevel.READ_COMMITTED)));
     }
@@ -119,8 +126,13 @@ public final class ClusterAdmin implements AutoCloseable {
         if (known != null) {
             return known;
         }
-        TopicDescription found = cluster.describe(List.of(topic)).get(topic);
+        boolean wait = nextWaitForTopic.hasPassed();
+        TopicDescription found = cluster.describe(List.of(topic), wait ? List.of(topic) : List.of())
+                .get(topic);
         if (found == null) {
+            if (wait) {
+                nextWaitForTopic = Deadline.after(TOPIC_WAIT_INTERVAL);
+            }
             throw missing(topic);
         }
         partitionCounts.put(topic, found.partitions().size());
@@ -131,17 +143,25 @@ public final class ClusterAdmin implements AutoCloseable {
     public void purge(Map<TopicPartition, Long> offsets) {
         Map<TopicPartition, RecordsToDelete> request = new HashMap<>();
         offsets.forEach((partition, offset) -> request.put(partition, RecordsToDelete.beforeOffset(offset)));
-        logFailure(
-                "purge " + offsets.keySet(),
-                cluster.admin().deleteRecords(request).all());
+        var unused = cluster.admin().deleteRecords(request).all().whenComplete((done, failure) -> {
+            if (!(failure instanceof AuthorizationException)) {
+                logFailure("purge " + offsets.keySet(), failure);
+            } else if (!purgeRefused.getAndSet(true)) {
+                LOG.warn(
+                        "Processed records cannot be deleted from the repartition topics, which will keep growing."
+                                + " Grant this user Delete on the topics that begin with {}-.",
+                        cluster.config().applicationId());
+            }
+        });
     }
 
     /** Aborts the open transactions of departed instances. Does not wait, and only logs a failure. */
     public void fence(Collection<String> transactionalIds) {
         if (!transactionalIds.isEmpty()) {
-            logFailure(
-                    "fence " + transactionalIds,
-                    cluster.admin().fenceProducers(transactionalIds).all());
+            var unused = cluster.admin()
+                    .fenceProducers(transactionalIds)
+                    .all()
+                    .whenComplete((done, failure) -> logFailure("fence " + transactionalIds, failure));
         }
     }
 
@@ -179,12 +199,10 @@ public final class ClusterAdmin implements AutoCloseable {
         return new FluxStreamsException("Topic " + topic + " does not exist. Create it before writing to it.");
     }
 
-    private void logFailure(String what, KafkaFuture<Void> answer) {
-        var unused = answer.whenComplete((done, failure) -> {
-            if (failure != null && !closed) {
-                LOG.warn("Could not {}: {}", what, failure.toString());
-            }
-        });
+    private void logFailure(String what, @Nullable Throwable failure) {
+        if (failure != null && !closed) {
+            LOG.warn("Could not {}: {}", what, failure.toString());
+        }
     }
 
     private static List<Long> inOrder(Map<TopicPartition, Long> offsets) {

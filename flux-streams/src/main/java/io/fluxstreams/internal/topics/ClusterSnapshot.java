@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.topics;
 
+import io.fluxstreams.error.FluxStreamsException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -7,9 +8,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthorizationException;
 
 /** An application's group, offsets, topics and manifest, read from the brokers one after another. */
 final class ClusterSnapshot {
@@ -78,7 +82,7 @@ final class ClusterSnapshot {
     /** The other application whose manifest claims a topic. */
     Optional<String> otherOwner(TopicDescription topic) {
         return otherPossibleOwners(topic.name()).stream()
-                .filter(id -> isClaimed(topic, otherManifests.computeIfAbsent(id, this::readManifest)))
+                .filter(id -> isClaimed(topic, otherManifests.computeIfAbsent(id, this::readOtherManifest)))
                 .findFirst();
     }
 
@@ -91,7 +95,9 @@ final class ClusterSnapshot {
         List<TopicDescription> topics = candidates.values().stream()
                 .filter(topic -> !owns(topic) && otherOwner(topic).isEmpty())
                 .toList();
-        Set<String> groups = topics.isEmpty() ? Set.of() : cluster.groupIds();
+        Set<String> groups = topics.isEmpty()
+                ? Set.of()
+                : cluster.groups().stream().map(GroupListing::groupId).collect(Collectors.toSet());
         return topics.stream()
                 .filter(topic -> hasOffsets(topic.name())
                         || otherPossibleOwners(topic.name()).stream()
@@ -107,6 +113,18 @@ final class ClusterSnapshot {
 
     private Map<String, Manifest.Entry> readManifest(String id) {
         return topicNames.contains(Manifest.topicOf(id)) ? Manifest.read(cluster, id) : Map.of();
+    }
+
+    /** A user may be able to see another application's manifest but not read it. It then counts as claiming nothing. */
+    private Map<String, Manifest.Entry> readOtherManifest(String id) {
+        try {
+            return readManifest(id);
+        } catch (FluxStreamsException e) {
+            if (e.getCause() instanceof AuthorizationException) {
+                return Map.of();
+            }
+            throw e;
+        }
     }
 
     private List<String> otherPossibleOwners(String topic) {

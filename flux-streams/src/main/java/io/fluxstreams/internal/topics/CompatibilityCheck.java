@@ -11,13 +11,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
-import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthorizationException;
 
 /** Lists every reason why a plan cannot run on the application's existing topics and group. Changes nothing. */
 final class CompatibilityCheck {
@@ -27,7 +27,7 @@ final class CompatibilityCheck {
     private final AdminCalls cluster;
     private final ClusterSnapshot snapshot;
     private final Map<String, TopicSpec> required;
-    private final Map<String, Config> configs = new HashMap<>();
+    private final Map<String, ReportedConfig> configs = new HashMap<>();
     private final List<String> problems = new ArrayList<>();
 
     CompatibilityCheck(AdminCalls cluster, Plan plan, Map<String, TopicSpec> required, ClusterSnapshot snapshot) {
@@ -36,6 +36,7 @@ final class CompatibilityCheck {
         this.required = required;
         checkOutputs(plan);
         if (checkNotInUse()) {
+            checkManifest();
             required.values().forEach(this::checkTopic);
             checkDroppedRepartitions();
             if (snapshot.isTakeover()) {
@@ -50,7 +51,7 @@ final class CompatibilityCheck {
         return problems;
     }
 
-    Config topicConfig(String topic) {
+    ReportedConfig topicConfig(String topic) {
         return configs.computeIfAbsent(topic, cluster::topicConfig);
     }
 
@@ -59,17 +60,48 @@ final class CompatibilityCheck {
     }
 
     private void checkOutputs(Plan plan) {
-        for (String topic : new TreeSet<>(plan.outputTopics())) {
-            if (!snapshot.topicNames.contains(topic)) {
-                problems.add(
-                        "Output topic " + topic + " does not exist. Create it, or correct its name in the topology.");
+        Set<String> outputs = new TreeSet<>(plan.outputTopics());
+        String deadLetters = cluster.config().taskSettings().errorPolicy().deadLetterTopic();
+        if (deadLetters != null) {
+            outputs.add(deadLetters);
+        }
+        // The list of topics lacks those that are too new for that broker, and those that this user may not describe.
+        outputs.removeAll(snapshot.topicNames);
+        Deadline deadline = cluster.deadline(AdminCalls.NEW_TOPIC_WAIT);
+        for (String topic : outputs) {
+            boolean letters = topic.equals(deadLetters);
+            String subject = (letters ? "Dead-letter topic " : "Output topic ") + topic;
+            String name = letters ? "errors.dead.letter.queue.topic.name" : "its name in the topology";
+            try {
+                if (deadline.poll(() -> cluster.describe(List.of(topic)), found -> !found.isEmpty())
+                        .isEmpty()) {
+                    problems.add(subject + " does not exist. Create it, or correct " + name + ".");
+                }
+            } catch (FluxStreamsException e) {
+                if (!(e.getCause() instanceof AuthorizationException)) {
+                    throw e;
+                }
+                problems.add(subject + " may not be described by this user, whether or not it exists. Grant Write on"
+                        + " it, which includes Describe, or correct " + name + ".");
             }
         }
-        String deadLetters = cluster.config().taskSettings().errorPolicy().deadLetterTopic();
-        if (deadLetters != null && !snapshot.topicNames.contains(deadLetters)) {
-            problems.add("Dead-letter topic " + deadLetters
-                    + " does not exist. Create it, or correct errors.dead.letter.queue.topic.name.");
+    }
+
+    /** Someone else may have created the manifest. */
+    private void checkManifest() {
+        TopicSpec manifest = TopicSpec.manifest(snapshot.applicationId);
+        if (!required.isEmpty() && snapshot.topicNames.contains(manifest.name())) {
+            checkCleanupPolicy(manifest, ".");
         }
+    }
+
+    private void checkCleanupPolicy(TopicSpec spec, String otherRemedy) {
+        topicConfig(spec.name())
+                .text("cleanup.policy")
+                .filter(policy -> !policy.equals(spec.cleanupPolicy()))
+                .ifPresent(policy -> problems.add("Topic " + spec.name() + " has cleanup.policy=" + policy
+                        + ", under which it would lose records. Set cleanup.policy=" + spec.cleanupPolicy() + " on it"
+                        + otherRemedy));
     }
 
     /** Returns false, having noted the problem, if a reset or another kind of client is using the application id. */
@@ -115,12 +147,10 @@ final class CompatibilityCheck {
                     + " of a source has changed, or the topology has. Reset the application to process its input"
                     + " again, or keep the old count with repartition(name, " + partitions + ").");
         }
-        String policy = topicSetting(spec.name(), "cleanup.policy");
         if (!snapshot.owns(topic) && spec.role() != Role.REPARTITION && !canAdopt(spec, topic)) {
             refuseStore(spec.name());
-        } else if (!policy.equals(spec.cleanupPolicy())) {
-            problems.add("Topic " + spec.name() + " has cleanup.policy=" + policy + ", under which it would lose"
-                    + " records. Set cleanup.policy=" + spec.cleanupPolicy() + " on it, or reset the application.");
+        } else {
+            checkCleanupPolicy(spec, ", or reset the application.");
         }
         Manifest.Entry entry = snapshot.manifest.get(spec.name());
         if (entry != null && snapshot.owns(topic)) {
@@ -231,15 +261,18 @@ final class CompatibilityCheck {
     }
 
     private boolean isKeyValue(String changelog) {
-        String lag = topicSetting(changelog, "min.compaction.lag.ms");
-        boolean versioned = !lag.isEmpty()
-                && Long.parseLong(lag) >= VERSIONED_LAG_MILLIS
-                && topicConfig(changelog).get("min.compaction.lag.ms").source()
-                        == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG;
-        return !versioned && topicSetting(changelog, "cleanup.policy").equals("compact");
+        ReportedConfig config = topicConfig(changelog);
+        boolean versioned = config.isSetOnTopic("min.compaction.lag.ms")
+                && config.number("min.compaction.lag.ms").orElse(0L) >= VERSIONED_LAG_MILLIS;
+        return !versioned && config.text("cleanup.policy").orElse("").equals("compact");
     }
 
     private void refuseStore(String changelog) {
+        if (topicConfig(changelog).text("cleanup.policy").isEmpty()) {
+            problems.add("Only the settings of topic " + changelog + " tell whether its store can carry over, and they"
+                    + " cannot be read. Grant this user DescribeConfigs on it for the first start.");
+            return;
+        }
         problems.add("The store " + operatorName(changelog) + " cannot carry over: only a key-value store, with"
                 + " cleanup.policy=compact, carries over into a key-value table, and window, session, join and"
                 + " versioned stores do not. Use a new application.id to rebuild it from the input. To give its state"
@@ -272,11 +305,6 @@ final class CompatibilityCheck {
         } catch (FluxStreamsException unknownFormat) {
             return true;
         }
-    }
-
-    private String topicSetting(String topic, String name) {
-        ConfigEntry entry = topicConfig(topic).get(name);
-        return entry == null || entry.value() == null ? "" : entry.value();
     }
 
     /** The name of the store or repartition that an internal topic is for. */

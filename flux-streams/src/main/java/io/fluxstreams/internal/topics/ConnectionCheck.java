@@ -10,18 +10,13 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.ListTopicsOptions;
+import org.apache.kafka.clients.admin.DescribeConfigsOptions;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthenticationException;
-import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.utils.Utils;
 
@@ -29,6 +24,7 @@ import org.apache.kafka.common.utils.Utils;
 public final class ConnectionCheck {
     private static final int PROBE_MILLIS = 500;
     private static final int MAX_PROBES = 3;
+    private static final int SETTINGS_TIMEOUT_MILLIS = 5000;
     /** How long to wait for more brokers, in case a cluster that is too small is still starting. */
     private static final Duration CLUSTER_STARTUP_WAIT = Duration.ofSeconds(3);
 
@@ -56,15 +52,9 @@ public final class ConnectionCheck {
 
     /** Refuses a cluster that cannot hold a group's offsets, or run the transactions that the guarantee needs. */
     static void requireCoordinators(AdminCalls cluster) {
-        long deadline = System.nanoTime()
-                + Math.min(
-                        CLUSTER_STARTUP_WAIT.toNanos(),
-                        cluster.config().startupTimeout().toNanos() / 2);
-        for (List<String> problems = problems(cluster); !problems.isEmpty(); problems = problems(cluster)) {
-            if (AdminCalls.hasPassed(deadline)) {
-                throw new FluxStreamsException(String.join(" ", problems));
-            }
-            AdminCalls.backOff();
+        List<String> problems = cluster.deadline(CLUSTER_STARTUP_WAIT).poll(() -> problems(cluster), List::isEmpty);
+        if (!problems.isEmpty()) {
+            throw new FluxStreamsException(String.join(" ", problems));
         }
     }
 
@@ -92,34 +82,31 @@ public final class ConnectionCheck {
 
     private static List<String> problems(AdminCalls cluster) {
         Collection<Node> brokers = brokers(cluster);
-        Config settings = brokers.stream()
+        ReportedConfig settings = brokers.stream()
                 .findFirst()
-                .flatMap(broker -> settingsOf(cluster, broker))
-                .orElse(new Config(List.of()));
-        Set<String> topics = cluster.await(
-                "list the topics",
-                cluster.admin()
-                        .listTopics(new ListTopicsOptions().listInternal(true))
-                        .names());
+                .map(broker -> settingsOf(cluster, broker))
+                .orElse(ReportedConfig.UNKNOWN);
         List<String> problems = new ArrayList<>();
         String size = "it has " + brokers.size() + (brokers.size() == 1 ? " broker" : " brokers");
-        long offsetReplicas = number(settings, "offsets.topic.replication.factor", 0);
-        if (!topics.contains("__consumer_offsets") && offsetReplicas > brokers.size()) {
+        long offsetReplicas =
+                settings.number("offsets.topic.replication.factor").orElse(0L);
+        if (offsetReplicas > brokers.size() && isKnownToBeMissing(cluster, "__consumer_offsets")) {
             problems.add("The cluster cannot keep a group's offsets: " + size + ", but offsets.topic.replication.factor"
                     + " is " + offsetReplicas + ". Start more brokers, or lower that setting on the brokers.");
         }
         if (!cluster.config().exactlyOnce()) {
             return problems;
         }
-        long replicas = number(settings, "transaction.state.log.replication.factor", 0);
-        long inSync = number(settings, "transaction.state.log.min.isr", 0);
-        if (!topics.contains("__transaction_state") && replicas > brokers.size()) {
+        long replicas =
+                settings.number("transaction.state.log.replication.factor").orElse(0L);
+        long inSync = settings.number("transaction.state.log.min.isr").orElse(0L);
+        if (replicas > brokers.size() && isKnownToBeMissing(cluster, "__transaction_state")) {
             problems.add("The cluster cannot do transactions: " + size
                     + ", but transaction.state.log.replication.factor"
                     + " is " + replicas + " and transaction.state.log.min.isr is " + inSync + ". Start more brokers,"
                     + " lower both settings on the brokers, or set processing.guarantee=at_least_once.");
         }
-        long maxTimeout = number(settings, "transaction.max.timeout.ms", Long.MAX_VALUE);
+        long maxTimeout = settings.number("transaction.max.timeout.ms").orElse(Long.MAX_VALUE);
         long timeout = cluster.config().transactionTimeout().toMillis();
         if (timeout > maxTimeout) {
             problems.add("The brokers refuse a transaction.timeout.ms of " + timeout + ", since their"
@@ -128,19 +115,31 @@ public final class ConnectionCheck {
         return problems;
     }
 
-    /** Empty if this user may not read the broker's settings, as on many hosted clusters. */
-    private static Optional<Config> settingsOf(AdminCalls cluster, Node broker) {
+    /** Managed clusters deny this request, reject it as invalid, or leave it unanswered. The checks can do without. */
+    private static ReportedConfig settingsOf(AdminCalls cluster, Node broker) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.BROKER, broker.idString());
+        DescribeConfigsOptions options = new DescribeConfigsOptions().timeoutMs(SETTINGS_TIMEOUT_MILLIS);
         return cluster.awaitUnless(
-                        AuthorizationException.class,
-                        "read the settings of the broker at " + broker.host() + ":" + broker.port(),
-                        cluster.admin().describeConfigs(List.of(resource)).all())
-                .map((Map<ConfigResource, Config> all) -> all.get(resource));
+                        KafkaException.class,
+                        "read the settings of broker " + broker.id(),
+                        cluster.admin()
+                                .describeConfigs(List.of(resource), options)
+                                .all())
+                .map(all -> all.get(resource))
+                .map(ReportedConfig::new)
+                .orElse(ReportedConfig.UNKNOWN);
     }
 
-    private static long number(Config settings, String name, long fallback) {
-        ConfigEntry entry = settings.get(name);
-        return entry == null || entry.value() == null ? fallback : Long.parseLong(entry.value());
+    /** A list of the topics cannot tell, because it leaves out those that this user may not describe. */
+    private static boolean isKnownToBeMissing(AdminCalls cluster, String topic) {
+        try {
+            return cluster.describe(List.of(topic)).isEmpty();
+        } catch (FluxStreamsException e) {
+            if (AdminCalls.isRefusal(e)) {
+                return false;
+            }
+            throw e;
+        }
     }
 
     private static FluxStreamsException unreachable(EngineConfig config, RuntimeException failure) {

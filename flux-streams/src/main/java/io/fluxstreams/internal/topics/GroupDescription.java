@@ -38,7 +38,7 @@ record GroupDescription(List<String> members, String assignor) {
                     group.type() == GroupType.CONSUMER ? "consumer" : group.partitionAssignor());
         }
         Admin admin = cluster.admin();
-        boolean streams = cluster.await("list the groups", admin.listGroups().valid()).stream()
+        boolean streams = cluster.groups().stream()
                 .anyMatch(listing -> listing.groupId().equals(id)
                         && listing.type().filter(GroupType.STREAMS::equals).isPresent());
         if (!streams) {

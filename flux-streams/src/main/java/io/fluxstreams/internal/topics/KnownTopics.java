@@ -1,7 +1,6 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.internal.config.EngineConfig;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,8 +15,9 @@ import reactor.util.retry.Retry;
  * missing topic, and delay every record behind it. Thread-safe.
  */
 public final class KnownTopics implements AutoCloseable {
-    /** A new topic takes a moment to reach every broker. */
-    private static final Retry RETRY_WHILE_UNKNOWN = Retry.fixedDelay(20, Duration.ofMillis(100))
+    private static final int RETRIES = 20;
+    private static final Retry RETRY_WHILE_UNKNOWN = Retry.fixedDelay(
+                    RETRIES, AdminCalls.NEW_TOPIC_WAIT.dividedBy(RETRIES))
             .filter(UnknownTopicOrPartitionException.class::isInstance)
             .onRetryExhaustedThrow((retry, last) -> last.failure());
 
@@ -56,7 +56,7 @@ public final class KnownTopics implements AutoCloseable {
                 .retryWhen(RETRY_WHILE_UNKNOWN)
                 .onErrorMap(failure -> failure instanceof UnknownTopicOrPartitionException
                         ? ClusterAdmin.missing(topic)
-                        : cluster.failure("look for topic " + topic, failure))
+                        : cluster.failure("describe topic " + topic, failure))
                 .then();
     }
 }

@@ -44,18 +44,12 @@ final class OneShotClients {
         try {
             consumer.assign(List.copyOf(ends.keySet()));
             ends.keySet().forEach(partition -> consumer.seek(partition, from.getOrDefault(partition, 0L)));
-            for (long deadline = cluster.deadline(); !ends.isEmpty(); ) {
-                for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
-                    if (stop.test(record)) {
-                        return true;
-                    }
-                }
-                ends.entrySet().removeIf(end -> consumer.position(end.getKey()) >= end.getValue());
-                if (!ends.isEmpty() && AdminCalls.hasPassed(deadline)) {
-                    throw cluster.timeout();
-                }
+            boolean stopped =
+                    cluster.deadline().repeat(() -> poll(consumer, ends, stop), early -> early || ends.isEmpty());
+            if (!stopped && !ends.isEmpty()) {
+                throw cluster.timeout();
             }
-            return false;
+            return stopped;
         } catch (KafkaException e) {
             throw cluster.failure(what, e);
         } finally {
@@ -77,6 +71,20 @@ final class OneShotClients {
         } finally {
             closeUninterrupted(() -> producer.close(Duration.ofSeconds(1)));
         }
+    }
+
+    /** Returns true if a record stops the scan. Otherwise removes the ends that have been reached. */
+    private static boolean poll(
+            Consumer<byte[], byte[]> consumer,
+            Map<TopicPartition, Long> ends,
+            Predicate<ConsumerRecord<byte[], byte[]>> stop) {
+        for (ConsumerRecord<byte[], byte[]> record : consumer.poll(POLL)) {
+            if (stop.test(record)) {
+                return true;
+            }
+        }
+        ends.entrySet().removeIf(end -> consumer.position(end.getKey()) >= end.getValue());
+        return false;
     }
 
     private static Map<String, Object> forSetup(Map<String, Object> given) {

@@ -1,6 +1,8 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.config.catalog.OmittableTopicConfigs;
+import io.fluxstreams.internal.config.catalog.SettingCatalog;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.topics.Manifest.Entry;
@@ -10,13 +12,15 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.AlterConfigOp;
-import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -66,8 +70,16 @@ final class TopicSetup {
         if (required.isEmpty()) {
             return;
         }
-        if (snapshot.manifest.isEmpty()) {
-            create(List.of(TopicSpec.manifest(plan.applicationId())));
+        cluster.config()
+                .omittedTopicConfigs()
+                .forEach(setting -> LOG.warn(
+                        "Internal topics go without the usual {}, so {}.",
+                        setting,
+                        OmittableTopicConfigs.riskOf(setting)));
+        TopicSpec manifest = TopicSpec.manifest(plan.applicationId());
+        // The brokers check the right to create before they check whether the topic exists.
+        if (!snapshot.topicNames.contains(manifest.name())) {
+            create(List.of(manifest));
         }
         Map<String, Entry> recorded = new TreeMap<>(snapshot.manifest);
         updateManifest(recorded, manifestEntries());
@@ -128,10 +140,7 @@ final class TopicSetup {
                         .map(spec -> spec.toNewTopic(cluster.config()))
                         .toList())
                 .values()
-                .forEach((name, answer) -> cluster.awaitUnless(
-                        TopicExistsException.class,
-                        "create topic " + name + " with this replication.factor and these topic. settings",
-                        answer));
+                .forEach(this::awaitCreation);
         Map<String, Entry> created = new TreeMap<>();
         List<TopicPartition> partitions = new ArrayList<>();
         for (TopicSpec spec : topics) {
@@ -148,17 +157,34 @@ final class TopicSetup {
         return created;
     }
 
+    private void awaitCreation(String topic, Future<Void> answer) {
+        try {
+            cluster.awaitUnless(TopicExistsException.class, "create topic " + topic, answer);
+        } catch (FluxStreamsException e) {
+            Throwable cause = e.getCause();
+            if (cause == null || !AdminCalls.isRefusal(e)) {
+                throw e;
+            }
+            String remedy = cause instanceof AuthorizationException
+                    ? "Grant this user Create, Read and Write on the topics that begin with " + plan.applicationId()
+                            + "-. Or grant Read and Write, and have these created:" + missingTopics()
+                    : "Change replication.factor or the topic. settings, or name a setting that the cluster does not"
+                            + " allow in " + SettingCatalog.OMITTED_TOPIC_CONFIGS.name() + ".";
+            throw new FluxStreamsException(
+                    "Cannot create topic " + topic + ": " + AdminCalls.sentence(cause) + " " + remedy, cause);
+        }
+    }
+
+    private String missingTopics() {
+        return TopicSpec.withManifest(plan).stream()
+                .filter(spec -> !snapshot.topicNames.contains(spec.name()))
+                .map(spec -> "\n- " + spec.name() + " with " + spec.partitions() + " partitions and "
+                        + spec.config(cluster.config()))
+                .collect(Collectors.joining());
+    }
+
     private void correctConfig(TopicSpec spec) {
-        Config actual = compatibility.topicConfig(spec.name());
-        Map<String, String> changes = spec.requiredConfig(cluster.config());
-        changes.entrySet().removeIf(change -> {
-            ConfigEntry entry = actual.get(change.getKey());
-            return entry == null
-                    || change.getValue().equals(entry.value())
-                    || (change.getKey().equals("max.message.bytes")
-                            && Long.parseLong(entry.value())
-                                    > cluster.config().taskSettings().maxRecordBytes());
-        });
+        Map<String, String> changes = spec.corrections(cluster.config(), compatibility.topicConfig(spec.name()));
         if (changes.isEmpty()) {
             return;
         }
@@ -166,12 +192,29 @@ final class TopicSetup {
         List<AlterConfigOp> operations = changes.entrySet().stream()
                 .map(e -> new AlterConfigOp(new ConfigEntry(e.getKey(), e.getValue()), AlterConfigOp.OpType.SET))
                 .toList();
-        cluster.await(
-                "set " + changes + " on topic " + spec.name(),
-                cluster.admin()
-                        .incrementalAlterConfigs(
-                                Map.of(new ConfigResource(ConfigResource.Type.TOPIC, spec.name()), operations))
-                        .all());
+        try {
+            cluster.await(
+                    "set " + changes + " on topic " + spec.name(),
+                    cluster.admin()
+                            .incrementalAlterConfigs(
+                                    Map.of(new ConfigResource(ConfigResource.Type.TOPIC, spec.name()), operations))
+                            .all());
+        } catch (FluxStreamsException e) {
+            Throwable cause = e.getCause();
+            if (cause == null || !AdminCalls.isRefusal(e)) {
+                throw e;
+            }
+            String problem = "Cannot set " + changes + " on topic " + spec.name() + ": " + AdminCalls.sentence(cause);
+            String remedy = "Have that set, or grant this user AlterConfigs on the topic.";
+            if (!changes.keySet().stream().allMatch(TopicSpec::onlyRejects)) {
+                throw new FluxStreamsException(
+                        problem + " As it is, the topic can lose records or their timestamps. " + remedy
+                                + " To accept a" + " limited retention, name its setting in "
+                                + SettingCatalog.OMITTED_TOPIC_CONFIGS.name() + ".",
+                        cause);
+            }
+            LOG.warn("{} A record beyond its present limits will stop the instance. {}", problem, remedy);
+        }
     }
 
     /**

@@ -5,7 +5,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -61,9 +60,8 @@ public record TopicStatus(int partitions, Map<Integer, String> unavailable) {
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
         try {
             return await(admin.describeConfigs(List.of(resource)).all(), deadline).values().stream()
-                    .map(config -> config.get("min.insync.replicas"))
-                    .filter(Objects::nonNull)
-                    .mapToInt(setting -> Integer.parseInt(setting.value()))
+                    .flatMap(config -> new ReportedConfig(config).number("min.insync.replicas").stream())
+                    .mapToInt(Long::intValue)
                     .findAny()
                     .orElse(1);
         } catch (ExecutionException | TimeoutException e) {

@@ -89,7 +89,7 @@ final class BrokerFixture implements AutoCloseable {
     }
 
     String setting(String topic, String name) {
-        return cluster.topicConfig(topic).get(name).value();
+        return cluster.topicConfig(topic).text(name).orElseThrow();
     }
 
     /** The offsets, topics and settings that a refused start or reset must leave unchanged. */
@@ -98,7 +98,7 @@ final class BrokerFixture implements AutoCloseable {
         all.put("offsets", cluster.committedOffsets());
         cluster.describe(topics()).forEach((name, topic) -> {
             Map<String, String> settings = new TreeMap<>();
-            for (ConfigEntry entry : cluster.topicConfig(name).entries()) {
+            for (ConfigEntry entry : cluster.topicConfig(name).config().entries()) {
                 settings.put(entry.name(), entry.value());
             }
             List<TopicPartition> partitions = AdminCalls.partitionsOf(topic);

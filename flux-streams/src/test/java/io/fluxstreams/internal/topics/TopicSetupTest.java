@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
@@ -126,6 +127,27 @@ class TopicSetupTest {
             assertRefused(
                     strict, plan, "Output topic " + fixture.name("out"), "Dead-letter topic " + fixture.name("dead"));
         }
+    }
+
+    @Test
+    void topicsThatAppearInAMomentAreWaitedFor() {
+        admin.prepare(plan(TableSpec.Kind.PLAIN, 2));
+        String out = createSoon("out");
+        admin.prepare(new Plan(fixture.id, List.of(), List.of(), List.of(), Set.of(out)));
+        String in = createSoon("in");
+        assertThat(admin.partitionCounts(Set.of(in), List.of())).containsEntry(in, 2);
+        assertThat(admin.partitionCount(createSoon("routed"))).isEqualTo(2);
+    }
+
+    private String createSoon(String suffix) {
+        Schedulers.boundedElastic().schedule(() -> fixture.create(suffix), 100, TimeUnit.MILLISECONDS);
+        return fixture.name(suffix);
+    }
+
+    @Test
+    void aManifestThatWouldExpireIsRefused() {
+        String manifest = fixture.create("flux-manifest", 1, Map.of());
+        assertRefused(admin, plan(), manifest + " has cleanup.policy=delete");
     }
 
     @Test

@@ -51,6 +51,10 @@ final class ProtectedSettings {
                 && SettingCatalog.GUARANTEE.get(ownSettings).equals("at_least_once")) {
             return Optional.empty();
         }
+        if (prefix == SettingPrefix.TOPIC
+                && OmittableTopicConfigs.omittedBy(ownSettings).contains(bare)) {
+            return Optional.empty();
+        }
         return Optional.ofNullable((prefix == SettingPrefix.TOPIC ? TOPIC_RULES : CLIENT_RULES).get(bare))
                 .filter(rule -> !value.toString().toLowerCase(Locale.ROOT).matches(rule.allowed()))
                 .map(Rule::reason);

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 
 /** Every setting of the application's own, with its legal values and default. docs/settings.md says what each does. */
 public final class SettingCatalog {
@@ -48,6 +49,8 @@ public final class SettingCatalog {
             computed("rocksdb.memory.bytes", SettingType.amount("bytes", 8 * MIB), 256 * MIB, "256 MiB");
     public static final Setting<Duration> STATE_CLEANUP_DELAY = millis("state.cleanup.delay.ms", 0, 600_000);
     public static final Setting<Integer> REPLICATION_FACTOR = fixed("replication.factor", SettingType.REPLICAS, -1);
+    public static final Setting<Set<String>> OMITTED_TOPIC_CONFIGS =
+            unset("internal.topic.omit.configs", SettingType.anyOf(OmittableTopicConfigs.all()), "none");
     public static final Setting<Duration> PURGE_INTERVAL = millis("repartition.purge.interval.ms", 0, 30_000);
 
     public static final Setting<String> APPLICATION_SERVER = unset("application.server", SettingType.HOST_PORT, "none");

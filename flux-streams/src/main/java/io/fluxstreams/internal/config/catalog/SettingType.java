@@ -4,12 +4,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The legal values of a setting.
@@ -67,20 +71,28 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
         });
     }
 
+    static SettingType<Set<String>> anyOf(Set<String> words) {
+        return new SettingType<>("any of " + String.join(", ", words) + ", separated by commas", value -> {
+            Set<String> chosen = items(value).collect(Collectors.toCollection(TreeSet::new));
+            return require(Collections.unmodifiableSet(chosen), words.containsAll(chosen));
+        });
+    }
+
+    /** The items of a collection, or of a text with commas. */
+    private static Stream<String> items(Object value) {
+        String text = value instanceof Collection<?> items
+                ? items.stream().map(String::valueOf).collect(Collectors.joining(","))
+                : value.toString();
+        return Arrays.stream(text.split(",", -1)).map(SettingText::trim).filter(item -> !item.isEmpty());
+    }
+
     private static long parseLong(Object value, long min, long max) {
         long number = Long.parseLong(value.toString());
         return require(number, min <= number && number <= max);
     }
 
     private static String addresses(Object value) {
-        String text = value instanceof Collection<?> items
-                ? items.stream().map(String::valueOf).collect(Collectors.joining(","))
-                : value.toString();
-        String joined = Arrays.stream(text.split(",", -1))
-                .map(SettingText::trim)
-                .filter(item -> !item.isEmpty())
-                .map(SettingType::address)
-                .collect(Collectors.joining(","));
+        String joined = items(value).map(SettingType::address).collect(Collectors.joining(","));
         return require(joined, !joined.isEmpty());
     }
 
