@@ -26,6 +26,7 @@ final class HealthConfiguration {
                 .withDetail("stalled", health.stalled())
                 .withDetail("lag", health.lag())
                 .withDetail("restores", health.restores())
+                .withDetail("watermarks", health.watermarks())
                 .build();
     }
 }

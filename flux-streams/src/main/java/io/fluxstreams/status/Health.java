@@ -1,5 +1,6 @@
 package io.fluxstreams.status;
 
+import org.jspecify.annotations.Nullable;
 import java.util.List;
 
 /**
@@ -9,8 +10,32 @@ import java.util.List;
  * @param stalled whether input is waiting, or the brokers are away, and nothing has been committed for too long
  * @param lag the number of input records that this instance's tasks have yet to commit
  * @param restores the partitions of stores that are loading
+ * @param watermarks how far event time has come, for each operator that uses it and each ordered repartition
  */
-public record Health(State state, boolean stalled, long lag, List<Restore> restores) {
+public record Health(State state, boolean stalled, long lag, List<Restore> restores, List<Watermark> watermarks) {
+
+    /** Creates the health of an instance that has no watermarks. */
+    public Health(State state, boolean stalled, long lag, List<Restore> restores) {
+        this(state, stalled, lag, restores, List.of());
+    }
+
+    /**
+     * How far event time has come for one operator in one partition.
+     *
+     * @param operator the name of the operator, or of the repartition whose records are being put in order
+     * @param partition the partition
+     * @param time in epoch milliseconds; -1 until something has moved it
+     * @param heldBy the partition upstream that keeps the time from later records which have arrived; null if none does
+     */
+    public record Watermark(String operator, int partition, long time, @Nullable Upstream heldBy) {}
+
+    /**
+     * A partition that an operator waits for. Its task has a backlog, is not running, or has not been quiet for long.
+     *
+     * @param topic the topic that the task reads
+     * @param partition the partition
+     */
+    public record Upstream(String topic, int partition) {}
     /**
      * A partition of a store that is loading from its changelog.
      *

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.group;
 
+import io.fluxstreams.status.Health;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.Committer;
 import io.fluxstreams.internal.engine.Engine.Written;
@@ -337,6 +338,11 @@ public final class ActiveTask implements Committer.Owner {
 
     public void onEndOffsets() {
         Optional.ofNullable(task).ifPresent(Task::onEndOffsets);
+    }
+
+    public List<Health.Watermark> watermarks() {
+        Task running = task;
+        return running == null ? List.of() : running.watermarks();
     }
 
     public TaskLag lag() {

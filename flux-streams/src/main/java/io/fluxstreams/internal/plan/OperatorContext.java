@@ -66,6 +66,9 @@ public interface OperatorContext {
     /** Counts a record that is dropped on purpose, under a reason such as {@code null-key} or {@code late}. */
     void drop(String reason);
 
+    /** Counts and logs a record that is too far behind the operator's clock. */
+    void dropLate(StreamRecord<?, ?> record);
+
     /** Counts asynchronous calls as they start and end. */
     void callsInFlight(int change);
 

@@ -1,5 +1,11 @@
 package io.fluxstreams.internal.resources;
 
+import java.util.ArrayList;
+import java.util.HashMap;
+import io.fluxstreams.status.Health;
+import java.util.Map;
+import io.micrometer.core.instrument.MultiGauge;
+import java.util.function.ToLongFunction;
 import io.fluxstreams.internal.kafka.ClientMeters;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -25,6 +31,10 @@ public final class InstanceMeters implements AutoCloseable {
     private final Counter recoveries;
     private final Counter rebalances;
     private final Counter restored;
+    private final MultiGauge watermarkTimes;
+    private final MultiGauge watermarkHolders;
+    private volatile Map<Tags, Health.Watermark> watermarks = Map.of();
+    private boolean closed;
     private final List<Meter> gauges = new CopyOnWriteArrayList<>();
 
     public InstanceMeters(MeterRegistry registry, String applicationId, ClientMeters clients) {
@@ -36,6 +46,8 @@ public final class InstanceMeters implements AutoCloseable {
         recoveries = registry.counter(PREFIX + "task.recoveries", tags);
         rebalances = registry.counter(PREFIX + "rebalances", tags);
         restored = registry.counter(PREFIX + "restore.records", tags);
+        watermarkTimes = MultiGauge.builder(PREFIX + "watermark").tags(tags).register(registry);
+        watermarkHolders = MultiGauge.builder(PREFIX + "watermark.held.by").tags(tags).register(registry);
     }
 
     /** Removes an application's counters and timers too, its tasks' included. */
@@ -53,6 +65,31 @@ public final class InstanceMeters implements AutoCloseable {
 
     public void gauge(String name, Supplier<Number> value) {
         gauges.add(Gauge.builder(PREFIX + name, value).tags(tags).register(registry));
+    }
+
+    /** Shows these watermarks, and no others. */
+    public synchronized void setWatermarks(List<Health.Watermark> current) {
+        Map<Tags, Health.Watermark> byTags = new HashMap<>();
+        if (!closed) {
+            current.forEach(one -> byTags.put(Tags.of("operator", one.operator(), "partition", Integer.toString(one.partition())), one));
+        }
+        boolean sameRows = byTags.keySet().equals(watermarks.keySet());
+        watermarks = byTags;
+        if (!sameRows) {
+            watermarkTimes.register(rows(Health.Watermark::time));
+            watermarkHolders.register(rows(one -> one.heldBy() == null ? -1 : one.heldBy().partition()));
+        }
+    }
+
+    private List<MultiGauge.Row<?>> rows(ToLongFunction<Health.Watermark> value) {
+        List<MultiGauge.Row<?>> rows = new ArrayList<>();
+        for (Tags row : watermarks.keySet()) {
+            rows.add(MultiGauge.Row.of(row, this, meters -> {
+                Health.Watermark watermark = meters.watermarks.get(row);
+                return watermark == null ? Double.NaN : (double) value.applyAsLong(watermark);
+            }));
+        }
+        return rows;
     }
 
     public void committed(long nanos) {
@@ -82,7 +119,9 @@ public final class InstanceMeters implements AutoCloseable {
 
     /** Counters stay, to go on counting if the application starts again. Gauges would keep this instance reachable. */
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
+        setWatermarks(List.of());
         gauges.forEach(registry::remove);
     }
 }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.runtime;
 
+import java.util.Comparator;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Lifecycle;
 import io.fluxstreams.internal.group.InstanceContext;
@@ -57,6 +58,7 @@ final class Maintenance {
         ThreadPools threads = context.threads();
         threads.tick(REFRESH_INTERVAL, taskManager::refresh);
         threads.every(LAG_INTERVAL, "ask the brokers for the lag", this::updateLag);
+        threads.tick(REFRESH_INTERVAL, () -> context.meters().setWatermarks(watermarks()));
         threads.every(LOG_INTERVAL, "report progress", this::logProgress);
     }
 
@@ -81,7 +83,14 @@ final class Maintenance {
                 !context.liveness().isFresh() && context.liveness().silence().compareTo(stallTimeout) > 0;
         boolean stalled = disconnected
                 || taskManager.tasks().stream().anyMatch(task -> task.lag().isStalledFor(stallTimeout));
-        return new Health(state, stalled, lag, context.restorer().progress());
+        return new Health(state, stalled, lag, context.restorer().progress(), watermarks());
+    }
+
+    private List<Health.Watermark> watermarks() {
+        return taskManager.tasks().stream()
+                .flatMap(task -> task.watermarks().stream())
+                .sorted(Comparator.comparing(Health.Watermark::operator).thenComparingInt(Health.Watermark::partition))
+                .toList();
     }
 
     private void updateLag() {

@@ -125,6 +125,10 @@ final class InputMerger {
         return progress(source -> true);
     }
 
+    List<SourceReader> readers() {
+        return List.of(readers);
+    }
+
     void refresh() {
         Arrays.stream(readers).forEach(reader -> reader.input().refresh());
     }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.time.EventClock;
@@ -29,6 +30,11 @@ interface InputPartition {
     /** The greatest position among the records that it has read ahead. */
     default long furthestPosition() {
         return Watermark.UNKNOWN;
+    }
+
+    /** The upstream partition that the merge is waiting for, if any. */
+    default @Nullable TopicPartition heldBy() {
+        return null;
     }
 
     /** Takes in what has changed since the last turn. */

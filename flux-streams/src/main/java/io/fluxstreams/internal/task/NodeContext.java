@@ -127,6 +127,13 @@ final class NodeContext implements OperatorContext {
     }
 
     @Override
+    public void dropLate(StreamRecord<?, ?> record) {
+        drop("late");
+        long time = Objects.requireNonNull(pipeline.time().clockOf(node.id())).now();
+        pipeline.lateRecords().add(node, record, time, pipeline.timers().now());
+    }
+
+    @Override
     public void callsInFlight(int change) {
         pipeline.meters().callsInFlight(change);
     }

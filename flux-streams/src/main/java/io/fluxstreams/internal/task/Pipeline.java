@@ -67,6 +67,7 @@ final class Pipeline {
     private final Queue<Deferred> deferred = new PriorityQueue<>(
             Comparator.comparingInt(Deferred::node).reversed().thenComparingLong(Deferred::sequence));
 
+    private final LateRecordLog lateRecords = new LateRecordLog();
     private final Ordering ordering;
     private final List<InputPartition> partitions = new ArrayList<>();
     private @Nullable InputMerger inputs;
@@ -145,7 +146,7 @@ final class Pipeline {
         if (spec != null) {
             CachedStore<long[]> store = stores.get(spec);
             watermarks =
-                    time.addInput(input.topic(), store, plan.writerOf(input).partitions(), ordering.isFeedback(input));
+                    time.addInput(input.source().parents().get(0).topicUpstream(plan.applicationId()), store, plan.writerOf(input).partitions(), ordering.isFeedback(input));
             boolean ordered = ordering.isOrdered(input);
             if (ordered || UpstreamMerger.hasStoredOffsets(store)) {
                 partition = new UpstreamMerger(
@@ -298,6 +299,10 @@ final class Pipeline {
 
     InputMerger inputs() {
         return Objects.requireNonNull(inputs);
+    }
+
+    LateRecordLog lateRecords() {
+        return lateRecords;
     }
 
     Ordering ordering() {

@@ -58,6 +58,10 @@ final class SourceReader {
         return input;
     }
 
+    boolean isOrdered() {
+        return ordered;
+    }
+
     /** Whether a record or watermark is ready to be taken. */
     boolean hasHead() {
         return head != null || headWatermark != null;
@@ -140,7 +144,7 @@ final class SourceReader {
         if (watermarks != null) {
             clock.follows(watermarks);
         } else if (source != null && amongOthers) {
-            pipeline.time().limit(clock, () -> Math.max(source.bound(), position));
+            pipeline.time().limit(clock, partition, () -> Math.max(source.bound(), position));
         }
     }
 }

@@ -1,5 +1,8 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.status.Health;
+import java.util.List;
+import java.util.Objects;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
@@ -51,6 +54,7 @@ public final class Task {
     private final Queue<Runnable> mailbox = new ConcurrentLinkedQueue<>();
     private final Sinks.Empty<Void> closed = Sinks.empty();
     private volatile @Nullable Run run;
+    private volatile List<Health.Watermark> watermarks = List.of();
     private volatile boolean ended;
     private volatile boolean cancelled;
     private volatile boolean finishing;
@@ -138,6 +142,11 @@ public final class Task {
         wake();
     }
 
+    /** How far time had come at the end of the task's last turn. */
+    public List<Health.Watermark> watermarks() {
+        return watermarks;
+    }
+
     private void post(Runnable action) {
         if (!ended) {
             mailbox.add(action);
@@ -198,6 +207,7 @@ public final class Task {
             }
             TaskLoop.Conditions conditions = new TaskLoop.Conditions(demand.get() > 0, paused, finishing, generation);
             boolean more = loop.turn(conditions);
+            watermarks = WatermarkReport.of(Objects.requireNonNull(pipeline));
             if (conditions.finishing() && loop.isClean()) {
                 end(epochs::complete);
             }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
@@ -210,6 +211,14 @@ final class UpstreamMerger implements InputPartition {
                     Math.max(lane.lastPosition, first == null ? furthest : RepartitionFormat.position(first)));
         }
         return furthest;
+    }
+
+    @Override
+    public @Nullable TopicPartition heldBy() {
+        Lane first = firstLane();
+        return first.records.isEmpty() && first.hasWatermark() && first.sortKey != EventClock.NEVER
+                ? watermarks.partitionOf(first.upstream)
+                : null;
     }
 
     @Override

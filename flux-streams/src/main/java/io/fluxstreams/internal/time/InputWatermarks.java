@@ -21,7 +21,7 @@ public final class InputWatermarks {
     private static final byte[] FIRST_KEY = "upstreams".getBytes(StandardCharsets.UTF_8);
     private static final int FIELDS = 6;
 
-    private final String topic;
+    private final String upstreamTopic;
     private final CachedStore<long[]> store;
     private final DateHistory dates;
     private final boolean feedback;
@@ -33,8 +33,8 @@ public final class InputWatermarks {
     private int generation;
     private boolean changed;
 
-    InputWatermarks(String topic, CachedStore<long[]> store, int count, boolean feedback, DateHistory dates) {
-        this.topic = topic;
+    InputWatermarks(String upstreamTopic, CachedStore<long[]> store, int count, boolean feedback, DateHistory dates) {
+        this.upstreamTopic = upstreamTopic;
         this.store = store;
         this.dates = dates;
         this.feedback = feedback;
@@ -116,9 +116,13 @@ public final class InputWatermarks {
         return bounds[slowest()];
     }
 
-    /** The upstream partition with the lowest bound. */
+    /** The partition that an upstream task reads. */
+    public TopicPartition partitionOf(int upstream) {
+        return new TopicPartition(upstreamTopic, upstream);
+    }
+
     TopicPartition slowestPartition() {
-        return new TopicPartition(topic, slowest());
+        return partitionOf(slowest());
     }
 
     long greatestTime() {

@@ -24,6 +24,7 @@ public final class OperatorClock implements EventClock {
     private final Listener listener;
     private final @Nullable CachedStore<long[]> store;
     private final List<InputWatermarks> upstreams = new ArrayList<>();
+    private final List<TopicPartition> sources = new ArrayList<>();
     private final List<LongSupplier> sourceBounds = new ArrayList<>();
     private final List<LongSupplier> holds = new ArrayList<>();
 
@@ -66,8 +67,9 @@ public final class OperatorClock implements EventClock {
         holds.add(watermarkHold);
     }
 
-    void limitBy(LongSupplier sourceBound) {
-        sourceBounds.add(sourceBound);
+    void limitBy(TopicPartition source, LongSupplier bound) {
+        sources.add(source);
+        sourceBounds.add(bound);
     }
 
     public Listener listener() {
@@ -109,13 +111,22 @@ public final class OperatorClock implements EventClock {
     }
 
     /** The upstream partition that keeps the time from what has been seen, if any does. */
-    @Nullable
-    TopicPartition heldBy() {
-        return upstreams.stream()
-                .filter(upstream -> upstream.bound() < Math.min(heldAt(), wanted()))
-                .min(Comparator.comparingLong(InputWatermarks::bound))
-                .map(InputWatermarks::slowestPartition)
-                .orElse(null);
+    public @Nullable TopicPartition heldBy() {
+        long bound = inputBound();
+        if (Math.max(bound, now) >= wanted() || bound > heldAt()) {
+            return null;
+        }
+        for (InputWatermarks upstream : upstreams) {
+            if (upstream.bound() == bound) {
+                return upstream.slowestPartition();
+            }
+        }
+        for (int i = 0; i < sources.size(); i++) {
+            if (sourceBounds.get(i).getAsLong() == bound) {
+                return sources.get(i);
+            }
+        }
+        return null;
     }
 
     /** Follows the upstream watermarks. No record that they cover may still be on its way to the operator. */

@@ -78,9 +78,14 @@ public final class TaskTime {
         return emitter;
     }
 
-    /** Adds a repartition topic that the task reads. It is a feedback edge if its writers depend on this task. */
-    public InputWatermarks addInput(String topic, CachedStore<long[]> store, int upstreamTasks, boolean feedback) {
-        InputWatermarks input = new InputWatermarks(topic, store, upstreamTasks, feedback, dates);
+    /**
+     * Adds a repartition topic that the task reads.
+     *
+     * @param upstreamTopic what its writers read
+     * @param feedback whether its writers depend on this task
+     */
+    public InputWatermarks addInput(String upstreamTopic, CachedStore<long[]> store, int upstreamTasks, boolean feedback) {
+        InputWatermarks input = new InputWatermarks(upstreamTopic, store, upstreamTasks, feedback, dates);
         inputs.add(input);
         needsDates = true;
         return input;
@@ -94,9 +99,9 @@ public final class TaskTime {
     }
 
     /** Keeps a clock that has several inputs from passing the bound of a source partition. */
-    public void limit(OperatorClock clock, LongSupplier sourceBound) {
+    public void limit(OperatorClock clock, TopicPartition source, LongSupplier bound) {
         if (endOffsets.readsCanStall()) {
-            clock.limitBy(sourceBound);
+            clock.limitBy(source, bound);
             needsDates = true;
         }
     }

@@ -1,5 +1,9 @@
 package io.fluxstreams.internal.runtime;
 
+import io.fluxstreams.async.AsyncOptions;
+import java.time.Duration;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.FluxStreams;
@@ -46,6 +50,24 @@ class SmallHeapTest {
             producer.flush();
 
             assertThat(run("large", rig.id, Rig.BROKER.bootstrapServers(), directory.toString(), "" + LARGE_RECORDS))
+                    .contains("All in order");
+        }
+    }
+
+    /** The task of one partition starts only when the other has written everything to the repartition topic. */
+    @Test
+    void aBacklogLargerThanTheHeapIsMergedInOrder() throws Exception {
+        try (Rig rig = new Rig(directory, 2);
+                var producer = rig.producer(Map.of("batch.size", 1_000_000, "linger.ms", 50))) {
+            Rig.BROKER.createTopic(rig.id + "-table", 1);
+            for (int i = 0; i < LARGE_RECORDS; i++) {
+                byte[] value = new byte[100_000];
+                ByteBuffer.wrap(value).putInt(i);
+                var unused = producer.send(new ProducerRecord<>(rig.in, i % 2, (long) i, Rig.bytes("k"), value));
+            }
+            producer.flush();
+
+            assertThat(run("merge", rig.id, Rig.BROKER.bootstrapServers(), directory.toString(), "" + LARGE_RECORDS))
                     .contains("All in order");
         }
     }
@@ -100,27 +122,56 @@ class SmallHeapTest {
         private Child() {}
 
         public static void main(String[] arguments) throws InterruptedException {
-            if (arguments[0].equals("large")) {
-                readLargeRecords(arguments[1], arguments[2], Path.of(arguments[3]), Integer.parseInt(arguments[4]));
-            } else {
+            if (arguments[0].equals("steps")) {
                 takeLargeSteps();
+            } else {
+                CountDownLatch left = new CountDownLatch(Integer.parseInt(arguments[4]));
+                Topic<String, byte[]> in = Topic.of(arguments[1] + "-in", Serdes.String(), Serdes.ByteArray());
+                run(arguments[0].equals("large") ? reading(in, left) : merging(in, arguments[1] + "-table", left),
+                        Settings.builder(arguments[1], arguments[2]).stateDir(Path.of(arguments[3])).build(), left);
             }
             System.exit(0);
         }
 
-        private static void readLargeRecords(String id, String servers, Path directory, int count)
-                throws InterruptedException {
+        private static Topology reading(Topic<String, byte[]> in, CountDownLatch left) {
             Map<String, Integer> seen = new ConcurrentHashMap<>();
-            CountDownLatch left = new CountDownLatch(count);
             Topology.Builder builder = Topology.builder();
-            builder.stream(Topic.of(id + "-in", Serdes.String(), Serdes.ByteArray()))
-                    .foreach((key, value) -> {
-                        assertThat(ByteBuffer.wrap(value).getInt()).isEqualTo(seen.merge(key, 1, Integer::sum) - 1);
+            builder.stream(in).foreach((key, value) -> {
+                assertThat(number(value)).isEqualTo(seen.merge(key, 1, Integer::sum) - 1);
+                left.countDown();
+            });
+            return builder.build();
+        }
+
+        private static Topology merging(Topic<String, byte[]> in, String table, CountDownLatch left) {
+            long count = left.getCount();
+            Sinks.Empty<Void> evensWritten = Sinks.empty();
+            Topology.Builder builder = Topology.builder();
+            builder.stream(in)
+                    .mapAsync(
+                            (key, value) -> {
+                                if (number(value) == count - 2) {
+                                    evensWritten.tryEmitEmpty();
+                                }
+                                return number(value) == 1 ? evensWritten.asMono().thenReturn(value) : Mono.just(value);
+                            },
+                            AsyncOptions.defaults().withTimeout(Duration.ofMinutes(3)))
+                    .withValueSerde(Serdes.ByteArray())
+                    .selectKey((key, value) -> "all", Serdes.String())
+                    .leftJoin(builder.table("table", Rig.strings(table)), (value, none) -> number(value))
+                    .foreach((key, number) -> {
+                        assertThat(number).isEqualTo(count - left.getCount());
                         left.countDown();
                     });
-            FluxStreams app = FluxStreams.create(
-                    builder.build(),
-                    Settings.builder(id, servers).stateDir(directory).build());
+            return builder.build();
+        }
+
+        private static int number(byte[] value) {
+            return ByteBuffer.wrap(value).getInt();
+        }
+
+        private static void run(Topology topology, Settings settings, CountDownLatch left) throws InterruptedException {
+            FluxStreams app = FluxStreams.create(topology, settings);
             app.terminated().subscribe(null, failure -> {
                 failure.printStackTrace();
                 System.exit(1);

@@ -150,7 +150,7 @@ public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventC
             } else if (key == null) {
                 context.drop("null-key");
             } else if (own.isClosed(record.timestamp(), now)) {
-                context.drop("late");
+                context.dropLate(record);
                 late.forward(record);
             } else {
                 join(own.serialize(key), record);

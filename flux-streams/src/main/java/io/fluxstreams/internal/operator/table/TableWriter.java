@@ -78,7 +78,7 @@ public final class TableWriter<K, S, V> {
     public void put(StreamRecord<K, ?> record, K key, @Nullable S value) {
         CacheEntry<S> slot = slotForUpdate(record, key);
         if (history != null && !history.observe(record.timestamp())) {
-            context.drop("late");
+            context.dropLate(record);
             return;
         }
         VersionHistory.Version<S> old = latestVersion(slot);

@@ -58,7 +58,7 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
         if (outcome == Windower.Outcome.SOME) {
             context.drop("partly-late");
         } else if (outcome == Windower.Outcome.NONE) {
-            context.drop("late");
+            context.dropLate(record);
             if (late != null) {
                 late.forward(record);
             }
