@@ -288,6 +288,19 @@ components:
               partition: { type: integer }
               done: { type: integer, format: int64 }
               total: { type: integer, format: int64 }
+        watermarks:
+          type: array
+          items:
+            type: object
+            properties:
+              operator: { type: string }
+              partition: { type: integer }
+              time: { type: integer, format: int64 }
+              heldBy:
+                type: [object, "null"]
+                properties:
+                  topic: { type: string }
+                  partition: { type: integer }
     Problem:
       type: object
       required: [type, title, status, detail]

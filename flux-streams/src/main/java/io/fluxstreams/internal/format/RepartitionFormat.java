@@ -74,7 +74,7 @@ public final class RepartitionFormat {
                 .putLong(watermark.position())
                 .putLong(watermark.date())
                 .putInt(watermark.generation())
-                .put((byte) watermark.status().ordinal())
+                .put((byte) watermark.status().code)
                 .array();
     }
 
@@ -96,7 +96,7 @@ public final class RepartitionFormat {
                         in.getLong(),
                         in.getLong(),
                         in.getInt(),
-                        Watermark.Status.values()[in.get()])
+                        Watermark.Status.of(in.get()))
                 : Watermark.ofTime(partition, time);
     }
 

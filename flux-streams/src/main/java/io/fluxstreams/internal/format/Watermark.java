@@ -15,14 +15,26 @@ public record Watermark(int partition, long time, long bound, long position, lon
     /** A time, position or date that is not known yet. It is before all others. */
     public static final long UNKNOWN = -1;
 
-    /** How a task stands with its input. The ordinals are stored. */
+    /** How a task stands with its input. */
     public enum Status {
         /** Has a backlog, or waits for a task that has one. */
-        BEHIND,
+        BEHIND(0),
         /** Takes records as they arrive. */
-        CAUGHT_UP,
+        CAUGHT_UP(1),
         /** Has caught up, and had no input for {@code time.idle.after.ms} before its date. */
-        IDLE
+        IDLE(2);
+
+        /** As it is stored. */
+        public final int code;
+
+        Status(int code) {
+            this.code = code;
+        }
+
+        /** A code of a later release proves nothing to this one. */
+        public static Status of(int code) {
+            return code == IDLE.code ? IDLE : code == CAUGHT_UP.code ? CAUGHT_UP : BEHIND;
+        }
     }
 
     /** A watermark that tells an event time and proves nothing, as those of format 1 are read. */

@@ -238,6 +238,11 @@ public final class Node {
         return dependents().stream().anyMatch(node -> node.needsOrder && node.seesEveryUpdate);
     }
 
+    /** The nodes that look up its rows. */
+    public List<Node> readers() {
+        return readers;
+    }
+
     /** Whether another node looks up its rows. */
     boolean hasReaders() {
         return !readers.isEmpty();

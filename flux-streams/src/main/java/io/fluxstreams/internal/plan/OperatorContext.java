@@ -45,6 +45,9 @@ public interface OperatorContext {
     /** The clock that the node declared with {@link Node#usesTime}. Ask once, while the operator is created. */
     EventClock clock(EventClock.Listener listener);
 
+    /** For a table: the lowest timestamp that a join may yet look up, among records that other tasks are delaying. */
+    long lookupHold();
+
     /** The topic of a repartition node. Ask once, while the operator is created. */
     Shuffle shuffle();
 

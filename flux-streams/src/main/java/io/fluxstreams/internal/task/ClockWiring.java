@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.task;
 
+import java.util.ArrayList;
+import java.util.function.LongSupplier;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
@@ -47,6 +49,27 @@ final class ClockWiring {
                 clock.waitsFor(calls::watermarkHold);
             }
         }
+    }
+
+    /**
+     * The lowest timestamp that the joins which read a table may still look up because time is being held back: by an
+     * upstream task, or by an operator in this one whose clock waits for such a task.
+     */
+    LongSupplier lookupHold(Node table) {
+        List<LongSupplier> holds = new ArrayList<>();
+        for (Node derived : Node.reachable(List.of(table), node -> sources.contains(node) ? List.of() : node.children())) {
+            for (Node join : derived.readers()) {
+                Set<Node> ancestors = join.ancestors(sources::contains);
+                readers.stream()
+                        .filter(reader -> ancestors.contains(reader.topic().source()))
+                        .forEach(reader -> holds.add(reader::upstreamBound));
+                ancestors.stream()
+                        .filter(node -> !sources.contains(node) && holdsWatermark(node))
+                        .map(node -> Objects.requireNonNull(time.clockOf(node.id())))
+                        .forEach(clock -> holds.add(clock::holdWhileBehind));
+            }
+        }
+        return () -> OperatorClock.lowest(holds);
     }
 
     private boolean holdsWatermark(Node node) {

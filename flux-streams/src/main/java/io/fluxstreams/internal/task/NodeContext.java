@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import java.util.function.LongSupplier;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
@@ -27,6 +28,7 @@ final class NodeContext implements OperatorContext {
     private final Node node;
     private final Pipeline pipeline;
     private final StepLimit.Meter writes;
+    private @Nullable LongSupplier lookupHold;
 
     NodeContext(Node node, Pipeline pipeline) {
         this.node = node;
@@ -85,6 +87,14 @@ final class NodeContext implements OperatorContext {
         return pipeline.time()
                 .addClock(
                         node.id(), listener, store(Objects.requireNonNull(node.timeStore(), "the node's time store")));
+    }
+
+    @Override
+    public long lookupHold() {
+        if (lookupHold == null) {
+            lookupHold = pipeline.wiring().lookupHold(node);
+        }
+        return lookupHold.getAsLong();
     }
 
     @Override

@@ -71,6 +71,7 @@ final class Pipeline {
     private final Ordering ordering;
     private final List<InputPartition> partitions = new ArrayList<>();
     private @Nullable InputMerger inputs;
+    private @Nullable ClockWiring wiring;
     private long deferrals;
 
     /** The position of the input that is being processed, which records take along across a repartition. */
@@ -133,7 +134,8 @@ final class Pipeline {
             }
         }
         inputs = new InputMerger(this, readers);
-        stage.nodes().forEach(new ClockWiring(time, stage.sources(), readers, operators)::wire);
+        wiring = new ClockWiring(time, stage.sources(), readers, operators);
+        stage.nodes().forEach(wiring::wire);
         operators.values().forEach(Operator::start);
         // Only now do the operators know what they hold back.
         time.start(inherited, environment.settings().exactlyOnce());
@@ -303,6 +305,10 @@ final class Pipeline {
 
     LateRecordLog lateRecords() {
         return lateRecords;
+    }
+
+    ClockWiring wiring() {
+        return Objects.requireNonNull(wiring);
     }
 
     Ordering ordering() {

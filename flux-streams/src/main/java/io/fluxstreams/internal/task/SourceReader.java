@@ -139,6 +139,11 @@ final class SourceReader {
                 behind || !watermarks.allCaughtUp());
     }
 
+    /** The lowest timestamp that upstream tasks may still send. */
+    long upstreamBound() {
+        return watermarks == null ? EventClock.NEVER : watermarks.bound();
+    }
+
     /** Ties a clock to this input. A source topic limits it only if it has other inputs too. */
     void feeds(OperatorClock clock, boolean amongOthers) {
         if (watermarks != null) {

@@ -30,6 +30,7 @@ public final class InputWatermarks {
     /** Each task's bound, raised by what its proofs of idleness have released. */
     private final long[] bounds;
 
+    private long greatestTime = Watermark.UNKNOWN;
     private int generation;
     private boolean changed;
 
@@ -52,9 +53,10 @@ public final class InputWatermarks {
                             row[at + 2],
                             row[at + 3],
                             (int) row[at + 4],
-                            Watermark.Status.values()[(int) row[at + 5]])
+                            Watermark.Status.of((int) row[at + 5]))
                     : Watermark.ofTime(i, 2 * i < first.length ? first[2 * i] : Watermark.UNKNOWN);
             bounds[i] = latest[i].bound();
+            greatestTime = Math.max(greatestTime, latest[i].time());
         }
     }
 
@@ -77,6 +79,7 @@ public final class InputWatermarks {
                     watermark.generation(),
                     watermark.status());
             bounds[i] = Math.max(bounds[i], watermark.bound());
+            greatestTime = Math.max(greatestTime, watermark.time());
             release(i);
             changed = true;
         }
@@ -112,7 +115,7 @@ public final class InputWatermarks {
     }
 
     /** How far a clock that follows this topic may go. */
-    long bound() {
+    public long bound() {
         return bounds[slowest()];
     }
 
@@ -126,7 +129,7 @@ public final class InputWatermarks {
     }
 
     long greatestTime() {
-        return Arrays.stream(latest).mapToLong(Watermark::time).max().orElseThrow();
+        return greatestTime;
     }
 
     long greatestBound() {
@@ -151,7 +154,7 @@ public final class InputWatermarks {
                         .put(watermark.position())
                         .put(watermark.date())
                         .put(watermark.generation())
-                        .put(watermark.status().ordinal());
+                        .put(watermark.status().code);
             }
             store.update(store.entry(KEY), row.array(), 0);
         }

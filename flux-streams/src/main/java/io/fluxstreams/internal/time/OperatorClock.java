@@ -101,6 +101,11 @@ public final class OperatorClock implements EventClock {
         return Math.min(inputBound(), heldAt());
     }
 
+    /** What the operator holds back, while its time is kept from later records that have arrived. */
+    public long holdWhileBehind() {
+        return now < wanted() ? listener.watermarkHold() : NEVER;
+    }
+
     boolean canBeHeld() {
         return !holds.isEmpty();
     }
@@ -197,7 +202,8 @@ public final class OperatorClock implements EventClock {
         return Math.min(limit, lowest(sourceBounds));
     }
 
-    private static long lowest(List<LongSupplier> times) {
+    /** The lowest of some times, or {@link #NEVER}. */
+    public static long lowest(List<LongSupplier> times) {
         long lowest = NEVER;
         for (int i = 0; i < times.size(); i++) {
             lowest = Math.min(lowest, times.get(i).getAsLong());

@@ -36,6 +36,7 @@ public final class VersionHistory<S> {
     /** A row, or with a null value its deletion, and the time from which it holds. */
     record Version<S>(@Nullable S value, long validFrom) {}
 
+    private final OperatorContext context;
     private final CachedStore<byte[]> store;
     private final TopicCodec<S> rows;
     private final long retention;
@@ -45,6 +46,7 @@ public final class VersionHistory<S> {
     private long horizon;
 
     VersionHistory(OperatorContext context, Spec spec, TopicCodec<S> rows, EventClock clock) {
+        this.context = context;
         this.store = context.store(spec.store());
         this.rows = rows;
         this.retention = spec.retention();
@@ -73,13 +75,15 @@ public final class VersionHistory<S> {
     /** Advances time to an update's timestamp, and returns whether the history still covers that timestamp. */
     boolean observe(long timestamp) {
         // The horizon never moves back: raising the retention does not bring pruned versions back.
-        long reach = Times.minus(clock.observe(timestamp), retention);
+        long oldest = Times.minus(clock.observe(timestamp), retention);
+        // It also waits for lookups that a single task would have made by now.
+        long reach = Math.min(oldest, context.lookupHold());
         if (reach > horizon) {
             horizon = reach;
             store.put(HORIZON, ByteBuffer.allocate(Long.BYTES).putLong(horizon).array(), 0);
         }
         sweep.run();
-        return timestamp >= horizon;
+        return timestamp >= Math.max(oldest, horizon);
     }
 
     /** A key's latest version, given its row in the table: that row, or else its deletion, or else null. */
@@ -132,7 +136,7 @@ public final class VersionHistory<S> {
 
     private boolean pruneOne() {
         TimerQueue.Item item = pruning.first();
-        if (item == null || item.time() > Times.minus(clock.now(), retention)) {
+        if (item == null || item.time() > horizon) {
             return false;
         }
         pruning.remove(item);
