@@ -50,7 +50,8 @@ class ServerTest {
         assertThat(http.get("/topology").json().at("/stages/0/operators/0/kind").asString())
                 .isEqualTo("source");
         assertThat(http.get("/health/ready").body())
-                .isEqualTo("{\"status\":\"UP\",\"state\":\"RUNNING\",\"stalled\":false,\"lag\":0,\"restores\":[],\"watermarks\":[]}");
+                .isEqualTo(
+                        "{\"status\":\"UP\",\"state\":\"RUNNING\",\"stalled\":false,\"lag\":0,\"restores\":[],\"watermarks\":[]}");
         assertThat(http.get("/metrics").header("Content-Type")).startsWith("text/plain; version=0.0.4");
     }
 

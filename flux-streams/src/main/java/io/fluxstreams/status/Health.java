@@ -1,7 +1,7 @@
 package io.fluxstreams.status;
 
-import org.jspecify.annotations.Nullable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One instance's condition at a moment.
@@ -27,7 +27,11 @@ public record Health(State state, boolean stalled, long lag, List<Restore> resto
      * @param time in epoch milliseconds; -1 until something has moved it
      * @param heldBy the partition upstream that keeps the time from later records which have arrived; null if none does
      */
-    public record Watermark(String operator, int partition, long time, @Nullable Upstream heldBy) {}
+    public record Watermark(
+            String operator,
+            int partition,
+            long time,
+            @Nullable Upstream heldBy) {}
 
     /**
      * A partition that an operator waits for. Its task has a backlog, is not running, or has not been quiet for long.

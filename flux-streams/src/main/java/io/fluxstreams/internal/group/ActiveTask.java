@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.group;
 
-import io.fluxstreams.status.Health;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.Committer;
 import io.fluxstreams.internal.engine.Engine.Written;
@@ -23,6 +22,7 @@ import io.fluxstreams.internal.task.Epoch;
 import io.fluxstreams.internal.task.Task;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.status.Health;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

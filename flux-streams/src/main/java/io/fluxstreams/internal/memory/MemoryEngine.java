@@ -129,7 +129,14 @@ public final class MemoryEngine implements Engine {
                     .mapToLong(at ->
                             log.partition(at.getKey()).size() - at.getValue().offset())
                     .sum();
-            return new Health(state, false, lag, List.of(), running.stream().flatMap(task -> task.task.watermarks().stream()).toList());
+            return new Health(
+                    state,
+                    false,
+                    lag,
+                    List.of(),
+                    running.stream()
+                            .flatMap(task -> task.task.watermarks().stream())
+                            .toList());
         }
     }
 

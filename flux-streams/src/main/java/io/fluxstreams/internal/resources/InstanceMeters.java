@@ -1,23 +1,23 @@
 package io.fluxstreams.internal.resources;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import io.fluxstreams.status.Health;
-import java.util.Map;
-import io.micrometer.core.instrument.MultiGauge;
-import java.util.function.ToLongFunction;
 import io.fluxstreams.internal.kafka.ClientMeters;
+import io.fluxstreams.status.Health;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.search.Search;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 
 /** The runtime's metrics. The manual's page on operating lists them. */
 public final class InstanceMeters implements AutoCloseable {
@@ -47,7 +47,8 @@ public final class InstanceMeters implements AutoCloseable {
         rebalances = registry.counter(PREFIX + "rebalances", tags);
         restored = registry.counter(PREFIX + "restore.records", tags);
         watermarkTimes = MultiGauge.builder(PREFIX + "watermark").tags(tags).register(registry);
-        watermarkHolders = MultiGauge.builder(PREFIX + "watermark.held.by").tags(tags).register(registry);
+        watermarkHolders =
+                MultiGauge.builder(PREFIX + "watermark.held.by").tags(tags).register(registry);
     }
 
     /** Removes an application's counters and timers too, its tasks' included. */
@@ -71,13 +72,15 @@ public final class InstanceMeters implements AutoCloseable {
     public synchronized void setWatermarks(List<Health.Watermark> current) {
         Map<Tags, Health.Watermark> byTags = new HashMap<>();
         if (!closed) {
-            current.forEach(one -> byTags.put(Tags.of("operator", one.operator(), "partition", Integer.toString(one.partition())), one));
+            current.forEach(one -> byTags.put(
+                    Tags.of("operator", one.operator(), "partition", Integer.toString(one.partition())), one));
         }
         boolean sameRows = byTags.keySet().equals(watermarks.keySet());
         watermarks = byTags;
         if (!sameRows) {
             watermarkTimes.register(rows(Health.Watermark::time));
-            watermarkHolders.register(rows(one -> one.heldBy() == null ? -1 : one.heldBy().partition()));
+            watermarkHolders.register(
+                    rows(one -> one.heldBy() == null ? -1 : one.heldBy().partition()));
         }
     }
 

@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.runtime;
 
-import java.util.Comparator;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Lifecycle;
 import io.fluxstreams.internal.group.InstanceContext;
@@ -13,6 +12,7 @@ import io.fluxstreams.internal.resources.ThreadPools;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -1,17 +1,17 @@
 package io.fluxstreams.internal.task;
 
-import java.util.ArrayList;
-import java.util.function.LongSupplier;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.time.OperatorClock;
 import io.fluxstreams.internal.time.TaskTime;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.LongSupplier;
 
 /** Ties each clock of a task to what can hold it back, following the graph upstream as far as the task's sources. */
 final class ClockWiring {
@@ -57,7 +57,8 @@ final class ClockWiring {
      */
     LongSupplier lookupHold(Node table) {
         List<LongSupplier> holds = new ArrayList<>();
-        for (Node derived : Node.reachable(List.of(table), node -> sources.contains(node) ? List.of() : node.children())) {
+        for (Node derived :
+                Node.reachable(List.of(table), node -> sources.contains(node) ? List.of() : node.children())) {
             for (Node join : derived.readers()) {
                 Set<Node> ancestors = join.ancestors(sources::contains);
                 readers.stream()

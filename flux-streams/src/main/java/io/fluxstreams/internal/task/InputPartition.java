@@ -1,9 +1,9 @@
 package io.fluxstreams.internal.task;
 
-import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.time.EventClock;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** A task's view of one input partition. Used on the task's thread. */

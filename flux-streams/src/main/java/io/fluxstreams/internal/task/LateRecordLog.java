@@ -1,11 +1,12 @@
 package io.fluxstreams.internal.task;
 
-import java.time.Instant;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.StreamRecord;
+import java.time.Instant;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** Logs a task's late records: the first few, and then one at a time at a bounded rate. */
 final class LateRecordLog {
     private static final Logger LOG = LoggerFactory.getLogger(LateRecordLog.class);

@@ -147,8 +147,11 @@ final class Pipeline {
         InputPartition partition = null;
         if (spec != null) {
             CachedStore<long[]> store = stores.get(spec);
-            watermarks =
-                    time.addInput(input.source().parents().get(0).topicUpstream(plan.applicationId()), store, plan.writerOf(input).partitions(), ordering.isFeedback(input));
+            watermarks = time.addInput(
+                    input.source().parents().get(0).topicUpstream(plan.applicationId()),
+                    store,
+                    plan.writerOf(input).partitions(),
+                    ordering.isFeedback(input));
             boolean ordered = ordering.isOrdered(input);
             if (ordered || UpstreamMerger.hasStoredOffsets(store)) {
                 partition = new UpstreamMerger(

@@ -1,8 +1,5 @@
 package io.fluxstreams.internal.task;
 
-import io.fluxstreams.status.Health;
-import java.util.List;
-import java.util.Objects;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
@@ -12,7 +9,10 @@ import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.status.Health;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;

@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.task;
 
-import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
@@ -17,6 +16,7 @@ import java.util.Deque;
 import java.util.Objects;
 import java.util.function.LongFunction;
 import java.util.stream.LongStream;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class UpstreamMerger implements InputPartition {
     private static final byte[] KEY = "offsets".getBytes(StandardCharsets.UTF_8);
-    private static final int RECORD_OVERHEAD = 96;
+    private static final long RECORD_OVERHEAD = 96;
     private static final long MIN_LANE_BYTES = 16 << 10;
 
     /** Larger lanes would save few seeks, and cost garbage collection. */

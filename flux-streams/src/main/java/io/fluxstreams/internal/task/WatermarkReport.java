@@ -1,13 +1,14 @@
 package io.fluxstreams.internal.task;
 
-import java.util.ArrayList;
-import io.fluxstreams.status.Health;
-import java.util.List;
 import io.fluxstreams.internal.plan.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.fluxstreams.internal.time.OperatorClock;
+import io.fluxstreams.status.Health;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
 /** Describes how far time has come in a task, for its health. Used on the task's thread. */
 final class WatermarkReport {
     private WatermarkReport() {}
@@ -18,7 +19,11 @@ final class WatermarkReport {
         for (SourceReader reader : pipeline.inputs().readers()) {
             if (reader.isOrdered()) {
                 String name = reader.topic().source().name() + "-repartition";
-                report.add(new Health.Watermark(name, partition, reader.headPosition(), upstream(reader.input().heldBy())));
+                report.add(new Health.Watermark(
+                        name,
+                        partition,
+                        reader.headPosition(),
+                        upstream(reader.input().heldBy())));
             }
         }
         for (Node node : pipeline.plan().stageOf(pipeline.id()).nodes()) {

@@ -84,7 +84,8 @@ public final class TaskTime {
      * @param upstreamTopic what its writers read
      * @param feedback whether its writers depend on this task
      */
-    public InputWatermarks addInput(String upstreamTopic, CachedStore<long[]> store, int upstreamTasks, boolean feedback) {
+    public InputWatermarks addInput(
+            String upstreamTopic, CachedStore<long[]> store, int upstreamTasks, boolean feedback) {
         InputWatermarks input = new InputWatermarks(upstreamTopic, store, upstreamTasks, feedback, dates);
         inputs.add(input);
         needsDates = true;

@@ -1,14 +1,11 @@
 package io.fluxstreams.internal.runtime;
 
-import io.fluxstreams.async.AsyncOptions;
-import java.time.Duration;
-import reactor.core.publisher.Mono;
-import reactor.core.publisher.Sinks;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
+import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.RecordFailedException;
 import io.fluxstreams.processor.Store;
@@ -16,6 +13,7 @@ import io.fluxstreams.record.Topic;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +26,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /** Input that would fill a heap of 256 MiB, given to a JVM that has no more. */
 class SmallHeapTest {
@@ -127,8 +127,12 @@ class SmallHeapTest {
             } else {
                 CountDownLatch left = new CountDownLatch(Integer.parseInt(arguments[4]));
                 Topic<String, byte[]> in = Topic.of(arguments[1] + "-in", Serdes.String(), Serdes.ByteArray());
-                run(arguments[0].equals("large") ? reading(in, left) : merging(in, arguments[1] + "-table", left),
-                        Settings.builder(arguments[1], arguments[2]).stateDir(Path.of(arguments[3])).build(), left);
+                run(
+                        arguments[0].equals("large") ? reading(in, left) : merging(in, arguments[1] + "-table", left),
+                        Settings.builder(arguments[1], arguments[2])
+                                .stateDir(Path.of(arguments[3]))
+                                .build(),
+                        left);
             }
             System.exit(0);
         }
@@ -153,7 +157,9 @@ class SmallHeapTest {
                                 if (number(value) == count - 2) {
                                     evensWritten.tryEmitEmpty();
                                 }
-                                return number(value) == 1 ? evensWritten.asMono().thenReturn(value) : Mono.just(value);
+                                return number(value) == 1
+                                        ? evensWritten.asMono().thenReturn(value)
+                                        : Mono.just(value);
                             },
                             AsyncOptions.defaults().withTimeout(Duration.ofMinutes(3)))
                     .withValueSerde(Serdes.ByteArray())

@@ -29,6 +29,7 @@ import io.fluxstreams.state.Stores;
 import io.fluxstreams.window.WindowedSerdes;
 import io.fluxstreams.window.Windows;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -82,7 +83,7 @@ class TaskTimeTest {
 
     @Test
     void theIdleTimeoutCountsTheTimeThatTheTaskWasDown() {
-        Windows twelveSeconds = Windows.tumbling(ofMillis(12_000)).finalResults();
+        Windows twelveSeconds = Windows.tumbling(Duration.ofSeconds(12)).finalResults();
         Running first =
                 new Running(READER, 1, twelveSeconds).record(0).idle(0, 0, 1).idle(1, -1, 1);
         pass(2_000);

@@ -23,7 +23,13 @@ import reactor.core.publisher.Mono;
 public final class StatusRoutes {
     record TableJson(String name, String kind, int partitions) {}
 
-    public record HealthJson(String status, String state, boolean stalled, long lag, List<Health.Restore> restores, List<Health.Watermark> watermarks) {}
+    public record HealthJson(
+            String status,
+            String state,
+            boolean stalled,
+            long lag,
+            List<Health.Restore> restores,
+            List<Health.Watermark> watermarks) {}
 
     record LocationJson(int partition, @Nullable Instance owner, List<Instance> standbys) {}
 
@@ -78,7 +84,10 @@ public final class StatusRoutes {
                         health.lag(),
                         health.restores().stream()
                                 .filter(restore -> contains(visible, restore.store()))
-                                .toList(), health.watermarks().stream().filter(watermark -> contains(visible, watermark.operator())).toList());
+                                .toList(),
+                        health.watermarks().stream()
+                                .filter(watermark -> contains(visible, watermark.operator()))
+                                .toList());
         Response response = Response.json(up ? 200 : 503, Json.write(document));
         return up ? response : response.with("Retry-After", "1");
     }
