@@ -57,7 +57,8 @@ final class AsyncNodes {
                 WhenEmpty.DROPPED));
         return stream.continueAt(judged.flatMapValues(
                         (key, verdict) -> verdict.passes() ? Collections.singletonList(verdict.value()) : List.<V>of())
-                .node);
+                .node
+                .standsFor(judged.node));
     }
 
     static <K, V> void foreach(

@@ -177,10 +177,8 @@ public final class ClusterRequirements {
             acls.add(new Acl(DESCRIBE_CONFIGS, topic, false, "heeding a delete.retention.ms other than one day"));
         });
         new TreeSet<>(plan.outputTopics()).forEach(name -> acls.add(new Acl(WRITE, topic(name), true, "output")));
-        String deadLetters = config.taskSettings().errorPolicy().deadLetterTopic();
-        if (deadLetters != null) {
-            acls.add(new Acl(WRITE, topic(deadLetters), true, "dead letters"));
-        }
+        plan.deadLetterTopics(config.taskSettings().errorPolicy())
+                .forEach(name -> acls.add(new Acl(WRITE, topic(name), true, "dead letters")));
     }
 
     private static ResourcePattern topic(String name) {

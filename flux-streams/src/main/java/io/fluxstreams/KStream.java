@@ -88,6 +88,21 @@ public final class KStream<K, V> {
         return new KStream<>(builder, node, keySerde, valueSerde, false);
     }
 
+    /**
+     * Names the operator that gives this stream, for errors, dead letters, metrics and the topology's description. No
+     * store or topic is renamed. For an operator that gives no stream, see {@link Topology.Builder#lastOperator}.
+     */
+    public KStream<K, V> named(String name) {
+        builder.graph.label(node, name);
+        return this;
+    }
+
+    /** Gives the operator that gives this stream an error policy in place of the application's. */
+    public KStream<K, V> onError(ErrorPolicy policy) {
+        builder.graph.setPolicy(node, policy);
+        return this;
+    }
+
     /** The records that meet a condition. */
     public KStream<K, V> filter(BiPredicate<? super K, ? super V> condition) {
         Objects.requireNonNull(condition, "condition");

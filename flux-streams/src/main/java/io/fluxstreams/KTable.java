@@ -1,5 +1,6 @@
 package io.fluxstreams;
 
+import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.operator.join.JoinKind;
 import io.fluxstreams.internal.operator.table.DerivedTable;
@@ -32,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  * viewed}. One that is derived from another is computed as needed, until {@link #materialize} stores it; its function
  * is also applied to old values and on lookups, so it must give equal results for equal arguments.
  *
- * <p>{@link #inMemory}, {@link #expireAfter} and {@link #versioned} configure the store, and so change this table for all
- * who use it. Every other method leaves it as it is.
+ * <p>{@link #inMemory}, {@link #expireAfter} and {@link #versioned} configure the store, and {@link #named} and {@link
+ * #onError} the operator, and so change this table for all who use it. Every other method leaves it as it is.
  *
  * @param <K> the type of the keys
  * @param <V> the type of the values
@@ -67,6 +68,18 @@ public final class KTable<K, V> implements Viewable<K, V> {
     public KTable<K, V> withValueSerde(Serde<V> serde) {
         Objects.requireNonNull(serde, "serde");
         return new KTable<>(builder, node, keySerde, serde, lookup);
+    }
+
+    /** As {@link KStream#named}. The table's store and its view keep their name. */
+    public KTable<K, V> named(String name) {
+        builder.graph.label(node, name);
+        return this;
+    }
+
+    /** As {@link KStream#onError}. It also covers the reading of a table's topic, and an aggregation's repartition. */
+    public KTable<K, V> onError(ErrorPolicy policy) {
+        builder.graph.setPolicy(node, policy);
+        return this;
     }
 
     /** Keeps this stored table on the heap, outside any memory budget, and so restores it at every start. */

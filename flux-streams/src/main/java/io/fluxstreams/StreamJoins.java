@@ -128,7 +128,7 @@ final class StreamJoins {
                 .uses(lefts.store())
                 .uses(rights.store())
                 .usesTime(graph.timeStore(name));
-        Node results = graph.add("joined", join);
+        Node results = graph.add("joined", join).standsFor(join);
         Node lateLeft = leftSide.routeFrom(join);
         Node lateRight = rightSide.routeFrom(join);
         join.runs(context -> new WindowJoin<>(
@@ -162,7 +162,7 @@ final class StreamJoins {
                 .needsOrder()
                 .seesEveryUpdate()
                 .runs(context -> new LookupJoin<K, V, K, T, R>(
-                        context, kind, table.lookup.open(context), (key, value) -> key, joiner));
+                        context, kind, table.lookup.openForStream(context), (key, value) -> key, joiner));
         return new KStream<>(table.builder, join, table.keySerde, null, false);
     }
 

@@ -83,6 +83,14 @@ public final class Topology {
             return new GlobalKTable<>(this, spec);
         }
 
+        /**
+         * The operator that was added last. It is how one that gives no stream, such as {@code to} or {@code
+         * foreachAsync}, gets a name or an error policy.
+         */
+        public OperatorHandle lastOperator() {
+            return new OperatorHandle(graph, graph.last());
+        }
+
         /** Connects sources, processors and sinks by name, alongside whatever the DSL adds. */
         public Wiring wiring() {
             return wiring;

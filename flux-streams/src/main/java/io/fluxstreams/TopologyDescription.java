@@ -63,7 +63,7 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
                     .map(node -> new Operator(
                             outputId(node),
                             "source",
-                            null,
+                            node.source() == null ? null : node.label(),
                             List.of(),
                             List.of(),
                             node.source() == null ? internalTopic(node) : node.name(),
@@ -132,7 +132,7 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
         return new Operator(
                 "n" + node.id(),
                 node.kind(),
-                node.name(),
+                node.displayName(),
                 node.inputs().stream().map(TopologyDescription::outputId).toList(),
                 node.stores().stream().map(StoreSpec::name).toList(),
                 null,

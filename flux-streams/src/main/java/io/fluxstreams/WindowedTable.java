@@ -1,5 +1,6 @@
 package io.fluxstreams;
 
+import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.operator.window.WindowAggregator;
 import io.fluxstreams.internal.operator.window.WindowOperator;
@@ -46,6 +47,18 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
     /** This table, with a serde for its values. */
     public WindowedTable<K, V> withValueSerde(Serde<V> serde) {
         return new WindowedTable<>(changes.withValueSerde(serde), windows, stored);
+    }
+
+    /** As {@link KTable#named}. */
+    public WindowedTable<K, V> named(String name) {
+        changes.named(name);
+        return this;
+    }
+
+    /** As {@link KTable#onError}. */
+    public WindowedTable<K, V> onError(ErrorPolicy policy) {
+        changes.onError(policy);
+        return this;
     }
 
     /** Keeps this stored table on the heap, outside any memory budget, and so restores it at every start. */
@@ -142,7 +155,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
                 .uses(stored.table().store())
                 .uses(stored.index())
                 .usesTime(graph.timeStore(name));
-        Node results = routeLate == null ? node : graph.add("results", node);
+        Node results = routeLate == null ? node : graph.add("results", node).standsFor(node);
         Node late = routeLate == null ? null : graph.add("late", node);
         node.runs(context -> new WindowOperator<>(
                 context,

@@ -8,6 +8,7 @@ import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.error.RecordFailedException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.memory.MemoryEngine;
@@ -127,6 +128,143 @@ class ErrorPolicyTest extends DriverFixture {
     }
 
     @Test
+    void aLetterNamesItsSourceRecordBehindSeveralRepartitions() {
+        KTable<String, String> table = builder.table("t", topic("rows"));
+        KStream<String, String> moved = builder.stream(IN)
+                .selectKey((key, value) -> "new", STRINGS)
+                .repartition("first")
+                .selectKey((key, value) -> "newer", STRINGS)
+                .leftJoin(table, (value, row) -> value);
+        moved.mapValues((key, value) -> refuseBad(value))
+                .onError(ErrorPolicy.deadLetter("dead"))
+                .to(OUT);
+
+        start().send(StreamRecord.of("k", "good", 41).withHeaders(header("trace", "7")))
+                .send(StreamRecord.of("k", "bad", 42));
+
+        assertThat(out()).containsExactly("newer=good");
+        assertThat(driver.records(OUT).get(0).headers()).isEqualTo(header("trace", "7"));
+        assertThat(pairs(DEAD)).containsExactly("newer=bad");
+        assertThat(deadLetter())
+                .containsAllEntriesOf(
+                        Map.of("source.topic", "in", "source.partition", "0", "source.offset", "1", "source.timestamp", "42"));
+    }
+
+    @Test
+    void withoutDeadLettersARepartitionCarriesNoSource() {
+        builder.stream(IN).repartition("moved").to(OUT);
+
+        start().send("k", "v");
+
+        assertThat(driver.records(Topic.of("test-moved-repartition", STRINGS, Serdes.ByteArray())))
+                .extracting(StreamRecord::value)
+                .containsExactly(new byte[] {(byte) 0xF5, 0x10, 'v'});
+    }
+
+    @Test
+    void theFirstRuleThatMatchesDecides() {
+        ErrorPolicy policy = ErrorPolicy.skip()
+                .when(Phase.READING, ErrorPolicy.deadLetter("dead").when(IOException.class, ErrorPolicy.fail()))
+                .when(IOException.class, ErrorPolicy.retry());
+        Exception wrapped = new IllegalStateException(new IOException());
+
+        assertThat(policy.resolve(Phase.READING, new Exception())).hasToString("dead-letter to dead");
+        assertThat(policy.resolve(Phase.READING, wrapped)).hasToString("fail");
+        assertThat(policy.resolve(Phase.CALL, wrapped)).hasToString("retry");
+        assertThat(policy.resolve(Phase.CALL, new Exception())).hasToString("skip");
+        assertThat(policy.allDeadLetterTopics()).containsExactly("dead");
+    }
+
+    @Test
+    void settingsCanNameWhatIsRetried() {
+        Settings.Builder settings = Settings.builder("test", "localhost:9092")
+                .set("error.policy", "skip")
+                .set("error.retry.on", "call, java.io.IOException");
+
+        assertThat(settings.build().toBuilder().build().errorPolicy())
+                .hasToString("(call: retry, java.io.IOException: retry, otherwise skip)");
+        assertThatThrownBy(settings.set("error.retry.on", "java.io.Nothing")::build)
+                .hasMessageContaining("error.retry.on");
+    }
+
+    @Test
+    void aNameShowsInLettersMetricsAndTheDescriptionAndRenamesNoStore() {
+        builder.stream(IN)
+                .named("orders")
+                .filterAsync((key, value) -> Mono.just(!refuseBad(value).isEmpty()))
+                .named("screen")
+                .groupByKey()
+                .count("counts")
+                .named("tally");
+
+        startWithDeadLetters().send("k", "bad").send("k", "good");
+
+        assertThat(deadLetter()).containsEntry("operator", "filterAsync 'screen'");
+        assertThat(driver.app()
+                        .meterRegistry()
+                        .get("flux.streams.failures")
+                        .tags("operator", "screen", "phase", "call", "action", "dead-letter")
+                        .counter()
+                        .count())
+                .isEqualTo(1);
+        assertThat(driver.app().topology().toString())
+                .contains("source orders reads in", "filterAsync screen", "aggregate tally", "stores counts");
+        assertThat(driver.records(topic("test-counts-changelog"))).hasSize(1);
+    }
+
+    @Test
+    void aNameIsForOneOperator() {
+        builder.stream(IN).named("x").filter((key, value) -> true).named("x");
+
+        assertThatThrownBy(builder::build).hasMessageContaining("Two operators are named 'x'");
+    }
+
+    @Test
+    void anOperatorsPolicyCoversThatOperatorAlone() {
+        KStream<String, String> stream = builder.stream(IN);
+        stream.to(Topic.of("out", STRINGS, PICKY));
+        builder.lastOperator().named("export").onError(ErrorPolicy.deadLetter("dead"));
+        stream.foreach((key, value) -> refuseBad(key));
+        TestInput<String, String> in = start().send("k", "bad");
+
+        assertThat(deadLetter()).containsEntry("operator", "sink 'export'");
+        assertThatThrownBy(() -> in.send("bad", "v")).isInstanceOf(RecordFailedException.class);
+    }
+
+    @Test
+    void aTablesPolicyCoversItsTopicAndItsRepartition() {
+        builder.table("t", Topic.of("rows", STRINGS, PICKY)).onError(ErrorPolicy.skip());
+        builder.stream(IN)
+                .groupBy((key, value) -> "all", STRINGS)
+                .aggregate("sum", Aggregations.summingLong(Long::parseLong))
+                .onError(ErrorPolicy.skip());
+
+        start().send("k", "bad");
+        driver.input(topic("rows")).send("k", "bad");
+
+        assertThat(dropped("failed-processing")).isEqualTo(1);
+        assertThat(dropped("failed-reading")).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @EnumSource(
+            value = Fault.class,
+            names = {"NEGATIVE_TIME", "TOO_LARGE"},
+            mode = EnumSource.Mode.EXCLUDE)
+    void aRetriedRecordHoldsBackOnlyThoseAfterIt(Fault fault) {
+        plant(fault);
+        TestInput<String, String> in =
+                start(options -> options.settings(settings -> settings.errorPolicy(ErrorPolicy.retry())));
+
+        backlog(() -> in.send("a", "before").send("b", "bad").send("c", "after"));
+        advance(60_000);
+
+        assertThat(out()).containsExactly("a=before");
+        assertThat(driver.app().health().lag()).isEqualTo(2);
+        assertThat(driver.app().health().waiting()).singleElement().asString().contains("offset 1", fault.phase);
+    }
+
+    @Test
     void anAggregatorThatFailsBeforeARepartitionLosesOnlyThatRecord() {
         KTable<String, Long> sums = builder.stream(IN)
                 .groupBy((key, value) -> "all", STRINGS)
@@ -154,15 +292,15 @@ class ErrorPolicyTest extends DriverFixture {
     }
 
     @Test
-    void aRowThatOutgrowsItsChangelogFallsBackToItsCommittedValue() {
+    void anUpdateThatOutgrowsTheChangelogIsRefused() {
         KTable<String, String> all =
                 builder.stream(IN).groupByKey().reduce("all", (sofar, value) -> sofar + inflate(value));
 
         startWithDeadLetters().send("k", "a").send("k", "bad").send("k", "b");
 
         assertThat(rows(all)).isEqualTo(Map.of("k", "ab"));
-        assertThat(pairs(DEAD)).containsExactly("k=null");
-        assertThat(deadLetter()).containsEntry("operator", "store 'all'");
+        assertThat(pairs(DEAD)).containsExactly("k=bad");
+        assertThat(deadLetter()).containsEntry("operator", "aggregate 'all'").containsEntry("phase", "writing");
     }
 
     @Test

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.async.AsyncOptions;
+import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.join.Grace;
 import io.fluxstreams.join.JoinWindow;
 import io.fluxstreams.processor.Store;
@@ -122,6 +123,7 @@ class NullArgumentsTest {
         return List.of(
                 stream,
                 table,
+                ErrorPolicy.skip(),
                 builder.globalTable("global", topic("global")),
                 stream.branch(),
                 stream.groupByKey(),

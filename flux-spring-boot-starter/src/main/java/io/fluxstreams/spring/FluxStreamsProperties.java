@@ -31,6 +31,7 @@ import org.springframework.util.unit.DataSize;
  * @param offsetReset Where a partition without a committed offset starts. By default, at the earliest record.
  * @param errorPolicy What becomes of a record that fails. By default it stops the application.
  * @param deadLetterTopic The topic for records that fail, if the error policy is dead-letter. It must exist.
+ * @param retryOn The phases, such as call, and the exception classes that are retried whatever the error policy.
  * @param properties Any setting of Flux Streams or of its Kafka clients, by its own name. These override all others.
  * @param http The HTTP contract.
  */
@@ -51,6 +52,7 @@ record FluxStreamsProperties(
         @Nullable OffsetReset offsetReset,
         @Nullable OnError errorPolicy,
         @Nullable String deadLetterTopic,
+        @Nullable List<String> retryOn,
         @DefaultValue Map<String, String> properties,
         @DefaultValue Http http) {
 
@@ -67,7 +69,9 @@ record FluxStreamsProperties(
         /** Log and count the record, and go on. */
         SKIP,
         /** Write the record to the dead-letter topic, and go on. */
-        DEAD_LETTER
+        DEAD_LETTER,
+        /** Make the partition wait, and try the record again. */
+        RETRY
     }
 
     /**

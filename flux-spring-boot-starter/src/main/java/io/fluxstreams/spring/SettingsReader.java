@@ -91,6 +91,10 @@ final class SettingsReader {
             put("errors.dead.letter.queue.topic.name", deadLetters);
         }
         put("error.policy", own.errorPolicy());
+        List<String> retryOn = own.retryOn();
+        if (retryOn != null && !retryOn.isEmpty()) {
+            put("error.retry.on", String.join(",", retryOn));
+        }
         values.putAll(own.properties());
     }
 

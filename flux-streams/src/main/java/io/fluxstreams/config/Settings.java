@@ -3,6 +3,7 @@ package io.fluxstreams.config;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.catalog.PropertiesFile;
+import io.fluxstreams.internal.config.catalog.RetryRules;
 import io.fluxstreams.internal.config.catalog.SettingCatalog;
 import io.fluxstreams.internal.config.catalog.SettingPrefix;
 import io.fluxstreams.internal.config.catalog.ValidatedSettings;
@@ -39,8 +40,12 @@ public final class Settings {
     private final ValidatedSettings checked;
     private final @Nullable MeterRegistry meterRegistry;
 
-    private Settings(ValidatedSettings checked, @Nullable MeterRegistry meterRegistry) {
+    /** The policy that was given as an object, whose rules and delays no setting can hold. */
+    private final @Nullable ErrorPolicy givenPolicy;
+
+    private Settings(ValidatedSettings checked, @Nullable MeterRegistry meterRegistry, @Nullable ErrorPolicy givenPolicy) {
         this.checked = checked;
+        this.givenPolicy = givenPolicy;
         this.meterRegistry = meterRegistry;
     }
 
@@ -75,6 +80,7 @@ public final class Settings {
     public Builder toBuilder() {
         Builder builder = new Builder().setAll(asMap());
         builder.meterRegistry = meterRegistry;
+        builder.givenPolicy = givenPolicy;
         return builder;
     }
 
@@ -102,7 +108,16 @@ public final class Settings {
 
     /** What becomes of a record that fails. */
     public ErrorPolicy errorPolicy() {
+        ErrorPolicy policy = givenPolicy != null ? givenPolicy : namedPolicy();
+        return SettingCatalog.RETRY_ON
+                .find(asMap())
+                .map(failures -> RetryRules.addTo(policy, failures))
+                .orElse(policy);
+    }
+
+    private ErrorPolicy namedPolicy() {
         return switch (SettingCatalog.ERROR_POLICY.get(asMap())) {
+            case "retry" -> ErrorPolicy.retry();
             case "skip" -> ErrorPolicy.skip();
             case "dead_letter" -> ErrorPolicy.deadLetter(SettingCatalog.DEAD_LETTER_TOPIC.get(asMap()));
             default -> ErrorPolicy.fail();
@@ -143,12 +158,16 @@ public final class Settings {
     public static final class Builder {
         private final Map<String, Object> values = new HashMap<>();
         private @Nullable MeterRegistry meterRegistry;
+        private @Nullable ErrorPolicy givenPolicy;
 
         private Builder() {}
 
         /** Gives any setting by name, or with null returns it to its default. */
         public Builder set(String name, @Nullable Object value) {
             String key = ValidatedSettings.normalizeName(Objects.requireNonNull(name, "name"));
+            if (key.equals(SettingCatalog.ERROR_POLICY.name()) || key.equals(SettingCatalog.DEAD_LETTER_TOPIC.name())) {
+                givenPolicy = null;
+            }
             if (value == null) {
                 values.remove(key);
             } else {
@@ -213,13 +232,17 @@ public final class Settings {
             return set(SettingCatalog.OFFSET_RESET.name(), reset);
         }
 
-        /** Sets {@code error.policy} and {@code errors.dead.letter.queue.topic.name}. */
+        /**
+         * Sets {@code error.policy} and {@code errors.dead.letter.queue.topic.name}. The policy's rules and delays are
+         * kept beside them, until one of the two is set again.
+         */
         public Builder errorPolicy(ErrorPolicy policy) {
             String topic = policy.deadLetterTopic();
-            return set(
-                            SettingCatalog.ERROR_POLICY.name(),
-                            policy.isFatal() ? "fail" : topic == null ? "skip" : "dead_letter")
-                    .set(SettingCatalog.DEAD_LETTER_TOPIC.name(), topic);
+            String goesOn = topic != null ? "dead_letter" : policy.retryDelay(1) != null ? "retry" : "skip";
+            set(SettingCatalog.ERROR_POLICY.name(), policy.isFatal() ? "fail" : goesOn);
+            set(SettingCatalog.DEAD_LETTER_TOPIC.name(), topic);
+            givenPolicy = policy;
+            return this;
         }
 
         /** Sends the application's metrics to a registry. */
@@ -232,7 +255,7 @@ public final class Settings {
         public Settings build() {
             ValidatedSettings checked = new ValidatedSettings(values);
             checked.warnings().forEach(warning -> LOG.warn("{}", warning));
-            return new Settings(checked, meterRegistry);
+            return new Settings(checked, meterRegistry, givenPolicy);
         }
     }
 }

@@ -11,12 +11,13 @@ import org.jspecify.annotations.Nullable;
  * @param lag the number of input records that this instance's tasks have yet to commit
  * @param restores the partitions of stores that are loading
  * @param watermarks how far event time has come, for each operator that uses it and each ordered repartition
+ * @param waiting for each task that is waiting to retry a failure, what has failed. The text is for people
  */
-public record Health(State state, boolean stalled, long lag, List<Restore> restores, List<Watermark> watermarks) {
+public record Health(State state, boolean stalled, long lag, List<Restore> restores, List<Watermark> watermarks, List<String> waiting) {
 
-    /** Creates the health of an instance that has no watermarks. */
+    /** Creates the health of an instance that has no watermarks and no waiting task. */
     public Health(State state, boolean stalled, long lag, List<Restore> restores) {
-        this(state, stalled, lag, restores, List.of());
+        this(state, stalled, lag, restores, List.of(), List.of());
     }
 
     /**

@@ -160,6 +160,7 @@ class TableJoinTest {
             driver.input(LEFT).send("k", "A:", 1).send("k", "no colon", 2).send("k", "B:", 3);
             assertThat(lines(driver, OUT)).containsExactly("A=1@1", "A=0@2", "B=1@3");
             assertThat(dropped(driver, "failed-processing")).isEqualTo(1);
+            assertThat(dropped(driver, "failed-old-row")).isEqualTo(1);
         }
     }
 

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.format;
 
 import io.fluxstreams.error.FluxStreamsException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Version 2 is for records that their reader puts in order. It has the kinds 0, 1, 3 and 4, and the upstream task's
  * partition (int32) comes before the value. If the record's position is not its timestamp, 8 is added to the kind and
  * the position (int64) follows the partition.
+ *
+ * <p>Versions 5 and 6 are versions 1 and 2 for records that can become dead letters. They end with the {@link
+ * SourceRecord} that they stem from: its topic in UTF-8, its partition (int32), offset and timestamp (int64 each), and
+ * the topic's length (uint8).
  */
 public final class RepartitionFormat {
     /** Stands for the upstream partition of a record that does not name one. */
@@ -32,6 +37,7 @@ public final class RepartitionFormat {
     private static final int PREFIX = 2;
     private static final int PLAIN = 0x10;
     private static final int ORDERED = 0x20;
+    private static final int HAS_SOURCE = 0x40;
     private static final int HAS_POSITION = 8;
     private static final int KIND = 7;
 
@@ -42,6 +48,7 @@ public final class RepartitionFormat {
     private static final int NULL_ACCUMULATOR = 4;
 
     private static final int WATERMARK_BYTES = 45;
+    private static final int SOURCE_BYTES = Integer.BYTES + 2 * Long.BYTES + 1;
 
     private RepartitionFormat() {}
 
@@ -61,6 +68,33 @@ public final class RepartitionFormat {
             out.putLong(PREFIX + Integer.BYTES, position);
         }
         return bytes;
+    }
+
+    /** Adds to a wrapped record the source record that it stems from. */
+    public static byte[] withSource(byte[] wrapped, SourceRecord source) {
+        byte[] topic = source.topic().getBytes(StandardCharsets.UTF_8);
+        return ByteBuffer.allocate(wrapped.length + topic.length + SOURCE_BYTES)
+                .put(wrapped)
+                .put(1, (byte) (wrapped[1] | HAS_SOURCE))
+                .put(topic)
+                .putInt(source.partition())
+                .putLong(source.offset())
+                .putLong(source.timestamp())
+                .put((byte) topic.length)
+                .array();
+    }
+
+    /** The source record that a record stems from, if it names one. */
+    public static @Nullable SourceRecord source(InputRecord record) {
+        byte[] bytes = checked(record);
+        int start = payloadEnd(bytes);
+        if (start == bytes.length) {
+            return null;
+        }
+        int topicEnd = bytes.length - SOURCE_BYTES;
+        ByteBuffer in = ByteBuffer.wrap(bytes, topicEnd, SOURCE_BYTES);
+        String topic = new String(bytes, start, topicEnd - start, StandardCharsets.UTF_8);
+        return new SourceRecord(topic, in.getInt(), in.getLong(), in.getLong());
     }
 
     public static byte[] encode(Watermark watermark) {
@@ -103,7 +137,7 @@ public final class RepartitionFormat {
     /** The partition of the task that wrote a watermark or an ordered record; otherwise {@link #NO_UPSTREAM}. */
     public static int upstream(InputRecord record) {
         byte[] bytes = checked(record);
-        return bytes[1] >= ORDERED || bytes[1] == (PLAIN | WATERMARK)
+        return (bytes[1] & ORDERED) != 0 || bytes[1] == (PLAIN | WATERMARK)
                 ? ByteBuffer.wrap(bytes).getInt(PREFIX)
                 : NO_UPSTREAM;
     }
@@ -157,8 +191,14 @@ public final class RepartitionFormat {
         if (kind == NULL || kind == NULL_ACCUMULATOR) {
             return null;
         }
-        int fields = bytes[1] < ORDERED ? 0 : Integer.BYTES + ((bytes[1] & HAS_POSITION) == 0 ? 0 : Long.BYTES);
-        return Arrays.copyOfRange(bytes, PREFIX + fields, bytes.length);
+        int fields = (bytes[1] & ORDERED) == 0 ? 0 : Integer.BYTES + ((bytes[1] & HAS_POSITION) == 0 ? 0 : Long.BYTES);
+        return Arrays.copyOfRange(bytes, PREFIX + fields, payloadEnd(bytes));
+    }
+
+    private static int payloadEnd(byte[] bytes) {
+        return (bytes[1] & HAS_SOURCE) == 0
+                ? bytes.length
+                : bytes.length - SOURCE_BYTES - Byte.toUnsignedInt(bytes[bytes.length - 1]);
     }
 
     private static byte[] checked(InputRecord record) {
@@ -169,7 +209,7 @@ public final class RepartitionFormat {
                     "was not written by Flux Streams. Drain the topic with the application that wrote it, or reset this one.");
         }
         int kind = bytes[1] & KIND;
-        int version = bytes[1] & ~KIND;
+        int version = bytes[1] & ~KIND & ~(kind == WATERMARK ? 0 : HAS_SOURCE);
         boolean ordered = (version & ~HAS_POSITION) == ORDERED && kind != WATERMARK;
         if (kind > NULL_ACCUMULATOR || (version != PLAIN && !ordered)) {
             throw refusal(

@@ -345,6 +345,11 @@ public final class ActiveTask implements Committer.Owner {
         return running == null ? List.of() : running.watermarks();
     }
 
+    /** The failure that the task is waiting to retry, if any. */
+    public Optional<String> waitingFor() {
+        return Optional.ofNullable(task).map(Task::waitingFor);
+    }
+
     public TaskLag lag() {
         return lag;
     }

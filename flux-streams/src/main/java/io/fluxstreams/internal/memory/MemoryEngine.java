@@ -31,6 +31,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -136,6 +137,9 @@ public final class MemoryEngine implements Engine {
                     List.of(),
                     running.stream()
                             .flatMap(task -> task.task.watermarks().stream())
+                            .toList(),
+                    running.stream()
+                            .flatMap(task -> Stream.ofNullable(task.task.waitingFor()))
                             .toList());
         }
     }

@@ -5,16 +5,17 @@ import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.Immutables;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.StreamRecord;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiFunction;
 import org.apache.kafka.common.utils.Bytes;
@@ -61,6 +62,8 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
 
         @Nullable
         Throwable failure;
+
+        long failedAt;
 
         Call(StreamRecord<K, V> record, @Nullable Object key) {
             this.record = record;
@@ -179,6 +182,20 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
         call.failure = failure;
         running--;
         context.callsInFlight(-1);
+        if (failure == null) {
+            releaseKey(call);
+        } else {
+            call.failedAt = context.wallClock();
+        }
+        forwardFinished();
+        if (inOrder.isEmpty() && !keyQueues.isEmpty()) {
+            keyQueues.clear();
+        }
+        startCalls();
+    }
+
+    /** Lets the key's next call start. One that has failed keeps its key until it is known not to be retried. */
+    private void releaseKey(Call call) {
         Queue<Call> keyQueue = call.keyQueue;
         if (keyQueue != null) {
             longKeyQueues -= keyQueue.size() == MAX_KEY_QUEUE ? 1 : 0;
@@ -189,18 +206,30 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
                 startable.add(keyQueue.element());
             }
         }
-        forwardFinished();
-        if (inOrder.isEmpty() && !keyQueues.isEmpty()) {
-            keyQueues.clear();
-        }
-        startCalls();
+    }
+
+    /** The delay counts from the failure, which may have waited behind other calls. */
+    private void retryLater(Call call, Duration delay) {
+        long waited = Math.max(0, context.wallClock() - call.failedAt);
+        call.failure = null;
+        Runnable retry = () -> {
+            startable.add(call);
+            startCalls();
+        };
+        call.subscription = context.timers()
+                .schedule(() -> context.execute(retry), Math.max(1, delay.toMillis() - waited), TimeUnit.MILLISECONDS);
     }
 
     private void forwardFinished() {
         for (Call call = inOrder.peek(); call != null; call = inOrder.peek()) {
             if (call.failure != null) {
                 Throwable cause = Exceptions.isRetryExhausted(call.failure) ? call.failure.getCause() : null;
-                context.fail(call.record, Phase.CALL, cause == null ? call.failure : cause);
+                Duration delay = context.failCall(call.record, cause == null ? call.failure : cause);
+                if (delay != null) {
+                    retryLater(call, delay);
+                    return;
+                }
+                releaseKey(call);
             } else if (call.results != null) {
                 if (call.results.isEmpty() && whenEmpty == WhenEmpty.DROPPED) {
                     context.drop("empty-result");

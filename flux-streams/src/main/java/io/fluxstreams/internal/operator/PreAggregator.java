@@ -1,11 +1,12 @@
 package io.fluxstreams.internal.operator;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.format.HeaderEnvelope;
+import io.fluxstreams.internal.format.SourceRecord;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.ByteMap;
 import io.fluxstreams.internal.store.Immutables;
 import io.fluxstreams.record.StreamRecord;
@@ -32,6 +33,10 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         @Nullable
         Headers headers;
 
+        /** Known only while it holds a single record. */
+        @Nullable
+        SourceRecord source;
+
         Partial(byte[] key) {
             super(key);
         }
@@ -45,6 +50,7 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
     private final boolean everyRecord;
     private final ByteMap<Partial<A>> byKey = new ByteMap<>();
     private final List<Partial<A>> partials = new ArrayList<>();
+    private @Nullable StreamRecord<K, V> last;
 
     public PreAggregator(
             OperatorContext context, Serde<K> keySerde, Aggregator<V, A, ?> aggregator, boolean everyRecord) {
@@ -75,7 +81,7 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
             return;
         }
         if (everyRecord) {
-            send(keyBytes, accumulator, record.timestamp(), headers);
+            send(keyBytes, accumulator, record.timestamp(), headers, shuffle.sourceOf(record.origin()));
             return;
         }
         // The accumulator may be the record's value, or contain it. Copy it, so that later updates do not change an
@@ -90,8 +96,12 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
             partial = new Partial<>(keyBytes);
             byKey.add(partial);
             partials.add(partial);
+            partial.source = shuffle.sourceOf(record.origin());
             context.retain(PARTIAL_BYTES + keyBytes.length);
+        } else {
+            partial.source = null;
         }
+        last = record;
         partial.accumulator = accumulator;
         partial.timestamp = Math.max(partial.timestamp, record.timestamp());
         partial.headers = headers;
@@ -101,21 +111,24 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
     public void flush() {
         for (Partial<A> partial : partials) {
             try {
-                send(partial.key(), partial.accumulator, partial.timestamp, partial.headers);
+                send(partial.key(), partial.accumulator, partial.timestamp, partial.headers, partial.source);
             } catch (Exception e) {
-                context.fail(null, Phase.WRITING, e);
+                // The accumulator may hold many records, and the policy must not drop them as one.
+                context.isolateRecord();
+                context.fail(last, Phase.WRITING, e);
             }
         }
+        last = null;
         partials.clear();
         byKey.clear();
     }
 
-    private void send(byte[] key, @Nullable A accumulator, long timestamp, @Nullable Headers headers) {
+    private void send(byte[] key, @Nullable A accumulator, long timestamp, @Nullable Headers headers, @Nullable SourceRecord source) {
         if (accumulator != null) {
             boolean usesHeaders = keys.usesHeaders() || accumulators.usesHeaders();
             Headers all = headers == null && usesHeaders ? new RecordHeaders() : headers;
             byte[] keyBytes = all != null && keys.usesHeaders() ? HeaderEnvelope.unwrap(key, all) : key;
-            shuffle.send(keyBytes, accumulators.write(accumulator, all), timestamp, all);
+            shuffle.send(keyBytes, accumulators.write(accumulator, all), timestamp, all, source);
         }
     }
 }

@@ -1,12 +1,12 @@
 package io.fluxstreams.internal.operator;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.time.EventClock;
@@ -106,7 +106,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         specs.forEach((store, spec) -> stores.put(
                 store,
                 new ProcessorStore<>(
-                        context.store(spec), store.keySerde(), this::beforeWrite, this::requireProcessorCall)));
+                        context, context.store(spec), store.keySerde(), this::beforeWrite, this::requireProcessorCall)));
     }
 
     @Override

@@ -1,14 +1,20 @@
 package io.fluxstreams.internal.operator;
 
+import io.fluxstreams.error.Phase;
+import io.fluxstreams.internal.format.NewerFormatException;
 import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoredRow;
+import io.fluxstreams.internal.store.UnreadableRowException;
 import io.fluxstreams.processor.KeyValueStore;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.KeyRange;
+import io.fluxstreams.state.StoreException;
 import java.util.Iterator;
 import java.util.Objects;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
@@ -18,9 +24,11 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
     private final TopicCodec<K> keys;
     private final LongSupplier timestamp;
     private final Runnable guard;
+    private final OperatorContext context;
 
     /** {@code timestamp} gives that of a row written now, and {@code guard} throws where the store must not be used. */
-    ProcessorStore(CachedStore<V> store, Serde<K> keySerde, LongSupplier timestamp, Runnable guard) {
+    ProcessorStore(OperatorContext context, CachedStore<V> store, Serde<K> keySerde, LongSupplier timestamp, Runnable guard) {
+        this.context = context;
         this.guard = guard;
         this.store = store;
         this.keys = store.codec(keySerde);
@@ -29,8 +37,7 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
 
     @Override
     public @Nullable V get(K key) {
-        guard.run();
-        return store.read(store.entry(bytes(key)));
+        return reading(() -> store.read(store.entry(bytes(key))));
     }
 
     @Override
@@ -59,7 +66,18 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
     }
 
     KeyValue<K, V> typed(StoredRow<V> row) {
-        return new KeyValue<>(keys.read(row.key().clone()), row.value());
+        return new KeyValue<>(store.decode(keys, row.key().clone(), row.key()), row.value());
+    }
+
+    /** Reports a fault of the store before the processor sees it, since that could catch it or hide its cause. */
+    private <T extends @Nullable Object> T reading(Supplier<T> read) {
+        guard.run();
+        try {
+            return read.get();
+        } catch (StoreException | UnreadableRowException | NewerFormatException e) {
+            context.fail(null, Phase.PROCESSING, e);
+            throw e;
+        }
     }
 
     private byte[] bytes(K key) {
@@ -72,14 +90,12 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
 
             @Override
             public boolean hasNext() {
-                guard.run();
-                return scan.hasNext();
+                return reading(scan::hasNext);
             }
 
             @Override
             public KeyValue<K, V> next() {
-                guard.run();
-                return typed(scan.next());
+                return reading(() -> typed(scan.next()));
             }
         };
     }

@@ -31,6 +31,6 @@ public final class RepartitionWriter<K, V> implements Operator<K, V> {
         }
         Headers headers = record.hasHeaders() || keys.usesHeaders() || values.usesHeaders() ? record.headers() : null;
         shuffle.send(
-                keys.write(record.key(), headers), values.write(record.value(), headers), record.timestamp(), headers);
+                keys.write(record.key(), headers), values.write(record.value(), headers), record.timestamp(), headers, shuffle.sourceOf(record.origin()));
     }
 }

@@ -4,7 +4,6 @@ import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.StreamRecord;
 import java.time.Duration;
@@ -12,12 +11,14 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -41,6 +42,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
     private final Duration timeout;
     private final Deque<StreamRecord<K, V>> waiting = new ArrayDeque<>();
     private @Nullable Run run;
+    private Disposable pendingRetry = Disposables.disposed();
 
     /** How many of the waiting records come from a failed run. Each of those is retried in a run of its own. */
     private int retriedAlone;
@@ -89,6 +91,7 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
 
     @Override
     public void close() {
+        pendingRetry.dispose();
         if (run != null) {
             run.subscription.dispose();
         }
@@ -111,7 +114,11 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
         if (failure == null) {
             results.forEach(downstream::forward);
         } else if (ended.records.size() == 1) {
-            context.fail(ended.records.get(0), Phase.CALL, failure);
+            Duration delay = context.failCall(ended.records.get(0), failure);
+            if (delay != null) {
+                retryLater(ended, delay);
+                return;
+            }
         } else {
             retriedAlone = ended.records.size();
             for (int i = retriedAlone - 1; i >= 0; i--) {
@@ -120,6 +127,18 @@ public final class Transform<K, V, K2, V2> implements AsyncOperator<K, V> {
         }
         run = null;
         fillRuns();
+    }
+
+    /** The failed run stays the current one meanwhile, which holds back the records and the time behind it. */
+    private void retryLater(Run failed, Duration delay) {
+        failed.close();
+        Runnable retry = () -> {
+            retriedAlone++;
+            waiting.addFirst(failed.records.get(0));
+            run = null;
+            fillRuns();
+        };
+        pendingRetry = context.timers().schedule(() -> context.execute(retry), delay.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     private final class Run {

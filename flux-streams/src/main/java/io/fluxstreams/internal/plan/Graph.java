@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.plan;
 
+import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
@@ -97,6 +98,34 @@ public final class Graph implements LogicalPlan {
         }
         addError(missingSerde(keyOrValue, operator));
         return Serdes.serdeFrom((topic, value) -> null, (topic, bytes) -> null);
+    }
+
+    /** The node that was added last. */
+    public Node last() {
+        if (nodes.isEmpty()) {
+            throw new IllegalStateException("The topology has no operator yet. Add one first.");
+        }
+        return nodes.get(nodes.size() - 1);
+    }
+
+    /** Names an operator for errors, dead letters, metrics and descriptions. */
+    public void label(Node node, String label) {
+        requireOpen();
+        checkName(label);
+        Node operator = node.principal();
+        if (operator.label() != null) {
+            addError(operator + " is named again, as '" + label + "'. Name each operator once.");
+        } else if (nodes.stream().anyMatch(other -> label.equals(other.label()))) {
+            addError("Two operators are named '" + label + "'. Give each its own name.");
+        } else {
+            operator.setLabel(label);
+        }
+    }
+
+    /** Gives an operator an error policy in place of the application's. */
+    public void setPolicy(Node node, ErrorPolicy policy) {
+        requireOpen();
+        node.principal().setPolicy(Objects.requireNonNull(policy, "policy"));
     }
 
     /** Adds a validation error, for {@link #build} to report with the others. */

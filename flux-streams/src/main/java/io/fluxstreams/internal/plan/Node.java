@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.plan;
 
+import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.Topic;
@@ -28,6 +29,9 @@ public final class Node {
     private final List<String> outputs = new ArrayList<>();
     private Operator.Factory factory = context -> context.downstream()::forward;
     private @Nullable String name;
+    private @Nullable String label;
+    private @Nullable ErrorPolicy policy;
+    private Node principal = this;
     private @Nullable Topic<?, ?> source;
     private @Nullable Repartition repartition;
     private @Nullable StoreSpec<long[]> timeStore;
@@ -57,6 +61,20 @@ public final class Node {
         Objects.requireNonNull(name, "name");
         this.name = name;
         return this;
+    }
+
+    /** Declares that it only hands on the results of an earlier node, which users take for the operator. */
+    public Node standsFor(Node operator) {
+        principal = operator;
+        return this;
+    }
+
+    void setLabel(String label) {
+        this.label = label;
+    }
+
+    void setPolicy(ErrorPolicy policy) {
+        this.policy = policy;
     }
 
     /** Gives it a store. Nodes that share a store run in one task. */
@@ -144,6 +162,42 @@ public final class Node {
 
     public @Nullable String name() {
         return name;
+    }
+
+    /** The name that the user gave it for errors and descriptions. Nothing that is stored depends on it. */
+    public @Nullable String label() {
+        return label;
+    }
+
+    /** Its label, or else its name. */
+    public @Nullable String displayName() {
+        return label != null ? label : name;
+    }
+
+    /** The node that gets a label or policy which is given to this one's stream or table. */
+    Node principal() {
+        return principal;
+    }
+
+    /** Its error policy. A node that the DSL adds on behalf of an operator has that operator's. */
+    public ErrorPolicy policyOr(ErrorPolicy ofApplication) {
+        return Objects.requireNonNullElse(ownPolicy(), ofApplication);
+    }
+
+    private @Nullable ErrorPolicy ownPolicy() {
+        return policy != null
+                ? policy
+                : children.stream()
+                        .filter(this::worksFor)
+                        .map(Node::ownPolicy)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    private boolean worksFor(Node child) {
+        return ((table || repartition != null) && child.keyed)
+                || Set.of("branch", "grace", "subscribe", "subscriptions").contains(kind);
     }
 
     public List<Node> parents() {
@@ -289,6 +343,6 @@ public final class Node {
 
     @Override
     public String toString() {
-        return name == null ? kind + "#" + id : kind + " '" + name + "'";
+        return displayName() == null ? kind + "#" + id : kind + " '" + displayName() + "'";
     }
 }

@@ -1,6 +1,8 @@
 package io.fluxstreams.internal.plan;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.SourceRecord;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -66,6 +68,23 @@ public interface OperatorContext {
     /** Applies the error policy, which may throw. The record is null if no single one is to blame. */
     void fail(@Nullable StreamRecord<?, ?> record, Phase phase, Throwable cause);
 
+    /** As {@link #fail}, for a function that fails on a row which a table already had. The record itself goes on. */
+    void failOldRow(@Nullable StreamRecord<?, ?> record, Throwable cause);
+
+    /**
+     * As {@link #fail}, for a call that can be made again by itself.
+     *
+     * @return the delay after which the operator is to make it again; null if the record is done with
+     */
+    @Nullable
+    Duration failCall(StreamRecord<?, ?> record, Throwable cause);
+
+    /**
+     * Has the open epoch's input processed again in smaller epochs, to find the record behind a failure. It returns
+     * only if the epoch holds one record at most.
+     */
+    void isolateRecord();
+
     /** Counts a record that is dropped on purpose, under a reason such as {@code null-key} or {@code late}. */
     void drop(String reason);
 
@@ -97,7 +116,11 @@ public interface OperatorContext {
     interface Shuffle {
         String topic();
 
+        /** The source record to send along with a record of this origin. Null unless a dead letter may need it. */
+        @Nullable
+        SourceRecord sourceOf(@Nullable Origin origin);
+
         /** Sends a record to the partition of its key. */
-        void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers);
+        void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers, @Nullable SourceRecord source);
     }
 }

@@ -1,10 +1,13 @@
 package io.fluxstreams.internal.plan;
 
+import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +48,16 @@ public record Plan(
                 .flatMap(input ->
                         IntStream.range(0, input.partitions()).mapToObj(p -> new TopicPartition(input.topic(), p)))
                 .toList();
+    }
+
+    /** The topics that the application's error policy, and those of single operators, write dead letters to. */
+    public Set<String> deadLetterTopics(ErrorPolicy ofApplication) {
+        Set<String> topics = new TreeSet<>(ofApplication.allDeadLetterTopics());
+        for (Stage stage : stages) {
+            Stream.concat(stage.sources().stream(), stage.nodes().stream())
+                    .forEach(node -> topics.addAll(node.policyOr(ofApplication).allDeadLetterTopics()));
+        }
+        return topics;
     }
 
     public Stage stageOf(TaskId task) {

@@ -83,7 +83,9 @@ final class Maintenance {
                 !context.liveness().isFresh() && context.liveness().silence().compareTo(stallTimeout) > 0;
         boolean stalled = disconnected
                 || taskManager.tasks().stream().anyMatch(task -> task.lag().isStalledFor(stallTimeout));
-        return new Health(state, stalled, lag, context.restorer().progress(), watermarks());
+        List<String> waiting =
+                taskManager.tasks().stream().flatMap(task -> task.waitingFor().stream()).toList();
+        return new Health(state, stalled, lag, context.restorer().progress(), watermarks(), waiting);
     }
 
     private List<Health.Watermark> watermarks() {

@@ -14,10 +14,12 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +54,11 @@ public final class CachedStore<S> {
     private long weight;
     private long accesses;
     private long dirtyWeight;
+    private long writes;
+    private int maxRowBytes = Integer.MAX_VALUE;
+
+    /** The keys whose rows are serialized at every update, because they have once failed at a seal. */
+    private Set<Bytes> checkedKeys = Set.of();
 
     /** @param mailbox runs an action on the task's thread, between records */
     public CachedStore(StoreSpec<S> spec, ByteStore disk, String changelog, CacheBudget budget, Executor mailbox) {
@@ -67,6 +74,25 @@ public final class CachedStore<S> {
 
     public StoreSpec<S> spec() {
         return spec;
+    }
+
+    /**
+     * Refuses an update that makes a row too large, where its bytes are at hand. For the given keys, every update is
+     * serialized to find out.
+     */
+    public void checkUpdates(int maxBytes, Set<Bytes> keys) {
+        maxRowBytes = maxBytes;
+        checkedKeys = keys;
+    }
+
+    /** Deserializes the key or a part of the value of one of this store's rows. */
+    public <T> T decode(TopicCodec<T> codec, byte[] bytes, byte[] key) {
+        return UnreadableRowException.read(codec, bytes, spec.name(), key);
+    }
+
+    /** How many updates it has had. */
+    public long writes() {
+        return writes;
     }
 
     /** Binds a key serde to this store's changelog. */
@@ -107,7 +133,7 @@ public final class CachedStore<S> {
         if (bytes == null) {
             return null;
         }
-        S copy = codec.read(bytes.clone());
+        S copy = decode(codec, bytes.clone(), entry.key());
         if (copy != null && Immutables.test(copy)) {
             entry.object = copy;
         }
@@ -116,19 +142,41 @@ public final class CachedStore<S> {
 
     /** The cache's own object, to be changed in place or replaced, and then passed to {@link #update}. */
     public @Nullable S edit(CacheEntry<S> entry) {
+        if (isChecked(entry)) {
+            return read(entry);
+        }
         if (entry.object == null && entry.bytes != null) {
-            entry.object = codec.read(entry.bytes.clone());
+            entry.object = decode(codec, entry.bytes.clone(), entry.key());
         }
         S object = entry.object;
         if (object != null && !Immutables.test(object)) {
             // Should the caller fail half-way, the cache and the changelog must still agree.
-            update(entry, object, entry.timestamp);
+            set(entry, object, entry.timestamp);
         }
         return object;
     }
 
     /** Sets a row to an object that nobody else holds, or deletes it. */
     public void update(CacheEntry<S> entry, @Nullable S value, long timestamp) {
+        if (!isChecked(entry)) {
+            set(entry, value, timestamp);
+            writes++;
+            return;
+        }
+        byte[] bytes;
+        try {
+            bytes = value == null ? null : codec.write(value);
+        } catch (Exception e) {
+            throw new UnwritableRowException(spec.name(), e);
+        }
+        setSerialized(entry, value, bytes, timestamp);
+    }
+
+    private boolean isChecked(CacheEntry<S> entry) {
+        return !checkedKeys.isEmpty() && checkedKeys.contains(Bytes.wrap(entry.key()));
+    }
+
+    private void set(CacheEntry<S> entry, @Nullable S value, long timestamp) {
         if (timestamp < 0) {
             throw new IllegalArgumentException(
                     "Store " + spec.name() + " cannot keep the negative timestamp " + timestamp);
@@ -149,8 +197,17 @@ public final class CachedStore<S> {
             update(entry, value, timestamp);
             return;
         }
-        byte[] bytes = codec.write(value);
-        update(entry, Immutables.test(value) ? value : null, timestamp);
+        setSerialized(entry, value, codec.write(value), timestamp);
+    }
+
+    private void setSerialized(CacheEntry<S> entry, @Nullable S value, byte @Nullable [] bytes, long timestamp) {
+        try {
+            new OutputRecord(changelog, 0, timestamp, entry.key(), bytes, null).requireWithin(maxRowBytes);
+        } catch (IllegalArgumentException e) {
+            throw new UnwritableRowException(spec.name(), e);
+        }
+        set(entry, value != null && Immutables.test(value) ? value : null, timestamp);
+        writes++;
         entry.bytes = bytes;
         dirtyWeight += updateWeight(entry);
     }
@@ -191,7 +248,7 @@ public final class CachedStore<S> {
                         && (change == null || direction * Arrays.compareUnsigned(onDisk.key(), change.key()) < 0)) {
                     rows.add(new StoredRow<>(
                             onDisk.key(),
-                            codec.read(RowLayout.value(onDisk.value())),
+                            decode(codec, RowLayout.value(onDisk.value()), onDisk.key()),
                             RowLayout.timestamp(onDisk.value())));
                     onDisk = cursor.next();
                 } else if (change != null) {
@@ -223,7 +280,7 @@ public final class CachedStore<S> {
 
     /**
      * Turns the open epoch's changes into changelog records. The previous epoch must be on disk. A row that cannot be
-     * serialized, or is too large, is reported and falls back to its committed value.
+     * serialized, or is too large, is reported and left out, and the epoch must then not be committed.
      */
     public Collection<OutputRecord> seal(int partition, int maxBytes, BiConsumer<byte[], Exception> onFailure) {
         PackedRecords records = new PackedRecords();

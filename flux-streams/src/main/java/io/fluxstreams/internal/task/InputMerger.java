@@ -77,12 +77,15 @@ final class InputMerger {
                 return true;
             }
             if (!reader.hasHead()) {
+                if (reader.isWaiting()) {
+                    return false;
+                }
                 anyEmpty = true;
             } else if (next < 0 || reader.headPosition() < readers[next].headPosition()) {
                 next = i;
             }
         }
-        if (next < 0 || (anyEmpty && mustWait(next))) {
+        if (next < 0 || (anyEmpty && mustWait(next)) || !readers[next].mayTake()) {
             return false;
         }
         Node source = readers[next].topic().source();

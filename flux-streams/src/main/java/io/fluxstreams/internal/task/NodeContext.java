@@ -1,10 +1,10 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
@@ -128,7 +128,24 @@ final class NodeContext implements OperatorContext {
 
     @Override
     public void fail(@Nullable StreamRecord<?, ?> record, Phase phase, Throwable cause) {
-        pipeline.errors().handle(node, record == null ? null : record.origin(), phase, cause);
+        pipeline.errors().handle(node, record, phase, cause);
+    }
+
+    @Override
+    public void failOldRow(@Nullable StreamRecord<?, ?> record, Throwable cause) {
+        pipeline.errors().handleOldRow(node, record, cause);
+    }
+
+    @Override
+    public @Nullable Duration failCall(StreamRecord<?, ?> record, Throwable cause) {
+        return pipeline.errors().handleCall(node, record, cause);
+    }
+
+    @Override
+    public void isolateRecord() {
+        if (pipeline.retries().halveEpoch()) {
+            throw pipeline.errors().abort(new RewindException());
+        }
     }
 
     @Override

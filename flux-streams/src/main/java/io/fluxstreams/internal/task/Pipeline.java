@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.plan.AsyncOperator;
@@ -7,7 +8,6 @@ import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.Ordering;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.plan.TaskId;
@@ -30,7 +30,6 @@ import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.LongFunction;
-import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -56,6 +55,7 @@ final class Pipeline {
     private final OutputBuffer output;
     private final TaskMeters meters;
     private final ErrorHandler errors;
+    private final RetryState retries;
     private final StepLimit stepLimit;
     private final TaskTime time;
 
@@ -83,20 +83,18 @@ final class Pipeline {
             TaskEnvironment environment,
             Function<StoreSpec<?>, ByteStore> disks,
             Executor mailbox,
-            ProcessingTimers timers) {
+            ProcessingTimers timers,
+            RetryState retries) {
         this.plan = plan;
         this.id = id;
         this.environment = environment;
         this.mailbox = mailbox;
         this.timers = timers;
+        this.retries = retries;
         this.stores = new TaskStores(disks);
         this.output = new OutputBuffer(environment.settings().maxRecordBytes());
         this.meters = new TaskMeters(environment.meters(), plan.applicationId(), id.stage());
-        Set<String> repartitionTopics = plan.stageOf(id).inputs().stream()
-                .filter(Stage.Input::repartition)
-                .map(Stage.Input::topic)
-                .collect(Collectors.toSet());
-        this.errors = new ErrorHandler(environment.settings().errorPolicy(), output, meters, timers, repartitionTopics);
+        this.errors = new ErrorHandler(this);
         this.stepLimit = new StepLimit(environment.buffers().bytes(), this::epochBytes, errors);
         this.ordering = new Ordering(plan, environment.settings().time().ordered());
         this.time = new TaskTime(
@@ -110,6 +108,7 @@ final class Pipeline {
             PendingWatermarks inherited) {
         Stage stage = plan.stageOf(id);
         stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache(), mailbox));
+        stage.stores().forEach(spec -> stores.get(spec).checkUpdates(output.maxRecordBytes(), retries.checkedKeys(spec)));
         for (int i = stage.nodes().size() - 1; i >= 0; i--) {
             Node node = stage.nodes().get(i);
             boolean needless = node.repartition() != null && plan.inputOf(node) == null;
@@ -197,7 +196,7 @@ final class Pipeline {
             try {
                 operator.accept(record);
             } catch (Exception e) {
-                errors.handle(child, record.origin(), phase, e);
+                errors.handle(child, record, phase, e);
             }
         };
     }
@@ -267,7 +266,7 @@ final class Pipeline {
      */
     boolean epochFull(long limit) {
         long conflating = output.retainedBytes() + stores.changedBytes();
-        return output.bytes()
+        return retries.epochFull() || output.bytes()
                 >= Math.min(limit - conflating, AMPLE_OUTPUT_BYTES + OUTPUT_PER_CONFLATING_BYTE * conflating);
     }
 
@@ -279,6 +278,7 @@ final class Pipeline {
         Map<TopicPartition, Long> offsets = inputs().seal();
         List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), errors);
         errors.rethrowFatal();
+        retries.onSealed();
         return new Epoch(id, output.seal(), changes, offsets, unannounced, bytes);
     }
 
@@ -352,6 +352,10 @@ final class Pipeline {
 
     ErrorHandler errors() {
         return errors;
+    }
+
+    RetryState retries() {
+        return retries;
     }
 
     StepLimit stepLimit() {

@@ -1,10 +1,10 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.TopicCodec;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.record.StreamRecord;
@@ -26,6 +26,7 @@ final class RecordDecoder {
     private final @Nullable TimestampExtractor<Object, Object> extractor;
     private final long maxFuture;
     private final Pipeline pipeline;
+    private boolean toBeRetried;
 
     @SuppressWarnings("unchecked")
     RecordDecoder(Stage.Input input, Pipeline pipeline) {
@@ -63,9 +64,14 @@ final class RecordDecoder {
                     StreamRecord.of(key, value, timestamp).withOrigin(raw);
             return headers == null ? record : record.withHeaders(headers);
         } catch (Exception e) {
-            pipeline.errors().handle(input.source(), raw, phase, e);
+            toBeRetried = pipeline.errors().handleUndecoded(input.source(), raw, phase, e);
             return null;
         }
+    }
+
+    /** Whether the record that failed last is to be tried again, rather than passed over. */
+    boolean isToBeRetried() {
+        return toBeRetried;
     }
 
     private long checked(long timestamp) {

@@ -2,11 +2,13 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.format.SourceRecord;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.time.WatermarkEmitter;
+import io.fluxstreams.record.Origin;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.common.header.Headers;
@@ -18,6 +20,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     private final Pipeline pipeline;
     private final int partition;
     private final boolean ordered;
+    private final boolean carriesSources;
     private final @Nullable WatermarkEmitter emitter;
 
     ShuffleWriter(Node node, Pipeline pipeline) {
@@ -25,6 +28,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         this.pipeline = pipeline;
         this.partition = pipeline.id().partition();
         this.ordered = pipeline.ordering().isOrdered(topic);
+        this.carriesSources = node.anyDescendant(pipeline.errors()::writesDeadLetters);
         this.emitter =
                 pipeline.ordering().hasWatermarks(topic) ? pipeline.time().addEmitter(node.id(), target(node)) : null;
     }
@@ -35,12 +39,18 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     }
 
     @Override
-    public void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers) {
+    public @Nullable SourceRecord sourceOf(@Nullable Origin origin) {
+        return carriesSources ? pipeline.errors().sourceOf(origin) : null;
+    }
+
+    @Override
+    public void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers, @Nullable SourceRecord source) {
         int target = key == null ? partition % topic.partitions() : OutputRecord.partitionOf(key, topic.partitions());
         long position = pipeline.position() == Watermark.UNKNOWN ? timestamp : pipeline.position();
         byte[] wrapped = ordered
                 ? RepartitionFormat.wrap(value, topic.accumulators(), partition, position, timestamp)
                 : RepartitionFormat.wrap(value, topic.accumulators());
+        wrapped = source == null ? wrapped : RepartitionFormat.withSource(wrapped, source);
         pipeline.output().add(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
         if (emitter != null) {
             emitter.observe(timestamp);

@@ -12,6 +12,7 @@ import io.fluxstreams.internal.time.InputWatermarks;
 import io.fluxstreams.internal.time.OperatorClock;
 import io.fluxstreams.internal.time.SourceWatermark;
 import io.fluxstreams.record.StreamRecord;
+import java.util.Objects;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,7 @@ final class SourceReader {
 
     private @Nullable StreamRecord<Object, Object> head;
     private @Nullable Watermark headWatermark;
+    private boolean waiting;
     private long position = Watermark.UNKNOWN;
 
     SourceReader(Stage.Input topic, InputPartition input, @Nullable InputWatermarks watermarks, Pipeline pipeline) {
@@ -75,7 +77,8 @@ final class SourceReader {
     /** Decodes the next record, if one is waiting. It becomes the head, unless it fails and is passed over. */
     boolean readHead() {
         InputRecord record = input.peek();
-        if (record == null) {
+        waiting = record != null && !pipeline.retries().mayDecode(record, pipeline.timers());
+        if (record == null || waiting) {
             return false;
         }
         headWatermark = topic.repartition() ? RepartitionFormat.watermark(record) : null;
@@ -83,10 +86,25 @@ final class SourceReader {
         if (hasHead()) {
             position =
                     ordered ? RepartitionFormat.position(record) : head != null ? head.timestamp() : record.timestamp();
+        } else if (decoder.isToBeRetried()) {
+            // Asking starts the wait.
+            waiting = !pipeline.retries().mayDecode(record, pipeline.timers());
+            return !waiting;
         } else {
+            pipeline.retries().onTaken(record);
             input.advance();
         }
         return true;
+    }
+
+    /** Whether the next record could not be decoded, and is waiting to be tried again. */
+    boolean isWaiting() {
+        return waiting;
+    }
+
+    /** False while the head is a record that has failed, and has to wait. */
+    boolean mayTake() {
+        return head == null || !(head.origin() instanceof InputRecord raw) || pipeline.retries().mayTake(raw, pipeline.timers());
     }
 
     /** Runs the head through the operators. Returns false if it was a watermark. */
@@ -107,6 +125,7 @@ final class SourceReader {
         if (source != null) {
             source.observe(position);
         }
+        pipeline.retries().onTaken((InputRecord) Objects.requireNonNull(record.origin()));
         downstream.forward(record);
         return true;
     }

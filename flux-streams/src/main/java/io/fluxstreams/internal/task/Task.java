@@ -10,6 +10,7 @@ import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.time.EndOffsets;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.status.Health;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -40,14 +41,18 @@ public final class Task {
      * @param offset where the task starts
      * @param batchesFrom reads from an offset on. The task cancels one subscription before it makes the next
      */
-    public record Input(long offset, LongFunction<Flux<RecordBatch>> batchesFrom) {}
+    public record Input(long offset, LongFunction<Flux<RecordBatch>> batchesFrom) {
+        Input at(long start) {
+            return new Input(start, batchesFrom);
+        }
+    }
 
     private final Plan plan;
     private final TaskId id;
     private final TaskEnvironment environment;
     private final Function<StoreSpec<?>, ByteStore> stores;
     private final Executor worker;
-    private final ProcessingTimers timers;
+    private final RetryState retries;
 
     private final AtomicInteger turnsWaiting = new AtomicInteger();
     private final AtomicLong demand = new AtomicLong();
@@ -80,7 +85,8 @@ public final class Task {
         this.environment = environment;
         this.stores = stores;
         this.worker = worker;
-        this.timers = new ProcessingTimers(environment.timers(), this::wake);
+        AtomicLong waiting = TaskMeters.waitingTasks(environment.meters(), plan.applicationId());
+        this.retries = new RetryState(id, environment.timers(), waits -> waiting.addAndGet(waits ? 1 : -1));
     }
 
     /**
@@ -117,6 +123,11 @@ public final class Task {
     /** Completes when the task has ended in any way and no longer touches its stores; at once if it never ran. */
     public Mono<Void> closed() {
         return Mono.defer(() -> run == null ? Mono.empty() : closed.asMono());
+    }
+
+    /** The failure that the task is waiting to retry; null if there is none. */
+    public @Nullable String waitingFor() {
+        return retries.waitingFor();
     }
 
     /** Stops or resumes admitting input and firing timers. */
@@ -168,15 +179,19 @@ public final class Task {
 
     /** The part of the task that lives on the worker. */
     private final class Run implements Runnable {
+        /** Where a pipeline starts: after the last sealed epoch. */
         private final Map<TopicPartition, Input> inputs;
-        private final PendingWatermarks inherited;
+
         private final FluxSink<Epoch> epochs;
         private final MemoryBudget.Account buffers = environment.buffers().open();
+        private PendingWatermarks inherited;
+        private ProcessingTimers timers = newTimers();
+        private int rewinds;
         private @Nullable Pipeline pipeline;
         private @Nullable TaskLoop loop;
 
         Run(Map<TopicPartition, Input> inputs, PendingWatermarks inherited, FluxSink<Epoch> epochs) {
-            this.inputs = inputs;
+            this.inputs = new HashMap<>(inputs);
             this.inherited = inherited;
             this.epochs = epochs;
         }
@@ -190,7 +205,11 @@ public final class Task {
                 }
             } catch (Throwable e) {
                 // Checked exceptions too: Kotlin and Lombok throw them undeclared.
-                end(() -> epochs.error(e));
+                if (pipeline != null && pipeline.errors().mustRewind()) {
+                    rewind();
+                } else {
+                    end(() -> epochs.error(e));
+                }
             }
         }
 
@@ -200,6 +219,9 @@ public final class Task {
                 return false;
             }
             if (loop == null) {
+                if (rewinds > 0 && !mayRestart()) {
+                    return false;
+                }
                 loop = start();
             }
             for (Runnable action = mailbox.poll(); action != null; action = mailbox.poll()) {
@@ -208,20 +230,68 @@ public final class Task {
             TaskLoop.Conditions conditions = new TaskLoop.Conditions(demand.get() > 0, paused, finishing, generation);
             boolean more = loop.turn(conditions);
             watermarks = WatermarkReport.of(Objects.requireNonNull(pipeline));
-            if (conditions.finishing() && loop.isClean()) {
+            if (conditions.finishing() && (loop.isClean() || retries.isRetryingCall())) {
                 end(epochs::complete);
             }
             return more;
         }
 
+        /** Discards the open epoch. The next turn that may do so starts a new pipeline. */
+        private void rewind() {
+            rewinds++;
+            closePipeline();
+            timers = newTimers();
+            wake();
+        }
+
+        /** A new pipeline reads the stores, which must first have the last sealed epoch. */
+        private boolean mayRestart() {
+            if (finishing && retries.waitingFor() != null) {
+                end(epochs::complete);
+                return false;
+            }
+            if (timers.now() < retries.restartAt()) {
+                timers.wakeAt(retries.restartAt());
+                return false;
+            }
+            return demand.get() > 0;
+        }
+
         private TaskLoop start() {
-            Pipeline created = new Pipeline(plan, id, environment, stores, Task.this::post, timers);
+            retries.onStart();
+            Pipeline created = new Pipeline(plan, id, environment, stores, untilRewind(), timers, retries);
             pipeline = created;
             created.start(inputs, input -> offset -> open(input, offset), inherited);
             return new TaskLoop(created, buffers, () -> epochLimit, epoch -> {
+                inputs.replaceAll((partition, input) -> input.at(epoch.offsets().getOrDefault(partition, input.offset())));
+                inherited = epoch.unannounced();
                 demand.decrementAndGet();
                 epochs.next(epoch);
             });
+        }
+
+        /** A mailbox for one pipeline, whose calls may still end after it has been discarded. */
+        private Executor untilRewind() {
+            int current = rewinds;
+            return action -> post(() -> {
+                if (rewinds == current) {
+                    action.run();
+                }
+            });
+        }
+
+        private ProcessingTimers newTimers() {
+            return new ProcessingTimers(environment.timers(), Task.this::wake);
+        }
+
+        private void closePipeline() {
+            Pipeline closing = pipeline;
+            pipeline = null;
+            loop = null;
+            timers.close();
+            if (closing != null) {
+                closing.close();
+            }
         }
 
         private InputQueue open(Input input, long offset) {
@@ -241,15 +311,11 @@ public final class Task {
         private void end(Runnable lastSignal) {
             ended = true;
             try {
-                timers.close();
+                retries.close();
                 buffers.close();
                 mailbox.clear();
-                if (pipeline != null) {
-                    pipeline.close();
-                    pipeline = null;
-                }
+                closePipeline();
             } finally {
-                loop = null;
                 lastSignal.run();
                 closed.tryEmitEmpty();
             }

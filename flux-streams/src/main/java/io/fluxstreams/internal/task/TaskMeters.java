@@ -1,11 +1,17 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.Phase;
+import io.fluxstreams.internal.plan.Node;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -13,7 +19,8 @@ import java.util.concurrent.atomic.AtomicLong;
 /** What a task counts, under the tags of its application. */
 final class TaskMeters {
     private static final String IN_FLIGHT = "flux.streams.calls.in.flight";
-    private static final Map<MeterRegistry, Map<String, AtomicLong>> CALLS =
+    private static final String WAITING = "flux.streams.tasks.waiting";
+    private static final Map<MeterRegistry, Map<List<String>, AtomicLong>> GAUGES =
             Collections.synchronizedMap(new WeakHashMap<>());
 
     private final MeterRegistry registry;
@@ -27,29 +34,32 @@ final class TaskMeters {
         this.application = application;
         this.processed = registry.counter(
                 "flux.streams.records.processed", "application", application, "stage", Integer.toString(stage));
-        this.calls = callsGauge(registry, application);
+        this.calls = sharedGauge(registry, IN_FLIGHT, application);
+    }
+
+    /** The number of an application's tasks that are waiting to retry a failure. */
+    static AtomicLong waitingTasks(MeterRegistry registry, String application) {
+        return sharedGauge(registry, WAITING, application);
     }
 
     /** A registry keeps the first object registered for a gauge, so all tasks of an application must find that one. */
-    private static AtomicLong callsGauge(MeterRegistry registry, String application) {
-        Map<String, AtomicLong> byApplication = CALLS.computeIfAbsent(registry, unused -> {
-            Map<String, AtomicLong> counts = new ConcurrentHashMap<>();
-            registry.config().onMeterRemoved(meter -> {
-                if (meter.getId().getName().equals(IN_FLIGHT)) {
-                    counts.keySet().removeIf(id -> id.equals(meter.getId().getTag("application")));
-                }
-            });
+    private static AtomicLong sharedGauge(MeterRegistry registry, String name, String application) {
+        Map<List<String>, AtomicLong> gauges = GAUGES.computeIfAbsent(registry, unused -> {
+            Map<List<String>, AtomicLong> counts = new ConcurrentHashMap<>();
+            registry.config()
+                    .onMeterRemoved(meter -> counts.remove(
+                            Arrays.asList(meter.getId().getName(), meter.getId().getTag("application"))));
             return counts;
         });
-        AtomicLong calls = byApplication.computeIfAbsent(application, unused -> new AtomicLong());
-        synchronized (byApplication) {
-            if (registry.find(IN_FLIGHT).tag("application", application).gauge() == null) {
-                Gauge.builder(IN_FLIGHT, calls, AtomicLong::get)
+        AtomicLong count = gauges.computeIfAbsent(Arrays.asList(name, application), unused -> new AtomicLong());
+        synchronized (gauges) {
+            if (registry.find(name).tag("application", application).gauge() == null) {
+                Gauge.builder(name, count, AtomicLong::get)
                         .tag("application", application)
                         .register(registry);
             }
         }
-        return calls;
+        return count;
     }
 
     void processed(int records) {
@@ -63,6 +73,14 @@ final class TaskMeters {
             dropped.put(reason, counter);
         }
         counter.increment();
+    }
+
+    void failed(Node operator, Phase phase, String action) {
+        Tags tags = Tags.of("application", application)
+                .and("operator", Objects.requireNonNullElse(operator.label(), operator.toString()))
+                .and("phase", phase.toString())
+                .and("action", action);
+        registry.counter("flux.streams.failures", tags).increment();
     }
 
     void callsInFlight(int change) {

@@ -29,7 +29,7 @@ final class WatermarkReport {
         for (Node node : pipeline.plan().stageOf(pipeline.id()).nodes()) {
             OperatorClock clock = node.hasClock() ? pipeline.time().clockOf(node.id()) : null;
             if (clock != null) {
-                String name = Objects.requireNonNullElseGet(node.name(), node::toString);
+                String name = Objects.requireNonNullElseGet(node.displayName(), node::toString);
                 report.add(new Health.Watermark(name, partition, clock.now(), upstream(clock.heldBy())));
             }
         }

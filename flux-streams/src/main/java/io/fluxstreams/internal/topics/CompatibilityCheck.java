@@ -61,15 +61,13 @@ final class CompatibilityCheck {
 
     private void checkOutputs(Plan plan) {
         Set<String> outputs = new TreeSet<>(plan.outputTopics());
-        String deadLetters = cluster.config().taskSettings().errorPolicy().deadLetterTopic();
-        if (deadLetters != null) {
-            outputs.add(deadLetters);
-        }
+        Set<String> deadLetters = plan.deadLetterTopics(cluster.config().taskSettings().errorPolicy());
+        outputs.addAll(deadLetters);
         // The list of topics lacks those that are too new for that broker, and those that this user may not describe.
         outputs.removeAll(snapshot.topicNames);
         Deadline deadline = cluster.deadline(AdminCalls.NEW_TOPIC_WAIT);
         for (String topic : outputs) {
-            boolean letters = topic.equals(deadLetters);
+            boolean letters = deadLetters.contains(topic);
             String subject = (letters ? "Dead-letter topic " : "Output topic ") + topic;
             String name = letters ? "errors.dead.letter.queue.topic.name" : "its name in the topology";
             try {

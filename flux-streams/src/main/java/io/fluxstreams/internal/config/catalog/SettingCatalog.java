@@ -66,7 +66,8 @@ public final class SettingCatalog {
     public static final Setting<Duration> STALL_TIMEOUT = millis("stall.timeout.ms", 1, 60_000);
 
     public static final Setting<String> ERROR_POLICY =
-            fixed("error.policy", SettingType.oneOf("fail", "skip", "dead_letter"), "fail");
+            fixed("error.policy", SettingType.oneOf("fail", "skip", "dead_letter", "retry"), "fail");
+    public static final Setting<String> RETRY_ON = unset("error.retry.on", SettingType.FAILURES, "none");
     public static final Setting<String> DEAD_LETTER_TOPIC =
             unset("errors.dead.letter.queue.topic.name", SettingType.NAME, "none");
 

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.config.catalog;
 
+import io.fluxstreams.error.ErrorPolicy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -34,6 +35,14 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
     static final SettingType<String> NAME = new SettingType<>(
             "1 to 249 of the characters a-z, A-Z, 0-9, '.', '_' and '-'",
             value -> require(value.toString(), value.toString().matches("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}")));
+    static final SettingType<String> FAILURES = new SettingType<>(
+            "phases, such as call, or the full names of exception classes, with commas between them", value -> {
+                String text = value instanceof List<?> list
+                        ? list.stream().map(Object::toString).collect(Collectors.joining(","))
+                        : value.toString();
+                RetryRules.addTo(ErrorPolicy.fail(), text);
+                return text;
+            });
     static final SettingType<String> HOST_PORT = new SettingType<>("HOST:PORT", value -> address(value.toString()));
     static final SettingType<String> HOST_PORTS =
             new SettingType<>("one or more HOST:PORT, separated by commas", SettingType::addresses);

@@ -68,23 +68,23 @@ final class BufferedRecordCodec<K, V> {
         return out.put(value).array();
     }
 
-    V value(byte[] row) {
+    V value(byte[] key, byte[] row) {
         ByteBuffer in = ByteBuffer.wrap(row);
         headers(in);
-        return rest(in);
+        return rest(key, in);
     }
 
     StreamRecord<K, V> record(byte[] key, byte[] row, long timestamp) {
         ByteBuffer in = ByteBuffer.wrap(row);
         Headers headers = headers(in);
-        StreamRecord<K, V> record = StreamRecord.of(keys.read(key), rest(in), timestamp);
+        StreamRecord<K, V> record = StreamRecord.of(store.decode(keys, key, key), rest(key, in), timestamp);
         return headers == null ? record : record.withHeaders(headers);
     }
 
-    private V rest(ByteBuffer in) {
+    private V rest(byte[] key, ByteBuffer in) {
         byte[] value = new byte[in.remaining()];
         in.get(value);
-        return values.read(value);
+        return store.decode(values, value, key);
     }
 
     private static @Nullable Headers headers(ByteBuffer in) {

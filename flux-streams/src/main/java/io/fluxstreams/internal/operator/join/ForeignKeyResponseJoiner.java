@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.operator.join;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Response;
 import io.fluxstreams.internal.operator.table.RowChange;
@@ -8,7 +9,6 @@ import io.fluxstreams.internal.operator.table.TableLookup;
 import io.fluxstreams.internal.operator.table.TableWriter;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.record.StreamRecord;
 import java.util.Arrays;
 import java.util.Objects;
@@ -66,7 +66,7 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
         K key = Objects.requireNonNull(record.key());
         Response response = Objects.requireNonNull(record.value());
         TableLookup.Found<L> left = lefts.get(key);
-        F foreignKey = left == null ? null : RowChange.reapply(join.foreignKey(), key, left.value());
+        F foreignKey = left == null ? null : RowChange.reapply(context, record, join.foreignKey(), key, left.value());
         if (left == null || foreignKey == null) {
             if (!join.kind().keepsLeft()) {
                 updateResult(record, key, null, null);
@@ -83,7 +83,7 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
     private void leftChanged(StreamRecord<K, RowChange<L>> record) {
         K key = Objects.requireNonNull(record.key());
         L row = Objects.requireNonNull(record.value()).after();
-        if (join.kind().keepsLeft() && RowChange.reapply(join.foreignKey(), key, row) == null) {
+        if (join.kind().keepsLeft() && RowChange.reapply(context, record, join.foreignKey(), key, row) == null) {
             updateResult(record, key, row, null);
         }
     }
@@ -92,7 +92,7 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
         O result = null;
         try {
             result = left != null && (right != null || join.kind().keepsLeft()) ? joiner.apply(left, right) : null;
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             context.fail(cause, Phase.PROCESSING, e);
         }
         TableLookup.Found<O> old = results.get(key);

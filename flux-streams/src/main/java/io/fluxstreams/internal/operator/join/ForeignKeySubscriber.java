@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.operator.join;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Action;
 import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Request;
@@ -7,7 +8,6 @@ import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.record.StreamRecord;
 import java.util.Arrays;
 import java.util.Objects;
@@ -32,11 +32,11 @@ public final class ForeignKeySubscriber<K, L, F> implements Operator<K, RowChang
     public void accept(StreamRecord<K, RowChange<L>> record) {
         K key = Objects.requireNonNull(record.key());
         RowChange<L> change = Objects.requireNonNull(record.value());
-        F from = RowChange.reapply(join.foreignKey(), key, change.before());
+        F from = RowChange.reapply(context, record, join.foreignKey(), key, change.before());
         F to = null;
         try {
             to = change.after() == null ? null : join.foreignKey().apply(key, change.after());
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             context.fail(record, Phase.PROCESSING, e);
         }
         byte[] leftKey = leftKeys.write(key);

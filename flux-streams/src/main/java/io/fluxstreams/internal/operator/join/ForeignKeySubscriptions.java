@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.operator.join;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.operator.SecondKeyTopic;
@@ -11,7 +12,6 @@ import io.fluxstreams.internal.operator.table.TableLookup;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoredRow;
@@ -81,7 +81,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
             leftKeys = requestedLeftKeys;
         }
         for (StoredRow<byte[]> progress : store.scan(KeyRange.prefix(new byte[] {PROGRESS}), Integer.MAX_VALUE)) {
-            F key = rightKeys.read(Arrays.copyOfRange(progress.key(), 1, progress.key().length));
+            F key = store.decode(rightKeys, Arrays.copyOfRange(progress.key(), 1, progress.key().length), progress.key());
             continueLater(StreamRecord.of(key, null, progress.timestamp()), progress.key());
         }
     }
@@ -169,7 +169,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         Response response = new Response(false, rightKey, row == null ? null : rightValues.write(row));
         for (StoredRow<byte[]> subscription : page) {
             byte[] leftKey = Arrays.copyOfRange(subscription.key(), prefix.length, subscription.key().length);
-            downstream.forward(cause.with(leftKeys.read(leftKey), response));
+            downstream.forward(cause.with(store.decode(leftKeys, leftKey, leftKey), response));
         }
         return page.size() < PAGE ? null : page.get(PAGE - 1).key();
     }

@@ -1,12 +1,12 @@
 package io.fluxstreams.internal.operator.join;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.operator.PagedSweep;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.WindowKeys;
@@ -61,7 +61,7 @@ public final class GraceBuffer<K, V> implements Operator<K, V>, EventClock.Liste
                 byte[] subject = WindowKeys.encode(records.key(key), record.timestamp(), records.nextSequence());
                 waiting.add(record.timestamp(), subject, records.row(record));
             }
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             context.fail(record, Phase.PROCESSING, e);
         }
         sweep.run();
@@ -98,7 +98,7 @@ public final class GraceBuffer<K, V> implements Operator<K, V>, EventClock.Liste
             if (row != null) {
                 downstream.forward(records.record(WindowKeys.key(item.subject()), row, item.time()));
             }
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             context.fail(null, Phase.PROCESSING, e);
         }
         return true;

@@ -144,8 +144,8 @@ public final class JoinWindowBuffer<K, V> {
                         WindowKeys.key(rowKey), row, WindowKeys.window(rowKey).start());
     }
 
-    V value(byte[] row) {
-        return records.value(row);
+    V value(StoredRow<byte[]> row) {
+        return records.value(WindowKeys.key(row.key()), row.value());
     }
 
     /** The timestamp of the earliest record that waits for a match, or {@link EventClock#NEVER}. */

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.operator.join;
 
 import io.fluxstreams.internal.operator.table.TableLookup;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.record.StreamRecord;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -25,12 +26,19 @@ public final class TableJoin<K, L, R, O> implements TableLookup.Factory<K, O> {
 
     @Override
     public TableLookup<K, O> open(OperatorContext context) {
-        TableLookup<K, L> lefts = left.open(context);
-        TableLookup<K, R> rights = right.open(context);
+        return lookup(left.open(context), right.open(context), (l, r) -> applyAgain(context, null, l, r));
+    }
+
+    @Override
+    public TableLookup<K, O> openForStream(OperatorContext context) {
+        return lookup(left.openForStream(context), right.openForStream(context), this::apply);
+    }
+
+    private TableLookup<K, O> lookup(TableLookup<K, L> lefts, TableLookup<K, R> rights, BiFunction<L, R, O> pairs) {
         return key -> {
             TableLookup.Found<L> l = lefts.get(key);
             TableLookup.Found<R> r = rights.get(key);
-            O value = applyAgain(l == null ? null : l.value(), r == null ? null : r.value());
+            O value = pairs.apply(l == null ? null : l.value(), r == null ? null : r.value());
             long timestamp = Math.max(l == null ? 0 : l.timestamp(), r == null ? 0 : r.timestamp());
             return value == null ? null : new TableLookup.Found<>(value, timestamp);
         };
@@ -46,12 +54,13 @@ public final class TableJoin<K, L, R, O> implements TableLookup.Factory<K, O> {
         return hasRow(l, r) ? joiner.apply(l, r) : null;
     }
 
-    /** For a pair that was seen before. A failure went to the error policy then, so now it just means no row. */
+    /** For a pair of rows that the tables already had. One that fails goes to the error policy, and makes no row. */
     @Nullable
-    O applyAgain(@Nullable L l, @Nullable R r) {
+    O applyAgain(OperatorContext context, @Nullable StreamRecord<?, ?> cause, @Nullable L l, @Nullable R r) {
         try {
             return apply(l, r);
-        } catch (RuntimeException alreadyReported) {
+        } catch (Exception e) {
+            context.failOldRow(cause, e);
             return null;
         }
     }

@@ -1,12 +1,12 @@
 package io.fluxstreams.internal.operator.join;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.operator.table.TableLookup;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.Immutables;
 import io.fluxstreams.record.StreamRecord;
 import java.util.LinkedHashMap;
@@ -100,11 +100,11 @@ public final class TableJoiner<K, L, R, O> implements Operator.MultiInput {
         if (!evenIfNoRow && !join.hasRow(left.before(), right.before()) && !join.hasRow(left.after(), right.after())) {
             return;
         }
-        O before = join.applyAgain(left.before(), right.before());
+        O before = join.applyAgain(context, cause, left.before(), right.before());
         O after = null;
         try {
             after = join.apply(left.after(), right.after());
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             context.fail(cause, Phase.PROCESSING, e);
             if (before == null) {
                 return;

@@ -1,11 +1,11 @@
 package io.fluxstreams.internal.operator.join;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.operator.PagedSweep;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.internal.time.EventClock;
@@ -192,7 +192,7 @@ public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventC
                         }
                     }
                 }
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 context.fail(null, Phase.PROCESSING, e);
             }
             if (page.size() == JoinWindowBuffer.PAGE) {
@@ -217,9 +217,9 @@ public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventC
             other.markMatched(row.key(), row.timestamp());
             // A pair that fails must not cost the record its other matches.
             try {
-                O result = joiner.apply(record.value(), other.value(row.value()));
+                O result = joiner.apply(record.value(), other.value(row));
                 results.forward(record.withValue(result).withTimestamp(Math.max(record.timestamp(), row.timestamp())));
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 context.fail(record, Phase.PROCESSING, e);
             }
         }
@@ -230,7 +230,7 @@ public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventC
                 if (record != null) {
                     forwardUnmatched(record);
                 }
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 context.fail(null, Phase.PROCESSING, e);
             }
         }

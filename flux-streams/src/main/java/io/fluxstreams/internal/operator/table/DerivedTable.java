@@ -1,9 +1,9 @@
 package io.fluxstreams.internal.operator.table;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -26,11 +26,11 @@ public final class DerivedTable<K, V, R> {
         Downstream<K, RowChange<R>> downstream = context.downstream();
         return record -> {
             RowChange<V> change = Objects.requireNonNull(record.value());
-            R before = RowChange.reapply(function, record.key(), change.before());
+            R before = RowChange.reapply(context, record, function, record.key(), change.before());
             R after = null;
             try {
                 after = change.after() == null ? null : function.apply(record.key(), change.after());
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 context.fail(record, Phase.PROCESSING, e);
                 if (before == null) {
                     return;
@@ -46,7 +46,12 @@ public final class DerivedTable<K, V, R> {
         return new TableLookup.Factory<>() {
             @Override
             public TableLookup<K, R> open(OperatorContext context) {
-                return new Derived(parent.open(context));
+                return new Derived(parent.open(context), (key, row) -> RowChange.reapply(context, null, function, key, row));
+            }
+
+            @Override
+            public TableLookup<K, R> openForStream(OperatorContext context) {
+                return new Derived(parent.openForStream(context), function);
             }
 
             @Override
@@ -58,9 +63,11 @@ public final class DerivedTable<K, V, R> {
 
     private final class Derived implements TableLookup<K, R> {
         private final TableLookup<K, V> rows;
+        private final BiFunction<? super K, ? super V, ? extends R> derivation;
 
-        Derived(TableLookup<K, V> rows) {
+        Derived(TableLookup<K, V> rows, BiFunction<? super K, ? super V, ? extends R> derivation) {
             this.rows = rows;
+            this.derivation = derivation;
         }
 
         @Override
@@ -74,7 +81,7 @@ public final class DerivedTable<K, V, R> {
         }
 
         private @Nullable Found<R> derive(K key, @Nullable Found<V> row) {
-            R value = row == null ? null : RowChange.reapply(function, key, row.value());
+            R value = row == null ? null : derivation.apply(key, row.value());
             return row == null || value == null ? null : new Found<>(value, row.timestamp());
         }
     }

@@ -1,10 +1,10 @@
 package io.fluxstreams.internal.operator.table;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.operator.PagedSweep;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -179,7 +179,7 @@ public final class Expiry implements EventClock.Listener {
         store.update(slot, null, deadline);
         try {
             delete.accept(key, deadline);
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             context.fail(null, Phase.PROCESSING, e);
         }
         return true;

@@ -67,7 +67,7 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
         StoredRow<RowChange<V>> change = held.get(key);
         if (change != null) {
             held.put(key, null, change.timestamp());
-            downstream.forward(StreamRecord.of(keys.read(key.clone()), change.value(), change.timestamp()));
+            downstream.forward(StreamRecord.of(held.decode(keys, key.clone(), key), change.value(), change.timestamp()));
         }
     }
 }

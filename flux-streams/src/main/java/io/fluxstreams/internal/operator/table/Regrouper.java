@@ -1,9 +1,9 @@
 package io.fluxstreams.internal.operator.table;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.record.StreamRecord;
 import java.util.Objects;
 import java.util.function.BiFunction;
@@ -27,7 +27,7 @@ public final class Regrouper<K, V, G> implements Operator<K, RowChange<V>> {
     @Override
     public void accept(StreamRecord<K, RowChange<V>> record) {
         RowChange<V> change = Objects.requireNonNull(record.value());
-        G from = RowChange.reapply(selector, record.key(), change.before());
+        G from = RowChange.reapply(context, record, selector, record.key(), change.before());
         G to = select(record, change.after());
         if (from != null && Objects.deepEquals(from, to)) {
             downstream.forward(record.withKey(to));
@@ -51,7 +51,7 @@ public final class Regrouper<K, V, G> implements Operator<K, RowChange<V>> {
                 context.drop("null-key");
             }
             return group;
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             context.fail(record, Phase.PROCESSING, e);
             return null;
         }

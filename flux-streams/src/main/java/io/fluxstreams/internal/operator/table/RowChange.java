@@ -1,6 +1,8 @@
 package io.fluxstreams.internal.operator.table;
 
 import io.fluxstreams.internal.format.CompositeSerdes;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.record.StreamRecord;
 import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
@@ -8,14 +10,21 @@ import org.jspecify.annotations.Nullable;
 /** The value of a record that leaves a table: the row as it was and as it is. Null means no row. */
 public record RowChange<V>(@Nullable V before, @Nullable V after) {
     /**
-     * Applies a user's function to a value that it has been given before, as for an old row or a lookup. A failure went
-     * to the error policy when the value was new, so now it gives null, as a null value does.
+     * Applies a user's function to a row that the table already had, as its old value or for a lookup. No row gives
+     * null. So does a failure, if the error policy lets the task go on: the row then counts as absent.
+     *
+     * @param cause the record that is being processed, if the caller knows it
      */
     public static <K, V, R> @Nullable R reapply(
-            BiFunction<? super K, ? super V, ? extends R> function, @Nullable K key, @Nullable V value) {
+            OperatorContext context,
+            @Nullable StreamRecord<?, ?> cause,
+            BiFunction<? super K, ? super V, ? extends R> function,
+            @Nullable K key,
+            @Nullable V value) {
         try {
             return value == null ? null : function.apply(key, value);
-        } catch (RuntimeException alreadyReported) {
+        } catch (Exception e) {
+            context.failOldRow(cause, e);
             return null;
         }
     }

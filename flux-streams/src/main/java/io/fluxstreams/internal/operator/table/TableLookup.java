@@ -22,6 +22,14 @@ public interface TableLookup<K, V> {
     interface Factory<K, V> {
         TableLookup<K, V> open(OperatorContext context);
 
+        /**
+         * As {@link #open}, but a derived table's function that fails throws. The stream's record then meets the error
+         * policy, rather than being joined as if the row were absent.
+         */
+        default TableLookup<K, V> openForStream(OperatorContext context) {
+            return open(context);
+        }
+
         /** The history behind {@link TableLookup#asOf}; null if the table is not versioned. */
         default VersionHistory.@Nullable Spec history() {
             return null;

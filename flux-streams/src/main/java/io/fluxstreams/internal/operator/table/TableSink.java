@@ -1,10 +1,10 @@
 package io.fluxstreams.internal.operator.table;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.ByteMap;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
@@ -103,14 +103,14 @@ public final class TableSink<K, S, V> implements Operator<K, RowChange<V>> {
                 if (record != null) {
                     context.write(encoder.encode(record));
                 }
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 context.fail(null, Phase.WRITING, e);
             }
         }
         for (Latest change : changes) {
             try {
                 context.write(change.output);
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 context.fail(change.cause, Phase.WRITING, e);
             }
         }

@@ -175,7 +175,7 @@ public final class TableWriter<K, S, V> {
             store.update(slot, null, old == null ? timestamp : Math.max(timestamp, old.validFrom()));
             archive(slot, old);
             if (downstream != null) {
-                downstream.forward(StreamRecord.of(keys.read(key.clone()), new RowChange<>(before, null), timestamp));
+                downstream.forward(StreamRecord.of(store.decode(keys, key.clone(), key), new RowChange<>(before, null), timestamp));
             }
         }
     }

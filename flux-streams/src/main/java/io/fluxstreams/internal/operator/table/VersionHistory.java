@@ -69,7 +69,8 @@ public final class VersionHistory<S> {
             return null;
         }
         byte[] version = next.value();
-        return new TableLookup.Found<>(rows.read(Arrays.copyOfRange(version, ROW_AT, version.length)), time(version));
+        byte[] row = Arrays.copyOfRange(version, ROW_AT, version.length);
+        return new TableLookup.Found<>(store.decode(rows, row, key), time(version));
     }
 
     /** Advances time to an update's timestamp, and returns whether the history still covers that timestamp. */

@@ -1,12 +1,12 @@
 package io.fluxstreams.internal.operator.window;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.operator.table.TableSink;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.Phase;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.Immutables;
@@ -126,7 +126,7 @@ final class WindowRows<K, I, A, R> {
                 return;
             }
             record = StreamRecord.of(keyOf(slot), new RowChange<>(null, value), slot.timestamp());
-        } catch (RuntimeException e) {
+        } catch (Exception e) {
             context.fail(null, Phase.PROCESSING, e);
             return;
         }
@@ -152,7 +152,7 @@ final class WindowRows<K, I, A, R> {
     }
 
     private Windowed<K> keyOf(CacheEntry<A> slot) {
-        return new Windowed<>(keys.read(WindowKeys.key(slot.key())), WindowKeys.window(slot.key()));
+        return new Windowed<>(store.decode(keys, WindowKeys.key(slot.key()), slot.key()), WindowKeys.window(slot.key()));
     }
 
     private @Nullable R result(CacheEntry<A> slot) {
