@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
@@ -34,6 +35,7 @@ final class Brokers implements AutoCloseable {
     private final Path dir;
     private final List<Integer> ports;
     private final Map<Integer, Jvm> running = new ConcurrentHashMap<>();
+    private final Map<Integer, Long> pids = new ConcurrentHashMap<>();
     private final Admin admin;
 
     /** A broker's process. */
@@ -41,6 +43,7 @@ final class Brokers implements AutoCloseable {
         private Node() {}
 
         public static void main(String[] args) {
+            System.out.println("PID " + ProcessHandle.current().pid());
             Child.dieWithParent();
             LocalBroker.main(args);
         }
@@ -78,9 +81,18 @@ final class Brokers implements AutoCloseable {
         Optional.ofNullable(running.remove(node)).ifPresent(Jvm::kill);
     }
 
-    /** Returns once the node is in sync again, so that losing another loses no data. */
+    /** Sends {@code STOP} or {@code CONT}. */
+    void signal(int node, String signal) throws IOException, InterruptedException {
+        Child.signal(running.get(node), Objects.requireNonNull(pids.get(node)), signal);
+    }
+
     void restart(int node) throws InterruptedException {
         await(node, launch(node));
+        awaitInSync(node);
+    }
+
+    /** Returns once the node is in sync again, so that losing another loses no data. */
+    void awaitInSync(int node) throws InterruptedException {
         long deadline = System.nanoTime() + MINUTES.toNanos(2);
         while (!inSync()) {
             if (System.nanoTime() > deadline) {
@@ -126,7 +138,9 @@ final class Brokers implements AutoCloseable {
                 "metric.reporters=");
         CountDownLatch ready = new CountDownLatch(1);
         running.put(node, Child.start(home, "320m", Node.class, args, line -> {
-            if (line.startsWith("READY")) {
+            if (line.startsWith("PID ")) {
+                pids.put(node, Long.valueOf(line.substring("PID ".length())));
+            } else if (line.startsWith("READY")) {
                 ready.countDown();
             }
         }));

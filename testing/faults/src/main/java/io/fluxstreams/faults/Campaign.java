@@ -29,23 +29,25 @@ final class Campaign implements AutoCloseable {
     static final Duration STALL = Duration.ofSeconds(60);
 
     private static final Duration RECOVERING = Duration.ofSeconds(10);
-    private static final Duration SPACING = Duration.ofSeconds(2);
+    private static final Duration SPACING = Duration.ofSeconds(1);
 
     private final Brokers brokers;
+    private final Customers customers;
     private final List<Instance> regulars;
     private final Instance visitor;
     private final Watcher watcher;
     private final PrintWriter out;
     private final ExecutorService saboteurs = Executors.newCachedThreadPool();
-    /** The instances, and the brokers as a whole, that a fault is at work on. */
+    /** The {@linkplain #target targets} that a fault is at work on. */
     private final Set<Object> busy = ConcurrentHashMap.newKeySet();
 
     private final Map<Fault, Integer> caused = new ConcurrentSkipListMap<>();
     private final AtomicReference<@Nullable Exception> trouble = new AtomicReference<>();
     private Duration longestSilence = Duration.ZERO;
 
-    Campaign(Brokers brokers, List<Instance> regulars, Instance visitor, Watcher watcher, PrintWriter out) {
+    Campaign(Brokers brokers, Customers customers, List<Instance> regulars, Instance visitor, Watcher watcher, PrintWriter out) {
         this.brokers = brokers;
+        this.customers = customers;
         this.regulars = regulars;
         this.visitor = visitor;
         this.watcher = watcher;
@@ -64,7 +66,8 @@ final class Campaign implements AutoCloseable {
         while (System.nanoTime() < end) {
             if (watch().compareTo(RECOVERING) < 0 && System.nanoTime() >= next) {
                 if (deck.stream().allMatch(Fault::hitsBroker) && (deck.isEmpty() || busy.contains(brokers))) {
-                    List<Fault> fresh = new ArrayList<>(faults);
+                    List<Fault> fresh = new ArrayList<>();
+                    faults.forEach(fault -> fresh.addAll(Collections.nCopies(fault.cards(), fault)));
                     fresh.removeAll(deck);
                     Collections.shuffle(fresh, random);
                     deck.addAll(fresh);
@@ -89,6 +92,7 @@ final class Campaign implements AutoCloseable {
 
     /** Restarts an instance that has given up on its disk, and throws if one has ended that no fault accounts for. */
     void requireSound() throws InterruptedException {
+        customers.requireSound();
         Exception error = trouble.get();
         if (error != null) {
             throw new FluxStreamsException("A fault could not be caused or undone: " + error, error);
@@ -129,7 +133,7 @@ final class Campaign implements AutoCloseable {
     private boolean deal(List<Fault> deck, List<Step> steps, Random random) {
         for (Fault fault : deck) {
             Optional<Instance> victim = victim(fault, random);
-            if (victim.isPresent() && busy.add(fault.hitsBroker() ? brokers : victim.get())) {
+            if (victim.isPresent() && busy.add(target(fault, victim.get()))) {
                 deck.remove(fault);
                 Random own = new Random(random.nextLong());
                 saboteurs.execute(() -> cause(fault, victim.get(), steps, own));
@@ -139,8 +143,18 @@ final class Campaign implements AutoCloseable {
         return false;
     }
 
+    /** What a fault needs for itself while it lasts. */
+    private Object target(Fault fault, Instance victim) {
+        return switch (fault) {
+            case QUIET -> customers;
+            case CUT_LINK, CUT_ALL -> brokers.proxy;
+            default -> fault.hitsBroker() ? brokers : victim;
+        };
+    }
+
     private Optional<Instance> victim(Fault fault, Random random) {
-        if (fault == Fault.JOIN) {
+        // The last two strike no instance in particular.
+        if (fault == Fault.JOIN || fault == Fault.QUIET || fault == Fault.CUT_ALL) {
             return Optional.of(visitor);
         }
         List<Instance> fit = regulars.stream()
@@ -151,7 +165,7 @@ final class Campaign implements AutoCloseable {
 
     private void cause(Fault fault, Instance victim, List<Step> steps, Random random) {
         try {
-            new Saboteur(brokers, victim, steps, random, detail -> {
+            new Saboteur(brokers, customers, victim, steps, random, detail -> {
                         caused.merge(fault, 1, Integer::sum);
                         out.printf("%tT.%<tL  %-17s %s%n", System.currentTimeMillis(), fault, detail);
                     })
@@ -159,7 +173,7 @@ final class Campaign implements AutoCloseable {
         } catch (Exception e) {
             trouble.compareAndSet(null, e);
         } finally {
-            busy.remove(fault.hitsBroker() ? brokers : victim);
+            busy.remove(target(fault, victim));
         }
     }
 }

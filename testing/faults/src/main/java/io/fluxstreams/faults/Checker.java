@@ -41,8 +41,32 @@ final class Checker {
         }
     }
 
+    /** Every value that each account has had in a table. */
+    private static final class History {
+        private final Map<String, TreeMap<Long, String>> values = new HashMap<>();
+
+        void put(String account, long timestamp, String value) {
+            values.computeIfAbsent(account, first -> new TreeMap<>()).put(timestamp, value);
+        }
+
+        String at(String account, long timestamp) {
+            Map.Entry<Long, String> latest = values.getOrDefault(account, new TreeMap<>()).floorEntry(timestamp);
+            if (latest == null) {
+                throw new IllegalStateException(account + " has an order at " + timestamp + ", before its terms");
+            }
+            return latest.getValue();
+        }
+    }
+
     /** Each partition's records must be in their order. */
-    Checker(List<Line> orders, List<Line> payments) {
+    Checker(List<Line> orders, List<Line> payments, List<Line> rates, List<Line> discounts) {
+        History rateHistory = new History();
+        rates.forEach(rate -> rateHistory.put(rate.key(), rate.timestamp(), rate.value()));
+        History discountHistory = new History();
+        for (Line discount : discounts) {
+            String[] fields = discount.value().split(" ", -1);
+            discountHistory.put(fields[1], discount.timestamp(), fields[0]);
+        }
         Map<String, String> paid = new HashMap<>();
         payments.forEach(payment -> paid.put(payment.key(), payment.value()));
         Map<String, Long> counts = new HashMap<>();
@@ -56,6 +80,8 @@ final class Checker {
             String priced = id + " " + account + " " + cents;
             expect(Shop.PRICED, id + ": " + priced, "partition " + order.partition());
             expect(Shop.POSTINGS, account + ": " + priced, account + " from " + order.partition());
+            String terms = rateHistory.at(account, order.timestamp()) + " " + discountHistory.at(account, order.timestamp());
+            expect(Shop.BILLED, account + ": " + priced + " " + terms, account + " from " + order.partition());
             expect(Shop.COUNTS, account + ": " + counts.merge(account, 1L, Long::sum), account);
             if (paid.containsKey(id)) {
                 // A pair comes out when its later half arrives, which may be either.

@@ -1,8 +1,10 @@
 package io.fluxstreams.faults;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
+import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.process.Jvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
 
 /** Light JVMs, since seven of them may share two cores, that log to files and never outlive the run. */
 final class Child {
@@ -38,6 +41,22 @@ final class Child {
                 "-Djava.io.tmpdir=" + tmp,
                 "-Dlog.level=" + System.getProperty("log.level", "INFO"));
         return Jvm.start(flags, main, args, out, line -> append(home.resolve("log"), line));
+    }
+
+    /** Sends {@code STOP} or {@code CONT} to a child, by the id that it has printed. */
+    static void signal(@Nullable Jvm child, long pid, String signal) throws IOException, InterruptedException {
+        runTool(child, "sh", "-c", "kill -s " + signal + " " + pid);
+    }
+
+    /** Runs a command that names a child's id, unless the child has ended: its id may then be another's. */
+    static void runTool(@Nullable Jvm child, String... command) throws IOException, InterruptedException {
+        if (child != null && child.isAlive()) {
+            Process tool = new ProcessBuilder(command).redirectErrorStream(true).start();
+            String said = new String(tool.getInputStream().readAllBytes(), UTF_8);
+            if (tool.waitFor() != 0 && child.isAlive()) {
+                throw new FluxStreamsException(String.join(" ", command) + " failed: " + said.strip());
+            }
+        }
     }
 
     /** Called in the child. */

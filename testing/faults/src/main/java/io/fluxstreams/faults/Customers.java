@@ -1,26 +1,47 @@
 package io.fluxstreams.faults;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fluxstreams.error.FluxStreamsException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.common.utils.Utils;
 
-/** Writes orders and their payments at a steady rate. The checker reads back what arrived, so it trusts none of this. */
+/**
+ * Writes the input in ticks. The checker reads back what arrived, so it trusts none of this.
+ *
+ * <p>The input is in timestamp order across all partitions, as the brokers see it: the records of a tick share one
+ * timestamp, and the next tick begins only when all of them have been acknowledged. So no record may be late.
+ *
+ * <p>On live input, a join may go either way for a record and a table update that come within 4 s of each other. So an
+ * account places no order within 6 s of a change to its rate and discount, and every order has one right result. A tick
+ * never takes less real time than event time, so that distance holds on the wall clock too.
+ */
 final class Customers implements AutoCloseable {
     private static final int TICK_MILLIS = 250;
     private static final int ORDERS_A_TICK = 25;
+    private static final int TICKS_BETWEEN_CHANGES = 30_000 / TICK_MILLIS;
+    private static final int TICKS_AROUND_A_CHANGE = 6_000 / TICK_MILLIS;
 
     private final KafkaProducer<String, String> producer;
     private final long start = System.currentTimeMillis();
     private final Random random;
-    private final CompletableFuture<Void> writing;
+    private final List<Future<?>> unacknowledged = new ArrayList<>();
+    private final CompletableFuture<Void> writing = new CompletableFuture<>();
     private volatile boolean open = true;
+    private volatile Set<TopicPartition> quiet = Set.of();
+    private long tick;
     private long orders;
 
     Customers(String bootstrapServers, long seed) {
@@ -31,20 +52,27 @@ final class Customers implements AutoCloseable {
                 "linger.ms", 10);
         this.producer = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer());
         this.random = new Random(seed);
-        this.writing = CompletableFuture.runAsync(this::write, work -> Child.background("customers", work));
+        Child.background("customers", this::write);
     }
 
-    /** Stops, after a last order in each partition that closes every earlier window. */
-    void finish() {
-        open = false;
-        writing.join();
-        long later = time(orders) + 10 * Shop.WINDOW.toMillis();
-        for (int partition = 0; partition < Shop.PARTITIONS; partition++) {
-            String id = "last" + partition;
-            send(new ProducerRecord<>(Shop.ORDERS, partition, later, id, id + " a0 1"));
-            send(new ProducerRecord<>(Shop.PAYMENTS, partition, later, id, "card"));
+    /** From now on, these partitions of the orders and payments get nothing, and all others do. */
+    void keepQuiet(Set<TopicPartition> partitions) {
+        quiet = partitions;
+    }
+
+    /** Throws if a record could not be written. */
+    void requireSound() {
+        if (writing.isCompletedExceptionally()) {
+            writing.join();
         }
-        producer.flush();
+    }
+
+    /** Stops, after one last order. That closes every earlier window, once the other partitions are proven idle. */
+    void finish() throws ExecutionException, InterruptedException {
+        open = false;
+        writing.get();
+        send(Shop.ORDERS, time() + 10 * Shop.WINDOW.toMillis(), "last", "last a" + orderingAccount() + " 1");
+        awaitAcknowledgements();
     }
 
     @Override
@@ -53,26 +81,83 @@ final class Customers implements AutoCloseable {
         producer.close(Duration.ZERO);
     }
 
+    /** All accounts get their terms at the start, and then take turns. */
+    static boolean termsChange(int account, long tick) {
+        return tick == 0 || ticksSinceTurn(account, tick) == 0;
+    }
+
+    static boolean mayOrder(int account, long tick) {
+        long since = ticksSinceTurn(account, tick);
+        return Math.min(tick, Math.min(since, TICKS_BETWEEN_CHANGES - since)) >= TICKS_AROUND_A_CHANGE;
+    }
+
+    private static long ticksSinceTurn(int account, long tick) {
+        return Math.floorMod(tick - account * TICKS_BETWEEN_CHANGES / Shop.ACCOUNTS, TICKS_BETWEEN_CHANGES);
+    }
+
     private void write() {
-        while (open) {
-            for (int i = 0; i < ORDERS_A_TICK; i++, orders++) {
-                String id = "o" + orders;
-                String order = id + " a" + random.nextInt(Shop.ACCOUNTS) + " " + (1 + random.nextInt(10_000));
-                send(new ProducerRecord<>(Shop.ORDERS, null, time(orders), id, order));
-                if (random.nextInt(10) > 0) {
-                    send(new ProducerRecord<>(Shop.PAYMENTS, null, time(orders), id, "card"));
+        try {
+            for (; open; tick++) {
+                changeTerms();
+                if (tick >= TICKS_AROUND_A_CHANGE) {
+                    placeOrders();
                 }
+                awaitAcknowledgements();
+                Thread.sleep(TICK_MILLIS);
             }
-            LockSupport.parkNanos(MILLISECONDS.toNanos(TICK_MILLIS));
+            writing.complete(null);
+        } catch (ExecutionException | InterruptedException | RuntimeException e) {
+            writing.completeExceptionally(new FluxStreamsException("Cannot write the input: " + e, e));
         }
     }
 
-    private long time(long order) {
-        return start + order * TICK_MILLIS / ORDERS_A_TICK;
+    private void changeTerms() {
+        for (int account = 0; account < Shop.ACCOUNTS; account++) {
+            if (termsChange(account, tick)) {
+                send(Shop.RATES, time(), "a" + account, "r" + tick);
+                send(Shop.DISCOUNTS, time(), "d" + tick + "-" + account, "d" + tick + " a" + account);
+            }
+        }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // A record that does not arrive is not expected either.
-    private void send(ProducerRecord<String, String> record) {
-        producer.send(record);
+    private void placeOrders() {
+        for (int i = 0; i < ORDERS_A_TICK; i++, orders++) {
+            String id = "o" + orders;
+            sendUnlessQuiet(Shop.ORDERS, id, id + " a" + orderingAccount() + " " + (1 + random.nextInt(10_000)));
+            if (random.nextInt(10) > 0) {
+                sendUnlessQuiet(Shop.PAYMENTS, id, "card");
+            }
+        }
+    }
+
+    private int orderingAccount() {
+        while (true) {
+            int account = random.nextInt(Shop.ACCOUNTS);
+            if (mayOrder(account, tick)) {
+                return account;
+            }
+        }
+    }
+
+    private long time() {
+        return start + tick * TICK_MILLIS;
+    }
+
+    private void sendUnlessQuiet(String topic, String key, String value) {
+        int partition = Utils.toPositive(Utils.murmur2(key.getBytes(UTF_8))) % Shop.PARTITIONS;
+        if (!quiet.contains(new TopicPartition(topic, partition))) {
+            send(topic, time(), key, value);
+        }
+    }
+
+    private void send(String topic, long timestamp, String key, String value) {
+        unacknowledged.add(producer.send(new ProducerRecord<>(topic, null, timestamp, key, value)));
+    }
+
+    private void awaitAcknowledgements() throws ExecutionException, InterruptedException {
+        for (Future<?> sent : unacknowledged) {
+            sent.get();
+        }
+        unacknowledged.clear();
     }
 }

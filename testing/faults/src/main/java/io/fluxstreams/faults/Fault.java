@@ -7,16 +7,25 @@ enum Fault {
     KILL,
     FREEZE,
     CUT,
+    CUT_LINK,
+    CUT_ALL,
+    QUIET,
     LEAVE,
     JOIN,
     DELETE_STATE,
     DAMAGE_STATE,
     FAIL_DISK,
     KILL_BROKER,
-    KILL_COORDINATOR;
+    KILL_COORDINATOR,
+    FREEZE_BROKER;
 
     boolean hitsBroker() {
-        return this == KILL_BROKER || this == KILL_COORDINATOR;
+        return this == KILL_BROKER || this == KILL_COORDINATOR || this == FREEZE_BROKER;
+    }
+
+    /** How often it comes in a deck. Those that restart no process cost little time, and have many variants. */
+    int cards() {
+        return this == QUIET || this == CUT_LINK ? 2 : 1;
     }
 
     @Override

@@ -68,6 +68,17 @@ public final class FaultsCommand implements Callable<Integer> {
     @SuppressWarnings("NullAway.Init")
     CommandSpec spec;
 
+    /** Right results prove nothing if no fault was caused. */
+    enum Verdict {
+        PASSED,
+        FAILED,
+        INCONCLUSIVE;
+
+        static Verdict of(boolean clean, int faults) {
+            return !clean ? FAILED : faults == 0 ? INCONCLUSIVE : PASSED;
+        }
+    }
+
     /** Runs the faults, and exits with its status. */
     public static void main(String[] args) {
         Launcher.run(Launcher.commandLine(new FaultsCommand()), args);
@@ -84,24 +95,24 @@ public final class FaultsCommand implements Callable<Integer> {
         try (Workspace workspace = new Workspace(dataDir)) {
             requireEmpty(workspace.dir());
             Brokers brokers = workspace.own(new Brokers(workspace.dir()));
-            brokers.start(Stream.concat(Stream.of(Shop.ORDERS, Shop.PAYMENTS), Shop.OUTPUTS.stream())
+            brokers.start(Stream.concat(Shop.INPUTS.stream(), Shop.OUTPUTS.stream())
                     .toList());
             String servers = brokers.bootstrapServers();
             List<Instance> regulars = new ArrayList<>();
-            for (String name : List.of("app1", "app2", "app3")) {
-                regulars.add(workspace.own(new Instance(name, workspace.dir(), settings(servers))));
+            for (int number = 1; number <= 3; number++) {
+                regulars.add(workspace.own(new Instance(number, workspace.dir(), settings(servers))));
             }
-            Instance visitor = workspace.own(new Instance("app4", workspace.dir(), settings(servers)));
-            start(regulars);
+            Instance visitor = workspace.own(new Instance(4, workspace.dir(), settings(servers)));
             Customers customers = workspace.own(new Customers(servers, seed));
+            start(regulars);
             Watcher watcher = workspace.own(new Watcher(servers));
-            Campaign campaign = workspace.own(new Campaign(brokers, regulars, visitor, watcher, out));
+            Campaign campaign = workspace.own(new Campaign(brokers, customers, regulars, visitor, watcher, out));
 
             List<Fault> faults = only.isEmpty() ? List.of(Fault.values()) : only;
             campaign.run(faults, steps, new Random(seed), Duration.ofMillis((long) (minutes * 60_000)));
             customers.finish();
 
-            Checker checker = new Checker(read(servers, Shop.ORDERS), read(servers, Shop.PAYMENTS));
+            Checker checker = new Checker(read(servers, Shop.ORDERS), read(servers, Shop.PAYMENTS), read(servers, Shop.RATES), read(servers, Shop.DISCOUNTS));
             Map<String, Long> stored = awaitResults(checker, campaign, watcher, regulars);
             for (Instance instance : regulars) {
                 instance.stop();
@@ -126,8 +137,6 @@ public final class FaultsCommand implements Callable<Integer> {
         settings.put("fetch.max.wait.ms", "200");
         settings.put("metric.reporters", "");
         settings.put("enable.metrics.push", "false");
-        // A gap in the input is a broker's absence here. Going idle over it would rightly make records late.
-        settings.put("time.idle.after.ms", String.valueOf(Duration.ofHours(2).toMillis()));
         settings.putAll(overrides);
         return settings;
     }
@@ -194,13 +203,15 @@ public final class FaultsCommand implements Callable<Integer> {
             example(out, finding, "wrong", finding.wrong());
         }
         boolean clean = findings.stream().allMatch(Finding::clean);
+        int faults = campaign.caused().values().stream().mapToInt(Integer::intValue).sum();
+        Verdict verdict = Verdict.of(clean, faults);
         out.printf(
                 "%n%s after %d faults %s. The longest silence of an output partition was %.1f s.%n",
-                clean ? "PASSED" : "FAILED",
-                campaign.caused().values().stream().mapToInt(Integer::intValue).sum(),
+                verdict,
+                faults,
                 campaign.caused(),
                 campaign.longestSilence().toMillis() / 1000.0);
-        return clean ? 0 : 1;
+        return verdict == Verdict.PASSED ? 0 : 1;
     }
 
     private static void example(PrintWriter out, Finding finding, String kind, List<String> lines) {

@@ -1,8 +1,5 @@
 package io.fluxstreams.faults;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.process.Jvm;
 import java.io.IOException;
 import java.io.Writer;
@@ -17,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A place for one {@link Shop} process after another, with a state directory that they share. */
 final class Instance implements AutoCloseable {
+    /** How the names of all instances begin. */
+    static final String PREFIX = "app";
+
     /** Its client ids begin with this. */
     final String name;
 
@@ -31,8 +31,8 @@ final class Instance implements AutoCloseable {
     private volatile boolean diskLimited;
     private volatile String failure = "";
 
-    Instance(String name, Path dir, Map<String, String> settings) throws IOException {
-        this.name = name;
+    Instance(int number, Path dir, Map<String, String> settings) throws IOException {
+        this.name = PREFIX + number;
         this.home = Files.createDirectories(dir.resolve(name));
         this.rowsRequest = home.resolve("show-rows");
         Properties all = new Properties();
@@ -98,29 +98,18 @@ final class Instance implements AutoCloseable {
 
     /** Sends {@code STOP} or {@code CONT}. */
     void signal(String signal) throws IOException, InterruptedException {
-        run("sh", "-c", "kill -s " + signal + " " + pid);
+        Child.signal(jvm, pid, signal);
     }
 
     /** Makes the kernel refuse any write to a file beyond this many bytes, or {@code unlimited}. */
     void limitFiles(String bytes) throws IOException, InterruptedException {
         diskLimited = true;
-        run("prlimit", "--pid", String.valueOf(pid), "--fsize=" + bytes + ":");
+        Child.runTool(jvm, "prlimit", "--pid", String.valueOf(pid), "--fsize=" + bytes + ":");
     }
 
     @Override
     public void close() {
         kill();
-    }
-
-    private void run(String... command) throws IOException, InterruptedException {
-        // The id of a process that has ended may already be another's.
-        if (isAlive()) {
-            Process tool = new ProcessBuilder(command).redirectErrorStream(true).start();
-            String said = new String(tool.getInputStream().readAllBytes(), UTF_8);
-            if (tool.waitFor() != 0 && isAlive()) {
-                throw new FluxStreamsException(String.join(" ", command) + " failed: " + said.strip());
-            }
-        }
     }
 
     private void heard(String line) {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -19,12 +20,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiPredicate;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.utils.Utils;
 
 /**
  * Stands on the loopback interface between clients and brokers. It reads each request's header, so it can hold up one
- * instance at a chosen step of a commit, and cut that instance's connections alone.
+ * instance at a chosen step of a commit, and cut or silence that instance's connections alone.
  */
 final class Proxy implements AutoCloseable {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
@@ -33,6 +36,8 @@ final class Proxy implements AutoCloseable {
     private final Set<Link> links = ConcurrentHashMap.newKeySet();
     private final Set<String> cutOff = ConcurrentHashMap.newKeySet();
     private final Map<Trap, CompletableFuture<Held>> traps = new ConcurrentHashMap<>();
+
+    private volatile BiPredicate<String, Integer> silenced = (instance, broker) -> false;
 
     /** The requests that a commit is made of. */
     enum Step {
@@ -88,6 +93,16 @@ final class Proxy implements AutoCloseable {
 
     void mend(String instance) {
         cutOff.remove(instance);
+    }
+
+    /** For so long, nothing passes between the instances and brokers that match, though their connections stay open. */
+    void silence(BiPredicate<String, Integer> links, Duration length) throws InterruptedException {
+        silenced = links;
+        try {
+            Thread.sleep(length.toMillis());
+        } finally {
+            silenced = (instance, broker) -> false;
+        }
     }
 
     @Override
@@ -147,6 +162,7 @@ final class Proxy implements AutoCloseable {
                 in.readFully(request.array(), Integer.BYTES, size);
                 String clientId = new String(request.array(), 14, Math.max(0, request.getShort(12)), UTF_8);
                 instance = clientId.split("-", -1)[0];
+                waitWhileSilenced();
                 if (cutOff.contains(instance) || !arrives(request.getShort(4))) {
                     return;
                 }
@@ -162,11 +178,22 @@ final class Proxy implements AutoCloseable {
 
         private void relayResponses() {
             try {
-                upstream.getInputStream().transferTo(client.getOutputStream());
+                InputStream in = upstream.getInputStream();
+                byte[] buffer = new byte[8192];
+                for (int length = in.read(buffer); length >= 0; length = in.read(buffer)) {
+                    waitWhileSilenced();
+                    client.getOutputStream().write(buffer, 0, length);
+                }
             } catch (IOException e) {
                 // As for requests.
             } finally {
                 quietly(client);
+            }
+        }
+
+        private void waitWhileSilenced() {
+            while (silenced.test(instance, broker)) {
+                LockSupport.parkNanos(MILLISECONDS.toNanos(50));
             }
         }
 

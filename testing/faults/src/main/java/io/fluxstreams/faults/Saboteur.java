@@ -11,8 +11,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.utils.Utils;
 
 /**
@@ -25,14 +27,16 @@ final class Saboteur {
     private static final Duration AMBUSH = Duration.ofSeconds(4);
 
     private final Brokers brokers;
+    private final Customers customers;
     private final Instance victim;
     private final Random random;
     private final Consumer<String> struck;
     private final List<Step> steps;
 
     /** It tells {@code struck} what it has done, at that moment. */
-    Saboteur(Brokers brokers, Instance victim, List<Step> steps, Random random, Consumer<String> struck) {
+    Saboteur(Brokers brokers, Customers customers, Instance victim, List<Step> steps, Random random, Consumer<String> struck) {
         this.brokers = brokers;
+        this.customers = customers;
         this.victim = victim;
         this.steps = steps;
         this.random = random;
@@ -46,11 +50,15 @@ final class Saboteur {
             case DAMAGE_STATE -> killAnd(this::damageFiles);
             case FREEZE -> freeze();
             case CUT -> cut();
+            case CUT_LINK -> cutLink();
+            case CUT_ALL -> cutAll();
+            case QUIET -> quiet();
             case LEAVE -> leave();
             case JOIN -> visit();
             case FAIL_DISK -> failDisk();
             case KILL_BROKER -> killBroker(Step.RECORDS);
             case KILL_COORDINATOR -> killBroker(steps.get(steps.size() - 1));
+            case FREEZE_BROKER -> freezeBroker();
         }
     }
 
@@ -85,6 +93,36 @@ final class Saboteur {
         release(held);
         pause(0, 2 * SESSION_TIMEOUT.toMillis());
         brokers.proxy.mend(victim.name);
+    }
+
+    /** Unless that broker coordinates the group, the victim keeps its tasks, and some of their inputs only seem quiet. */
+    private void cutLink() throws InterruptedException {
+        int far = random.nextInt(Brokers.COUNT);
+        struck.accept(victim.name + " and broker " + far);
+        brokers.proxy.silence((client, broker) -> client.equals(victim.name) && broker == far, shortCut());
+    }
+
+    /** The input keeps coming meanwhile. */
+    private void cutAll() throws InterruptedException {
+        struck.accept("all instances");
+        brokers.proxy.silence((client, broker) -> client.startsWith(Instance.PREFIX), shortCut());
+    }
+
+    private Duration shortCut() {
+        return Duration.ofMillis(random.nextLong(3500, 4501));
+    }
+
+    /** It lasts long enough for the partition to be proven idle. */
+    private void quiet() throws InterruptedException {
+        int partition = random.nextInt(Shop.PARTITIONS);
+        TopicPartition orders = new TopicPartition(Shop.ORDERS, partition);
+        TopicPartition payments = new TopicPartition(Shop.PAYMENTS, partition);
+        Set<TopicPartition> quiet = List.of(Set.of(orders, payments), Set.of(orders), Set.of(payments))
+                .get(random.nextInt(3));
+        customers.keepQuiet(quiet);
+        struck.accept(quiet.toString());
+        pause(4000, 8000);
+        customers.keepQuiet(Set.of());
     }
 
     private void leave() throws InterruptedException {
@@ -124,6 +162,18 @@ final class Saboteur {
         brokers.kill(broker);
         pause(0, 2000);
         brokers.restart(broker);
+    }
+
+    private void freezeBroker() throws IOException, InterruptedException {
+        Optional<Held> held = ambush(anyStep());
+        int broker = held.map(Held::broker).orElse(random.nextInt(Brokers.COUNT));
+        brokers.signal(broker, "STOP");
+        release(held);
+        pause(8000, 20_000);
+        brokers.signal(broker, "CONT");
+        // At first it still believes that it is in sync, and would say so.
+        pause(2000, 2000);
+        brokers.awaitInSync(broker);
     }
 
     private void damageFiles() throws IOException {

@@ -3,6 +3,7 @@ package io.fluxstreams.faults;
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.GroupedStream;
 import io.fluxstreams.KStream;
+import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.config.Settings;
@@ -26,7 +27,7 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * The application under test, as a process. An order is {@code "ID ACCOUNT CENTS"} under its id, and a payment is a
- * word under the same id.
+ * word under the same id. A rate is a word under its account, and a discount is {@code "WORD ACCOUNT"} under any key.
  */
 final class Shop {
     static final int PARTITIONS = 3;
@@ -36,13 +37,18 @@ final class Shop {
 
     static final String ORDERS = "orders";
     static final String PAYMENTS = "payments";
+    static final String RATES = "rates";
+    static final String DISCOUNTS = "discounts";
+    static final List<String> INPUTS = List.of(ORDERS, PAYMENTS, RATES, DISCOUNTS);
+
     static final String PRICED = "priced";
     static final String PAID = "paid";
+    static final String BILLED = "billed";
     static final String POSTINGS = "postings";
     static final String COUNTS = "counts";
     static final String WINDOWS = "windows";
     static final String BALANCES = "balances";
-    static final List<String> OUTPUTS = List.of(PRICED, PAID, POSTINGS, COUNTS, WINDOWS, BALANCES);
+    static final List<String> OUTPUTS = List.of(PRICED, PAID, BILLED, POSTINGS, COUNTS, WINDOWS, BALANCES);
 
     private Shop() {}
 
@@ -76,10 +82,19 @@ final class Shop {
                 .withValueSerde(Serdes.String());
         priced.to(topic(PRICED));
 
-        // The two inputs can be as far apart as a broker is long gone.
-        JoinWindow together = JoinWindow.of(WINDOW).withGrace(Duration.ofMinutes(2));
+        // The input is in order, so neither this join nor the windows need any grace.
+        JoinWindow together = JoinWindow.of(WINDOW);
         priced.join("paid", builder.stream(topic(PAYMENTS)), (order, payment) -> order + " " + payment, together)
                 .to(topic(PAID));
+
+        // The orders cross a repartition to get here, and so do the discounts. The rates do not.
+        KTable<String, String> discounts = builder.stream(topic(DISCOUNTS))
+                .selectKey((id, discount) -> field(discount, 1), Serdes.String())
+                .toTable(DISCOUNTS);
+        priced.selectKey((id, order) -> field(order, 1), Serdes.String())
+                .join(builder.table(RATES, topic(RATES)), (order, rate) -> order + " " + rate)
+                .join(discounts, (order, discount) -> order + " " + field(discount, 0))
+                .to(topic(BILLED));
 
         KStream<String, String> postings = priced.selectKey((id, order) -> field(order, 1), Serdes.String())
                 .repartition("by-account");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.faults.Checker.Finding;
 import io.fluxstreams.faults.Checker.Line;
+import io.fluxstreams.faults.FaultsCommand.Verdict;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -16,7 +17,9 @@ class CheckerTest {
                     new Line(0, 999, "o2", "o2 a1 20"),
                     new Line(1, 1000, "o3", "o3 a1 30"),
                     new Line(1, 5000, "o4", "o4 a2 40")),
-            List.of(new Line(0, 999, "o2", "card"), new Line(0, 999, "o9", "card")));
+            List.of(new Line(0, 999, "o2", "card"), new Line(0, 999, "o9", "card")),
+            List.of(new Line(0, 0, "a1", "r1"), new Line(0, 1000, "a1", "r2"), new Line(1, 0, "a2", "r3")),
+            List.of(new Line(0, 500, "x", "d2 a1"), new Line(1, 0, "y", "d1 a1"), new Line(1, 0, "z", "d3 a2")));
 
     @Test
     void acceptsTheRightOutputHoweverThePartitionsInterleave() {
@@ -38,6 +41,20 @@ class CheckerTest {
         assertThat(finding.reordered()).containsExactly("o1: o1 a1 17");
         assertThat(finding.wrong()).containsExactly("o5: o5 a1 1");
         assertThat(finding.clean()).isFalse();
+    }
+
+    @Test
+    void anOrderIsBilledAtTheTermsOfItsOwnTime() {
+        Finding finding = check(
+                Shop.BILLED, "a1: o1 a1 17 r1 d1", "a1: o2 a1 27 r2 d2", "a1: o3 a1 37 r2 d2", "a2: o4 a2 47 r3 d3");
+        assertThat(finding.wrong()).containsExactly("a1: o2 a1 27 r2 d2");
+        assertThat(finding.lost()).containsExactly("a1: o2 a1 27 r1 d2");
+    }
+
+    @Test
+    void aRunWithoutFaultsDoesNotPass() {
+        assertThat(List.of(Verdict.of(true, 1), Verdict.of(true, 0), Verdict.of(false, 1), Verdict.of(false, 0)))
+                .containsExactly(Verdict.PASSED, Verdict.INCONCLUSIVE, Verdict.FAILED, Verdict.FAILED);
     }
 
     @Test
