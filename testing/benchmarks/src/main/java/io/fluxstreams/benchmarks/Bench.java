@@ -80,6 +80,7 @@ final class Bench {
     /** Prints a result, and whether what was computed on the way to it was right. */
     void report(ObjectNode line, boolean resultsAgree) {
         allAgreed &= resultsAgree;
+        options.peerJar().ifPresent(jar -> line.put("peer_build", jar));
         out.println(line.put("results_agree", resultsAgree));
     }
 

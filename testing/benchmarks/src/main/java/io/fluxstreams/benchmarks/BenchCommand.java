@@ -27,6 +27,7 @@ public final class BenchCommand implements Callable<Integer> {
             new Race("bigstate", new Count.BigState()),
             new Race("window", new WindowCount()),
             new Race("enrich", new Enrich()),
+            new Race("rekey-join", new RekeyJoin()),
             new Race("async", new AsyncCalls()),
             new Nexmark(),
             new Restore(),
@@ -34,7 +35,8 @@ public final class BenchCommand implements Callable<Integer> {
             new Backlog(),
             new Scale(),
             new Fanout(5_000),
-            new Latency());
+            new Latency("latency", new Latency.Counting()),
+            new Latency("join-latency", new Latency.Joining()));
 
     /** Those, and the parts of them that can be run alone. */
     private static final List<Workload> CHOICES =
@@ -68,6 +70,12 @@ public final class BenchCommand implements Callable<Integer> {
         List<Workload> chosen = names.isEmpty()
                 ? WORKLOADS
                 : names.stream().map(BenchCommand::named).toList();
+        for (Workload workload : chosen) {
+            if (options.peerBuild != null && !(workload instanceof Race || workload instanceof Latency)) {
+                throw new FluxStreamsException("The workload " + workload.name()
+                        + " cannot run with --peer-build. Choose a race or a latency with --workload.");
+            }
+        }
         try (Workspace workspace = new Workspace(null)) {
             Bench bench = new Bench(options, workspace, spec.commandLine().getOut());
             for (Workload workload : chosen) {

@@ -1,10 +1,12 @@
 package io.fluxstreams.benchmarks;
 
 import io.fluxstreams.error.FluxStreamsException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -49,10 +51,49 @@ final class BenchOptions {
     @Option(names = "--flux-set", paramLabel = "KEY=VALUE", description = "A setting for Flux Streams alone.")
     Map<String, String> fluxSettings = new LinkedHashMap<>();
 
-    @Option(names = "--peer-set", paramLabel = "KEY=VALUE", description = "A setting for Kafka Streams alone.")
+    @Option(names = "--peer-set", paramLabel = "KEY=VALUE", description = "A setting for the peer alone.")
     Map<String, String> peerSettings = new LinkedHashMap<>();
 
+    @Option(
+            names = "--peer-build",
+            paramLabel = "DIR",
+            description = "A built checkout of Flux Streams, which is then the peer in place of Kafka Streams.")
+    @Nullable
+    Path peerBuild;
+
+    /** Whose engine a side runs. */
+    Side engineOf(Side side) {
+        return side == Side.PEER && peerBuild != null ? Side.FLUX : side;
+    }
+
+    /** What the flags set for one side alone. */
+    Map<String, String> settingsOf(Side side) {
+        return side == Side.FLUX ? fluxSettings : peerSettings;
+    }
+
+    /** When two builds are compared, both load their classes in the same way. */
+    Class<?> mainClass() {
+        return peerBuild == null ? Contender.class : Build.class;
+    }
+
+    List<String> jvmFlagsOf(Side side) {
+        List<String> flags = new ArrayList<>();
+        if (peerBuild != null) {
+            flags.add(Build.flagFor(side == Side.PEER ? Build.jarsIn(peerBuild) : List.of()));
+        }
+        jvmFlags.forEach(flag -> flags.add(flag.replace("{side}", side.toString())));
+        return flags;
+    }
+
+    /** The name of the jar that the peer runs, unless that is Kafka Streams. */
+    Optional<String> peerJar() {
+        return Optional.ofNullable(peerBuild).map(checkout -> String.valueOf(Build.jarsIn(checkout).get(0).getFileName()));
+    }
+
     void check() {
+        if (peerBuild != null) {
+            Build.jarsIn(peerBuild);
+        }
         requirePositive("--pairs", pairs);
         requirePositive("--seconds", seconds);
         requirePositive("--commit-interval", commitMillis);

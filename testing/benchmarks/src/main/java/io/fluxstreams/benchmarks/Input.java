@@ -45,11 +45,7 @@ final class Input {
     Input(Bench bench, String workload, Job job) {
         this(bench, job, bench.uniqueName(workload), new long[Bench.PARTITIONS]);
         bench.broker().createTopic(topic(), Bench.PARTITIONS);
-        List<Event> table = job.table();
-        if (!table.isEmpty()) {
-            bench.broker().createTopic(tableTopic(), Bench.PARTITIONS);
-            write(tableTopic(), index -> table.get((int) index), 0, table.size(), new long[Bench.PARTITIONS]);
-        }
+        writeTable(bench, tableTopic(), job);
     }
 
     private Input(Bench bench, Job job, String name, long[] ends) {
@@ -57,6 +53,15 @@ final class Input {
         this.job = job;
         this.name = name;
         this.ends = ends;
+    }
+
+    /** Creates and fills the topic of a job's table, if it has one. */
+    static void writeTable(Bench bench, String topic, Job job) {
+        List<Event> table = job.table();
+        if (!table.isEmpty()) {
+            bench.broker().createTopic(topic, Bench.PARTITIONS);
+            write(bench, topic, index -> table.get((int) index), 0, table.size(), new long[Bench.PARTITIONS]);
+        }
     }
 
     /** The same topics, for a job that has the same events and table. */
@@ -81,7 +86,7 @@ final class Input {
         long size = Arrays.stream(ends).sum();
         if (records > size) {
             LOG.info("Writing {} records to {}", records - size, topic());
-            write(topic(), job::event, size, records, ends);
+            write(bench, topic(), job::event, size, records, ends);
         }
         return tails.computeIfAbsent(new Span(Math.max(size, records), records), this::workOut);
     }
@@ -108,7 +113,7 @@ final class Input {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void write(String topic, LongFunction<Event> events, long from, long to, long[] counts) {
+    private static void write(Bench bench, String topic, LongFunction<Event> events, long from, long to, long[] counts) {
         Map<String, Object> config = new HashMap<>(bench.connection());
         config.put("batch.size", 256 << 10);
         config.put("linger.ms", 200);

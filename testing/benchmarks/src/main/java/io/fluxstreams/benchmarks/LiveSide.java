@@ -44,6 +44,11 @@ final class LiveSide implements AutoCloseable {
         this.producer = new KafkaProducer<>(config, new StringSerializer(), new StringSerializer());
     }
 
+    /** Writes the job's table, if it has one. */
+    void writeTable(Job job) {
+        Input.writeTable(bench, topics.table(), job);
+    }
+
     /** Starts the side's engine under exactly-once, and otherwise at its defaults. */
     Jvm start(String heap, Job job) {
         Map<String, String> settings = new HashMap<>();
@@ -51,14 +56,14 @@ final class LiveSide implements AutoCloseable {
         settings.put("application.id", id);
         settings.put("bootstrap.servers", bench.broker().bootstrapServers());
         settings.put("state.dir", dir.resolve("state").toString());
-        if (side == Side.FLUX) {
+        Side engine = bench.options().engineOf(side);
+        if (engine == Side.FLUX) {
             settings.put("application.server", "127.0.0.1:" + port);
-            settings.putAll(bench.options().fluxSettings);
         } else {
             settings.put("enable.metrics.push", "false");
-            settings.putAll(bench.options().peerSettings);
         }
-        return start(heap, Contender.class, Contender.arguments(side, job, topics, settings));
+        settings.putAll(bench.options().settingsOf(side));
+        return start(heap, bench.options().mainClass(), Contender.arguments(engine, job, topics, settings));
     }
 
     Jvm start(String heap, Class<?> main, List<String> arguments) {
@@ -68,7 +73,7 @@ final class LiveSide implements AutoCloseable {
                 "-XX:+ExitOnOutOfMemoryError",
                 "-Djava.io.tmpdir=" + dir,
                 "-Dlog.level=WARN"));
-        bench.options().jvmFlags.forEach(flag -> flags.add(flag.replace("{side}", side.toString())));
+        flags.addAll(bench.options().jvmFlagsOf(side));
         return Jvm.start(flags, main, arguments, System.err::println, System.err::println);
     }
 

@@ -35,7 +35,7 @@ record Race(String name, Comparison job) implements Workload {
         for (Guarantee guarantee : options.guarantees) {
             Map<Side, List<Result>> results = new EnumMap<>(Side.class);
             List<Side> turns = new ArrayList<>(options.sides.stream().distinct().toList());
-            if (job.bare().isEmpty() || !bare.isEmpty()) {
+            if (job.bare().isEmpty() || !bare.isEmpty() || options.peerBuild != null) {
                 turns.remove(Side.BARE);
             }
             for (int pair = 0; pair < options.pairs; pair++) {
@@ -58,13 +58,13 @@ record Race(String name, Comparison job) implements Workload {
     /** Repeats a run with more input until it lasts. A wrong result is never run again and forgotten. */
     private Result longEnough(Bench bench, Input input, Sizes sizes, Side side, Guarantee guarantee) throws Exception {
         BenchOptions options = bench.options();
-        String runner = name + "." + side;
+        String runner = name + "." + side + (options.engineOf(side) == side ? "" : "-build");
         Long fixed = options.records;
         while (true) {
             long records = fixed != null ? fixed : sizes.next(runner, options.seconds, job.probeRecords());
             Result result = new Run(bench, input, side)
                     .measure(records, Tuning.JVM_FLAGS, Tuning.settings(side, guarantee, job, options));
-            if (side == Side.PEER) {
+            if (options.engineOf(side) == Side.PEER) {
                 result = withoutLastWait(result, options.commitMillis);
             }
             if (fixed == null) {
@@ -131,7 +131,7 @@ record Race(String name, Comparison job) implements Workload {
                 .mapToDouble(pair -> runs.get(pair).perSecond() / peer.get(pair).perSecond());
     }
 
-    private static double median(DoubleStream values) {
+    static double median(DoubleStream values) {
         double[] sorted = values.sorted().toArray();
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
     }

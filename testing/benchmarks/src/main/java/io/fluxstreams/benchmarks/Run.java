@@ -88,7 +88,7 @@ final class Run {
         List<String> flags = new ArrayList<>(jvmFlags);
         // RocksDB unpacks its library there, and a killed JVM would leave it behind.
         flags.addAll(List.of("-Djava.io.tmpdir=" + dir, "-Dlog.level=WARN"));
-        bench.options().jvmFlags.forEach(flag -> flags.add(flag.replace("{side}", side.toString())));
+        flags.addAll(bench.options().jvmFlagsOf(side));
 
         Map<String, String> all = new HashMap<>(settings);
         all.put("application.id", id);
@@ -97,8 +97,8 @@ final class Run {
         all.put("consumer.interceptor.classes", StartSignal.class.getName());
         return Jvm.start(
                 flags,
-                Contender.class,
-                Contender.arguments(side, input.job(), topics, all),
+                bench.options().mainClass(),
+                Contender.arguments(bench.options().engineOf(side), input.job(), topics, all),
                 line -> {
                     if (line.equals(StartSignal.LINE)) {
                         started.complete(System.nanoTime());

@@ -33,9 +33,9 @@ final class Tuning {
         settings.put("processing.guarantee", guarantee.toString());
         settings.put("commit.interval.ms", String.valueOf(options.commitMillis));
         settings.put("statestore.cache.max.bytes", String.valueOf(job.cacheBytes()));
-        if (side == Side.FLUX) {
+        if (options.engineOf(side) == Side.FLUX) {
             settings.put("rocksdb.memory.bytes", String.valueOf(ROCKSDB_BYTES));
-            settings.putAll(options.fluxSettings);
+            settings.putAll(options.settingsOf(side));
         } else if (side == Side.PEER) {
             settings.put("num.stream.threads", String.valueOf(job.peerThreads()));
             settings.put("rocksdb.config.setter", PeerRocksDb.class.getName());

@@ -12,6 +12,7 @@ class BenchCommandTest {
     void wrongFlagsAreNamed() {
         assertThat(errorOf("--workload=cuont")).contains("cuont", "count, wordcount");
         assertThat(errorOf("--pairs=0")).contains("--pairs");
+        assertThat(errorOf("--peer-build=nowhere")).contains("nowhere", "one jar of flux-streams");
         assertThat(errorOf("--piars=1")).contains("--piars", "See samples/run bench --help.");
     }
 

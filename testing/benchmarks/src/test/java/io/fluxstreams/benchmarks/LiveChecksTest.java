@@ -3,7 +3,10 @@ package io.fluxstreams.benchmarks;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 /** The checks of the fanout and latency workloads notice what they are there to notice. */
 class LiveChecksTest {
@@ -32,6 +35,31 @@ class LiveChecksTest {
 
         arrivals.note("7", 1, 9);
         assertThat(arrivals.correct()).isFalse();
+    }
+
+    @Test
+    void aJoinedRecordMustHaveItsOwnAccountAndRow() {
+        String card = RekeyJoin.card(0);
+        String other = RekeyJoin.card(1);
+        assertThat(isJoinedRight(RekeyJoin.accountOf(card), RekeyJoin.expected(card, "0"))).isTrue();
+        assertThat(isJoinedRight(RekeyJoin.accountOf(other), RekeyJoin.expected(card, "0"))).isFalse();
+        assertThat(isJoinedRight(RekeyJoin.accountOf(card), RekeyJoin.expected(other, "0"))).isFalse();
+    }
+
+    @Test
+    void theLatencyRatioIsTheMedianOfThePairs() {
+        JsonNode line = Latency.summarize(
+                Bench.line("w", Guarantee.EXACTLY_ONCE_V2),
+                Map.of("flux_p50_ms", List.of(90.0, 40.0, 60.0), "peer_p50_ms", List.of(10.0, 20.0, 12.0)));
+        assertThat(List.of("flux_p50_ms", "peer_p50_ms", "p50_ratio", "p50_ratio_min", "p50_ratio_max"))
+                .extracting(name -> line.get(name).asDouble())
+                .containsExactly(60.0, 12.0, 5.0, 2.0, 9.0);
+    }
+
+    private static boolean isJoinedRight(String key, String value) {
+        Latency.Arrivals arrivals = new Latency.Arrivals(1);
+        new Latency.Joining().note(Event.bytes(key), Event.bytes(value), arrivals, 1);
+        return arrivals.correct();
     }
 
     private static boolean hasThreeRows(String... reads) {
