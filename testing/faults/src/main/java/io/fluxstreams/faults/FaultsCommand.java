@@ -103,8 +103,8 @@ public final class FaultsCommand implements Callable<Integer> {
                 regulars.add(workspace.own(new Instance(number, workspace.dir(), settings(servers))));
             }
             Instance visitor = workspace.own(new Instance(4, workspace.dir(), settings(servers)));
-            Customers customers = workspace.own(new Customers(servers, seed));
             start(regulars);
+            Customers customers = workspace.own(new Customers(servers, seed));
             Watcher watcher = workspace.own(new Watcher(servers));
             Campaign campaign = workspace.own(new Campaign(brokers, customers, regulars, visitor, watcher, out));
 
