@@ -87,7 +87,8 @@ final class BenchOptions {
 
     /** The name of the jar that the peer runs, unless that is Kafka Streams. */
     Optional<String> peerJar() {
-        return Optional.ofNullable(peerBuild).map(checkout -> String.valueOf(Build.jarsIn(checkout).get(0).getFileName()));
+        return Optional.ofNullable(peerBuild)
+                .map(checkout -> String.valueOf(Build.jarsIn(checkout).get(0).getFileName()));
     }
 
     void check() {

@@ -27,7 +27,8 @@ final class Build {
     /** The JVM flag that makes {@link #main} put these jars before the class path. */
     static String flagFor(List<Path> jars) {
         return "-D" + JARS + "="
-                + String.join(File.pathSeparator, jars.stream().map(Path::toString).toList());
+                + String.join(
+                        File.pathSeparator, jars.stream().map(Path::toString).toList());
     }
 
     public static void main(String[] args) throws IOException, ReflectiveOperationException {

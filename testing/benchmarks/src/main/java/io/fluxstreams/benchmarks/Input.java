@@ -113,7 +113,8 @@ final class Input {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private static void write(Bench bench, String topic, LongFunction<Event> events, long from, long to, long[] counts) {
+    private static void write(
+            Bench bench, String topic, LongFunction<Event> events, long from, long to, long[] counts) {
         Map<String, Object> config = new HashMap<>(bench.connection());
         config.put("batch.size", 256 << 10);
         config.put("linger.ms", 200);

@@ -77,8 +77,8 @@ record Latency(String name, Latency.Subject subject) implements Workload {
             String result = Event.text(value);
             String index = result.substring(0, result.indexOf('|'));
             String card = RekeyJoin.card(Integer.parseInt(index));
-            boolean right = Event.text(key).equals(RekeyJoin.accountOf(card))
-                    && result.equals(RekeyJoin.expected(card, index));
+            boolean right =
+                    Event.text(key).equals(RekeyJoin.accountOf(card)) && result.equals(RekeyJoin.expected(card, index));
             arrivals.note(index, right ? 1 : 0, now);
         }
     }
@@ -141,7 +141,8 @@ record Latency(String name, Latency.Subject subject) implements Workload {
 
     /** Adds the median of each figure over the runs, and the median and the range of the pairs' ratios. */
     static ObjectNode summarize(ObjectNode line, Map<String, List<Double>> figures) {
-        figures.forEach((figure, runs) -> line.put(figure, Race.hundredths(Race.median(runs.stream().mapToDouble(run -> run)))));
+        figures.forEach((figure, runs) ->
+                line.put(figure, Race.hundredths(Race.median(runs.stream().mapToDouble(run -> run)))));
         List<Double> flux = figures.get("flux_p50_ms");
         List<Double> peer = figures.get("peer_p50_ms");
         if (flux != null && peer != null) {

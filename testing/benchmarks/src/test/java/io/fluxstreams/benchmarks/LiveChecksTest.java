@@ -41,9 +41,12 @@ class LiveChecksTest {
     void aJoinedRecordMustHaveItsOwnAccountAndRow() {
         String card = RekeyJoin.card(0);
         String other = RekeyJoin.card(1);
-        assertThat(isJoinedRight(RekeyJoin.accountOf(card), RekeyJoin.expected(card, "0"))).isTrue();
-        assertThat(isJoinedRight(RekeyJoin.accountOf(other), RekeyJoin.expected(card, "0"))).isFalse();
-        assertThat(isJoinedRight(RekeyJoin.accountOf(card), RekeyJoin.expected(other, "0"))).isFalse();
+        assertThat(isJoinedRight(RekeyJoin.accountOf(card), RekeyJoin.expected(card, "0")))
+                .isTrue();
+        assertThat(isJoinedRight(RekeyJoin.accountOf(other), RekeyJoin.expected(card, "0")))
+                .isFalse();
+        assertThat(isJoinedRight(RekeyJoin.accountOf(card), RekeyJoin.expected(other, "0")))
+                .isFalse();
     }
 
     @Test

@@ -45,7 +45,13 @@ final class Campaign implements AutoCloseable {
     private final AtomicReference<@Nullable Exception> trouble = new AtomicReference<>();
     private Duration longestSilence = Duration.ZERO;
 
-    Campaign(Brokers brokers, Customers customers, List<Instance> regulars, Instance visitor, Watcher watcher, PrintWriter out) {
+    Campaign(
+            Brokers brokers,
+            Customers customers,
+            List<Instance> regulars,
+            Instance visitor,
+            Watcher watcher,
+            PrintWriter out) {
         this.brokers = brokers;
         this.customers = customers;
         this.regulars = regulars;

@@ -50,7 +50,8 @@ final class Checker {
         }
 
         String at(String account, long timestamp) {
-            Map.Entry<Long, String> latest = values.getOrDefault(account, new TreeMap<>()).floorEntry(timestamp);
+            Map.Entry<Long, String> latest =
+                    values.getOrDefault(account, new TreeMap<>()).floorEntry(timestamp);
             if (latest == null) {
                 throw new IllegalStateException(account + " has an order at " + timestamp + ", before its terms");
             }
@@ -80,7 +81,8 @@ final class Checker {
             String priced = id + " " + account + " " + cents;
             expect(Shop.PRICED, id + ": " + priced, "partition " + order.partition());
             expect(Shop.POSTINGS, account + ": " + priced, account + " from " + order.partition());
-            String terms = rateHistory.at(account, order.timestamp()) + " " + discountHistory.at(account, order.timestamp());
+            String terms =
+                    rateHistory.at(account, order.timestamp()) + " " + discountHistory.at(account, order.timestamp());
             expect(Shop.BILLED, account + ": " + priced + " " + terms, account + " from " + order.partition());
             expect(Shop.COUNTS, account + ": " + counts.merge(account, 1L, Long::sum), account);
             if (paid.containsKey(id)) {

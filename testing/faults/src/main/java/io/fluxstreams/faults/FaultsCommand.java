@@ -95,8 +95,8 @@ public final class FaultsCommand implements Callable<Integer> {
         try (Workspace workspace = new Workspace(dataDir)) {
             requireEmpty(workspace.dir());
             Brokers brokers = workspace.own(new Brokers(workspace.dir()));
-            brokers.start(Stream.concat(Shop.INPUTS.stream(), Shop.OUTPUTS.stream())
-                    .toList());
+            brokers.start(
+                    Stream.concat(Shop.INPUTS.stream(), Shop.OUTPUTS.stream()).toList());
             String servers = brokers.bootstrapServers();
             List<Instance> regulars = new ArrayList<>();
             for (int number = 1; number <= 3; number++) {
@@ -112,7 +112,11 @@ public final class FaultsCommand implements Callable<Integer> {
             campaign.run(faults, steps, new Random(seed), Duration.ofMillis((long) (minutes * 60_000)));
             customers.finish();
 
-            Checker checker = new Checker(read(servers, Shop.ORDERS), read(servers, Shop.PAYMENTS), read(servers, Shop.RATES), read(servers, Shop.DISCOUNTS));
+            Checker checker = new Checker(
+                    read(servers, Shop.ORDERS),
+                    read(servers, Shop.PAYMENTS),
+                    read(servers, Shop.RATES),
+                    read(servers, Shop.DISCOUNTS));
             Map<String, Long> stored = awaitResults(checker, campaign, watcher, regulars);
             for (Instance instance : regulars) {
                 instance.stop();
@@ -203,14 +207,12 @@ public final class FaultsCommand implements Callable<Integer> {
             example(out, finding, "wrong", finding.wrong());
         }
         boolean clean = findings.stream().allMatch(Finding::clean);
-        int faults = campaign.caused().values().stream().mapToInt(Integer::intValue).sum();
+        int faults =
+                campaign.caused().values().stream().mapToInt(Integer::intValue).sum();
         Verdict verdict = Verdict.of(clean, faults);
         out.printf(
                 "%n%s after %d faults %s. The longest silence of an output partition was %.1f s.%n",
-                verdict,
-                faults,
-                campaign.caused(),
-                campaign.longestSilence().toMillis() / 1000.0);
+                verdict, faults, campaign.caused(), campaign.longestSilence().toMillis() / 1000.0);
         return verdict == Verdict.PASSED ? 0 : 1;
     }
 

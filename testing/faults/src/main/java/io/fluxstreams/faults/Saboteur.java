@@ -34,7 +34,13 @@ final class Saboteur {
     private final List<Step> steps;
 
     /** It tells {@code struck} what it has done, at that moment. */
-    Saboteur(Brokers brokers, Customers customers, Instance victim, List<Step> steps, Random random, Consumer<String> struck) {
+    Saboteur(
+            Brokers brokers,
+            Customers customers,
+            Instance victim,
+            List<Step> steps,
+            Random random,
+            Consumer<String> struck) {
         this.brokers = brokers;
         this.customers = customers;
         this.victim = victim;
