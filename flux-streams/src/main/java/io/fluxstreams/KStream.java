@@ -209,6 +209,27 @@ public final class KStream<K, V> {
         return ExpiryNodes.deduplicate(this, name, id, idSerde, period);
     }
 
+    /**
+     * Makes every operator that follows get its records in timestamp order while catching up, across all repartitions
+     * before and after this call. Joins do that by themselves. Call it before a {@code toTable}, {@code reduce},
+     * {@code deduplicate} or processor whose result depends on order.
+     *
+     * <p>Live records flow as they arrive, and disorder within a source partition stays. {@link #inOrder(Grace)} sorts
+     * those too.
+     */
+    public KStream<K, V> inOrder() {
+        return continueAt(builder.graph.add("inOrder", node).inOrder());
+    }
+
+    /**
+     * As {@link #inOrder()}, and also sorts each key's records by timestamp, on live input too. Each waits in a store
+     * until stream time is the grace period past it. One that is further behind than that, or has a null key, passes at
+     * once. Call it after the last change of keys: the stream is first repartitioned if need be, under the grace's name.
+     */
+    public KStream<K, V> inOrder(Grace grace) {
+        return StreamJoins.sorted(this, grace);
+    }
+
     /** Splits the stream by conditions. */
     public Branches<K, V> branch() {
         return new Branches<>(this);

@@ -60,8 +60,28 @@ final class StreamJoins {
                 .keyed()
                 .uses(store)
                 .usesTime(graph.timeStore(name))
-                .runs(context -> new GraceBuffer<>(context, store, table.keySerde, values, period));
+                .runs(context -> new GraceBuffer<>(context, store, table.keySerde, values, period, false));
         return lookUp(kind, name, buffer, table, joiner);
+    }
+
+    /** A stream that has waited as it would for a join, with no table to follow. */
+    static <K, V> KStream<K, V> sorted(KStream<K, V> stream, Grace grace) {
+        Graph graph = stream.builder.graph;
+        String name = grace.name();
+        String operator = "inOrder '" + name + "'";
+        Serde<K> keys = graph.require(stream.keySerde, "key", operator);
+        Serde<V> values = graph.require(stream.valueSerde, "value", operator);
+        long period = Times.millis(grace.period());
+        StoreSpec<byte[]> store = graph.store(name, ValueFormat.GRACE_BUFFER.serde());
+        Node buffer = graph.add("inOrder", stream.partitioned(name))
+                .named(name)
+                .keyed()
+                .acceptsNullKeys()
+                .inOrder()
+                .uses(store)
+                .usesTime(graph.timeStore(name))
+                .runs(context -> new GraceBuffer<>(context, store, keys, values, period, true));
+        return new KStream<>(stream.builder, buffer, keys, values, false);
     }
 
     static <K, V, G, T, R> KStream<K, R> toGlobalTable(

@@ -4,8 +4,9 @@ import java.time.Duration;
 import java.util.Objects;
 
 /**
- * Makes a stream's records wait before they join a versioned table, so that updates which reach the table out of order
- * still count. A record is joined once stream time is a period past its timestamp, and in timestamp order. Immutable.
+ * Makes a stream's records wait until stream time is a period past their timestamps, and go on in timestamp order. That
+ * sorts disordered input for {@code inOrder}. Before a join with a versioned table, it lets updates which reach the
+ * table out of order still count. Immutable.
  */
 public final class Grace {
     private final String name;
@@ -20,7 +21,7 @@ public final class Grace {
      * A grace period with a name.
      *
      * @param name the name of the store in which records wait, and of the stream's repartition if it needs one
-     * @param period zero or more, and at most as long as the table's history
+     * @param period zero or more, and for a join at most as long as the table's history
      */
     public static Grace of(String name, Duration period) {
         if (period.isNegative()) {

@@ -4,8 +4,8 @@ import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoredRow;
+import io.fluxstreams.internal.time.TimeStoreSerde;
 import io.fluxstreams.state.KeyRange;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.function.ObjLongConsumer;
@@ -19,8 +19,6 @@ import org.jspecify.annotations.Nullable;
  * key, padded with zero bytes.
  */
 final class StoreSweeper<V> {
-    private static final int KEY_AT = 2;
-
     private final OperatorContext context;
     private final CachedStore<V> store;
     private final CachedStore<long[]> cursors;
@@ -47,9 +45,7 @@ final class StoreSweeper<V> {
         this.sweep = new PagedSweep(context, this::visitOne);
         long[] cursor = cursors.read(cursors.entry(cursorKey));
         if (cursor != null) {
-            ByteBuffer key = ByteBuffer.allocate(Long.BYTES * (cursor.length - KEY_AT));
-            key.asLongBuffer().put(cursor, KEY_AT, cursor.length - KEY_AT);
-            sweepFrom(Arrays.copyOf(key.array(), (int) cursor[1]), cursor[0]);
+            sweepFrom(TimeStoreSerde.unpack(cursor), cursor[0]);
         }
     }
 
@@ -99,11 +95,6 @@ final class StoreSweeper<V> {
     }
 
     private void saveCursor(byte[] key) {
-        int words = (key.length + Long.BYTES - 1) / Long.BYTES;
-        long[] cursor = new long[KEY_AT + words];
-        cursor[0] = time;
-        cursor[1] = key.length;
-        ByteBuffer.wrap(Arrays.copyOf(key, Long.BYTES * words)).asLongBuffer().get(cursor, KEY_AT, words);
-        cursors.update(cursors.entry(cursorKey), cursor, 0);
+        cursors.update(cursors.entry(cursorKey), TimeStoreSerde.pack(time, key), 0);
     }
 }

@@ -40,6 +40,8 @@ public final class Node {
     private boolean seesEveryUpdate;
     private boolean acceptsNullKeys;
     private boolean needsOrder;
+    private boolean inOrder;
+    private boolean passesLookups;
     private boolean setsTimestamps;
     private boolean unordered;
 
@@ -47,6 +49,7 @@ public final class Node {
         this.id = id;
         this.kind = kind;
         this.parents = List.copyOf(parents);
+        this.inOrder = parents.stream().anyMatch(parent -> parent.inOrder);
         parents.stream().distinct().forEach(parent -> parent.children.add(this));
     }
 
@@ -116,6 +119,18 @@ public final class Node {
      */
     public Node needsOrder() {
         needsOrder = true;
+        return this;
+    }
+
+    /** Declares that order decides the results of this node, and of every node that is later added downstream of it. */
+    public Node inOrder() {
+        inOrder = true;
+        return this;
+    }
+
+    /** Declares that a lookup in this table reads its parent's rows as well as its own store. */
+    public Node passesLookups() {
+        passesLookups = true;
         return this;
     }
 
@@ -284,12 +299,22 @@ public final class Node {
 
     /** Whether this node, or one that depends on it, needs its input in order. */
     boolean orderMatters() {
-        return dependents().stream().anyMatch(node -> node.needsOrder);
+        return dependents().stream().anyMatch(node -> node.inOrder || node.needsOrder);
     }
 
     /** Whether order decides the results of this node or one that depends on it. */
     boolean orderDecidesResults() {
-        return dependents().stream().anyMatch(node -> node.needsOrder && node.seesEveryUpdate);
+        return dependents().stream().anyMatch(node -> node.inOrder || (node.needsOrder && node.seesEveryUpdate));
+    }
+
+    /** The nodes whose state it reads. */
+    List<Node> reads() {
+        return reads;
+    }
+
+    /** Whether it is a table whose own store answers a lookup. */
+    boolean hasRows() {
+        return !stores.isEmpty() && !passesLookups;
     }
 
     /** The nodes that look up its rows. */
@@ -308,7 +333,7 @@ public final class Node {
     }
 
     /** This node, and all whose results its records can affect, in any stage. */
-    private Set<Node> dependents() {
+    Set<Node> dependents() {
         return reachable(List.of(this), Node::consumers);
     }
 

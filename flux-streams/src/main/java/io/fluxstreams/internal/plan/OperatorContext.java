@@ -41,6 +41,9 @@ public interface OperatorContext {
     /** A store of this stage. */
     <S> CachedStore<S> store(StoreSpec<S> spec);
 
+    /** The earlier rows of a table that this node writes or looks up; null if no join can lag behind that table. */
+    <S> @Nullable ReplacedRows<S> replacedRows(StoreSpec<S> table);
+
     /** A global table's rows, laid out as in {@link RowLayout}. */
     ByteReader globalStore(TableSpec<?, ?, ?> table);
 

@@ -3,7 +3,9 @@ package io.fluxstreams.internal.plan;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -11,7 +13,7 @@ import java.util.Set;
  *
  * <p>A repartition is a feedback edge if its writers depend on its readers, as when a stream is joined to a table, given
  * a new key, and joined to that table again. To wait for such a topic costs a commit each time. So it is ordered only
- * where that decides results, and then only the inputs that meet it wait for it.
+ * where that decides results, and {@link Feedback} says how its readers then avoid waiting.
  */
 public final class Ordering {
     private final Plan plan;
@@ -64,31 +66,41 @@ public final class Ordering {
         return false;
     }
 
-    /** Whether a record of one input waits while another input of its stage may still bring an earlier one. */
-    public boolean waitsFor(Stage.Input waiting, Stage.Input other) {
-        if (!isOrdered(other) || !isFeedback(other)) {
-            return true;
+    /** The ordered feedback edges of a stage. */
+    public Feedback feedback(Stage stage) {
+        return new Feedback(
+                plan,
+                stage,
+                stage.inputs().stream()
+                        .filter(input -> isFeedback(input) && isOrdered(input))
+                        .toList());
+    }
+
+    /** A warning for each feedback edge that holds its stage to one commit for each record of a backlog. */
+    public List<String> warnings() {
+        Map<Stage.Input, String> byEdge = new LinkedHashMap<>();
+        for (Stage stage : plan.stages()) {
+            for (Feedback.LockStep step : feedback(stage).lockSteps()) {
+                byEdge.putIfAbsent(
+                        step.edge(),
+                        "Catching up will be slow, at worst one commit for each record: the records of "
+                                + step.waiting().topic() + " wait at " + step.operator() + " for "
+                                + step.edge().topic() + ", which depends on the same tasks. Call repartition(name) on"
+                                + " the stream that brings them to that operator.");
+            }
         }
-        Set<Node> shared = reachedInStage(waiting);
-        shared.retainAll(reachedInStage(other));
-        return shared.stream().anyMatch(Node::orderMatters);
+        return List.copyOf(byEdge.values());
     }
 
     /** Whether an input changes a table. Of records with equal positions these go first, so that a join sees them. */
-    public boolean feedsTable(Stage.Input input) {
+    public boolean feedsTable(Stage stage, Stage.Input input) {
         Node source = input.source();
         return source.isTable()
                 || source.hasReaders()
-                || reachedInStage(input).stream().anyMatch(node -> node.hasReaders() && isFedBy(node, source));
+                || feedback(stage).affectedBy(input).stream().anyMatch(node -> node.hasReaders() && isFedBy(node, source));
     }
 
     private boolean isFedBy(Node node, Node source) {
         return node.ancestors(ancestor -> plan.inputOf(ancestor) != null).contains(source);
-    }
-
-    /** The operators of its stage that an input's records can affect, as far as the writers of repartitions. */
-    private Set<Node> reachedInStage(Stage.Input input) {
-        return Node.reachable(
-                input.source().consumers(), node -> plan.inputOf(node) != null ? List.of() : node.consumers());
     }
 }

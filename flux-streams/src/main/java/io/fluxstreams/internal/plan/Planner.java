@@ -61,6 +61,30 @@ final class Planner {
                             nodes.stream().filter(node -> node.source() != null).toList()) + ". "
                     + String.join(" ", errors));
         }
+        Plan plan = planOf(subTopologies, tables);
+        while (endLockStep(plan)) {
+            plan = planOf(new SubTopologies(nodes, repartitions), tables);
+        }
+        return plan;
+    }
+
+    /** Turns on one optional repartition that keeps a stream from waiting for its own {@link Feedback}, if there is one. */
+    private boolean endLockStep(Plan plan) {
+        Ordering ordering = new Ordering(plan, true);
+        for (Stage stage : plan.stages()) {
+            for (Node node : ordering.feedback(stage).remedies()) {
+                List<Node> all = new ArrayList<>(repartitions);
+                all.add(node);
+                if (Graph.repartitionErrors(all).isEmpty()) {
+                    enableRepartition(node, stage.partitions());
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private Plan planOf(SubTopologies subTopologies, List<TableSpec<?, ?, ?>> tables) {
         List<Stage> stages = new ArrayList<>();
         subTopologies.parts().forEach(part -> stages.add(stage(stages.size(), part)));
         return new Plan(applicationId, List.copyOf(stages), tables, internalTopics(stages), outputTopics());

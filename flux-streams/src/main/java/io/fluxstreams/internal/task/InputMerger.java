@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.format.Watermark;
+import io.fluxstreams.internal.plan.Feedback;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Stage;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class InputMerger {
     private final Pipeline pipeline;
+    private final boolean hasFeedback;
 
     /** Tables first, which decides between records with equal positions. */
     private final SourceReader[] readers;
@@ -43,10 +45,13 @@ final class InputMerger {
 
     InputMerger(Pipeline pipeline, List<SourceReader> unsorted) {
         Ordering ordering = pipeline.ordering();
+        Stage stage = pipeline.plan().stageOf(pipeline.id());
+        Feedback feedback = ordering.feedback(stage);
         Set<SourceReader> tables = unsorted.stream()
-                .filter(reader -> ordering.feedsTable(reader.topic()))
+                .filter(reader -> ordering.feedsTable(stage, reader.topic()))
                 .collect(Collectors.toSet());
         this.pipeline = pipeline;
+        this.hasFeedback = feedback.exists();
         this.readers = unsorted.stream()
                 .sorted(Comparator.comparing((SourceReader reader) ->
                                 !reader.topic().source().isTable())
@@ -59,7 +64,7 @@ final class InputMerger {
             boolean winsTies = tables.contains(readers[other]) && !ordering.isFeedback(topic);
             for (int i = 0; i < readers.length; i++) {
                 margins[i][other] =
-                        !ordering.waitsFor(readers[i].topic(), topic) ? DOES_NOT_WAIT : winsTies && other < i ? 1 : 0;
+                        !feedback.waitsFor(readers[i].topic(), topic) ? DOES_NOT_WAIT : winsTies && other < i ? 1 : 0;
             }
         }
         this.sealedOffsets = offsets();
@@ -85,7 +90,10 @@ final class InputMerger {
                 next = i;
             }
         }
-        if (next < 0 || (anyEmpty && mustWait(next)) || !readers[next].mayTake()) {
+        if (next >= 0 && anyEmpty && mustWait(next)) {
+            next = hasFeedback ? firstThatMayOvertake() : -1;
+        }
+        if (next < 0 || !readers[next].mayTake()) {
             return false;
         }
         Node source = readers[next].topic().source();
@@ -132,6 +140,28 @@ final class InputMerger {
         return List.of(readers);
     }
 
+    /** The lowest position that is still to come from some of the sources. */
+    long frontier(Set<Node> sources) {
+        long lowest = EventClock.NEVER;
+        for (SourceReader reader : readers) {
+            if (sources.contains(reader.topic().source())) {
+                lowest = Math.min(lowest, reader.frontier());
+            }
+        }
+        return lowest;
+    }
+
+    /** The greatest position that has been taken from some of the sources. */
+    long furthestTaken(Set<Node> sources) {
+        long furthest = Watermark.UNKNOWN;
+        for (SourceReader reader : readers) {
+            if (sources.contains(reader.topic().source())) {
+                furthest = Math.max(furthest, reader.furthestTaken());
+            }
+        }
+        return furthest;
+    }
+
     void refresh() {
         Arrays.stream(readers).forEach(reader -> reader.input().refresh());
     }
@@ -146,6 +176,23 @@ final class InputMerger {
         takenSinceSeal = false;
         sealedOffsets = offsets();
         return sealedOffsets;
+    }
+
+    /** A reader that waits for none of those with an earlier head, or -1. It may feed the edge that they wait for. */
+    private int firstThatMayOvertake() {
+        for (int i = 0; i < readers.length; i++) {
+            boolean free = readers[i].hasHead() && !mustWait(i);
+            for (int other = 0; free && other < readers.length; other++) {
+                if (readers[other].hasHead() && margins[i][other] != DOES_NOT_WAIT) {
+                    int order = Long.compare(readers[other].headPosition(), readers[i].headPosition());
+                    free = order > 0 || (order == 0 && other >= i);
+                }
+            }
+            if (free) {
+                return i;
+            }
+        }
+        return -1;
     }
 
     private boolean mustWait(int next) {

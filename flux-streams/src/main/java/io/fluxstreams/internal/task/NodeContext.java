@@ -5,6 +5,7 @@ import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.ReplacedRows;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
@@ -75,6 +76,12 @@ final class NodeContext implements OperatorContext {
     @Override
     public <S> CachedStore<S> store(StoreSpec<S> spec) {
         return pipeline.stores().get(spec);
+    }
+
+    @Override
+    public <S> @Nullable ReplacedRows<S> replacedRows(StoreSpec<S> table) {
+        LaggingJoins joins = pipeline.laggingJoins();
+        return joins == null ? null : joins.of(node, table);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.plan.AsyncOperator;
 import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Feedback;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.Ordering;
@@ -72,6 +73,7 @@ final class Pipeline {
     private final List<InputPartition> partitions = new ArrayList<>();
     private @Nullable InputMerger inputs;
     private @Nullable ClockWiring wiring;
+    private @Nullable LaggingJoins laggingJoins;
     private long deferrals;
 
     /** The position of the input that is being processed, which records take along across a repartition. */
@@ -109,6 +111,8 @@ final class Pipeline {
         Stage stage = plan.stageOf(id);
         stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache(), mailbox));
         stage.stores().forEach(spec -> stores.get(spec).checkUpdates(output.maxRecordBytes(), retries.checkedKeys(spec)));
+        List<Feedback.LaggingJoin> lagging = ordering.feedback(stage).laggingJoins();
+        laggingJoins = lagging.isEmpty() ? null : new LaggingJoins(this, lagging);
         for (int i = stage.nodes().size() - 1; i >= 0; i--) {
             Node node = stage.nodes().get(i);
             boolean needless = node.repartition() != null && plan.inputOf(node) == null;
@@ -312,6 +316,12 @@ final class Pipeline {
 
     ClockWiring wiring() {
         return Objects.requireNonNull(wiring);
+    }
+
+    /** Null if the stage has none. */
+    @Nullable
+    LaggingJoins laggingJoins() {
+        return laggingJoins;
     }
 
     Ordering ordering() {

@@ -35,6 +35,7 @@ final class SourceReader {
     private @Nullable Watermark headWatermark;
     private boolean waiting;
     private long position = Watermark.UNKNOWN;
+    private long furthestTaken = Watermark.UNKNOWN;
 
     SourceReader(Stage.Input topic, InputPartition input, @Nullable InputWatermarks watermarks, Pipeline pipeline) {
         this.topic = topic;
@@ -72,6 +73,16 @@ final class SourceReader {
     /** The position of the head, by which the task's inputs are merged. */
     long headPosition() {
         return position;
+    }
+
+    /** The lowest position that is still to come, as far as is known. */
+    long frontier() {
+        return hasHead() || input.peek() != null ? position : input.frontier();
+    }
+
+    /** The greatest position that has been taken. */
+    long furthestTaken() {
+        return furthestTaken;
     }
 
     /** Decodes the next record, if one is waiting. It becomes the head, unless it fails and is passed over. */
@@ -118,6 +129,7 @@ final class SourceReader {
         }
         input.advance();
         pipeline.setPosition(position);
+        furthestTaken = Math.max(furthestTaken, position);
         if (record == null) {
             pipeline.time().advance();
             return false;

@@ -117,6 +117,10 @@ final class TaskLoop {
             timers.fire(start);
         }
         pipeline.time().advance();
+        LaggingJoins lagging = pipeline.laggingJoins();
+        if (lagging != null && hasRoom()) {
+            lagging.purge();
+        }
         long limit = epochLimit();
         int steps = 0;
         boolean more = false;

@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A row is the number of headers, each header's name (UTF-8) and value, and then the record's value. The number is a
  * big-endian int32, and so is the length before each name and header value, with -1 for null. The key {@code 0x00} has
  * the next sequence number (int64), which keeps records of equal key and timestamp apart, even in a compacted changelog.
+ *
+ * <p>Only {@code inOrder} keeps records with a null value. Their number of headers has its bits inverted.
  */
 final class BufferedRecordCodec<K, V> {
     private static final byte[] SEQUENCE = {0};
@@ -52,15 +54,15 @@ final class BufferedRecordCodec<K, V> {
         return keys.write(key);
     }
 
-    /** The row of a record whose value is not null. */
     byte[] row(StreamRecord<K, V> record) {
-        byte[] value = values.write(Objects.requireNonNull(record.value()));
+        V given = record.value();
+        byte[] value = given == null ? new byte[0] : values.write(given);
         Header[] headers = record.hasHeaders() ? record.headers().toArray() : NO_HEADERS;
         int size = Integer.BYTES + value.length;
         for (Header header : headers) {
             size += LengthPrefixed.size(name(header)) + LengthPrefixed.size(header.value());
         }
-        ByteBuffer out = ByteBuffer.allocate(size).putInt(headers.length);
+        ByteBuffer out = ByteBuffer.allocate(size).putInt(given == null ? ~headers.length : headers.length);
         for (Header header : headers) {
             LengthPrefixed.put(out, name(header));
             LengthPrefixed.put(out, header.value());
@@ -77,7 +79,8 @@ final class BufferedRecordCodec<K, V> {
     StreamRecord<K, V> record(byte[] key, byte[] row, long timestamp) {
         ByteBuffer in = ByteBuffer.wrap(row);
         Headers headers = headers(in);
-        StreamRecord<K, V> record = StreamRecord.of(store.decode(keys, key, key), rest(key, in), timestamp);
+        V value = row[0] < 0 ? null : rest(key, in);
+        StreamRecord<K, V> record = StreamRecord.of(store.decode(keys, key, key), value, timestamp);
         return headers == null ? record : record.withHeaders(headers);
     }
 
@@ -88,7 +91,8 @@ final class BufferedRecordCodec<K, V> {
     }
 
     private static @Nullable Headers headers(ByteBuffer in) {
-        int count = in.getInt();
+        int stored = in.getInt();
+        int count = stored < 0 ? ~stored : stored;
         if (count == 0) {
             return null;
         }

@@ -17,7 +17,7 @@ import org.apache.kafka.common.serialization.Serde;
 
 /**
  * Holds records until stream time is a grace period past them, and passes them on in timestamp order. Those that are
- * further behind than that, or have a null key or value, pass at once.
+ * further behind than that, or have a null key, pass at once.
  *
  * <p>Values are in the format {@link ValueFormat#GRACE_BUFFER}. The {@link TimerQueue} {@code 0x01} has the rows of
  * {@link BufferedRecordCodec}, each with a {@link WindowKeys} key as the subject, whose start is the timestamp and whose end
@@ -29,16 +29,25 @@ public final class GraceBuffer<K, V> implements Operator<K, V>, EventClock.Liste
     private final OperatorContext context;
     private final Downstream<K, V> downstream;
     private final long grace;
+    private final boolean holdsTombstones;
     private final BufferedRecordCodec<K, V> records;
     private final TimerQueue<byte[]> waiting;
     private final PagedSweep sweep;
     private final EventClock clock;
 
-    public GraceBuffer(OperatorContext context, StoreSpec<byte[]> spec, Serde<K> keys, Serde<V> values, long grace) {
+    /** Without {@code holdsTombstones}, records with a null value pass at once too. */
+    public GraceBuffer(
+            OperatorContext context,
+            StoreSpec<byte[]> spec,
+            Serde<K> keys,
+            Serde<V> values,
+            long grace,
+            boolean holdsTombstones) {
         CachedStore<byte[]> store = context.store(spec);
         this.context = context;
         this.downstream = context.downstream();
         this.grace = grace;
+        this.holdsTombstones = holdsTombstones;
         this.records = new BufferedRecordCodec<>(store, keys, values);
         this.waiting = new TimerQueue<>(store, WAITING);
         this.sweep = new PagedSweep(context, this::releaseOne);
@@ -55,7 +64,7 @@ public final class GraceBuffer<K, V> implements Operator<K, V>, EventClock.Liste
         long now = clock.observe(record.timestamp());
         K key = record.key();
         try {
-            if (key == null || record.value() == null || record.timestamp() < now - grace) {
+            if (key == null || (record.value() == null && !holdsTombstones) || record.timestamp() < now - grace) {
                 downstream.forward(record);
             } else {
                 byte[] subject = WindowKeys.encode(records.key(key), record.timestamp(), records.nextSequence());

@@ -4,6 +4,7 @@ import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.ReplacedRows;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -11,17 +12,20 @@ import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.record.StreamRecord;
 import java.util.Objects;
 import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
 
 /** Holds each key's changes in a store for an interval, and then passes them on as one. */
 public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
     private final Downstream<K, RowChange<V>> downstream;
     private final CachedStore<RowChange<V>> held;
+    private final @Nullable ReplacedRows<RowChange<V>> replaced;
     private final TopicCodec<K> keys;
     private final Expiry intervals;
 
     public RateLimiter(OperatorContext context, StoreSpec<RowChange<V>> store, Serde<K> keySerde, Expiry.Spec spec) {
         this.downstream = context.downstream();
         this.held = context.store(store);
+        this.replaced = context.replacedRows(store);
         this.keys = held.codec(keySerde);
         this.intervals = new Expiry(context, spec, (key, time) -> release(key)).withWatermarkHold();
     }
@@ -33,8 +37,10 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
             TableLookup<K, V> current = parent.open(context);
             CachedStore<RowChange<V>> held = context.store(store);
             TopicCodec<K> keys = held.codec(keySerde);
+            ReplacedRows<RowChange<V>> replaced = context.replacedRows(store);
             return key -> {
-                StoredRow<RowChange<V>> change = held.get(keys.write(key));
+                byte[] bytes = keys.write(key);
+                StoredRow<RowChange<V>> change = replaced == null ? held.get(bytes) : replaced.get(bytes);
                 if (change == null) {
                     return current.get(key);
                 }
@@ -53,6 +59,7 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
     public void accept(StreamRecord<K, RowChange<V>> record) {
         RowChange<V> change = Objects.requireNonNull(record.value());
         CacheEntry<RowChange<V>> slot = held.entry(keys.write(Objects.requireNonNull(record.key())));
+        beforeChange(slot);
         RowChange<V> earlier = held.read(slot);
         held.write(
                 slot, earlier == null ? change : new RowChange<>(earlier.before(), change.after()), record.timestamp());
@@ -63,9 +70,16 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
         intervals.beforeUpdate(slot.key(), record.timestamp());
     }
 
+    private void beforeChange(CacheEntry<RowChange<V>> slot) {
+        if (replaced != null) {
+            replaced.keep(slot);
+        }
+    }
+
     private void release(byte[] key) {
         StoredRow<RowChange<V>> change = held.get(key);
         if (change != null) {
+            beforeChange(held.entry(key));
             held.put(key, null, change.timestamp());
             downstream.forward(StreamRecord.of(held.decode(keys, key.clone(), key), change.value(), change.timestamp()));
         }

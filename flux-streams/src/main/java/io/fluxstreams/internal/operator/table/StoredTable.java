@@ -3,8 +3,10 @@ package io.fluxstreams.internal.operator.table;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.ReplacedRows;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.record.Topic;
 import org.jspecify.annotations.Nullable;
@@ -60,6 +62,7 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
         private final OperatorContext context;
         private final CachedStore<S> store;
         private final @Nullable CachedStore<byte[]> versions;
+        private final @Nullable ReplacedRows<S> replaced;
         private final TopicCodec<K> keys;
         private final TopicCodec<S> rows;
 
@@ -67,19 +70,27 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
             this.context = context;
             this.store = context.store(spec.store());
             this.versions = history == null ? null : context.store(history.store());
+            this.replaced = context.replacedRows(spec.store());
             this.keys = store.codec(spec.keySerde());
             this.rows = store.valueCodec(spec.store().serde());
         }
 
         @Override
         public @Nullable Found<V> get(K key) {
-            return current(store.entry(keys.write(key)));
+            if (replaced == null) {
+                return current(store.entry(keys.write(key)));
+            }
+            StoredRow<S> row = replaced.get(keys.write(key));
+            return row == null ? null : finished(row.value(), row.timestamp());
         }
 
         @Override
         public @Nullable Found<V> asOf(K key, long timestamp) {
+            if (versions == null) {
+                return get(key);
+            }
             CacheEntry<S> slot = store.entry(keys.write(key));
-            if (versions == null || (slot.exists() && slot.timestamp() <= timestamp)) {
+            if (slot.exists() && slot.timestamp() <= timestamp) {
                 return current(slot);
             }
             if (!VersionHistory.covers(versions, timestamp)) {

@@ -4,6 +4,7 @@ import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.ReplacedRows;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.time.EventClock;
@@ -21,6 +22,7 @@ public final class TableWriter<K, S, V> {
     private final CachedStore<S> store;
     private final TopicCodec<K> keys;
     private final Function<S, V> finish;
+    private final @Nullable ReplacedRows<S> replaced;
     private final @Nullable Expiry expiry;
     private final @Nullable VersionHistory<S> history;
 
@@ -31,6 +33,7 @@ public final class TableWriter<K, S, V> {
         this.context = context;
         this.store = context.store(table.spec().store());
         this.keys = store.codec(table.spec().keySerde());
+        this.replaced = context.replacedRows(table.spec().store());
         this.finish = table.spec().finish();
         this.downstream = context.hasChildren() ? context.downstream() : null;
         Expiry.Spec spec = table.expiry();
@@ -41,8 +44,8 @@ public final class TableWriter<K, S, V> {
         } else {
             EventClock clock = expiry == null ? null : expiry.clock();
             TopicCodec<S> rows = store.valueCodec(table.spec().store().serde());
-            this.history =
-                    new VersionHistory<>(context, versions, rows, clock != null ? clock : context.clock(now -> {}));
+            this.history = new VersionHistory<>(
+                    context, versions, rows, clock != null ? clock : context.clock(now -> {}), replaced);
         }
     }
 
@@ -152,7 +155,15 @@ public final class TableWriter<K, S, V> {
         if (expiry != null) {
             expiry.beforeUpdate(bytes, record.timestamp());
         }
-        return store.entry(bytes);
+        CacheEntry<S> slot = store.entry(bytes);
+        beforeChange(slot);
+        return slot;
+    }
+
+    private void beforeChange(CacheEntry<S> slot) {
+        if (replaced != null) {
+            replaced.keep(slot);
+        }
     }
 
     private void afterUpdate(StreamRecord<K, ?> record, CacheEntry<S> slot, @Nullable V before) {
@@ -170,6 +181,7 @@ public final class TableWriter<K, S, V> {
     private void expire(byte[] key, long timestamp) {
         CacheEntry<S> slot = store.entry(key);
         if (slot.exists()) {
+            beforeChange(slot);
             V before = valueForChildren(slot);
             VersionHistory.Version<S> old = latestVersion(slot);
             store.update(slot, null, old == null ? timestamp : Math.max(timestamp, old.validFrom()));

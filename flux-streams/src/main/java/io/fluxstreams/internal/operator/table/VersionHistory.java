@@ -5,6 +5,7 @@ import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.operator.PagedSweep;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.ReplacedRows;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -41,11 +42,18 @@ public final class VersionHistory<S> {
     private final TopicCodec<S> rows;
     private final long retention;
     private final EventClock clock;
+    private final @Nullable ReplacedRows<S> lagging;
     private final TimerQueue<byte[]> pruning;
     private final PagedSweep sweep;
     private long horizon;
 
-    VersionHistory(OperatorContext context, Spec spec, TopicCodec<S> rows, EventClock clock) {
+    VersionHistory(
+            OperatorContext context,
+            Spec spec,
+            TopicCodec<S> rows,
+            EventClock clock,
+            @Nullable ReplacedRows<S> lagging) {
+        this.lagging = lagging;
         this.context = context;
         this.store = context.store(spec.store());
         this.rows = rows;
@@ -79,6 +87,9 @@ public final class VersionHistory<S> {
         long oldest = Times.minus(clock.observe(timestamp), retention);
         // It also waits for lookups that a single task would have made by now.
         long reach = Math.min(oldest, context.lookupHold());
+        if (lagging != null) {
+            reach = Math.min(reach, Times.minus(lagging.frontier(), retention));
+        }
         if (reach > horizon) {
             horizon = reach;
             store.put(HORIZON, ByteBuffer.allocate(Long.BYTES).putLong(horizon).array(), 0);
