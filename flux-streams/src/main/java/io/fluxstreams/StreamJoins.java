@@ -123,7 +123,7 @@ final class StreamJoins {
         long after = Times.millis(window.after());
         long grace = Times.millis(window.grace());
         JoinWindowBuffer.Spec<K, L> lefts = new JoinWindowBuffer.Spec<>(
-                graph.store(name + "-left", ValueFormat.JOIN_WINDOW.serde()),
+                graph.store(name + "-left", JoinWindowBuffer.SERDE),
                 keys,
                 graph.require(left.valueSerde, "value", "The left side of " + operator),
                 before,
@@ -131,7 +131,7 @@ final class StreamJoins {
                 grace,
                 kind.keepsLeft());
         JoinWindowBuffer.Spec<K, R> rights = new JoinWindowBuffer.Spec<>(
-                graph.store(name + "-right", ValueFormat.JOIN_WINDOW.serde()),
+                graph.store(name + "-right", JoinWindowBuffer.SERDE),
                 keys,
                 graph.require(right.valueSerde, "value", "The right side of " + operator),
                 after,

@@ -38,7 +38,7 @@ class NewerFormatsTest {
         "seen-time, 0x636c6f636b, time format 2",
         "rates-history, 0x00, history format 2",
         "waiting, 0x00, grace buffer format 2",
-        "pairs-left, 0x00, join window format 2",
+        "pairs-left, 0x00, join window format 3",
         "tumbling-index, 0x00, window index format 2"
     })
     void aStoreIsRefusedWhenItsTaskStartsWhateverTheErrorPolicy(String store, String key, String refusal) {
@@ -60,7 +60,7 @@ class NewerFormatsTest {
                     .orElseThrow()
                     .value()
                     .clone();
-            newer[1]++;
+            newer[1] = Byte.parseByte(refusal.substring(refusal.lastIndexOf(' ') + 1));
             driver.app().send(changelog, Fixture.bytes(key), newer).block(Installation.PATIENCE);
 
             assertThatThrownBy(driver::crashAndRestore).hasMessageContainingAll(store, refusal, "Upgrade");

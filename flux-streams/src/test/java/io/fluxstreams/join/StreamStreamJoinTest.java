@@ -20,10 +20,12 @@ import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.format.ValueFormat;
+import io.fluxstreams.record.Topic;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
@@ -309,10 +311,34 @@ class StreamStreamJoinTest {
     }
 
     @Test
+    void unfinishedMatchingIsStoredInAVersionThatStopsTheFirstRelease() {
+        left.join("join", right, Fixtures::pair, WINDOW).to(OUT);
+        try (TestDriver driver = TestDriver.builder(builder.build())
+                .partitions(1)
+                .settings(settings -> settings.set("buffer.max.bytes", "1048576"))
+                .create()) {
+            for (int i = 0; i < 1_000; i++) {
+                driver.input(RIGHT).send("k", "x", 5);
+            }
+            driver.input(LEFT).send("k", "a".repeat(1_000), 5);
+            driver.crashAndRestore();
+            driver.input(LEFT).send("other", "b", 5);
+
+            Topic<byte[], byte[]> changelog =
+                    Topic.of("test-join-left-changelog", Serdes.ByteArray(), Serdes.ByteArray());
+            assertThat(driver.records(changelog))
+                    .filteredOn(row -> row.key()[0] == 0)
+                    .extracting(row -> (int) row.value()[1])
+                    .containsExactly(2, 1, 1);
+            assertThat(driver.records(OUT)).hasSize(1_000);
+        }
+    }
+
+    @Test
     void aNewerFormatIsRefusedByName() {
         byte[] newer = ValueFormat.JOIN_WINDOW.wrap(new byte[0]);
-        newer[1]++;
+        newer[1] = 3;
         assertThatThrownBy(() -> ValueFormat.JOIN_WINDOW.unwrap("app-join-left-changelog", newer))
-                .hasMessageContainingAll("app-join-left-changelog", "join window format 1", "Upgrade");
+                .hasMessageContainingAll("app-join-left-changelog", "join window format 2", "Upgrade");
     }
 }

@@ -10,7 +10,7 @@ import org.apache.kafka.common.serialization.Serdes;
 public enum ValueFormat {
     HISTORY(0xE0, "history"),
     GRACE_BUFFER(0xE1, "grace buffer"),
-    JOIN_WINDOW(0xE2, "join window"),
+    JOIN_WINDOW(0xE2, "join window", 2),
     SUBSCRIPTIONS(0xE3, "subscription"),
     REQUEST(0xE4, "foreign-key request"),
     RESPONSE(0xE5, "foreign-key response"),
@@ -28,8 +28,15 @@ public enum ValueFormat {
 
     private final byte mark;
     private final String label;
+    private final int latest;
 
     ValueFormat(int mark, String label) {
+        this(mark, label, VERSION);
+    }
+
+    /** @param latest the highest version that is read */
+    ValueFormat(int mark, String label, int latest) {
+        this.latest = latest;
         this.mark = (byte) mark;
         this.label = label;
     }
@@ -41,6 +48,13 @@ public enum ValueFormat {
 
     public byte[] wrap(byte[] body) {
         return begin(ByteBuffer.allocate(HEADER_BYTES + body.length)).put(body).array();
+    }
+
+    /** As {@link #wrap}, in the latest version, which stops a release that reads only the first. */
+    public byte[] wrapAsLatest(byte[] body) {
+        byte[] bytes = wrap(body);
+        bytes[1] = (byte) latest;
+        return bytes;
     }
 
     public byte[] unwrap(String topic, byte[] bytes) {
@@ -67,11 +81,11 @@ public enum ValueFormat {
     /** Refuses a value of another format, or of a later version of this one. */
     public void check(String topic, byte[] bytes) {
         int version = bytes.length >= HEADER_BYTES && bytes[0] == mark ? Byte.toUnsignedInt(bytes[1]) : 0;
-        if (version > VERSION) {
+        if (version > latest) {
             throw new NewerFormatException("A value of " + topic + " has " + label + " format " + version
-                    + ", but this release reads " + label + " format " + VERSION + ". Upgrade Flux Streams.");
+                    + ", but this release reads " + label + " format " + latest + ". Upgrade Flux Streams.");
         }
-        if (version != VERSION) {
+        if (version < VERSION) {
             throw new FluxStreamsException("A value of " + topic + " is not in " + label + " format " + VERSION
                     + ": another kind of operator wrote it. Give a changed operator a new name.");
         }

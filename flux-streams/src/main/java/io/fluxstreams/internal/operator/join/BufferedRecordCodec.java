@@ -19,24 +19,28 @@ import org.jspecify.annotations.Nullable;
  * <p>A row is the number of headers, each header's name (UTF-8) and value, and then the record's value. The number is a
  * big-endian int32, and so is the length before each name and header value, with -1 for null. The key {@code 0x00} has
  * the next sequence number (int64), which keeps records of equal key and timestamp apart, even in a compacted changelog.
+ * While the store is {@linkplain #setGuarded guarded}, the byte {@code 0xFF} comes before that number.
  *
  * <p>Only {@code inOrder} keeps records with a null value. Their number of headers has its bits inverted.
  */
 final class BufferedRecordCodec<K, V> {
     private static final byte[] SEQUENCE = {0};
+    private static final byte GUARD = (byte) 0xFF;
     private static final Header[] NO_HEADERS = {};
 
     private final CachedStore<byte[]> store;
     private final TopicCodec<K> keys;
     private final TopicCodec<V> values;
     private long sequence;
+    private boolean guarded;
 
     BufferedRecordCodec(CachedStore<byte[]> store, Serde<K> keySerde, Serde<V> valueSerde) {
         this.store = store;
         this.keys = store.codec(keySerde);
         this.values = store.valueCodec(valueSerde);
         byte[] stored = store.read(store.entry(SEQUENCE));
-        this.sequence = stored == null ? 0 : ByteBuffer.wrap(stored).getLong();
+        this.guarded = stored != null && isGuard(stored);
+        this.sequence = stored == null ? 0 : ByteBuffer.wrap(stored).getLong(guarded ? 1 : 0);
     }
 
     /** How many records have been stored, which is the sequence number of the next. */
@@ -45,9 +49,26 @@ final class BufferedRecordCodec<K, V> {
     }
 
     long nextSequence() {
-        store.put(
-                SEQUENCE, ByteBuffer.allocate(Long.BYTES).putLong(sequence + 1).array(), 0);
+        saveSequence(sequence + 1);
         return sequence++;
+    }
+
+    /** Whether a row is a sequence number that must be written in a version which release 0.1.0 refuses. */
+    static boolean isGuard(byte[] row) {
+        return row.length > 0 && row[0] == GUARD;
+    }
+
+    /** Marks the store as holding rows that release 0.1.0 would overlook, or takes the mark away. */
+    void setGuarded(boolean needed) {
+        if (guarded != needed) {
+            guarded = needed;
+            saveSequence(sequence);
+        }
+    }
+
+    private void saveSequence(long next) {
+        ByteBuffer row = guarded ? ByteBuffer.allocate(1 + Long.BYTES).put(GUARD) : ByteBuffer.allocate(Long.BYTES);
+        store.put(SEQUENCE, row.putLong(next).array(), 0);
     }
 
     byte[] key(K key) {

@@ -14,6 +14,7 @@ import io.fluxstreams.state.KeyRange;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,8 +26,18 @@ import org.jspecify.annotations.Nullable;
  * that are neither matched nor released, both by timestamp. Queue {@code 0x03} has those whose matching is unfinished,
  * by the number of records that both sides had stored before them; an item's value is the last key of the other side
  * that has been read, or empty.
+ *
+ * <p>Release 0.1.0 does not know that queue. So while it has items, the sequence number is written in version 2, which
+ * stops that release as its task starts.
  */
 public final class JoinWindowBuffer<K, V> {
+    /** The serde of its store. */
+    public static final Serde<byte[]> SERDE = Serdes.serdeFrom(
+            (topic, row) -> BufferedRecordCodec.isGuard(row)
+                    ? ValueFormat.JOIN_WINDOW.wrapAsLatest(row)
+                    : ValueFormat.JOIN_WINDOW.wrap(row),
+            ValueFormat.JOIN_WINDOW::unwrap);
+
     /** The most matches that one step forwards. */
     static final int PAGE = 256;
 
@@ -123,6 +134,11 @@ public final class JoinWindowBuffer<K, V> {
     /** The records whose matching is unfinished. */
     TimerQueue<byte[]> pending() {
         return pending;
+    }
+
+    /** Call as an epoch is sealed. */
+    void guardPending() {
+        records.setGuarded(pending.first() != null);
     }
 
     /** The sequence number that the next record will get. */

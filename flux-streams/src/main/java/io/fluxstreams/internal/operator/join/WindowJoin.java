@@ -74,6 +74,12 @@ public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventC
     }
 
     @Override
+    public void flush() {
+        left.own.guardPending();
+        right.own.guardPending();
+    }
+
+    @Override
     public void onEventTime(long now) {
         sweep.run();
     }
