@@ -20,11 +20,13 @@ import io.fluxstreams.internal.task.Task;
 import io.fluxstreams.internal.task.TaskEnvironment;
 import io.fluxstreams.internal.task.TaskSettings;
 import io.fluxstreams.internal.time.EndOffsets;
+import io.fluxstreams.simulation.RandomTopology.Event;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.state.Stores;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -35,6 +37,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.reactivestreams.Subscription;
@@ -56,17 +59,24 @@ final class Cluster {
 
     private static final int MAX_STEPS = 3_000_000;
 
+    final Plan plan;
     final VirtualTimeScheduler clock;
     final MeterRegistry meters = new SimpleMeterRegistry();
 
     /** False to give every proof the same date, which makes idleness a flag that stands until it is revoked. */
     boolean datesProofs = true;
 
+    /** True for buffers and batches of a realistic size. Otherwise they are often tiny, to bring out races. */
+    boolean ample;
+
     int faults;
     int seeks;
+    int commits;
+
+    /** Told of each row that is committed, with the name of its store. */
+    BiConsumer<String, OutputRecord> onChange = (store, row) -> {};
 
     private final Random random;
-    private final Plan plan;
     private final TaskSettings settings;
     private final Map<String, Integer> counts;
     private final Map<TopicPartition, List<InputRecord>> log = new HashMap<>();
@@ -102,6 +112,16 @@ final class Cluster {
 
     List<InputRecord> records(TopicPartition partition) {
         return log.computeIfAbsent(partition, unused -> new ArrayList<>());
+    }
+
+    /** The records of a topic that has one partition, and strings as keys and values. */
+    List<Event> events(String topic) {
+        return records(new TopicPartition(topic, 0)).stream()
+                .map(record -> new Event(
+                        new String(record.key(), StandardCharsets.UTF_8),
+                        record.value() == null ? null : new String(record.value(), StandardCharsets.UTF_8),
+                        record.timestamp()))
+                .toList();
     }
 
     /** Runs with faults until a time, and then without until nothing commits any more. */
@@ -268,7 +288,7 @@ final class Cluster {
             TaskEnvironment environment = new TaskEnvironment(
                     settings,
                     new CacheBudget(1 << 20),
-                    new MemoryBudget(random.nextBoolean() ? 1 << 24 : 1 << 15),
+                    new MemoryBudget(ample || random.nextBoolean() ? 1 << 24 : 1 << 15),
                     clock,
                     host,
                     meters,
@@ -307,8 +327,10 @@ final class Cluster {
             for (Epoch.Changes changes : sealed.changes()) {
                 Batch batch = new Batch();
                 changes.records().forEach(row -> RowLayout.apply(batch, row.key(), row.value(), row.timestamp()));
+                changes.records().forEach(row -> onChange.accept(changes.store().name(), row));
                 disk(changes.store().name()).write(batch);
             }
+            commits++;
             committed.putAll(sealed.toCommit());
             lastCommit = Math.max(lastCommit, now());
             sealed = null;
@@ -338,7 +360,7 @@ final class Cluster {
     private final class Reader {
         private final TopicPartition partition;
         private final FluxSink<RecordBatch> sink;
-        private final int maxBatch = 1 + random.nextInt(60);
+        private final int maxBatch = ample ? 1_000 : 1 + random.nextInt(60);
         private int position;
         private boolean toldLag;
         long stalledUntil;

@@ -3,6 +3,7 @@ package io.fluxstreams.simulation;
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
+import io.fluxstreams.join.Grace;
 import io.fluxstreams.join.JoinWindow;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Topic;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -33,7 +35,7 @@ final class RandomTopology {
     private static final int KEYS = 7;
     private static final int RECORDS = 60;
 
-    /** Each source has a remainder of its own, so that no two streams have a timestamp in common. */
+    /** Each source has a remainder of its own, so that only a table and a stream can have a timestamp in common. */
     private static final int TICK = 100;
 
     private static final int TICKS = 300;
@@ -52,7 +54,21 @@ final class RandomTopology {
         }
     }
 
-    private record Stream(KStream<String, String> dsl, List<Event> events) {}
+    /** @param certainBefore later events come only if a record that was filtered out closes their window */
+    private record Stream(KStream<String, String> dsl, List<Event> events, long certainBefore) {
+        Stream(KStream<String, String> dsl, List<Event> events) {
+            this(dsl, events, Long.MAX_VALUE);
+        }
+
+        boolean isCertain(Event event) {
+            return event.time() < certainBefore;
+        }
+
+        /** How far time is sure to come after a repartition. */
+        long last() {
+            return events.stream().filter(this::isCertain).mapToLong(Event::time).max().orElse(0);
+        }
+    }
 
     private record Table(KTable<String, String> dsl, List<Event> updates) {
         String at(String key, long time) {
@@ -78,7 +94,9 @@ final class RandomTopology {
     private final Scheduler clock;
     private final boolean live;
     private final int tablePartitions;
+    private final Map<Event, Integer> delays = new HashMap<>();
     private int names;
+    private boolean finalRowsOnly;
 
     /** On live input only lateness is exact, so those topologies look nothing up in tables. */
     RandomTopology(Random random, Scheduler clock, boolean live) {
@@ -86,17 +104,43 @@ final class RandomTopology {
         this.clock = clock;
         this.live = live;
         this.tablePartitions = 1 + random.nextInt(4);
-        switch (random.nextInt(live ? 2 : 5)) {
-            case 0 -> window(stream(2));
-            case 1 -> joinStreams();
-            case 2 -> joinTables();
-            default -> write(lookUp(stream(2), table(1)));
+        switch (random.nextInt(live ? 4 : 12)) {
+            case 0 -> write(window(stream(2), WINDOW));
+            case 1 -> joinStreams(stream(1));
+            case 2 -> afterWindow(window(stream(1), WINDOW));
+            case 3 -> sortDisorder();
+            case 4 -> joinTables();
+            case 5 -> joinByForeignKey();
+            case 6 -> joinAfterGrace(stream(1));
+            case 7 -> aggregateInOrder(stream(2));
+            default -> write(lookUp(stream(2), 1));
         }
         topology = builder.build();
     }
 
+    /** When a live producer writes an event. */
+    long writtenAt(Event event) {
+        return event.time() + delays.getOrDefault(event, 0);
+    }
+
+    /** The part of the output that the model predicts. */
+    List<Event> results(List<Event> output) {
+        if (!finalRowsOnly) {
+            return output;
+        }
+        Map<String, String> rows = new HashMap<>();
+        output.forEach(event -> rows.compute(event.key(), (key, old) -> event.value()));
+        return rows.entrySet().stream()
+                .map(row -> new Event(row.getKey(), row.getValue(), 0))
+                .toList();
+    }
+
     private Stream stream(int depth) {
-        Topic<String, String> topic = source(1 + random.nextInt(4), names + 1);
+        return stream(depth, names + 1);
+    }
+
+    private Stream stream(int depth, int remainder) {
+        Topic<String, String> topic = source(1 + random.nextInt(4), remainder);
         Stream stream = new Stream(builder.stream(topic), input.get(topic.name()));
         for (int i = random.nextInt(4); i > 0; i--) {
             stream = switch (random.nextInt(depth == 0 ? 5 : live ? 6 : 9)) {
@@ -105,8 +149,8 @@ final class RandomTopology {
                 case 3 -> repartition(stream);
                 case 4 -> call(stream);
                 case 5 -> merge(stream, stream(depth - 1));
-                case 6 -> lookUp(stream, table(depth - 1));
-                case 7 -> lookUpTwice(stream, table(0));
+                case 6 -> lookUp(stream, depth - 1);
+                case 7 -> lookUpTwice(stream, tableFor(stream, 0));
                 default -> diamond(stream);
             };
         }
@@ -114,20 +158,56 @@ final class RandomTopology {
     }
 
     private Table table(int depth) {
-        int kind = random.nextInt(5);
-        if (kind < 2) {
-            Topic<String, String> topic = source(tablePartitions, names + 1);
-            KTable<String, String> table = builder.table(name(), topic);
-            return new Table(kind == 0 ? table : table.versioned(Duration.ofMillis(WINDOW)), input.get(topic.name()));
-        }
-        return tableOf(stream(depth));
+        return table(depth, names + 1);
+    }
+
+    /** Half of the tables that are no join's result have timestamps in common with their stream. */
+    private Table tableFor(Stream stream, int depth) {
+        return random.nextBoolean() || stream.events().isEmpty()
+                ? table(depth)
+                : table(0, (int) (stream.events().get(0).time() % TICK));
+    }
+
+    private Table table(int depth, int remainder) {
+        return switch (random.nextInt(7)) {
+            case 0 -> sourceTable(remainder);
+            case 1 -> versioned(sourceTable(remainder), WINDOW);
+            case 2 -> outerJoin(sourceTable(remainder), sourceTable(names + 1));
+            default -> tableOf(stream(depth, remainder));
+        };
+    }
+
+    private Table sourceTable(int remainder) {
+        Topic<String, String> topic = source(tablePartitions, remainder);
+        input.put(topic.name(), map(input.get(topic.name()), event -> event.withValue(orTombstone(event.value()))));
+        return new Table(builder.table(name(), topic), input.get(topic.name()));
+    }
+
+    private static Table versioned(Table table, long history) {
+        return new Table(table.dsl().versioned(Duration.ofMillis(history)), table.updates());
+    }
+
+    private static Table outerJoin(Table left, Table right) {
+        return new Table(
+                left.dsl().outerJoin(right.dsl(), RandomTopology::pair),
+                map(inTimeOrder(left.updates(), right.updates()), update -> {
+                    String one = left.at(update.key(), update.time());
+                    String other = right.at(update.key(), update.time());
+                    return update.withValue(one == null && other == null ? null : pair(one, other));
+                }));
     }
 
     private Table tableOf(Stream stream) {
         Map<String, Long> counts = new HashMap<>();
         Map<String, String> reduced = new HashMap<>();
         return switch (random.nextInt(3)) {
-            case 0 -> new Table(stream.dsl().toTable(name()), stream.events());
+            case 0 ->
+                new Table(
+                        stream.dsl()
+                                .mapValues((key, value) -> orTombstone(value))
+                                .withValueSerde(Serdes.String())
+                                .toTable(name()),
+                        map(stream.events(), event -> event.withValue(orTombstone(event.value()))));
             case 1 ->
                 new Table(
                         stream.dsl().groupByKey().count(name()).mapValues((key, count) -> "#" + count),
@@ -176,7 +256,8 @@ final class RandomTopology {
                 stream.dsl().selectKey((key, value) -> "k" + hash(value, salt) % KEYS, Serdes.String()),
                 map(
                         stream.events(),
-                        event -> new Event("k" + hash(event.value(), salt) % KEYS, event.value(), event.time())));
+                        event -> new Event("k" + hash(event.value(), salt) % KEYS, event.value(), event.time())),
+                stream.certainBefore());
     }
 
     private Stream repartition(Stream stream) {
@@ -193,10 +274,11 @@ final class RandomTopology {
     }
 
     private static Stream merge(Stream one, Stream other) {
-        List<Event> events = new ArrayList<>(one.events());
-        events.addAll(other.events());
-        events.sort(Comparator.comparingLong(Event::time));
-        return new Stream(one.dsl().merge(other.dsl()), events);
+        return new Stream(one.dsl().merge(other.dsl()), inTimeOrder(one.events(), other.events()));
+    }
+
+    private Stream lookUp(Stream stream, int depth) {
+        return lookUp(stream, tableFor(stream, depth));
     }
 
     private static Stream lookUp(Stream stream, Table table) {
@@ -221,37 +303,123 @@ final class RandomTopology {
                 random.nextBoolean() ? rekey(lookups) : lookups, tableOf(random.nextBoolean() ? rekey(rows) : rows));
     }
 
-    private void window(Stream before) {
+    private Stream window(Stream before, long size) {
         Stream stream = rekey(before);
-        stream.dsl()
+        KStream<String, String> counts = stream.dsl()
                 .groupByKey()
-                .windowedBy(Windows.tumbling(Duration.ofMillis(WINDOW)).finalResults())
+                .windowedBy(Windows.tumbling(Duration.ofMillis(size)).finalResults())
                 .count(name())
                 .toStream()
-                .map((window, count) -> new KeyValue<>(window.key(), "#" + count))
-                .to(output());
-        long last = stream.events().stream().mapToLong(Event::time).max().orElse(0);
-        stream.events().stream()
-                .collect(Collectors.groupingBy(event -> event.key() + "/" + event.time() / WINDOW))
-                .forEach((window, events) -> {
-                    Event latest = events.get(events.size() - 1);
-                    (latest.time() / WINDOW < last / WINDOW ? required : optional)
-                            .add(latest.withValue("#" + events.size()));
-                });
+                .map((window, count) -> new KeyValue<>(window.key(), window.key() + "#" + count))
+                .withKeySerde(Serdes.String())
+                .withValueSerde(Serdes.String());
+        List<Event> results = stream.events().stream()
+                .collect(Collectors.groupingBy(event -> event.key() + "/" + event.time() / size))
+                .values()
+                .stream()
+                .map(events -> events.get(events.size() - 1).withValue(events.get(0).key() + "#" + events.size()))
+                .toList();
+        return new Stream(counts, inTimeOrder(results, List.of()), stream.last() / size * size);
     }
 
-    private void joinStreams() {
-        Stream left = stream(1);
-        Stream right = random.nextInt(3) == 0 ? rekey(left) : stream(1);
-        left.dsl()
-                .join(name(), right.dsl(), RandomTopology::pair, JoinWindow.of(Duration.ofMillis(WINDOW)))
+    private void afterWindow(Stream counts) {
+        if (random.nextBoolean()) {
+            write(window(counts, 3 * WINDOW));
+        } else {
+            joinStreams(counts);
+        }
+    }
+
+    private void joinStreams(Stream left) {
+        boolean keepsLeft = random.nextBoolean();
+        boolean keepsRight = keepsLeft && random.nextBoolean();
+        Stream other = random.nextInt(3) == 0 ? rekey(left) : stream(1);
+        // Without a repartition, each task's time would come only as far as its own partitions.
+        Stream right = keepsLeft ? rekey(other) : other;
+        JoinWindow window = JoinWindow.of(Duration.ofMillis(WINDOW));
+        (keepsRight
+                        ? left.dsl().outerJoin(name(), right.dsl(), RandomTopology::pair, window)
+                        : keepsLeft
+                                ? left.dsl().leftJoin(name(), right.dsl(), RandomTopology::pair, window)
+                                : left.dsl().join(name(), right.dsl(), RandomTopology::pair, window))
                 .to(output());
+        // Time waits for a window upstream that has not closed.
+        long end = Math.min(right.last(), left.certainBefore() == Long.MAX_VALUE ? Long.MAX_VALUE : left.last());
         for (Event one : left.events()) {
-            for (Event other : right.events()) {
-                if (one.key().equals(other.key()) && Math.abs(one.time() - other.time()) <= WINDOW) {
-                    required.add(
-                            new Event(one.key(), pair(one.value(), other.value()), Math.max(one.time(), other.time())));
-                }
+            List<Event> matches = matches(one, right);
+            for (Event match : matches) {
+                expect(
+                        new Event(one.key(), pair(one.value(), match.value()), Math.max(one.time(), match.time())),
+                        left.isCertain(one) && right.isCertain(match));
+            }
+            if (keepsLeft && matches.isEmpty()) {
+                expect(one.withValue(pair(one.value(), null)), one.time() + WINDOW < end);
+            }
+        }
+        for (Event one : right.events()) {
+            if (keepsRight && matches(one, left).isEmpty()) {
+                expect(one.withValue(pair(null, one.value())), one.time() + WINDOW < end);
+            }
+        }
+    }
+
+    private static List<Event> matches(Event one, Stream side) {
+        return side.events().stream()
+                .filter(other -> one.key().equals(other.key()) && Math.abs(one.time() - other.time()) <= WINDOW)
+                .toList();
+    }
+
+    /** Half of the time the stream has met the table before, which makes its repartition a feedback edge. */
+    private void joinAfterGrace(Stream before) {
+        Table table = versioned(sourceTable(names + 1), SPAN);
+        Stream stream = rekey(random.nextBoolean() ? before : lookUp(before, table));
+        stream.dsl()
+                .leftJoin(table.dsl(), RandomTopology::pair, Grace.of(name(), Duration.ofMillis(WINDOW)))
+                .to(output());
+        long last = stream.last();
+        for (Event event : stream.events()) {
+            expect(
+                    event.withValue(pair(event.value(), table.at(event.key(), event.time()))),
+                    event.time() + WINDOW <= last);
+        }
+    }
+
+    private void aggregateInOrder(Stream before) {
+        Stream stream = random.nextBoolean() ? before : rekey(before);
+        Stream ordered = new Stream(stream.dsl().inOrder(), stream.events());
+        writeUpdates(tableOf(random.nextBoolean() ? ordered : rekey(ordered)), Long.MAX_VALUE);
+    }
+
+    /** Each record is written late, by up to the grace period. */
+    private void sortDisorder() {
+        Topic<String, String> topic = source(1 + random.nextInt(4), names + 1);
+        List<Event> events = input.get(topic.name());
+        events.forEach(event -> delays.put(event, random.nextInt((int) WINDOW)));
+        input.put(
+                topic.name(),
+                events.stream().sorted(Comparator.comparingLong(this::writtenAt)).toList());
+        Stream stream = rekey(new Stream(builder.stream(topic), events));
+        Stream sorted = new Stream(stream.dsl().inOrder(Grace.of(name(), Duration.ofMillis(WINDOW))), stream.events());
+        writeUpdates(tableOf(sorted), stream.last() - WINDOW);
+    }
+
+    private void joinByForeignKey() {
+        Table left = table(1);
+        Table right = random.nextInt(4) == 0 ? left : table(1);
+        KTable<String, String> rows = right.dsl().withValueSerde(Serdes.String());
+        BiFunction<String, String, String> foreignKey = (key, value) -> "k" + hash(value, 2) % KEYS;
+        boolean keepsLeft = random.nextBoolean();
+        (keepsLeft
+                        ? left.dsl().leftJoin(name(), rows, foreignKey, RandomTopology::pair, Serdes.String())
+                        : left.dsl().join(name(), rows, foreignKey, RandomTopology::pair, Serdes.String()))
+                .to(output());
+        finalRowsOnly = true;
+        for (int i = 0; i < KEYS; i++) {
+            String key = "k" + i;
+            String one = left.at(key, SPAN);
+            String other = one == null ? null : right.at(foreignKey.apply(key, one), SPAN);
+            if (one != null && (other != null || keepsLeft)) {
+                required.add(new Event(key, pair(one, other), 0));
             }
         }
     }
@@ -259,7 +427,7 @@ final class RandomTopology {
     private void joinTables() {
         Table left = table(1);
         Table right = table(1);
-        left.dsl().join(right.dsl(), RandomTopology::pair).toStream().to(output());
+        left.dsl().join(right.dsl(), RandomTopology::pair).toStream().filter((key, value) -> value != null).to(output());
         for (Table side : List.of(left, right)) {
             for (Event update : side.updates()) {
                 String one = left.at(update.key(), update.time());
@@ -273,7 +441,26 @@ final class RandomTopology {
 
     private void write(Stream stream) {
         stream.dsl().to(output());
-        required.addAll(stream.events());
+        stream.events().forEach(event -> expect(event, stream.isCertain(event)));
+    }
+
+    private void writeUpdates(Table table, long certainBefore) {
+        write(new Stream(table.dsl().toStream(), table.updates(), certainBefore));
+    }
+
+    private void expect(Event event, boolean certain) {
+        (certain ? required : optional).add(event);
+    }
+
+    private static List<Event> inTimeOrder(List<Event> some, List<Event> others) {
+        List<Event> events = new ArrayList<>(some);
+        events.addAll(others);
+        events.sort(Comparator.comparingLong(Event::time));
+        return events;
+    }
+
+    private static String orTombstone(String value) {
+        return hash(value, 3) % 6 == 0 ? null : value;
     }
 
     private static Topic<String, String> output() {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.simulation.RandomTopology.Event;
 import java.util.ArrayList;
@@ -15,7 +14,6 @@ import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.junit.jupiter.api.Test;
 import reactor.test.scheduler.VirtualTimeScheduler;
@@ -105,10 +103,10 @@ class SimulationTest {
                         OutputRecord.ANY_PARTITION,
                         event.time(),
                         event.key().getBytes(UTF_8),
-                        event.value().getBytes(UTF_8),
+                        event.value() == null ? null : event.value().getBytes(UTF_8),
                         new RecordHeaders().add("padding", padding)));
                 if (isLive(seed)) {
-                    clock.schedule(write, event.time(), TimeUnit.MILLISECONDS);
+                    clock.schedule(write, model.writtenAt(event), TimeUnit.MILLISECONDS);
                 } else {
                     write.run();
                 }
@@ -123,9 +121,7 @@ class SimulationTest {
             }
             List<Event> extra = new ArrayList<>();
             List<Event> missing = new ArrayList<>(model.required);
-            for (InputRecord record : cluster.records(new TopicPartition(RandomTopology.OUTPUT, 0))) {
-                Event event = new Event(
-                        new String(record.key(), UTF_8), new String(record.value(), UTF_8), record.timestamp());
+            for (Event event : model.results(cluster.events(RandomTopology.OUTPUT))) {
                 if (!missing.remove(event) && !model.optional.remove(event)) {
                     extra.add(event);
                 }

@@ -3,7 +3,9 @@ package io.fluxstreams.internal.plan;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -15,13 +17,13 @@ import java.util.stream.Collectors;
  *
  * <ul>
  *   <li>Inputs whose records never meet do not wait for each other.
- *   <li>A table does not wait for a stream that comes through a feedback edge. It keeps its {@link ReplacedRows}.
+ *   <li>A table does not wait for a join that a feedback edge leads to. It keeps its {@link ReplacedRows}.
  *   <li>Any other stream that would be in lock-step at a join is repartitioned there by the {@link Planner}.
  * </ul>
  */
 public final class Feedback {
     /**
-     * A stream-table join whose stream comes through a feedback edge.
+     * A stream-table join whose stream comes, at least in part, through a feedback edge.
      *
      * @param tables the nodes whose stores it looks up, and that can be ahead of the stream
      */
@@ -33,6 +35,7 @@ public final class Feedback {
     private final Plan plan;
     private final Stage stage;
     private final List<Stage.Input> edges;
+    private final Map<Node, Set<Node>> fedBySource = new HashMap<>();
 
     /** @param edges the stage's inputs that are ordered feedback edges */
     Feedback(Plan plan, Stage stage, List<Stage.Input> edges) {
@@ -51,8 +54,19 @@ public final class Feedback {
         if (edges.contains(other)) {
             return !meetings(waiting, other).isEmpty();
         }
-        Set<Node> affected = affectedBy(other);
-        return !exists() || affectedBy(waiting).stream().anyMatch(node -> sharesState(node, affected));
+        if (!exists() || looksUp(waiting, other)) {
+            return true;
+        }
+        Set<Node> fedByWaiting = fedBy(waiting);
+        return fedBy(other).stream()
+                .anyMatch(node -> sharesState(node, fedByWaiting)
+                        || (!Collections.disjoint(node.reads(), fedByWaiting) && !isFedByEdge(node)));
+    }
+
+    /** Whether one input's records are joined to a table that another input changes. */
+    boolean looksUp(Stage.Input stream, Stage.Input table) {
+        Set<Node> changed = fedBy(table);
+        return fedBy(stream).stream().anyMatch(node -> !Collections.disjoint(node.reads(), changed));
     }
 
     public List<LaggingJoin> laggingJoins() {
@@ -125,14 +139,14 @@ public final class Feedback {
     }
 
     /** The operators of the stage that an input's records reach. */
-    private Set<Node> fedBy(Stage.Input input) {
-        return Node.reachable(
-                input.source().children(), node -> plan.inputOf(node) != null ? List.of() : node.children());
+    Set<Node> fedBy(Stage.Input input) {
+        return fedBySource.computeIfAbsent(
+                input.source(),
+                source -> Node.reachable(
+                        source.children(), node -> plan.inputOf(node) != null ? List.of() : node.children()));
     }
 
-    /** Those that they reach, or affect through a table. */
-    Set<Node> affectedBy(Stage.Input input) {
-        return Node.reachable(
-                input.source().consumers(), node -> plan.inputOf(node) != null ? List.of() : node.consumers());
+    private boolean isFedByEdge(Node node) {
+        return edges.stream().anyMatch(edge -> fedBy(edge).contains(node));
     }
 }

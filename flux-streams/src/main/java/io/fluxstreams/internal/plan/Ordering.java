@@ -1,7 +1,10 @@
 package io.fluxstreams.internal.plan;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,6 +21,7 @@ import java.util.Set;
 public final class Ordering {
     private final Plan plan;
     private final boolean enabled;
+    private final Map<Integer, Feedback> feedbackByStage = new HashMap<>();
 
     /** @param enabled false if the application prefers arrival order */
     public Ordering(Plan plan, boolean enabled) {
@@ -68,12 +72,12 @@ public final class Ordering {
 
     /** The ordered feedback edges of a stage. */
     public Feedback feedback(Stage stage) {
-        return new Feedback(
-                plan,
-                stage,
-                stage.inputs().stream()
-                        .filter(input -> isFeedback(input) && isOrdered(input))
-                        .toList());
+        return feedbackByStage.computeIfAbsent(stage.id(), id -> {
+            List<Stage.Input> edges = stage.inputs().stream()
+                    .filter(input -> isFeedback(input) && isOrdered(input))
+                    .toList();
+            return new Feedback(plan, stage, edges);
+        });
     }
 
     /** A warning for each feedback edge that holds its stage to one commit for each record of a backlog. */
@@ -92,15 +96,31 @@ public final class Ordering {
         return List.copyOf(byEdge.values());
     }
 
-    /** Whether an input changes a table. Of records with equal positions these go first, so that a join sees them. */
-    public boolean feedsTable(Stage stage, Stage.Input input) {
-        Node source = input.source();
-        return source.isTable()
-                || source.hasReaders()
-                || feedback(stage).affectedBy(input).stream().anyMatch(node -> node.hasReaders() && isFedBy(node, source));
+    /**
+     * A stage's inputs in the order that decides between records with equal positions. A table comes before the streams
+     * that look it up, so that a join sees its row.
+     */
+    public List<Stage.Input> inTieOrder(Stage stage) {
+        Feedback paths = feedback(stage);
+        List<Stage.Input> open = new ArrayList<>(stage.inputs());
+        open.sort(Comparator.comparing((Stage.Input input) -> !input.source().isTable())
+                .thenComparing(input -> !feedsTable(stage, input)));
+        List<Stage.Input> sorted = new ArrayList<>();
+        while (!open.isEmpty()) {
+            // Two inputs can each look up the other's table.
+            Stage.Input next = open.stream()
+                    .filter(input -> open.stream()
+                            .noneMatch(other -> paths.looksUp(input, other) && !paths.looksUp(other, input)))
+                    .findFirst()
+                    .orElse(open.get(0));
+            open.remove(next);
+            sorted.add(next);
+        }
+        return sorted;
     }
 
-    private boolean isFedBy(Node node, Node source) {
-        return node.ancestors(ancestor -> plan.inputOf(ancestor) != null).contains(source);
+    /** Whether an input changes a table. */
+    public boolean feedsTable(Stage stage, Stage.Input input) {
+        return input.source().isTable() || feedback(stage).fedBy(input).stream().anyMatch(Node::hasReaders);
     }
 }

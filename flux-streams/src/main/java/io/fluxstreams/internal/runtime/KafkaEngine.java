@@ -16,6 +16,7 @@ import io.fluxstreams.internal.kafka.RetriableWriteException;
 import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.kafka.TransactionWriter;
 import io.fluxstreams.internal.plan.LogicalPlan;
+import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.resources.InstanceMeters;
 import io.fluxstreams.internal.resources.ResourcePool;
@@ -186,6 +187,7 @@ public final class KafkaEngine implements Engine {
                 config.applicationId(),
                 admin.partitionCounts(logicalPlan.sourceTopics(), logicalPlan.sourcePatterns()));
         admin.prepare(plan);
+        new Ordering(plan, config.taskSettings().time().ordered()).warnings().forEach(LOG::warn);
 
         Stores rocks = resources.rocksDb();
         LocalStores stores =

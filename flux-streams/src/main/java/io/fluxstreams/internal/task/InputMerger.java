@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -47,21 +46,17 @@ final class InputMerger {
         Ordering ordering = pipeline.ordering();
         Stage stage = pipeline.plan().stageOf(pipeline.id());
         Feedback feedback = ordering.feedback(stage);
-        Set<SourceReader> tables = unsorted.stream()
-                .filter(reader -> ordering.feedsTable(stage, reader.topic()))
-                .collect(Collectors.toSet());
+        List<Stage.Input> tieOrder = ordering.inTieOrder(stage);
         this.pipeline = pipeline;
         this.hasFeedback = feedback.exists();
         this.readers = unsorted.stream()
-                .sorted(Comparator.comparing((SourceReader reader) ->
-                                !reader.topic().source().isTable())
-                        .thenComparing(reader -> !tables.contains(reader)))
+                .sorted(Comparator.comparingInt(reader -> tieOrder.indexOf(reader.topic())))
                 .toArray(SourceReader[]::new);
         this.margins = new long[readers.length][readers.length];
         for (int other = 0; other < readers.length; other++) {
             Stage.Input topic = readers[other].topic();
             // A feedback edge may be waiting for the very record that ties with it.
-            boolean winsTies = tables.contains(readers[other]) && !ordering.isFeedback(topic);
+            boolean winsTies = ordering.feedsTable(stage, topic) && !ordering.isFeedback(topic);
             for (int i = 0; i < readers.length; i++) {
                 margins[i][other] =
                         !feedback.waitsFor(readers[i].topic(), topic) ? DOES_NOT_WAIT : winsTies && other < i ? 1 : 0;

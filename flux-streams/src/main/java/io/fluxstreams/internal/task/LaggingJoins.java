@@ -6,7 +6,6 @@ import io.fluxstreams.internal.operator.PagedSweep;
 import io.fluxstreams.internal.plan.Feedback.LaggingJoin;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.ReplacedRows;
-import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -24,10 +23,10 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the {@link ReplacedRows} of a task's tables until its feedback edges have passed them. While those are caught
+ * Keeps the {@link ReplacedRows} of a task's tables until the streams that lag have passed them. While those are caught
  * up, it keeps nothing.
  *
- * <p>The rows are in the time store of the edge whose topic has the first name, under {@link WindowKeys} keys. A row's
+ * <p>The rows are in the time store of the feedback edge whose topic has the first name, under {@link WindowKeys} keys. A row's
  * key has the table's name (UTF-8), a zero byte and the row's own key, and starts at the position at which the row was
  * replaced. Its value is {@linkplain TimeStoreSerde#pack packed} from the row's timestamp and bytes, or is empty for no
  * row. The {@link TimerQueue} {@code 0x01} has each such key by position. The key with a table's name alone has the
@@ -39,7 +38,7 @@ final class LaggingJoins {
 
     private final Pipeline pipeline;
     private final List<LaggingJoin> joins;
-    private final Set<Node> edges;
+    private final Set<Node> streams;
     private final CachedStore<long[]> store;
     private final TimerQueue<long[]> byPosition;
     private final PagedSweep sweep;
@@ -52,7 +51,7 @@ final class LaggingJoins {
                 .orElseThrow();
         this.pipeline = pipeline;
         this.joins = joins;
-        this.edges = joins.stream().map(join -> join.stream().source()).collect(Collectors.toSet());
+        this.streams = joins.stream().flatMap(join -> upstreamOf(join.join()).stream()).collect(Collectors.toSet());
         this.store = pipeline.stores()
                 .get(Objects.requireNonNull(first.stream().source().timeStore()));
         this.byPosition = new TimerQueue<>(store, BY_POSITION, position -> 0);
@@ -70,7 +69,7 @@ final class LaggingJoins {
     void purge() {
         // Otherwise a record that has left its input may not have reached its join.
         if (pipeline.atRest()) {
-            passed = pipeline.inputs().frontier(edges);
+            passed = pipeline.inputs().frontier(streams);
             sweep.run();
         }
     }
@@ -94,6 +93,11 @@ final class LaggingJoins {
         return true;
     }
 
+    /** The nodes of this stage that lead to a node, with the sources among them. */
+    private Set<Node> upstreamOf(Node node) {
+        return node.ancestors(pipeline.plan().stageOf(pipeline.id()).sources()::contains);
+    }
+
     private long latest(byte[] latestKey) {
         StoredRow<long[]> row = store.get(latestKey);
         return row == null ? Watermark.UNKNOWN : row.value()[0];
@@ -110,12 +114,11 @@ final class LaggingJoins {
         private long reached = Watermark.UNKNOWN;
 
         Table(Node node, CachedStore<S> rows) {
-            Stage stage = pipeline.plan().stageOf(pipeline.id());
             this.rows = rows;
             this.codec = rows.valueCodec(rows.spec().serde());
             this.name = rows.spec().name().getBytes(StandardCharsets.UTF_8);
             this.latestKey = WindowKeys.encode(name, 0, 0);
-            this.upstream = node.ancestors(stage.sources()::contains);
+            this.upstream = upstreamOf(node);
         }
 
         @Override
@@ -154,7 +157,7 @@ final class LaggingJoins {
 
         @Override
         public long frontier() {
-            return pipeline.inputs().frontier(edges);
+            return pipeline.inputs().frontier(streams);
         }
 
         private byte[] qualified(byte[] key) {
