@@ -19,8 +19,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
-import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -94,22 +92,21 @@ final class CommitQueue {
         return limit == null ? Long.MAX_VALUE : limit.get();
     }
 
-    /** Waits for the epochs of the next transaction. */
-    List<Entry> take() throws InterruptedException {
+    /** Like {@link #poll}, but first waits until an epoch is submitted or due, for at most the given time. */
+    List<Entry> take(long maxWaitNanos) throws InterruptedException {
         List<Entry> batch = poll();
-        while (batch.isEmpty()) {
-            long now = nanoClock.getAsLong();
-            long delay = waiting.stream()
-                    .mapToLong(entry -> retryState(entry, now).retryAt - now)
-                    .min()
-                    .orElse(Long.MAX_VALUE);
-            Entry next = submitted.poll(delay, TimeUnit.NANOSECONDS);
-            if (next != null) {
-                waiting.add(next);
-            }
-            batch = poll();
+        if (!batch.isEmpty()) {
+            return batch;
         }
-        return batch;
+        long now = nanoClock.getAsLong();
+        long delay = waiting.stream()
+                .mapToLong(entry -> retryState(entry, now).retryAt - now)
+                .reduce(maxWaitNanos, Math::min);
+        Entry next = submitted.poll(delay, TimeUnit.NANOSECONDS);
+        if (next != null) {
+            waiting.add(next);
+        }
+        return poll();
     }
 
     /** The epochs of the next transaction, oldest first; empty if none is due. */
@@ -135,19 +132,6 @@ final class CommitQueue {
             }
         }
         return batch;
-    }
-
-    /** Asks the brokers whether an epoch of the transaction in progress writes to a partition that is unavailable. */
-    TopicAvailability.@Nullable Problem diagnose(List<Entry> batch) throws InterruptedException {
-        topics.refresh(epochsWith(batch), nanoClock.getAsLong());
-        return problemOf(batch);
-    }
-
-    private TopicAvailability.@Nullable Problem problemOf(List<Entry> batch) {
-        return batch.stream()
-                .flatMap(entry -> Stream.ofNullable(topics.problemOf(entry.epoch())))
-                .findFirst()
-                .orElse(null);
     }
 
     /** Takes back epochs that were aborted through no fault of theirs. */
@@ -183,12 +167,11 @@ final class CommitQueue {
         }
     }
 
-    /** Takes back the epochs of a transaction that failed, having written to the {@code aborted} partitions. */
-    void onFailed(List<Entry> batch, Set<TopicPartition> aborted, long elapsedNanos, boolean throttled, String cause)
-            throws InterruptedException {
-        topics.refreshAfterAbort(epochsWith(batch), aborted, nanoClock.getAsLong());
+    /** Takes back the epochs of a transaction that failed. */
+    void onFailed(List<Entry> batch, long elapsedNanos, boolean throttled, String cause) throws InterruptedException {
+        topics.refresh(epochsWith(batch), nanoClock.getAsLong());
         requeue(batch);
-        if (problemOf(batch) != null) {
+        if (batch.stream().anyMatch(entry -> topics.problemOf(entry.epoch()) != null)) {
             // The next poll holds back the epochs that are at fault, and lets the others go.
             return;
         }
@@ -251,7 +234,8 @@ final class CommitQueue {
         return true;
     }
 
-    private List<Epoch> epochsWith(List<Entry> inProgress) {
+    /** The epochs that are being committed, and those that wait. */
+    List<Epoch> epochsWith(List<Entry> inProgress) {
         return Stream.concat(inProgress.stream(), waiting.stream())
                 .map(Entry::epoch)
                 .toList();

@@ -173,11 +173,14 @@ public final class Committer implements AutoCloseable {
                         ? writer
                         : Retries.retry((failure, attempts) -> shouldRetry(failure), writers::reopen);
                 writer = out;
-                if (!writers.isOnSpare()) {
-                    topics.onSpareLeft();
-                }
-                attempt(topics.abortsToRepeat().isEmpty() ? queue.take() : queue.poll(), out);
-                if (writer != null && !topics.knowsOfProblems() && writers.tryLeaveSpare()) {
+                String id = writers.currentId();
+                topics.verifyAbort(id, () -> queue.epochsWith(List.of()), System.nanoTime());
+                attempt(queue.take(maxIdleNanos()), out);
+                if (writer != null
+                        && writers.isOnSpare()
+                        && !topics.knowsOfProblems()
+                        && topics.abortsToRepeat(id).isEmpty()
+                        && writers.tryLeaveSpare()) {
                     closeWriter(CLOSE_TIMEOUT);
                 }
                 // The brokers are still ending the transaction, and would make the next one back off for longer.
@@ -196,6 +199,14 @@ public final class Committer implements AutoCloseable {
         }
     }
 
+    /** A missed abort holds up the readers of its partition, so making up for it must not wait for the next epoch. */
+    private long maxIdleNanos() {
+        if (!topics.abortsToRepeat(writers.currentId()).isEmpty()) {
+            return 0;
+        }
+        return topics.knowsOfProblems() || writers.isOnSpare() ? TopicAvailability.MAX_AGE_NANOS : Long.MAX_VALUE;
+    }
+
     private void attempt(List<Entry> batch, TransactionWriter out) throws InterruptedException {
         CompletableFuture<Void> done = new CompletableFuture<>();
         currentAttempt = done;
@@ -211,8 +222,8 @@ public final class Committer implements AutoCloseable {
             closeWriter(Duration.ZERO);
             if (!closing) {
                 meters.commitRetried();
-                queue.onFailed(
-                        batch, out.uncommittedPartitions(), System.nanoTime() - start, throttled, Causes.describe(e));
+                noteAbort(batch, out);
+                queue.onFailed(batch, System.nanoTime() - start, throttled, Causes.describe(e));
             }
         } finally {
             done.complete(null);
@@ -241,6 +252,7 @@ public final class Committer implements AutoCloseable {
                     batch, Stream.concat(changelogs.stream(), outputs.stream()).toList(), out);
             if (!sendOffsets(batch, out)) {
                 out.abort();
+                noteAbort(batch, out);
                 abortsInARow++;
                 meters.commitRetried();
                 queue.requeue(batch);
@@ -259,13 +271,17 @@ public final class Committer implements AutoCloseable {
      * producer's next transaction there. That one is therefore a single record, which is aborted too.
      */
     private void repeatMissedAborts(List<Entry> batch, TransactionWriter out) throws InterruptedException {
-        List<OutputRecord> records = topics.abortsToRepeat();
+        List<OutputRecord> records = topics.abortsToRepeat(writers.currentId());
         if (!records.isEmpty()) {
             out.begin();
             write(batch, List.of(records), out);
             out.abort();
-            topics.onAbortsRepeated(records, writers.isOnSpare());
+            topics.onAbortsRepeated(writers.currentId(), records);
         }
+    }
+
+    private void noteAbort(List<Entry> batch, TransactionWriter out) {
+        topics.onAbort(writers.currentId(), batch.stream().map(Entry::epoch).toList(), out.uncommittedPartitions());
     }
 
     /** Gives up long before the producer would, if the metadata shows that waiting is useless. */
@@ -278,7 +294,9 @@ public final class Committer implements AutoCloseable {
             } catch (ExecutionException e) {
                 throw unwrap(e);
             } catch (TimeoutException e) {
-                TopicAvailability.Problem problem = queue.diagnose(batch);
+                topics.refresh(queue.epochsWith(batch), System.nanoTime());
+                TopicAvailability.Problem problem =
+                        topics.problemOf(runs.stream().flatMap(Collection::stream));
                 if (problem != null && !written.isDone()) {
                     throw new RetriableWriteException(Kind.BROKEN, new FluxStreamsException(problem.description()));
                 }

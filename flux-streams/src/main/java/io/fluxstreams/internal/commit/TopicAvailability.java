@@ -32,15 +32,20 @@ final class TopicAvailability {
      */
     record Problem(String description, boolean deleted) {}
 
+    /** Only a later abort under the same transactional id makes up for a missed one. */
+    private record Abort(String transactionalId, TopicPartition partition) {}
+
     static final long MAX_AGE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Lookup lookup;
     private final Map<String, TopicStatus> topics = new HashMap<>();
 
-    /** For each partition that was unavailable when a transaction in it was aborted, a record that it would take. */
-    private final Map<TopicPartition, OutputRecord> missedAborts = new HashMap<>();
+    /** The aborts whose marker may not have been written, each with a record that its partition would take. */
+    private final Map<Abort, OutputRecord> missedAborts = new HashMap<>();
 
-    private final Map<TopicPartition, OutputRecord> repeatedOnSpare = new HashMap<>();
+    /** Those of the latest abort whose partitions the brokers have called available in every answer since. */
+    private final Set<Abort> probablyWritten = new HashSet<>();
+
     private long refreshedAt;
 
     TopicAvailability(Lookup lookup) {
@@ -62,8 +67,14 @@ final class TopicAvailability {
                 Stream.concat(missedAborts.values().stream(), epochs.stream().flatMap(TopicAvailability::records));
         records.get().forEach(record -> names.add(record.topic()));
         topics.keySet().retainAll(names);
-        topics.putAll(lookup.describe(names));
+        Map<String, TopicStatus> answer = lookup.describe(names);
+        topics.putAll(answer);
         refreshedAt = now;
+        missedAborts.forEach((abort, record) -> {
+            if (!answer.containsKey(record.topic()) || problemOf(record) != null) {
+                probablyWritten.remove(abort);
+            }
+        });
         missedAborts.values().removeIf(record -> {
             Problem problem = problemOf(record);
             return problem != null && problem.deleted();
@@ -73,15 +84,17 @@ final class TopicAvailability {
         }
     }
 
-    /** Like {@link #refresh}, and remembers which of the partitions that hold aborted records are unavailable. */
-    void refreshAfterAbort(List<Epoch> epochs, Set<TopicPartition> aborted, long now) throws InterruptedException {
+    /** Takes each partition that holds records of an aborted transaction to have missed its marker, until verified. */
+    void onAbort(String transactionalId, List<Epoch> epochs, Set<TopicPartition> aborted) {
         Map<String, OutputRecord> samples = new HashMap<>();
         epochs.forEach(epoch -> records(epoch).forEach(record -> samples.putIfAbsent(record.topic(), record)));
         for (TopicPartition partition : aborted) {
             OutputRecord like = samples.get(partition.topic());
-            if (like != null) {
+            Abort abort = new Abort(transactionalId, partition);
+            if (like != null && !missedAborts.containsKey(abort)) {
+                probablyWritten.add(abort);
                 missedAborts.put(
-                        partition,
+                        abort,
                         new OutputRecord(
                                 like.topic(),
                                 partition.partition(),
@@ -91,40 +104,46 @@ final class TopicAvailability {
                                 like.headers()));
             }
         }
-        refresh(epochs, now);
-        missedAborts.values().removeIf(record -> problemOf(record) == null);
     }
 
-    /** A record for each partition that may have missed an abort, and is back. */
-    List<OutputRecord> abortsToRepeat() {
-        return missedAborts.values().stream()
+    /**
+     * Forgets the latest abort in the partitions that have been available throughout. Call with the id of a writer that
+     * can begin a transaction. If the abort was another id's, it has not ended yet, and nothing is forgotten.
+     */
+    void verifyAbort(String transactionalId, Supplier<List<Epoch>> epochs, long now) throws InterruptedException {
+        if (!probablyWritten.isEmpty()) {
+            refresh(epochs.get(), now);
+            probablyWritten.removeIf(abort -> !abort.transactionalId().equals(transactionalId));
+            missedAborts.keySet().removeAll(probablyWritten);
+            probablyWritten.clear();
+        }
+    }
+
+    /** A record for each partition that may have missed an abort of this id, and is back. */
+    List<OutputRecord> abortsToRepeat(String transactionalId) {
+        return missedAborts.entrySet().stream()
+                .filter(missed -> missed.getKey().transactionalId().equals(transactionalId))
+                .map(Map.Entry::getValue)
                 .filter(record -> problemOf(record) == null)
                 .toList();
     }
 
-    /** An abort works only under the transactional id that wrote the records, so the main id must do it again. */
-    void onAbortsRepeated(List<OutputRecord> records, boolean onSpare) {
-        missedAborts.values().removeAll(records);
-        if (onSpare) {
-            records.forEach(
-                    record -> repeatedOnSpare.put(new TopicPartition(record.topic(), record.partition()), record));
-        }
-    }
-
-    void onSpareLeft() {
-        missedAborts.putAll(repeatedOnSpare);
-        repeatedOnSpare.clear();
+    void onAbortsRepeated(String transactionalId, List<OutputRecord> records) {
+        records.forEach(record -> missedAborts.remove(
+                new Abort(transactionalId, new TopicPartition(record.topic(), record.partition()))));
     }
 
     /** Null if nothing is known against the epoch. */
     @Nullable
     Problem problemOf(Epoch epoch) {
-        return topics.isEmpty()
-                ? null
-                : records(epoch)
-                        .flatMap(record -> Stream.ofNullable(problemOf(record)))
-                        .findFirst()
-                        .orElse(null);
+        return topics.isEmpty() ? null : problemOf(records(epoch));
+    }
+
+    @Nullable
+    Problem problemOf(Stream<OutputRecord> records) {
+        return records.flatMap(record -> Stream.ofNullable(problemOf(record)))
+                .findFirst()
+                .orElse(null);
     }
 
     private @Nullable Problem problemOf(OutputRecord record) {

@@ -55,7 +55,7 @@ public final class WriterFactory {
 
     /** Opens a writer in place of one that has been closed, and ends that one's transaction. */
     TransactionWriter reopen() {
-        String current = ids.get(onSpare ? 1 : 0);
+        String current = currentId();
         String other = ids.get(onSpare ? 0 : 1);
         if (transactional && !admin.tryFence(current, FENCE_TIMEOUT) && admin.tryFence(other, FENCE_TIMEOUT)) {
             LOG.warn("The brokers cannot end the transaction of {} yet. Going on as {}.", current, other);
@@ -64,6 +64,10 @@ public final class WriterFactory {
             return opener.apply(other);
         }
         return opener.apply(current);
+    }
+
+    String currentId() {
+        return ids.get(onSpare ? 1 : 0);
     }
 
     boolean isOnSpare() {

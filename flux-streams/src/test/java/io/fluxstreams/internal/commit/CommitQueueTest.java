@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class CommitQueueTest {
@@ -68,7 +67,7 @@ class CommitQueueTest {
     }
 
     private void timeOut(boolean throttled, Integer... tasks) throws InterruptedException {
-        queue.onFailed(next(tasks), Set.of(), 10 * SECOND, throttled, "timeout");
+        queue.onFailed(next(tasks), 10 * SECOND, throttled, "timeout");
         now += SECOND;
     }
 
@@ -84,6 +83,11 @@ class CommitQueueTest {
 
         assertThat(limit()).isEqualTo(Long.MAX_VALUE);
         assertThat(lookups).isZero();
+    }
+
+    @Test
+    void waitingForAnEpochEndsAfterTheGivenTime() throws InterruptedException {
+        assertThat(queue.take(1)).isEmpty();
     }
 
     @Test
@@ -148,7 +152,7 @@ class CommitQueueTest {
         submit(1, 100);
         List<Entry> failing = next(0);
         commit(1);
-        queue.onFailed(failing, Set.of(), 10 * SECOND, false, "timeout");
+        queue.onFailed(failing, 10 * SECOND, false, "timeout");
 
         for (int second = 0; second < 40; second++, now += SECOND) {
             submit(1, 100);

@@ -1,0 +1,83 @@
+package io.fluxstreams.internal.commit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.task.Epoch;
+import io.fluxstreams.internal.topics.TopicStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Test;
+
+/** An abort that a partition has missed must be repeated, or the next commit there doubles its records. */
+class TopicAvailabilityTest {
+    private static final Map<String, TopicStatus> UP = Map.of("out", new TopicStatus(1, Map.of()));
+    private static final Map<String, TopicStatus> DOWN = Map.of("out", new TopicStatus(1, Map.of(0, "has no leader")));
+    private static final Map<String, TopicStatus> NO_ANSWER = Map.of();
+    private static final List<Epoch> EPOCHS = List.of(new Epoch(
+            new TaskId(0, 0),
+            List.of(new OutputRecord("out", 0, 0, null, null, null)),
+            List.of(),
+            Map.of(),
+            PendingWatermarks.NONE,
+            1));
+
+    private Map<String, TopicStatus> cluster = UP;
+    private final TopicAvailability topics = new TopicAvailability(names -> cluster);
+
+    /** Aborts as the id {@code main}, and goes on as {@code nextId}. */
+    private void abort(Map<String, TopicStatus> before, Map<String, TopicStatus> after, String nextId)
+            throws InterruptedException {
+        topics.onAbort("main", EPOCHS, Set.of(new TopicPartition("out", 0)));
+        cluster = before;
+        topics.refresh(EPOCHS, 0);
+        cluster = after;
+        topics.verifyAbort(nextId, () -> EPOCHS, 0);
+    }
+
+    private void assertRepeatedOnceBack() throws InterruptedException {
+        cluster = UP;
+        topics.refresh(List.of(), 0);
+        assertThat(topics.abortsToRepeat("spare")).isEmpty();
+        List<OutputRecord> records = topics.abortsToRepeat("main");
+        assertThat(records).extracting(OutputRecord::partition).containsExactly(0);
+        topics.onAbortsRepeated("main", records);
+        assertThat(topics.abortsToRepeat("main")).isEmpty();
+    }
+
+    @Test
+    void anAbortInAnAvailablePartitionIsNotRepeated() throws InterruptedException {
+        abort(UP, UP, "main");
+        assertThat(topics.abortsToRepeat("main")).isEmpty();
+    }
+
+    @Test
+    void anAbortIsRepeatedIfTheLeaderWasFoundGoneOnlyAfterIt() throws InterruptedException {
+        abort(UP, DOWN, "main");
+        assertThat(topics.abortsToRepeat("main")).isEmpty();
+        assertRepeatedOnceBack();
+    }
+
+    @Test
+    void anAbortIsRepeatedIfTheBrokersGaveNoAnswer() throws InterruptedException {
+        abort(NO_ANSWER, UP, "main");
+        assertRepeatedOnceBack();
+    }
+
+    @Test
+    void anAbortThatTheBrokersCouldNotEndIsRepeatedUnderItsOwnId() throws InterruptedException {
+        abort(UP, UP, "spare");
+        assertRepeatedOnceBack();
+    }
+
+    @Test
+    void aMissedAbortOutlivesAnotherFailureAfterThePartitionIsBack() throws InterruptedException {
+        abort(DOWN, DOWN, "main");
+        abort(UP, UP, "main");
+        assertRepeatedOnceBack();
+    }
+}
