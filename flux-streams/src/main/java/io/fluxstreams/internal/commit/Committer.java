@@ -37,6 +37,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -73,6 +74,11 @@ public final class Committer implements AutoCloseable {
     public interface Owner {
         /** Once false, never true again. */
         boolean isOwned();
+
+        /** The id of an input topic, which is committed with its offsets. */
+        default Uuid topicId(String topic) {
+            return Uuid.ZERO_UUID;
+        }
 
         /**
          * The epoch is in Kafka.
@@ -382,7 +388,10 @@ public final class Committer implements AutoCloseable {
 
     private static Map<TopicPartition, CommittedOffset> offsets(Stream<Entry> entries) {
         Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
-        entries.forEach(entry -> offsets.putAll(entry.epoch().toCommit()));
+        entries.forEach(entry -> entry.epoch()
+                .toCommit()
+                .forEach((partition, at) ->
+                        offsets.put(partition, at.withTopicId(entry.owner().topicId(partition.topic())))));
         return offsets;
     }
 

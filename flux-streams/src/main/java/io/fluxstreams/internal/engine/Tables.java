@@ -39,10 +39,10 @@ public interface Tables {
 
     /**
      * Reads committed records from the given offsets on, honouring demand, and never completes. Each partition's first
-     * batch, even if empty, reports its lag. Fails if an offset is out of range. Each subscription has its own
-     * consumer.
+     * batch, even if empty, reports its lag. Fails if an offset is out of range, or if the topic no longer has this
+     * id. Each subscription has its own consumer.
      */
-    Flux<RecordBatch> read(Map<TopicPartition, Long> from);
+    Flux<RecordBatch> read(Uuid topicId, Map<TopicPartition, Long> from);
 
     /** The scheduler for blocking reads of stores. */
     Scheduler scheduler();

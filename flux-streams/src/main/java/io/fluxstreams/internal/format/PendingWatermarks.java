@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 
 /**
  * The times that a task has reached and not yet announced, by repartition topic. They commit as the metadata of its
@@ -23,6 +24,7 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
 
     private static final String MARK = "FXOM";
     private static final String VERSION = "1";
+    static final String HEADER = MARK + " " + VERSION;
     private static final Pattern ENTRY = Pattern.compile("([^=]+)=(\\d+)");
 
     /** The brokers' default {@code offset.metadata.max.bytes}. */
@@ -60,17 +62,22 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
     public static boolean fit(Collection<String> topics) {
         Map<String, Long> longest = new HashMap<>();
         topics.forEach(topic -> longest.put(topic, Long.MAX_VALUE));
-        return new PendingWatermarks(longest).metadata().length() <= MAX_LENGTH;
+        return new CommittedOffset(0, new PendingWatermarks(longest), Uuid.ONE_UUID).metadata().length() <= MAX_LENGTH;
     }
 
     public String metadata() {
-        if (byTopic.isEmpty()) {
+        return metadata("");
+    }
+
+    /** The metadata with other words at its end, each after a space. */
+    String metadata(String otherWords) {
+        if (byTopic.isEmpty() && otherWords.isEmpty()) {
             return "";
         }
-        StringBuilder text = new StringBuilder(MARK + " " + VERSION);
+        StringBuilder text = new StringBuilder(HEADER);
         new TreeMap<>(byTopic)
                 .forEach((topic, time) ->
                         text.append(' ').append(topic).append('=').append(time));
-        return text.toString();
+        return text.append(otherWords).toString();
     }
 }

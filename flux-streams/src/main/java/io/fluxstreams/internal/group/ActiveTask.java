@@ -6,10 +6,12 @@ import io.fluxstreams.internal.engine.Engine.Written;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.kafka.ExpectedTopic;
 import io.fluxstreams.internal.kafka.GroupMember;
 import io.fluxstreams.internal.kafka.OffsetGoneException;
 import io.fluxstreams.internal.kafka.PartitionReader;
 import io.fluxstreams.internal.kafka.Retries;
+import io.fluxstreams.internal.kafka.TopicRecreatedException;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.restore.LocalStore;
@@ -38,6 +40,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import org.slf4j.Logger;
@@ -114,6 +117,7 @@ public final class ActiveTask implements Committer.Owner {
     private final AtomicReference<State> state = new AtomicReference<>(State.PREPARING);
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private volatile PendingWatermarks inherited = PendingWatermarks.NONE;
+    private volatile Map<String, Uuid> topicIds = Map.of();
     private volatile @Nullable Task task;
     private volatile boolean hasCommitted;
 
@@ -182,15 +186,18 @@ public final class ActiveTask implements Committer.Owner {
 
     /** Opens the reader on the poll thread, where a closed task cannot take a partition from its successor. */
     private Flux<RecordBatch> read(GroupMember consumer, TopicPartition partition, long offset, Disposable.Swap open) {
+        String topic = partition.topic();
+        ExpectedTopic expected = new ExpectedTopic(topic, topicId(topic), context.admin().topicIds());
         return Mono.<PartitionReader>create(opened -> consumer.execute(() -> {
                     if (isOwned()) {
-                        PartitionReader reader = consumer.open(partition, offset);
+                        PartitionReader reader = consumer.open(partition, offset, expected);
                         open.update(reader::close);
                         lag.addReader(partition, reader);
                         opened.success(reader);
                     }
                 }))
-                .flatMapMany(this::batches);
+                .flatMapMany(this::batches)
+                .onErrorMap(TopicRecreatedException.class, cause -> StartingOffsets.explain(plan, topic, cause));
     }
 
     private Flux<RecordBatch> batches(PartitionReader reader) {
@@ -231,6 +238,7 @@ public final class ActiveTask implements Committer.Owner {
                 .forEach(table -> stores.put(table.store(), context.restorer().global(table.name())));
         lag.setCommittedOffsets(start.offsets());
         inherited = start.unannounced();
+        topicIds = start.topicIds();
         if (start.alreadyCommitted()) {
             listener.onPrepared(this);
         } else {
@@ -363,6 +371,11 @@ public final class ActiveTask implements Committer.Owner {
     /** Whether an epoch of the task's own has gone all the way to the stores. */
     boolean hasCommitted() {
         return hasCommitted;
+    }
+
+    @Override
+    public Uuid topicId(String topic) {
+        return topicIds.getOrDefault(topic, Uuid.ZERO_UUID);
     }
 
     @Override

@@ -3,6 +3,8 @@ package io.fluxstreams.internal.group;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.kafka.ExpectedTopic;
+import io.fluxstreams.internal.kafka.TopicRecreatedException;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.plan.TaskId;
@@ -11,8 +13,10 @@ import io.fluxstreams.record.OffsetReset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 
 /**
  * Where a task's inputs start.
@@ -20,18 +24,27 @@ import org.apache.kafka.common.TopicPartition;
  * <p>A task commits its starting offsets before anything else. So state without a single committed offset can only mean
  * that the offsets have expired or been deleted, and reading from anywhere would count input twice or not at all.
  *
- * @param alreadyCommitted whether the group already has them all
+ * @param topicIds the topics that the offsets belong to
+ * @param alreadyCommitted whether the group already has them all, with those ids
  */
-record StartingOffsets(Map<TopicPartition, Long> offsets, PendingWatermarks unannounced, boolean alreadyCommitted) {
+record StartingOffsets(
+        Map<TopicPartition, Long> offsets,
+        Map<String, Uuid> topicIds,
+        PendingWatermarks unannounced,
+        boolean alreadyCommitted) {
     /** Blocks until every transaction that holds offsets of the task has ended. */
     static StartingOffsets find(ClusterAdmin admin, Plan plan, TaskId id, OffsetReset fallback) {
         Stage stage = plan.stageOf(id);
         List<TopicPartition> inputs = stage.partitionsOf(id.partition());
+        // The ids come first. If a topic is recreated after this, its reader notices.
+        Map<String, Uuid> ids = admin.topicIds()
+                .require(inputs.stream().map(TopicPartition::topic).collect(Collectors.toSet()));
         Map<TopicPartition, CommittedOffset> found = admin.committed(inputs);
         Map<TopicPartition, Long> offsets = new HashMap<>();
         found.forEach((partition, at) -> offsets.put(partition, at.offset()));
+        boolean idsCommitted = checkTopicIds(plan, found, ids);
         if (offsets.size() == inputs.size()) {
-            return new StartingOffsets(Map.copyOf(offsets), PendingWatermarks.latestOf(found.values()), true);
+            return new StartingOffsets(Map.copyOf(offsets), ids, PendingWatermarks.latestOf(found.values()), idsCommitted);
         }
         if (offsets.isEmpty()) {
             requireNoState(admin, plan, id, inputs);
@@ -43,7 +56,36 @@ record StartingOffsets(Map<TopicPartition, Long> offsets, PendingWatermarks unan
                 offsets.putAll(resetOffset(admin, partition, declared != null ? declared : fallback));
             }
         }
-        return new StartingOffsets(Map.copyOf(offsets), PendingWatermarks.NONE, false);
+        return new StartingOffsets(Map.copyOf(offsets), ids, PendingWatermarks.NONE, false);
+    }
+
+    /** Adds the remedy to the news that an input has been recreated. */
+    static FluxStreamsException explain(Plan plan, String topic, TopicRecreatedException cause) {
+        boolean internal = plan.internalTopics().stream().anyMatch(own -> own.name().equals(topic));
+        String remedy = internal
+                ? " The records that were on their way through it are lost. Reset the application."
+                : " To keep the state and read the new topic from its start, stop every instance and run"
+                        + " kafka-consumer-groups --group " + plan.applicationId() + " --topic " + topic
+                        + " --reset-offsets --to-earliest --execute. Otherwise reset the application.";
+        return new FluxStreamsException(cause.getMessage() + remedy, cause);
+    }
+
+    /**
+     * Refuses an offset of an earlier topic, and returns whether all have their topic's id. An offset without one is
+     * trusted: a tool that moves an offset clears its metadata, which is how a user accepts the new topic.
+     */
+    private static boolean checkTopicIds(Plan plan, Map<TopicPartition, CommittedOffset> found, Map<String, Uuid> ids) {
+        boolean complete = true;
+        for (Map.Entry<TopicPartition, CommittedOffset> offset : found.entrySet()) {
+            String topic = offset.getKey().topic();
+            Uuid before = offset.getValue().topicId();
+            Uuid now = ids.getOrDefault(topic, Uuid.ZERO_UUID);
+            if (ExpectedTopic.differ(before, now)) {
+                throw explain(plan, topic, new TopicRecreatedException(topic, before, now));
+            }
+            complete &= before.equals(now);
+        }
+        return complete;
     }
 
     private static Map<TopicPartition, Long> resetOffset(
@@ -70,10 +112,11 @@ record StartingOffsets(Map<TopicPartition, Long> offsets, PendingWatermarks unan
             if (end > starts.getOrDefault(changelog, 0L)) {
                 throw new FluxStreamsException("The changelog " + changelog.topic() + " has state in partition "
                         + changelog.partition() + ", but the group " + plan.applicationId() + " has no committed offset"
-                        + " for its input " + inputs + ": the offsets have expired or been deleted, or the table has a"
-                        + " new input. Reading on could count input twice. Reset the application to process everything"
+                        + " for its input " + inputs + ": the offsets have expired or been deleted, the input topic has"
+                        + " been deleted and created again, or the table has a new input."
+                        + " Reading on could count input twice. Reset the application to process everything"
                         + " again, or set the group's offsets to where it stopped with kafka-consumer-groups"
-                        + " --reset-offsets.");
+                        + " --reset-offsets. For a new topic, that is --to-earliest.");
             }
         });
     }

@@ -125,7 +125,7 @@ public final class GroupMember extends Poller {
     static Map<TopicPartition, OffsetAndMetadata> toKafkaOffsets(Map<TopicPartition, CommittedOffset> offsets) {
         Map<TopicPartition, OffsetAndMetadata> result = new HashMap<>();
         offsets.forEach((partition, at) -> result.put(
-                partition, new OffsetAndMetadata(at.offset(), at.unannounced().metadata())));
+                partition, new OffsetAndMetadata(at.offset(), at.metadata())));
         return result;
     }
 

@@ -3,12 +3,16 @@ package io.fluxstreams.internal.kafka;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.store.MemoryBudget;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Sinks;
 
@@ -25,7 +29,8 @@ public final class PartitionReader {
 
     private static final long NONE = -1;
 
-    private record Queued(RecordBatch batch, long bytes) {}
+    /** A batch, with the number of metadata updates that the consumer had had when it was fetched. */
+    private record Queued(RecordBatch batch, long bytes, long metadataUpdates) {}
 
     private final Poller poller;
     private final TopicPartition partition;
@@ -38,9 +43,13 @@ public final class PartitionReader {
 
     private volatile boolean closed;
     private volatile long end;
+    private volatile @Nullable OffsetGoneException gone;
     volatile boolean paused = true;
 
     // Used on the poll thread only.
+    private final Deque<Queued> unconfirmed = new ArrayDeque<>();
+    private TopicIdCheck.@Nullable Status topicStatus;
+    private long goneAt;
     private long position;
     private long lag = RecordBatch.UNKNOWN_LAG;
     private List<InputRecord> arriving = List.of();
@@ -55,7 +64,10 @@ public final class PartitionReader {
         this.end = offset;
     }
 
-    /** Subscribe once. Fails with {@link OffsetGoneException} if the offset is not in the log. */
+    /**
+     * Subscribe once. Fails with {@link OffsetGoneException} if the offset is not in the log, and with {@link
+     * TopicRecreatedException} before it gives any record of another topic than the expected one.
+     */
     public Flux<RecordBatch> batches() {
         return queue.asFlux()
                 .hide()
@@ -82,6 +94,31 @@ public final class PartitionReader {
         return partition;
     }
 
+    void setTopicStatus(TopicIdCheck.Status status) {
+        topicStatus = status;
+    }
+
+    TopicIdCheck.Status topicStatus() {
+        return Objects.requireNonNull(topicStatus);
+    }
+
+    /** Passes on the batches that are known to be of the expected topic. */
+    void releaseConfirmed() {
+        while (!unconfirmed.isEmpty() && topicStatus().confirms(unconfirmed.element().metadataUpdates())) {
+            queue.tryEmitNext(unconfirmed.remove());
+        }
+        OffsetGoneException failure = gone;
+        if (failure != null && topicStatus().confirms(goneAt)) {
+            fail(failure);
+        }
+    }
+
+    /** Stops fetching. The failure waits for the topic's id too, since a recreated topic has another remedy. */
+    void onOffsetGone(OffsetGoneException failure, long metadataUpdates) {
+        gone = failure;
+        goneAt = metadataUpdates;
+    }
+
     boolean knowsLag() {
         return lag != RecordBatch.UNKNOWN_LAG;
     }
@@ -92,7 +129,7 @@ public final class PartitionReader {
 
     /** An empty queue always has room, or a task that waits for this partition would wait for ever. */
     boolean hasRoom() {
-        return !closed && queuedBytes.get() <= Math.min(MAX_QUEUE_BYTES, account.share());
+        return !closed && gone == null && queuedBytes.get() <= Math.min(MAX_QUEUE_BYTES, account.share());
     }
 
     /** Makes room for the records of a poll. */
@@ -133,7 +170,7 @@ public final class PartitionReader {
     }
 
     /** Queues what a poll brought, unless it brought nothing new. Returns whether the position has moved. */
-    boolean endPoll(long newPosition, long newLag) {
+    boolean endPoll(long newPosition, long newLag, long metadataUpdates) {
         List<InputRecord> records = arriving;
         arriving = List.of();
         boolean moved = newPosition != position;
@@ -143,7 +180,9 @@ public final class PartitionReader {
             end = Math.max(end, newPosition + Math.max(0, newLag));
             queuedBytes.addAndGet(arrivingBytes);
             account.charge(arrivingBytes);
-            queue.tryEmitNext(new Queued(new RecordBatch(partition, records, newPosition, newLag), arrivingBytes));
+            unconfirmed.add(
+                    new Queued(new RecordBatch(partition, records, newPosition, newLag), arrivingBytes, metadataUpdates));
+            releaseConfirmed();
         }
         account.setBusy(lag > 0 || queuedBytes.get() > 0);
         return moved;

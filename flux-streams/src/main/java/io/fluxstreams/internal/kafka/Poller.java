@@ -65,6 +65,7 @@ abstract class Poller {
     private final Map<String, Object> properties;
     private final MemoryBudget budget;
     private final PollLimiter limiter = new PollLimiter();
+    private final TopicIdCheck topicIds = new TopicIdCheck(this::execute);
     private final ClientMeters meters;
     private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
     private final Set<PartitionReader> open = ConcurrentHashMap.newKeySet();
@@ -123,8 +124,8 @@ abstract class Poller {
                 }));
     }
 
-    /** Starts fetching a partition at an offset, in place of any earlier reader of it. */
-    public PartitionReader open(TopicPartition partition, long offset) {
+    /** Starts fetching a partition of the expected topic at an offset, in place of any earlier reader of it. */
+    public PartitionReader open(TopicPartition partition, long offset, ExpectedTopic topic) {
         PartitionReader reader = new PartitionReader(this, partition, offset, budget.open());
         open.add(reader);
         Throwable earlier = failure;
@@ -135,6 +136,7 @@ abstract class Poller {
             if (!reader.isClosed() && attach(partition)) {
                 client().seek(partition, offset);
                 client().pause(List.of(partition));
+                reader.setTopicStatus(topicIds.statusOf(topic));
                 readers.put(partition, reader);
                 markActive();
             }
@@ -219,6 +221,7 @@ abstract class Poller {
                 command.run();
             }
             if (failure == null && beforePoll()) {
+                topicIds.run(readers.values());
                 Duration wait = pauseOrResume();
                 ConsumerRecords<byte[], byte[]> records = fetch(consumer, isDozing() ? FIRST_POLL : wait);
                 readers.forEach((partition, reader) ->
@@ -239,7 +242,7 @@ abstract class Poller {
             e.offsetOutOfRangePartitions().forEach((partition, offset) -> {
                 PartitionReader reader = readers.get(partition);
                 if (reader != null) {
-                    reader.fail(new OffsetGoneException(partition, offset, e));
+                    reader.onOffsetGone(new OffsetGoneException(partition, offset, e), topicIds.updates());
                 }
             });
         } catch (RuntimeException | Error e) {
@@ -362,7 +365,7 @@ abstract class Poller {
             position = reader.leastPosition();
             lag = RecordBatch.UNKNOWN_LAG;
         }
-        return reader.endPoll(position, Math.max(RecordBatch.UNKNOWN_LAG, lag));
+        return reader.endPoll(position, Math.max(RecordBatch.UNKNOWN_LAG, lag), topicIds.updates());
     }
 
     private final class Factory extends ConsumerFactory {
@@ -379,7 +382,7 @@ abstract class Poller {
         private final Runnable unbind = meters.bind(this);
 
         Client() {
-            super(properties, null, limiter);
+            super(properties, topicIds.keyDeserializer(), limiter);
         }
 
         @Override

@@ -28,6 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -131,7 +132,7 @@ final class MemoryTables implements Tables {
     }
 
     @Override
-    public Flux<RecordBatch> read(Map<TopicPartition, Long> from) {
+    public Flux<RecordBatch> read(Uuid topicId, Map<TopicPartition, Long> from) {
         return Flux.fromIterable(from.entrySet())
                 .flatMap(start -> log.read(start.getKey(), start.getValue()), Math.max(1, from.size()), 1);
     }

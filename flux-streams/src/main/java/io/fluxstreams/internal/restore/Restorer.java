@@ -4,6 +4,8 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables.TopicInfo;
 import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.kafka.ExpectedTopic;
+import io.fluxstreams.internal.kafka.TopicRecreatedException;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.resources.InstanceMeters;
 import io.fluxstreams.internal.resources.RestoreConsumers;
@@ -28,6 +30,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import reactor.core.publisher.Flux;
 
 /** Starts and tracks an instance's {@link StoreRestoration}s. Thread-safe. */
@@ -155,9 +158,17 @@ public final class Restorer implements AutoCloseable {
         restorations.forEach(StoreRestoration::cancel);
     }
 
-    Flux<RecordBatch> read(TopicPartition partition, long offset, StoreRestoration.Role role) {
+    Flux<RecordBatch> read(TopicPartition partition, Uuid topicId, long offset, StoreRestoration.Role role) {
         boolean global = role == StoreRestoration.Role.GLOBAL;
-        return consumers.read(config, global ? config.globalConsumer() : config.restoreConsumer(), partition, offset);
+        ExpectedTopic topic = new ExpectedTopic(partition.topic(), topicId, admin.topicIds());
+        String remedy = global
+                ? " Start the application again to load the table from the new topic."
+                : " Reset the application to rebuild the state that it held.";
+        return consumers
+                .read(config, global ? config.globalConsumer() : config.restoreConsumer(), partition, offset, topic)
+                .onErrorMap(
+                        TopicRecreatedException.class,
+                        cause -> new FluxStreamsException(cause.getMessage() + remedy, cause));
     }
 
     ClusterAdmin admin() {

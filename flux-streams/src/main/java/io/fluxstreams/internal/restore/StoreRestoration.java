@@ -199,7 +199,8 @@ public final class StoreRestoration {
 
     private void read() {
         List<Flux<RecordBatch>> partitions = source.partitions().stream()
-                .map(partition -> restorer.read(partition, positions.getOrDefault(partition.partition(), 0L), role))
+                .map(partition -> restorer.read(
+                        partition, source.topic().id(), positions.getOrDefault(partition.partition(), 0L), role))
                 .toList();
         Disposable.Swap subscription = Disposables.swap();
         if (!reading.update(subscription)) {

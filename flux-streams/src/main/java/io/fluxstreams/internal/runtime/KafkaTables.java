@@ -8,6 +8,7 @@ import io.fluxstreams.internal.group.InstanceContext;
 import io.fluxstreams.internal.group.TaskManager;
 import io.fluxstreams.internal.group.assignment.AssignmentInfo;
 import io.fluxstreams.internal.kafka.ClientMeters;
+import io.fluxstreams.internal.kafka.ExpectedTopic;
 import io.fluxstreams.internal.kafka.LogReader;
 import io.fluxstreams.internal.kafka.PartitionReader;
 import io.fluxstreams.internal.plan.Plan;
@@ -29,6 +30,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -132,11 +134,11 @@ final class KafkaTables implements Tables, AutoCloseable {
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored")
-    public Flux<RecordBatch> read(Map<TopicPartition, Long> from) {
+    public Flux<RecordBatch> read(Uuid topicId, Map<TopicPartition, Long> from) {
         return Flux.using(
                         this::newReader,
                         reader -> Flux.fromIterable(from.entrySet())
-                                .map(start -> reader.open(start.getKey(), start.getValue()))
+                                .map(start -> reader.open(start.getKey(), start.getValue(), expected(start.getKey(), topicId)))
                                 .flatMap(PartitionReader::batches, Math.max(1, from.size()), 1),
                         LogReader::close)
                 // Subscribers then wait for the end of the application, rather than report a fault.
@@ -173,6 +175,10 @@ final class KafkaTables implements Tables, AutoCloseable {
         readers.add(reader);
         reader.closed().thenRun(() -> readers.remove(reader));
         return reader;
+    }
+
+    private ExpectedTopic expected(TopicPartition partition, Uuid topicId) {
+        return new ExpectedTopic(partition.topic(), topicId, context().admin().topicIds());
     }
 
     private InstanceContext context() {

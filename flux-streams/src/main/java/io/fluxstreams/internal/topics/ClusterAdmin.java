@@ -4,7 +4,6 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.CommittedOffset;
-import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.plan.Plan;
 import java.time.Duration;
 import java.util.Collection;
@@ -39,6 +38,7 @@ public final class ClusterAdmin implements AutoCloseable {
     private static final Duration TOPIC_WAIT_INTERVAL = Duration.ofMinutes(1);
 
     private final AdminCalls cluster;
+    private final TopicIdLookup topicIds;
     private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
     private final AtomicBoolean purgeRefused = new AtomicBoolean();
     private volatile Deadline nextWaitForTopic = Deadline.after(Duration.ZERO);
@@ -46,6 +46,7 @@ public final class ClusterAdmin implements AutoCloseable {
 
     private ClusterAdmin(AdminCalls cluster) {
         this.cluster = cluster;
+        this.topicIds = new TopicIdLookup(cluster);
     }
 
     /** Connects, and checks that the cluster can give the guarantee. */
@@ -102,6 +103,10 @@ public final class ClusterAdmin implements AutoCloseable {
                 inOrder(endOffsets(partitions, IsolationLevel.READ_COMMITTED)));
     }
 
+    public TopicIdLookup topicIds() {
+        return topicIds;
+    }
+
     public Map<TopicPartition, Long> startOffsets(Collection<TopicPartition> partitions) {
         return cluster.startOffsets(partitions);
     }
@@ -116,7 +121,7 @@ public final class ClusterAdmin implements AutoCloseable {
         cluster.stableCommittedOffsets(partitions)
                 .forEach((partition, at) -> offsets.put(
                         partition,
-                        new CommittedOffset(at.offset(), PendingWatermarks.parse(partition, at.metadata()))));
+                        CommittedOffset.parse(partition, at.offset(), at.metadata())));
         return offsets;
     }
 

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.Disposable;
@@ -76,7 +77,7 @@ final class ChangelogTailer {
         long[] offsets = subscriber.position.offsets;
         if (session == null && log.lag(offsets) <= MAX_START_LAG) {
             session = new Session(log, offsets);
-            session.open();
+            session.open(log.info().id());
         }
         Session current = session;
         if (current == null
@@ -121,11 +122,11 @@ final class ChangelogTailer {
             pendingEnds = log;
         }
 
-        void open() {
+        void open(Uuid topicId) {
             budget.tailers.incrementAndGet();
             Reader reader = new Reader();
             resources.add(reader);
-            changelog.read(head.read()).subscribe(reader);
+            changelog.read(topicId, head.read()).subscribe(reader);
             resources.add(Flux.interval(ChangelogTopic.HEARTBEAT_INTERVAL)
                     .doOnNext(tick -> runIfOpen(this::heartbeat))
                     .onBackpressureDrop()

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -90,12 +91,12 @@ final class ChangelogTopic {
         return Mono.defer(this::nextRequest);
     }
 
-    Flux<RecordBatch> read(long[] offsets) {
+    Flux<RecordBatch> read(Uuid topicId, long[] offsets) {
         Map<TopicPartition, Long> from = new HashMap<>();
         for (int partition = 0; partition < offsets.length; partition++) {
             from.put(new TopicPartition(topic, partition), offsets[partition]);
         }
-        return Flux.defer(() -> tables.read(from));
+        return Flux.defer(() -> tables.read(topicId, from));
     }
 
     /** Logs a failure that will be retried. Thousands of subscribers can meet the same one, so most are left out. */

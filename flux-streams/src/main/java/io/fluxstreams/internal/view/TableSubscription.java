@@ -208,7 +208,7 @@ final class TableSubscription {
         if (lag == 0) {
             return backOff();
         }
-        Flux<EventBatch> batches = Flux.defer(() -> changelog.read(position.offsets))
+        Flux<EventBatch> batches = Flux.defer(() -> changelog.read(log.info().id(), position.offsets))
                 .concatMap(fetched -> Flux.fromIterable(split(fetched, position)), 0)
                 .take(HEARTBEAT_INTERVAL)
                 .map(chunk -> toBatch(chunk, position, log))

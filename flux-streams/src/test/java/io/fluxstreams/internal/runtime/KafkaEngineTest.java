@@ -37,6 +37,7 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.serialization.Serdes;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
@@ -379,7 +380,7 @@ class KafkaEngineTest {
         assertThatThrownBy(() -> read(app, odd, 9999).blockFirst(PATIENCE)).hasMessageContaining("Offset 9999");
 
         CompletableFuture<Void> reading =
-                app.engine().tables().read(Map.of(odd, 0L)).then().toFuture();
+                app.engine().tables().read(Uuid.ZERO_UUID, Map.of(odd, 0L)).then().toFuture();
         app.stop();
         assertThatThrownBy(reading::join).hasMessageContaining("stopped");
         assertThatThrownBy(() -> app.engine().send(records).blockLast(PATIENCE)).hasMessageContaining("stopped");
@@ -423,6 +424,6 @@ class KafkaEngineTest {
     }
 
     private static Flux<RecordBatch> read(App app, TopicPartition partition, long offset) {
-        return app.engine().tables().read(Map.of(partition, offset)).subscribeOn(Schedulers.parallel());
+        return app.engine().tables().read(Uuid.ZERO_UUID, Map.of(partition, offset)).subscribeOn(Schedulers.parallel());
     }
 }

@@ -206,7 +206,7 @@ final class FakeCluster {
         }
 
         @Override
-        public Flux<RecordBatch> read(Map<TopicPartition, Long> from) {
+        public Flux<RecordBatch> read(Uuid topicId, Map<TopicPartition, Long> from) {
             return Flux.create(sink -> {
                 Reader reader = new Reader(from, sink);
                 readers.add(reader);
