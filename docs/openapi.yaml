@@ -100,7 +100,7 @@ paths:
   /tables/{name}/location:
     get:
       operationId: locateKey
-      summary: Where Kafka's default partitioner puts a key
+      summary: Where the declared partitioner, or else Kafka's default one, puts a key
       parameters:
         - $ref: "#/components/parameters/name"
         - { name: key, in: query, required: true, schema: { type: string } }

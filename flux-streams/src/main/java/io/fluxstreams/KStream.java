@@ -69,6 +69,9 @@ public final class KStream<K, V> {
         this.keySerde = keySerde;
         this.valueSerde = valueSerde;
         this.rekeyed = rekeyed;
+        if (rekeyed) {
+            node.mayChangeKeys();
+        }
     }
 
     /** This stream, with a serde for its keys. */
@@ -505,7 +508,8 @@ public final class KStream<K, V> {
                 context,
                 Objects.requireNonNull(keySerde),
                 Objects.requireNonNull(valueSerde),
-                shuffle.hasNullKeyConsumer()));
+                shuffle.hasNullKeyConsumer(),
+                shuffle.isAddressed()));
     }
 
     private <K2, V2> Node stateless(String kind, Function<Downstream<K2, V2>, Operator<K, V>> operator) {

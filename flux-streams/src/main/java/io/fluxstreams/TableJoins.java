@@ -96,6 +96,7 @@ final class TableJoins {
                 .runs(context -> new ForeignKeySubscriptions<>(context, join, right.lookup.open(context)));
         Node responses = new KStream<>(builder, subscriptions, left.keySerde, ForeignKeyMessages.RESPONSES, true)
                 .partitioned(name + "-response")
+                .addressed()
                 .unordered();
 
         StoredTable<K, O, O> result = KTable.declare(graph, name, left.keySerde, serde, Function.identity());

@@ -44,6 +44,8 @@ public final class Wiring {
 
     private Wiring register(String name, Node node) {
         Objects.requireNonNull(name, "name");
+        // A wired processor may key its store and its results by anything.
+        node.mayChangeKeys();
         if (nodes.putIfAbsent(name, node) != null) {
             builder.graph.addError(
                     "The name '" + name + "' is wired twice. Give each source, processor and sink its own.");

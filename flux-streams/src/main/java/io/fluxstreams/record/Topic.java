@@ -24,6 +24,7 @@ public final class Topic<K, V> {
     private final @Nullable TimestampExtractor<? super K, ? super V> timestamps;
     private final @Nullable OffsetReset offsetReset;
     private final @Nullable Partitioner<? super K, ? super V> partitioner;
+    private final @Nullable KeyPartitioner keyPartitioner;
 
     private Topic(
             String name,
@@ -32,7 +33,8 @@ public final class Topic<K, V> {
             Serde<V> valueSerde,
             @Nullable TimestampExtractor<? super K, ? super V> timestamps,
             @Nullable OffsetReset offsetReset,
-            @Nullable Partitioner<? super K, ? super V> partitioner) {
+            @Nullable Partitioner<? super K, ? super V> partitioner,
+            @Nullable KeyPartitioner keyPartitioner) {
         this.name = name;
         this.pattern = pattern;
         this.keySerde = Objects.requireNonNull(keySerde, "keySerde");
@@ -40,6 +42,7 @@ public final class Topic<K, V> {
         this.timestamps = timestamps;
         this.offsetReset = offsetReset;
         this.partitioner = partitioner;
+        this.keyPartitioner = keyPartitioner;
     }
 
     /** The topic of this name. */
@@ -48,30 +51,45 @@ public final class Topic<K, V> {
             throw new IllegalArgumentException(
                     "'" + name + "' is not a legal topic name. Use 1 to 249 ASCII letters, digits, '.', '_' and '-'.");
         }
-        return new Topic<>(name, null, keySerde, valueSerde, null, null, null);
+        return new Topic<>(name, null, keySerde, valueSerde, null, null, null, null);
     }
 
     /** Every topic whose whole name matches, those created later included. It can only be read, and only as a stream. */
     public static <K, V> Topic<K, V> matching(Pattern pattern, Serde<K> keySerde, Serde<V> valueSerde) {
-        return new Topic<>(pattern.pattern(), pattern, keySerde, valueSerde, null, null, null);
+        return new Topic<>(pattern.pattern(), pattern, keySerde, valueSerde, null, null, null, null);
     }
 
     /** This topic, read with event times from the extractor rather than Kafka's timestamps. */
     public Topic<K, V> withTimestamps(TimestampExtractor<? super K, ? super V> extractor) {
         Objects.requireNonNull(extractor, "extractor");
-        return new Topic<>(name, pattern, keySerde, valueSerde, extractor, offsetReset, partitioner);
+        return new Topic<>(name, pattern, keySerde, valueSerde, extractor, offsetReset, partitioner, keyPartitioner);
     }
 
     /** This topic, read from here rather than from {@code auto.offset.reset} where no offset is committed. */
     public Topic<K, V> withOffsetReset(OffsetReset reset) {
         Objects.requireNonNull(reset, "reset");
-        return new Topic<>(name, pattern, keySerde, valueSerde, timestamps, reset, partitioner);
+        return new Topic<>(name, pattern, keySerde, valueSerde, timestamps, reset, partitioner, keyPartitioner);
     }
 
-    /** This topic, written with a partitioner rather than by the hash of the key. */
+    /**
+     * This topic, written with a partitioner rather than by the hash of the key. It has no effect on reading, and takes
+     * the place of {@link #partitionedBy}.
+     */
     public Topic<K, V> withPartitioner(Partitioner<? super K, ? super V> partitioner) {
         Objects.requireNonNull(partitioner, "partitioner");
-        return new Topic<>(name, pattern, keySerde, valueSerde, timestamps, offsetReset, partitioner);
+        return new Topic<>(name, pattern, keySerde, valueSerde, timestamps, offsetReset, partitioner, null);
+    }
+
+    /**
+     * This topic, whose keys are placed by the given partitioner. What is joined with it is repartitioned to match,
+     * lookups go straight to the right partition, and records are written to it the same way. If the application relies
+     * on it, a record in another partition stops the application. It takes the place of {@link #withPartitioner}.
+     *
+     * <p>Keys of {@code WindowedSerdes} are given to the partitioner without their window.
+     */
+    public Topic<K, V> partitionedBy(KeyPartitioner keyPartitioner) {
+        Objects.requireNonNull(keyPartitioner, "keyPartitioner");
+        return new Topic<>(name, pattern, keySerde, valueSerde, timestamps, offsetReset, null, keyPartitioner);
     }
 
     /** The name, or the text of the pattern. */
@@ -107,6 +125,11 @@ public final class Topic<K, V> {
     /** The partitioner, if one is set. */
     public @Nullable Partitioner<? super K, ? super V> partitioner() {
         return partitioner;
+    }
+
+    /** The partitioner of {@link #partitionedBy}, if one is set. */
+    public @Nullable KeyPartitioner keyPartitioner() {
+        return keyPartitioner;
     }
 
     @Override

@@ -55,7 +55,10 @@ public interface TableView<K, V> {
      */
     Flux<TableEvent<K, V>> subscribe(Watch<K> watch);
 
-    /** Emits where Kafka's default partitioner puts a key, for callers that bring a transport of their own. */
+    /**
+     * Emits where a key belongs, for callers that bring a transport of their own. That is by the partitioner that the
+     * table's topic declares, or else by Kafka's default one.
+     */
     Mono<Location> locate(K key);
 
     /** Returns a view whose lookups and scans may be answered by a standby copy. Such rows are {@link Row#stale}. */

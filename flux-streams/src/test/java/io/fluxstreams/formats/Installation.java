@@ -8,6 +8,7 @@ import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.formats.Fixture.Committed;
 import io.fluxstreams.formats.Fixture.Line;
+import io.fluxstreams.internal.format.PendingWatermarks;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -156,7 +157,9 @@ final class Installation implements AutoCloseable {
                 .map(at -> new Committed(
                         shortName(at.getKey().topic()),
                         at.getValue().offset(),
-                        at.getValue().metadata()))
+                        // A fixture is installed in new topics, to which the old ids do not apply.
+                        PendingWatermarks.parse(at.getKey(), at.getValue().metadata())
+                                .metadata()))
                 .sorted(Comparator.comparing(Committed::topic))
                 .toList();
     }

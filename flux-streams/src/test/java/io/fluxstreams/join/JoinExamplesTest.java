@@ -12,6 +12,7 @@ import io.fluxstreams.KTable;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.record.JsonSerde;
+import io.fluxstreams.record.KeyPartitioner;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import java.time.Duration;
@@ -43,6 +44,16 @@ class JoinExamplesTest {
                 .join(customers, Sale::new);
 
         assertOneSale(sales);
+    }
+
+    @Test
+    void aTableThatIsWrittenFromPython() {
+        KTable<String, Customer> customers =
+                builder.table("customers", customerTopic.partitionedBy(KeyPartitioner.LIBRDKAFKA));
+
+        assertOneSale(builder.stream(orderTopic)
+                .selectKey((id, order) -> order.customer(), Serdes.String())
+                .join(customers, Sale::new));
     }
 
     @Test

@@ -62,7 +62,10 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
     public static boolean fit(Collection<String> topics) {
         Map<String, Long> longest = new HashMap<>();
         topics.forEach(topic -> longest.put(topic, Long.MAX_VALUE));
-        return new CommittedOffset(0, new PendingWatermarks(longest), Uuid.ONE_UUID).metadata().length() <= MAX_LENGTH;
+        return new CommittedOffset(0, new PendingWatermarks(longest), Uuid.ONE_UUID)
+                        .metadata()
+                        .length()
+                <= MAX_LENGTH;
     }
 
     public String metadata() {

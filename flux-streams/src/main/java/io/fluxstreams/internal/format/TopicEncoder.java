@@ -1,9 +1,9 @@
 package io.fluxstreams.internal.format;
 
+import io.fluxstreams.record.KeyPartitioner;
 import io.fluxstreams.record.Partitioner;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
-import java.util.Arrays;
 import java.util.function.ToIntFunction;
 import org.apache.kafka.common.header.Headers;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,8 @@ public final class TopicEncoder<K, V> {
     private final TopicCodec<K> keys;
     private final TopicCodec<V> values;
     private final ToIntFunction<String> partitionCounts;
-    private final int keySuffixLength;
+    /** Null if the producer chooses. */
+    private final @Nullable KeyPlacement placement;
 
     /** Calls {@code partitionCounts} only if {@link #choosesPartitions} is true for the topic. */
     public TopicEncoder(Topic<K, V> topic, ToIntFunction<String> partitionCounts) {
@@ -25,16 +26,18 @@ public final class TopicEncoder<K, V> {
         this.keys = TopicCodec.forKeys(topic.keySerde(), topic.name());
         this.values = new TopicCodec<>(topic.valueSerde(), topic.name());
         this.partitionCounts = partitionCounts;
-        this.keySuffixLength = keySuffixLength(topic);
+        this.placement = placementOf(topic);
     }
 
     /** Whether this class chooses partitions instead of the producer. If so, it needs the partition count. */
     public static boolean choosesPartitions(Topic<?, ?> topic) {
-        return topic.partitioner() != null || keySuffixLength(topic) > 0;
+        return topic.partitioner() != null || placementOf(topic) != null;
     }
 
-    private static int keySuffixLength(Topic<?, ?> topic) {
-        return topic.keySerde().serializer() instanceof PartitionedByPrefix windowed ? windowed.suffixLength() : 0;
+    private static @Nullable KeyPlacement placementOf(Topic<?, ?> topic) {
+        KeyPartitioner declared = topic.keyPartitioner();
+        KeyPlacement placement = KeyPlacement.of(topic, declared != null ? declared : KeyPartitioner.KAFKA);
+        return declared != null || placement.suffixLength() > 0 ? placement : null;
     }
 
     public Topic<K, V> topic() {
@@ -51,10 +54,9 @@ public final class TopicEncoder<K, V> {
     private int partitionOf(StreamRecord<K, V> record, byte @Nullable [] key) {
         Partitioner<? super K, ? super V> partitioner = topic.partitioner();
         if (partitioner == null) {
-            return key == null || keySuffixLength == 0
+            return key == null || placement == null
                     ? OutputRecord.ANY_PARTITION
-                    : OutputRecord.partitionOf(
-                            Arrays.copyOf(key, key.length - keySuffixLength), partitionCounts.applyAsInt(topic.name()));
+                    : placement.partitionOf(key, partitionCounts.applyAsInt(topic.name()));
         }
         int partitions = partitionCounts.applyAsInt(topic.name());
         int partition = partitioner.partition(record.key(), record.value(), partitions);

@@ -187,7 +187,8 @@ public final class ActiveTask implements Committer.Owner {
     /** Opens the reader on the poll thread, where a closed task cannot take a partition from its successor. */
     private Flux<RecordBatch> read(GroupMember consumer, TopicPartition partition, long offset, Disposable.Swap open) {
         String topic = partition.topic();
-        ExpectedTopic expected = new ExpectedTopic(topic, topicId(topic), context.admin().topicIds());
+        ExpectedTopic expected =
+                new ExpectedTopic(topic, topicId(topic), context.admin().topicIds());
         return Mono.<PartitionReader>create(opened -> consumer.execute(() -> {
                     if (isOwned()) {
                         PartitionReader reader = consumer.open(partition, offset, expected);

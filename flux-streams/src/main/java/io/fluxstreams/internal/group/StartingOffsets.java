@@ -44,7 +44,8 @@ record StartingOffsets(
         found.forEach((partition, at) -> offsets.put(partition, at.offset()));
         boolean idsCommitted = checkTopicIds(plan, found, ids);
         if (offsets.size() == inputs.size()) {
-            return new StartingOffsets(Map.copyOf(offsets), ids, PendingWatermarks.latestOf(found.values()), idsCommitted);
+            return new StartingOffsets(
+                    Map.copyOf(offsets), ids, PendingWatermarks.latestOf(found.values()), idsCommitted);
         }
         if (offsets.isEmpty()) {
             requireNoState(admin, plan, id, inputs);
@@ -61,7 +62,8 @@ record StartingOffsets(
 
     /** Adds the remedy to the news that an input has been recreated. */
     static FluxStreamsException explain(Plan plan, String topic, TopicRecreatedException cause) {
-        boolean internal = plan.internalTopics().stream().anyMatch(own -> own.name().equals(topic));
+        boolean internal =
+                plan.internalTopics().stream().anyMatch(own -> own.name().equals(topic));
         String remedy = internal
                 ? " The records that were on their way through it are lost. Reset the application."
                 : " To keep the state and read the new topic from its start, stop every instance and run"

@@ -124,8 +124,7 @@ public final class GroupMember extends Poller {
 
     static Map<TopicPartition, OffsetAndMetadata> toKafkaOffsets(Map<TopicPartition, CommittedOffset> offsets) {
         Map<TopicPartition, OffsetAndMetadata> result = new HashMap<>();
-        offsets.forEach((partition, at) -> result.put(
-                partition, new OffsetAndMetadata(at.offset(), at.metadata())));
+        offsets.forEach((partition, at) -> result.put(partition, new OffsetAndMetadata(at.offset(), at.metadata())));
         return result;
     }
 

@@ -104,7 +104,8 @@ public final class PartitionReader {
 
     /** Passes on the batches that are known to be of the expected topic. */
     void releaseConfirmed() {
-        while (!unconfirmed.isEmpty() && topicStatus().confirms(unconfirmed.element().metadataUpdates())) {
+        while (!unconfirmed.isEmpty()
+                && topicStatus().confirms(unconfirmed.element().metadataUpdates())) {
             queue.tryEmitNext(unconfirmed.remove());
         }
         OffsetGoneException failure = gone;
@@ -180,8 +181,8 @@ public final class PartitionReader {
             end = Math.max(end, newPosition + Math.max(0, newLag));
             queuedBytes.addAndGet(arrivingBytes);
             account.charge(arrivingBytes);
-            unconfirmed.add(
-                    new Queued(new RecordBatch(partition, records, newPosition, newLag), arrivingBytes, metadataUpdates));
+            unconfirmed.add(new Queued(
+                    new RecordBatch(partition, records, newPosition, newLag), arrivingBytes, metadataUpdates));
             releaseConfirmed();
         }
         account.setBusy(lag > 0 || queuedBytes.get() > 0);

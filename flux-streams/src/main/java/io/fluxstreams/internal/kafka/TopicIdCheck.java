@@ -100,7 +100,9 @@ final class TopicIdCheck {
             }
         }
         if (!due.isEmpty()) {
-            statuses.values().retainAll(readers.stream().map(PartitionReader::topicStatus).collect(Collectors.toSet()));
+            statuses.values()
+                    .retainAll(
+                            readers.stream().map(PartitionReader::topicStatus).collect(Collectors.toSet()));
             due.stream()
                     .collect(Collectors.groupingBy(status -> status.topic.cluster()))
                     .forEach((cluster, topics) -> ask(cluster, topics, now));
@@ -111,8 +113,8 @@ final class TopicIdCheck {
         Set<String> names = topics.stream().map(status -> status.topic.name()).collect(Collectors.toSet());
         var unused = cluster.topicIds(names)
                 .whenCompleteAsync(
-                        (ids, failure) -> topics.forEach(status ->
-                                onAnswer(status, failure == null ? ids.get(status.topic.name()) : null, failure, askedAt)),
+                        (ids, failure) -> topics.forEach(status -> onAnswer(
+                                status, failure == null ? ids.get(status.topic.name()) : null, failure, askedAt)),
                         pollThread);
     }
 

@@ -37,6 +37,8 @@ public final class Node {
     private @Nullable StoreSpec<long[]> timeStore;
     private boolean table;
     private boolean keyed;
+    private boolean changesKeys;
+    private boolean addressed;
     private boolean seesEveryUpdate;
     private boolean acceptsNullKeys;
     private boolean needsOrder;
@@ -152,6 +154,18 @@ public final class Node {
         return this;
     }
 
+    /** Says that its results may have other keys than its inputs, so that nothing relies on where those were. */
+    public Node mayChangeKeys() {
+        changesKeys = true;
+        return this;
+    }
+
+    /** Makes a repartition one whose records say which partition they are for, and so need not be placed by key. */
+    public Node addressed() {
+        addressed = true;
+        return this;
+    }
+
     /** Declares one of the user's topics that it writes to. */
     public Node writes(String topic) {
         outputs.add(topic);
@@ -264,6 +278,14 @@ public final class Node {
             return repartition.topic(applicationId);
         }
         return source != null ? source.name() : inputs().get(0).topicUpstream(applicationId);
+    }
+
+    boolean changesKeys() {
+        return changesKeys;
+    }
+
+    public boolean isAddressed() {
+        return addressed;
     }
 
     boolean isKeyed() {

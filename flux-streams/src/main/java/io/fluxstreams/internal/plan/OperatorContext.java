@@ -124,6 +124,20 @@ public interface OperatorContext {
         SourceRecord sourceOf(@Nullable Origin origin);
 
         /** Sends a record to the partition of its key. */
-        void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers, @Nullable SourceRecord source);
+        void send(
+                byte @Nullable [] key,
+                byte @Nullable [] value,
+                long timestamp,
+                @Nullable Headers headers,
+                @Nullable SourceRecord source);
+
+        /** Sends a record to a given partition. */
+        void sendTo(
+                int partition,
+                byte @Nullable [] key,
+                byte @Nullable [] value,
+                long timestamp,
+                @Nullable Headers headers,
+                @Nullable SourceRecord source);
     }
 }

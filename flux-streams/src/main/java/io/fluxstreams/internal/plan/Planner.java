@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.plan;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.format.KeyPlacement;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.record.OffsetReset;
 import io.fluxstreams.record.Topic;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a graph into a {@link Plan}: decides which repartitions are needed, and how many partitions each topic has. */
@@ -34,6 +36,9 @@ final class Planner {
 
     /** For each node, the sources and repartitions that feed it within its stage. */
     private final Map<Node, Set<Node>> sourcesByNode = new HashMap<>();
+
+    /** Where each source has its keys, and each repartition that must follow a source. */
+    private final Map<Node, KeyPlacement> placements = new HashMap<>();
 
     private final Set<Node> repartitions = new LinkedHashSet<>();
     private final Set<String> matchedByPattern = new HashSet<>();
@@ -56,7 +61,9 @@ final class Planner {
         SubTopologies subTopologies = chooseRepartitions();
         List<String> errors = Graph.repartitionErrors(repartitions);
         if (!errors.isEmpty()) {
-            throw new FluxStreamsException("The partition counts call for a repartition: "
+            boolean alike = Set.copyOf(placements.values()).size() <= 1;
+            throw new FluxStreamsException("The partition counts" + (alike ? "" : " or partitioners")
+                    + " call for a repartition: "
                     + describe(
                             nodes.stream().filter(node -> node.source() != null).toList()) + ". "
                     + String.join(" ", errors));
@@ -86,7 +93,8 @@ final class Planner {
 
     private Plan planOf(SubTopologies subTopologies, List<TableSpec<?, ?, ?>> tables) {
         List<Stage> stages = new ArrayList<>();
-        subTopologies.parts().forEach(part -> stages.add(stage(stages.size(), part)));
+        Map<Node, CoPartitionGroup> groups = CoPartitionGroup.byInput(nodes, repartitions);
+        subTopologies.parts().forEach(part -> stages.add(stage(stages.size(), part, groups)));
         return new Plan(applicationId, List.copyOf(stages), tables, internalTopics(stages), outputTopics());
     }
 
@@ -129,6 +137,7 @@ final class Planner {
 
     private SubTopologies planWith(Set<Node> forced) {
         counts.clear();
+        placements.clear();
         sourcesByNode.clear();
         repartitions.clear();
         matchedByPattern.clear();
@@ -190,6 +199,7 @@ final class Planner {
         Repartition spec = node.repartition();
         if (source != null) {
             counts.put(node, topicsOf(source));
+            placements.put(node, KeyPlacement.of(source));
             sourcesByNode.put(node, Set.of(node));
         } else if (spec != null && (forced || !spec.optional())) {
             enableRepartition(node, spec.partitions());
@@ -202,8 +212,8 @@ final class Planner {
     }
 
     /**
-     * Gives a keyed node's inputs one partition count: that of the inputs that cannot be repartitioned, or else the
-     * greatest.
+     * Gives a keyed node's inputs one partition count and one partitioner: those of the inputs that cannot be
+     * repartitioned, or else the greatest count and the first declared partitioner.
      */
     private void coPartition(Node node) {
         List<Node> optionalRepartitions = optionalRepartitions(node);
@@ -215,16 +225,32 @@ final class Planner {
         if (target == 0) {
             return;
         }
+        Optional<KeyPlacement> placement = placementOf(fixed).or(() -> placementOf(optionalRepartitions));
         for (Node input : optionalRepartitions) {
-            if (!allHaveCount(sourcesOf(input), target)) {
+            boolean placedAlike = placementsOf(List.of(input)).allMatch(own -> own.equals(placement.orElse(own)));
+            if (!placedAlike || !allHaveCount(sourcesOf(input), target)) {
                 enableRepartition(input, target);
             }
         }
+        placementOf(node.inputs())
+                .ifPresent(followed ->
+                        sourcesOf(node.inputs()).forEach(source -> placements.putIfAbsent(source, followed)));
         for (Node source : sourcesOf(node.inputs())) {
             if (!counts.containsKey(source)) {
                 setPartitionCount(source, target);
             }
         }
+    }
+
+    /** Empty if the nodes are fed only by repartitions that can still follow any partitioner. */
+    private Optional<KeyPlacement> placementOf(List<Node> inputs) {
+        return placementsOf(inputs).reduce((first, next) -> first.equals(KeyPlacement.DEFAULT) ? next : first);
+    }
+
+    private Stream<KeyPlacement> placementsOf(List<Node> inputs) {
+        return sourcesOf(inputs).stream()
+                .sorted(Comparator.comparingInt(Node::id))
+                .flatMap(source -> Stream.ofNullable(placements.get(source)));
     }
 
     private void enableRepartition(Node node, int partitions) {
@@ -241,14 +267,15 @@ final class Planner {
                 Map.of(Objects.requireNonNull(repartition.repartition()).topic(applicationId), partitions));
     }
 
-    private Stage stage(int id, SubTopologies.Part part) {
+    private Stage stage(int id, SubTopologies.Part part, Map<Node, CoPartitionGroup> groups) {
         int partitions = maxPartitions(part.sources());
         List<Stage.Input> inputs = new ArrayList<>();
         for (Node node : part.sources()) {
             Topic<?, ?> source = node.source();
             OffsetReset reset = source == null ? OffsetReset.EARLIEST : source.offsetReset();
             countsOf(List.of(node))
-                    .forEach((topic, count) -> inputs.add(new Stage.Input(topic, count, source == null, reset, node)));
+                    .forEach((topic, count) ->
+                            inputs.add(new Stage.Input(topic, count, source == null, reset, node, groups.get(node))));
         }
         return new Stage(id, partitions, List.copyOf(inputs), List.copyOf(part.operators()), part.stores());
     }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.plan;
 
+import io.fluxstreams.internal.format.KeyPlacement;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.record.OffsetReset;
 import java.util.Collections;
@@ -10,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -26,13 +28,20 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
      *
      * @param reset null for the application's {@code auto.offset.reset}
      * @param source the node that its records enter by
+     * @param group null if nothing relies on which partition a key is in
      */
     public record Input(
             String topic,
             int partitions,
             boolean repartition,
             @Nullable OffsetReset reset,
-            Node source) {
+            Node source,
+            @Nullable CoPartitionGroup group) {
+        /** Where its keys belong. */
+        public KeyPlacement placement() {
+            return group == null ? KeyPlacement.DEFAULT : group.placement();
+        }
+
         /** Whether it is a repartition topic that carries accumulators rather than values. */
         public boolean accumulators() {
             Repartition spec = source.repartition();
@@ -46,6 +55,16 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
                 .filter(input -> partition < input.partitions())
                 .map(input -> new TopicPartition(input.topic(), partition))
                 .toList();
+    }
+
+    /** Where the keys of one of its stores are expected to be. */
+    public KeyPlacement placementOf(StoreSpec<?> store) {
+        return inputs.stream()
+                .flatMap(input -> Stream.ofNullable(input.group()))
+                .filter(group -> group.feeds(store))
+                .map(CoPartitionGroup::placement)
+                .findFirst()
+                .orElse(KeyPlacement.DEFAULT);
     }
 
     /** The nodes that records enter by. */

@@ -38,6 +38,8 @@ public final class Restorer implements AutoCloseable {
     /** Rows are written in large batches, which the store turns into sorted files. */
     private static final long MAX_BATCH_BYTES = 24 << 20;
 
+    private static final String LOST_CHANGELOG_REMEDY = " Reset the application to rebuild the state that it held.";
+
     private final EngineConfig config;
     private final RestoreConsumers consumers;
     private final ClusterAdmin admin;
@@ -124,6 +126,17 @@ public final class Restorer implements AutoCloseable {
         });
     }
 
+    /** Throws if a changelog has been recreated. An active task only writes it, and so would not notice. Blocks. */
+    public void checkChangelogIds() {
+        admin.topicIds().require(Set.copyOf(topics.keySet())).forEach((topic, id) -> {
+            Uuid before = Objects.requireNonNull(topics.get(topic)).id();
+            if (ExpectedTopic.differ(before, id)) {
+                throw new FluxStreamsException(
+                        new TopicRecreatedException(topic, before, id).getMessage() + LOST_CHANGELOG_REMEDY);
+            }
+        });
+    }
+
     /** The store of a global table that is loaded. */
     public ByteStore global(String name) {
         return Objects.requireNonNull(globals.get(name), name).store();
@@ -161,9 +174,8 @@ public final class Restorer implements AutoCloseable {
     Flux<RecordBatch> read(TopicPartition partition, Uuid topicId, long offset, StoreRestoration.Role role) {
         boolean global = role == StoreRestoration.Role.GLOBAL;
         ExpectedTopic topic = new ExpectedTopic(partition.topic(), topicId, admin.topicIds());
-        String remedy = global
-                ? " Start the application again to load the table from the new topic."
-                : " Reset the application to rebuild the state that it held.";
+        String remedy =
+                global ? " Start the application again to load the table from the new topic." : LOST_CHANGELOG_REMEDY;
         return consumers
                 .read(config, global ? config.globalConsumer() : config.restoreConsumer(), partition, offset, topic)
                 .onErrorMap(

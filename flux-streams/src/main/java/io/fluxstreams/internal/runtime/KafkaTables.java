@@ -138,7 +138,8 @@ final class KafkaTables implements Tables, AutoCloseable {
         return Flux.using(
                         this::newReader,
                         reader -> Flux.fromIterable(from.entrySet())
-                                .map(start -> reader.open(start.getKey(), start.getValue(), expected(start.getKey(), topicId)))
+                                .map(start -> reader.open(
+                                        start.getKey(), start.getValue(), expected(start.getKey(), topicId)))
                                 .flatMap(PartitionReader::batches, Math.max(1, from.size()), 1),
                         LogReader::close)
                 // Subscribers then wait for the end of the application, rather than report a fault.

@@ -83,8 +83,9 @@ final class Maintenance {
                 !context.liveness().isFresh() && context.liveness().silence().compareTo(stallTimeout) > 0;
         boolean stalled = disconnected
                 || taskManager.tasks().stream().anyMatch(task -> task.lag().isStalledFor(stallTimeout));
-        List<String> waiting =
-                taskManager.tasks().stream().flatMap(task -> task.waitingFor().stream()).toList();
+        List<String> waiting = taskManager.tasks().stream()
+                .flatMap(task -> task.waitingFor().stream())
+                .toList();
         return new Health(state, stalled, lag, context.restorer().progress(), watermarks(), waiting);
     }
 
@@ -167,6 +168,7 @@ final class Maintenance {
                 layout = StageLayout.of(next);
                 taskManager.join(next);
             }
+            context.restorer().checkChangelogIds();
             lastReplanFailed = false;
         } catch (FluxStreamsException e) {
             if (Retries.isRetriable(e) || lifecycle.stopRequested().isDone()) {

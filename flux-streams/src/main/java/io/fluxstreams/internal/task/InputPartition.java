@@ -3,6 +3,7 @@ package io.fluxstreams.internal.task;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.time.EventClock;
+import java.util.List;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,11 @@ interface InputPartition {
     /** The next record, or null if there is none yet. */
     @Nullable
     InputRecord peek();
+
+    /** The records at hand, from the one that {@link #peek} gave on. There may be none. */
+    default List<InputRecord> waiting() {
+        return List.of();
+    }
 
     /** Moves past the record that {@link #peek} gave. */
     void advance();

@@ -51,6 +51,11 @@ final class InputQueue extends BaseSubscriber<RecordBatch> implements InputParti
     }
 
     @Override
+    public List<InputRecord> waiting() {
+        return records.subList(index, records.size());
+    }
+
+    @Override
     public void advance() {
         offset = records.get(index++).offset() + 1;
     }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.format.KeyPlacement;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.format.SourceRecord;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class ShuffleWriter implements OperatorContext.Shuffle {
     private final Stage.Input topic;
     private final Pipeline pipeline;
+    private final KeyPlacement placement;
     private final int partition;
     private final boolean ordered;
     private final boolean carriesSources;
@@ -26,6 +28,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     ShuffleWriter(Node node, Pipeline pipeline) {
         this.topic = Objects.requireNonNull(pipeline.plan().inputOf(node), "the node's topic");
         this.pipeline = pipeline;
+        this.placement = topic.placement();
         this.partition = pipeline.id().partition();
         this.ordered = pipeline.ordering().isOrdered(topic);
         this.carriesSources = node.anyDescendant(pipeline.errors()::writesDeadLetters);
@@ -44,8 +47,24 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     }
 
     @Override
-    public void send(byte @Nullable [] key, byte @Nullable [] value, long timestamp, @Nullable Headers headers, @Nullable SourceRecord source) {
-        int target = key == null ? partition % topic.partitions() : OutputRecord.partitionOf(key, topic.partitions());
+    public void send(
+            byte @Nullable [] key,
+            byte @Nullable [] value,
+            long timestamp,
+            @Nullable Headers headers,
+            @Nullable SourceRecord source) {
+        int target = key == null ? partition % topic.partitions() : placement.partitionOf(key, topic.partitions());
+        sendTo(target, key, value, timestamp, headers, source);
+    }
+
+    @Override
+    public void sendTo(
+            int target,
+            byte @Nullable [] key,
+            byte @Nullable [] value,
+            long timestamp,
+            @Nullable Headers headers,
+            @Nullable SourceRecord source) {
         long position = pipeline.position() == Watermark.UNKNOWN ? timestamp : pipeline.position();
         byte[] wrapped = ordered
                 ? RepartitionFormat.wrap(value, topic.accumulators(), partition, position, timestamp)

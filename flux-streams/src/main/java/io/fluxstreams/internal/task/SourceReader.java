@@ -28,6 +28,7 @@ final class SourceReader {
 
     private final boolean ordered;
     private final RecordDecoder decoder;
+    private final @Nullable PartitioningCheck partitioning;
     private final Pipeline pipeline;
     private final Downstream<Object, Object> downstream;
 
@@ -45,6 +46,8 @@ final class SourceReader {
         this.source = topic.repartition() ? null : pipeline.time().addSource(partition);
         this.ordered = pipeline.ordering().isOrdered(topic);
         this.decoder = new RecordDecoder(topic, pipeline);
+        this.partitioning =
+                PartitioningCheck.of(topic, partition, input, pipeline.plan().applicationId());
         this.pipeline = pipeline;
         this.downstream = pipeline.downstreamOf(topic.source());
     }
@@ -94,6 +97,9 @@ final class SourceReader {
         }
         headWatermark = topic.repartition() ? RepartitionFormat.watermark(record) : null;
         head = headWatermark == null ? decoder.decode(record) : null;
+        if (head != null && partitioning != null) {
+            partitioning.check(record, head.key());
+        }
         if (hasHead()) {
             position =
                     ordered ? RepartitionFormat.position(record) : head != null ? head.timestamp() : record.timestamp();
@@ -115,7 +121,9 @@ final class SourceReader {
 
     /** False while the head is a record that has failed, and has to wait. */
     boolean mayTake() {
-        return head == null || !(head.origin() instanceof InputRecord raw) || pipeline.retries().mayTake(raw, pipeline.timers());
+        return head == null
+                || !(head.origin() instanceof InputRecord raw)
+                || pipeline.retries().mayTake(raw, pipeline.timers());
     }
 
     /** Runs the head through the operators. Returns false if it was a watermark. */

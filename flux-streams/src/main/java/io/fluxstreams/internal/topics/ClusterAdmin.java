@@ -119,9 +119,8 @@ public final class ClusterAdmin implements AutoCloseable {
     public Map<TopicPartition, CommittedOffset> committed(Collection<TopicPartition> partitions) {
         Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
         cluster.stableCommittedOffsets(partitions)
-                .forEach((partition, at) -> offsets.put(
-                        partition,
-                        CommittedOffset.parse(partition, at.offset(), at.metadata())));
+                .forEach((partition, at) ->
+                        offsets.put(partition, CommittedOffset.parse(partition, at.offset(), at.metadata())));
         return offsets;
     }
 

@@ -61,7 +61,8 @@ final class CompatibilityCheck {
 
     private void checkOutputs(Plan plan) {
         Set<String> outputs = new TreeSet<>(plan.outputTopics());
-        Set<String> deadLetters = plan.deadLetterTopics(cluster.config().taskSettings().errorPolicy());
+        Set<String> deadLetters =
+                plan.deadLetterTopics(cluster.config().taskSettings().errorPolicy());
         outputs.addAll(deadLetters);
         // The list of topics lacks those that are too new for that broker, and those that this user may not describe.
         outputs.removeAll(snapshot.topicNames);
@@ -181,7 +182,9 @@ final class CompatibilityCheck {
         String change = "Repartition topic " + name + " " + String.join(" and ", changes);
         String remedy = "Stop the input, run the previous topology until its lag is zero, and stop all its instances."
                 + " Or reset the application.";
-        if (snapshot.group.isLive()) {
+        if (now.movesKeysOf(before, this::wasCreated) && !snapshot.committed.isEmpty()) {
+            problems.add(change + ", so keys would part from their state. Reset the application.");
+        } else if (snapshot.group.isLive()) {
             problems.add(change + ", but the previous topology still runs on " + snapshot.group.describeMembers() + ". "
                     + remedy + " " + GroupDescription.SESSION_TIMEOUT_HINT);
         } else if (topic != null && hasUnread(topic, CompatibilityCheck::isData)) {

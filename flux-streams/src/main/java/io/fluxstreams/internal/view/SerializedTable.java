@@ -16,7 +16,6 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -178,7 +177,7 @@ public final class SerializedTable {
         if (keys == null || stage == null) {
             return IntStream.range(0, count).boxed().toList();
         }
-        IntStream hashed = keys.stream().mapToInt(key -> partitionFor(key, count));
+        IntStream hashed = keys.stream().mapToInt(key -> partitionFor(key, plan));
         IntStream others = stage.inputs().stream().allMatch(Stage.Input::repartition)
                 ? IntStream.empty()
                 : IntStream.range(0, count).filter(partition -> router.canReach(name(), partition));
@@ -202,10 +201,13 @@ public final class SerializedTable {
     }
 
     private int defaultPartition(Plan plan, RowFilter row) {
-        return partitionFor(Objects.requireNonNull(row.keys()).get(0), partitionCount(plan));
+        return partitionFor(Objects.requireNonNull(row.keys()).get(0), plan);
     }
 
-    private static int partitionFor(byte[] key, int partitions) {
-        return Utils.toPositive(Utils.murmur2(HeaderEnvelope.unwrap(key))) % partitions;
+    private int partitionFor(byte[] key, Plan plan) {
+        Stage stage = plan.stageOf(spec.store());
+        return stage == null
+                ? 0
+                : stage.placementOf(spec.store()).partitionOf(HeaderEnvelope.unwrap(key), stage.partitions());
     }
 }

@@ -379,8 +379,11 @@ class KafkaEngineTest {
         assertThat(read(app, odd, 5000).blockFirst(PATIENCE)).isEqualTo(new RecordBatch(odd, List.of(), 5000, 0));
         assertThatThrownBy(() -> read(app, odd, 9999).blockFirst(PATIENCE)).hasMessageContaining("Offset 9999");
 
-        CompletableFuture<Void> reading =
-                app.engine().tables().read(Uuid.ZERO_UUID, Map.of(odd, 0L)).then().toFuture();
+        CompletableFuture<Void> reading = app.engine()
+                .tables()
+                .read(Uuid.ZERO_UUID, Map.of(odd, 0L))
+                .then()
+                .toFuture();
         app.stop();
         assertThatThrownBy(reading::join).hasMessageContaining("stopped");
         assertThatThrownBy(() -> app.engine().send(records).blockLast(PATIENCE)).hasMessageContaining("stopped");
@@ -424,6 +427,9 @@ class KafkaEngineTest {
     }
 
     private static Flux<RecordBatch> read(App app, TopicPartition partition, long offset) {
-        return app.engine().tables().read(Uuid.ZERO_UUID, Map.of(partition, offset)).subscribeOn(Schedulers.parallel());
+        return app.engine()
+                .tables()
+                .read(Uuid.ZERO_UUID, Map.of(partition, offset))
+                .subscribeOn(Schedulers.parallel());
     }
 }

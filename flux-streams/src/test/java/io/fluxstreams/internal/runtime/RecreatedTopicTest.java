@@ -51,13 +51,16 @@ class RecreatedTopicTest {
     @ValueSource(booleans = {false, true})
     void aRunningTaskStopsBeforeItTakesARecordOfTheNewTopicAndTheRemedyReadsThemAll(boolean byPattern) {
         Topology.Builder builder = Topology.builder();
-        builder.stream(byPattern ? Topic.matching(Pattern.compile(rig.in), Serdes.String(), Serdes.String()) : strings(rig.in))
+        builder.stream(
+                        byPattern
+                                ? Topic.matching(Pattern.compile(rig.in), Serdes.String(), Serdes.String())
+                                : strings(rig.in))
                 .groupByKey()
                 .count("counts")
                 .toStream()
                 .to(Topic.of(rig.out, Serdes.String(), Serdes.Long()));
         Topology topology = builder.build();
-        // The periodic check of the topics must not be what notices.
+        // Puts off the periodic check, which could find the topic missing and stop the instance for that.
         App app = rig.start("a", topology, "metadata.max.age.ms", 300_000);
         fill(rig.in, "old", 10);
         rig.awaitCounts(Map.of("old", 10L), app);
@@ -115,6 +118,15 @@ class RecreatedTopicTest {
         recreate(rig.id + "-moved-repartition", 30);
 
         assertThat(app.failure()).hasMessageContainingAll("-moved-repartition", RECREATED, "Reset the application");
+    }
+
+    @Test
+    void aChangelogCallsForAReset() {
+        App app = rig.start("a", rig.counting(), "metadata.max.age.ms", 200);
+
+        recreate(rig.changelog, 0);
+
+        assertThat(app.failure()).hasMessageContainingAll(rig.changelog, RECREATED, "Reset the application");
     }
 
     @Test

@@ -167,7 +167,7 @@ final class FakeCluster {
 
         @Override
         public Plan plan() {
-            Stage.Input input = new Stage.Input("in", PARTITIONS, repartitioned, null, null);
+            Stage.Input input = new Stage.Input("in", PARTITIONS, repartitioned, null, null, null);
             Stage stage = new Stage(0, PARTITIONS, List.of(input), List.of(), List.of(spec.store()));
             return started ? new Plan("app", List.of(stage), List.of(spec), List.of(), Set.of()) : null;
         }

@@ -38,14 +38,16 @@ public record ForeignKeyJoin<K, L, F, R>(
 
     /** For the left keys in requests. Their second name is that of the topic of responses, whose keys they are. */
     TopicCodec<K> leftKeyCodec(OperatorContext context) {
-        return keysMayClash()
-                ? TopicCodec.forKeys(leftKeys, context.applicationId() + "-" + name + "-response-repartition")
-                : sharedLeftKeyCodec(context);
+        return keysMayClash() ? TopicCodec.forKeys(leftKeys, responseTopic(context)) : sharedLeftKeyCodec(context);
     }
 
     /** For left keys under the same topic name as the right keys. */
     TopicCodec<K> sharedLeftKeyCodec(OperatorContext context) {
         return TopicCodec.forKeys(leftKeys, changelog(context));
+    }
+
+    String responseTopic(OperatorContext context) {
+        return context.applicationId() + "-" + name + "-response-repartition";
     }
 
     private String changelog(OperatorContext context) {

@@ -3,6 +3,7 @@ package io.fluxstreams.internal.operator.join;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.format.ValueFormat;
+import io.fluxstreams.internal.operator.RepartitionWriter.Addressed;
 import io.fluxstreams.internal.operator.SecondKeyTopic;
 import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Action;
 import io.fluxstreams.internal.operator.join.ForeignKeyMessages.Request;
@@ -28,8 +29,9 @@ import org.jspecify.annotations.Nullable;
  * row changes. Notifications go out in pages, between which epochs can commit, so a row may have any number of
  * subscribers.
  *
- * <p>Values are in the format {@link ValueFormat#SUBSCRIPTIONS}. A subscription is an empty value under {@code 0x01},
- * the length of the right key (big-endian int32), the right key and the left key. While subscribers are being notified,
+ * <p>Values are in the format {@link ValueFormat#SUBSCRIPTIONS}. A subscription is under {@code 0x01}, the length of
+ * the right key (big-endian int32), the right key and the left key. Its value is the left row's partition (int32) if the
+ * request gave one, and otherwise empty. While subscribers are being notified,
  * {@code 0x02} and the right key hold the key of the last subscription notified, with the change's timestamp.
  *
  * <p>The key {@code 0x00} is never written here. A later release that changes the keys puts its version there.
@@ -81,7 +83,8 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
             leftKeys = requestedLeftKeys;
         }
         for (StoredRow<byte[]> progress : store.scan(KeyRange.prefix(new byte[] {PROGRESS}), Integer.MAX_VALUE)) {
-            F key = store.decode(rightKeys, Arrays.copyOfRange(progress.key(), 1, progress.key().length), progress.key());
+            F key = store.decode(
+                    rightKeys, Arrays.copyOfRange(progress.key(), 1, progress.key().length), progress.key());
             continueLater(StreamRecord.of(key, null, progress.timestamp()), progress.key());
         }
     }
@@ -93,10 +96,11 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         byte[] rightKey = rightKeys.write(key);
         byte[] leftKey = keysMayClash ? leftKeys.write(leftKeyOf(request)) : request.leftKey();
         byte[] subscription = subscriptionKey(rightKey, leftKey);
-        store.put(subscription, request.action() == Action.SUBSCRIBE ? EMPTY : null, record.timestamp());
+        store.put(subscription, request.action() == Action.SUBSCRIBE ? addressOf(request) : null, record.timestamp());
         if (request.action() != Action.UNSUBSCRIBE) {
             TableLookup.Found<R> row = rights.get(key);
-            Response response = new Response(true, rightKey, row == null ? null : rightValues.write(row.value()));
+            Response response = new Response(
+                    true, rightKey, row == null ? null : rightValues.write(row.value()), request.leftPartition());
             downstream.forward(record.with(leftKeys.read(leftKey), response)
                     .withTimestamp(Math.max(record.timestamp(), row == null ? 0 : row.timestamp())));
         }
@@ -166,12 +170,25 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         if (page.isEmpty()) {
             return null;
         }
-        Response response = new Response(false, rightKey, row == null ? null : rightValues.write(row));
+        byte[] rightRow = row == null ? null : rightValues.write(row);
         for (StoredRow<byte[]> subscription : page) {
             byte[] leftKey = Arrays.copyOfRange(subscription.key(), prefix.length, subscription.key().length);
-            downstream.forward(cause.with(store.decode(leftKeys, leftKey, leftKey), response));
+            byte[] address = subscription.value();
+            int partition = address.length == 0
+                    ? Addressed.BY_KEY
+                    : ByteBuffer.wrap(address).getInt();
+            downstream.forward(cause.with(
+                    store.decode(leftKeys, leftKey, leftKey), new Response(false, rightKey, rightRow, partition)));
         }
         return page.size() < PAGE ? null : page.get(PAGE - 1).key();
+    }
+
+    private static byte[] addressOf(Request request) {
+        return request.leftPartition() == Addressed.BY_KEY
+                ? EMPTY
+                : ByteBuffer.allocate(Integer.BYTES)
+                        .putInt(request.leftPartition())
+                        .array();
     }
 
     private static byte[] subscriptionKey(byte[] rightKey, byte[] leftKey) {
