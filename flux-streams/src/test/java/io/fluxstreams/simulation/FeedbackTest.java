@@ -67,6 +67,23 @@ class FeedbackTest {
     }
 
     @Test
+    void aRateLimitedTableShowsARecordTheSameRowBothTimes() {
+        KTable<String, String> rows =
+                builder.table("rows", ROWS).rateLimit("limited", Duration.ofMillis(50), TimeDomain.STREAM_TIME);
+        rekey(builder.stream(ORDERS).leftJoin(rows, (order, row) -> "#" + row).withValueSerde(Serdes.String()))
+                .repartition("again")
+                .leftJoin(rows, (first, row) -> first.equals("#" + row) ? "same" : "other")
+                .to(OUT);
+        start();
+        IntStream.range(0, 1_000).forEach(time -> write(time % 2 == 0 ? ROWS : ORDERS, time));
+
+        cluster.run(0);
+
+        assertThat(cluster.events("out")).hasSize(500).extracting(Event::value).containsOnly("same");
+        assertThat(everReplaced).isNotEmpty();
+    }
+
+    @Test
     void aStreamThatJoinsItsOwnTableUnderANewKeyCatchesUpInFewCommits() {
         KStream<String, String> all = builder.stream(ORDERS);
         KTable<String, String> rows = half(all, 0).toTable("rows");

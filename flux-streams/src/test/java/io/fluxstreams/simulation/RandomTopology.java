@@ -295,8 +295,11 @@ final class RandomTopology {
         return lookUp(new Stream(rekeyed.dsl().repartition(name()), rekeyed.events()), table);
     }
 
-    /** Half of a stream's records make the table that the other half look up. */
+    /** A stream looks up its own table. Or half of its records make the table that the other half look up. */
     private Stream diamond(Stream stream) {
+        if (random.nextInt(4) == 0) {
+            return lookUp(rekey(stream), tableOf(stream));
+        }
         Stream rows = filter(stream, 2, true);
         Stream lookups = filter(stream, 2, false);
         return lookUp(
