@@ -92,7 +92,8 @@ class InOrderTest {
         try (TestDriver driver =
                 TestDriver.builder(builder.build()).partitions(3).create()) {
             driver.holdCommits();
-            IntStream.range(0, BACKLOG.size()).forEach(i -> driver.input(statuses).send("id" + i, BACKLOG.get(i), i));
+            IntStream.range(0, BACKLOG.size())
+                    .forEach(i -> driver.input(statuses).send("id" + i, BACKLOG.get(i), i));
             driver.crash();
             driver.releaseCommits();
             return values(driver);

@@ -306,7 +306,10 @@ final class Cluster {
                 due.add(this::commit);
             }
             if (knownGeneration != generation) {
-                due.add(() -> task.setGeneration(knownGeneration = generation));
+                due.add(() -> {
+                    knownGeneration = generation;
+                    task.setGeneration(generation);
+                });
             }
             readers.stream().filter(Reader::hasNews).forEach(reader -> due.add(reader::deliver));
         }

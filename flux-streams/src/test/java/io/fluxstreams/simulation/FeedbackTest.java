@@ -206,7 +206,12 @@ class FeedbackTest {
 
     private void write(Topic<String, String> topic, int time, String value) {
         cluster.append(new OutputRecord(
-                topic.name(), OutputRecord.ANY_PARTITION, time, key(time).getBytes(UTF_8), value.getBytes(UTF_8), null));
+                topic.name(),
+                OutputRecord.ANY_PARTITION,
+                time,
+                key(time).getBytes(UTF_8),
+                value.getBytes(UTF_8),
+                null));
     }
 
     private static String key(int time) {

@@ -66,7 +66,11 @@ final class RandomTopology {
 
         /** How far time is sure to come after a repartition. */
         long last() {
-            return events.stream().filter(this::isCertain).mapToLong(Event::time).max().orElse(0);
+            return events.stream()
+                    .filter(this::isCertain)
+                    .mapToLong(Event::time)
+                    .max()
+                    .orElse(0);
         }
     }
 
@@ -320,7 +324,8 @@ final class RandomTopology {
                 .collect(Collectors.groupingBy(event -> event.key() + "/" + event.time() / size))
                 .values()
                 .stream()
-                .map(events -> events.get(events.size() - 1).withValue(events.get(0).key() + "#" + events.size()))
+                .map(events ->
+                        events.get(events.size() - 1).withValue(events.get(0).key() + "#" + events.size()))
                 .toList();
         return new Stream(counts, inTimeOrder(results, List.of()), stream.last() / size * size);
     }
@@ -400,7 +405,9 @@ final class RandomTopology {
         events.forEach(event -> delays.put(event, random.nextInt((int) WINDOW)));
         input.put(
                 topic.name(),
-                events.stream().sorted(Comparator.comparingLong(this::writtenAt)).toList());
+                events.stream()
+                        .sorted(Comparator.comparingLong(this::writtenAt))
+                        .toList());
         Stream stream = rekey(new Stream(builder.stream(topic), events));
         Stream sorted = new Stream(stream.dsl().inOrder(Grace.of(name(), Duration.ofMillis(WINDOW))), stream.events());
         writeUpdates(tableOf(sorted), stream.last() - WINDOW);
@@ -430,7 +437,11 @@ final class RandomTopology {
     private void joinTables() {
         Table left = table(1);
         Table right = table(1);
-        left.dsl().join(right.dsl(), RandomTopology::pair).toStream().filter((key, value) -> value != null).to(output());
+        left.dsl()
+                .join(right.dsl(), RandomTopology::pair)
+                .toStream()
+                .filter((key, value) -> value != null)
+                .to(output());
         for (Table side : List.of(left, right)) {
             for (Event update : side.updates()) {
                 String one = left.at(update.key(), update.time());

@@ -51,7 +51,8 @@ final class LaggingJoins {
                 .orElseThrow();
         this.pipeline = pipeline;
         this.joins = joins;
-        this.streams = joins.stream().flatMap(join -> upstreamOf(join.join()).stream()).collect(Collectors.toSet());
+        this.streams =
+                joins.stream().flatMap(join -> upstreamOf(join.join()).stream()).collect(Collectors.toSet());
         this.store = pipeline.stores()
                 .get(Objects.requireNonNull(first.stream().source().timeStore()));
         this.byPosition = new TimerQueue<>(store, BY_POSITION, position -> 0);
@@ -60,8 +61,10 @@ final class LaggingJoins {
 
     /** Null unless the node is a lagging join that looks this store up, or is the store's writer. */
     <S> @Nullable ReplacedRows<S> of(Node node, StoreSpec<S> spec) {
-        boolean needed = joins.stream().anyMatch(join -> join.tables().stream()
-                .anyMatch(table -> table.stores().contains(spec) && (node.equals(table) || node.equals(join.join()))));
+        boolean needed = joins.stream()
+                .anyMatch(join -> join.tables().stream()
+                        .anyMatch(table ->
+                                table.stores().contains(spec) && (node.equals(table) || node.equals(join.join()))));
         return needed ? new Table<>(node, pipeline.stores().get(spec)) : null;
     }
 
@@ -144,8 +147,9 @@ final class LaggingJoins {
             long position = Math.min(pipeline.position(), pipeline.inputs().furthestTaken(upstream));
             long latest = latest(latestKey);
             reached = latest == Watermark.UNKNOWN ? position : Math.max(reached, position);
-            List<StoredRow<long[]>> replaced =
-                    latest <= reached ? List.of() : store.scan(WindowKeys.range(qualified(key), reached + 1, latest), 1);
+            List<StoredRow<long[]>> replaced = latest <= reached
+                    ? List.of()
+                    : store.scan(WindowKeys.range(qualified(key), reached + 1, latest), 1);
             if (replaced.isEmpty()) {
                 return rows.get(key);
             }

@@ -81,7 +81,8 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
         if (change != null) {
             beforeChange(held.entry(key));
             held.put(key, null, change.timestamp());
-            downstream.forward(StreamRecord.of(held.decode(keys, key.clone(), key), change.value(), change.timestamp()));
+            downstream.forward(
+                    StreamRecord.of(held.decode(keys, key.clone(), key), change.value(), change.timestamp()));
         }
     }
 }

@@ -54,7 +54,8 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
         return TableSink.ofStored(context, topic, store, row -> {
             S stored = store.read(row);
             return row.toRecord(
-                    store.decode(keys, row.key(), row.key()), stored == null ? null : spec.finish().apply(stored));
+                    store.decode(keys, row.key(), row.key()),
+                    stored == null ? null : spec.finish().apply(stored));
         });
     }
 

@@ -187,7 +187,8 @@ public final class TableWriter<K, S, V> {
             store.update(slot, null, old == null ? timestamp : Math.max(timestamp, old.validFrom()));
             archive(slot, old);
             if (downstream != null) {
-                downstream.forward(StreamRecord.of(store.decode(keys, key.clone(), key), new RowChange<>(before, null), timestamp));
+                downstream.forward(StreamRecord.of(
+                        store.decode(keys, key.clone(), key), new RowChange<>(before, null), timestamp));
             }
         }
     }
