@@ -9,6 +9,7 @@ import static org.apache.kafka.common.acl.AclOperation.WRITE;
 
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.format.ReplayRequest;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.topics.ClusterAdmin;
@@ -177,8 +178,14 @@ public final class ClusterRequirements {
             acls.add(new Acl(DESCRIBE_CONFIGS, topic, false, "heeding a delete.retention.ms other than one day"));
         });
         new TreeSet<>(plan.outputTopics()).forEach(name -> acls.add(new Acl(WRITE, topic(name), true, "output")));
-        plan.deadLetterTopics(config.taskSettings().errorPolicy())
-                .forEach(name -> acls.add(new Acl(WRITE, topic(name), true, "dead letters")));
+        Set<String> deadLetters = plan.deadLetterTopics(config.taskSettings().errorPolicy());
+        deadLetters.forEach(name -> acls.add(new Acl(WRITE, topic(name), true, "dead letters")));
+        deadLetters.forEach(name -> acls.add(new Acl(READ, topic(name), false, "listing and replaying dead letters")));
+        if (!deadLetters.isEmpty()) {
+            ResourcePattern replays = topic(ReplayRequest.topicOf(config.applicationId()));
+            Stream.of(READ, WRITE, CREATE)
+                    .forEach(operation -> acls.add(new Acl(operation, replays, false, "replaying dead letters")));
+        }
     }
 
     private static ResourcePattern topic(String name) {

@@ -1,6 +1,7 @@
 package io.fluxstreams;
 
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.DeadLetter;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.format.TopicEncoder;
@@ -20,6 +21,7 @@ import io.fluxstreams.view.TableView;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -179,6 +181,26 @@ public final class FluxStreams {
     public <K, V> Mono<Receipt> send(Topic<K, V> topic, @Nullable K key, @Nullable V value) {
         return send(topic, Mono.fromSupplier(() -> StreamRecord.of(key, value, engine.now())))
                 .single();
+    }
+
+    /**
+     * This application's letters in a dead-letter topic, up to its present end, in order within each partition. The
+     * instance need not be running.
+     */
+    public Flux<DeadLetter> deadLetters(String topic) {
+        return engine.deadLetters(Objects.requireNonNull(topic, "topic"), null);
+    }
+
+    /**
+     * Asks the application to process the chosen dead letters, and emits each of them with its status. Any running
+     * instance takes them up within seconds; {@link #deadLetters} shows when it has.
+     *
+     * <p>A letter resumes at the operator that failed, and is processed once, however often it is chosen. One that
+     * cannot be replayed is {@linkplain DeadLetter#refusal refused}. While 32 MiB of requests are unanswered, further
+     * letters keep their status, and need another call.
+     */
+    public Flux<DeadLetter> replay(String topic, Predicate<? super DeadLetter> chosen) {
+        return engine.deadLetters(Objects.requireNonNull(topic, "topic"), Objects.requireNonNull(chosen, "chosen"));
     }
 
     /** What this instance runs. */

@@ -69,6 +69,7 @@ public final class KStream<K, V> {
         this.keySerde = keySerde;
         this.valueSerde = valueSerde;
         this.rekeyed = rekeyed;
+        node.givesStream(keySerde, valueSerde);
         if (rekeyed) {
             node.mayChangeKeys();
         }

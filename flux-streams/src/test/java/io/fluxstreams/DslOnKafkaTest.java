@@ -13,12 +13,18 @@ import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.record.OffsetReset;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.reset.Reset;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -150,6 +156,100 @@ class DslOnKafkaTest {
                 assertThat(read(out)).extracting(ConsumerRecord::value).containsExactly("old in early", "new in late"));
         eventually(
                 () -> assertThat(read(dead)).extracting(ConsumerRecord::value).containsExactly("lost"));
+    }
+
+    @Test
+    void aWaitingTaskCommitsWhatCameBeforeAndHandsOverAtAStop() {
+        Topic<String, String> in = create("in", 2);
+        Topic<String, String> out = create("out", 1);
+        AtomicBoolean down = new AtomicBoolean(true);
+        AtomicInteger failures = new AtomicInteger();
+        builder.stream(in)
+                .mapAsync((key, value) -> down.get() && value.equals("db")
+                        ? Mono.<String>error(new SQLException("Failure " + failures.incrementAndGet()))
+                        : Mono.just(value))
+                .onError(ErrorPolicy.retry())
+                .groupByKey()
+                .count("n")
+                .toStream()
+                .mapValues((key, count) -> key + count)
+                .to(out);
+        Topology topology = builder.build();
+        send(Stream.of("1", "db", "3").map(value -> new ProducerRecord<>(in.name(), 0, "a", value)));
+        FluxStreams first = create(topology, UnaryOperator.identity());
+        first.start().block(PATIENCE);
+        eventually(() -> assertThat(failures).hasValueGreaterThan(2));
+        send(Stream.of(new ProducerRecord<>(in.name(), 1, "b", "free")));
+
+        eventually(() -> assertThat(read(out)).extracting(ConsumerRecord::value).containsExactly("a1", "b1"));
+        assertThat(first.health().waiting()).singleElement().asString().contains("offset 1", "SQLException");
+
+        first.stop().block(PATIENCE);
+        down.set(false);
+        create(topology, UnaryOperator.identity()).start().block(PATIENCE);
+
+        eventually(
+                () -> assertThat(read(out)).extracting(ConsumerRecord::value).containsExactly("a1", "b1", "a2", "a3"));
+    }
+
+    @Test
+    void theCommandReplaysEachLetterOnceAcrossReleasesButNotAcrossAReset() {
+        Topic<String, String> in = create("in", 1);
+        Topic<String, String> out = create("out", 1);
+        Topic<String, String> dead = create("dead", 1);
+        send(Stream.of("a", "b", "c").map(key -> new ProducerRecord<>(in.name(), key, "bad")));
+        FluxStreams broken = create(charging(in, out, dead, false), UnaryOperator.identity());
+        broken.start().block(PATIENCE);
+        eventually(() -> assertThat(read(dead)).hasSize(3));
+        broken.stop().block(PATIENCE);
+
+        assertThat(command(dead, "--operator", "charge")).contains("0:2 NEW", "from " + in.name() + "-0@2", "{NEW=3}");
+        assertThat(command(dead, "--replay", "--letter", "0:0")).contains("{REQUESTED=1}");
+        FluxStreams mended = create(charging(in, out, dead, true), UnaryOperator.identity());
+        mended.start().block(PATIENCE);
+        eventually(() -> assertThat(read(out)).hasSize(1));
+        mended.stop().block(PATIENCE);
+
+        FluxStreams next = create(charging(in, out, dead, true), UnaryOperator.identity());
+        next.start().block(PATIENCE);
+        assertThat(command(dead, "--replay", "--letter", "0:0", "--letter", "0:1"))
+                .contains("{REQUESTED=1, REPLAYED=1}");
+        eventually(() -> assertThat(read(out)).extracting(ConsumerRecord::key).containsExactly("a", "b"));
+        next.stop().block(PATIENCE);
+
+        Reset.of(next.settings()).run().block(PATIENCE);
+        FluxStreams reset = create(charging(in, out, dead, true), UnaryOperator.identity());
+        reset.replay(dead.name(), letter -> true).blockLast(PATIENCE);
+        reset.start().block(PATIENCE);
+        eventually(() -> assertThat(
+                        reset.deadLetters(dead.name()).blockLast(PATIENCE).refusal())
+                .contains("reset"));
+        assertThat(read(out)).extracting(ConsumerRecord::key).containsExactly("a", "b", "a", "b", "c");
+    }
+
+    /** The mended release also has an operator more, which moves the one that failed. */
+    private static Topology charging(
+            Topic<String, String> in, Topic<String, String> out, Topic<String, String> dead, boolean mended) {
+        Topology.Builder builder = Topology.builder();
+        KStream<String, String> unique = builder.stream(in).deduplicate("ids", (key, value) -> key, STRINGS, PATIENCE);
+        (mended ? unique.filter((key, value) -> value != null) : unique)
+                .mapAsync((key, value) -> Mono.fromCallable(() -> mended ? value : DriverFixture.refuseBad(value)))
+                .named("charge")
+                .onError(ErrorPolicy.deadLetter(dead.name()))
+                .to(out);
+        return builder.build();
+    }
+
+    private String command(Topic<String, String> dead, String... options) {
+        ByteArrayOutputStream printed = new ByteArrayOutputStream();
+        PrintStream stream = new PrintStream(printed, true, StandardCharsets.UTF_8);
+        List<String> args = new ArrayList<>(List.of(
+                "--application-id", id, "--bootstrap-servers", BROKER.bootstrapServers(), "--topic", dead.name()));
+        args.addAll(List.of(options));
+        assertThat(DeadLetterCommand.run(args, stream, stream))
+                .as("%s", printed)
+                .isZero();
+        return printed.toString(StandardCharsets.UTF_8);
     }
 
     private Topic<String, String> create(String name, int partitions) {

@@ -146,8 +146,8 @@ class ErrorPolicyTest extends DriverFixture {
         assertThat(driver.records(OUT).get(0).headers()).isEqualTo(header("trace", "7"));
         assertThat(pairs(DEAD)).containsExactly("newer=bad");
         assertThat(deadLetter())
-                .containsAllEntriesOf(
-                        Map.of("source.topic", "in", "source.partition", "0", "source.offset", "1", "source.timestamp", "42"));
+                .containsAllEntriesOf(Map.of(
+                        "source.topic", "in", "source.partition", "0", "source.offset", "1", "source.timestamp", "42"));
     }
 
     @Test

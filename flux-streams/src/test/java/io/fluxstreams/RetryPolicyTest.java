@@ -27,7 +27,9 @@ class RetryPolicyTest extends DriverFixture {
         KStream<String, String> stream = builder.stream(IN);
         KTable<String, Long> counts = stream.groupByKey().count("counts");
         stream.to(topic("beside"));
-        stream.mapValues((key, value) -> query(value)).onError(ErrorPolicy.retry()).to(OUT);
+        stream.mapValues((key, value) -> query(value))
+                .onError(ErrorPolicy.retry())
+                .to(OUT);
         TestInput<String, String> in = start();
 
         backlog(() -> in.send("k", "1").send("k", "db").send("k", "3"));
@@ -112,7 +114,10 @@ class RetryPolicyTest extends DriverFixture {
 
     @Test
     void otherPartitionsGoOnAndACrashLosesNothing() {
-        builder.stream(IN).mapValues((key, value) -> query(value)).onError(ErrorPolicy.retry()).to(OUT);
+        builder.stream(IN)
+                .mapValues((key, value) -> query(value))
+                .onError(ErrorPolicy.retry())
+                .to(OUT);
         start(options -> options.partitions(2));
         TestInput<String, String> in = driver.input(IN.withPartitioner((key, value, count) -> Integer.parseInt(key)));
 
@@ -130,9 +135,12 @@ class RetryPolicyTest extends DriverFixture {
     @Test
     void aStreamWaitsForATableRowThatCannotBeReadYet() {
         Serde<String> registry = Serdes.serdeFrom(
-                STRINGS.serializer(), (topic, bytes) -> query(STRINGS.deserializer().deserialize(topic, bytes)));
+                STRINGS.serializer(),
+                (topic, bytes) -> query(STRINGS.deserializer().deserialize(topic, bytes)));
         KTable<String, String> table = builder.table("t", Topic.of("rows", STRINGS, registry));
-        builder.stream(IN).join(table.onError(ErrorPolicy.retry()), (value, row) -> value + row).to(OUT);
+        builder.stream(IN)
+                .join(table.onError(ErrorPolicy.retry()), (value, row) -> value + row)
+                .to(OUT);
         TestInput<String, String> in = start();
 
         driver.input(topic("rows")).send(StreamRecord.of("k", "db", 1));
@@ -150,7 +158,9 @@ class RetryPolicyTest extends DriverFixture {
         builder.table("t", IN).to(Topic.of("out", STRINGS, registry));
         builder.lastOperator().onError(ErrorPolicy.retry());
         TestInput<String, String> in = start();
-        List<String> all = IntStream.range(0, 100).mapToObj(i -> i + "=" + (i == 37 ? "db" : "v")).toList();
+        List<String> all = IntStream.range(0, 100)
+                .mapToObj(i -> i + "=" + (i == 37 ? "db" : "v"))
+                .toList();
 
         backlog(() -> all.forEach(pair -> in.send(pair.split("=", 2)[0], pair.split("=", 2)[1])));
         advance(10_000);
@@ -171,7 +181,9 @@ class RetryPolicyTest extends DriverFixture {
                 .onError(ErrorPolicy.retry())
                 .to(OUT);
         TestInput<String, String> in = start(options -> options.partitions(3));
-        List<String> values = IntStream.range(0, 30).mapToObj(i -> i % 10 == 5 ? "db" : "v" + i).toList();
+        List<String> values = IntStream.range(0, 30)
+                .mapToObj(i -> i % 10 == 5 ? "db" : "v" + i)
+                .toList();
 
         backlog(() -> IntStream.range(0, 30).forEach(i -> in.send(StreamRecord.of("k" + i, values.get(i), i))));
         advance(10_000);
@@ -197,6 +209,10 @@ class RetryPolicyTest extends DriverFixture {
     }
 
     private double waitingTasks() {
-        return driver.app().meterRegistry().get("flux.streams.tasks.waiting").gauge().value();
+        return driver.app()
+                .meterRegistry()
+                .get("flux.streams.tasks.waiting")
+                .gauge()
+                .value();
     }
 }

@@ -35,8 +35,8 @@ class StateFailuresTest extends DriverFixture {
 
     private int serializations;
 
-    private final Serde<String> changed = Serdes.serdeFrom(
-            STRINGS.serializer(), (topic, bytes) -> refuseOld(new String(bytes, UTF_8)));
+    private final Serde<String> changed =
+            Serdes.serdeFrom(STRINGS.serializer(), (topic, bytes) -> refuseOld(new String(bytes, UTF_8)));
     private final Serde<StringBuilder> builders = Serdes.serdeFrom(
             (topic, text) -> {
                 serializations++;
@@ -72,17 +72,20 @@ class StateFailuresTest extends DriverFixture {
         switch (use) {
             case MAP_VALUES -> table.mapValues((key, row) -> refuseOld(row));
             case STREAM_LOOKUP -> stream.join(table.mapValues((key, row) -> refuseOld(row)), String::concat);
-            case TABLE_LOOKUP -> stream.toTable("s").join(table.filter((key, row) -> refuseOld(row) != null), String::concat);
+            case TABLE_LOOKUP ->
+                stream.toTable("s").join(table.filter((key, row) -> refuseOld(row) != null), String::concat);
             case TABLE_JOIN -> table.leftJoin(other, (row, none) -> refuseOld(row));
             case JOINED_LOOKUP -> stream.join(table.leftJoin(other, (row, none) -> refuseOld(row)), String::concat);
-            case GROUP_BY -> table.groupBy((key, row) -> refuseOld(row), STRINGS).count("groups");
+            case GROUP_BY ->
+                table.groupBy((key, row) -> refuseOld(row), STRINGS).count("groups");
             case FOREIGN_KEY -> table.join("fk", other, (key, row) -> refuseOld(row), String::concat, STRINGS);
         }
         start();
         driver.input(ROWS).send("k", "old");
         deployed = true;
 
-        assertThatThrownBy(() -> driver.input(use.name().endsWith("LOOKUP") ? IN : ROWS).send("k", "new"))
+        assertThatThrownBy(() ->
+                        driver.input(use.name().endsWith("LOOKUP") ? IN : ROWS).send("k", "new"))
                 .isInstanceOf(RecordFailedException.class)
                 .hasRootCauseMessage("cannot cope");
     }
@@ -121,7 +124,11 @@ class StateFailuresTest extends DriverFixture {
         KStream<String, String> stream = builder.stream(IN);
         Store<String, String> store = Store.of("kept", STRINGS, changed);
         switch (reader) {
-            case AGGREGATE -> stream.merge(builder.stream(ROWS)).withValueSerde(changed).groupByKey().reduce("kept", String::concat);
+            case AGGREGATE ->
+                stream.merge(builder.stream(ROWS))
+                        .withValueSerde(changed)
+                        .groupByKey()
+                        .reduce("kept", String::concat);
             case LOOKUP -> stream.join(builder.table("kept", rows), String::concat);
             case HISTORY -> stream.join(builder.table("kept", rows).versioned(MINUTE), String::concat);
             case GLOBAL -> stream.join(builder.globalTable("kept", rows), (key, value) -> key, String::concat);
@@ -158,8 +165,11 @@ class StateFailuresTest extends DriverFixture {
         KStream<String, String> stream = builder.stream(IN);
         switch (where) {
             case "plain" -> stream.groupByKey().aggregate("all", list);
-            case "windowed" -> stream.groupByKey().windowedBy(Windows.tumbling(MINUTE)).aggregate("all", list);
-            default -> stream.groupBy((key, value) -> key, STRINGS).aggregate("all", list.withCommutativeMerge(StringBuilder::append));
+            case "windowed" ->
+                stream.groupByKey().windowedBy(Windows.tumbling(MINUTE)).aggregate("all", list);
+            default ->
+                stream.groupBy((key, value) -> key, STRINGS)
+                        .aggregate("all", list.withCommutativeMerge(StringBuilder::append));
         }
         TestInput<String, String> in = startWithDeadLetters();
 
@@ -168,13 +178,16 @@ class StateFailuresTest extends DriverFixture {
 
         String row = driver.view("all").scan().single().block(PATIENCE).value().toString();
         assertThat(row.equals("12345" + LARGE)).as("a row of %d", row.length()).isTrue();
-        assertThat(driver.records(DEAD).get(0).value().equals(LARGE.toUpperCase(Locale.ROOT))).isTrue();
+        assertThat(driver.records(DEAD).get(0).value().equals(LARGE.toUpperCase(Locale.ROOT)))
+                .isTrue();
         assertThat(deadLetter()).containsEntry("source.offset", "2").containsEntry("phase", "writing");
     }
 
     @Test
     void otherRowsAreStillSerializedOnceForEachCommit() {
-        builder.stream(IN).groupByKey().aggregate("all", Aggregation.of(StringBuilder::new, StringBuilder::append, builders));
+        builder.stream(IN)
+                .groupByKey()
+                .aggregate("all", Aggregation.of(StringBuilder::new, StringBuilder::append, builders));
         TestInput<String, String> in = startWithDeadLetters().send("other", "v");
         backlog(() -> in.send("k", LARGE).send("k", LARGE));
         serializations = 0;

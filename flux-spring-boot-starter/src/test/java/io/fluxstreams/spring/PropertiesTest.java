@@ -138,6 +138,16 @@ class PropertiesTest {
     }
 
     @Test
+    void someFailuresCanBeRetriedAndTheRestDeadLettered() {
+        withSettings(
+                settings -> assertThat(settings.errorPolicy())
+                        .hasToString("(call: retry, java.io.IOException: retry, otherwise dead-letter to dead)"),
+                "flux-streams.error-policy=dead-letter",
+                "flux-streams.dead-letter-topic=dead",
+                "flux-streams.retry-on=call,java.io.IOException");
+    }
+
+    @Test
     void aDeadLetterTopicAloneDoesNotTurnOffFailing() {
         withSettings(
                 settings -> assertThat(settings.errorPolicy().isFatal()).isTrue(),

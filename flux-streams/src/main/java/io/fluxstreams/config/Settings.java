@@ -43,7 +43,8 @@ public final class Settings {
     /** The policy that was given as an object, whose rules and delays no setting can hold. */
     private final @Nullable ErrorPolicy givenPolicy;
 
-    private Settings(ValidatedSettings checked, @Nullable MeterRegistry meterRegistry, @Nullable ErrorPolicy givenPolicy) {
+    private Settings(
+            ValidatedSettings checked, @Nullable MeterRegistry meterRegistry, @Nullable ErrorPolicy givenPolicy) {
         this.checked = checked;
         this.givenPolicy = givenPolicy;
         this.meterRegistry = meterRegistry;

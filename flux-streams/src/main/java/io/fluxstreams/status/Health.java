@@ -13,7 +13,13 @@ import org.jspecify.annotations.Nullable;
  * @param watermarks how far event time has come, for each operator that uses it and each ordered repartition
  * @param waiting for each task that is waiting to retry a failure, what has failed. The text is for people
  */
-public record Health(State state, boolean stalled, long lag, List<Restore> restores, List<Watermark> watermarks, List<String> waiting) {
+public record Health(
+        State state,
+        boolean stalled,
+        long lag,
+        List<Restore> restores,
+        List<Watermark> watermarks,
+        List<String> waiting) {
 
     /** Creates the health of an instance that has no watermarks and no waiting task. */
     public Health(State state, boolean stalled, long lag, List<Restore> restores) {

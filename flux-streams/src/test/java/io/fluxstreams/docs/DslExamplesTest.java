@@ -12,7 +12,9 @@ import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.DeadLetter;
 import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.error.RecordFailedException;
 import io.fluxstreams.processor.KeyValueStore;
 import io.fluxstreams.processor.Processor;
@@ -23,6 +25,7 @@ import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -255,6 +258,32 @@ class DslExamplesTest {
         driver.input(Topic.of("orders", Serdes.String(), Serdes.String())).send("1", "not JSON");
         assertThat(values(Topic.of("shop-dead", Serdes.String(), Serdes.String())))
                 .containsExactly("not JSON");
+    }
+
+    @Test
+    void errorRules() {
+        ErrorPolicy policy = ErrorPolicy.deadLetter("shop-dead").when(SQLException.class, ErrorPolicy.retry());
+
+        builder.stream(orders)
+                .mapAsync((id, order) -> prices.quote(order))
+                .named("quote")
+                .onError(ErrorPolicy.retry())
+                .to(totals);
+        builder.lastOperator().named("export").onError(ErrorPolicy.fail());
+
+        driver = TestDriver.builder(builder.build())
+                .settings(settings -> settings.errorPolicy(policy))
+                .create();
+        driver.input(Topic.of("orders", Serdes.String(), Serdes.String())).send("1", "not JSON");
+        FluxStreams app = driver.app();
+
+        Flux<DeadLetter> all = app.deadLetters("shop-dead");
+        Flux<DeadLetter> asked = app.replay("shop-dead", letter -> letter.phase() == Phase.READING);
+
+        StepVerifier.create(asked.concatWith(all).map(DeadLetter::status))
+                .expectNext(DeadLetter.Status.REQUESTED, DeadLetter.Status.REFUSED)
+                .verifyComplete();
+        assertThat(app.topology().toString()).contains("mapAsync quote", "sink export");
     }
 
     @Test

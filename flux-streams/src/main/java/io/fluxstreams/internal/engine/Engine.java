@@ -1,9 +1,12 @@
 package io.fluxstreams.internal.engine;
 
+import io.fluxstreams.error.DeadLetter;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
+import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -40,6 +43,9 @@ public interface Engine {
     default long now() {
         return System.currentTimeMillis();
     }
+
+    /** A topic's dead letters; or, given a test, those that pass it, each after its replay has been requested. */
+    Flux<DeadLetter> deadLetters(String topic, @Nullable Predicate<? super DeadLetter> replay);
 
     Tables tables();
 

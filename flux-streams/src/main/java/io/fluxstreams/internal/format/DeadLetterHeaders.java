@@ -8,7 +8,10 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
 
-/** The headers that a dead letter has besides those of its record. Their values are UTF-8 text. */
+/**
+ * The headers that a dead letter has besides those of its record. Their values are UTF-8 text, except for
+ * those that only a replay reads.
+ */
 public final class DeadLetterHeaders {
     private static final String PREFIX = "flux.error.";
     private static final String SOURCE = "source.";
@@ -21,6 +24,25 @@ public final class DeadLetterHeaders {
 
     public static void put(Headers headers, String name, byte[] value) {
         headers.remove(PREFIX + name).add(PREFIX + name, value);
+    }
+
+    public static byte @Nullable [] bytes(InputRecord letter, String name) {
+        Header header = letter.headers() == null ? null : letter.headers().lastHeader(PREFIX + name);
+        return header == null ? null : header.value();
+    }
+
+    public static @Nullable String text(InputRecord letter, String name) {
+        byte[] bytes = bytes(letter, name);
+        return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
+    }
+
+    /** Where the record is that the failed task had read. */
+    public static @Nullable SourceRecord input(InputRecord letter) {
+        return place(letter, "");
+    }
+
+    public static @Nullable SourceRecord source(InputRecord letter) {
+        return place(letter, SOURCE);
     }
 
     public static void putInput(Headers headers, InputRecord input) {
@@ -45,6 +67,21 @@ public final class DeadLetterHeaders {
         return new RecordHeaders(Arrays.stream(headers.toArray())
                 .filter(header -> header.key().startsWith(PREFIX) == own)
                 .toArray(Header[]::new));
+    }
+
+    private static @Nullable SourceRecord place(InputRecord letter, String prefix) {
+        String topic = text(letter, prefix + "topic");
+        try {
+            return topic == null
+                    ? null
+                    : new SourceRecord(
+                            topic,
+                            Integer.parseInt(String.valueOf(text(letter, prefix + "partition"))),
+                            Long.parseLong(String.valueOf(text(letter, prefix + "offset"))),
+                            Long.parseLong(String.valueOf(text(letter, prefix + "timestamp"))));
+        } catch (NumberFormatException notOurs) {
+            return null;
+        }
     }
 
     private static void putPlace(Headers headers, String prefix, Origin place, long timestamp) {

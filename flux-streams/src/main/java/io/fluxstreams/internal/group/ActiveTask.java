@@ -364,8 +364,7 @@ public final class ActiveTask implements Committer.Owner {
     }
 
     /** The task, once it has started. */
-    @Nullable
-    Task task() {
+    public @Nullable Task task() {
         return task;
     }
 

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.memory;
 
+import io.fluxstreams.error.DeadLetter;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.engine.Tables;
@@ -7,10 +8,14 @@ import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.format.ReplayRequest;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.replay.DeadLetterScan;
+import io.fluxstreams.internal.replay.ReplayLog;
+import io.fluxstreams.internal.replay.TopicAccess;
 import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.MemoryBudget;
 import io.fluxstreams.internal.task.Epoch;
@@ -29,6 +34,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -62,6 +68,8 @@ public final class MemoryEngine implements Engine {
     private final Setup setup;
     private final MemoryLog log = new MemoryLog();
     private final EventLoop loop = log.loop();
+    private final TopicAccess topics = new MemoryTopicAccess(log, this::now, this::onReplaysRequested);
+    private final ReplayLog replays;
     private final MemoryTables tables;
     private final TaskEnvironment environment;
     private final Map<TopicPartition, CommittedOffset> committed = new ConcurrentHashMap<>();
@@ -80,6 +88,7 @@ public final class MemoryEngine implements Engine {
     public MemoryEngine(LogicalPlan logicalPlan, Setup setup) {
         this.logicalPlan = logicalPlan;
         this.setup = setup;
+        this.replays = new ReplayLog(topics, setup.applicationId());
         this.tables = new MemoryTables(setup.applicationId(), log, setup.timers());
         this.environment = new TaskEnvironment(
                 setup.settings(),
@@ -162,6 +171,14 @@ public final class MemoryEngine implements Engine {
     @Override
     public long now() {
         return setup.timers().now(TimeUnit.MILLISECONDS);
+    }
+
+    @Override
+    public Flux<DeadLetter> deadLetters(String topic, @Nullable Predicate<? super DeadLetter> replay) {
+        return Flux.defer(() -> {
+            partitions(topic);
+            return DeadLetterScan.of(() -> topics, setup.applicationId(), topic, replay);
+        });
     }
 
     @Override
@@ -280,9 +297,20 @@ public final class MemoryEngine implements Engine {
             sources = plan.sourcePartitions();
             needsProofs = new Ordering(plan, setup.settings().time().ordered()).needsProofs();
             plan.tasks().forEach(id -> running.add(new Running(plan, id)));
+            offerReplays();
         } catch (RuntimeException e) {
             end(e);
         }
+    }
+
+    private void onReplaysRequested() {
+        loop.execute(this::offerReplays);
+        requireAlive();
+    }
+
+    private void offerReplays() {
+        List<ReplayRequest> requests = replays.openRequests();
+        running.forEach(task -> task.task.offerReplays(requests));
     }
 
     private void cancelTasks() {

@@ -50,7 +50,9 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
     private final boolean everyRecord;
     private final ByteMap<Partial<A>> byKey = new ByteMap<>();
     private final List<Partial<A>> partials = new ArrayList<>();
+
     private @Nullable StreamRecord<K, V> last;
+    private boolean several;
 
     public PreAggregator(
             OperatorContext context, Serde<K> keySerde, Aggregator<V, A, ?> aggregator, boolean everyRecord) {
@@ -101,6 +103,7 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         } else {
             partial.source = null;
         }
+        several = last != null;
         last = record;
         partial.accumulator = accumulator;
         partial.timestamp = Math.max(partial.timestamp, record.timestamp());
@@ -115,7 +118,8 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
             } catch (Exception e) {
                 // The accumulator may hold many records, and the policy must not drop them as one.
                 context.isolateRecord();
-                context.fail(last, Phase.WRITING, e);
+                // One input can have become several records. A copy tells that a replay of the last would not do.
+                context.fail(several && last != null ? last.withValue(null) : last, Phase.WRITING, e);
             }
         }
         last = null;
@@ -123,7 +127,12 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         byKey.clear();
     }
 
-    private void send(byte[] key, @Nullable A accumulator, long timestamp, @Nullable Headers headers, @Nullable SourceRecord source) {
+    private void send(
+            byte[] key,
+            @Nullable A accumulator,
+            long timestamp,
+            @Nullable Headers headers,
+            @Nullable SourceRecord source) {
         if (accumulator != null) {
             boolean usesHeaders = keys.usesHeaders() || accumulators.usesHeaders();
             Headers all = headers == null && usesHeaders ? new RecordHeaders() : headers;

@@ -106,7 +106,11 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         specs.forEach((store, spec) -> stores.put(
                 store,
                 new ProcessorStore<>(
-                        context, context.store(spec), store.keySerde(), this::beforeWrite, this::requireProcessorCall)));
+                        context,
+                        context.store(spec),
+                        store.keySerde(),
+                        this::beforeWrite,
+                        this::requireProcessorCall)));
     }
 
     @Override

@@ -27,7 +27,8 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
     private final OperatorContext context;
 
     /** {@code timestamp} gives that of a row written now, and {@code guard} throws where the store must not be used. */
-    ProcessorStore(OperatorContext context, CachedStore<V> store, Serde<K> keySerde, LongSupplier timestamp, Runnable guard) {
+    ProcessorStore(
+            OperatorContext context, CachedStore<V> store, Serde<K> keySerde, LongSupplier timestamp, Runnable guard) {
         this.context = context;
         this.guard = guard;
         this.store = store;

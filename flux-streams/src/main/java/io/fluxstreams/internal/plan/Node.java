@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /** One operator of the graph. Changed only while the topology is being built. Parents have lower ids than children. */
@@ -32,6 +33,9 @@ public final class Node {
     private @Nullable String label;
     private @Nullable ErrorPolicy policy;
     private Node principal = this;
+    private boolean stream;
+    private @Nullable Serde<?> keySerde;
+    private @Nullable Serde<?> valueSerde;
     private @Nullable Topic<?, ?> source;
     private @Nullable Repartition repartition;
     private @Nullable StoreSpec<long[]> timeStore;
@@ -72,6 +76,13 @@ public final class Node {
     public Node standsFor(Node operator) {
         principal = operator;
         return this;
+    }
+
+    /** Declares that its results are a stream, and their serdes as far as they are known. */
+    public void givesStream(@Nullable Serde<?> keys, @Nullable Serde<?> values) {
+        stream = true;
+        keySerde = keys != null ? keys : keySerde;
+        valueSerde = values != null ? values : valueSerde;
     }
 
     void setLabel(String label) {
@@ -201,6 +212,18 @@ public final class Node {
     /** Its label, or else its name. */
     public @Nullable String displayName() {
         return label != null ? label : name;
+    }
+
+    boolean isStream() {
+        return stream;
+    }
+
+    public @Nullable Serde<?> keySerde() {
+        return keySerde;
+    }
+
+    public @Nullable Serde<?> valueSerde() {
+        return valueSerde;
     }
 
     /** The node that gets a label or policy which is given to this one's stream or table. */

@@ -88,6 +88,12 @@ public interface OperatorContext {
      */
     void isolateRecord();
 
+    /**
+     * Says that what the operator has stored or forwarded so far, such as windows that closed, is no effect of the
+     * current record. A record that fails before it has had any effect can be replayed.
+     */
+    void beginEffects();
+
     /** Counts a record that is dropped on purpose, under a reason such as {@code null-key} or {@code late}. */
     void drop(String reason);
 

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.plan;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.KeyPlacement;
+import io.fluxstreams.internal.format.ReplayRequest;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.record.OffsetReset;
 import io.fluxstreams.record.Topic;
@@ -327,6 +328,7 @@ final class Planner {
 
     private boolean isInternal(String topic) {
         return topic.startsWith("__")
+                || topic.endsWith(ReplayRequest.TOPIC_SUFFIX)
                 || (topic.startsWith(applicationId + "-")
                         && (topic.endsWith("-changelog") || topic.endsWith("-repartition")));
     }

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.runtime;
 
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.DeadLetter;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
@@ -18,6 +19,7 @@ import io.fluxstreams.internal.kafka.TransactionWriter;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.replay.DeadLetterScan;
 import io.fluxstreams.internal.resources.InstanceMeters;
 import io.fluxstreams.internal.resources.ResourcePool;
 import io.fluxstreams.internal.resources.ThreadPools;
@@ -26,6 +28,7 @@ import io.fluxstreams.internal.restore.Restorer;
 import io.fluxstreams.internal.restore.StateDirectory;
 import io.fluxstreams.internal.task.TaskEnvironment;
 import io.fluxstreams.internal.topics.ClusterAdmin;
+import io.fluxstreams.internal.topics.KafkaTopicAccess;
 import io.fluxstreams.state.Stores;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
@@ -35,11 +38,13 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * Runs a topology on Kafka. A thread opens everything, and a stop or a failure meanwhile interrupts it. Another thread
@@ -142,6 +147,12 @@ public final class KafkaEngine implements Engine {
     @Override
     public Flux<Written> send(Flux<OutputRecord> records) {
         return sender.send(records);
+    }
+
+    @Override
+    public Flux<DeadLetter> deadLetters(String topic, @Nullable Predicate<? super DeadLetter> replay) {
+        return DeadLetterScan.of(() -> KafkaTopicAccess.connect(config), config.applicationId(), topic, replay)
+                .subscribeOn(Schedulers.boundedElastic());
     }
 
     @Override

@@ -71,6 +71,13 @@ final class Maintenance {
                 "clean the state directory",
                 this::cleanStateDirectory);
         threads.every(topicCheckInterval(), "check the source topics", this::replan);
+        if (!taskManager
+                .plan()
+                .deadLetterTopics(context.config().taskSettings().errorPolicy())
+                .isEmpty()) {
+            threads.every(
+                    ReplayPoller.INTERVAL, "look for dead letters to replay", new ReplayPoller(context, taskManager));
+        }
     }
 
     Health health() {

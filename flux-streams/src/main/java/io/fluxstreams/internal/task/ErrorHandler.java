@@ -33,7 +33,13 @@ final class ErrorHandler {
     private static final int LOG_EVERY = 10_000;
 
     /** A failure, and the policy that decides it. */
-    record Failure(Node operator, @Nullable InputRecord input, Phase phase, Throwable cause, ErrorPolicy policy) {
+    record Failure(
+            Node operator,
+            @Nullable StreamRecord<?, ?> record,
+            @Nullable InputRecord input,
+            Phase phase,
+            Throwable cause,
+            ErrorPolicy policy) {
         boolean isRetried() {
             return policy.retryDelay(1) != null;
         }
@@ -58,19 +64,22 @@ final class ErrorHandler {
 
     /** Handles a failure in an operator. Returns only if the task may go on without the record. */
     void handle(Node operator, @Nullable StreamRecord<?, ?> record, Phase phase, Throwable cause) {
-        apply(classify(operator, record == null ? null : record.origin(), phase, cause));
+        apply(classify(operator, record, record == null ? null : record.origin(), phase, cause));
     }
 
     /** As {@link #handle}, for a failure on a row that a table already had, which is counted apart from records. */
     void handleOldRow(Node operator, @Nullable StreamRecord<?, ?> record, Throwable cause) {
-        Failure failure = classify(operator, record == null ? null : record.origin(), Phase.PROCESSING, cause);
-        apply(failure, describe(failure) + ". The function was given a row that the table already had", "failed-old-row");
+        Failure failure = classify(operator, record, record == null ? null : record.origin(), Phase.PROCESSING, cause);
+        apply(
+                failure,
+                describe(failure) + ". The function was given a row that the table already had",
+                "failed-old-row");
     }
 
     /** As {@link #handle}, but returns a delay if the operator is to make its call again after that. */
     @Nullable
     Duration handleCall(Node operator, StreamRecord<?, ?> record, Throwable cause) {
-        Failure failure = classify(operator, record.origin(), Phase.CALL, cause);
+        Failure failure = classify(operator, record, record.origin(), Phase.CALL, cause);
         Duration delay = failure.isRetried()
                 ? pipeline.retries().retryCall(failure.input(), failure.policy(), describe(failure))
                 : null;
@@ -82,7 +91,7 @@ final class ErrorHandler {
 
     /** Handles a record that cannot be decoded. Returns true if it is to be tried again, and false if it is done with. */
     boolean handleUndecoded(Node source, InputRecord input, Phase phase, Throwable cause) {
-        Failure failure = classify(source, input, phase, cause);
+        Failure failure = classify(source, null, input, phase, cause);
         if (failure.isRetried()) {
             pipeline.retries().retryDecoding(input, failure.policy(), describe(failure));
         } else {
@@ -154,11 +163,17 @@ final class ErrorHandler {
     }
 
     /** Finds a failure's policy, or throws if the record is not at fault and so no policy may drop it. */
-    private Failure classify(Node operator, @Nullable Origin origin, Phase reported, Throwable cause) {
+    private Failure classify(
+            Node operator,
+            @Nullable StreamRecord<?, ?> record,
+            @Nullable Origin origin,
+            Phase reported,
+            Throwable cause) {
         rethrowFatal();
         Phase phase = cause instanceof UnwritableRowException ? Phase.WRITING : reported;
         ErrorPolicy policy = operator.policyOr(applicationPolicy).resolve(phase, cause);
-        Failure failure = new Failure(operator, origin instanceof InputRecord input ? input : null, phase, cause, policy);
+        Failure failure =
+                new Failure(operator, record, origin instanceof InputRecord input ? input : null, phase, cause, policy);
         if (cause instanceof Error && !(cause instanceof OutOfMemoryError)) {
             throw abort(new FluxStreamsException("An Error was thrown in " + operator + ": " + cause, cause));
         }

@@ -16,6 +16,10 @@ final class LateRecordLog {
     private long count;
     private long nextLine = Long.MIN_VALUE;
 
+    long count() {
+        return count;
+    }
+
     /** @param now on the monotonic clock */
     void add(Node operator, StreamRecord<?, ?> record, long eventTime, long now) {
         if (++count <= LOG_ALL_UP_TO || now >= nextLine) {

@@ -29,9 +29,18 @@ final class NodeContext implements OperatorContext {
     private final Node node;
     private final Pipeline pipeline;
     private final StepLimit.Meter writes;
+    private final Visits.@Nullable Visit visit;
+    private final @Nullable Downstream<Object, Object> capture;
     private @Nullable LongSupplier lookupHold;
 
     NodeContext(Node node, Pipeline pipeline) {
+        this(node, pipeline, null);
+    }
+
+    /** @param capture if given, takes the operator's results in place of its children */
+    NodeContext(Node node, Pipeline pipeline, @Nullable Downstream<Object, Object> capture) {
+        this.capture = capture;
+        this.visit = pipeline.visits().of(node);
         this.node = node;
         this.pipeline = pipeline;
         this.writes = pipeline.stepLimit().meter(node);
@@ -48,8 +57,9 @@ final class NodeContext implements OperatorContext {
     }
 
     @Override
+    @SuppressWarnings("unchecked")
     public <K, V> Downstream<K, V> downstream() {
-        return pipeline.downstreamOf(node);
+        return capture != null ? (Downstream<K, V>) capture : pipeline.downstreamOf(node);
     }
 
     @Override
@@ -146,6 +156,13 @@ final class NodeContext implements OperatorContext {
     @Override
     public @Nullable Duration failCall(StreamRecord<?, ?> record, Throwable cause) {
         return pipeline.errors().handleCall(node, record, cause);
+    }
+
+    @Override
+    public void beginEffects() {
+        if (visit != null) {
+            visit.beginEffects();
+        }
     }
 
     @Override

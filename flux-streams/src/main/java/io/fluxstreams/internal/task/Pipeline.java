@@ -57,6 +57,8 @@ final class Pipeline {
     private final TaskMeters meters;
     private final ErrorHandler errors;
     private final RetryState retries;
+    private final Replayer replays;
+    private final Visits visits = new Visits(this);
     private final StepLimit stepLimit;
     private final TaskTime time;
 
@@ -86,7 +88,8 @@ final class Pipeline {
             Function<StoreSpec<?>, ByteStore> disks,
             Executor mailbox,
             ProcessingTimers timers,
-            RetryState retries) {
+            RetryState retries,
+            ReplayInbox inbox) {
         this.plan = plan;
         this.id = id;
         this.environment = environment;
@@ -96,6 +99,7 @@ final class Pipeline {
         this.stores = new TaskStores(disks);
         this.output = new OutputBuffer(environment.settings().maxRecordBytes());
         this.meters = new TaskMeters(environment.meters(), plan.applicationId(), id.stage());
+        this.replays = new Replayer(this, inbox);
         this.errors = new ErrorHandler(this);
         this.stepLimit = new StepLimit(environment.buffers().bytes(), this::epochBytes, errors);
         this.ordering = new Ordering(plan, environment.settings().time().ordered());
@@ -110,7 +114,8 @@ final class Pipeline {
             PendingWatermarks inherited) {
         Stage stage = plan.stageOf(id);
         stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache(), mailbox));
-        stage.stores().forEach(spec -> stores.get(spec).checkUpdates(output.maxRecordBytes(), retries.checkedKeys(spec)));
+        stage.stores()
+                .forEach(spec -> stores.get(spec).checkUpdates(output.maxRecordBytes(), retries.checkedKeys(spec)));
         List<Feedback.LaggingJoin> lagging = ordering.feedback(stage).laggingJoins();
         laggingJoins = lagging.isEmpty() ? null : new LaggingJoins(this, lagging);
         for (int i = stage.nodes().size() - 1; i >= 0; i--) {
@@ -190,33 +195,33 @@ final class Pipeline {
     }
 
     @SuppressWarnings("unchecked")
-    private <K, V> Downstream<K, V> edge(Node from, Node child, int parent) {
+    <K, V> Downstream<K, V> edge(Node from, Node child, int parent) {
         Operator<K, V> operator =
                 (Operator<K, V>) Objects.requireNonNull(operators.get(child)).input(parent);
         Phase phase = child.kind().equals("sink") || plan.inputOf(child) != null ? Phase.WRITING : Phase.PROCESSING;
         StepLimit.Meter meter = stepLimit.meter(from);
-        return record -> {
+        return visits.track(from, child, parent, record -> {
             meter.count(record.origin());
             try {
                 operator.accept(record);
             } catch (Exception e) {
                 errors.handle(child, record, phase, e);
             }
-        };
+        });
     }
 
     void defer(Node node, BooleanSupplier step) {
         deferred.add(new Deferred(node.id(), deferrals++, step));
     }
 
-    /** Takes one step of deferred work; false if there is none. */
+    /** Takes one step of deferred work, or else replays a dead letter; false if there is none. */
     boolean stepDeferred() {
         time.advanceIfHeld();
         Deferred work = deferred.poll();
         if (work != null && work.step().getAsBoolean()) {
             deferred.add(work);
         }
-        return work != null;
+        return work != null || replays.step();
     }
 
     /** Whether an operator wants no more input for now. */
@@ -270,8 +275,9 @@ final class Pipeline {
      */
     boolean epochFull(long limit) {
         long conflating = output.retainedBytes() + stores.changedBytes();
-        return retries.epochFull() || output.bytes()
-                >= Math.min(limit - conflating, AMPLE_OUTPUT_BYTES + OUTPUT_PER_CONFLATING_BYTE * conflating);
+        return retries.epochFull()
+                || output.bytes()
+                        >= Math.min(limit - conflating, AMPLE_OUTPUT_BYTES + OUTPUT_PER_CONFLATING_BYTE * conflating);
     }
 
     Epoch seal() {
@@ -283,6 +289,7 @@ final class Pipeline {
         List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), errors);
         errors.rethrowFatal();
         retries.onSealed();
+        replays.onSealed();
         return new Epoch(id, output.seal(), changes, offsets, unannounced, bytes);
     }
 
@@ -362,6 +369,14 @@ final class Pipeline {
 
     ErrorHandler errors() {
         return errors;
+    }
+
+    Replayer replays() {
+        return replays;
+    }
+
+    Visits visits() {
+        return visits;
     }
 
     RetryState retries() {

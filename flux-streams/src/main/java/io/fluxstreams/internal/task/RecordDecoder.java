@@ -26,6 +26,7 @@ final class RecordDecoder {
     private final @Nullable TimestampExtractor<Object, Object> extractor;
     private final long maxFuture;
     private final Pipeline pipeline;
+    private Phase phase = Phase.READING;
     private boolean toBeRetried;
 
     @SuppressWarnings("unchecked")
@@ -48,25 +49,37 @@ final class RecordDecoder {
     /** Gives null for a record that has failed, if the error policy lets the task go on. */
     @Nullable
     StreamRecord<Object, Object> decode(InputRecord raw) {
-        byte[] valueBytes = input.repartition() ? RepartitionFormat.unwrap(raw, input.accumulators()) : raw.value();
-        Phase phase = Phase.READING;
+        byte[] valueBytes = valueOf(raw);
         try {
-            // Deserializers get a copy: some remove headers, and a dead letter needs the original ones.
-            Headers headers = raw.headers() != null
-                    ? new RecordHeaders(raw.headers().toArray())
-                    : keys.usesHeaders() || values.usesHeaders() ? new RecordHeaders() : null;
-            Object key = keys.read(raw.key(), headers);
-            Object value = values.read(valueBytes, headers);
-            phase = Phase.TIMESTAMP;
-            long timestamp =
-                    checked(extractor == null ? raw.timestamp() : extractor.extract(key, value, raw.timestamp()));
-            StreamRecord<Object, Object> record =
-                    StreamRecord.of(key, value, timestamp).withOrigin(raw);
-            return headers == null ? record : record.withHeaders(headers);
+            return decode(raw, valueBytes);
         } catch (Exception e) {
             toBeRetried = pipeline.errors().handleUndecoded(input.source(), raw, phase, e);
             return null;
         }
+    }
+
+    /** Leaves a failure to the caller. */
+    StreamRecord<Object, Object> decodeOrThrow(InputRecord raw) {
+        return decode(raw, valueOf(raw));
+    }
+
+    private byte @Nullable [] valueOf(InputRecord raw) {
+        return input.repartition() ? RepartitionFormat.unwrap(raw, input.accumulators()) : raw.value();
+    }
+
+    private StreamRecord<Object, Object> decode(InputRecord raw, byte @Nullable [] valueBytes) {
+        phase = Phase.READING;
+        // Deserializers get a copy: some remove headers, and a dead letter needs the original ones.
+        Headers headers = raw.headers() != null
+                ? new RecordHeaders(raw.headers().toArray())
+                : keys.usesHeaders() || values.usesHeaders() ? new RecordHeaders() : null;
+        Object key = keys.read(raw.key(), headers);
+        Object value = values.read(valueBytes, headers);
+        phase = Phase.TIMESTAMP;
+        long timestamp = checked(extractor == null ? raw.timestamp() : extractor.extract(key, value, raw.timestamp()));
+        StreamRecord<Object, Object> record =
+                StreamRecord.of(key, value, timestamp).withOrigin(raw);
+        return headers == null ? record : record.withHeaders(headers);
     }
 
     /** Whether the record that failed last is to be tried again, rather than passed over. */

@@ -94,6 +94,10 @@ final class RetryState {
         return true;
     }
 
+    boolean waitsForAnother(InputRecord record) {
+        return waitingFor != null && !isFailed(record);
+    }
+
     void onTaken(InputRecord record) {
         taken++;
         lastTaken = record;

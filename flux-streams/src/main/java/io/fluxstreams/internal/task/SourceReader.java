@@ -119,8 +119,11 @@ final class SourceReader {
         return waiting;
     }
 
-    /** False while the head is a record that has failed, and has to wait. */
+    /** False while the head, or a replayed record before it, has failed and has to wait. */
     boolean mayTake() {
+        if (pipeline.replays().isWaiting()) {
+            return false;
+        }
         return head == null
                 || !(head.origin() instanceof InputRecord raw)
                 || pipeline.retries().mayTake(raw, pipeline.timers());

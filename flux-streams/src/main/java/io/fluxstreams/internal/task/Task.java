@@ -3,6 +3,7 @@ package io.fluxstreams.internal.task;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.format.ReplayRequest;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.MemoryBudget;
@@ -53,6 +54,7 @@ public final class Task {
     private final Function<StoreSpec<?>, ByteStore> stores;
     private final Executor worker;
     private final RetryState retries;
+    private final ReplayInbox replays = new ReplayInbox();
 
     private final AtomicInteger turnsWaiting = new AtomicInteger();
     private final AtomicLong demand = new AtomicLong();
@@ -128,6 +130,17 @@ public final class Task {
     /** The failure that the task is waiting to retry; null if there is none. */
     public @Nullable String waitingFor() {
         return retries.waitingFor();
+    }
+
+    /**
+     * Offers all of the application's unanswered requests to replay, of which the task answers its own. The replay topic
+     * must have been read to its end since the task was created, or an earlier owner's answers could be missing.
+     */
+    public void offerReplays(List<ReplayRequest> requests) {
+        if (!requests.isEmpty() || !replays.offered.isEmpty()) {
+            replays.offered = requests;
+            wake();
+        }
     }
 
     /** Stops or resumes admitting input and firing timers. */
@@ -227,6 +240,7 @@ public final class Task {
             for (Runnable action = mailbox.poll(); action != null; action = mailbox.poll()) {
                 action.run();
             }
+            Objects.requireNonNull(pipeline).replays().refresh();
             TaskLoop.Conditions conditions = new TaskLoop.Conditions(demand.get() > 0, paused, finishing, generation);
             boolean more = loop.turn(conditions);
             watermarks = WatermarkReport.of(Objects.requireNonNull(pipeline));
@@ -259,11 +273,12 @@ public final class Task {
 
         private TaskLoop start() {
             retries.onStart();
-            Pipeline created = new Pipeline(plan, id, environment, stores, untilRewind(), timers, retries);
+            Pipeline created = new Pipeline(plan, id, environment, stores, untilRewind(), timers, retries, replays);
             pipeline = created;
             created.start(inputs, input -> offset -> open(input, offset), inherited);
             return new TaskLoop(created, buffers, () -> epochLimit, epoch -> {
-                inputs.replaceAll((partition, input) -> input.at(epoch.offsets().getOrDefault(partition, input.offset())));
+                inputs.replaceAll(
+                        (partition, input) -> input.at(epoch.offsets().getOrDefault(partition, input.offset())));
                 inherited = epoch.unannounced();
                 demand.decrementAndGet();
                 epochs.next(epoch);

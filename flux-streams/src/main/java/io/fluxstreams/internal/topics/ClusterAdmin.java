@@ -5,6 +5,7 @@ import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.replay.TopicAccess;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -47,6 +48,11 @@ public final class ClusterAdmin implements AutoCloseable {
     private ClusterAdmin(AdminCalls cluster) {
         this.cluster = cluster;
         this.topicIds = new TopicIdLookup(cluster);
+    }
+
+    /** Shares this admin's connection, and so is not to be closed. */
+    public TopicAccess topicAccess() {
+        return new KafkaTopicAccess(cluster);
     }
 
     /** Connects, and checks that the cluster can give the guarantee. */

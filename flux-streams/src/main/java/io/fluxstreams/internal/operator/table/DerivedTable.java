@@ -46,7 +46,8 @@ public final class DerivedTable<K, V, R> {
         return new TableLookup.Factory<>() {
             @Override
             public TableLookup<K, R> open(OperatorContext context) {
-                return new Derived(parent.open(context), (key, row) -> RowChange.reapply(context, null, function, key, row));
+                return new Derived(
+                        parent.open(context), (key, row) -> RowChange.reapply(context, null, function, key, row));
             }
 
             @Override

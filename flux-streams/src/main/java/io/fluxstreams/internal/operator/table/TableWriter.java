@@ -154,6 +154,7 @@ public final class TableWriter<K, S, V> {
         byte[] bytes = keys.write(key);
         if (expiry != null) {
             expiry.beforeUpdate(bytes, record.timestamp());
+            context.beginEffects();
         }
         CacheEntry<S> slot = store.entry(bytes);
         beforeChange(slot);

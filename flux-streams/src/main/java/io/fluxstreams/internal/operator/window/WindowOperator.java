@@ -54,6 +54,7 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
         }
         byte[] keyBytes = rows.serialize(key);
         lifecycle.observe(record.timestamp());
+        context.beginEffects();
         Windower.Outcome outcome = windower.add(record, keyBytes);
         if (outcome == Windower.Outcome.SOME) {
             context.drop("partly-late");

@@ -152,7 +152,8 @@ final class WindowRows<K, I, A, R> {
     }
 
     private Windowed<K> keyOf(CacheEntry<A> slot) {
-        return new Windowed<>(store.decode(keys, WindowKeys.key(slot.key()), slot.key()), WindowKeys.window(slot.key()));
+        return new Windowed<>(
+                store.decode(keys, WindowKeys.key(slot.key()), slot.key()), WindowKeys.window(slot.key()));
     }
 
     private @Nullable R result(CacheEntry<A> slot) {

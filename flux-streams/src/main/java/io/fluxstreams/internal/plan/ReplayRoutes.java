@@ -1,0 +1,136 @@
+package io.fluxstreams.internal.plan;
+
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a stage's shape says about replaying a record into one of its operators. Not thread-safe. */
+public final class ReplayRoutes {
+    /** These pass a record on unchanged, and a record that failed after them has passed them once already. */
+    private static final Set<String> PASSING =
+            Set.of("filter", "peek", "deduplicate", "branch", "when", "otherwise", "merge", "repartition");
+
+    /** These make one record of one, and keep nothing. */
+    private static final Set<String> MAPPING = Set.of("map", "mapValues", "selectKey");
+
+    /** These can give a stream that the DSL never hands to the user. */
+    private static final Set<String> UNTYPED_STREAMS = Set.of("process", "grace", "branch");
+
+    private static final Set<String> AGGREGATING = Set.of("aggregate", "window");
+    private static final Set<String> FOREIGN_KEY = Set.of("subscribe", "subscriptions");
+
+    private final Stage stage;
+    private final Set<Node> sources;
+    private final Map<Node, String> fingerprints = new HashMap<>();
+    private final Map<List<Node>, Set<List<Node>>> routes = new HashMap<>();
+
+    public ReplayRoutes(Stage stage) {
+        this.stage = stage;
+        this.sources = stage.sources();
+    }
+
+    /** Why a record that could not be read from this source cannot be replayed; null if it can. */
+    public @Nullable String refusalAtSource(Node source) {
+        boolean protocol = source.parents().stream().anyMatch(parent -> FOREIGN_KEY.contains(parent.kind()));
+        return protocol || replacesRows(source) ? staleRow(source) : null;
+    }
+
+    /** Why a record cannot be replayed into this operator; null if it can. */
+    public @Nullable String refusalAt(Node operator, int parent) {
+        Node from = operator.parents().get(parent);
+        boolean stream = from.isStream()
+                || from.source() != null
+                || from.repartition() != null
+                || UNTYPED_STREAMS.contains(from.kind());
+        if (!stream || FOREIGN_KEY.contains(from.kind()) || replacesRows(operator)) {
+            return staleRow(operator);
+        }
+        return operator.isKeyed()
+                        && operator.parents().size() > 1
+                        && !operator.kind().equals("process")
+                ? "It failed in " + operator + ", which may have stored it and made other pairs of it."
+                : null;
+    }
+
+    /**
+     * The operators that turn a source's record into a node's result, upstream first. Null unless there is one such
+     * sequence, and it can be run again.
+     */
+    public @Nullable List<Node> mappings(Node source, Node node) {
+        Set<List<Node>> all = routes(source, node);
+        List<Node> route = all.size() == 1 ? all.iterator().next() : null;
+        return route != null && route.stream().allMatch(step -> MAPPING.contains(step.kind())) ? route : null;
+    }
+
+    /** The operator with this label or, failing that, this fingerprint. */
+    public @Nullable Node find(String fingerprint, @Nullable String label) {
+        return stage.nodes().stream()
+                .filter(node -> label != null && label.equals(node.label()))
+                .findFirst()
+                .or(() -> stage.nodes().stream()
+                        .filter(node -> fingerprint(node).equals(fingerprint))
+                        .findFirst())
+                .orElse(null);
+    }
+
+    /** Identifies an operator by the way that leads to it. Unlike its id, this survives changes elsewhere. */
+    public String fingerprint(Node node) {
+        String known = fingerprints.get(node);
+        if (known != null) {
+            return known;
+        }
+        StringBuilder text = new StringBuilder(node.kind() + " " + node.name());
+        for (Node parent : node.parents()) {
+            int place = parent.children().stream()
+                    .filter(child -> child.kind().equals(node.kind()) && Objects.equals(child.name(), node.name()))
+                    .toList()
+                    .indexOf(node);
+            text.append(" ").append(fingerprint(parent)).append(" ").append(place);
+        }
+        UUID hash = UUID.nameUUIDFromBytes(text.toString().getBytes(StandardCharsets.UTF_8));
+        String fingerprint = HexFormat.of().toHexDigits(hash.getMostSignificantBits());
+        fingerprints.put(node, fingerprint);
+        return fingerprint;
+    }
+
+    /** At most two, since that is already one too many. */
+    private Set<List<Node>> routes(Node source, Node node) {
+        if (sources.contains(node)) {
+            return node == source ? Set.of(List.of()) : Set.of();
+        }
+        Set<List<Node>> found = routes.get(List.of(source, node));
+        if (found == null) {
+            found = node.parents().stream()
+                    .flatMap(parent -> routes(source, parent).stream())
+                    .map(route -> PASSING.contains(node.kind())
+                            ? route
+                            : Stream.concat(route.stream(), Stream.of(node)).toList())
+                    .distinct()
+                    .limit(2)
+                    .collect(Collectors.toSet());
+            routes.put(List.of(source, node), found);
+        }
+        return found;
+    }
+
+    /** Whether a record that enters here becomes a table's row, rather than a part of an aggregate. */
+    private static boolean replacesRows(Node node) {
+        return Node.reachable(List.of(node), next -> AGGREGATING.contains(next.kind()) ? List.of() : next.children())
+                .stream()
+                .anyMatch(next -> next.kind().equals("table"));
+    }
+
+    private static String staleRow(Node operator) {
+        return "It failed in " + operator
+                + " as a change of a table, and a later change may have replaced it. Write the"
+                + " row's current value to the table's topic instead.";
+    }
+}
