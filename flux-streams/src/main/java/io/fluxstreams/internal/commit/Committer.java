@@ -1,5 +1,8 @@
 package io.fluxstreams.internal.commit;
 
+import java.util.Iterator;
+import java.util.function.Predicate;
+import io.fluxstreams.internal.time.TimeStoreSerde;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.CommitQueue.Entry;
 import io.fluxstreams.internal.config.EngineConfig;
@@ -250,7 +253,7 @@ public final class Committer implements AutoCloseable {
         if (offsetConsumer != null) {
             // State can say that a result has been given, and a replay would then not give it again. So results first.
             write(batch, outputs, out);
-            ends = write(batch, changelogs, out);
+            ends = writeTimeStoresLast(batch, out);
             commitOffsets(batch, offsetConsumer);
         } else {
             out.begin();
@@ -270,6 +273,15 @@ public final class Committer implements AutoCloseable {
         queue.onCommitted(batch, System.nanoTime() - start, out::isThrottled);
         writeStores(batch, ends, beganAt);
         meters.committed(System.nanoTime() - start);
+    }
+
+    /** A time store can say that input has been taken, and a replay would then pass over it. So the other state first. */
+    private List<Written> writeTimeStoresLast(List<Entry> batch, TransactionWriter out) throws InterruptedException {
+        List<Epoch.Changes> changes = batch.stream().flatMap(entry -> entry.epoch().changes().stream()).toList();
+        Predicate<Epoch.Changes> isTime = one -> TimeStoreSerde.SERDE.equals(one.store().serde());
+        Iterator<Written> states = write(batch, changes.stream().filter(isTime.negate()).map(Epoch.Changes::records).toList(), out).iterator();
+        Iterator<Written> times = write(batch, changes.stream().filter(isTime).map(Epoch.Changes::records).toList(), out).iterator();
+        return changes.stream().map(one -> isTime.test(one) ? times.next() : states.next()).toList();
     }
 
     /**

@@ -25,10 +25,14 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
     private static final String MARK = "FXOM";
     private static final String VERSION = "1";
     static final String HEADER = MARK + " " + VERSION;
+
+    /** Ends the name of an entry that is no time. No topic's name has a slash. */
+    private static final String MERGED_AHEAD = "/ahead";
+
     private static final Pattern ENTRY = Pattern.compile("([^=]+)=(\\d+)");
 
-    /** The brokers' default {@code offset.metadata.max.bytes}. */
-    private static final int MAX_LENGTH = 4096;
+    /** Half of the brokers' default {@code offset.metadata.max.bytes}, which leaves room for the other entries. */
+    private static final int MAX_LENGTH = 2048;
 
     /** Reads the metadata of a partition's offset. */
     public static PendingWatermarks parse(TopicPartition partition, String metadata) {
@@ -56,6 +60,17 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
         offsets.forEach(
                 offset -> offset.unannounced().byTopic().forEach((topic, time) -> times.merge(topic, time, Math::max)));
         return new PendingWatermarks(times);
+    }
+
+    /** Notes that the task has taken records of a repartition topic beyond its committed offset. */
+    public PendingWatermarks withMergedAhead(String topic) {
+        Map<String, Long> entries = new HashMap<>(byTopic);
+        entries.put(topic + MERGED_AHEAD, 1L);
+        return new PendingWatermarks(entries);
+    }
+
+    public boolean isMergedAhead(String topic) {
+        return byTopic.containsKey(topic + MERGED_AHEAD);
     }
 
     /** Whether any times for these topics fit into an offset's metadata. */

@@ -37,6 +37,11 @@ public record Watermark(int partition, long time, long bound, long position, lon
         }
     }
 
+    /** The lowest position that the task can still send. One that has caught up does not know what it will get next. */
+    public long promisedPosition() {
+        return status == Status.BEHIND ? position : UNKNOWN;
+    }
+
     /** A watermark that tells an event time and proves nothing, as those of format 1 are read. */
     public static Watermark ofTime(int partition, long time) {
         return new Watermark(partition, time, time, time, UNKNOWN, 0, Status.BEHIND);

@@ -299,6 +299,10 @@ public final class ActiveTask implements Committer.Owner {
             return;
         }
         lag.setCommittedOffsets(epoch.offsets());
+        if (epoch.offsets().keySet().stream().anyMatch(input -> epoch.unannounced().isMergedAhead(input.topic()))) {
+            // A merge can get far while one waiting record keeps its offset where it is.
+            lag.resetStallTimer();
+        }
         Task running = task;
         if (running == null) {
             listener.onPrepared(this);

@@ -29,7 +29,7 @@ public interface OperatorContext {
 
     /**
      * As {@link #downstream()}, for results that come after the task has gone on to other records. Across a repartition
-     * they are ordered by their own timestamps, and not by that of the record which the task took last.
+     * they keep the place of the record that they stem from.
      */
     <K, V> Downstream<K, V> delayedDownstream();
 

@@ -59,9 +59,10 @@ final class EndOffsetsProbe implements EndOffsets.Source {
         wanted = true;
     }
 
-    void start(ThreadPools threads, TaskManager tasks) {
+    /** @param hasPatterns whether a later plan can have more sources, and so need proofs though this one does not */
+    void start(ThreadPools threads, TaskManager tasks, boolean hasPatterns) {
         Plan first = tasks.plan();
-        if (settings.idleTimeout() == EventClock.NEVER && !new Ordering(first, settings.ordered()).needsProofs()) {
+        if (!hasPatterns && settings.idleTimeout() == EventClock.NEVER && !new Ordering(first, settings.ordered()).needsProofs()) {
             return;
         }
         long interval =

@@ -251,7 +251,7 @@ public final class KafkaEngine implements Engine {
         meters.gauge("rocksdb.bytes", rocks::memoryUsed);
 
         jobs.startMonitoring();
-        probe.start(threads, member);
+        probe.start(threads, member, !logicalPlan.sourcePatterns().isEmpty());
         restorer.loadGlobals(plan).get();
         member.join(plan);
         jobs.startHousekeeping();

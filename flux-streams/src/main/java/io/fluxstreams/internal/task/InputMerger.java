@@ -167,7 +167,6 @@ final class InputMerger {
     }
 
     Map<TopicPartition, Long> seal() {
-        Arrays.stream(readers).forEach(reader -> reader.input().save());
         takenSinceSeal = false;
         sealedOffsets = offsets();
         return sealedOffsets;

@@ -46,8 +46,10 @@ interface InputPartition {
     /** Takes in what has changed since the last turn. */
     default void refresh() {}
 
-    /** Stores whatever a successor needs besides the offset. */
-    default void save() {}
+    /** Stores whatever a successor needs besides the offset. Returns whether records beyond the offset have been taken. */
+    default boolean save() {
+        return false;
+    }
 
     void close();
 }

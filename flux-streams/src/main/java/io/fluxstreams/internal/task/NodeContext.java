@@ -67,7 +67,7 @@ final class NodeContext implements OperatorContext {
         Downstream<K, V> children = downstream();
         return record -> {
             long current = pipeline.position();
-            pipeline.setPosition(record.timestamp());
+            pipeline.setPosition(pipeline.positionOf(record));
             children.forward(record);
             pipeline.setPosition(current);
         };

@@ -1,5 +1,8 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.record.Origin;
+import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.Watermark;
@@ -19,6 +22,7 @@ import io.fluxstreams.internal.time.TaskTime;
 import io.fluxstreams.state.ByteStore;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -71,6 +75,7 @@ final class Pipeline {
             Comparator.comparingInt(Deferred::node).reversed().thenComparingLong(Deferred::sequence));
 
     private final LateRecordLog lateRecords = new LateRecordLog();
+    private final Map<@Nullable Origin, Long> raisedPositions = new IdentityHashMap<>();
     private final Ordering ordering;
     private final List<InputPartition> partitions = new ArrayList<>();
     private @Nullable InputMerger inputs;
@@ -138,6 +143,11 @@ final class Pipeline {
         for (Stage.Input input : stage.inputs()) {
             Task.Input start = starts.get(new TopicPartition(input.topic(), id.partition()));
             if (start != null) {
+                if (inherited.isMergedAhead(input.topic()) && input.source().timeStore() == null) {
+                    throw new FluxStreamsException("Repartition topic " + input.topic() + " was being merged in order for a"
+                            + " join that the topology no longer has, so some of its records would be processed twice."
+                            + " Run the earlier topology until it has caught up, and then start this one.");
+                }
                 readers.add(newReader(input, start.offset(), open.apply(start)));
             }
         }
@@ -284,7 +294,13 @@ final class Pipeline {
         long bytes = epochBytes();
         operators.values().forEach(Operator::flush);
         stepLimit.onSeal();
+        raisedPositions.clear();
         PendingWatermarks unannounced = time.seal(timers.now());
+        for (SourceReader reader : inputs().readers()) {
+            if (reader.input().save()) {
+                unannounced = unannounced.withMergedAhead(reader.topic().topic());
+            }
+        }
         Map<TopicPartition, Long> offsets = inputs().seal();
         List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), errors);
         errors.rethrowFatal();
@@ -307,6 +323,18 @@ final class Pipeline {
 
     long position() {
         return position;
+    }
+
+    /** Keeps the position of a record that is out of order, for the results of its asynchronous calls. */
+    void rememberPosition(StreamRecord<?, ?> record) {
+        if (position != record.timestamp() && !async.isEmpty()) {
+            raisedPositions.put(record.origin(), position);
+        }
+    }
+
+    /** The position of the input that a call's result stems from. */
+    long positionOf(StreamRecord<?, ?> result) {
+        return raisedPositions.isEmpty() ? result.timestamp() : raisedPositions.getOrDefault(result.origin(), result.timestamp());
     }
 
     void setPosition(long current) {

@@ -37,6 +37,13 @@ final class SourceReader {
     private boolean waiting;
     private long position = Watermark.UNKNOWN;
     private long furthestTaken = Watermark.UNKNOWN;
+    private boolean taking;
+
+    /**
+     * The greatest position since the input last caught up. A record that is out of order is taken right after the one
+     * before it, and passes this position on so that it keeps that place downstream.
+     */
+    private long runningPosition = Watermark.UNKNOWN;
 
     SourceReader(Stage.Input topic, InputPartition input, @Nullable InputWatermarks watermarks, Pipeline pipeline) {
         this.topic = topic;
@@ -103,6 +110,7 @@ final class SourceReader {
         if (hasHead()) {
             position =
                     ordered ? RepartitionFormat.position(record) : head != null ? head.timestamp() : record.timestamp();
+            runningPosition = Math.max(runningPosition, Math.min(position, EventClock.NEVER - 1));
         } else if (decoder.isToBeRetried()) {
             // Asking starts the wait.
             waiting = !pipeline.retries().mayDecode(record, pipeline.timers());
@@ -139,7 +147,7 @@ final class SourceReader {
             watermarks.accept(watermark);
         }
         input.advance();
-        pipeline.setPosition(position);
+        pipeline.setPosition(runningPosition);
         furthestTaken = Math.max(furthestTaken, position);
         if (record == null) {
             pipeline.time().advance();
@@ -149,7 +157,10 @@ final class SourceReader {
             source.observe(position);
         }
         pipeline.retries().onTaken((InputRecord) Objects.requireNonNull(record.origin()));
+        pipeline.rememberPosition(record);
+        taking = true;
         downstream.forward(record);
+        taking = false;
         return true;
     }
 
@@ -158,22 +169,25 @@ final class SourceReader {
     }
 
     InputProgress progress(@Nullable EndOffsets ends) {
-        long next = input.peek() != null ? position : input.frontier();
-        next = next == Watermark.UNKNOWN ? position : next;
-        long furthest = Math.max(position, input.furthestPosition());
+        long next = input.peek() != null ? runningPosition : input.frontier();
+        if (next == EventClock.NEVER) {
+            runningPosition = Watermark.UNKNOWN;
+        } else if (next == Watermark.UNKNOWN) {
+            next = runningPosition;
+        }
+        long furthest = Math.max(hasHead() ? position : Watermark.UNKNOWN, input.furthestPosition());
         boolean behind = hasHead() || input.lags();
         if (source != null) {
-            source.update(input.offset(), ends);
+            source.update(input.offset(), ends, pipeline.timers().now(), pipeline.timers().wallClock());
             return source.progress(next, furthest, behind);
         }
         if (watermarks == null) {
-            return new InputProgress(next, furthest, EventClock.NEVER, Watermark.UNKNOWN, EventClock.NEVER, behind);
+            return new InputProgress(next, position, furthest, EventClock.NEVER, Watermark.UNKNOWN, EventClock.NEVER, behind);
         }
         for (int i = 0; !ordered && i < watermarks.count(); i++) {
             next = Math.min(next, Math.max(watermarks.position(i), watermarks.releasedPosition(i)));
         }
-        return new InputProgress(
-                next,
+        return new InputProgress(next, position,
                 furthest,
                 EventClock.NEVER,
                 watermarks.date(),
@@ -191,7 +205,7 @@ final class SourceReader {
         if (watermarks != null) {
             clock.follows(watermarks);
         } else if (source != null && amongOthers) {
-            pipeline.time().limit(clock, partition, () -> Math.max(source.bound(), position));
+            pipeline.time().limit(clock, partition, () -> Math.max(source.bound(), hasHead() || taking ? position : Watermark.UNKNOWN));
         }
     }
 }

@@ -50,7 +50,7 @@ final class UpstreamMerger implements InputPartition {
         /** Whether the reader has passed over none of its records, so that it can take the next that comes. */
         boolean attached = true;
 
-        /** The position of the last record that was read for it. */
+        /** The lowest position that can follow the last record that was read for it. */
         long lastPosition;
 
         /** What the merge sorts by: the position of its first record, or the lowest that its next can have. */
@@ -77,7 +77,7 @@ final class UpstreamMerger implements InputPartition {
             if (inLogOrder) {
                 sortKey = first == null && attached ? EventClock.NEVER : offset();
             } else if (first != null) {
-                sortKey = RepartitionFormat.position(first);
+                sortKey = positionOf(first);
             } else if (!attached) {
                 sortKey = lastPosition;
             } else {
@@ -205,10 +205,9 @@ final class UpstreamMerger implements InputPartition {
     public long furthestPosition() {
         long furthest = Watermark.UNKNOWN;
         for (Lane lane : lanes) {
-            InputRecord first = lane.records.peek();
-            furthest = Math.max(
-                    furthest,
-                    Math.max(lane.lastPosition, first == null ? furthest : RepartitionFormat.position(first)));
+            if (!lane.records.isEmpty()) {
+                furthest = Math.max(furthest, Math.max(positionOf(lane.records.getFirst()), positionOf(lane.records.getLast())));
+            }
         }
         return furthest;
     }
@@ -229,7 +228,7 @@ final class UpstreamMerger implements InputPartition {
     }
 
     @Override
-    public void save() {
+    public boolean save() {
         long offset = offset();
         long[] row = LongStream.concat(
                         LongStream.of(offset), Arrays.stream(lanes).mapToLong(Lane::offset))
@@ -239,6 +238,7 @@ final class UpstreamMerger implements InputPartition {
             store.update(store.entry(KEY), needed ? row : null, 0);
         }
         hasStoredOffsets = needed;
+        return needed;
     }
 
     @Override
@@ -273,7 +273,7 @@ final class UpstreamMerger implements InputPartition {
         lane.records.add(record);
         lane.bytes += sizeOf(record);
         lane.nextOffset = record.offset() + 1;
-        lane.lastPosition = RepartitionFormat.position(record);
+        lane.lastPosition = promisedBy(record);
         if (lane.records.size() == 1) {
             if (lane.upstream == RepartitionFormat.NO_UPSTREAM) {
                 updateSortKeys();
@@ -287,7 +287,7 @@ final class UpstreamMerger implements InputPartition {
         Lane lane = laneOf(next);
         lane.attached = false;
         lane.nextOffset = next.offset();
-        lane.lastPosition = RepartitionFormat.position(next);
+        lane.lastPosition = promisedBy(next);
         log.advance();
     }
 
@@ -327,6 +327,16 @@ final class UpstreamMerger implements InputPartition {
     private Lane laneOf(InputRecord record) {
         int index = RepartitionFormat.upstream(record) + 1;
         return lanes[index < lanes.length ? index : 0];
+    }
+
+    /** Stays below {@link EventClock#NEVER}, which stands for a lane that holds nothing back. */
+    private static long positionOf(InputRecord record) {
+        return Math.min(RepartitionFormat.position(record), EventClock.NEVER - 1);
+    }
+
+    private static long promisedBy(InputRecord record) {
+        Watermark watermark = RepartitionFormat.watermark(record);
+        return watermark == null ? positionOf(record) : watermark.promisedPosition();
     }
 
     private static long sizeOf(InputRecord record) {

@@ -78,16 +78,17 @@ public final class InputWatermarks {
                     watermark.date(),
                     watermark.generation(),
                     watermark.status());
-            bounds[i] = Math.max(bounds[i], watermark.bound());
+            // It may be lower than the last, if that followed timestamps which were wrong.
+            bounds[i] = Math.max(latest[i].time(), watermark.bound());
             greatestTime = Math.max(greatestTime, watermark.time());
             release(i);
             changed = true;
         }
     }
 
-    /** The position in an upstream task's latest watermark. */
+    /** The lowest position that an upstream task's latest watermark allows it to send. */
     public long position(int upstream) {
-        return latest[upstream].position();
+        return latest[upstream].promisedPosition();
     }
 
     /**

@@ -102,7 +102,7 @@ public final class WatermarkEmitter {
         long time = Math.max(
                 announced == null ? Watermark.UNKNOWN : announced.time(), Math.min(clock.now(), clock.heldAt()));
         long bound = target.followsSource() ? Math.max(time, Math.min(clock.ceiling(), sourceTime)) : time;
-        long position = inputs.position() == EventClock.NEVER ? inputs.furthestPosition() : inputs.position();
+        long position = inputs.position() == EventClock.NEVER ? inputs.lastPosition() : inputs.position();
         Watermark.Status status =
                 inputs.behind() ? Watermark.Status.BEHIND : idle ? Watermark.Status.IDLE : Watermark.Status.CAUGHT_UP;
         return new Watermark(target.partition(), time, bound, position, inputs.date(), generation, status);

@@ -23,9 +23,9 @@ class PendingWatermarksTest {
     @Test
     void timesFitIfTheBrokersWouldTakeTheirLongestForm() {
         List<String> topics =
-                IntStream.range(10, 26).mapToObj(i -> "x".repeat(247) + i).toList();
+                IntStream.range(10, 18).mapToObj(i -> "x".repeat(247) + i).toList();
 
-        assertThat(PendingWatermarks.fit(topics.subList(0, 15))).isTrue();
+        assertThat(PendingWatermarks.fit(topics.subList(0, 7))).isTrue();
         assertThat(PendingWatermarks.fit(topics)).isFalse();
     }
 
