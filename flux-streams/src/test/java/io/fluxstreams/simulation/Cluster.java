@@ -1,5 +1,6 @@
 package io.fluxstreams.simulation;
 
+import java.util.function.BooleanSupplier;
 import io.fluxstreams.Blueprints;
 import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
@@ -59,7 +60,7 @@ final class Cluster {
 
     private static final int MAX_STEPS = 3_000_000;
 
-    final Plan plan;
+    Plan plan;
     final VirtualTimeScheduler clock;
     final MeterRegistry meters = new SimpleMeterRegistry();
 
@@ -133,20 +134,54 @@ final class Cluster {
             if (now() < faultsUntil && random.nextInt(60 * hosts.size()) == 0) {
                 hosts.get(random.nextInt(hosts.size())).fail();
             }
-            int first = random.nextInt(hosts.size());
-            boolean acted = false;
-            for (int i = 0; i < hosts.size() && !acted; i++) {
-                acted = hosts.get((first + i) % hosts.size()).step();
-            }
-            if (!acted || random.nextInt(4 * hosts.size()) == 0) {
-                clock.advanceTimeBy(Duration.ofMillis(acted ? random.nextInt(10) : 1 + random.nextInt(150)));
-            }
+            step();
         }
         committed.forEach((partition, at) -> {
             if (at.offset() != records(partition).size()) {
                 throw new AssertionError("Deadlock at offset " + at.offset() + " of " + partition);
             }
         });
+    }
+
+    /** Runs without faults until a condition holds. */
+    void runUntil(BooleanSupplier done) {
+        for (int steps = 0; !done.getAsBoolean(); steps++) {
+            if (steps > MAX_STEPS) {
+                throw new AssertionError("The condition never holds");
+            }
+            step();
+        }
+    }
+
+    void runUntil(long time) {
+        runUntil(() -> now() >= time);
+    }
+
+    /** Stalls the task that reads a partition. */
+    void stall(String topic, int partition, long until) {
+        hosts.stream()
+                .filter(host -> plan.stageOf(host.id).partitionsOf(host.id.partition()).contains(new TopicPartition(topic, partition)))
+                .forEach(host -> host.stalledUntil = until);
+    }
+
+    /** Crashes every task, and starts a topology on what they have committed. */
+    void deploy(Topology topology) {
+        hosts.stream().filter(host -> host.owner != null).forEach(host -> host.owner.crash());
+        hosts.clear();
+        generation++;
+        plan = Blueprints.of(topology).plan(APPLICATION, counts);
+        plan.tasks().forEach(id -> hosts.add(new Host(id)));
+    }
+
+    private void step() {
+        int first = random.nextInt(hosts.size());
+        boolean acted = false;
+        for (int i = 0; i < hosts.size() && !acted; i++) {
+            acted = hosts.get((first + i) % hosts.size()).step();
+        }
+        if (!acted || random.nextInt(4 * hosts.size()) == 0) {
+            clock.advanceTimeBy(Duration.ofMillis(acted ? random.nextInt(10) : 1 + random.nextInt(150)));
+        }
     }
 
     /** One task's successive owners, each as if on an instance of its own. */

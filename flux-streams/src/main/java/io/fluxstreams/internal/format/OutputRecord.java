@@ -17,6 +17,9 @@ public record OutputRecord(
     /** Leaves the choice of partition to the producer. */
     public static final int ANY_PARTITION = -1;
 
+    /** For the engine's own rows. The producer stamps them with the present, which every cluster accepts. */
+    public static final long NO_TIMESTAMP = Long.MIN_VALUE;
+
     /** The partition that Kafka's producer chooses for a key. */
     public static int partitionOf(byte[] key, int partitions) {
         return (Utils.murmur2(key) & Integer.MAX_VALUE) % partitions;

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.operator;
 
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.state.KeyRange;
@@ -35,7 +36,7 @@ public final class SecondKeyTopic {
         if (!store.scan(KeyRange.prefix(new byte[] {rowPrefix}), 1).isEmpty()) {
             return false;
         }
-        store.put(USES_TWO_NAMES, filler, 0);
+        store.put(USES_TWO_NAMES, filler, OutputRecord.NO_TIMESTAMP);
         return true;
     }
 }

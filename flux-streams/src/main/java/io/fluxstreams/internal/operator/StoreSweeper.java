@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.operator;
 
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
@@ -67,7 +68,7 @@ final class StoreSweeper<V> {
         byte[] key = nextKey();
         if (key == null) {
             scan = null;
-            cursors.update(cursors.entry(cursorKey), null, 0);
+            cursors.update(cursors.entry(cursorKey), null, OutputRecord.NO_TIMESTAMP);
             return false;
         }
         // A key with a zero byte added is the next one that there can be.
@@ -95,6 +96,6 @@ final class StoreSweeper<V> {
     }
 
     private void saveCursor(byte[] key) {
-        cursors.update(cursors.entry(cursorKey), TimeStoreSerde.pack(time, key), 0);
+        cursors.update(cursors.entry(cursorKey), TimeStoreSerde.pack(time, key), OutputRecord.NO_TIMESTAMP);
     }
 }

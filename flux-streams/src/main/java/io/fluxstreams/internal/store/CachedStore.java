@@ -177,7 +177,7 @@ public final class CachedStore<S> {
     }
 
     private void set(CacheEntry<S> entry, @Nullable S value, long timestamp) {
-        if (timestamp < 0) {
+        if (timestamp < 0 && timestamp != OutputRecord.NO_TIMESTAMP) {
             throw new IllegalArgumentException(
                     "Store " + spec.name() + " cannot keep the negative timestamp " + timestamp);
         }

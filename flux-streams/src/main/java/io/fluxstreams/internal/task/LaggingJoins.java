@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.operator.PagedSweep;
@@ -55,7 +56,7 @@ final class LaggingJoins {
                 joins.stream().flatMap(join -> upstreamOf(join.join()).stream()).collect(Collectors.toSet());
         this.store = pipeline.stores()
                 .get(Objects.requireNonNull(first.stream().source().timeStore()));
-        this.byPosition = new TimerQueue<>(store, BY_POSITION, position -> 0);
+        this.byPosition = new TimerQueue<>(store, BY_POSITION, position -> OutputRecord.NO_TIMESTAMP);
         this.sweep = new PagedSweep(new NodeContext(first.join(), pipeline), this::purgeOne);
     }
 
@@ -83,7 +84,7 @@ final class LaggingJoins {
             return false;
         }
         byPosition.remove(item);
-        store.put(item.subject(), null, 0);
+        store.put(item.subject(), null, OutputRecord.NO_TIMESTAMP);
         byte[] key = WindowKeys.key(item.subject());
         int nameLength = 0;
         while (key[nameLength] != 0) {
@@ -91,7 +92,7 @@ final class LaggingJoins {
         }
         byte[] latestKey = WindowKeys.encode(Arrays.copyOf(key, nameLength), 0, 0);
         if (latest(latestKey) == item.time()) {
-            store.put(latestKey, null, 0);
+            store.put(latestKey, null, OutputRecord.NO_TIMESTAMP);
         }
         return true;
     }
@@ -135,8 +136,8 @@ final class LaggingJoins {
             CacheEntry<long[]> kept = store.entry(key);
             if (!kept.exists()) {
                 S value = rows.read(row);
-                store.write(kept, value == null ? EMPTY : TimeStoreSerde.pack(row.timestamp(), codec.write(value)), 0);
-                store.put(latestKey, new long[] {position}, 0);
+                store.write(kept, value == null ? EMPTY : TimeStoreSerde.pack(row.timestamp(), codec.write(value)), OutputRecord.NO_TIMESTAMP);
+                store.put(latestKey, new long[] {position}, OutputRecord.NO_TIMESTAMP);
                 byPosition.add(position, key, EMPTY);
             }
         }

@@ -92,9 +92,8 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     private void broadcast(Watermark watermark) {
         byte[] value = RepartitionFormat.encode(watermark);
         for (int target = 0; target < topic.partitions(); target++) {
-            // Stamped with its own time, a watermark waits for the earlier records of the reader's other inputs.
             pipeline.output()
-                    .add(new OutputRecord(topic.topic(), target, Math.max(0, watermark.time()), null, value, null));
+                    .add(new OutputRecord(topic.topic(), target, pipeline.timers().wallClock(), null, value, null));
         }
     }
 }

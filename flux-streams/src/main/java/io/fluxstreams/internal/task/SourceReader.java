@@ -109,7 +109,7 @@ final class SourceReader {
         }
         if (hasHead()) {
             position =
-                    ordered ? RepartitionFormat.position(record) : head != null ? head.timestamp() : record.timestamp();
+                    ordered ? RepartitionFormat.position(record) : eventTimeOfHead();
             runningPosition = Math.max(runningPosition, Math.min(position, EventClock.NEVER - 1));
         } else if (decoder.isToBeRetried()) {
             // Asking starts the wait.
@@ -120,6 +120,11 @@ final class SourceReader {
             input.advance();
         }
         return true;
+    }
+
+    /** By its time, a watermark waits for the earlier records of the task's other inputs. */
+    private long eventTimeOfHead() {
+        return head != null ? head.timestamp() : Math.max(0, Objects.requireNonNull(headWatermark).time());
     }
 
     /** Whether the next record could not be decoded, and is waiting to be tried again. */

@@ -235,7 +235,7 @@ final class UpstreamMerger implements InputPartition {
                 .toArray();
         boolean needed = Arrays.stream(row).anyMatch(next -> next != offset);
         if (needed || hasStoredOffsets) {
-            store.update(store.entry(KEY), needed ? row : null, 0);
+            store.update(store.entry(KEY), needed ? row : null, OutputRecord.NO_TIMESTAMP);
         }
         hasStoredOffsets = needed;
         return needed;

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.time;
 
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.store.CachedStore;
@@ -157,7 +158,7 @@ public final class InputWatermarks {
                         .put(watermark.generation())
                         .put(watermark.status().code);
             }
-            store.update(store.entry(KEY), row.array(), 0);
+            store.update(store.entry(KEY), row.array(), OutputRecord.NO_TIMESTAMP);
         }
     }
 

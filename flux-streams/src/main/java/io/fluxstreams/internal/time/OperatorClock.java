@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.time;
 
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoredRow;
@@ -191,7 +192,7 @@ public final class OperatorClock implements EventClock {
             long[] row = wallClockAtLastInput == UNKNOWN || hadInput
                     ? new long[] {now, observed}
                     : new long[] {now, observed, timeAtLastInput, wallClockAtLastInput};
-            store.update(store.entry(KEY), row, 0);
+            store.update(store.entry(KEY), row, OutputRecord.NO_TIMESTAMP);
             savedNow = now;
             savedObserved = observed;
         }

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.operator.join;
 
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.LengthPrefixed;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.store.CachedStore;
@@ -68,7 +69,7 @@ final class BufferedRecordCodec<K, V> {
 
     private void saveSequence(long next) {
         ByteBuffer row = guarded ? ByteBuffer.allocate(1 + Long.BYTES).put(GUARD) : ByteBuffer.allocate(Long.BYTES);
-        store.put(SEQUENCE, row.putLong(next).array(), 0);
+        store.put(SEQUENCE, row.putLong(next).array(), OutputRecord.NO_TIMESTAMP);
     }
 
     byte[] key(K key) {

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.operator.table;
 
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.format.ValueFormat;
@@ -92,7 +93,7 @@ public final class VersionHistory<S> {
         }
         if (reach > horizon) {
             horizon = reach;
-            store.put(HORIZON, ByteBuffer.allocate(Long.BYTES).putLong(horizon).array(), 0);
+            store.put(HORIZON, ByteBuffer.allocate(Long.BYTES).putLong(horizon).array(), OutputRecord.NO_TIMESTAMP);
         }
         sweep.run();
         return timestamp >= Math.max(oldest, horizon);
