@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecordCopy {
     private RecordCopy() {}
 
-    /** @param topic names the serdes' subjects, should they use a registry */
+    /** Serializes a record. The topic names the serdes' subjects, should they use a registry. */
     public static <K, V> byte[] write(StreamRecord<K, V> record, Serde<K> keys, Serde<V> values, String topic) {
         List<byte @Nullable []> parts = new ArrayList<>();
         K key = record.key();

@@ -47,7 +47,7 @@ final class RetryState {
     private final Map<StoreSpec<?>, Set<Bytes>> checkedKeys = new HashMap<>();
 
     private @Nullable InputRecord failed;
-    private boolean failedToDecode;
+    private boolean waitsBeforeDecoding;
     private String failure = "";
     private int failures;
     private long retryAt = Long.MIN_VALUE;
@@ -74,7 +74,7 @@ final class RetryState {
     }
 
     boolean mayDecode(InputRecord record, ProcessingTimers timers) {
-        return !failedToDecode || mayTake(record, timers);
+        return !waitsBeforeDecoding || mayTake(record, timers);
     }
 
     /** False for the failed record, until all before it are sealed and its delay is over. */
@@ -119,7 +119,7 @@ final class RetryState {
     /** Notes a record that could not be decoded. It has had no effect, so the task need not rewind. */
     void retryDecoding(InputRecord record, ErrorPolicy policy, String what) {
         blame(record, policy, what);
-        failedToDecode = true;
+        waitsBeforeDecoding = true;
     }
 
     /** Notes a failed call, and gives its delay, if nothing else would have to wait in the open epoch for it. */
@@ -141,7 +141,10 @@ final class RetryState {
             LOG.debug("Task {} takes {} records at a time, to find which of them fails.", task, limit);
         } else if (lastTaken != null) {
             blame(lastTaken, policy, what);
+            // It may be a record that is dropped as it is decoded, and must wait all the same.
+            waitsBeforeDecoding = true;
         } else {
+            failed = null;
             restartAt = now() + backOff(policy, what).toMillis();
             setWaiting(what);
         }
@@ -177,7 +180,7 @@ final class RetryState {
         if (failures > 0 && (progress != Progress.BEFORE || failed == null)) {
             LOG.info("Task {} goes on, after {} failed attempts.", task, failures);
             failed = null;
-            failedToDecode = false;
+            waitsBeforeDecoding = false;
             failures = 0;
             setWaiting(null);
         }
@@ -202,7 +205,7 @@ final class RetryState {
     private Duration blame(InputRecord record, ErrorPolicy policy, String what) {
         failures = isFailed(record) ? failures : 0;
         failed = record;
-        failedToDecode = false;
+        waitsBeforeDecoding = false;
         failure = what;
         Duration delay = backOff(policy, what);
         retryAt = now() + delay.toMillis();
