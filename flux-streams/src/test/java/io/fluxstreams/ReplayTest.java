@@ -172,6 +172,30 @@ class ReplayTest extends DriverFixture {
     }
 
     @Test
+    void aResultThatHasNoInputRecordIsReplayedFromItsCopy() {
+        builder.stream(IN)
+                .groupByKey()
+                .windowedBy(Windows.tumbling(MINUTE).finalResults())
+                .reduce("windows", String::concat)
+                .toStream()
+                .selectKey((window, value) -> window.key(), STRINGS)
+                .mapAsync((key, value) -> Mono.fromCallable(() -> check(value)))
+                .to(OUT);
+        start(options -> options.partitions(3)
+                        .settings(settings -> settings.errorPolicy(ErrorPolicy.deadLetter("dead"))))
+                .send(StreamRecord.of("k", "b", 0))
+                .send(StreamRecord.of("k", "ad", 1))
+                .send(StreamRecord.of("k", "later", 999_999_999));
+
+        replay();
+        mended = true;
+
+        assertThat(replay()).containsExactly(Status.REPLAYED, Status.REQUESTED);
+        assertThat(letters()).extracting(DeadLetter::source).containsOnlyNulls();
+        assertThat(out()).containsExactly("k=bad");
+    }
+
+    @Test
     void aLetterWhoseWindowHasClosedIsRefused() {
         builder.stream(IN)
                 .groupByKey()

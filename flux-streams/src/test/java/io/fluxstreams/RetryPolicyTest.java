@@ -3,8 +3,12 @@ package io.fluxstreams;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.processor.Processor;
+import io.fluxstreams.processor.ProcessorContext;
+import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.window.Windows;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,6 +20,8 @@ import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Mono;
 
 class RetryPolicyTest extends DriverFixture {
@@ -95,6 +101,63 @@ class RetryPolicyTest extends DriverFixture {
         assertThat(attempts).hasSizeGreaterThan(20);
         assertThat(earlierCalls).hasValue(2);
         assertThat(out()).containsExactly("k=db");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theCallForAClosedWindowIsRetriedWithoutTheOthers(boolean repartitioned) {
+        KStream<String, String> stream = builder.stream(IN);
+        (repartitioned ? stream.repartition("moved") : stream)
+                .groupByKey()
+                .windowedBy(Windows.tumbling(Duration.ofMinutes(1)).finalResults())
+                .reduce("windows", String::concat)
+                .toStream()
+                .selectKey((window, value) -> window.key(), STRINGS)
+                .mapAsync((key, value) -> Mono.fromCallable(() -> query(value)))
+                .onError(ErrorPolicy.retry())
+                .to(OUT);
+
+        start().send(StreamRecord.of("a", "fine", 0))
+                .send(StreamRecord.of("b", "db", 1))
+                .send(StreamRecord.of("c", "later", 999_999_999));
+        advance(600_000);
+        assertThat(waitingTasks()).isEqualTo(1);
+        recover();
+
+        assertThat(out()).containsExactly("a=fine", "b=db");
+        assertThat(attempts).filteredOn("fine"::equals).hasSizeLessThanOrEqualTo(2);
+        assertThat(waitingTasks()).isZero();
+    }
+
+    @Test
+    void aCallThatATimerCausesIsRetried() {
+        builder.stream(IN)
+                .<String, String>process("ticker", () -> new Processor<>() {
+                    @Override
+                    public void init(ProcessorContext<String, String> context) {
+                        context.schedule(
+                                Duration.ofSeconds(20),
+                                TimeDomain.WALL_CLOCK,
+                                now -> context.forward(StreamRecord.of("tick", "db", now)));
+                    }
+
+                    @Override
+                    public void process(StreamRecord<String, String> record, ProcessorContext<String, String> context) {
+                        context.forward(record);
+                    }
+                })
+                .mapAsync((key, value) -> Mono.fromCallable(() -> query(value)))
+                .onError(ErrorPolicy.retry())
+                .to(OUT);
+        TestInput<String, String> in = start();
+
+        advance(100_000);
+        assertThat(out()).isEmpty();
+        recover();
+        in.send("k", "v");
+
+        assertThat(out()).startsWith("tick=db").endsWith("k=v");
+        assertThat(waitingTasks()).isZero();
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.fluxstreams.internal.format;
 import io.fluxstreams.record.Origin;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class DeadLetterHeaders {
     private static final String PREFIX = "flux.error.";
     private static final String SOURCE = "source.";
+    private static final String TASK = "replay.task.";
 
     private DeadLetterHeaders() {}
 
@@ -43,6 +45,17 @@ public final class DeadLetterHeaders {
 
     public static @Nullable SourceRecord source(InputRecord letter) {
         return place(letter, SOURCE);
+    }
+
+    /** The letter's input or, if it has none, a place in a partition that the failed task reads. */
+    public static @Nullable SourceRecord inputOrTask(InputRecord letter) {
+        SourceRecord input = input(letter);
+        return input != null ? input : place(letter, TASK);
+    }
+
+    /** Names the task of a letter that has no input, by one of the partitions that it reads. */
+    public static void putTask(Headers headers, TopicPartition partition) {
+        putPlace(headers, TASK, new SourceRecord(partition.topic(), partition.partition(), -1, -1), -1);
     }
 
     public static void putInput(Headers headers, InputRecord input) {

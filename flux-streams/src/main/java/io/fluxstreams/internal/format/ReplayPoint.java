@@ -48,7 +48,7 @@ public record ReplayPoint(
     /** Why a letter cannot be replayed, as far as the letter itself tells; otherwise null. */
     public static @Nullable String refusalOf(InputRecord letter) {
         String refusal = DeadLetterHeaders.text(letter, REFUSAL_HEADER);
-        return refusal != null || (of(letter) != null && DeadLetterHeaders.input(letter) != null)
+        return refusal != null || (of(letter) != null && DeadLetterHeaders.inputOrTask(letter) != null)
                 ? refusal
                 : "It was written by another release of Flux Streams, and does not tell this one where to resume.";
     }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class ReplayRoutes {
     /** These pass a record on unchanged, and a record that failed after them has passed them once already. */
     private static final Set<String> PASSING =
-            Set.of("filter", "peek", "deduplicate", "branch", "when", "otherwise", "merge", "repartition");
+            Set.of("filter", "peek", "deduplicate", "branch", "when", "otherwise", "merge", "inOrder", "repartition");
 
     /** These make one record of one, and keep nothing. */
     private static final Set<String> MAPPING = Set.of("map", "mapValues", "selectKey");

@@ -12,6 +12,7 @@ import io.fluxstreams.internal.format.SourceRecord;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.ReplayRoutes;
 import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.record.StreamRecord;
 import java.util.List;
 import java.util.Objects;
@@ -26,7 +27,7 @@ final class DeadLetterWriter {
     private static final Logger LOG = LoggerFactory.getLogger(DeadLetterWriter.class);
 
     /** Room for a replay point, and for what a request adds to the letter. */
-    private static final int RESERVE = 256 + ReplayRequest.OVERHEAD;
+    private static final int RESERVE = 768 + ReplayRequest.OVERHEAD;
 
     private final Pipeline pipeline;
 
@@ -83,8 +84,8 @@ final class DeadLetterWriter {
         StreamRecord<?, ?> record = failure.record();
         ReplayRoutes routes = pipeline.replays().routes();
         Stage.Input topic = input == null ? null : pipeline.replays().inputOf(input.topic());
-        if (topic == null) {
-            return "No single input record is behind it, as when a timer fires, a window closes or a table is written.";
+        if (topic == null && record == null) {
+            return "No single record is behind it, as when a timer fails or a stored table is written to a topic.";
         }
         if (record == null) {
             String refusal = routes.refusalAtSource(operator);
@@ -102,12 +103,21 @@ final class DeadLetterWriter {
             return "It had already made " + operator + " store or forward something, which a replay would repeat.";
         }
         Node parent = operator.parents().get(visit.parent());
-        List<Node> mappings = routes.mappings(topic.source(), parent);
+        List<Node> mappings = topic == null ? null : routes.mappings(topic.source(), parent);
         // A copy is more faithful than to run functions again, which may give another result or have effects.
         byte[] copy =
                 mappings != null && mappings.isEmpty() ? null : copy(record, parent, routes.fingerprint(operator));
         if (copy != null && copy.length <= room) {
             DeadLetterHeaders.put(headers, ReplayPoint.COPY_HEADER, copy);
+            if (topic == null) {
+                TaskId task = pipeline.id();
+                DeadLetterHeaders.putTask(
+                        headers,
+                        pipeline.plan()
+                                .stageOf(task)
+                                .partitionsOf(task.partition())
+                                .get(0));
+            }
             put(headers, ReplayPoint.Way.COPY, operator, visit.parent());
             return null;
         }

@@ -80,8 +80,10 @@ final class ErrorHandler {
     @Nullable
     Duration handleCall(Node operator, StreamRecord<?, ?> record, Throwable cause) {
         Failure failure = classify(operator, record, record.origin(), Phase.CALL, cause);
+        boolean willSeal = failure.isRetried()
+                && (pipeline.epochBytes() > 0 || pipeline.inputs().moved());
         Duration delay = failure.isRetried()
-                ? pipeline.retries().retryCall(failure.input(), failure.policy(), describe(failure))
+                ? pipeline.retries().retryCall(failure.input(), willSeal, failure.policy(), describe(failure))
                 : null;
         if (delay == null) {
             apply(failure);

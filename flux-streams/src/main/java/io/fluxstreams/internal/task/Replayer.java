@@ -165,7 +165,7 @@ final class Replayer {
         check(routes.refusalAt(operator, point.parent()));
         Node parent = operator.parents().get(point.parent());
         StreamRecord<Object, Object> record = point.way() == ReplayPoint.Way.COPY
-                ? prepare(() -> copyOf(request, parent, point).withOrigin(input))
+                ? prepare(() -> copyOf(request, parent, point).withOrigin(input.offset() < 0 ? null : input))
                 : mapAgain(topic, input, parent);
         long late = pipeline.lateRecords().count();
         entries.computeIfAbsent(
@@ -229,9 +229,12 @@ final class Replayer {
         }
     }
 
-    /** The record as the task first read it; null if this task does not read its partition. */
+    /**
+     * The record as the task first read it; null if this task does not read its partition. A letter without an input gets
+     * a stand-in with a negative offset, by which a retry knows it.
+     */
     private @Nullable InputRecord inputOf(ReplayRequest request) {
-        SourceRecord place = DeadLetterHeaders.input(request.record());
+        SourceRecord place = DeadLetterHeaders.inputOrTask(request.record());
         Stage.Input topic = place == null ? null : inputOf(place.topic());
         if (place == null || topic == null || place.partition() != pipeline.id().partition()) {
             return null;
@@ -245,7 +248,7 @@ final class Replayer {
         byte[] key = request.key();
         return new InputRecord(
                 new TopicPartition(place.topic(), place.partition()),
-                place.offset(),
+                place.offset() < 0 ? -1 - offsetOf(request) : place.offset(),
                 place.timestamp(),
                 key == null ? null : key.clone(),
                 value,
@@ -254,7 +257,7 @@ final class Replayer {
 
     /** A request belongs to the task that reads the letter's input. The first task refuses those that have none. */
     private boolean isOwn(ReplayRequest request) {
-        SourceRecord place = DeadLetterHeaders.input(request.record());
+        SourceRecord place = DeadLetterHeaders.inputOrTask(request.record());
         Plan plan = pipeline.plan();
         TaskId owner = place == null
                 ? null

@@ -37,7 +37,7 @@ final class RetryState {
         BEFORE,
         /** The failed record is the open epoch's only one. */
         RETRYING,
-        /** The same, and its call has failed again and is kept by its operator. */
+        /** The open epoch holds that record at most, and an operator keeps a call that has failed. */
         RETRYING_CALL
     }
 
@@ -122,14 +122,23 @@ final class RetryState {
         waitsBeforeDecoding = true;
     }
 
-    /** Notes a failed call, and gives its delay, if nothing else would have to wait in the open epoch for it. */
+    /**
+     * Notes a failed call, and gives its delay, if no other record would have to wait in the open epoch for it.
+     *
+     * @param willSeal whether the open epoch has anything to commit, since only its seal ends the wait
+     */
     @Nullable
-    Duration retryCall(@Nullable InputRecord origin, ErrorPolicy policy, String what) {
-        if (progress == Progress.BEFORE || origin == null || !isFailed(origin)) {
+    Duration retryCall(@Nullable InputRecord origin, boolean willSeal, ErrorPolicy policy, String what) {
+        boolean alone = origin == null
+                ? progress != Progress.BEFORE || (taken == 0 && willSeal)
+                : progress != Progress.BEFORE && isFailed(origin);
+        if (!alone) {
             return null;
         }
         progress = Progress.RETRYING_CALL;
-        return blame(origin, policy, what);
+        sealNow = true;
+        setWaiting(what);
+        return backOff(policy, what);
     }
 
     /** Notes a failure for which the task is about to rewind. */

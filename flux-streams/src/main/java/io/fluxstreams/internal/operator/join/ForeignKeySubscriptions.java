@@ -151,7 +151,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
                 TableLookup.Found<R> row = rights.get(key);
                 R value = row == null ? null : row.value();
                 last = notifyPage(cause.withTimestamp(progress.timestamp()), value, rightKey, after);
-            } catch (RuntimeException e) {
+            } catch (Exception e) {
                 context.fail(cause, Phase.PROCESSING, e);
             }
             store.write(progress, last, progress.timestamp());
