@@ -5,9 +5,13 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The heap for waiting input and uncommitted epochs. It is divided evenly among the accounts that are busy, so idle
- * tasks and partitions take nothing from the others. Thread-safe.
+ * tasks and partitions take nothing from the others. An account that is stuck cannot give back what it took while there
+ * were fewer, so no share is more than what is free. Thread-safe.
  */
 public final class MemoryBudget {
+    /** What an account may hold even when nothing is free, so that those that are stuck cannot stop it. */
+    private static final long MIN_BYTES = 256 << 10;
+
     private final long bytes;
     private final AtomicInteger busyAccounts = new AtomicInteger();
     private final AtomicLong used = new AtomicLong();
@@ -34,13 +38,18 @@ public final class MemoryBudget {
     public final class Account {
         private volatile boolean busy;
         private boolean closed;
-        private long charged;
+        private volatile long charged;
 
         private Account() {}
 
         /** The bytes that the account may hold, or would get if it became busy. */
         public long share() {
-            return bytes / Math.max(1, busyAccounts.get() + (busy ? 0 : 1));
+            return Math.min(bytes / Math.max(1, busyAccounts.get() + (busy ? 0 : 1)), roomFor(charged));
+        }
+
+        /** How large something may grow, of which so many bytes are charged already. */
+        public long roomFor(long held) {
+            return Math.max(MIN_BYTES, held + bytes - used.get());
         }
 
         public synchronized void setBusy(boolean now) {
@@ -55,6 +64,13 @@ public final class MemoryBudget {
             if (!closed) {
                 charged += delta;
                 used.addAndGet(delta);
+            }
+        }
+
+        /** Records all that the account holds. */
+        public synchronized void setCharged(long total) {
+            if (total != charged) {
+                charge(total - charged);
             }
         }
 

@@ -52,6 +52,11 @@ final class TaskLoop {
 
     private EpochState state = EpochState.EMPTY;
     private boolean committing;
+    private long committingBytes;
+
+    /** The most that the open epoch may hold. Fixed for a turn, since other threads change what is free. */
+    private long epochLimit;
+
     private long openedAt;
     private long earliestSeal = Long.MIN_VALUE;
 
@@ -73,14 +78,19 @@ final class TaskLoop {
     boolean turn(Conditions conditions) {
         if (committing && conditions.committerReady()) {
             committing = false;
+            committingBytes = 0;
             pipeline.stores().committed();
         }
+        long openBytes = chargeEpochs();
+        // The open and the committing epoch each get half of the task's share, as far as that much is free.
+        long room = Math.min(buffers.share() / 2, buffers.roomFor(openBytes));
+        epochLimit = Math.max(1, Math.min(epochCap.getAsLong(), room));
         updateTime(timers.now(), conditions);
         inputs.refresh();
         boolean admitting = state != EpochState.DRAINING && !conditions.paused() && !conditions.finishing();
         boolean more = admitting && admit();
         // Asked now, because what the rest of the turn writes could make a full epoch seem to have room again.
-        boolean full = pipeline.epochFull(epochLimit());
+        boolean full = pipeline.epochFull(epochLimit);
         pipeline.stores().trim();
         pipeline.errors().rethrowFatal();
 
@@ -102,6 +112,7 @@ final class TaskLoop {
         // In a cycle, what the task waits for can come only after its own commit.
         more |= advanceEpoch(now, conditions, full, caughtUp || (waiting && inCycle));
         buffers.setBusy(committing || state != EpochState.EMPTY);
+        chargeEpochs();
         return more;
     }
 
@@ -121,10 +132,9 @@ final class TaskLoop {
         if (lagging != null && hasRoom()) {
             lagging.purge();
         }
-        long limit = epochLimit();
         int steps = 0;
         boolean more = false;
-        while (!more && !pipeline.epochFull(limit) && !pipeline.full()) {
+        while (!more && !pipeline.epochFull(epochLimit) && !pipeline.full()) {
             if (!pipeline.stepDeferred() && !inputs.step()) {
                 break;
             }
@@ -160,7 +170,7 @@ final class TaskLoop {
         }
         if (state == EpochState.OPEN) {
             long due = full || conditions.finishing() ? now : sealTime(noInput || conditions.paused());
-            if (now < due && !pipeline.epochFull(epochLimit())) {
+            if (now < due && !pipeline.epochFull(epochLimit)) {
                 timers.wakeAt(due);
                 return false;
             }
@@ -173,7 +183,9 @@ final class TaskLoop {
         state = EpochState.EMPTY;
         committing = true;
         earliestSeal = Times.plus(now, commitSpacing);
-        committer.accept(pipeline.seal());
+        Epoch sealed = pipeline.seal();
+        committingBytes = sealed.bytes();
+        committer.accept(sealed);
         return true;
     }
 
@@ -189,11 +201,13 @@ final class TaskLoop {
     }
 
     private boolean hasRoom() {
-        return !pipeline.epochFull(epochLimit()) && !pipeline.full();
+        return !pipeline.epochFull(epochLimit) && !pipeline.full();
     }
 
-    /** The open and the committing epoch each get half of the task's share. */
-    private long epochLimit() {
-        return Math.max(1, Math.min(epochCap.getAsLong(), buffers.share() / 2));
+    /** Tells the budget what both epochs hold, and returns the open one's part. */
+    private long chargeEpochs() {
+        long openBytes = pipeline.epochBytes();
+        buffers.setCharged(openBytes + committingBytes);
+        return openBytes;
     }
 }
