@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.TimeUnit;
@@ -73,6 +74,7 @@ final class CommitQueue {
     private final Map<TaskId, RetryState> retries = new HashMap<>();
     private final Map<TaskId, AdaptiveLimit> epochBytes = new ConcurrentHashMap<>();
     private final AdaptiveLimit epochsPerTransaction = new AdaptiveLimit();
+    private final Map<Committer.Owner, CompletableFuture<Void>> heldBack = new ConcurrentHashMap<>();
     private long commits;
 
     CommitQueue(TopicAvailability topics, Duration transactionTimeout, LongSupplier nanoClock) {
@@ -90,6 +92,11 @@ final class CommitQueue {
     long epochLimit(TaskId task) {
         AdaptiveLimit limit = epochBytes.get(task);
         return limit == null ? Long.MAX_VALUE : limit.get();
+    }
+
+    /** Complete while the owner's epoch is set aside for a second or more. Any thread may call. */
+    CompletableFuture<Void> whenHeldBack(Committer.Owner owner) {
+        return heldBack.computeIfAbsent(owner, key -> new CompletableFuture<>());
     }
 
     /** Like {@link #poll}, but first waits until an epoch is submitted or due, for at most the given time. */
@@ -113,6 +120,7 @@ final class CommitQueue {
     List<Entry> poll() throws InterruptedException {
         submitted.drainTo(waiting);
         waiting.removeIf(entry -> !entry.owner().isOwned());
+        heldBack.keySet().removeIf(owner -> !owner.isOwned());
         long now = nanoClock.getAsLong();
         if (topics.isStale(now)) {
             topics.refresh(epochsWith(List.of()), now);
@@ -123,9 +131,13 @@ final class CommitQueue {
             RetryState retry = retries.get(entry.epoch().task());
             boolean alone = retry != null && retry.failures > 0;
             if ((retry != null && now - retry.retryAt < 0) || (alone && !batch.isEmpty()) || holdBack(entry, now)) {
+                if (retryState(entry, now).retryAt - now >= TopicAvailability.MAX_AGE_NANOS) {
+                    whenHeldBack(entry.owner()).complete(null);
+                }
                 continue;
             }
             entries.remove();
+            heldBack.computeIfPresent(entry.owner(), (owner, held) -> held.isDone() ? null : held);
             batch.add(entry);
             if (alone || batch.size() >= epochsPerTransaction.get()) {
                 break;

@@ -1,8 +1,5 @@
 package io.fluxstreams.internal.commit;
 
-import java.util.Iterator;
-import java.util.function.Predicate;
-import io.fluxstreams.internal.time.TimeStoreSerde;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.CommitQueue.Entry;
 import io.fluxstreams.internal.config.EngineConfig;
@@ -21,12 +18,14 @@ import io.fluxstreams.internal.resources.InstanceMeters;
 import io.fluxstreams.internal.resources.ThreadPools;
 import io.fluxstreams.internal.task.Epoch;
 import io.fluxstreams.internal.task.TaskSettings;
+import io.fluxstreams.internal.time.TimeStoreSerde;
 import io.fluxstreams.internal.topics.ClusterAdmin;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -37,6 +36,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
@@ -132,9 +132,14 @@ public final class Committer implements AutoCloseable {
         TaskSettings settings = config.taskSettings();
         pauseNanos = Collections.min(List.of(settings.commitSpacing(), settings.commitInterval(), MAX_PAUSE))
                 .toNanos();
-        topics = new TopicAvailability(names -> admin.topicStatus(names, METADATA_TIMEOUT));
+        // Without transactions there is nothing to repeat an abort with, so the file is left for a later start.
+        topics = new TopicAvailability(
+                names -> admin.topicStatus(names, METADATA_TIMEOUT),
+                new MissedAbortFile(
+                        config.stateDir().resolve(config.applicationId()),
+                        config.exactlyOnce() ? writers.ids() : List.of()));
         queue = new CommitQueue(topics, config.transactionTimeout(), System::nanoTime);
-        writer = writers.open();
+        writer = writers.open(topics::hasMissedAborts);
         storeWriters = threads.stores;
         thread = threads.named("commit").newThread(this::run);
         thread.start();
@@ -148,6 +153,11 @@ public final class Committer implements AutoCloseable {
     /** How many bytes the brokers can be expected to take as one epoch of a task. */
     public long epochLimit(TaskId task) {
         return queue.epochLimit(task);
+    }
+
+    /** Completes, at once or on the commit thread, when an epoch of the owner is set aside for a second or more. */
+    public CompletableFuture<Void> whenHeldBack(Owner owner) {
+        return queue.whenHeldBack(owner);
     }
 
     public void setMembership(Membership current) {
@@ -175,7 +185,11 @@ public final class Committer implements AutoCloseable {
     }
 
     private void run() {
+        List<Entry> unfinished = List.of();
         try {
+            if (writers.ids().stream().anyMatch(topics::hasMissedAborts)) {
+                topics.refresh(List.of(), System.nanoTime());
+            }
             while (!closing) {
                 // A failed writer is replaced at once: that ends its transaction, which restarting tasks wait for.
                 TransactionWriter out = writer != null
@@ -184,7 +198,9 @@ public final class Committer implements AutoCloseable {
                 writer = out;
                 String id = writers.currentId();
                 topics.verifyAbort(id, () -> queue.epochsWith(List.of()), System.nanoTime());
-                attempt(queue.take(maxIdleNanos()), out);
+                unfinished = queue.take(maxIdleNanos());
+                attempt(unfinished, out);
+                unfinished = List.of();
                 if (writer != null
                         && writers.isOnSpare()
                         && !topics.knowsOfProblems()
@@ -204,7 +220,21 @@ public final class Committer implements AutoCloseable {
             }
         } finally {
             Thread.interrupted();
-            closeWriter(CLOSE_TIMEOUT);
+            closeLastWriter(unfinished);
+        }
+    }
+
+    /** Closing aborts an open transaction, and the next start must know if a partition may have missed that. */
+    private void closeLastWriter(List<Entry> unfinished) {
+        TransactionWriter out = writer;
+        closeWriter(CLOSE_TIMEOUT);
+        if (out != null && !unfinished.isEmpty()) {
+            noteAbort(unfinished, out);
+            try {
+                topics.verifyAbort(writers.currentId(), List::of, System.nanoTime());
+            } catch (InterruptedException e) {
+                // The next start repeats the abort to be safe.
+            }
         }
     }
 
@@ -229,9 +259,9 @@ public final class Committer implements AutoCloseable {
         } catch (RetriableWriteException e) {
             boolean throttled = out.isThrottled();
             closeWriter(Duration.ZERO);
+            noteAbort(batch, out);
             if (!closing) {
                 meters.commitRetried();
-                noteAbort(batch, out);
                 queue.onFailed(batch, System.nanoTime() - start, throttled, Causes.describe(e));
             }
         } finally {
@@ -260,13 +290,14 @@ public final class Committer implements AutoCloseable {
             ends = write(
                     batch, Stream.concat(changelogs.stream(), outputs.stream()).toList(), out);
             if (!sendOffsets(batch, out)) {
-                out.abort();
                 noteAbort(batch, out);
+                out.abort();
                 abortsInARow++;
                 meters.commitRetried();
                 queue.requeue(batch);
                 return;
             }
+            topics.beforeCommit();
             commitTransaction(batch, out);
         }
         abortsInARow = 0;
@@ -277,11 +308,30 @@ public final class Committer implements AutoCloseable {
 
     /** A time store can say that input has been taken, and a replay would then pass over it. So the other state first. */
     private List<Written> writeTimeStoresLast(List<Entry> batch, TransactionWriter out) throws InterruptedException {
-        List<Epoch.Changes> changes = batch.stream().flatMap(entry -> entry.epoch().changes().stream()).toList();
-        Predicate<Epoch.Changes> isTime = one -> TimeStoreSerde.SERDE.equals(one.store().serde());
-        Iterator<Written> states = write(batch, changes.stream().filter(isTime.negate()).map(Epoch.Changes::records).toList(), out).iterator();
-        Iterator<Written> times = write(batch, changes.stream().filter(isTime).map(Epoch.Changes::records).toList(), out).iterator();
-        return changes.stream().map(one -> isTime.test(one) ? times.next() : states.next()).toList();
+        List<Epoch.Changes> changes = batch.stream()
+                .flatMap(entry -> entry.epoch().changes().stream())
+                .toList();
+        Predicate<Epoch.Changes> isTime =
+                one -> TimeStoreSerde.SERDE.equals(one.store().serde());
+        Iterator<Written> states = write(
+                        batch,
+                        changes.stream()
+                                .filter(isTime.negate())
+                                .map(Epoch.Changes::records)
+                                .toList(),
+                        out)
+                .iterator();
+        Iterator<Written> times = write(
+                        batch,
+                        changes.stream()
+                                .filter(isTime)
+                                .map(Epoch.Changes::records)
+                                .toList(),
+                        out)
+                .iterator();
+        return changes.stream()
+                .map(one -> isTime.test(one) ? times.next() : states.next())
+                .toList();
     }
 
     /**
@@ -299,10 +349,13 @@ public final class Committer implements AutoCloseable {
     }
 
     private void noteAbort(List<Entry> batch, TransactionWriter out) {
-        topics.onAbort(writers.currentId(), batch.stream().map(Entry::epoch).toList(), out.uncommittedPartitions());
+        topics.onAbort(writers.currentId(), epochs(batch), out.uncommittedPartitions());
     }
 
-    /** Gives up long before the producer would, if the metadata shows that waiting is useless. */
+    /**
+     * Gives up long before the producer would, if the metadata shows a problem. A transaction waits for an unavailable
+     * partition all the same: any record that was sent there may have been appended, and an abort might not reach it.
+     */
     private List<Written> write(List<Entry> batch, List<Collection<OutputRecord>> runs, TransactionWriter out)
             throws InterruptedException {
         CompletableFuture<List<Written>> written = out.write(runs);
@@ -312,7 +365,12 @@ public final class Committer implements AutoCloseable {
             } catch (ExecutionException e) {
                 throw unwrap(e);
             } catch (TimeoutException e) {
+                topics.onStall(writers.currentId(), epochs(batch), out.uncommittedPartitions());
                 topics.refresh(queue.epochsWith(batch), System.nanoTime());
+                if (offsetConsumer == null
+                        && topics.hasUnavailablePartition(runs.stream().flatMap(Collection::stream))) {
+                    continue;
+                }
                 TopicAvailability.Problem problem =
                         topics.problemOf(runs.stream().flatMap(Collection::stream));
                 if (problem != null && !written.isDone()) {
@@ -392,6 +450,10 @@ public final class Committer implements AutoCloseable {
             meters.commitRetried();
         }
         return again;
+    }
+
+    private static List<Epoch> epochs(List<Entry> batch) {
+        return batch.stream().map(Entry::epoch).toList();
     }
 
     private static boolean allOwned(List<Entry> batch) {

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.commit;
 
+import io.fluxstreams.internal.commit.MissedAbortFile.Abort;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.task.Epoch;
 import io.fluxstreams.internal.topics.TopicStatus;
@@ -32,12 +33,10 @@ final class TopicAvailability {
      */
     record Problem(String description, boolean deleted) {}
 
-    /** Only a later abort under the same transactional id makes up for a missed one. */
-    private record Abort(String transactionalId, TopicPartition partition) {}
-
     static final long MAX_AGE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Lookup lookup;
+    private final MissedAbortFile file;
     private final Map<String, TopicStatus> topics = new HashMap<>();
 
     /** The aborts whose marker may not have been written, each with a record that its partition would take. */
@@ -46,10 +45,26 @@ final class TopicAvailability {
     /** Those of the latest abort whose partitions the brokers have called available in every answer since. */
     private final Set<Abort> probablyWritten = new HashSet<>();
 
+    /** Those that were noted ahead of time, for a transaction that is stalled and may yet commit. */
+    private final Set<Abort> provisional = new HashSet<>();
+
     private long refreshedAt;
 
-    TopicAvailability(Lookup lookup) {
+    /** Takes over the missed aborts of the instance's last run. Their partitions count as available until a refresh. */
+    TopicAvailability(Lookup lookup, MissedAbortFile file) {
         this.lookup = lookup;
+        this.file = file;
+        for (Abort abort : file.load()) {
+            // The last run's records are gone. A compacted topic needs a key, and the producer gives the timestamp.
+            TopicPartition partition = abort.partition();
+            missedAborts.put(
+                    abort, new OutputRecord(partition.topic(), partition.partition(), -1, new byte[0], null, null));
+        }
+    }
+
+    boolean hasMissedAborts(String transactionalId) {
+        return missedAborts.keySet().stream()
+                .anyMatch(abort -> abort.transactionalId().equals(transactionalId));
     }
 
     boolean knowsOfProblems() {
@@ -82,17 +97,41 @@ final class TopicAvailability {
         if (records.get().allMatch(record -> problemOf(record) == null)) {
             topics.clear();
         }
+        save();
+    }
+
+    /**
+     * Notes the abort of a stalled transaction ahead of time. The brokers abort it on their own if it times out or this
+     * process dies, and the partition may be back before anyone here learns of that.
+     */
+    void onStall(String transactionalId, List<Epoch> epochs, Set<TopicPartition> written) {
+        provisional.addAll(note(transactionalId, epochs, written));
+    }
+
+    /** The open transaction is about to be committed, so its records must not be aborted later. */
+    void beforeCommit() {
+        missedAborts.keySet().removeAll(provisional);
+        probablyWritten.removeAll(provisional);
+        provisional.clear();
+        save();
     }
 
     /** Takes each partition that holds records of an aborted transaction to have missed its marker, until verified. */
     void onAbort(String transactionalId, List<Epoch> epochs, Set<TopicPartition> aborted) {
+        provisional.clear();
+        note(transactionalId, epochs, aborted);
+    }
+
+    /** Returns the aborts that were not noted already. */
+    private Set<Abort> note(String transactionalId, List<Epoch> epochs, Set<TopicPartition> aborted) {
+        Set<Abort> added = new HashSet<>();
         Map<String, OutputRecord> samples = new HashMap<>();
         epochs.forEach(epoch -> records(epoch).forEach(record -> samples.putIfAbsent(record.topic(), record)));
         for (TopicPartition partition : aborted) {
             OutputRecord like = samples.get(partition.topic());
             Abort abort = new Abort(transactionalId, partition);
             if (like != null && !missedAborts.containsKey(abort)) {
-                probablyWritten.add(abort);
+                added.add(abort);
                 missedAborts.put(
                         abort,
                         new OutputRecord(
@@ -104,6 +143,9 @@ final class TopicAvailability {
                                 like.headers()));
             }
         }
+        probablyWritten.addAll(added);
+        save();
+        return added;
     }
 
     /**
@@ -116,6 +158,7 @@ final class TopicAvailability {
             probablyWritten.removeIf(abort -> !abort.transactionalId().equals(transactionalId));
             missedAborts.keySet().removeAll(probablyWritten);
             probablyWritten.clear();
+            save();
         }
     }
 
@@ -131,12 +174,32 @@ final class TopicAvailability {
     void onAbortsRepeated(String transactionalId, List<OutputRecord> records) {
         records.forEach(record -> missedAborts.remove(
                 new Abort(transactionalId, new TopicPartition(record.topic(), record.partition()))));
+        save();
     }
 
     /** Null if nothing is known against the epoch. */
     @Nullable
     Problem problemOf(Epoch epoch) {
-        return topics.isEmpty() ? null : problemOf(records(epoch));
+        if (topics.isEmpty()) {
+            return null;
+        }
+        Problem problem = problemOf(records(epoch));
+        return problem != null ? problem : problemOfKeyless(epoch);
+    }
+
+    /** Whether a partition of one of the records' topics is unavailable for now. */
+    boolean hasUnavailablePartition(Stream<OutputRecord> records) {
+        return records.flatMap(record -> Stream.ofNullable(topics.get(record.topic())))
+                .anyMatch(topic -> !topic.unavailable().isEmpty());
+    }
+
+    /** The producer may learn first that a partition is back, and send keyless records there ahead of a repeated abort. */
+    private @Nullable Problem problemOfKeyless(Epoch epoch) {
+        Set<String> keyless = new HashSet<>();
+        epoch.output().stream()
+                .filter(record -> record.partition() == OutputRecord.ANY_PARTITION && record.key() == null)
+                .forEach(record -> keyless.add(record.topic()));
+        return problemOf(missedAborts.values().stream().filter(record -> keyless.contains(record.topic())));
     }
 
     @Nullable
@@ -166,6 +229,10 @@ final class TopicAvailability {
         return reason == null
                 ? null
                 : new Problem("partition " + partition + " of topic " + record.topic() + " " + reason, deleted);
+    }
+
+    private void save() {
+        file.save(missedAborts.keySet());
     }
 
     private static Stream<OutputRecord> records(Epoch epoch) {

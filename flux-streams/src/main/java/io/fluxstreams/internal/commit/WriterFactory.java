@@ -6,6 +6,7 @@ import io.fluxstreams.internal.topics.ClusterAdmin;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,11 +45,21 @@ public final class WriterFactory {
         return List.of(id, id + "-spare");
     }
 
-    /** Opens the first writer, and ends any transaction that the instance left open when it last ran. */
-    TransactionWriter open() {
-        TransactionWriter writer = opener.apply(ids.get(0));
+    List<String> ids() {
+        return ids;
+    }
+
+    /**
+     * Opens the first writer, and ends any transaction that the instance left open when it last ran.
+     *
+     * @param hasMissedAborts whether an id has aborts to repeat; the spare id is then taken up again
+     */
+    TransactionWriter open(Predicate<String> hasMissedAborts) {
+        onSpare = hasMissedAborts.test(ids.get(1));
+        probeAt = System.nanoTime();
+        TransactionWriter writer = opener.apply(currentId());
         if (transactional) {
-            admin.fence(List.of(ids.get(1)));
+            admin.fence(List.of(ids.get(onSpare ? 0 : 1)));
         }
         return writer;
     }

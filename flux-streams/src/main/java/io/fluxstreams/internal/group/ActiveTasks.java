@@ -88,9 +88,18 @@ final class ActiveTasks implements ActiveTask.Listener {
 
     /** Lets tasks commit what they have, after waiting at most {@code drain} for their calls. They stay until removed. */
     CompletableFuture<Void> closeGracefully(Collection<ActiveTask> closing, Duration drain) {
-        return CompletableFuture.allOf(closing.stream()
-                .map(task -> task.closeGracefully(drain, CLOSE_TIMEOUT))
-                .toArray(CompletableFuture<?>[]::new));
+        return CompletableFuture.allOf(
+                closing.stream().map(task -> closeGracefully(task, drain)).toArray(CompletableFuture<?>[]::new));
+    }
+
+    private CompletableFuture<Void> closeGracefully(ActiveTask task, Duration drain) {
+        // Waiting for an epoch that cannot commit would only keep input from the other tasks.
+        var unused = committer.whenHeldBack(task).thenRun(() -> {
+            if (task.close()) {
+                LOG.warn("Task {} cannot commit now. Its next owner repeats the uncommitted work.", task.id());
+            }
+        });
+        return task.closeGracefully(drain, CLOSE_TIMEOUT);
     }
 
     /** Closes tasks at once, and forgets them. */

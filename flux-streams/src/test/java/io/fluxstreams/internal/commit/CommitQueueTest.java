@@ -9,31 +9,38 @@ import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.task.Epoch;
 import io.fluxstreams.internal.topics.TopicStatus;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class CommitQueueTest {
     private static final long SECOND = 1_000_000_000;
     private static final long MIB = 1 << 20;
+
+    @TempDir
+    static Path directory;
 
     private final Map<String, TopicStatus> cluster = new HashMap<>();
     private final List<Integer> restarted = new ArrayList<>();
     private long now;
     private int lookups;
     private final CommitQueue queue = new CommitQueue(
-            new TopicAvailability(topics -> {
-                lookups++;
-                return cluster;
-            }),
+            new TopicAvailability(
+                    topics -> {
+                        lookups++;
+                        return cluster;
+                    },
+                    new MissedAbortFile(directory, List.of())),
             Duration.ofSeconds(10),
             () -> now);
 
     /** Submits an epoch that writes to the partition of topic {@code out} that has the task's number. */
-    private void submit(int task, long bytes) {
+    private Committer.Owner submit(int task, long bytes) {
         Committer.Owner owner = new Committer.Owner() {
             private boolean owned = true;
 
@@ -54,6 +61,7 @@ class CommitQueueTest {
         List<OutputRecord> output = List.of(new OutputRecord("out", task, 0, null, null, null));
         queue.add(new Entry(
                 owner, new Epoch(new TaskId(0, task), output, List.of(), Map.of(), PendingWatermarks.NONE, bytes)));
+        return owner;
     }
 
     private List<Entry> next(Integer... tasks) throws InterruptedException {
@@ -177,6 +185,24 @@ class CommitQueueTest {
         commit(0);
         assertThat(restarted).isEmpty();
         assertThat(limit()).isEqualTo(Long.MAX_VALUE);
+    }
+
+    @Test
+    void anOwnerIsHeldBackOnlyWhileItsEpochIsSetAside() throws InterruptedException {
+        cluster.put("out", new TopicStatus(2, Map.of(0, "has no leader")));
+        Committer.Owner stuck = submit(0, 100);
+        Committer.Owner healthy = submit(1, 100);
+        var askedBefore = queue.whenHeldBack(stuck);
+        timeOut(false, 0, 1);
+        commit(1);
+        assertThat(askedBefore).isDone();
+        assertThat(queue.whenHeldBack(stuck)).isDone();
+        assertThat(queue.whenHeldBack(healthy)).isNotDone();
+
+        cluster.put("out", new TopicStatus(2, Map.of()));
+        now += SECOND;
+        commit(0);
+        assertThat(queue.whenHeldBack(stuck)).isNotDone();
     }
 
     @Test

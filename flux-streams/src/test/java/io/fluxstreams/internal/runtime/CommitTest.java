@@ -320,7 +320,12 @@ class CommitTest {
 
             rig.feed(2);
             rig.assertCountedExactlyOnce(zombie, other);
-            assertThat(faults.passed).containsSequence("before Writer.sendOffsets", "before Writer.abort");
+            assertThat(faults.passed)
+                    .containsSequence(
+                            "before Writer.sendOffsets",
+                            "before Writer.uncommittedPartitions",
+                            "after Writer.uncommittedPartitions",
+                            "before Writer.abort");
         } finally {
             wake.complete(null);
         }

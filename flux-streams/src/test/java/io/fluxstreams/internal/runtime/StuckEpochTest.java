@@ -5,6 +5,7 @@ import static io.fluxstreams.internal.runtime.Rig.eventually;
 import static io.fluxstreams.internal.runtime.Rig.get;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.Topology;
 import io.fluxstreams.broker.BrokerOptions;
@@ -14,6 +15,7 @@ import io.fluxstreams.internal.runtime.Rig.App;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -175,11 +177,36 @@ class StuckEpochTest {
             assertThat(app.count("commit.retries")).as("doomed attempts").isEqualTo(retries);
             assertThat(output(rig)).isEqualTo(Map.of(rig.out, values));
 
+            // The stuck tasks are not waited for, and the next run must still know which aborts were missed.
+            app.stop();
+            assertThat(log.toString(UTF_8))
+                    .contains("Task 0_1 cannot commit now", "Task 0_2 cannot commit now")
+                    .doesNotContain("could not commit in time");
             nodes.set(2, startNode.apply(2));
+            App next = rig.app("a", routing(rig), faults.seams(), "transaction.timeout.ms", 60_000)
+                    .start();
             rig.awaitInputCommitted();
             Map.of(twoReplicas, List.of("2"), oneReplica, List.of("1"))
                     .forEach((topic, expected) -> assertThat(rig.output(topic, value -> new String(value, UTF_8)))
                             .isEqualTo(Map.of(topic, expected)));
+
+            // A transaction that meets an outage rides it out, since an abort would not reach the partition.
+            Path missedAborts = directory.resolve("a").resolve(rig.id).resolve("missed-aborts");
+            eventually(() -> assertThat(missedAborts).doesNotExist());
+            CompletableFuture<Void> stopped = new CompletableFuture<>();
+            unused = faults.at("before Writer.write", () -> {
+                nodes.get(2).close();
+                stopped.complete(null);
+            });
+            double before = next.count("commit.retries");
+            rig.send(rig.in, 1, oneReplica, Rig.bytes("3"));
+            assertThat(stopped).succeedsWithin(PATIENCE);
+            await().during(Duration.ofSeconds(2)).until(() -> next.count("commit.retries") == before);
+            nodes.set(2, startNode.apply(2));
+            rig.awaitInputCommitted();
+            assertThat(next.count("commit.retries")).isEqualTo(before);
+            assertThat(rig.output(oneReplica, value -> new String(value, UTF_8)))
+                    .isEqualTo(Map.of(oneReplica, List.of("1", "3")));
         } finally {
             Flux.fromIterable(nodes)
                     .flatMap(node -> Mono.fromRunnable(node::close).subscribeOn(Schedulers.boundedElastic()))
