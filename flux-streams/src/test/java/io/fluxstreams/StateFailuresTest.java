@@ -138,7 +138,8 @@ class StateFailuresTest extends DriverFixture {
                         .<String, String>process(
                                 "p",
                                 () -> (record, context) -> {
-                                    catchThrowable(() -> context.store(store).get(record.key()));
+                                    var unused = catchThrowable(
+                                            () -> context.store(store).get(record.key()));
                                     context.store(store).put(record.key(), record.value());
                                 },
                                 store);
