@@ -38,6 +38,9 @@ final class UpstreamMerger implements InputPartition {
     /** Larger lanes would save few seeks, and cost garbage collection. */
     private static final long MAX_LANE_BYTES = 8 << 20;
 
+    /** Enough to put live records that arrive together in order. Beyond it, only what the merge needs is read. */
+    private static final long READ_AHEAD_BYTES = 128 << 10;
+
     /** One upstream task's records. */
     private final class Lane {
         final int upstream;
@@ -104,6 +107,7 @@ final class UpstreamMerger implements InputPartition {
 
     private InputQueue log;
     private long laneBytes = MIN_LANE_BYTES;
+    private long queuedBytes;
     private boolean inLogOrder;
     private boolean hasStoredOffsets;
     private long frontier = Watermark.UNKNOWN;
@@ -151,11 +155,19 @@ final class UpstreamMerger implements InputPartition {
     @Override
     public @Nullable InputRecord peek() {
         while (current == null) {
-            InputRecord blocked = readAhead();
+            InputRecord blocked = queuedBytes < READ_AHEAD_BYTES || filling != null ? readAhead(null) : null;
             Lane first = firstLane();
+            if (first.records.isEmpty()) {
+                blocked = readAhead(first);
+                first = firstLane();
+            }
             if (!first.records.isEmpty()) {
                 current = first;
                 break;
+            }
+            if (blocked == null && log.peek() != null) {
+                // Another lane is first now.
+                continue;
             }
             frontier = inLogOrder && first.sortKey != EventClock.NEVER ? Watermark.UNKNOWN : first.sortKey;
             if (first.sortKey == EventClock.NEVER) {
@@ -178,7 +190,9 @@ final class UpstreamMerger implements InputPartition {
     public void advance() {
         Lane lane = Objects.requireNonNull(current);
         current = null;
-        lane.bytes -= sizeOf(lane.records.remove());
+        long bytes = sizeOf(lane.records.remove());
+        lane.bytes -= bytes;
+        queuedBytes -= bytes;
         if (lane.upstream == RepartitionFormat.NO_UPSTREAM && lane.records.isEmpty()) {
             updateSortKeys();
         } else {
@@ -222,7 +236,7 @@ final class UpstreamMerger implements InputPartition {
 
     @Override
     public void refresh() {
-        account.setBusy(log.lags() || Arrays.stream(lanes).anyMatch(lane -> lane.bytes > 0));
+        account.setBusy(log.lags() || queuedBytes > 0);
         laneBytes = Math.max(MIN_LANE_BYTES, Math.min(MAX_LANE_BYTES, account.share() / watermarks.count()));
         updateSortKeys();
     }
@@ -247,9 +261,15 @@ final class UpstreamMerger implements InputPartition {
         account.close();
     }
 
-    /** Sorts the records at hand into their lanes. Gives the first whose lane is full, or null if all have gone. */
-    private @Nullable InputRecord readAhead() {
+    /**
+     * Sorts the records at hand into their lanes, until there are enough and the needed lane, if any, has one. Gives the
+     * record whose lane was full, if that stopped it.
+     */
+    private @Nullable InputRecord readAhead(@Nullable Lane needed) {
         for (InputRecord record = log.peek(); record != null; record = log.peek()) {
+            if (queuedBytes >= READ_AHEAD_BYTES && filling == null && (needed == null || !needed.records.isEmpty())) {
+                return null;
+            }
             Lane lane = laneOf(record);
             if (!lane.attached || record.offset() < lane.nextOffset) {
                 log.advance();
@@ -271,7 +291,9 @@ final class UpstreamMerger implements InputPartition {
     private void enqueue(Lane lane, InputRecord record) {
         log.advance();
         lane.records.add(record);
-        lane.bytes += sizeOf(record);
+        long bytes = sizeOf(record);
+        lane.bytes += bytes;
+        queuedBytes += bytes;
         lane.nextOffset = record.offset() + 1;
         lane.lastPosition = promisedBy(record);
         if (lane.records.size() == 1) {
