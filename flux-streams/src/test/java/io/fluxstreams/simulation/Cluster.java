@@ -1,6 +1,5 @@
 package io.fluxstreams.simulation;
 
-import java.util.function.BooleanSupplier;
 import io.fluxstreams.Blueprints;
 import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
@@ -39,6 +38,7 @@ import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.reactivestreams.Subscription;
@@ -160,7 +160,9 @@ final class Cluster {
     /** Stalls the task that reads a partition. */
     void stall(String topic, int partition, long until) {
         hosts.stream()
-                .filter(host -> plan.stageOf(host.id).partitionsOf(host.id.partition()).contains(new TopicPartition(topic, partition)))
+                .filter(host -> plan.stageOf(host.id)
+                        .partitionsOf(host.id.partition())
+                        .contains(new TopicPartition(topic, partition)))
                 .forEach(host -> host.stalledUntil = until);
     }
 

@@ -1,28 +1,29 @@
 package io.fluxstreams.simulation;
 
-import java.util.Collections;
-import java.time.Duration;
-import java.util.stream.IntStream;
-import io.fluxstreams.KStream;
-import io.fluxstreams.KTable;
-import java.util.List;
-import java.util.Map;
-import reactor.core.publisher.Mono;
-import io.fluxstreams.internal.format.OutputRecord;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.apache.kafka.common.serialization.Serdes;
-import io.fluxstreams.config.Settings;
-import org.junit.jupiter.api.Test;
-import io.fluxstreams.record.Topic;
-import org.apache.kafka.common.TopicPartition;
-import io.fluxstreams.Topology;
-import org.junit.jupiter.params.provider.ValueSource;
-import reactor.test.scheduler.VirtualTimeScheduler;
-import io.fluxstreams.window.Windows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fluxstreams.KStream;
+import io.fluxstreams.KTable;
+import io.fluxstreams.Topology;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.record.Topic;
+import io.fluxstreams.window.Windows;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Mono;
+import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** Order and lateness with timestamps that are out of order or wrong, and with a topology that changes. */
 class OddInputTest {
@@ -33,7 +34,9 @@ class OddInputTest {
 
     @Test
     void aFutureRecordThatIsFilteredOutMakesNoOtherLate() {
-        countLate(builder.stream(topic("in")).filter((key, value) -> !value.equals("junk")).selectKey((key, value) -> "all", Serdes.String()));
+        countLate(builder.stream(topic("in"))
+                .filter((key, value) -> !value.equals("junk"))
+                .selectKey((key, value) -> "all", Serdes.String()));
         start(1, builder.build(), Map.of("in", 2));
         send("in", 0, "junk", FAR_FUTURE);
         send("in", 0, "junk", FAR_FUTURE);
@@ -47,7 +50,12 @@ class OddInputTest {
         }
         cluster.runUntil(40_000);
         assertThat(values("late")).isEmpty();
-        assertThat(cluster.meters.get("flux.streams.records.processed").tag("stage", "1").counter().count()).isEqualTo(201);
+        assertThat(cluster.meters
+                        .get("flux.streams.records.processed")
+                        .tag("stage", "1")
+                        .counter()
+                        .count())
+                .isEqualTo(201);
     }
 
     @Test
@@ -126,7 +134,9 @@ class OddInputTest {
         cluster.runUntil(() -> cluster.records(new TopicPartition("copy", 0)).size() > 1_000);
 
         cluster.deploy(joinAndCopy(false));
-        assertThatThrownBy(() -> cluster.run(0)).cause().hasMessageContainingAll("app-moved-repartition", "earlier topology");
+        assertThatThrownBy(() -> cluster.run(0))
+                .cause()
+                .hasMessageContainingAll("app-moved-repartition", "earlier topology");
 
         cluster.deploy(joinAndCopy(true));
         cluster.runUntil(() -> cluster.records(new TopicPartition("copy", 0)).size() > 10_000);
@@ -143,7 +153,8 @@ class OddInputTest {
         KTable<String, String> rows = builder.table("rows", topic("table"));
         moved.to(topic("copy"));
         if (join) {
-            moved.leftJoin(rows, (value, row) -> String.valueOf(value.equals(row))).to(topic("out"));
+            moved.leftJoin(rows, (value, row) -> String.valueOf(value.equals(row)))
+                    .to(topic("out"));
         }
         return builder.build();
     }
@@ -168,7 +179,9 @@ class OddInputTest {
     }
 
     private List<String> values(String topic) {
-        return cluster.records(new TopicPartition(topic, 0)).stream().map(record -> new String(record.value(), UTF_8)).toList();
+        return cluster.records(new TopicPartition(topic, 0)).stream()
+                .map(record -> new String(record.value(), UTF_8))
+                .toList();
     }
 
     private static Topic<String, String> topic(String name) {

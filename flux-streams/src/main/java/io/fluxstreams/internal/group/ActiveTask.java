@@ -299,7 +299,8 @@ public final class ActiveTask implements Committer.Owner {
             return;
         }
         lag.setCommittedOffsets(epoch.offsets());
-        if (epoch.offsets().keySet().stream().anyMatch(input -> epoch.unannounced().isMergedAhead(input.topic()))) {
+        if (epoch.offsets().keySet().stream()
+                .anyMatch(input -> epoch.unannounced().isMergedAhead(input.topic()))) {
             // A merge can get far while one waiting record keeps its offset where it is.
             lag.resetStallTimer();
         }

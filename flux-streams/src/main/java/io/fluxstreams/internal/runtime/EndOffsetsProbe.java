@@ -62,7 +62,9 @@ final class EndOffsetsProbe implements EndOffsets.Source {
     /** @param hasPatterns whether a later plan can have more sources, and so need proofs though this one does not */
     void start(ThreadPools threads, TaskManager tasks, boolean hasPatterns) {
         Plan first = tasks.plan();
-        if (!hasPatterns && settings.idleTimeout() == EventClock.NEVER && !new Ordering(first, settings.ordered()).needsProofs()) {
+        if (!hasPatterns
+                && settings.idleTimeout() == EventClock.NEVER
+                && !new Ordering(first, settings.ordered()).needsProofs()) {
             return;
         }
         long interval =

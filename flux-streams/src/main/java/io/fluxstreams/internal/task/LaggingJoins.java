@@ -136,7 +136,10 @@ final class LaggingJoins {
             CacheEntry<long[]> kept = store.entry(key);
             if (!kept.exists()) {
                 S value = rows.read(row);
-                store.write(kept, value == null ? EMPTY : TimeStoreSerde.pack(row.timestamp(), codec.write(value)), OutputRecord.NO_TIMESTAMP);
+                store.write(
+                        kept,
+                        value == null ? EMPTY : TimeStoreSerde.pack(row.timestamp(), codec.write(value)),
+                        OutputRecord.NO_TIMESTAMP);
                 store.put(latestKey, new long[] {position}, OutputRecord.NO_TIMESTAMP);
                 byPosition.add(position, key, EMPTY);
             }

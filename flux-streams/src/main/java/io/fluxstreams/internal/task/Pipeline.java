@@ -1,8 +1,6 @@
 package io.fluxstreams.internal.task;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.record.Origin;
-import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.Watermark;
@@ -19,6 +17,8 @@ import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.time.InputWatermarks;
 import io.fluxstreams.internal.time.TaskTime;
+import io.fluxstreams.record.Origin;
+import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.state.ByteStore;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -75,7 +75,7 @@ final class Pipeline {
             Comparator.comparingInt(Deferred::node).reversed().thenComparingLong(Deferred::sequence));
 
     private final LateRecordLog lateRecords = new LateRecordLog();
-    private final Map<@Nullable Origin, Long> raisedPositions = new IdentityHashMap<>();
+    private final IdentityHashMap<@Nullable Origin, Long> raisedPositions = new IdentityHashMap<>();
     private final Ordering ordering;
     private final List<InputPartition> partitions = new ArrayList<>();
     private @Nullable InputMerger inputs;
@@ -144,9 +144,10 @@ final class Pipeline {
             Task.Input start = starts.get(new TopicPartition(input.topic(), id.partition()));
             if (start != null) {
                 if (inherited.isMergedAhead(input.topic()) && input.source().timeStore() == null) {
-                    throw new FluxStreamsException("Repartition topic " + input.topic() + " was being merged in order for a"
-                            + " join that the topology no longer has, so some of its records would be processed twice."
-                            + " Run the earlier topology until it has caught up, and then start this one.");
+                    throw new FluxStreamsException(
+                            "Repartition topic " + input.topic() + " was being merged in order for a"
+                                    + " join that the topology no longer has, so some of its records would be processed twice."
+                                    + " Run the earlier topology until it has caught up, and then start this one.");
                 }
                 readers.add(newReader(input, start.offset(), open.apply(start)));
             }
@@ -334,7 +335,9 @@ final class Pipeline {
 
     /** The position of the input that a call's result stems from. */
     long positionOf(StreamRecord<?, ?> result) {
-        return raisedPositions.isEmpty() ? result.timestamp() : raisedPositions.getOrDefault(result.origin(), result.timestamp());
+        return raisedPositions.isEmpty()
+                ? result.timestamp()
+                : raisedPositions.getOrDefault(result.origin(), result.timestamp());
     }
 
     void setPosition(long current) {

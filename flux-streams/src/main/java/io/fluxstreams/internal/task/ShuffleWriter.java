@@ -93,7 +93,8 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         byte[] value = RepartitionFormat.encode(watermark);
         for (int target = 0; target < topic.partitions(); target++) {
             pipeline.output()
-                    .add(new OutputRecord(topic.topic(), target, pipeline.timers().wallClock(), null, value, null));
+                    .add(new OutputRecord(
+                            topic.topic(), target, pipeline.timers().wallClock(), null, value, null));
         }
     }
 }

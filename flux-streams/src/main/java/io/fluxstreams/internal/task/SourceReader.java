@@ -108,8 +108,7 @@ final class SourceReader {
             partitioning.check(record, head.key());
         }
         if (hasHead()) {
-            position =
-                    ordered ? RepartitionFormat.position(record) : eventTimeOfHead();
+            position = ordered ? RepartitionFormat.position(record) : eventTimeOfHead();
             runningPosition = Math.max(runningPosition, Math.min(position, EventClock.NEVER - 1));
         } else if (decoder.isToBeRetried()) {
             // Asking starts the wait.
@@ -124,7 +123,9 @@ final class SourceReader {
 
     /** By its time, a watermark waits for the earlier records of the task's other inputs. */
     private long eventTimeOfHead() {
-        return head != null ? head.timestamp() : Math.max(0, Objects.requireNonNull(headWatermark).time());
+        return head != null
+                ? head.timestamp()
+                : Math.max(0, Objects.requireNonNull(headWatermark).time());
     }
 
     /** Whether the next record could not be decoded, and is waiting to be tried again. */
@@ -183,16 +184,23 @@ final class SourceReader {
         long furthest = Math.max(hasHead() ? position : Watermark.UNKNOWN, input.furthestPosition());
         boolean behind = hasHead() || input.lags();
         if (source != null) {
-            source.update(input.offset(), ends, pipeline.timers().now(), pipeline.timers().wallClock());
+            source.update(
+                    input.offset(),
+                    ends,
+                    pipeline.timers().now(),
+                    pipeline.timers().wallClock());
             return source.progress(next, furthest, behind);
         }
         if (watermarks == null) {
-            return new InputProgress(next, position, furthest, EventClock.NEVER, Watermark.UNKNOWN, EventClock.NEVER, behind);
+            return new InputProgress(
+                    next, position, furthest, EventClock.NEVER, Watermark.UNKNOWN, EventClock.NEVER, behind);
         }
         for (int i = 0; !ordered && i < watermarks.count(); i++) {
             next = Math.min(next, Math.max(watermarks.position(i), watermarks.releasedPosition(i)));
         }
-        return new InputProgress(next, position,
+        return new InputProgress(
+                next,
+                position,
                 furthest,
                 EventClock.NEVER,
                 watermarks.date(),
@@ -210,7 +218,11 @@ final class SourceReader {
         if (watermarks != null) {
             clock.follows(watermarks);
         } else if (source != null && amongOthers) {
-            pipeline.time().limit(clock, partition, () -> Math.max(source.bound(), hasHead() || taking ? position : Watermark.UNKNOWN));
+            pipeline.time()
+                    .limit(
+                            clock,
+                            partition,
+                            () -> Math.max(source.bound(), hasHead() || taking ? position : Watermark.UNKNOWN));
         }
     }
 }

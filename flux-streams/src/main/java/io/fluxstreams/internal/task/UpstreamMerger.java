@@ -220,7 +220,8 @@ final class UpstreamMerger implements InputPartition {
         long furthest = Watermark.UNKNOWN;
         for (Lane lane : lanes) {
             if (!lane.records.isEmpty()) {
-                furthest = Math.max(furthest, Math.max(positionOf(lane.records.getFirst()), positionOf(lane.records.getLast())));
+                furthest = Math.max(
+                        furthest, Math.max(positionOf(lane.records.getFirst()), positionOf(lane.records.getLast())));
             }
         }
         return furthest;

@@ -15,11 +15,18 @@ import io.fluxstreams.internal.format.Watermark;
  * @param behind whether a backlog is waiting, here or upstream
  */
 public record InputProgress(
-        long position, long lastPosition, long furthestPosition, long sourceTime, long date, long provenAt, boolean behind) {
+        long position,
+        long lastPosition,
+        long furthestPosition,
+        long sourceTime,
+        long date,
+        long provenAt,
+        boolean behind) {
     private static final long NEVER = EventClock.NEVER;
 
     /** The progress in no inputs at all. */
-    public static final InputProgress NONE = new InputProgress(NEVER, Watermark.UNKNOWN, Watermark.UNKNOWN, NEVER, NEVER, NEVER, false);
+    public static final InputProgress NONE =
+            new InputProgress(NEVER, Watermark.UNKNOWN, Watermark.UNKNOWN, NEVER, NEVER, NEVER, false);
 
     /** The progress in both. A task merges its source topics by timestamp, so the greater time holds for both. */
     public InputProgress and(InputProgress other) {

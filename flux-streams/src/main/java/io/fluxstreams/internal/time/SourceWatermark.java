@@ -1,9 +1,10 @@
 package io.fluxstreams.internal.time;
 
-import org.jspecify.annotations.Nullable;
 import io.fluxstreams.internal.format.Times;
-import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.format.Watermark;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
 /** How far a task has come in one partition of a source topic, and up to which date that is proven to be all. */
 public final class SourceWatermark {
     private final TopicPartition partition;

@@ -219,14 +219,18 @@ class CommitTest {
         var unused = faults.at("before Writer.write", CommitTest::crash);
         rig.send(new ProducerRecord<>(rig.in, 0, 1L, null, Rig.bytes("trigger")));
         assertThat(app.failure()).hasMessage("crash");
-        // Under at-least-once the watermark goes with every epoch, so none can be due.
-        if (guarantee.equals("exactly_once_v2")) {
+        boolean exactlyOnce = guarantee.equals("exactly_once_v2");
+        // Under at-least-once every epoch has a watermark. So the window can close before the crash, and again after
+        // it.
+        if (exactlyOnce) {
             assertThat(rig.output(value -> new String(value, UTF_8))).isEmpty();
         }
 
         rig.start("b", windows, settings);
-        eventually(
-                () -> assertThat(rig.output(value -> new String(value, UTF_8))).containsEntry("v", List.of("0=2")));
+        eventually(() -> assertThat(
+                        rig.output(value -> new String(value, UTF_8)).get("v"))
+                .containsOnly("0=2")
+                .hasSizeBetween(1, exactlyOnce ? 1 : 2));
     }
 
     @Test

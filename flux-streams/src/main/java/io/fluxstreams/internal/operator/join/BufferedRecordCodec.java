@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.operator.join;
 
-import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.LengthPrefixed;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.record.StreamRecord;
