@@ -4,6 +4,7 @@ import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.operator.table.RowChange;
+import io.fluxstreams.internal.operator.table.TableAggregator;
 import io.fluxstreams.internal.plan.Node;
 import java.util.function.BinaryOperator;
 import org.apache.kafka.common.serialization.Serde;
@@ -49,17 +50,12 @@ public final class GroupedTable<K, V> {
             changes.builder.graph.addError(
                     "aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract.");
         }
-        return KTable.aggregated(
+        return KTable.aggregatedBy(
                 changes.builder,
                 name,
                 changes.partitioned(name),
                 keySerde,
                 aggregator,
-                (A sofar, RowChange<V> change) -> {
-                    A without = sofar == null || change.before() == null
-                            ? sofar
-                            : aggregator.subtract(sofar, change.before());
-                    return change.after() == null ? without : aggregator.add(without, change.after());
-                });
+                (context, table) -> new TableAggregator<>(context, table, aggregator));
     }
 }

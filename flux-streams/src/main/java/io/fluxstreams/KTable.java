@@ -14,6 +14,7 @@ import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.Topic;
@@ -262,6 +263,22 @@ public final class KTable<K, V> implements Viewable<K, V> {
             Serde<K> keys,
             Aggregator<?, A, R> aggregator,
             BiFunction<A, I, A> function) {
+        return aggregatedBy(
+                builder,
+                name,
+                parent,
+                keys,
+                aggregator,
+                (context, table) -> TableWriter.aggregating(context, table, function));
+    }
+
+    static <K, A, R> KTable<K, R> aggregatedBy(
+            Topology.Builder builder,
+            String name,
+            Node parent,
+            Serde<K> keys,
+            Aggregator<?, A, R> aggregator,
+            BiFunction<OperatorContext, StoredTable<K, A, R>, Operator<K, ?>> operator) {
         StoredTable<K, A, R> table = declare(builder.graph, name, keys, aggregator.serde(), aggregator::finish);
         Node node = builder.graph
                 .add("aggregate", parent)
@@ -269,11 +286,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
                 .keyed()
                 .uses(table.spec().store());
         return new KTable<>(
-                builder,
-                node.runs(context -> TableWriter.aggregating(context, table, function)),
-                keys,
-                aggregator.resultSerde(),
-                table);
+                builder, node.runs(context -> operator.apply(context, table)), keys, aggregator.resultSerde(), table);
     }
 
     static <K, S, V> StoredTable<K, S, V> declare(

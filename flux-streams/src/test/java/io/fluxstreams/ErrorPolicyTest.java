@@ -18,11 +18,13 @@ import io.fluxstreams.status.State;
 import java.io.IOException;
 import java.util.Map;
 import org.apache.kafka.common.errors.NetworkException;
+import org.apache.kafka.common.errors.SaslAuthenticationException;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
 
@@ -338,13 +340,16 @@ class ErrorPolicyTest extends DriverFixture {
         assertThat(driver.app().health().state()).isEqualTo(State.FAILED);
     }
 
-    @Test
-    void brokersThatDoNotAnswerAreNoReasonToSkipARecord() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void brokersThatDoNotAnswerAreNoReasonToSkipARecord(boolean loginRefused) {
         builder.stream(IN).to(record -> OUT);
         EngineConfig config = EngineConfig.of(Settings.builder("test", "localhost:9092")
                 .errorPolicy(ErrorPolicy.skip())
                 .build());
-        RuntimeException outage = new FluxStreamsException("No answer", new NetworkException("Disconnected"));
+        RuntimeException outage = new FluxStreamsException(
+                "No answer",
+                loginRefused ? new SaslAuthenticationException("Expired") : new NetworkException("Disconnected"));
         MemoryEngine engine = new MemoryEngine(
                 builder.build().graph,
                 new MemoryEngine.Setup(

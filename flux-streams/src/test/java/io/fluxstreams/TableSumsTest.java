@@ -1,6 +1,7 @@
 package io.fluxstreams;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.record.Topic;
@@ -46,6 +47,59 @@ class TableSumsTest extends DriverFixture {
         in.send("a", "-1").send("b", "-2");
 
         assertThat(rows(means)).isEqualTo(Map.of("all", -1.5));
+    }
+
+    @Test
+    void aRowThatCannotBeAddedCountsAsAbsentUntilItIsCorrected() {
+        var sums = sumsOfLongs();
+        TestInput<String, String> in = startWithDeadLetters().send("a", "bad");
+        assertThat(rows(sums)).isEmpty();
+
+        in.send("a", "5").send("b", "100").send("a", "bad");
+        assertThat(rows(sums)).isEqualTo(Map.of("all", 100L));
+
+        driver.crashAndRestore();
+        in.send("a", "worse").send("a", "7").send("a", "8");
+
+        assertThat(rows(sums)).isEqualTo(Map.of("all", 108L));
+    }
+
+    @Test
+    void anAdditionThatOverflowsIsNotDropped() {
+        sumsOfLongs();
+        TestInput<String, String> in = startWithDeadLetters().send("a", "" + Long.MAX_VALUE);
+
+        assertThatThrownBy(() -> in.send("b", "1"))
+                .hasMessageContainingAll("'sums' cannot add a row", "overflow", "before groupBy");
+        assertThat(driver.records(DEAD)).isEmpty();
+    }
+
+    @Test
+    void aSubtractionThatOverflowsIsNotDropped() {
+        sumsOfLongs();
+        TestInput<String, String> in = startWithDeadLetters()
+                .send("a", "-1")
+                .send("b", "" + Long.MAX_VALUE)
+                .send("c", "1");
+
+        assertThatThrownBy(() -> in.send("a", "-2")).hasMessageContaining("'sums' cannot subtract a row");
+    }
+
+    @Test
+    void aChangeThatMakesAGroupTooLargeIsNotDropped() {
+        builder.table("rows", IN)
+                .groupBy((key, value) -> "all", STRINGS)
+                .reduce("texts", String::concat, (all, text) -> all.substring(text.length()));
+        TestInput<String, String> in = startWithDeadLetters().send("a", "a".repeat(600_000));
+
+        assertThatThrownBy(() -> in.send("b", "b".repeat(600_000)))
+                .hasMessageContaining("'texts' cannot store a group");
+    }
+
+    private KTable<String, Long> sumsOfLongs() {
+        return builder.table("rows", IN)
+                .groupBy((key, value) -> "all", STRINGS)
+                .aggregate("sums", Aggregations.summingLong(Long::parseLong));
     }
 
     @Test

@@ -71,6 +71,9 @@ public interface OperatorContext {
     /** Applies the error policy, which may throw. The record is null if no single one is to blame. */
     void fail(@Nullable StreamRecord<?, ?> record, Phase phase, Throwable cause);
 
+    /** Ends the task whatever the error policy, and gives the exception to throw. */
+    RuntimeException abort(RuntimeException cause);
+
     /** As {@link #fail}, for a function that fails on a row which a table already had. The record itself goes on. */
     void failOldRow(@Nullable StreamRecord<?, ?> record, Throwable cause);
 

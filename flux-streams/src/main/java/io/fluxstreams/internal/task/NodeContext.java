@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
+import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
@@ -149,6 +150,11 @@ final class NodeContext implements OperatorContext {
     }
 
     @Override
+    public RuntimeException abort(RuntimeException cause) {
+        return pipeline.errors().abort(cause);
+    }
+
+    @Override
     public void failOldRow(@Nullable StreamRecord<?, ?> record, Throwable cause) {
         pipeline.errors().handleOldRow(node, record, cause);
     }
@@ -214,9 +220,12 @@ final class NodeContext implements OperatorContext {
         return pipeline.timers().scheduler();
     }
 
-    /** Brokers that do not answer are no fault of a record, so no policy may skip one for it. */
+    /** Brokers that do not answer, or refuse the login, are no fault of a record, so no policy may skip one. */
     private static boolean isOutage(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            if (cause instanceof AuthenticationException) {
+                return true;
+            }
             if (cause instanceof RetriableException) {
                 return !(cause instanceof UnknownTopicOrPartitionException);
             }
