@@ -9,14 +9,10 @@ import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueSerializer;
-import tools.jackson.databind.cfg.CoercionAction;
-import tools.jackson.databind.cfg.CoercionInputShape;
 import tools.jackson.databind.cfg.DateTimeFeature;
-import tools.jackson.databind.cfg.EnumFeature;
 import tools.jackson.databind.cfg.JsonNodeFeature;
 import tools.jackson.databind.cfg.MapperBuilder;
 import tools.jackson.databind.module.SimpleModule;
-import tools.jackson.databind.type.LogicalType;
 
 /** The mappers that a {@link JsonSerde} derives from one base mapper, each when it is first needed. Thread-safe. */
 final class JsonMappers {
@@ -71,13 +67,6 @@ final class JsonMappers {
 
     private static void refuseLossyInput(MapperBuilder<?, ?> builder, SimpleModule module) {
         builder.disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT);
-        builder.enable(EnumFeature.FAIL_ON_NUMBERS_FOR_ENUMS);
-        builder.withCoercionConfig(
-                LogicalType.Boolean, config -> config.setCoercion(CoercionInputShape.Integer, CoercionAction.Fail));
-        for (LogicalType scalar : new LogicalType[] {LogicalType.Integer, LogicalType.Float, LogicalType.Boolean}) {
-            builder.withCoercionConfig(
-                    scalar, config -> config.setCoercion(CoercionInputShape.EmptyString, CoercionAction.Fail));
-        }
         module.setDeserializerModifier(JsonScalars.exact());
     }
 

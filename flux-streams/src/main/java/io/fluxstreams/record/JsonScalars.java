@@ -2,9 +2,9 @@ package io.fluxstreams.record;
 
 import java.math.BigDecimal;
 import java.time.LocalDate;
-import java.time.LocalDateTime;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
@@ -26,6 +26,8 @@ final class JsonScalars {
             Integer.class, BigDecimal::intValueExact,
             Short.class, BigDecimal::shortValueExact,
             Byte.class, BigDecimal::byteValueExact);
+
+    private static final Pattern MIDNIGHT = Pattern.compile("T00:00(:00(\\.0*)?)?Z?");
 
     private JsonScalars() {}
 
@@ -55,8 +57,8 @@ final class JsonScalars {
                     || WHOLE_NUMBERS.containsKey(type)
                     || type == Double.class
                     || type == Float.class
-                    || type == LocalDate.class
-                    || type == LocalDateTime.class;
+                    || type == Boolean.class
+                    || type == LocalDate.class;
             return scalar && deserializer.getClass().getName().startsWith("tools.jackson.")
                     ? new Exact(deserializer, type)
                     : deserializer;
@@ -82,8 +84,8 @@ final class JsonScalars {
         /** A date with a format of its own is read as that format says. */
         @Override
         public ValueDeserializer<?> createContextual(DeserializationContext context, @Nullable BeanProperty property) {
-            boolean date = type == LocalDate.class || type == LocalDateTime.class;
-            return date && findFormatOverrides(context, property, type).hasPattern()
+            return type == LocalDate.class
+                            && findFormatOverrides(context, property, type).hasPattern()
                     ? context.handleSecondaryContextualization(getDelegatee(), property, context.constructType(type))
                     : super.createContextual(context, property);
         }
@@ -104,6 +106,9 @@ final class JsonScalars {
                     return refuse(in, context);
                 }
             }
+            if (token == JsonToken.VALUE_STRING && type.isPrimitive() && in.getStringLength() == 0) {
+                return refuse(in, context);
+            }
             Object value = super.deserialize(in, context);
             return isAltered(value, token, in) ? refuse(in, context) : value;
         }
@@ -118,14 +123,16 @@ final class JsonScalars {
                         && token.isNumeric()
                         && !in.getString().endsWith("Infinity");
             }
-            if (token != JsonToken.VALUE_STRING) {
-                return false;
+            if (value instanceof Boolean truth) {
+                // Jackson reads every number but 0 as true.
+                return truth && token.isNumeric() && !in.getString().equals("1");
             }
-            // Jackson cuts the time from a date, and the Z from a local time.
-            if (value instanceof LocalDate date) {
-                return in.getStringLength() > 10 && in.getString().startsWith(date + "T");
-            }
-            return value instanceof LocalDateTime && in.getString().endsWith("Z");
+            // Jackson cuts the time from a date.
+            return value instanceof LocalDate date
+                    && token == JsonToken.VALUE_STRING
+                    && in.getStringLength() > 10
+                    && in.getString().startsWith(date + "T")
+                    && !MIDNIGHT.matcher(in.getString().substring(10)).matches();
         }
 
         private Object refuse(JsonParser in, DeserializationContext context) {

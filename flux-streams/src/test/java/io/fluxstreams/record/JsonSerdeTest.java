@@ -60,6 +60,10 @@ class JsonSerdeTest {
 
     record Priced(BigDecimal unitPrice, Object extra, long added) implements Event {}
 
+    record Numbered(
+            @JsonFormat(shape = JsonFormat.Shape.NUMBER) DayOfWeek day,
+            @JsonFormat(shape = JsonFormat.Shape.NUMBER) boolean flag) {}
+
     record Labels(Map<String, Integer> map, Set<Map<String, Integer>> set) {}
 
     @ParameterizedTest
@@ -125,7 +129,6 @@ class JsonSerdeTest {
                 "'total':0.5",
                 "'total':1e999999999",
                 "'boxed':19.99",
-                "'boxed':''",
                 "'small':40000",
                 "'tiny':200",
                 "'ratio':1e400",
@@ -136,9 +139,9 @@ class JsonSerdeTest {
                 "'big':19.99",
                 "'counts':[19.99]",
                 "'list':[19.99]",
-                "'day':3",
+                "'day':7",
                 "'date':'2025-03-01T23:30:00Z'",
-                "'local':'2025-03-01T23:30:00Z'",
+                "'local':'2025-03-01T23:30:00+09:00'",
                 "'count':1}{'count':2"
             })
     void inputThatDoesNotFitItsTypeIsAnError(String field) {
@@ -159,6 +162,27 @@ class JsonSerdeTest {
         assertThat(fields.local).isEqualTo(TOKYO.toLocalDateTime());
         assertThat(read(JsonSerde.of(Formatted.class), "{\"at\":\"2025-03-01T00:30Z\"}").at)
                 .isEqualTo(TOKYO.toLocalDateTime());
+    }
+
+    @Test
+    void spellingsThatLoseNothingAreReadAsInTheFirstRelease() {
+        Fields fields = read(
+                JsonSerde.of(Fields.class),
+                "{\"flag\":1,\"day\":3,\"boxed\":\"\",\"date\":\"2025-03-01T00:00:00\","
+                        + "\"local\":\"2025-03-01T00:30:00.000Z\"}");
+
+        assertThat(List.<Object>of(fields.flag, fields.day, fields.date, fields.local))
+                .containsExactly(true, DayOfWeek.THURSDAY, TOKYO.toLocalDate(), TOKYO.toLocalDateTime());
+        assertThat(fields.boxed).isNull();
+    }
+
+    @Test
+    void whatIsWrittenAsANumberCanBeReadBack() {
+        JsonSerde<Numbered> serde = JsonSerde.of(Numbered.class);
+        Numbered value = new Numbered(DayOfWeek.FRIDAY, true);
+
+        assertThat(write(serde, value)).isEqualTo("{\"day\":4,\"flag\":1}");
+        assertThat(read(serde, write(serde, value))).isEqualTo(value);
     }
 
     @Test
