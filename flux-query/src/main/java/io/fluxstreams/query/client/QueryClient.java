@@ -11,6 +11,7 @@ import java.util.List;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.resources.ConnectionProvider;
 import tools.jackson.databind.ObjectMapper;
+import tools.jackson.databind.cfg.DateTimeFeature;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -52,7 +53,9 @@ public final class QueryClient {
         return new QueryClient(
                 List.of(addresses).stream().map(QueryClient::base).toList(),
                 HttpClient.create(CONNECTIONS),
-                JsonMapper.builder().build());
+                JsonMapper.builder()
+                        .disable(DateTimeFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
+                        .build());
     }
 
     /** Uses an HTTP client of your own, with its headers for credentials, its TLS and its connection pool. */

@@ -15,6 +15,7 @@ import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableView;
 import io.fluxstreams.view.Watch;
 import java.time.Duration;
+import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -60,6 +61,17 @@ class QueryClientTest {
                         .get(Long.MAX_VALUE)
                         .block())
                 .isEqualTo("most");
+    }
+
+    @Test
+    void datesKeepTheirOffsets() {
+        QueryClient client = QueryClient.create(tables.start(options -> options).uri());
+        tables.put("a", "2025-03-01T00:30:00+09:00");
+
+        assertThat(client.table("text", String.class, OffsetDateTime.class)
+                        .get("a")
+                        .block())
+                .hasToString("2025-03-01T00:30+09:00");
     }
 
     @Test
