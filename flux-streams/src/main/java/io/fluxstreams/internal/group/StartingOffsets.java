@@ -17,6 +17,8 @@ import java.util.stream.Collectors;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Where a task's inputs start.
@@ -32,6 +34,8 @@ record StartingOffsets(
         Map<String, Uuid> topicIds,
         PendingWatermarks unannounced,
         boolean alreadyCommitted) {
+    private static final Logger LOG = LoggerFactory.getLogger(StartingOffsets.class);
+
     /** Blocks until every transaction that holds offsets of the task has ended. */
     static StartingOffsets find(ClusterAdmin admin, Plan plan, TaskId id, OffsetReset fallback) {
         Stage stage = plan.stageOf(id);
@@ -54,7 +58,9 @@ record StartingOffsets(
             TopicPartition partition = new TopicPartition(input.topic(), id.partition());
             if (inputs.contains(partition) && !offsets.containsKey(partition)) {
                 OffsetReset declared = input.repartition() ? OffsetReset.EARLIEST : input.reset();
-                offsets.putAll(resetOffset(admin, partition, declared != null ? declared : fallback));
+                boolean recreated = ExpectedTopic.differ(
+                        admin.earlierIdOf(input.topic()), ids.getOrDefault(input.topic(), Uuid.ZERO_UUID));
+                offsets.putAll(resetOffset(admin, partition, declared != null ? declared : fallback, recreated));
             }
         }
         return new StartingOffsets(Map.copyOf(offsets), ids, PendingWatermarks.NONE, false);
@@ -90,16 +96,35 @@ record StartingOffsets(
         return complete;
     }
 
+    /** The brokers drop a deleted topic's offsets. Its successor holds only records that the application has missed. */
     private static Map<TopicPartition, Long> resetOffset(
-            ClusterAdmin admin, TopicPartition partition, OffsetReset reset) {
+            ClusterAdmin admin, TopicPartition partition, OffsetReset reset, boolean recreated) {
+        if (recreated && reset != OffsetReset.NONE) {
+            LOG.warn("{} is read from its start, because its topic has been deleted and created again.", partition);
+            return admin.startOffsets(List.of(partition));
+        }
         return switch (reset) {
             case EARLIEST -> admin.startOffsets(List.of(partition));
-            case LATEST -> admin.endOffsets(List.of(partition), IsolationLevel.READ_COMMITTED);
+            case LATEST -> skipToEnd(admin, partition);
             case NONE ->
                 throw new FluxStreamsException("The application has no committed offset for topic " + partition.topic()
                         + " partition " + partition.partition() + ", and its offset reset is none. Commit an offset, or"
                         + " set auto.offset.reset to earliest or latest.");
         };
+    }
+
+    private static Map<TopicPartition, Long> skipToEnd(ClusterAdmin admin, TopicPartition partition) {
+        Map<TopicPartition, Long> start = admin.startOffsets(List.of(partition));
+        Map<TopicPartition, Long> end = admin.endOffsets(List.of(partition), IsolationLevel.READ_COMMITTED);
+        if (!start.equals(end)) {
+            LOG.warn(
+                    "{} has no committed offset and its offset reset is latest, so its records from offset {} up to {}"
+                            + " are skipped. To read them, move the offset with kafka-consumer-groups --reset-offsets.",
+                    partition,
+                    start.get(partition),
+                    end.get(partition));
+        }
+        return end;
     }
 
     private static void requireNoState(ClusterAdmin admin, Plan plan, TaskId id, List<TopicPartition> inputs) {

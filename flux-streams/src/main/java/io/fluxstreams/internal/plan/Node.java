@@ -303,7 +303,7 @@ public final class Node {
         return source != null ? source.name() : inputs().get(0).topicUpstream(applicationId);
     }
 
-    boolean changesKeys() {
+    public boolean changesKeys() {
         return changesKeys;
     }
 

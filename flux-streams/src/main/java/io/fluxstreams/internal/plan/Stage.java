@@ -42,6 +42,13 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
             return group == null ? KeyPlacement.DEFAULT : group.placement();
         }
 
+        /** Whether its records change a store under the keys that they are read with. */
+        public boolean feeds(StoreSpec<?> store) {
+            return group != null
+                    && group.feeds(store)
+                    && source.storesDownstream().contains(store);
+        }
+
         /** Whether it is a repartition topic that carries accumulators rather than values. */
         public boolean accumulators() {
             Repartition spec = source.repartition();

@@ -23,6 +23,7 @@ import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,6 +44,7 @@ public final class ClusterAdmin implements AutoCloseable {
     private final Map<String, Integer> partitionCounts = new ConcurrentHashMap<>();
     private final AtomicBoolean purgeRefused = new AtomicBoolean();
     private volatile Deadline nextWaitForTopic = Deadline.after(Duration.ZERO);
+    private volatile Map<String, Manifest.Entry> manifest = Map.of();
     private volatile boolean closed;
 
     private ClusterAdmin(AdminCalls cluster) {
@@ -95,8 +97,14 @@ public final class ClusterAdmin implements AutoCloseable {
 
     /** Creates the plan's internal topics, or refuses it and changes nothing. Call it before joining the group. */
     public void prepare(Plan plan) {
-        TopicSetup.prepare(cluster, plan);
+        manifest = TopicSetup.prepare(cluster, plan);
         plan.internalTopics().forEach(topic -> partitionCounts.put(topic.name(), topic.partitions()));
+    }
+
+    /** The id under which the application knew a source before {@link #prepare}; zero if that is not recorded. */
+    public Uuid earlierIdOf(String source) {
+        Manifest.Entry entry = manifest.get(source);
+        return entry == null ? Uuid.ZERO_UUID : entry.id();
     }
 
     public Tables.TopicInfo describe(String topic) {

@@ -2,18 +2,23 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.KeyPlacement;
 import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.topics.Manifest.Role;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -39,6 +44,7 @@ final class CompatibilityCheck {
             checkManifest();
             required.values().forEach(this::checkTopic);
             checkDroppedRepartitions();
+            checkPlacement(plan);
             if (snapshot.isTakeover()) {
                 snapshot.unclaimed().stream()
                         .filter(topic -> !required.containsKey(topic.name()))
@@ -238,6 +244,51 @@ final class CompatibilityCheck {
                 checkContents(name, entry.contents().without(this::requiresStore), entry.contents());
             }
         });
+    }
+
+    /** Refuses a repartition that comes or goes if that sends the keys of a store to other partitions. */
+    private void checkPlacement(Plan plan) {
+        for (Stage stage : plan.stages()) {
+            for (StoreSpec<?> store : stage.stores()) {
+                boolean hasState = wasCreated(store.name()) && !snapshot.committed.isEmpty();
+                if (hasState && stage.partitions() > 1 && movesKeys(plan, stage, store)) {
+                    problems.add("Store " + store.name() + " gains or loses a repartition, and is now partitioned by "
+                            + stage.placementOf(store) + ", so keys would part from their state. If its topics are"
+                            + " partitioned alike, give them all the same KeyPartitioner. Otherwise reset the"
+                            + " application.");
+                }
+            }
+        }
+    }
+
+    private boolean movesKeys(Plan plan, Stage stage, StoreSpec<?> store) {
+        KeyPlacement now = stage.placementOf(store);
+        Map<String, RepartitionContents> fedBy = new HashMap<>();
+        snapshot.manifest.forEach((topic, entry) -> {
+            if (entry.contents().stores().contains(store.name())) {
+                fedBy.put(topic, entry.contents());
+            }
+        });
+        if (fedBy.values().stream().anyMatch(before -> before.follows(now))) {
+            return false;
+        }
+        // Either a repartition with another partitioner is gone, or a new one moves a source that was read in place.
+        return !required.keySet().containsAll(fedBy.keySet())
+                || stage.inputs().stream()
+                        .filter(input -> input.repartition() && !fedBy.containsKey(input.topic()))
+                        .filter(input -> input.feeds(store))
+                        .flatMap(input -> sourcesOf(plan, input))
+                        .anyMatch(source -> snapshot.manifest.containsKey(source.topic())
+                                && !KeyPlacement.of(Objects.requireNonNull(
+                                                source.source().source()))
+                                        .equals(now));
+    }
+
+    /** The user's topics whose records reach a repartition with the keys that they were read with. */
+    private static Stream<Stage.Input> sourcesOf(Plan plan, Stage.Input repartition) {
+        Set<Node> upstream = repartition.source().ancestors(Node::changesKeys);
+        return plan.writerOf(repartition).inputs().stream()
+                .filter(input -> !input.repartition() && upstream.contains(input.source()));
     }
 
     private void checkUnusedKafkaStreamsTopic(TopicDescription topic) {

@@ -85,6 +85,10 @@ record RepartitionContents(boolean accumulators, Set<String> stores, String part
                 && stores.stream().filter(before.stores::contains).anyMatch(store);
     }
 
+    boolean follows(KeyPlacement placement) {
+        return partitioner.equals(wordFor(placement));
+    }
+
     private static String wordFor(KeyPlacement placement) {
         KeyPartitioner partitioner = placement.partitioner();
         return placement.equals(KeyPlacement.DEFAULT)

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
@@ -22,6 +23,7 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,15 +46,19 @@ final class TopicSetup {
         compatibility = new CompatibilityCheck(cluster, plan, required, snapshot);
     }
 
-    /** Creates what is missing, or refuses with every reason and changes nothing. */
-    static void prepare(AdminCalls cluster, Plan plan) {
+    /**
+     * Creates what is missing, or refuses with every reason and changes nothing.
+     *
+     * @return the manifest as it was found
+     */
+    static Map<String, Entry> prepare(AdminCalls cluster, Plan plan) {
         List<String> before = List.of();
         for (int attempt = 1; ; attempt++) {
             TopicSetup setup = new TopicSetup(cluster, plan);
             List<String> problems = setup.compatibility.problems();
             if (problems.isEmpty()) {
                 setup.apply();
-                return;
+                return setup.snapshot.manifest;
             }
             // Another instance may be halfway through its own setup, so fail only if the problems repeat.
             if (problems.equals(before) || attempt == MAX_ATTEMPTS) {
@@ -111,13 +117,25 @@ final class TopicSetup {
             }
             entries.put(spec.name(), entry(spec, topic == null ? Uuid.ZERO_UUID : topic.topicId()));
         }
-        for (Stage stage : plan.stages()) {
-            stage.inputs().stream()
-                    .filter(input -> !input.repartition())
-                    .forEach(input -> entries.put(
-                            input.topic(), new Entry(input.source().isTable() ? Role.TABLE_INPUT : Role.STREAM_INPUT)));
-        }
+        List<Stage.Input> sources = plan.stages().stream()
+                .flatMap(stage -> stage.inputs().stream())
+                .filter(input -> !input.repartition())
+                .toList();
+        Map<String, TopicDescription> described =
+                cluster.describe(sources.stream().map(Stage.Input::topic).toList());
+        sources.forEach(source -> entries.put(source.topic(), entry(source, described.get(source.topic()))));
         return entries;
+    }
+
+    /** A recreated source keeps its old id until all its partitions have offsets, so that every task learns of it. */
+    private Entry entry(Stage.Input source, @Nullable TopicDescription topic) {
+        Role role = source.source().isTable() ? Role.TABLE_INPUT : Role.STREAM_INPUT;
+        Entry before = snapshot.manifest.getOrDefault(source.topic(), new Entry(role));
+        if (topic == null
+                || (before.wasCreated() && !snapshot.committed.keySet().containsAll(AdminCalls.partitionsOf(topic)))) {
+            return new Entry(role, before.id(), RepartitionContents.NONE);
+        }
+        return new Entry(role, Objects.requireNonNullElse(topic.topicId(), Uuid.ZERO_UUID), RepartitionContents.NONE);
     }
 
     /** Keeps the stores that only another version of the topology has, or a rollback would see them as newly fed. */

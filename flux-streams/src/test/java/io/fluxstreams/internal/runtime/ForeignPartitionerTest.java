@@ -53,6 +53,26 @@ class ForeignPartitionerTest {
     }
 
     @Test
+    void aRepartitionThatComesOrGoesMayNotMoveTheKeysOfAStore() {
+        try (Rig rig = new Rig(directory, 2)) {
+            Topic<String, String> declared = rows(rig).partitionedBy(KeyPartitioner.LIBRDKAFKA);
+            Topic<String, String> other = strings(rig.in + "-other");
+            Rig.BROKER.createTopic(other.name(), 2);
+            rig.start("a", merging(rows(rig), other)).stop();
+
+            assertThat(rig.app("a", merging(declared, other), TestHooks.NONE).failure())
+                    .hasMessageContainingAll("Store counts", "keys would part from their state");
+            rig.start("a", merging(declared, other.partitionedBy(KeyPartitioner.LIBRDKAFKA)))
+                    .stop();
+
+            Topology.Builder builder = Topology.builder();
+            builder.stream(declared).repartition("moved").groupByKey().count("counts");
+            assertThat(rig.app("a", builder.build(), TestHooks.NONE).failure())
+                    .hasMessageContainingAll("Store counts", "keys would part from their state");
+        }
+    }
+
+    @Test
     void aTopicThatHasGrownIsNamedAsSuch() {
         try (Rig rig = new Rig(directory, 3)) {
             fill(rig, key -> KeyPartitioner.KAFKA.partition(bytes(key), 2));
@@ -64,6 +84,12 @@ class ForeignPartitionerTest {
 
     private static Topic<String, String> rows(Rig rig) {
         return strings(rig.in);
+    }
+
+    private static Topology merging(Topic<String, String> first, Topic<String, String> second) {
+        Topology.Builder builder = Topology.builder();
+        builder.stream(first).merge(builder.stream(second)).groupByKey().count("counts");
+        return builder.build();
     }
 
     private static void fill(Rig rig, Function<String, Integer> partitioner) {

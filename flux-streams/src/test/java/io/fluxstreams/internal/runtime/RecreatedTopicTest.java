@@ -94,6 +94,23 @@ class RecreatedTopicTest {
     }
 
     @Test
+    void aTopicThatWasRecreatedDuringAStopIsReadFromItsStartEvenUnderLatest() {
+        Topology.Builder builder = Topology.builder();
+        builder.stream(strings(rig.in)).repartition("moved").groupByKey().count("counts");
+        Topology topology = builder.build();
+        fill(rig.in, "skipped", 5);
+        App app = rig.start("a", topology, "auto.offset.reset", "latest");
+        fill(rig.in, "old", 10);
+        rig.awaitCounts(Map.of("old", 10L), app);
+        app.stop();
+
+        recreate(rig.in, 30);
+        eventually(() -> assertThat(rig.committed()).isEmpty());
+
+        rig.awaitCounts(Map.of("old", 10L, "new", 30L), rig.start("a", topology, "auto.offset.reset", "latest"));
+    }
+
+    @Test
     void anOffsetWithoutAnIdIsTrustedAndGetsOneAtOnce() {
         fill(rig.in, "old", 10);
         commit(new OffsetAndMetadata(10));
