@@ -301,6 +301,7 @@ components:
                 properties:
                   topic: { type: string }
                   partition: { type: integer }
+        waiting: { type: integer, description: The number of tasks that are waiting to retry a failure }
     Problem:
       type: object
       required: [type, title, status, detail]

@@ -9,7 +9,6 @@ import static org.apache.kafka.common.acl.AclOperation.WRITE;
 
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.EngineConfig;
-import io.fluxstreams.internal.format.ReplayRequest;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.topics.ClusterAdmin;
@@ -88,12 +87,12 @@ public final class ClusterRequirements {
     }
 
     private final List<InternalTopic> topics;
+    private final List<InternalTopic> optionalTopics = new ArrayList<>();
     private final List<Acl> acls = new ArrayList<>();
 
     private ClusterRequirements(Plan plan, EngineConfig config) {
         topics = TopicSpec.withManifest(plan).stream()
-                .map(spec -> new InternalTopic(
-                        spec.name(), spec.partitions(), config.replicationFactor(), spec.config(config)))
+                .map(spec -> describe(spec, config))
                 .toList();
         String id = config.applicationId();
         acls.add(new Acl(READ, literal(ResourceType.GROUP, id), true, "sharing the work, and keeping offsets"));
@@ -146,6 +145,11 @@ public final class ClusterRequirements {
         return topics;
     }
 
+    /** Topics that the application runs without: the one for replaying dead letters, if it can write any. */
+    public List<InternalTopic> optionalTopics() {
+        return List.copyOf(optionalTopics);
+    }
+
     /** Every right that the application uses. */
     public List<Acl> acls() {
         return List.copyOf(acls);
@@ -155,6 +159,7 @@ public final class ClusterRequirements {
     @Override
     public String toString() {
         return section("Internal topics", topics.stream())
+                + (optionalTopics.isEmpty() ? "" : section("To replay dead letters", optionalTopics.stream()))
                 + section("Required ACLs", acls.stream().filter(Acl::required))
                 + section("Optional ACLs", acls.stream().filter(acl -> !acl.required()));
     }
@@ -182,10 +187,21 @@ public final class ClusterRequirements {
         deadLetters.forEach(name -> acls.add(new Acl(WRITE, topic(name), true, "dead letters")));
         deadLetters.forEach(name -> acls.add(new Acl(READ, topic(name), false, "listing and replaying dead letters")));
         if (!deadLetters.isEmpty()) {
-            ResourcePattern replays = topic(ReplayRequest.topicOf(config.applicationId()));
+            TopicSpec spec = TopicSpec.replay(config.applicationId());
+            optionalTopics.add(describe(spec, config));
+            ResourcePattern replays = topic(spec.name());
             Stream.of(READ, WRITE, CREATE)
                     .forEach(operation -> acls.add(new Acl(operation, replays, false, "replaying dead letters")));
+            if (topics.isEmpty()) {
+                // An earlier topology may have had state. Otherwise the rights on internal topics cover the manifest.
+                String manifest = TopicSpec.manifest(config.applicationId()).name();
+                acls.add(new Acl(READ, topic(manifest), false, "replaying dead letters, which looks for a reset"));
+            }
         }
+    }
+
+    private static InternalTopic describe(TopicSpec spec, EngineConfig config) {
+        return new InternalTopic(spec.name(), spec.partitions(), config.replicationFactor(), spec.config(config));
     }
 
     private static ResourcePattern topic(String name) {

@@ -23,6 +23,7 @@ import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -172,6 +173,22 @@ class ReplayTest extends DriverFixture {
     }
 
     @Test
+    void aRegroupedRowIsNotSubtractedTwice() {
+        KTable<String, Long> total = builder.table("t", IN)
+                .groupBy((key, value) -> "all", STRINGS)
+                .aggregate(
+                        "total", Aggregations.summingLong(value -> check(value).length()));
+        startWithDeadLetters().send("other", "0123456789").send("k", "seven..").send("k", "bad");
+        mended = true;
+
+        List<Status> statuses = replay();
+
+        assertThat(rows(total)).isEqualTo(Map.of("all", 10L));
+        assertThat(statuses).containsExactly(Status.REFUSED);
+        assertThat(letters().get(0).refusal()).contains("Write the row's current value");
+    }
+
+    @Test
     void aResultThatHasNoInputRecordIsReplayedFromItsCopy() {
         builder.stream(IN)
                 .groupByKey()
@@ -209,6 +226,56 @@ class ReplayTest extends DriverFixture {
         replay();
 
         assertThat(letters().get(0).refusal()).contains("too late for window 'windows'");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2})
+    void aReplayThatAWindowFurtherOnDropsIsShownAsLate(int repartitions) {
+        KStream<String, String> stream = builder.stream(IN)
+                .mapAsync((key, value) -> Mono.fromCallable(() -> check(value)))
+                .onError(ErrorPolicy.deadLetter("dead"))
+                .withValueSerde(STRINGS);
+        for (int i = 0; i < repartitions; i++) {
+            stream = stream.repartition("moved" + i);
+        }
+        stream.to(OUT);
+        stream.groupByKey().windowedBy(Windows.tumbling(MINUTE)).count("windows");
+        start().send(StreamRecord.of("k", "bad", 0))
+                .send(StreamRecord.of("k", "good", 999_999_998))
+                .send(StreamRecord.of("k", "bad", 999_999_999));
+        advance(10_000);
+        mended = true;
+
+        replay();
+        advance(10_000);
+
+        assertThat(replay()).containsExactly(Status.LATE, Status.REPLAYED);
+        assertThat(letters().get(0).refusal()).contains("too late for window 'windows'");
+        assertThat(out()).containsExactly("k=good", "k=bad", "k=bad");
+        assertThat(dropped("late")).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aLetterNeverEntersAnotherOperatorThatHasTakenThePlaceOfItsOwn(boolean beside) {
+        builder.stream(IN).mapValues((key, value) -> check(value)).to(OUT);
+        startWithDeadLetters().send("k", "bad");
+        List<StreamRecord<String, String>> written = driver.records(DEAD);
+        driver.close();
+
+        Topology.Builder changed = Topology.builder();
+        KStream<String, String> stream = changed.stream(IN);
+        KStream<String, String> added = stream.mapValues((key, value) -> "added " + value);
+        added.to(BESIDE);
+        (beside ? stream : added).mapValues((key, value) -> value).to(OUT);
+        driver = TestDriver.builder(changed.build())
+                .settings(settings -> settings.errorPolicy(ErrorPolicy.deadLetter("dead")))
+                .create();
+        driver.app().send(DEAD, Flux.fromIterable(written)).blockLast(PATIENCE);
+        replay();
+
+        assertThat(pairs(BESIDE)).isEmpty();
+        assertThat(letters().get(0).refusal()).contains("no longer where it was");
     }
 
     @Test

@@ -51,7 +51,7 @@ class ServerTest {
                 .isEqualTo("source");
         assertThat(http.get("/health/ready").body())
                 .isEqualTo(
-                        "{\"status\":\"UP\",\"state\":\"RUNNING\",\"stalled\":false,\"lag\":0,\"restores\":[],\"watermarks\":[]}");
+                        "{\"status\":\"UP\",\"state\":\"RUNNING\",\"stalled\":false,\"lag\":0,\"restores\":[],\"watermarks\":[],\"waiting\":0}");
         assertThat(http.get("/metrics").header("Content-Type")).startsWith("text/plain; version=0.0.4");
     }
 

@@ -14,6 +14,8 @@ public interface DeadLetter {
         REQUESTED,
         /** It has been processed and committed. If it failed again, the error policy has dealt with that. */
         REPLAYED,
+        /** It has been processed, but an operator further on dropped it as late. {@link #refusal} names that. */
+        LATE,
         /** It was not replayed, or cannot be. {@link #refusal} says why. */
         REFUSED
     }
@@ -46,7 +48,7 @@ public interface DeadLetter {
     /** Its status when it was read. */
     Status status();
 
-    /** The reason, if its status is {@link Status#REFUSED}. */
+    /** The reason, if its status is {@link Status#REFUSED} or {@link Status#LATE}. */
     @Nullable
     String refusal();
 }

@@ -15,12 +15,14 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -99,11 +101,18 @@ final class RandomTopology {
     private final boolean live;
     private final int tablePartitions;
     private final Map<Event, Integer> delays = new HashMap<>();
+    private final boolean flaky;
+    private final Map<String, Integer> attempts = new HashMap<>();
     private int names;
     private boolean finalRowsOnly;
 
-    /** On live input only lateness is exact, so those topologies look nothing up in tables. */
-    RandomTopology(Random random, Scheduler clock, boolean live) {
+    /**
+     * On live input only lateness is exact, so those topologies look nothing up in tables.
+     *
+     * @param flaky whether serdes, functions and calls fail at first for some values
+     */
+    RandomTopology(Random random, Scheduler clock, boolean live, boolean flaky) {
+        this.flaky = flaky;
         this.random = random;
         this.clock = clock;
         this.live = live;
@@ -242,7 +251,7 @@ final class RandomTopology {
         }
         partitions.put(name, count);
         input.put(name, events);
-        return Topic.of(name, Serdes.String(), Serdes.String());
+        return Topic.of(name, Serdes.String(), values());
     }
 
     private static Stream filter(Stream stream, int modulus, boolean most) {
@@ -257,7 +266,7 @@ final class RandomTopology {
     private Stream rekey(Stream stream) {
         int salt = random.nextInt();
         return new Stream(
-                stream.dsl().selectKey((key, value) -> "k" + hash(value, salt) % KEYS, Serdes.String()),
+                stream.dsl().selectKey((key, value) -> "k" + hash(attempt(salt, value), salt) % KEYS, Serdes.String()),
                 map(
                         stream.events(),
                         event -> new Event("k" + hash(event.value(), salt) % KEYS, event.value(), event.time())),
@@ -269,12 +278,15 @@ final class RandomTopology {
     }
 
     private Stream call(Stream stream) {
+        Object place = stream.events().size();
         return new Stream(
                 stream.dsl()
                         .mapAsync((key, value) ->
-                                Mono.just(value).delayElement(Duration.ofMillis(hash(value, 0) % 40), clock))
+                                Mono.just(value).delayElement(Duration.ofMillis(hash(value, 0) % 40), clock)
+                                .map(result -> attempt(place, result)))
                         .withValueSerde(Serdes.String()),
-                stream.events());
+                stream.events(),
+                stream.certainBefore());
     }
 
     private static Stream merge(Stream one, Stream other) {
@@ -454,7 +466,7 @@ final class RandomTopology {
     }
 
     private void write(Stream stream) {
-        stream.dsl().to(output());
+        (flaky && stream.certainBefore() != Long.MAX_VALUE ? withLastCall(stream.dsl()) : stream.dsl()).to(output());
         stream.events().forEach(event -> expect(event, stream.isCertain(event)));
     }
 
@@ -477,8 +489,34 @@ final class RandomTopology {
         return hash(value, 3) % 6 == 0 ? null : value;
     }
 
-    private static Topic<String, String> output() {
-        return Topic.of(OUTPUT, Serdes.String(), Serdes.String());
+    private Topic<String, String> output() {
+        return Topic.of(OUTPUT, Serdes.String(), values());
+    }
+
+    /** A call that leaves the stream as it is, tombstones included. */
+    private KStream<String, String> withLastCall(KStream<String, String> stream) {
+        return stream.mapAsync((key, value) -> Mono.fromCallable(() -> Optional.ofNullable(attempt("last", value))))
+                .mapValues((key, result) -> result.orElse(null));
+    }
+
+    private Serde<String> values() {
+        Serde<String> plain = Serdes.String();
+        return !flaky
+                ? plain
+                : Serdes.serdeFrom(
+                        (topic, value) -> plain.serializer().serialize(topic, attempt("to " + topic, value)),
+                        (topic, bytes) -> attempt(topic, plain.deserializer().deserialize(topic, bytes)));
+    }
+
+    /** The value, unless it is one of those that fail a few times in this place. */
+    private String attempt(Object place, String value) {
+        if (flaky && value != null) {
+            String what = place + " " + value;
+            if (hash(what, 4) % 25 == 0 && attempts.merge(what, 1, Integer::sum) <= 1 + hash(what, 5) % 4) {
+                throw new IllegalStateException("An outage at " + what);
+            }
+        }
+        return value;
     }
 
     private String name() {

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.simulation.RandomTopology.Event;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -28,6 +30,7 @@ class SimulationTest {
 
     private enum Variant {
         AS_BUILT,
+        RETRIES,
         ARRIVAL_ORDER,
         UNDATED_PROOFS
     }
@@ -45,6 +48,15 @@ class SimulationTest {
         }
         System.out.printf("%d seeds, %d faults, %d seeks%n", SEEDS, faults, seeks);
         assertThat(failures).isEmpty();
+    }
+
+    @Test
+    void retriesChangeNoResult() {
+        assertThat(IntStream.range(FIRST, FIRST + Math.max(1, SEEDS / 4))
+                        .mapToObj(seed -> new Run(seed, Variant.RETRIES).difference())
+                        .flatMap(Optional::stream)
+                        .limit(10))
+                .isEmpty();
     }
 
     @Test
@@ -83,9 +95,13 @@ class SimulationTest {
             if (variant == Variant.ARRIVAL_ORDER) {
                 settings.set("input.order", "arrival");
             }
+            if (variant == Variant.RETRIES) {
+                settings.errorPolicy(
+                        ErrorPolicy.retry(Duration.ofMillis(random.nextBoolean() ? 10 : 400), Duration.ofSeconds(1)));
+            }
             while (cluster == null) {
                 try {
-                    model = new RandomTopology(random, clock, isLive(seed));
+                    model = new RandomTopology(random, clock, isLive(seed), variant == Variant.RETRIES);
                     cluster = new Cluster(random, clock, model.topology, model.partitions, settings.build());
                 } catch (FluxStreamsException refused) {
                     assertThat(refused).hasMessageMatching("(?s).*(Two repartitions are named|not co-partitioned).*");

@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Versions 5 and 6 are versions 1 and 2 for records that can become dead letters. They end with the {@link
  * SourceRecord} that they stem from: its topic in UTF-8, its partition (int32), offset and timestamp (int64 each), and
- * the topic's length (uint8).
+ * the topic's length (uint8). For a replayed dead letter the partition's bits are inverted, and the letter's tag (int64)
+ * comes before the topic.
  */
 public final class RepartitionFormat {
     /** Stands for the upstream partition of a record that does not name one. */
@@ -73,11 +74,13 @@ public final class RepartitionFormat {
     /** Adds to a wrapped record the source record that it stems from. */
     public static byte[] withSource(byte[] wrapped, SourceRecord source) {
         byte[] topic = source.topic().getBytes(StandardCharsets.UTF_8);
-        return ByteBuffer.allocate(wrapped.length + topic.length + SOURCE_BYTES)
+        boolean replayed = source.replay() != 0;
+        ByteBuffer out = ByteBuffer.allocate(wrapped.length + (replayed ? Long.BYTES : 0) + topic.length + SOURCE_BYTES)
                 .put(wrapped)
-                .put(1, (byte) (wrapped[1] | HAS_SOURCE))
+                .put(1, (byte) (wrapped[1] | HAS_SOURCE));
+        return (replayed ? out.putLong(source.replay()) : out)
                 .put(topic)
-                .putInt(source.partition())
+                .putInt(replayed ? ~source.partition() : source.partition())
                 .putLong(source.offset())
                 .putLong(source.timestamp())
                 .put((byte) topic.length)
@@ -93,8 +96,11 @@ public final class RepartitionFormat {
         }
         int topicEnd = bytes.length - SOURCE_BYTES;
         ByteBuffer in = ByteBuffer.wrap(bytes, topicEnd, SOURCE_BYTES);
-        String topic = new String(bytes, start, topicEnd - start, StandardCharsets.UTF_8);
-        return new SourceRecord(topic, in.getInt(), in.getLong(), in.getLong());
+        int partition = in.getInt();
+        long replay = partition < 0 ? ByteBuffer.wrap(bytes).getLong(start) : 0;
+        int topicStart = partition < 0 ? start + Long.BYTES : start;
+        String topic = new String(bytes, topicStart, topicEnd - topicStart, StandardCharsets.UTF_8);
+        return new SourceRecord(topic, partition < 0 ? ~partition : partition, in.getLong(), in.getLong(), replay);
     }
 
     public static byte[] encode(Watermark watermark) {
@@ -196,9 +202,12 @@ public final class RepartitionFormat {
     }
 
     private static int payloadEnd(byte[] bytes) {
-        return (bytes[1] & HAS_SOURCE) == 0
-                ? bytes.length
-                : bytes.length - SOURCE_BYTES - Byte.toUnsignedInt(bytes[bytes.length - 1]);
+        int end = bytes.length;
+        if ((bytes[1] & HAS_SOURCE) == 0) {
+            return end;
+        }
+        int tagBytes = bytes[end - SOURCE_BYTES] < 0 ? Long.BYTES : 0;
+        return end - SOURCE_BYTES - Byte.toUnsignedInt(bytes[end - 1]) - tagBytes;
     }
 
     private static byte[] checked(InputRecord record) {

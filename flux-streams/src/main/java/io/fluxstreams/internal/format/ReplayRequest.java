@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Objects;
+import java.util.UUID;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  *       follows when it has been answered.
  *   <li>{@code replayed}: an empty value, which commits with the letter's effects and is kept for ever.
  *   <li>{@code refused}: the reason, in UTF-8.
+ *   <li>{@code late}, with the letter's {@linkplain #tagOf tag} in decimal for its id: which operator found it late.
  * </ul>
  *
  * @param record the request's own record
@@ -30,6 +32,7 @@ public record ReplayRequest(
     public static final String REQUEST = "request ";
     public static final String REPLAYED = "replayed ";
     public static final String REFUSED = "refused ";
+    public static final String LATE = "late ";
 
     /** By how much a request can be larger than its letter. */
     public static final int OVERHEAD = 512;
@@ -43,6 +46,16 @@ public record ReplayRequest(
     /** The timestamp tells the letter from one at the same offset of an earlier topic of that name. */
     public static String idOf(InputRecord letter) {
         return letter.topic() + " " + letter.partition() + " " + letter.offset() + " " + letter.timestamp();
+    }
+
+    /** What stands for a letter's id in the records that its replay causes. Never zero. */
+    public static long tagOf(String id) {
+        return UUID.nameUUIDFromBytes(bytes(id)).getMostSignificantBits();
+    }
+
+    /** The record that says that a replayed letter was late for an operator, which may be one of another task. */
+    public static OutputRecord late(String applicationId, long tag, String reason, long now) {
+        return new OutputRecord(topicOf(applicationId), 0, now, bytes(LATE + tag), bytes(reason), null);
     }
 
     public static OutputRecord encode(String applicationId, InputRecord letter, long now) {

@@ -25,11 +25,14 @@ public final class ReplayRoutes {
     private static final Set<String> UNTYPED_STREAMS = Set.of("process", "grace", "branch");
 
     private static final Set<String> AGGREGATING = Set.of("aggregate", "window");
-    private static final Set<String> FOREIGN_KEY = Set.of("subscribe", "subscriptions");
+
+    /** These give the changes of a table in the form of a stream, to send them through a repartition. */
+    private static final Set<String> CHANGE_STREAMS = Set.of("groupBy", "subscribe", "subscriptions");
 
     private final Stage stage;
     private final Set<Node> sources;
     private final Map<Node, String> fingerprints = new HashMap<>();
+    private final Map<Node, String> ways = new HashMap<>();
     private final Map<List<Node>, Set<List<Node>>> routes = new HashMap<>();
 
     public ReplayRoutes(Stage stage) {
@@ -39,18 +42,12 @@ public final class ReplayRoutes {
 
     /** Why a record that could not be read from this source cannot be replayed; null if it can. */
     public @Nullable String refusalAtSource(Node source) {
-        boolean protocol = source.parents().stream().anyMatch(parent -> FOREIGN_KEY.contains(parent.kind()));
-        return protocol || replacesRows(source) ? staleRow(source) : null;
+        return givesChanges(source) || replacesRows(source) ? staleRow(source) : null;
     }
 
     /** Why a record cannot be replayed into this operator; null if it can. */
     public @Nullable String refusalAt(Node operator, int parent) {
-        Node from = operator.parents().get(parent);
-        boolean stream = from.isStream()
-                || from.source() != null
-                || from.repartition() != null
-                || UNTYPED_STREAMS.contains(from.kind());
-        if (!stream || FOREIGN_KEY.contains(from.kind()) || replacesRows(operator)) {
+        if (givesChanges(operator.parents().get(parent)) || replacesRows(operator)) {
             return staleRow(operator);
         }
         return operator.isKeyed()
@@ -81,9 +78,21 @@ public final class ReplayRoutes {
                 .orElse(null);
     }
 
-    /** Identifies an operator by the way that leads to it. Unlike its id, this survives changes elsewhere. */
+    /**
+     * Identifies an operator by the way that leads to it and by all that follows it. Either alone would fit another
+     * operator of its kind, once one has been added before or beside it. Unlike its id, this survives changes elsewhere.
+     */
     public String fingerprint(Node node) {
-        String known = fingerprints.get(node);
+        return fingerprints.computeIfAbsent(
+                node,
+                unused -> hash(wayTo(node)
+                        + Node.reachable(List.of(node), Node::children).stream()
+                                .map(next -> next.kind() + " " + next.name() + " " + next.outputs())
+                                .toList()));
+    }
+
+    private String wayTo(Node node) {
+        String known = ways.get(node);
         if (known != null) {
             return known;
         }
@@ -93,12 +102,17 @@ public final class ReplayRoutes {
                     .filter(child -> child.kind().equals(node.kind()) && Objects.equals(child.name(), node.name()))
                     .toList()
                     .indexOf(node);
-            text.append(" ").append(fingerprint(parent)).append(" ").append(place);
+            text.append(" ").append(wayTo(parent)).append(" ").append(place);
         }
-        UUID hash = UUID.nameUUIDFromBytes(text.toString().getBytes(StandardCharsets.UTF_8));
-        String fingerprint = HexFormat.of().toHexDigits(hash.getMostSignificantBits());
-        fingerprints.put(node, fingerprint);
-        return fingerprint;
+        String way = hash(text.toString());
+        ways.put(node, way);
+        return way;
+    }
+
+    private static String hash(String text) {
+        return HexFormat.of()
+                .toHexDigits(UUID.nameUUIDFromBytes(text.getBytes(StandardCharsets.UTF_8))
+                        .getMostSignificantBits());
     }
 
     /** At most two, since that is already one too many. */
@@ -119,6 +133,15 @@ public final class ReplayRoutes {
             routes.put(List.of(source, node), found);
         }
         return found;
+    }
+
+    /** Whether a node's results are changes of a table, which are right only in their order and only once. */
+    private static boolean givesChanges(Node node) {
+        if (node.repartition() != null) {
+            return givesChanges(node.parents().get(0));
+        }
+        return CHANGE_STREAMS.contains(node.kind())
+                || !(node.isStream() || node.source() != null || UNTYPED_STREAMS.contains(node.kind()));
     }
 
     /** Whether a record that enters here becomes a table's row, rather than a part of an aggregate. */

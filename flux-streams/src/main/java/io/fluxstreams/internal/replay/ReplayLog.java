@@ -21,6 +21,7 @@ public final class ReplayLog {
     private final Map<String, ReplayRequest> open = new LinkedHashMap<>();
     private final Set<String> replayed = new HashSet<>();
     private final Map<String, String> refusals = new HashMap<>();
+    private final Map<String, String> lateByTag = new HashMap<>();
     private long position;
     private long lastResetAt = -1;
     private @Nullable List<ReplayRequest> offer;
@@ -63,7 +64,7 @@ public final class ReplayLog {
 
     DeadLetter.Status status(String id) {
         if (replayed.contains(id)) {
-            return DeadLetter.Status.REPLAYED;
+            return lateByTag.containsKey(tagOf(id)) ? DeadLetter.Status.LATE : DeadLetter.Status.REPLAYED;
         }
         if (open.containsKey(id)) {
             return DeadLetter.Status.REQUESTED;
@@ -73,7 +74,11 @@ public final class ReplayLog {
 
     @Nullable
     String refusal(String id) {
-        return status(id) == DeadLetter.Status.REFUSED ? refusals.get(id) : null;
+        return switch (status(id)) {
+            case REFUSED -> refusals.get(id);
+            case LATE -> lateByTag.get(tagOf(id));
+            default -> null;
+        };
     }
 
     /** The size of the unanswered requests, which every instance holds in memory. */
@@ -92,6 +97,10 @@ public final class ReplayLog {
             open.remove(id);
         } else if (key.startsWith(ReplayRequest.REFUSED)) {
             refusals.put(id, text(record.value()));
+            // A letter that was refused as late has had no effect, and may yet be replayed in time.
+            lateByTag.remove(tagOf(id));
+        } else if (key.startsWith(ReplayRequest.LATE)) {
+            lateByTag.put(id, text(record.value()));
         } else if (key.startsWith(ReplayRequest.REQUEST) && record.value() == null) {
             open.remove(id);
         } else if (key.startsWith(ReplayRequest.REQUEST) && !replayed.contains(id)) {
@@ -107,6 +116,10 @@ public final class ReplayLog {
                         request.id(),
                         request.record(),
                         "The application has been reset since, and so has read its input again.");
+    }
+
+    private static String tagOf(String id) {
+        return Long.toString(ReplayRequest.tagOf(id));
     }
 
     private static String text(byte @Nullable [] bytes) {

@@ -186,6 +186,7 @@ final class NodeContext implements OperatorContext {
     @Override
     public void dropLate(StreamRecord<?, ?> record) {
         drop("late");
+        pipeline.replays().onLate(node, record);
         long time = Objects.requireNonNull(pipeline.time().clockOf(node.id())).now();
         pipeline.lateRecords().add(node, record, time, pipeline.timers().now());
     }

@@ -14,11 +14,13 @@ import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.ReplayRoutes;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.StreamRecord;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -56,6 +58,10 @@ final class Replayer {
     private final Map<List<Object>, Downstream<Object, Object>> entries = new HashMap<>();
     private final Map<Node, Operator<Object, Object>> mappers = new HashMap<>();
     private final Deque<StreamRecord<Object, Object>> mapped = new ArrayDeque<>();
+
+    /** The tags of the open epoch's replayed records. No record is on its way when an epoch is sealed. */
+    private final Map<InputRecord, Long> tags = new IdentityHashMap<>();
+
     private List<ReplayRequest> offered = List.of();
     private boolean waiting;
 
@@ -121,6 +127,7 @@ final class Replayer {
         answeredInEpoch.add(offsetOf(request));
         if (input != null) {
             retries.onTaken(input);
+            tags.put(input, ReplayRequest.tagOf(request.id()));
         }
         String refusal = null;
         try {
@@ -133,7 +140,35 @@ final class Replayer {
         return true;
     }
 
+    /** The tag of the replayed letter that a record of this origin stems from, here or upstream; otherwise zero. */
+    long tagOf(@Nullable Origin origin) {
+        if (!(origin instanceof InputRecord input)) {
+            return 0;
+        }
+        Long own = tags.isEmpty() ? null : tags.get(input);
+        if (own != null) {
+            return own;
+        }
+        SourceRecord source = pipeline.errors().isRepartitioned(input) ? RepartitionFormat.source(input) : null;
+        return source == null ? 0 : source.replay();
+    }
+
+    /** Corrects the status of the letter that a late record stems from, if there is one. */
+    void onLate(Node operator, StreamRecord<?, ?> record) {
+        long tag = tagOf(record.origin());
+        if (tag != 0) {
+            String reason = "It was replayed, but came too late for " + operator + ".";
+            pipeline.output()
+                    .add(ReplayRequest.late(
+                            pipeline.plan().applicationId(),
+                            tag,
+                            reason,
+                            pipeline.timers().wallClock()));
+        }
+    }
+
     void onSealed() {
+        tags.clear();
         inbox.answered.addAll(answeredInEpoch);
         answeredInEpoch.clear();
     }

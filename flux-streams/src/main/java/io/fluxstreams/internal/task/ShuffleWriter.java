@@ -23,6 +23,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     private final int partition;
     private final boolean ordered;
     private final boolean carriesSources;
+    private final boolean canBeLate;
     private final @Nullable WatermarkEmitter emitter;
 
     ShuffleWriter(Node node, Pipeline pipeline) {
@@ -32,6 +33,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         this.partition = pipeline.id().partition();
         this.ordered = pipeline.ordering().isOrdered(topic);
         this.carriesSources = node.anyDescendant(pipeline.errors()::writesDeadLetters);
+        this.canBeLate = node.anyDescendant(Node::hasClock);
         this.emitter =
                 pipeline.ordering().hasWatermarks(topic) ? pipeline.time().addEmitter(node.id(), target(node)) : null;
     }
@@ -43,7 +45,9 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
 
     @Override
     public @Nullable SourceRecord sourceOf(@Nullable Origin origin) {
-        return carriesSources ? pipeline.errors().sourceOf(origin) : null;
+        long replay = canBeLate ? pipeline.replays().tagOf(origin) : 0;
+        SourceRecord source = carriesSources || replay != 0 ? pipeline.errors().sourceOf(origin) : null;
+        return source == null || replay == 0 ? source : source.withReplay(replay);
     }
 
     @Override

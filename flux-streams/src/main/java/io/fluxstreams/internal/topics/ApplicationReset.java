@@ -92,6 +92,7 @@ public final class ApplicationReset {
             awaitGone(
                     "delete the offsets of " + String.join(", ", topics()),
                     () -> internalPartitionsOf(cluster.committedOffsets().keySet()));
+            Manifest.recordReset(cluster);
             Stream<String> claims = snapshot.manifest.entrySet().stream()
                     .filter(entry -> entry.getValue().role().isOwned())
                     .map(Map.Entry::getKey);

@@ -1,15 +1,12 @@
 package io.fluxstreams.internal.topics;
 
+import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.OutputRecord;
-import io.fluxstreams.internal.format.ReplayRequest;
 import io.fluxstreams.internal.replay.TopicAccess;
-import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -53,9 +50,9 @@ public final class KafkaTopicAccess implements TopicAccess {
 
     @Override
     public void writeRequests(List<OutputRecord> requests) {
-        String topic = ReplayRequest.topicOf(applicationId);
+        TopicSpec spec = TopicSpec.replay(applicationId);
+        String topic = spec.name();
         if (endOffsets(topic).isEmpty()) {
-            TopicSpec spec = new TopicSpec(topic, 1, Manifest.Role.KEY_VALUE, false, RepartitionContents.NONE);
             cluster.awaitUnless(
                     TopicExistsException.class,
                     "create topic " + topic + ", compacted and with one partition",
@@ -63,6 +60,8 @@ public final class KafkaTopicAccess implements TopicAccess {
                             .createTopics(List.of(spec.toNewTopic(cluster.config())))
                             .all());
             cluster.logEndOffsets(AdminCalls.partitionsOf(cluster.describe(topic)));
+        } else {
+            requireCompacted(spec);
         }
         OneShotClients.write(
                 cluster,
@@ -72,21 +71,18 @@ public final class KafkaTopicAccess implements TopicAccess {
                         .toList());
     }
 
-    /** A reset marks the manifest under the manifest's own name, and ends by deleting that mark. */
+    /** Someone else may have created the topic. */
+    private void requireCompacted(TopicSpec spec) {
+        String policy = cluster.topicConfig(spec.name()).text("cleanup.policy").orElse(spec.cleanupPolicy());
+        if (!policy.equals(spec.cleanupPolicy())) {
+            throw new FluxStreamsException("Topic " + spec.name() + " has cleanup.policy=" + policy + ", under which it"
+                    + " would forget which letters have been replayed. Set cleanup.policy=compact on it.");
+        }
+    }
+
     @Override
     public long lastResetAt() {
-        String manifest = Manifest.topicOf(applicationId);
-        byte[] mark = manifest.getBytes(StandardCharsets.UTF_8);
-        AtomicLong time = new AtomicLong();
-        if (!endOffsets(manifest).isEmpty()) {
-            scan(Map.of(new TopicPartition(manifest, 0), 0L), record -> {
-                if (Arrays.equals(record.key(), mark)) {
-                    time.set(record.timestamp());
-                }
-                return false;
-            });
-        }
-        return time.get();
+        return endOffsets(Manifest.topicOf(applicationId)).isEmpty() ? 0 : Manifest.lastResetAt(cluster, applicationId);
     }
 
     @Override

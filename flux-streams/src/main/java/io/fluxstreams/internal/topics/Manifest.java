@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -25,9 +26,13 @@ import org.jspecify.annotations.Nullable;
  * repartition's value continues with its {@link RepartitionContents}: {@code values} or {@code accumulators}, then the
  * names of stores, each after a space. A topic is claimed with the zero id before it is created. A tombstone deletes an
  * entry.
+ *
+ * <p>The record under {@code <application.id>-flux-reset} has the time of the last reset as its timestamp. Its value is
+ * that of a stream input, because release 0.1.0 passes over an input that does not exist, but refuses an unknown role.
  */
 final class Manifest {
     private static final String SUFFIX = "-flux-manifest";
+    private static final String LAST_RESET_SUFFIX = "-flux-reset";
     private static final String MARK = "FXMF";
     private static final String VERSION = "1";
 
@@ -84,7 +89,27 @@ final class Manifest {
             }
             return false;
         });
+        entries.remove(applicationId + LAST_RESET_SUFFIX);
         return entries;
+    }
+
+    static void recordReset(AdminCalls cluster) {
+        write(cluster, Map.of(cluster.config().applicationId() + LAST_RESET_SUFFIX, new Entry(Role.STREAM_INPUT)));
+    }
+
+    /** Zero if no reset is known. The manifest must exist. */
+    static long lastResetAt(AdminCalls cluster, String applicationId) {
+        String topic = topicOf(applicationId);
+        // Of a reset by release 0.1.0 there is only the deleted flag, until it is compacted away.
+        List<String> keys = List.of(applicationId + LAST_RESET_SUFFIX, topic);
+        AtomicLong time = new AtomicLong();
+        OneShotClients.scan(cluster, Map.of(new TopicPartition(topic, 0), 0L), record -> {
+            if (keys.contains(text(record.key()))) {
+                time.set(record.timestamp());
+            }
+            return false;
+        });
+        return time.get();
     }
 
     static void write(AdminCalls cluster, Map<String, Entry> entries) {

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.format.ReplayRequest;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.TableSpec;
@@ -58,8 +59,13 @@ public record TopicSpec(String name, int partitions, Role role, boolean table, R
         return required;
     }
 
-    static TopicSpec manifest(String applicationId) {
+    public static TopicSpec manifest(String applicationId) {
         return new TopicSpec(Manifest.topicOf(applicationId), 1, Role.KEY_VALUE, false, RepartitionContents.NONE);
+    }
+
+    /** The topic of requests to replay dead letters, which only the first request needs. */
+    public static TopicSpec replay(String applicationId) {
+        return new TopicSpec(ReplayRequest.topicOf(applicationId), 1, Role.KEY_VALUE, false, RepartitionContents.NONE);
     }
 
     String cleanupPolicy() {

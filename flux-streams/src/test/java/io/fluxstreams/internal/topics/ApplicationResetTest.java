@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.topics;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,6 +14,7 @@ import io.fluxstreams.reset.ResetReport;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -108,6 +110,33 @@ class ApplicationResetTest {
                         fixture.name("flux-manifest"),
                         lookalike);
         assertThat(reset.run().block().isEmpty()).isTrue();
+    }
+
+    @Test
+    void aResetIsStillKnownOnceTheManifestIsCompacted() {
+        Plan plan = prepare(fixture.id, fixture.name("x-changelog"));
+        KafkaTopicAccess topics = new KafkaTopicAccess(fixture.cluster);
+        assertThat(topics.lastResetAt()).isZero();
+        long before = System.currentTimeMillis();
+        reset.run().block();
+        TopicSetup.prepare(fixture.cluster, plan);
+
+        String manifest = fixture.name("flux-manifest");
+        Map<String, ProducerRecord<String, String>> compacted = new HashMap<>();
+        topics.scan(Map.of(new TopicPartition(manifest, 0), 0L), record -> {
+            compacted.compute(
+                    new String(record.key(), UTF_8),
+                    (key, old) -> record.value() == null
+                            ? null
+                            : new ProducerRecord<>(
+                                    manifest, 0, record.timestamp(), key, new String(record.value(), UTF_8)));
+            return false;
+        });
+        fixture.delete(manifest);
+        fixture.create("flux-manifest", 1, Map.of("cleanup.policy", "compact"));
+        fixture.send(List.copyOf(compacted.values()));
+
+        assertThat(topics.lastResetAt()).isGreaterThanOrEqualTo(before);
     }
 
     @Test

@@ -11,16 +11,20 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.broker.BrokerOptions;
 import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.WriterFactory;
 import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.replay.TopicAccess;
 import io.fluxstreams.reset.Reset;
 import io.fluxstreams.status.State;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -120,6 +124,49 @@ class RestrictedClusterTest {
         try (ClusterAdmin admin = ClusterAdmin.connect(config)) {
             assertThat(WriterFactory.transactionalIds(config, "departed"))
                     .allMatch(transactionalId -> admin.tryFence(transactionalId, TIMEOUT));
+        }
+    }
+
+    @Test
+    void deadLettersAreWrittenWithTheRequiredAclsAndReplayedWithTheOptionalOnes() {
+        String dead = "dead-" + id;
+        Stream.of(in, dead).forEach(name -> broker.createTopic(name, 1));
+        AtomicInteger attempts = new AtomicInteger();
+        Supplier<Topology.Builder> failingOnce = () -> {
+            Topology.Builder builder = Topology.builder();
+            builder.stream(topic(in)).foreach((key, value) -> Objects.checkIndex(0, attempts.getAndIncrement()));
+            return builder;
+        };
+        Settings.Builder settings = settings().errorPolicy(ErrorPolicy.deadLetter(dead));
+        ClusterRequirements needed = ClusterRequirements.of(failingOnce.get().build(), settings.build(), Map.of(in, 1));
+        needed.acls().stream()
+                .filter(ClusterRequirements.Acl::required)
+                .forEach(acl -> allow(acl.operation(), acl.resource()));
+        send(in);
+        try (RunningApplication running = new RunningApplication(failingOnce.get(), settings)) {
+            eventually().until(() -> attempts.get() == 1);
+            assertThat(running.app.health().live()).isTrue();
+        }
+
+        needed.acls().stream().filter(acl -> !acl.required()).forEach(acl -> allow(acl.operation(), acl.resource()));
+        assertThat(needed.optionalTopics()).singleElement().satisfies(topic -> {
+            assertThat(needed.toString()).contains(id + "-flux-replay --partitions 1 --config cleanup.policy=compact");
+            broker.createTopic(topic.name(), topic.partitions(), topic.configs());
+        });
+        try (RunningApplication running = new RunningApplication(failingOnce.get(), settings)) {
+            running.app.replay(dead, letter -> true).blockLast(TIMEOUT);
+            eventually().until(() -> attempts.get() == 2);
+        }
+    }
+
+    @Test
+    void aReplayTopicThatWouldForgetItsAnswersIsRefused() {
+        allow(AclOperation.ALL, ownTopics());
+        broker.createTopic(id + "-flux-replay", 1);
+        try (TopicAccess topics =
+                KafkaTopicAccess.connect(EngineConfig.of(settings().build()))) {
+            assertThatThrownBy(() -> topics.writeRequests(List.of()))
+                    .hasMessageContainingAll(id + "-flux-replay", "Set cleanup.policy=compact");
         }
     }
 

@@ -29,7 +29,8 @@ public final class StatusRoutes {
             boolean stalled,
             long lag,
             List<Health.Restore> restores,
-            List<Health.Watermark> watermarks) {}
+            List<Health.Watermark> watermarks,
+            int waiting) {}
 
     record LocationJson(int partition, @Nullable Instance owner, List<Instance> standbys) {}
 
@@ -87,7 +88,9 @@ public final class StatusRoutes {
                                 .toList(),
                         health.watermarks().stream()
                                 .filter(watermark -> contains(visible, watermark.operator()))
-                                .toList());
+                                .toList(),
+                        // The failures' texts can quote records and name stores, which the caller may not see.
+                        health.waiting().size());
         Response response = Response.json(up ? 200 : 503, Json.write(document));
         return up ? response : response.with("Retry-After", "1");
     }
