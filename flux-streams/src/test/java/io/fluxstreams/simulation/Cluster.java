@@ -251,6 +251,10 @@ final class Cluster {
                 return true;
             }
             List<Runnable> due = new ArrayList<>();
+            if (owner.task.waitingFor() != null) {
+                // Retries can outlast the silence that ends a run.
+                lastCommit = Math.max(lastCommit, now());
+            }
             if (!owner.turns.isEmpty()) {
                 due.add(() -> owner.turns.remove().run());
             }

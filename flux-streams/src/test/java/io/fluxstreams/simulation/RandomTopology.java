@@ -281,8 +281,8 @@ final class RandomTopology {
         Object place = stream.events().size();
         return new Stream(
                 stream.dsl()
-                        .mapAsync((key, value) ->
-                                Mono.just(value).delayElement(Duration.ofMillis(hash(value, 0) % 40), clock)
+                        .mapAsync((key, value) -> Mono.just(value)
+                                .delayElement(Duration.ofMillis(hash(value, 0) % 40), clock)
                                 .map(result -> attempt(place, result)))
                         .withValueSerde(Serdes.String()),
                 stream.events(),
