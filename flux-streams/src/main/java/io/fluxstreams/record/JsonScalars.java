@@ -144,10 +144,9 @@ final class JsonScalars {
         }
     }
 
-    /** Reads an untyped decimal as a double if that keeps its digits and scale, and otherwise as a BigDecimal. */
+    /** Reads an untyped decimal as a double, which programs cast it to, unless that would change its value. */
     private static final class UntypedNumber extends NumberDeserializers.NumberDeserializer {
         @Override
-        @SuppressWarnings("BigDecimalEquals") // The scale is meant to count.
         public Object deserialize(JsonParser in, DeserializationContext context) {
             if (!in.hasToken(JsonToken.VALUE_NUMBER_FLOAT)) {
                 return super.deserialize(in, context);
@@ -163,7 +162,7 @@ final class JsonScalars {
             }
             // The JDK does not always print the shortest digits, as Jackson's fast writer and other languages do.
             String shortest = NumberOutput.toString(rounded, true);
-            boolean same = text.equals(shortest) || exact.equals(new BigDecimal(shortest).stripTrailingZeros());
+            boolean same = text.equals(shortest) || exact.compareTo(new BigDecimal(shortest)) == 0;
             return same ? number : exact;
         }
     }

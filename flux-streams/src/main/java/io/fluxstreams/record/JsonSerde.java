@@ -15,7 +15,7 @@ import tools.jackson.databind.json.JsonMapper;
 /**
  * JSON in UTF-8, for Java records and whatever else Jackson can map.
  *
- * <p>A value comes back as it went in: dates keep their offset and zone, and numbers their digits and scale. Input that
+ * <p>A value comes back as it went in: dates keep their offset and zone, and numbers their value. Input that
  * does not fit its type, such as {@code 19.99} for an {@code int}, is an error. Unknown properties are ignored and
  * missing ones are null, zero or false, so a record can lose and gain components without making stored data unreadable.
  *

@@ -83,16 +83,17 @@ class JsonSerdeTest {
     }
 
     @Test
-    void numbersKeepTheirDigitsAndScaleEvenWithoutAType() {
+    void numbersKeepTheirValueEvenWithoutAType() {
         String json = "{\"a\":1.10,\"b\":[12345678901234567890.123456789],\"c\":123456789012345678901,\"d\":0.1}";
         JsonSerde<Object> untyped = JsonSerde.of(Object.class);
         JsonSerde<JsonNode> tree = JsonSerde.of(JsonNode.class);
 
-        assertThat(write(untyped, read(untyped, json))).isEqualTo(json);
+        assertThat(write(untyped, read(untyped, json))).isEqualTo(json.replace("1.10", "1.1"));
+        assertThat(read(untyped, "19.90")).as("a double, as in 0.1.0").isEqualTo(19.9);
         assertThat(write(tree, read(tree, json))).isEqualTo(json);
         assertThat(read(untyped, "1E+400")).isEqualTo(new BigDecimal("1E+400"));
         assertThat(read(JsonSerde.of(Event.class), "{\"unitPrice\":1.50,\"extra\":[2.50,0.1],\"type\":\"priced\"}"))
-                .isEqualTo(new Priced(new BigDecimal("1.50"), List.of(new BigDecimal("2.50"), 0.1), 0));
+                .isEqualTo(new Priced(new BigDecimal("1.50"), List.of(2.5, 0.1), 0));
     }
 
     @Test

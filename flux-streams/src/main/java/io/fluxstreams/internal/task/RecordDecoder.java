@@ -26,7 +26,7 @@ final class RecordDecoder {
     private final @Nullable TimestampExtractor<Object, Object> extractor;
     private final long maxFuture;
     private final Pipeline pipeline;
-    private Phase phase = Phase.READING;
+    private boolean extractingTimestamp;
     private boolean toBeRetried;
 
     @SuppressWarnings("unchecked")
@@ -53,7 +53,7 @@ final class RecordDecoder {
         try {
             return decode(raw, valueBytes);
         } catch (Exception e) {
-            toBeRetried = pipeline.errors().handleUndecoded(input.source(), raw, phase, e);
+            toBeRetried = pipeline.errors().handleUndecoded(input.source(), raw, extractingTimestamp ? Phase.TIMESTAMP : Phase.READING, e);
             return null;
         }
     }
@@ -68,14 +68,14 @@ final class RecordDecoder {
     }
 
     private StreamRecord<Object, Object> decode(InputRecord raw, byte @Nullable [] valueBytes) {
-        phase = Phase.READING;
+        extractingTimestamp = false;
         // Deserializers get a copy: some remove headers, and a dead letter needs the original ones.
         Headers headers = raw.headers() != null
                 ? new RecordHeaders(raw.headers().toArray())
                 : keys.usesHeaders() || values.usesHeaders() ? new RecordHeaders() : null;
         Object key = keys.read(raw.key(), headers);
         Object value = values.read(valueBytes, headers);
-        phase = Phase.TIMESTAMP;
+        extractingTimestamp = true;
         long timestamp = checked(extractor == null ? raw.timestamp() : extractor.extract(key, value, raw.timestamp()));
         StreamRecord<Object, Object> record =
                 StreamRecord.of(key, value, timestamp).withOrigin(raw);
