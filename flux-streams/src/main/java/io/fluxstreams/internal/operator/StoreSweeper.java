@@ -3,6 +3,7 @@ package io.fluxstreams.internal.operator;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.PagedSweep;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.time.TimeStoreSerde;

@@ -33,7 +33,8 @@ record PartitionerGuess(List<KeyPlacement> fits, int keys, int partitions, int e
                 ? 0
                 : IntStream.range(1, partitions)
                         .filter(count -> explains(KeyPlacement.DEFAULT, keys, partitions, count))
-                        .findFirst()
+                        // The keys of partition 0 also fit every divisor of the earlier count.
+                        .max()
                         .orElse(0);
         return new PartitionerGuess(fits, keys.size(), partitions, earlierCount);
     }

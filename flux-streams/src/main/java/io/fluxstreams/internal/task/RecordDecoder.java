@@ -53,7 +53,8 @@ final class RecordDecoder {
         try {
             return decode(raw, valueBytes);
         } catch (Exception e) {
-            toBeRetried = pipeline.errors().handleUndecoded(input.source(), raw, extractingTimestamp ? Phase.TIMESTAMP : Phase.READING, e);
+            toBeRetried = pipeline.errors()
+                    .handleUndecoded(input.source(), raw, extractingTimestamp ? Phase.TIMESTAMP : Phase.READING, e);
             return null;
         }
     }

@@ -2,10 +2,10 @@ package io.fluxstreams.internal.operator.join;
 
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.Times;
-import io.fluxstreams.internal.operator.PagedSweep;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.PagedSweep;
 import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.internal.time.EventClock;

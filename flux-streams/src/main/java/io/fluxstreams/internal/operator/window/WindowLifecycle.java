@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.operator.window;
 
 import io.fluxstreams.internal.format.Times;
-import io.fluxstreams.internal.operator.PagedSweep;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.PagedSweep;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.window.Windows;

@@ -1,6 +1,5 @@
-package io.fluxstreams.internal.operator;
+package io.fluxstreams.internal.plan;
 
-import io.fluxstreams.internal.plan.OperatorContext;
 import java.util.function.BooleanSupplier;
 
 /**
