@@ -98,6 +98,7 @@ public final class Committer implements AutoCloseable {
     private final WriterFactory writers;
     private final @Nullable GroupMember offsetConsumer;
     private final long pauseNanos;
+    private final long writeTimeoutNanos;
     private final InstanceMeters meters;
     private final Consumer<Throwable> onFailure;
     private final TopicAvailability topics;
@@ -138,6 +139,7 @@ public final class Committer implements AutoCloseable {
                 new MissedAbortFile(
                         config.stateDir().resolve(config.applicationId()),
                         config.exactlyOnce() ? writers.ids() : List.of()));
+        writeTimeoutNanos = config.transactionTimeout().plusSeconds(5).toNanos();
         queue = new CommitQueue(topics, config.transactionTimeout(), System::nanoTime);
         writer = writers.open(topics::hasMissedAborts);
         storeWriters = threads.stores;
@@ -359,12 +361,18 @@ public final class Committer implements AutoCloseable {
     private List<Written> write(List<Entry> batch, List<Collection<OutputRecord>> runs, TransactionWriter out)
             throws InterruptedException {
         CompletableFuture<List<Written>> written = out.write(runs);
+        long start = System.nanoTime();
         while (true) {
             try {
                 return written.get(STALL_CHECK_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
             } catch (ExecutionException e) {
                 throw unwrap(e);
             } catch (TimeoutException e) {
+                // The brokers have ended the transaction by now, and tasks that restart here wait for this attempt.
+                if (offsetConsumer == null && System.nanoTime() - start > writeTimeoutNanos) {
+                    throw new RetriableWriteException(
+                            Kind.TIMED_OUT, new FluxStreamsException("The producer did not answer in time."));
+                }
                 topics.onStall(writers.currentId(), epochs(batch), out.uncommittedPartitions());
                 topics.refresh(queue.epochsWith(batch), System.nanoTime());
                 if (offsetConsumer == null

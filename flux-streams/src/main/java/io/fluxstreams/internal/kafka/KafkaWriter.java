@@ -38,6 +38,7 @@ import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 import reactor.kafka.sender.KafkaSender;
 import reactor.kafka.sender.SenderOptions;
@@ -66,6 +67,9 @@ public final class KafkaWriter implements TransactionWriter {
             InvalidTopicException.class, "Correct the topic's name.",
             UnsupportedVersionException.class, "Upgrade the brokers.",
             IllegalArgumentException.class, "Correct the record.");
+
+    /** For how long the answers that follow a failure are awaited, since one of them may name its cause. */
+    private static final Duration WAIT_AFTER_FAILURE = Duration.ofSeconds(2);
 
     /** Marks the last record of a run. */
     private record RunEnd(int run, boolean flush) {}
@@ -136,6 +140,8 @@ public final class KafkaWriter implements TransactionWriter {
             PendingWrite write = new PendingWrite(runs, flush, uncommitted);
             return sender.send(Flux.fromIterable(() -> write))
                     .doOnNext(write::acknowledge)
+                    // The sender ends by counting answers, which a producer that has failed may not give once each.
+                    .takeUntilOther(write.failed.asMono().then(Mono.delay(WAIT_AFTER_FAILURE)))
                     // The sender ends by repeating the first failure, without its topic.
                     .onErrorComplete(repeated -> write.failure instanceof FluxStreamsException)
                     .onErrorMap(Exception.class, failure -> classify(failure, "write records"))
@@ -237,6 +243,7 @@ public final class KafkaWriter implements TransactionWriter {
         private final List<Collection<OutputRecord>> runs;
         private final boolean flush;
         private final Written[] ends;
+        private final Sinks.Empty<Void> failed = Sinks.empty();
         private final @Nullable Set<TopicPartition> acknowledged;
         private TopicPartition lastPartition = new TopicPartition("", -1);
         private volatile @Nullable RuntimeException failure;
@@ -293,6 +300,7 @@ public final class KafkaWriter implements TransactionWriter {
                     lastException = result.exception();
                     failure = classify(
                             lastException, metadata == null ? "write a record" : "write to " + metadata.topic());
+                    failed.tryEmitEmpty();
                 }
                 return;
             }
