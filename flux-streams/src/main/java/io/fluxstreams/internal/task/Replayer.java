@@ -60,7 +60,7 @@ final class Replayer {
     private final Deque<StreamRecord<Object, Object>> mapped = new ArrayDeque<>();
 
     /** The tags of the open epoch's replayed records. No record is on its way when an epoch is sealed. */
-    private final Map<InputRecord, Long> tags = new IdentityHashMap<>();
+    private final IdentityHashMap<InputRecord, Long> tags = new IdentityHashMap<>();
 
     private List<ReplayRequest> offered = List.of();
     private boolean waiting;

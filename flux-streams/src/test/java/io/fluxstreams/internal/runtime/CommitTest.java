@@ -24,6 +24,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
@@ -231,6 +232,29 @@ class CommitTest {
                         rig.output(value -> new String(value, UTF_8)).get("v"))
                 .containsOnly("0=2")
                 .hasSizeBetween(1, exactlyOnce ? 1 : 2));
+    }
+
+    @Test
+    void aWriteThatIsNeverAnsweredIsGivenUp() {
+        AtomicBoolean silent = new AtomicBoolean();
+        UnaryOperator<TransactionWriter> losingOneAnswer = real -> (TransactionWriter) Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {TransactionWriter.class}, (proxy, method, args) -> {
+                    try {
+                        Object result = method.invoke(real, args);
+                        return method.getName().equals("write") && silent.getAndSet(false)
+                                ? new CompletableFuture<>()
+                                : result;
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                });
+        App app = rig.app("a", rig.counting(), new TestHooks(losingOneAnswer, UnaryOperator.identity()))
+                .start();
+        silent.set(true);
+        rig.feed(3);
+
+        rig.assertCountedExactlyOnce(app);
+        assertThat(app.count("commit.retries")).isPositive();
     }
 
     @Test
