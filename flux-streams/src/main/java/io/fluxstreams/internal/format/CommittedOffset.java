@@ -4,35 +4,41 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An input partition's committed offset, which is the next one to read, and the metadata committed with it.
  *
  * <p>The metadata is that of {@link PendingWatermarks}, followed by the word {@code id:<topic id>} if the id is known.
- * 0.1.0 passes over that word.
+ * Then comes the word of the {@link InputLineage}. 0.1.0 passes over both.
  *
  * @param topicId the topic that the offset belongs to. {@link Uuid#ZERO_UUID} if the brokers give no ids, or if 0.1.0 or
  *     a tool committed the offset
+ * @param lineage what the input has fed; null if 0.1.0 or a tool committed the offset
  */
-public record CommittedOffset(long offset, PendingWatermarks unannounced, Uuid topicId) {
+public record CommittedOffset(long offset, PendingWatermarks unannounced, Uuid topicId, @Nullable InputLineage lineage) {
     private static final Pattern TOPIC_ID = Pattern.compile(" id:([A-Za-z0-9_-]{22})(?= |$)");
 
     public CommittedOffset(long offset, PendingWatermarks unannounced) {
         this(offset, unannounced, Uuid.ZERO_UUID);
     }
 
+    public CommittedOffset(long offset, PendingWatermarks unannounced, Uuid topicId) {
+        this(offset, unannounced, topicId, null);
+    }
+
     public static CommittedOffset parse(TopicPartition partition, long offset, String metadata) {
         PendingWatermarks unannounced = PendingWatermarks.parse(partition, metadata);
         Matcher id = TOPIC_ID.matcher(metadata);
         boolean hasId = metadata.startsWith(PendingWatermarks.HEADER) && id.find();
-        return new CommittedOffset(offset, unannounced, hasId ? Uuid.fromString(id.group(1)) : Uuid.ZERO_UUID);
+        return new CommittedOffset(offset, unannounced, hasId ? Uuid.fromString(id.group(1)) : Uuid.ZERO_UUID, InputLineage.parse(metadata));
     }
 
     public CommittedOffset withTopicId(Uuid id) {
-        return new CommittedOffset(offset, unannounced, id);
+        return new CommittedOffset(offset, unannounced, id, lineage);
     }
 
     public String metadata() {
-        return unannounced.metadata(topicId.equals(Uuid.ZERO_UUID) ? "" : " id:" + topicId);
+        return unannounced.metadata((topicId.equals(Uuid.ZERO_UUID) ? "" : " id:" + topicId) + (lineage == null ? "" : lineage.text()));
     }
 }

@@ -358,7 +358,7 @@ public final class Node {
     }
 
     /** Whether it is a table whose own store answers a lookup. */
-    boolean hasRows() {
+    public boolean hasRows() {
         return !stores.isEmpty() && !passesLookups;
     }
 

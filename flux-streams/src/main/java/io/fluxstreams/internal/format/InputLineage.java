@@ -1,0 +1,103 @@
+package io.fluxstreams.internal.format;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one input partition has fed, as of the offset that this is committed with.
+ *
+ * <p>Layout: the word {@code fed:<seenRound>,<wantedRound>} of the offset's metadata, continued by {@code
+ * ;<id>,<shape>,<build>,<round>,<brokenAt>,<stoppedAt + 1>} for each entry. While the entry is filling, {@code
+ * ,<step>,<offset>,<key>} follows. Zeros at the end of an entry are left out. A reader passes over further fields.
+ *
+ * @param seenRound for a repartition, the latest round of which a record may lie before the offset
+ * @param wantedRound for a repartition, the latest round that a store fills from, or has filled from
+ * @param entries by the id of a store or repartition, the most recently fed first
+ */
+public record InputLineage(int seenRound, int wantedRound, Map<String, Entry> entries) {
+    /** Stands for the offset at which an entry stopped, if it has not. */
+    public static final long FED = -1;
+
+    private static final String MARK = " fed:";
+
+    /**
+     * A store or repartition that the input feeds, or once fed.
+     *
+     * @param shape a digest of what it is made from
+     * @param build counts the times that a table was emptied, to tell which of two inputs fed it last
+     * @param round for a repartition, the round that this task writes. For its reader, the round that filled it
+     * @param brokenAt for a repartition, the first round after this task last failed to write it
+     * @param stoppedAt the offset from which a topology without it has read on, or {@link #FED}
+     * @param cursor null unless it is filling
+     */
+    public record Entry(String shape, int build, int round, int brokenAt, long stoppedAt, @Nullable Cursor cursor) {
+        public Entry withCursor(@Nullable Cursor next) {
+            return new Entry(shape, build, round, brokenAt, stoppedAt, next);
+        }
+
+        public Entry withStoppedAt(long offset) {
+            return new Entry(shape, build, round, brokenAt, offset, cursor);
+        }
+
+        private String text() {
+            String fields = shape + "," + build + "," + round + "," + brokenAt + "," + (stoppedAt + 1);
+            return cursor == null
+                    ? fields.replaceFirst("(,0)+$", "")
+                    : fields + "," + cursor.step() + "," + cursor.offset() + "," + cursor.key();
+        }
+    }
+
+    /**
+     * How far a fill has come.
+     *
+     * @param offset the next offset to read, or the index of the store that is being swept
+     * @param key in hexadecimal, the lowest key that is still to be swept, or the set of writers that have finished
+     */
+    public record Cursor(int step, long offset, String key) {
+        public static final Cursor START = new Cursor(0, 0, "");
+    }
+
+    public InputLineage {
+        entries = Collections.unmodifiableMap(new LinkedHashMap<>(entries));
+    }
+
+    /** Null if the metadata has none, as when 0.1.0 or a tool committed the offset. */
+    static @Nullable InputLineage parse(String metadata) {
+        int start = metadata.indexOf(MARK);
+        if (start < 0 || !metadata.startsWith(PendingWatermarks.HEADER)) {
+            return null;
+        }
+        String[] parts = metadata.substring(start + MARK.length()).split(" ", -1)[0].split(";", -1);
+        Map<String, Entry> entries = new LinkedHashMap<>();
+        for (int i = 1; i < parts.length; i++) {
+            String[] fields = parts[i].split(",", -1);
+            entries.put(
+                    fields[0],
+                    new Entry(
+                            fields[1],
+                            (int) number(fields, 2),
+                            (int) number(fields, 3),
+                            (int) number(fields, 4),
+                            number(fields, 5) - 1,
+                            fields.length > 8
+                                    ? new Cursor((int) number(fields, 6), number(fields, 7), fields[8])
+                                    : null));
+        }
+        String[] rounds = parts[0].split(",", -1);
+        return new InputLineage((int) number(rounds, 0), (int) number(rounds, 1), entries);
+    }
+
+    /** The word, after a space. */
+    public String text() {
+        StringBuilder text =
+                new StringBuilder(MARK).append(seenRound).append(',').append(wantedRound);
+        entries.forEach((id, entry) -> text.append(';').append(id).append(',').append(entry.text()));
+        return text.toString();
+    }
+
+    private static long number(String[] fields, int index) {
+        return index < fields.length ? Long.parseLong(fields[index]) : 0;
+    }
+}

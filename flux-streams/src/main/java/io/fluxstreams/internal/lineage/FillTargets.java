@@ -1,0 +1,249 @@
+package io.fluxstreams.internal.lineage;
+
+import io.fluxstreams.internal.lineage.FillTarget.Action;
+import io.fluxstreams.internal.lineage.FillTarget.Kind;
+import io.fluxstreams.internal.lineage.FillTarget.Step;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.store.TableSpec;
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what each stage of a plan feeds, and how that could be filled. */
+public final class FillTargets {
+    /** Stream operators that keep nothing and have no effect, and so may see a record twice. */
+    private static final Set<String> PURE =
+            Set.of("filter", "map", "mapValues", "flatMap", "flatMapValues", "selectKey", "repartition");
+
+    /** Operators whose results cross a repartition as the changes of a table. */
+    private static final Set<String> SENDING = Set.of("groupBy", "subscribe", "subscriptions");
+
+    private static final Set<String> SIGNALS = Set.of("beforeChange", "afterChange");
+    private static final int ID_LENGTH = 7;
+    private static final int SHAPE_LENGTH = 5;
+
+    private final Plan plan;
+    private final Map<Node, String> shapes = new HashMap<>();
+    private final List<List<FillTarget>> byStage = new ArrayList<>();
+
+    public FillTargets(Plan plan) {
+        this.plan = plan;
+        plan.stages().forEach(stage -> byStage.add(find(stage)));
+    }
+
+    public Plan plan() {
+        return plan;
+    }
+
+    /** Upstream first. */
+    public List<FillTarget> of(Stage stage) {
+        return byStage.get(stage.id());
+    }
+
+    /** Whether any table's changes cross a repartition, so that tasks must keep learning of each other's rounds. */
+    public boolean hasRounds() {
+        return byStage.stream().flatMap(List::stream).anyMatch(target -> target.kind() == Kind.SENDER);
+    }
+
+    /** The nodes whose stores have all the keys of a table, upstream first. */
+    public static List<Node> keySources(Node table) {
+        return Node.reachable(List.of(table), node -> node.hasRows() ? List.of() : node.parents()).stream()
+                .filter(Node::hasRows)
+                .sorted(Comparator.comparingInt(Node::id))
+                .toList();
+    }
+
+    /** Null if the node's store is no table that can be queried. */
+    public static @Nullable TableSpec<?, ?, ?> tableOf(Plan plan, Node node) {
+        return plan.tables().stream()
+                .filter(table -> node.stores().contains(table.store()))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private List<FillTarget> find(Stage stage) {
+        List<FillTarget> targets = new ArrayList<>();
+        Set<String> ids = new HashSet<>();
+        Node.reachable(stage.sources(), Node::children).stream()
+                .sorted(Comparator.comparingInt(Node::id))
+                .forEach(node -> {
+                    Kind kind = kindOf(node);
+                    if (kind != null && (kind.isStream() || stage.nodes().contains(node))) {
+                        FillTarget target =
+                                kind.isStream() ? streamTarget(stage, node, kind) : tableTarget(stage, node, kind);
+                        // Processors can share a store.
+                        if (!target.inputs().isEmpty() && ids.add(target.id())) {
+                            targets.add(target);
+                        }
+                    }
+                });
+        return List.copyOf(targets);
+    }
+
+    private @Nullable Kind kindOf(Node node) {
+        if (node.stores().isEmpty()) {
+            return isSender(node) ? Kind.SENDER : null;
+        }
+        Node parent = node.parents().isEmpty() ? node : node.parents().get(0);
+        if (parent.isTable()) {
+            return Kind.SOURCE_TABLE;
+        }
+        if (parent.kind().equals("materialize")) {
+            return Kind.DERIVED_TABLE;
+        }
+        if (isSender(parent)) {
+            return Kind.RECEIVER;
+        }
+        return tableOf(plan, node) != null ? Kind.STREAM_TABLE : Kind.STREAM_STATE;
+    }
+
+    private static boolean isSender(Node node) {
+        return node.repartition() != null
+                && SENDING.contains(node.parents().get(0).kind());
+    }
+
+    private FillTarget tableTarget(Stage stage, Node node, Kind kind) {
+        Node parent = node.parents().get(0);
+        List<Step> steps = new ArrayList<>();
+        Set<Node> tables = new HashSet<>();
+        if (kind != Kind.SENDER) {
+            steps.add(new Step(Action.CLEAR, node, List.of()));
+        }
+        if (kind == Kind.SOURCE_TABLE) {
+            steps.add(new Step(Action.REPLAY, parent, List.of(node)));
+        } else if (kind == Kind.RECEIVER) {
+            steps.add(new Step(Action.RECEIVE, parent, List.of(node)));
+            if (node.kind().equals("leftJoin")) {
+                // A row without a foreign key gets no response.
+                steps.add(new Step(Action.SWEEP, node.parents().get(1), List.of(node)));
+            }
+        } else if (parent.kind().equals("subscriptions")) {
+            steps.add(new Step(Action.SWEEP, parent, List.of(parent, node)));
+            tables.addAll(keySources(parent.parents().get(1)));
+        } else {
+            steps.add(new Step(Action.SWEEP, parent.parents().get(0), List.of(parent, node)));
+        }
+        steps.stream()
+                .filter(step -> step.action() == Action.SWEEP)
+                .forEach(step -> tables.addAll(keySources(step.from())));
+        Stage.Input topic = plan.inputOf(kind == Kind.SENDER ? node : parent);
+        String name = kind == Kind.SENDER
+                ? Objects.requireNonNull(topic).topic()
+                : node.stores().get(0).name();
+        return new FillTarget(
+                kind,
+                node,
+                name,
+                digest(name, ID_LENGTH),
+                shapeOfParents(node),
+                inputsOf(stage, node.ancestors(stage.sources()::contains)),
+                tables,
+                topic,
+                List.copyOf(steps),
+                tableObstacle(node, steps));
+    }
+
+    private @Nullable String tableObstacle(Node node, List<Step> steps) {
+        if (node.stores().size() > 1) {
+            return "a table with expireAfter or versioned cannot be filled";
+        }
+        boolean windowed = steps.stream()
+                .filter(step -> step.action() == Action.SWEEP)
+                .flatMap(step -> keySources(step.from()).stream())
+                .map(source -> tableOf(plan, source))
+                .anyMatch(table -> table != null && table.kind() == TableSpec.Kind.WINDOWED);
+        return windowed ? "nothing can be filled from a windowed table" : null;
+    }
+
+    /** The target is recorded with every input upstream, in any stage, so that it can move to another repartition. */
+    private FillTarget streamTarget(Stage stage, Node node, Kind kind) {
+        TableSpec<?, ?, ?> table = tableOf(plan, node);
+        String name = table != null ? table.name() : node.stores().get(0).name();
+        List<Stage.Input> inputs = inputsOf(stage, node.ancestors(unused -> false));
+        List<Node> line = new ArrayList<>(List.of(node));
+        while (line.get(0).parents().size() == 1
+                && (line.size() == 1 || PURE.contains(line.get(0).kind()))) {
+            line.add(0, line.get(0).parents().get(0));
+        }
+        Node source = line.remove(0);
+        int end = 0;
+        while (end < line.size() - 1 && plan.inputOf(line.get(end)) == null) {
+            end++;
+        }
+        String obstacle = null;
+        if (source.source() == null || inputs.size() != 1 || inputs.get(0).source() != source) {
+            obstacle = "it is not fed by one source topic through filters and maps alone";
+        } else if (line.subList(end, line.size() - 1).stream()
+                .anyMatch(between -> between.children().size() > 1)) {
+            obstacle = "its repartition also feeds other operators";
+        } else if (!Set.of("table", "aggregate", "window").contains(node.kind())) {
+            obstacle = "only an aggregation or toTable can be given records a second time";
+        } else if (end == line.size() - 1
+                && (node.kind().equals("window")
+                        ? !node.children().isEmpty()
+                        : node.stores().size() > 1)) {
+            obstacle = "its expiry, history or closing windows depend on the time";
+        }
+        List<Step> steps = obstacle != null
+                ? List.of()
+                : List.of(new Step(Action.REPLAY, source, List.copyOf(line.subList(0, end + 1))));
+        return new FillTarget(kind, node, name, digest(name, ID_LENGTH), "s", inputs, Set.of(), null, steps, obstacle);
+    }
+
+    private static List<Stage.Input> inputsOf(Stage stage, Set<Node> upstream) {
+        return stage.inputs().stream()
+                .filter(input -> upstream.contains(input.source()))
+                .toList();
+    }
+
+    /** A source table's own name is left out: under any name it has the same rows. */
+    private String shapeOf(Node node) {
+        String known = shapes.get(node);
+        if (known == null) {
+            Kind kind = kindOf(node);
+            if (node.source() != null) {
+                known = "topic " + node.name();
+            } else if (node.kind().equals("side") || node.kind().equals("results") || node.repartition() != null) {
+                known = shapeOf(node.parents().get(0));
+            } else if (node.hasRows() && kind != Kind.SOURCE_TABLE) {
+                known = node.stores().get(0).name() + " "
+                        + (kind == Kind.DERIVED_TABLE || kind == Kind.RECEIVER ? shapeOfParents(node) : "");
+            } else {
+                known = shapeOfParents(node);
+            }
+            shapes.put(node, known);
+        }
+        return known;
+    }
+
+    private String shapeOfParents(Node node) {
+        return digest(
+                node.parents().stream()
+                        .filter(parent -> !SIGNALS.contains(parent.kind()))
+                        .map(this::shapeOf)
+                        .collect(Collectors.joining(",", node.kind() + "(", ")")),
+                SHAPE_LENGTH);
+    }
+
+    private static String digest(String text, int length) {
+        try {
+            byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
+            return Base64.getUrlEncoder().encodeToString(hash).substring(0, length);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every JVM has SHA-256", e);
+        }
+    }
+}

@@ -1,0 +1,380 @@
+package io.fluxstreams.internal.lineage;
+
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.InputLineage;
+import io.fluxstreams.internal.format.InputLineage.Cursor;
+import io.fluxstreams.internal.format.InputLineage.Entry;
+import io.fluxstreams.internal.lineage.FillTarget.Kind;
+import io.fluxstreams.internal.lineage.StoreChange.Action;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.plan.TaskId;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Which of a task's targets are whole, and how far the others are filled. Used by one thread at a time. */
+public final class TaskLineage {
+    /** An offset's metadata holds 4,096 characters, which a cursor and the pending watermarks share with this. */
+    private static final int MAX_LENGTH = 1_600;
+
+    /** Those of a stage with more targets would not fit. */
+    private static final int MAX_TARGETS = 100;
+
+    private final int partition;
+    private final List<TopicPartition> inputs;
+    private final List<FillTarget> targets;
+    private final boolean recorded;
+    private final Map<TopicPartition, CommittedOffset> committed;
+    private final Map<TopicPartition, Long> logStarts;
+    private final Map<String, Entry> entries = new HashMap<>();
+
+    /** What each input remembers for other versions of the topology, and for other partitions. */
+    private final Map<TopicPartition, Map<String, Entry>> carried = new HashMap<>();
+
+    private final Map<String, Integer> seenRounds = new ConcurrentHashMap<>();
+    private final List<StoreChange> changes = new ArrayList<>();
+
+    /**
+     * Compares what a task's offsets have fed with what its stage feeds now.
+     *
+     * @param committed the task's offsets, as it will start from them
+     * @param logStarts the first offsets of the source topics, as far as they are known
+     */
+    public TaskLineage(
+            GroupLineage group,
+            TaskId id,
+            Map<TopicPartition, CommittedOffset> committed,
+            Map<TopicPartition, Long> logStarts) {
+        Stage stage = group.targets().plan().stageOf(id);
+        this.partition = id.partition();
+        this.inputs = stage.partitionsOf(partition);
+        this.targets = group.targets().of(stage).stream()
+                .filter(target -> !inputsOf(target).isEmpty())
+                .toList();
+        this.recorded = inputs.stream()
+                .allMatch(input -> targets.stream()
+                                .filter(target -> inputsOf(target).contains(input))
+                                .count()
+                        <= MAX_TARGETS);
+        this.committed = committed;
+        this.logStarts = logStarts;
+        inputs.forEach(input -> carry(group, input));
+        Set<Node> replaced = new HashSet<>();
+        for (FillTarget target : targets) {
+            if (target.kind().isStream()) {
+                resumeStream(group, target, replaced);
+            } else {
+                update(group, target, resumeTable(group, target), replaced);
+            }
+        }
+    }
+
+    /** Upstream first. */
+    public List<FillTarget> targets() {
+        return targets;
+    }
+
+    /** False if the stage has too many stores to record, so that no later topology can tell what it lacks. */
+    public boolean isRecorded() {
+        return recorded;
+    }
+
+    public Entry entry(FillTarget target) {
+        return Objects.requireNonNull(entries.get(target.id()));
+    }
+
+    /** The target to fill now; null if all are whole. */
+    public @Nullable FillTarget next() {
+        return targets.stream()
+                .filter(target -> entry(target).cursor() != null)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** The names of the targets that are not whole. */
+    public Set<String> filling() {
+        return targets.stream()
+                .filter(target -> entry(target).cursor() != null)
+                .map(FillTarget::name)
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    /** What has been decided since this was last asked. Throws if something that cannot be filled has to be. */
+    public List<StoreChange> takeChanges() {
+        List<StoreChange> taken = List.copyOf(changes);
+        StoreChange.requireNoneRefused(taken);
+        changes.clear();
+        return taken;
+    }
+
+    /** Whether other tasks have begun a round that this one must join. */
+    public boolean isBehind(GroupLineage group) {
+        return targets.stream().anyMatch(target -> isBehind(group, target));
+    }
+
+    /** Joins those rounds. */
+    public void catchUp(GroupLineage group) {
+        Set<Node> replaced = new HashSet<>();
+        targets.stream()
+                .filter(target -> !target.kind().isStream())
+                .forEach(target -> update(group, target, null, replaced));
+    }
+
+    /** Notes the progress of an epoch that is being sealed. The cursor is null when the target is whole. */
+    public void advance(FillTarget target, @Nullable Cursor cursor) {
+        entries.put(target.id(), entry(target).withCursor(cursor));
+    }
+
+    /** Starts a receiver again, because a writer has gone on to a later round. */
+    public void restart(FillTarget receiver, int round) {
+        Entry entry = entry(receiver);
+        entries.put(receiver.id(), new Entry(entry.shape(), entry.build(), round, 0, InputLineage.FED, Cursor.START));
+    }
+
+    /** Notes a round that the task's offset is about to pass into. Any thread may call this. */
+    public void onRoundSeen(String topic, int round) {
+        seenRounds.merge(topic, round, Math::max);
+    }
+
+    /** The first offset of a source partition. */
+    public long logStart(TopicPartition input) {
+        return logStarts.getOrDefault(input, 0L);
+    }
+
+    /** What to commit with each input's offset. */
+    public Map<TopicPartition, InputLineage> toCommit() {
+        Map<TopicPartition, InputLineage> result = new HashMap<>();
+        for (TopicPartition input : recorded ? inputs : List.<TopicPartition>of()) {
+            Map<String, Entry> fed = new LinkedHashMap<>();
+            int wanted = 0;
+            for (FillTarget target : targets) {
+                if (inputsOf(target).contains(input)) {
+                    fed.put(target.id(), entry(target));
+                    if (target.kind() == Kind.RECEIVER && topicOf(target).equals(input.topic())) {
+                        wanted = Math.max(wanted, entry(target).round());
+                    }
+                }
+            }
+            Map<String, Entry> others = carried.getOrDefault(input, Map.of());
+            List<String> droppable = new ArrayList<>(others.keySet());
+            others.forEach(fed::putIfAbsent);
+            int seen = seenRounds.getOrDefault(input.topic(), 0);
+            InputLineage lineage = new InputLineage(seen, wanted, fed);
+            while (!droppable.isEmpty() && lineage.text().length() > MAX_LENGTH) {
+                fed.remove(droppable.remove(droppable.size() - 1));
+                lineage = new InputLineage(seen, wanted, fed);
+            }
+            result.put(input, lineage);
+        }
+        return result;
+    }
+
+    List<StoreChange> changes() {
+        return changes;
+    }
+
+    private void carry(GroupLineage group, TopicPartition input) {
+        Map<String, Entry> others = new LinkedHashMap<>();
+        carried.put(input, others);
+        InputLineage lineage = lineageOf(input);
+        if (lineage == null) {
+            return;
+        }
+        seenRounds.put(input.topic(), lineage.seenRound());
+        lineage.entries().forEach((id, entry) -> {
+            int at = id.indexOf('@');
+            if (at >= 0) {
+                TopicPartition other = new TopicPartition(input.topic(), Integer.parseInt(id.substring(at + 1)));
+                if (group.offsetWithout(id.substring(0, at), other) != null) {
+                    others.put(id, entry);
+                }
+            } else if (targets.stream()
+                    .noneMatch(target ->
+                            target.id().equals(id) && inputsOf(target).contains(input))) {
+                others.put(id, entry.withStoppedAt(firstMissed(entry, input)).withCursor(null));
+            }
+        });
+    }
+
+    /** Sets a target's entry to what was committed, and says why it has a gap, if it has. */
+    private @Nullable String resumeTable(GroupLineage group, FillTarget target) {
+        Entry latest = null;
+        String gap = null;
+        for (TopicPartition input : inputsOf(target)) {
+            InputLineage lineage = lineageOf(input);
+            Entry entry = lineage == null ? null : lineage.entries().get(target.id());
+            if (entry != null) {
+                latest = latest == null || entry.round() > latest.round() ? entry : latest;
+                if (entry.stoppedAt() != InputLineage.FED) {
+                    gap = "a topology without it has run since";
+                } else if (!entry.shape().equals(target.shape())) {
+                    gap = "what it is made from has changed";
+                }
+            } else if (lineage != null && (offsetOf(input) > 0 || lineage.wantedRound() > 0)) {
+                gap = "its input has been read without it";
+            }
+        }
+        int build = group.build(target.id(), partition);
+        // A source table whose offsets a tool has set keeps its rows: that is how it moves to another topic.
+        boolean fedElsewhere = latest != null
+                ? target.isStore() && latest.build() < build
+                : build >= 0 && target.kind() == Kind.DERIVED_TABLE;
+        if (gap == null && fedElsewhere) {
+            gap = "it has been made from another input since";
+        }
+        entries.put(
+                target.id(),
+                new Entry(
+                        target.shape(),
+                        latest == null || gap != null ? build + 1 : latest.build(),
+                        latest == null ? 0 : latest.round(),
+                        latest == null ? 0 : latest.brokenAt(),
+                        InputLineage.FED,
+                        latest == null ? null : latest.cursor()));
+        if (gap == null && latest != null && latest.cursor() != null) {
+            note(target, Action.FILLED, "an earlier fill has not finished");
+        }
+        return gap;
+    }
+
+    /** @param replaced the tables that may come out of their fill with other rows than they have passed on */
+    private void update(GroupLineage group, FillTarget target, @Nullable String ownGap, Set<Node> replaced) {
+        String gap = ownGap == null && !Collections.disjoint(target.tables(), replaced)
+                ? "a table that it derives from is filled"
+                : ownGap;
+        if (gap == null && !isBehind(group, target)) {
+            return;
+        }
+        Entry entry = entry(target);
+        int round = 0;
+        int brokenAt = 0;
+        if (target.kind() == Kind.SENDER) {
+            brokenAt = gap == null ? entry.brokenAt() : entry.round() + 1;
+            round = Math.max(brokenAt, group.round(topicOf(target)));
+        } else if (target.kind() == Kind.RECEIVER) {
+            round = Math.max(seenRounds.getOrDefault(topicOf(target), 0) + 1, group.round(topicOf(target)));
+        }
+        entries.put(target.id(), new Entry(entry.shape(), entry.build(), round, brokenAt, InputLineage.FED, Cursor.START));
+        if (target.kind() != Kind.SOURCE_TABLE || logStart(inputsOf(target).get(0)) > 0) {
+            replaced.add(target.node());
+        }
+        String reason = gap != null ? gap : "the table upstream of it has changes that it never got";
+        if (target.obstacle() != null) {
+            note(
+                    target,
+                    Action.REFUSED,
+                    reason + ", but " + target.obstacle() + ". Leave it as it was, or reset the application");
+        } else if (target.isStore()) {
+            note(target, Action.FILLED, reason);
+        }
+    }
+
+    private boolean isBehind(GroupLineage group, FillTarget target) {
+        return target.kind() == Kind.SENDER
+                ? entry(target).round() < group.round(topicOf(target))
+                : target.kind() == Kind.RECEIVER && entry(target).round() < group.brokenAt(topicOf(target));
+    }
+
+    private void resumeStream(GroupLineage group, FillTarget target, Set<Node> replaced) {
+        Cursor cursor = null;
+        for (TopicPartition input : inputsOf(target)) {
+            InputLineage lineage = lineageOf(input);
+            if (lineage == null) {
+                continue;
+            }
+            Entry entry = lineage.entries().get(target.id());
+            long from = entry == null ? startOfNew(group, target, input) : firstMissed(entry, input);
+            if (from >= offsetOf(input)) {
+                continue;
+            }
+            String missed = "it has missed the offsets " + from + " to " + (offsetOf(input) - 1) + " of " + input;
+            String obstacle = from < logStart(input) ? "the topic no longer has them" : target.obstacle();
+            if (obstacle == null) {
+                cursor = new Cursor(0, from, "");
+                replaced.add(target.node());
+                note(target, Action.FILLED, missed);
+            } else if (entry != null && target.kind() == Kind.STREAM_TABLE) {
+                note(
+                        target,
+                        Action.REFUSED,
+                        missed + ", and " + obstacle + ". Give it a new name to start it from now, or reset the"
+                                + " application");
+            } else {
+                note(target, Action.STARTED, missed + ", and " + obstacle);
+            }
+        }
+        int build = Math.max(0, group.build(target.id(), partition));
+        entries.put(target.id(), new Entry(target.shape(), build, 0, 0, InputLineage.FED, cursor));
+    }
+
+    /**
+     * The offset from which a new store is fed. The first task to get here notes that of every other partition too,
+     * because in a rolling deployment those go on without the store for a while.
+     */
+    private long startOfNew(GroupLineage group, FillTarget target, TopicPartition input) {
+        if (offsetOf(input) > 0 && group.build(target.id(), partition) < 0) {
+            note(target, Action.STARTED, "it is new, and is made from a stream");
+        }
+        Long noted = group.addedAt(target.id(), input);
+        if (noted != null) {
+            return noted;
+        }
+        for (int other = 0;
+                target.obstacle() == null && other < target.inputs().get(0).partitions();
+                other++) {
+            Long offset = group.offsetWithout(target.id(), new TopicPartition(input.topic(), other));
+            if (offset != null && other != partition) {
+                Objects.requireNonNull(carried.get(input))
+                        .put(target.id() + "@" + other, new Entry("s", 0, 0, 0, offset, null));
+            }
+        }
+        return offsetOf(input);
+    }
+
+    private long firstMissed(Entry entry, TopicPartition input) {
+        if (entry.stoppedAt() != InputLineage.FED) {
+            return entry.stoppedAt();
+        }
+        return entry.cursor() != null && entry.shape().equals("s")
+                ? entry.cursor().offset()
+                : offsetOf(input);
+    }
+
+    private void note(FillTarget target, Action action, String reason) {
+        Node node = target.isStore() ? target.node() : target.node().children().get(0);
+        changes.add(
+                new StoreChange(target.isStore() ? target.name() : node.stores().get(0).name(), action, reason));
+    }
+
+    private List<TopicPartition> inputsOf(FillTarget target) {
+        return target.inputs().stream()
+                .filter(input -> partition < input.partitions())
+                .map(input -> new TopicPartition(input.topic(), partition))
+                .toList();
+    }
+
+    private @Nullable InputLineage lineageOf(TopicPartition input) {
+        CommittedOffset at = committed.get(input);
+        return at == null ? null : at.lineage();
+    }
+
+    private long offsetOf(TopicPartition input) {
+        CommittedOffset at = committed.get(input);
+        return at == null ? 0 : at.offset();
+    }
+
+    private static String topicOf(FillTarget target) {
+        return Objects.requireNonNull(target.topic()).topic();
+    }
+}
