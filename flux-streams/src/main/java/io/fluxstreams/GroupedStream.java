@@ -49,7 +49,9 @@ public final class GroupedStream<K, V> {
         if (!stream.rekeyed || !aggregator.commutes()) {
             return KTable.aggregated(stream.builder, name, stream.partitioned(name), keys, aggregator, aggregator::add);
         }
-        Node shuffle = graph.repartition(stream.node, Repartition.ofAccumulators(name, keys, aggregator.serde()));
+        Repartition topic = Repartition.ofAccumulators(name, keys, aggregator.serde())
+                .alsoReading(stream.valueSerde, value -> value == null ? null : aggregator.add(null, value));
+        Node shuffle = graph.repartition(stream.node, topic);
         shuffle.runs(context -> new PreAggregator<>(context, keys, aggregator, shuffle.downstreamSeesEveryUpdate()));
         return KTable.aggregated(stream.builder, name, shuffle, keys, aggregator, aggregator::merge);
     }

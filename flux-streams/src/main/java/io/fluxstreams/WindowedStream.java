@@ -67,22 +67,32 @@ public final class WindowedStream<K, V> {
         boolean sendsAccumulators = stream.rekeyed
                 && late == null
                 && (aggregator.commutes() || (aggregator.canMerge() && stream.valueSerde == null));
+        boolean dropsNulls = windows.kind() == Windows.Kind.SLIDING;
         if (!sendsAccumulators) {
+            Node shuffle = stream.partitioned(name);
+            Repartition topic = Objects.requireNonNull(shuffle.repartition());
+            // A version without onLate sends accumulators through the same topic.
+            boolean readsBoth = stream.rekeyed && aggregator.canMerge() && topic.name().equals(name);
+            if (readsBoth) {
+                topic.alsoReading(
+                        aggregator.serde(),
+                        part -> part == null && dropsNulls ? null : new WindowAggregator.Partial(part));
+            }
             return WindowedTable.aggregated(
                     name,
-                    partitioned(stream, stream.partitioned(name)),
+                    partitioned(stream, shuffle),
                     windows,
                     aggregator,
-                    WindowAggregator.adding(aggregator),
+                    readsBoth ? WindowAggregator.addingOrMerging(aggregator) : WindowAggregator.adding(aggregator),
                     late);
         }
         // Send one accumulator for each record, without pre-aggregating: only the task that has the window knows
         // whether it is still open.
-        boolean dropsNulls = windows.kind() == Windows.Kind.SLIDING;
         KStream<K, A> accumulators = stream.<A>mapValues((key, value) ->
                         key == null || (value == null && dropsNulls) ? null : aggregator.add(null, value))
                 .withValueSerde(aggregator.serde());
-        Node shuffle = accumulators.shuffle(Repartition.ofAccumulators(name, stream.keySerde, aggregator.serde()));
+        Node shuffle = accumulators.shuffle(Repartition.ofAccumulators(name, stream.keySerde, aggregator.serde())
+                .alsoReading(stream.valueSerde, value -> value == null && dropsNulls ? null : aggregator.add(null, value)));
         return WindowedTable.aggregated(
                 name,
                 partitioned(accumulators, shuffle),

@@ -14,8 +14,10 @@ import io.fluxstreams.record.Topic;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.window.Windows;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.publisher.Flux;
@@ -26,27 +28,50 @@ class ChangedRepartitionTest {
     private static final Topic<byte[], byte[]> REPARTITION =
             Topic.of("test-counts-repartition", Serdes.ByteArray(), Serdes.ByteArray());
 
-    @ParameterizedTest
-    @CsvSource({
-        "false, false, holds a value",
-        "false, true, holds an accumulator",
-        "true, false, holds a value",
-        "true, true, holds an accumulator"
-    })
-    void unreadRecordsOfTheOtherKindStopTheTaskWhateverThePolicy(boolean windowed, boolean accumulators, String cause) {
-        List<StreamRecord<byte[], byte[]>> unread;
-        try (TestDriver earlier = counting(windowed, accumulators)) {
-            earlier.input(INPUT).send("a", 500L);
-            unread = earlier.records(REPARTITION);
-        }
+    private final List<Object> routed = new ArrayList<>();
 
-        try (TestDriver same = counting(windowed, accumulators)) {
-            deliver(unread, same);
-            assertThat(same.view("counts").scan().map(Row::value).toIterable()).containsExactly(1L);
+    @ParameterizedTest
+    @CsvSource({"false, false", "true, false", "true, true"})
+    void unreadRecordsOfTheOtherKindAreCountedOnce(boolean windowed, boolean accumulators) {
+        List<StreamRecord<byte[], byte[]>> unread = unread(windowed, accumulators);
+
+        for (boolean reader : new boolean[] {accumulators, !accumulators}) {
+            try (TestDriver later = counting(windowed, reader)) {
+                deliver(unread, later);
+                later.input(INPUT).send("a", 500L, 0);
+                assertThat(later.view("counts").scan().map(Row::value).toIterable())
+                        .containsExactly(2L);
+            }
         }
-        try (TestDriver changed = counting(windowed, !accumulators)) {
+    }
+
+    @Test
+    void anAccumulatorStopsATaskThatCannotMergeWhateverThePolicy() {
+        List<StreamRecord<byte[], byte[]>> unread = unread(false, true);
+
+        try (TestDriver changed = counting(false, false)) {
             assertThatThrownBy(() -> deliver(unread, changed))
-                    .hasMessageContainingAll(REPARTITION.name(), cause, "run the earlier topology");
+                    .hasMessageContainingAll(REPARTITION.name(), "holds an accumulator", "run the earlier topology");
+        }
+    }
+
+    @Test
+    void aLateAccumulatorIsNotRoutedAsIfItWereAValue() {
+        List<StreamRecord<byte[], byte[]>> unread = unread(true, true);
+
+        try (TestDriver later = counting(true, false)) {
+            later.input(INPUT).send("a", 1L, Duration.ofDays(400).toMillis());
+            deliver(unread, later);
+            later.input(INPUT).send("a", 7L, 0);
+
+            assertThat(routed).containsExactly(7L);
+        }
+    }
+
+    private List<StreamRecord<byte[], byte[]>> unread(boolean windowed, boolean accumulators) {
+        try (TestDriver earlier = counting(windowed, accumulators)) {
+            earlier.input(INPUT).send("a", 500L, 0);
+            return earlier.records(REPARTITION);
         }
     }
 
@@ -55,12 +80,12 @@ class ChangedRepartitionTest {
         driver.commit();
     }
 
-    private static TestDriver counting(boolean windowed, boolean accumulators) {
+    private TestDriver counting(boolean windowed, boolean accumulators) {
         Topology.Builder builder = Topology.builder();
         GroupedStream<String, Long> grouped = builder.stream(INPUT).groupBy((key, value) -> "all", Serdes.String());
         if (windowed) {
             WindowedStream<String, Long> windows = grouped.windowedBy(Windows.tumbling(Duration.ofDays(1)));
-            (accumulators ? windows : windows.onLate(late -> late.foreach((key, value) -> {}))).count("counts");
+            (accumulators ? windows : windows.onLate(late -> late.foreach((key, value) -> routed.add(value)))).count("counts");
         } else {
             Aggregation<Long, Long, Long> count = Aggregation.of(() -> 0L, (sofar, value) -> sofar + 1, Serdes.Long());
             grouped.aggregate("counts", accumulators ? count.withCommutativeMerge(Long::sum) : count);

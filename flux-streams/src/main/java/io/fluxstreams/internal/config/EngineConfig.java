@@ -127,6 +127,11 @@ public final class EngineConfig {
         return OmittableTopicConfigs.omittedBy(values);
     }
 
+    /** The repartition topics whose records a change of topology may lose. */
+    public Set<String> acceptedLosses() {
+        return SettingCatalog.ACCEPTED_LOSSES.get(values);
+    }
+
     public MemoryLimits memoryLimits() {
         return memoryLimits;
     }

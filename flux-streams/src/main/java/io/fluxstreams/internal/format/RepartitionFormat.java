@@ -165,6 +165,11 @@ public final class RepartitionFormat {
         return payload(checked(record));
     }
 
+    /** Whether a record that carries data has an accumulator rather than a value. */
+    public static boolean isAccumulator(InputRecord record) {
+        return (checked(record)[1] & KIND) >= ACCUMULATOR;
+    }
+
     /** As {@link #unwrap(InputRecord)}, but refuses a record that carries the other of the two. */
     public static byte @Nullable [] unwrap(InputRecord record, boolean accumulator) {
         byte[] bytes = checked(record);

@@ -54,6 +54,12 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
             Repartition spec = source.repartition();
             return spec != null && spec.accumulators();
         }
+
+        /** Null unless it can be read as that too, which only an aggregation that has the topic to itself can do. */
+        public Repartition.@Nullable OtherKind<?> otherKind() {
+            Repartition spec = source.repartition();
+            return spec != null && source.children().size() == 1 ? spec.otherKind() : null;
+        }
     }
 
     /** What the task of a partition number reads. */

@@ -45,7 +45,7 @@ final class DeadLetterWriter {
             value = pipeline.errors().isRepartitioned(input) ? RepartitionFormat.unwrap(input) : input.value();
             DeadLetterHeaders.putInput(headers, input);
             Stage.Input from = pipeline.replays().inputOf(input.topic());
-            if (from != null && from.accumulators()) {
+            if (from != null && from.repartition() && RepartitionFormat.isAccumulator(input)) {
                 DeadLetterHeaders.put(headers, "accumulator", true);
             }
         }

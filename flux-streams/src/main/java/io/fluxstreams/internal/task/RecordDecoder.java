@@ -23,6 +23,7 @@ final class RecordDecoder {
     private final Stage.Input input;
     private final TopicCodec<Object> keys;
     private final TopicCodec<Object> values;
+    private final Repartition.@Nullable OtherKind<Object> otherKind;
     private final @Nullable TimestampExtractor<Object, Object> extractor;
     private final long maxFuture;
     private final Pipeline pipeline;
@@ -43,6 +44,7 @@ final class RecordDecoder {
         }
         this.keys = TopicCodec.forKeys(topic.keySerde(), input.topic());
         this.values = new TopicCodec<>(topic.valueSerde(), input.topic());
+        this.otherKind = (Repartition.OtherKind<Object>) input.otherKind();
         this.extractor = topic.timestamps();
     }
 
@@ -65,17 +67,26 @@ final class RecordDecoder {
     }
 
     private byte @Nullable [] valueOf(InputRecord raw) {
+        if (otherKind != null) {
+            return RepartitionFormat.unwrap(raw);
+        }
         return input.repartition() ? RepartitionFormat.unwrap(raw, input.accumulators()) : raw.value();
     }
 
     private StreamRecord<Object, Object> decode(InputRecord raw, byte @Nullable [] valueBytes) {
         extractingTimestamp = false;
+        Repartition.OtherKind<Object> other =
+                otherKind != null && RepartitionFormat.isAccumulator(raw) != input.accumulators() ? otherKind : null;
+        TopicCodec<Object> codec = other == null ? values : new TopicCodec<>(other.serde(), input.topic());
         // Deserializers get a copy: some remove headers, and a dead letter needs the original ones.
         Headers headers = raw.headers() != null
                 ? new RecordHeaders(raw.headers().toArray())
-                : keys.usesHeaders() || values.usesHeaders() ? new RecordHeaders() : null;
+                : keys.usesHeaders() || codec.usesHeaders() ? new RecordHeaders() : null;
         Object key = keys.read(raw.key(), headers);
-        Object value = values.read(valueBytes, headers);
+        Object value = codec.read(valueBytes, headers);
+        if (other != null) {
+            value = other.convert().apply(value);
+        }
         extractingTimestamp = true;
         long timestamp = checked(extractor == null ? raw.timestamp() : extractor.extract(key, value, raw.timestamp()));
         StreamRecord<Object, Object> record =

@@ -1,16 +1,19 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.store.StoreSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthorizationException;
@@ -104,6 +107,26 @@ final class ClusterSnapshot {
                                 .filter(id -> id.length() > applicationId.length())
                                 .noneMatch(id -> groups.contains(id) && !topicNames.contains(Manifest.topicOf(id))))
                 .toList();
+    }
+
+    /** Whether the changelog of a store has been created. */
+    boolean hasStore(String store) {
+        Manifest.Entry entry = manifest.get(StoreSpec.changelog(applicationId, store));
+        return entry != null && entry.wasCreated();
+    }
+
+    /** The name of the store or repartition that an internal topic is for. */
+    String operatorName(String topic) {
+        return topic.substring(applicationId.length() + 1, topic.lastIndexOf('-'));
+    }
+
+    /** Reads the records, because the lag may consist only of transaction markers and aborted records. */
+    boolean hasUnread(TopicDescription topic, Predicate<ConsumerRecord<byte[], byte[]>> filter) {
+        List<TopicPartition> partitions = AdminCalls.partitionsOf(topic);
+        Map<TopicPartition, Long> from = cluster.startOffsets(partitions);
+        cluster.stableCommittedOffsets(partitions)
+                .forEach((partition, at) -> from.merge(partition, at.offset(), Math::max));
+        return OneShotClients.scan(cluster, from, filter);
     }
 
     boolean hasOffsets(String topic) {

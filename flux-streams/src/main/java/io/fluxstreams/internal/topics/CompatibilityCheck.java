@@ -1,27 +1,18 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.format.InputRecord;
-import io.fluxstreams.internal.format.KeyPlacement;
-import io.fluxstreams.internal.format.RepartitionFormat;
-import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Effects;
 import io.fluxstreams.internal.plan.Plan;
-import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.topics.Manifest.Role;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.TopicDescription;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthorizationException;
 
 /** Lists every reason why a plan cannot run on the application's existing topics and group. Changes nothing. */
@@ -34,17 +25,18 @@ final class CompatibilityCheck {
     private final Map<String, TopicSpec> required;
     private final Map<String, ReportedConfig> configs = new HashMap<>();
     private final List<String> problems = new ArrayList<>();
+    final RepartitionCheck repartitions;
 
     CompatibilityCheck(AdminCalls cluster, Plan plan, Map<String, TopicSpec> required, ClusterSnapshot snapshot) {
         this.cluster = cluster;
         this.snapshot = snapshot;
         this.required = required;
+        this.repartitions = new RepartitionCheck(cluster, snapshot, Effects.of(plan), this::requiresStore, problems);
         checkOutputs(plan);
         if (checkNotInUse()) {
             checkManifest();
             required.values().forEach(this::checkTopic);
             checkDroppedRepartitions();
-            checkPlacement(plan);
             if (snapshot.isTakeover()) {
                 snapshot.unclaimed().stream()
                         .filter(topic -> !required.containsKey(topic.name()))
@@ -164,43 +156,11 @@ final class CompatibilityCheck {
                         + " now has a " + kind(spec.role()) + " one of that name. Give the new table a new name, or"
                         + " reset the application.");
             }
-            checkContents(spec.name(), spec.contents(), entry.contents());
+            repartitions.checkKept(spec, entry.contents());
         } else if (spec.role() == Role.REPARTITION) {
             checkDrained(topic);
-            checkNewContents(spec);
+            repartitions.checkNew(spec);
         }
-    }
-
-    private void checkNewContents(TopicSpec spec) {
-        checkContents(spec.name(), spec.contents(), spec.contents().without(store -> true));
-    }
-
-    /**
-     * Allows a repartition's contents to change only while the group is stopped and the topic is drained. Otherwise
-     * records of both kinds would be mixed in it, and neither topology could read them all.
-     */
-    private void checkContents(String name, RepartitionContents now, RepartitionContents before) {
-        List<String> changes = now.changesSince(before, store -> requiresStore(store) && wasCreated(store));
-        if (changes.isEmpty()) {
-            return;
-        }
-        TopicDescription topic = snapshot.candidates.get(name);
-        String change = "Repartition topic " + name + " " + String.join(" and ", changes);
-        String remedy = "Stop the input, run the previous topology until its lag is zero, and stop all its instances."
-                + " Or reset the application.";
-        if (now.movesKeysOf(before, this::wasCreated) && !snapshot.committed.isEmpty()) {
-            problems.add(change + ", so keys would part from their state. Reset the application.");
-        } else if (snapshot.group.isLive()) {
-            problems.add(change + ", but the previous topology still runs on " + snapshot.group.describeMembers() + ". "
-                    + remedy + " " + GroupDescription.SESSION_TIMEOUT_HINT);
-        } else if (topic != null && hasUnread(topic, CompatibilityCheck::isData)) {
-            problems.add(change + ", but it has unread records. " + remedy);
-        }
-    }
-
-    private boolean wasCreated(String store) {
-        Manifest.Entry entry = snapshot.manifest.get(StoreSpec.changelog(snapshot.applicationId, store));
-        return entry != null && entry.wasCreated();
     }
 
     /** Such a topic may be someone else's. Adopting it would write into it, and let a reset delete it. */
@@ -224,71 +184,17 @@ final class CompatibilityCheck {
                     + " under topology.optimization, cannot carry over: use a new application.id. To start it empty,"
                     + create);
         } else if (spec.role() == Role.REPARTITION) {
-            checkNewContents(spec);
+            repartitions.checkNew(spec);
         }
     }
 
     private void checkDroppedRepartitions() {
         snapshot.manifest.forEach((name, entry) -> {
             TopicDescription topic = snapshot.candidates.get(name);
-            if (entry.role() != Role.REPARTITION || required.containsKey(name) || topic == null) {
-                return;
-            }
-            if (hasUnread(topic, CompatibilityCheck::isData)) {
-                problems.add("Repartition topic " + name + " has unread records, but the topology no longer reads it."
-                        + " Run the previous topology until it has caught up, or reset the application. If only a"
-                        + " source's partition count has changed, keep the topic with repartition(\""
-                        + operatorName(name) + "\", " + topic.partitions().size() + "). To give those records up,"
-                        + " delete the topic.");
-            } else {
-                checkContents(name, entry.contents().without(this::requiresStore), entry.contents());
+            if (entry.role() == Role.REPARTITION && !required.containsKey(name) && topic != null) {
+                repartitions.checkDropped(topic, entry.contents());
             }
         });
-    }
-
-    /** Refuses a repartition that comes or goes if that sends the keys of a store to other partitions. */
-    private void checkPlacement(Plan plan) {
-        for (Stage stage : plan.stages()) {
-            for (StoreSpec<?> store : stage.stores()) {
-                boolean hasState = wasCreated(store.name()) && !snapshot.committed.isEmpty();
-                if (hasState && stage.partitions() > 1 && movesKeys(plan, stage, store)) {
-                    problems.add("Store " + store.name() + " gains or loses a repartition, and is now partitioned by "
-                            + stage.placementOf(store) + ", so keys would part from their state. If its topics are"
-                            + " partitioned alike, give them all the same KeyPartitioner. Otherwise reset the"
-                            + " application.");
-                }
-            }
-        }
-    }
-
-    private boolean movesKeys(Plan plan, Stage stage, StoreSpec<?> store) {
-        KeyPlacement now = stage.placementOf(store);
-        Map<String, RepartitionContents> fedBy = new HashMap<>();
-        snapshot.manifest.forEach((topic, entry) -> {
-            if (entry.contents().stores().contains(store.name())) {
-                fedBy.put(topic, entry.contents());
-            }
-        });
-        if (fedBy.values().stream().anyMatch(before -> before.follows(now))) {
-            return false;
-        }
-        // Either a repartition with another partitioner is gone, or a new one moves a source that was read in place.
-        return !required.keySet().containsAll(fedBy.keySet())
-                || stage.inputs().stream()
-                        .filter(input -> input.repartition() && !fedBy.containsKey(input.topic()))
-                        .filter(input -> input.feeds(store))
-                        .flatMap(input -> sourcesOf(plan, input))
-                        .anyMatch(source -> snapshot.manifest.containsKey(source.topic())
-                                && !KeyPlacement.of(Objects.requireNonNull(
-                                                source.source().source()))
-                                        .equals(now));
-    }
-
-    /** The user's topics whose records reach a repartition with the keys that they were read with. */
-    private static Stream<Stage.Input> sourcesOf(Plan plan, Stage.Input repartition) {
-        Set<Node> upstream = repartition.source().ancestors(Node::changesKeys);
-        return plan.writerOf(repartition).inputs().stream()
-                .filter(input -> !input.repartition() && upstream.contains(input.source()));
     }
 
     private void checkUnusedKafkaStreamsTopic(TopicDescription topic) {
@@ -301,7 +207,7 @@ final class CompatibilityCheck {
         }
         if (isKeyValue(topic.name())) {
             problems.add("Kafka Streams' changelog " + topic.name() + " has state, but the topology has no store named "
-                    + operatorName(topic.name()) + ". If it is a key-value table, give ours that name. The buffers of"
+                    + snapshot.operatorName(topic.name()) + ". If it is a key-value table, give ours that name. The buffers of"
                     + " joins and suppress cannot carry over. To give its state up, delete the topic.");
         } else {
             refuseStore(topic.name());
@@ -325,43 +231,17 @@ final class CompatibilityCheck {
                     + " cannot be read. Grant this user DescribeConfigs on it for the first start.");
             return;
         }
-        problems.add("The store " + operatorName(changelog) + " cannot carry over: only a key-value store, with"
+        problems.add("The store " + snapshot.operatorName(changelog) + " cannot carry over: only a key-value store, with"
                 + " cleanup.policy=compact, carries over into a key-value table, and window, session, join and"
                 + " versioned stores do not. Use a new application.id to rebuild it from the input. To give its state"
                 + " up, delete topic " + changelog + ".");
     }
 
     private void checkDrained(TopicDescription topic) {
-        if (hasUnread(topic, record -> true)) {
+        if (snapshot.hasUnread(topic, record -> true)) {
             problems.add("Repartition topic " + topic.name() + " has unread records that Flux Streams did not write."
                     + " Stop the input, run the Kafka Streams application until its lag is zero, and stop it again.");
         }
-    }
-
-    /** Reads the records, because the lag may consist only of transaction markers and aborted records. */
-    private boolean hasUnread(TopicDescription topic, Predicate<ConsumerRecord<byte[], byte[]>> filter) {
-        List<TopicPartition> partitions = AdminCalls.partitionsOf(topic);
-        Map<TopicPartition, Long> from = cluster.startOffsets(partitions);
-        cluster.stableCommittedOffsets(partitions)
-                .forEach((partition, at) -> from.merge(partition, at.offset(), Math::max));
-        return OneShotClients.scan(cluster, from, filter);
-    }
-
-    /** Whether a repartition record is anything but a watermark. */
-    private static boolean isData(ConsumerRecord<byte[], byte[]> record) {
-        TopicPartition partition = new TopicPartition(record.topic(), record.partition());
-        try {
-            return RepartitionFormat.watermark(
-                            new InputRecord(partition, record.offset(), 0, null, record.value(), null))
-                    == null;
-        } catch (FluxStreamsException unknownFormat) {
-            return true;
-        }
-    }
-
-    /** The name of the store or repartition that an internal topic is for. */
-    private String operatorName(String topic) {
-        return topic.substring(snapshot.applicationId.length() + 1, topic.lastIndexOf('-'));
     }
 
     private static String kind(Role role) {

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.internal.format.KeyPlacement;
+import io.fluxstreams.internal.plan.Effects;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.record.KeyPartitioner;
@@ -9,52 +10,93 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What a repartition topic carries, and which stores it feeds. If a new topology changes either, the topic's unread
- * records would be counted wrongly, twice or not at all.
+ * What a repartition topic carries, and what it feeds. If a new topology changes either, the topic's unread records
+ * could be counted wrongly, twice or not at all.
+ *
+ * <p>As text: {@code values} or {@code accumulators}; the partitioner; {@code .both}; {@code .effects}, with {@code
+ * .calls} and {@code .to.<topic>}; and the stores. No store's name begins with a dot, so 0.1.0 passes over those words.
  *
  * @param accumulators whether the records are accumulators rather than values
+ * @param readsBoth whether the reader takes the other kind too
  * @param stores the sorted names of the stores downstream, in any stage
- * @param partitioner empty for Kafka's default. Otherwise a word that begins with a dot, as no store's name does, so
- *     that 0.1.0 passes over it
+ * @param partitioner empty for Kafka's default, and otherwise a dot and a name in upper case
+ * @param effects null if 0.1.0 recorded the topic
  */
-record RepartitionContents(boolean accumulators, Set<String> stores, String partitioner) {
+record RepartitionContents(
+        boolean accumulators,
+        boolean readsBoth,
+        Set<String> stores,
+        String partitioner,
+        @Nullable Effects effects) {
     private static final String VALUES = "values";
     private static final String ACCUMULATORS = "accumulators";
+    private static final String BOTH = ".both";
+    private static final String EFFECTS = ".effects";
+    private static final String CALLS = ".calls";
+    private static final String OUTPUT = ".to.";
 
     /** Matches {@link #text}. */
     static final String PATTERN = "(" + VALUES + "|" + ACCUMULATORS + ")[ A-Za-z0-9._-]*";
 
-    static final RepartitionContents NONE = new RepartitionContents(false, new TreeSet<>(), "");
+    static final RepartitionContents NONE = new RepartitionContents(false, false, new TreeSet<>(), "", null);
 
     static RepartitionContents of(Stage.Input repartition) {
         Set<String> stores = new TreeSet<>();
         repartition.source().storesDownstream().stream().map(StoreSpec::name).forEach(stores::add);
-        return new RepartitionContents(repartition.accumulators(), stores, wordFor(repartition.placement()));
+        return new RepartitionContents(
+                repartition.accumulators(),
+                repartition.otherKind() != null,
+                stores,
+                wordFor(repartition.placement()),
+                Effects.after(repartition.source()));
     }
 
     static RepartitionContents parse(List<String> words) {
         if (words.isEmpty()) {
             return NONE;
         }
-        Set<String> stores = new TreeSet<>(words.subList(1, words.size()));
-        String partitioner =
-                stores.stream().filter(word -> word.startsWith(".")).findFirst().orElse("");
-        stores.remove(partitioner);
-        return new RepartitionContents(words.get(0).equals(ACCUMULATORS), stores, partitioner);
+        Set<String> stores = new TreeSet<>();
+        Set<String> outputs = new TreeSet<>();
+        String partitioner = "";
+        for (String word : words.subList(1, words.size())) {
+            if (!word.startsWith(".")) {
+                stores.add(word);
+            } else if (word.startsWith(OUTPUT)) {
+                outputs.add(word.substring(OUTPUT.length()));
+            } else if (word.matches("\\.[A-Z].*")) {
+                partitioner = word;
+            }
+        }
+        return new RepartitionContents(
+                words.get(0).equals(ACCUMULATORS),
+                words.contains(BOTH),
+                stores,
+                partitioner,
+                words.contains(EFFECTS) ? new Effects(outputs, words.contains(CALLS)) : null);
     }
 
     String text() {
-        return ((kind() + " " + partitioner).strip() + " " + String.join(" ", stores)).strip();
+        List<String> words = new ArrayList<>(List.of(kind(), partitioner, readsBoth ? BOTH : ""));
+        if (effects != null) {
+            words.addAll(List.of(EFFECTS, effects.calls() ? CALLS : ""));
+            effects.outputs().forEach(topic -> words.add(OUTPUT + topic));
+        }
+        words.addAll(stores);
+        words.removeIf(String::isEmpty);
+        return String.join(" ", words);
     }
 
-    /** Describes each difference from the earlier contents, counting only the stores that are in both topologies. */
-    List<String> changesSince(RepartitionContents before, Predicate<String> inBoth) {
+    /** Whether the reader takes accumulators, or else values. */
+    boolean reads(boolean accumulator) {
+        return readsBoth || accumulator == accumulators;
+    }
+
+    /** Describes how records now take another way than before, counting only the stores that are in both topologies. */
+    List<String> movesSince(RepartitionContents before, Predicate<String> inBoth) {
         List<String> changes = new ArrayList<>();
-        if (accumulators != before.accumulators) {
-            changes.add("now carries " + kind() + " rather than " + before.kind());
-        }
         if (!partitioner.equals(before.partitioner)) {
             changes.add("now follows another partitioner");
         }
@@ -66,13 +108,17 @@ record RepartitionContents(boolean accumulators, Set<String> stores, String part
     RepartitionContents withStoresOf(RepartitionContents other) {
         Set<String> all = new TreeSet<>(stores);
         all.addAll(other.stores);
-        return new RepartitionContents(accumulators, all, partitioner);
+        return new RepartitionContents(accumulators, readsBoth, all, partitioner, effects);
     }
 
     RepartitionContents without(Predicate<String> store) {
         Set<String> rest = new TreeSet<>(stores);
         rest.removeIf(store);
-        return new RepartitionContents(accumulators, rest, partitioner);
+        return new RepartitionContents(accumulators, readsBoth, rest, partitioner, effects);
+    }
+
+    RepartitionContents withoutEffects() {
+        return new RepartitionContents(accumulators, readsBoth, stores, partitioner, Effects.NONE);
     }
 
     private Set<String> storesNotIn(RepartitionContents other, Predicate<String> filter) {
@@ -97,7 +143,7 @@ record RepartitionContents(boolean accumulators, Set<String> stores, String part
                         + (placement.suffixLength() > 0 ? "-prefix" : "");
     }
 
-    private String kind() {
+    String kind() {
         return accumulators ? ACCUMULATORS : VALUES;
     }
 }

@@ -73,7 +73,8 @@ final class TopicSetup {
     }
 
     private void apply() {
-        if (required.isEmpty()) {
+        acceptLosses();
+        if (required.isEmpty() && snapshot.manifest.isEmpty()) {
             return;
         }
         cluster.config()
@@ -101,12 +102,23 @@ final class TopicSetup {
         initializeRepartitionOffsets();
     }
 
+    private void acceptLosses() {
+        compatibility.repartitions.acceptedLosses().values().forEach(loss -> LOG.warn(
+                "{} Going on, as {} allows. Remove that setting after this deployment.",
+                loss,
+                SettingCatalog.ACCEPTED_LOSSES.name()));
+        for (String topic : compatibility.repartitions.toSkip()) {
+            // The brokers refuse if another instance has done this already, and joined the group.
+            cluster.commitOffsets(cluster.logEndOffsets(AdminCalls.partitionsOf(cluster.describe(topic))));
+        }
+    }
+
     private Map<String, Entry> manifestEntries() {
         Map<String, Entry> entries = new TreeMap<>();
         snapshot.manifest.forEach((name, entry) -> {
-            // A repartition that this topology has dropped feeds none of its stores from now on.
+            // A repartition that this topology has dropped feeds nothing of it from now on.
             if (entry.role() == Role.REPARTITION && !required.containsKey(name)) {
-                RepartitionContents rest = entry.contents().without(compatibility::requiresStore);
+                RepartitionContents rest = entry.contents().without(compatibility::requiresStore).withoutEffects();
                 entries.put(name, new Entry(entry.role(), entry.id(), rest));
             }
         });

@@ -10,11 +10,13 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.runtime.Rig.App;
+import io.fluxstreams.status.State;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.AfterEach;
@@ -44,11 +46,7 @@ class UpgradeTest {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "a, A, a=2, now carries accumulators rather than values",
-        "ab, aB, a=2 b=2, no longer feeds b",
-        "aB, ab, a=2 b=1, now feeds b"
-    })
+    @CsvSource({"ab, aB, a=2 b=2, no longer feeds b", "aB, ab, a=2 b=1, now feeds b"})
     void aChangeIsRefusedUntilTheEarlierVersionHasDrainedAndStopped(
             String earlier, String later, String drained, String change) {
         App first = rig.start("one", counting(earlier));
@@ -72,6 +70,72 @@ class UpgradeTest {
         rig.start("one", counting(later));
         rig.send(rig.in, 0, "k", bytes("v"));
         eventually(() -> assertThat(counts).isEqualTo(expected));
+    }
+
+    @Test
+    void anAggregationThatGainsAMergeNeedsTheEarlierVersionStoppedButNotDrained() {
+        App first = rig.start("one", counting("a"));
+        assertThat(rig.app("two", counting("A"), TestHooks.NONE).failure())
+                .hasMessageContainingAll("now carries accumulators rather than values", "The input can go on");
+        first.stop();
+        leaveUnread();
+
+        rig.start("one", counting("A"));
+
+        eventually(() -> assertThat(counts).containsEntry("a", 1L));
+    }
+
+    @Test
+    void accumulatorsThatCannotBeReadArePassedOverOnlyWithConsent() {
+        String topic = rig.id + "-a-repartition";
+        rig.start("one", counting("A")).stop();
+        rig.send(topic, 0, "all", RepartitionFormat.wrap(bytes(5), true));
+        assertThat(rig.app("one", counting("a"), TestHooks.NONE).failure())
+                .hasMessageContainingAll("unread records", "Stop the input", "repartition.accept.loss=" + topic);
+
+        rig.start("one", counting("a"), "repartition.accept.loss", topic);
+        rig.send(rig.in, 0, "k", bytes("v"));
+
+        eventually(() -> assertThat(counts).containsEntry("a", 1L));
+    }
+
+    @Test
+    void aTableIsRemovedWithItsTopicWhileRecordsAreUnreadAndTheEarlierVersionRuns() {
+        App earlier = rig.start("one", counting("aB"));
+        earlier.engine().setPaused(true);
+        eventually(() -> assertThat(earlier.state()).isEqualTo(State.PAUSED));
+        leaveUnread();
+
+        rig.start("two", counting("B"));
+        earlier.stop();
+        rig.send(rig.in, 0, "k", bytes("v"));
+
+        eventually(() -> assertThat(counts).containsEntry("b", 1L));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, no longer feeds topic", "false, no longer feeds a call"})
+    void aRepartitionBeforeAnEffectThatStaysIsDroppedOnlyWithConsent(boolean sink, String change) {
+        String topic = rig.id + "-r-repartition";
+        Function<Boolean, Topology> version = repartitions -> {
+            Topology.Builder builder = Topology.builder();
+            KStream<String, String> in = builder.stream(Rig.strings(rig.in));
+            KStream<String, String> last = repartitions ? in.repartition("r") : in;
+            if (sink) {
+                last.to(Rig.strings(rig.out));
+            } else {
+                last.foreach((key, value) -> {});
+            }
+            return builder.build();
+        };
+        rig.start("one", version.apply(true));
+        assertThat(rig.app("two", version.apply(false), TestHooks.NONE).failure())
+                .hasMessageContainingAll(topic, change, "Stop the input", "repartition.accept.loss=" + topic);
+
+        rig.start("two", version.apply(false), "repartition.accept.loss", topic);
+
+        // The consent is needed once.
+        assertThat(rig.start("three", version.apply(false)).state()).isNotEqualTo(State.FAILED);
     }
 
     @Test

@@ -53,6 +53,8 @@ public final class SettingCatalog {
             unset("internal.topic.omit.configs", SettingType.anyOf(OmittableTopicConfigs.all()), "none");
     public static final Setting<Duration> PURGE_INTERVAL = millis("repartition.purge.interval.ms", 0, 30_000);
 
+    public static final Setting<Set<String>> ACCEPTED_LOSSES =
+            computed("repartition.accept.loss", SettingType.NAMES, Set.of(), "none");
     public static final Setting<String> APPLICATION_SERVER = unset("application.server", SettingType.HOST_PORT, "none");
     public static final Setting<String> GROUP_INSTANCE_ID = unset("group.instance.id", SettingType.NAME, "none");
     public static final Setting<Integer> STANDBY_REPLICAS =

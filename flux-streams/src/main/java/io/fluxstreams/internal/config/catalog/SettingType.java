@@ -35,6 +35,9 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
     static final SettingType<String> NAME = new SettingType<>(
             "1 to 249 of the characters a-z, A-Z, 0-9, '.', '_' and '-'",
             value -> require(value.toString(), value.toString().matches("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}")));
+    static final SettingType<Set<String>> NAMES = new SettingType<>(
+            "names of topics, separated by commas",
+            value -> items(value).map(NAME::parse).collect(Collectors.toUnmodifiableSet()));
     static final SettingType<String> FAILURES = new SettingType<>(
             "phases, such as call, or the full names of exception classes, with commas between them", value -> {
                 String text = value instanceof List<?> list

@@ -60,7 +60,8 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
             context.drop("partly-late");
         } else if (outcome == Windower.Outcome.NONE) {
             context.dropLate(record);
-            if (late != null) {
+            // An accumulator has no value to route. The version that sent it would have dropped it too.
+            if (late != null && !(record.value() instanceof WindowAggregator.Partial)) {
                 late.forward(record);
             }
         }

@@ -1,0 +1,172 @@
+package io.fluxstreams.internal.topics;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.config.catalog.SettingCatalog;
+import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.plan.Effects;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Finds where a new topology would lose the records that are on their way through a repartition topic. While the group
+ * is live, such records can appear at any moment. Once it has stopped, only those that are unread count.
+ */
+final class RepartitionCheck {
+    private static final String DRAIN =
+            "Stop the input, run the previous topology until its lag is zero, and stop all its instances.";
+
+    private final AdminCalls cluster;
+    private final ClusterSnapshot snapshot;
+    private final Effects effects;
+    private final Predicate<String> required;
+    private final List<String> problems;
+    private final Map<String, String> acceptedLosses = new TreeMap<>();
+    private final Set<String> toSkip = new TreeSet<>();
+
+    /**
+     * @param effects those of the new topology
+     * @param required whether it has a store
+     * @param problems is added to
+     */
+    RepartitionCheck(
+            AdminCalls cluster,
+            ClusterSnapshot snapshot,
+            Effects effects,
+            Predicate<String> required,
+            List<String> problems) {
+        this.cluster = cluster;
+        this.snapshot = snapshot;
+        this.effects = effects;
+        this.required = required;
+        this.problems = problems;
+    }
+
+    /** What would have been refused without the user's consent, by topic. */
+    Map<String, String> acceptedLosses() {
+        return acceptedLosses;
+    }
+
+    /** The topics whose unread records are to be passed over. */
+    Set<String> toSkip() {
+        return toSkip;
+    }
+
+    void checkNew(TopicSpec spec) {
+        checkKept(spec, spec.contents().without(store -> true));
+    }
+
+    void checkKept(TopicSpec spec, RepartitionContents before) {
+        RepartitionContents now = spec.contents();
+        List<String> moves = now.movesSince(before, this::isKept);
+        if (now.movesKeysOf(before, snapshot::hasStore) && !snapshot.committed.isEmpty()) {
+            problems.add(describe(spec.name(), moves) + ", so keys would part from their state. Reset the application.");
+            return;
+        }
+        if (!moves.isEmpty()) {
+            requireDrained(spec.name(), describe(spec.name(), moves), "");
+        }
+        checkKind(spec.name(), now, before);
+    }
+
+    /** Its records matter only if they were on their way to something that the new topology still has. */
+    void checkDropped(TopicDescription topic, RepartitionContents before) {
+        String name = topic.name();
+        List<String> changes = before.without(required).movesSince(before, this::isKept);
+        Effects earlier = before.effects();
+        if (earlier != null) {
+            earlier.sharedWith(effects).forEach(effect -> changes.add("no longer feeds " + effect));
+        }
+        String keep = " To keep the topic instead, call repartition(\"" + snapshot.operatorName(name) + "\", "
+                + topic.partitions().size() + ") where it was.";
+        if (!changes.isEmpty()) {
+            requireDrained(name, describe(name, changes), keep);
+        } else if (earlier == null && snapshot.hasUnread(topic, RepartitionCheck::isData)) {
+            refuseLoss(
+                    name,
+                    "Repartition topic " + name + " has unread records, but the topology no longer reads it.",
+                    DRAIN + keep);
+        }
+    }
+
+    private void checkKind(String name, RepartitionContents now, RepartitionContents before) {
+        boolean switched = now.accumulators() != before.accumulators();
+        String change = "Repartition topic " + name
+                + (switched
+                        ? " now carries " + now.kind() + " rather than " + before.kind()
+                        : " is now read only for " + now.kind());
+        TopicDescription topic = snapshot.candidates.get(name);
+        if (snapshot.group.isLive() && switched && !(now.readsBoth() && before.readsBoth())) {
+            problems.add(stillRuns(change) + " "
+                    + (now.reads(before.accumulators()) ? "Stop all its instances first. The input can go on." : DRAIN)
+                    + " " + GroupDescription.SESSION_TIMEOUT_HINT);
+        } else if (topic != null
+                && !now.readsBoth()
+                && (switched || before.readsBoth())
+                && snapshot.hasUnread(topic, record -> isData(record) && !now.reads(isAccumulator(record)))) {
+            String problem = change + ", but it has unread records of the other kind.";
+            if (snapshot.group.isLive()) {
+                problems.add(problem + " Wait until the running instances have read them.");
+            } else if (!refuseLoss(name, problem, DRAIN)) {
+                toSkip.add(name);
+            }
+        }
+    }
+
+    private void requireDrained(String name, String change, String otherRemedy) {
+        TopicDescription topic = snapshot.candidates.get(name);
+        if (snapshot.group.isLive()) {
+            refuseLoss(name, stillRuns(change), DRAIN + " " + GroupDescription.SESSION_TIMEOUT_HINT + otherRemedy);
+        } else if (topic != null && snapshot.hasUnread(topic, RepartitionCheck::isData)) {
+            refuseLoss(name, change + ", but it has unread records.", DRAIN + otherRemedy);
+        }
+    }
+
+    /** Returns false if the user has accepted the loss. */
+    private boolean refuseLoss(String name, String problem, String remedy) {
+        if (cluster.config().acceptedLosses().contains(name)) {
+            acceptedLosses.put(name, problem);
+            return false;
+        }
+        problems.add(problem + " " + remedy + " To accept that the records on their way through it are lost or counted"
+                + " twice, set " + SettingCatalog.ACCEPTED_LOSSES.name() + "=" + name + " for this deployment.");
+        return true;
+    }
+
+    private boolean isKept(String store) {
+        return required.test(store) && snapshot.hasStore(store);
+    }
+
+    private String stillRuns(String change) {
+        return change + ", but the previous topology still runs on " + snapshot.group.describeMembers() + ".";
+    }
+
+    private static String describe(String name, List<String> changes) {
+        return "Repartition topic " + name + " " + String.join(" and ", changes);
+    }
+
+    /** Whether a repartition record is anything but a watermark. */
+    static boolean isData(ConsumerRecord<byte[], byte[]> record) {
+        try {
+            return RepartitionFormat.watermark(input(record)) == null;
+        } catch (FluxStreamsException unknownFormat) {
+            return true;
+        }
+    }
+
+    private static boolean isAccumulator(ConsumerRecord<byte[], byte[]> record) {
+        return RepartitionFormat.isAccumulator(input(record));
+    }
+
+    private static InputRecord input(ConsumerRecord<byte[], byte[]> record) {
+        TopicPartition partition = new TopicPartition(record.topic(), record.partition());
+        return new InputRecord(partition, record.offset(), 0, null, record.value(), null);
+    }
+}
