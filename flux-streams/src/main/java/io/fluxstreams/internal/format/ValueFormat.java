@@ -3,8 +3,10 @@ package io.fluxstreams.internal.format;
 import io.fluxstreams.error.FluxStreamsException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serde;
-import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.Serializer;
+import org.jspecify.annotations.Nullable;
 
 /** The formats of the values that operators store and send. A value begins with a mark and version 1 (2 x int8). */
 public enum ValueFormat {
@@ -20,6 +22,10 @@ public enum ValueFormat {
     TIME(0xF7, "time"),
     NAMED_PAIR(0xF9, "named parts"),
     EXACT_SUM(0xFA, "exact sum");
+
+    private record Marked<T>(
+            ValueFormat format, @Override Serializer<T> serializer, @Override Deserializer<T> deserializer)
+            implements Serde<T> {}
 
     /** The size of the mark and the version. */
     public static final int HEADER_BYTES = 2;
@@ -43,7 +49,17 @@ public enum ValueFormat {
 
     /** A serde that adds the header when writing, and checks and removes it when reading. */
     public Serde<byte[]> serde() {
-        return Serdes.serdeFrom((topic, body) -> wrap(body), this::unwrap);
+        return serde((topic, body) -> wrap(body), this::unwrap);
+    }
+
+    /** A serde that sees to the header itself, and that {@link #of} knows. */
+    public <T> Serde<T> serde(Serializer<T> serializer, Deserializer<T> deserializer) {
+        return new Marked<>(this, serializer, deserializer);
+    }
+
+    /** The format that made a serde, if one did. */
+    public static @Nullable ValueFormat of(Serde<?> serde) {
+        return serde instanceof Marked<?> marked ? marked.format() : null;
     }
 
     public byte[] wrap(byte[] body) {

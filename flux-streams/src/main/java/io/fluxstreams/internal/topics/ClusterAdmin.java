@@ -4,6 +4,7 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.replay.TopicAccess;
 import java.time.Duration;
@@ -105,6 +106,18 @@ public final class ClusterAdmin implements AutoCloseable {
     public Uuid earlierIdOf(String source) {
         Manifest.Entry entry = manifest.get(source);
         return entry == null ? Uuid.ZERO_UUID : entry.id();
+    }
+
+    /** What {@link #prepare} would find for a topology's plan. Changes nothing. */
+    public Findings check(LogicalPlan topology) {
+        Map<String, Integer> counts = partitionCounts(topology.sourceTopics(), topology.sourcePatterns());
+        Plan plan;
+        try {
+            plan = topology.plan(cluster.config().applicationId(), counts);
+        } catch (FluxStreamsException e) {
+            return new Findings(List.of(), List.of(String.valueOf(e.getMessage())), List.of());
+        }
+        return TopicSetup.check(cluster, plan);
     }
 
     public Tables.TopicInfo describe(String topic) {

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.store.StoreSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -107,6 +108,23 @@ final class ClusterSnapshot {
                                 .filter(id -> id.length() > applicationId.length())
                                 .noneMatch(id -> groups.contains(id) && !topicNames.contains(Manifest.topicOf(id))))
                 .toList();
+    }
+
+    Map<TopicPartition, CommittedOffset> offsets() {
+        Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
+        committed.forEach(
+                (partition, at) -> offsets.put(partition, CommittedOffset.parse(partition, at.offset(), at.metadata())));
+        return offsets;
+    }
+
+    /** The names of the stores that the application has a changelog for. */
+    Set<String> stores() {
+        return candidates.values().stream()
+                .filter(topic -> owns(topic) || (ranWithoutManifest() && otherOwner(topic).isEmpty()))
+                .map(TopicDescription::name)
+                .filter(name -> name.endsWith("-changelog"))
+                .map(this::operatorName)
+                .collect(Collectors.toSet());
     }
 
     /** Whether the changelog of a store has been created. */

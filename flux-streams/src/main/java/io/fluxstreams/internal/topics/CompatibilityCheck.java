@@ -1,12 +1,14 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.lineage.StoreChange;
 import io.fluxstreams.internal.plan.Effects;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.topics.Manifest.Role;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +27,8 @@ final class CompatibilityCheck {
     private final Map<String, TopicSpec> required;
     private final Map<String, ReportedConfig> configs = new HashMap<>();
     private final List<String> problems = new ArrayList<>();
+    private final Set<String> refusedTopics = new HashSet<>();
+    private final List<StoreChange> stores;
     final RepartitionCheck repartitions;
 
     CompatibilityCheck(AdminCalls cluster, Plan plan, Map<String, TopicSpec> required, ClusterSnapshot snapshot) {
@@ -32,21 +36,61 @@ final class CompatibilityCheck {
         this.snapshot = snapshot;
         this.required = required;
         this.repartitions = new RepartitionCheck(cluster, snapshot, Effects.of(plan), this::requiresStore, problems);
+        this.stores = StoreChange.of(plan, snapshot.offsets(), snapshot.stores());
         checkOutputs(plan);
         if (checkNotInUse()) {
             checkManifest();
-            required.values().forEach(this::checkTopic);
+            for (TopicSpec spec : required.values()) {
+                int before = problems.size();
+                checkTopic(spec);
+                if (problems.size() > before) {
+                    refusedTopics.add(spec.name());
+                }
+            }
             checkDroppedRepartitions();
             if (snapshot.isTakeover()) {
                 snapshot.unclaimed().stream()
                         .filter(topic -> !required.containsKey(topic.name()))
                         .forEach(this::checkUnusedKafkaStreamsTopic);
             }
+            checkState(plan);
         }
     }
 
     List<String> problems() {
         return problems;
+    }
+
+    Findings findings() {
+        return new Findings(
+                stores.stream().map(this::withRefusal).toList(),
+                List.copyOf(problems),
+                List.copyOf(repartitions.acceptedLosses().values()));
+    }
+
+    /** A store is refused too if its changelog is. */
+    private StoreChange withRefusal(StoreChange change) {
+        String changelog = StoreSpec.changelog(snapshot.applicationId, change.store());
+        return refusedTopics.contains(changelog) && change.action() != StoreChange.Action.REFUSED
+                ? new StoreChange(change.store(), StoreChange.Action.REFUSED, "its changelog does not fit the topology")
+                : change;
+    }
+
+    private void checkState(Plan plan) {
+        Set<String> refilled = new HashSet<>();
+        for (StoreChange change : stores) {
+            if (change.action() == StoreChange.Action.REFUSED) {
+                problems.add(change.describe());
+            } else if (change.action() == StoreChange.Action.FILLED) {
+                refilled.add(change.store());
+            }
+        }
+        // A topic that is refused may be someone else's, and its rows and offsets then say nothing.
+        if (refusedTopics.isEmpty()) {
+            StateCheck state = new StateCheck(cluster, snapshot, plan, refilled);
+            problems.addAll(state.problems());
+            refusedTopics.addAll(state.refusedTopics());
+        }
     }
 
     ReportedConfig topicConfig(String topic) {

@@ -31,7 +31,16 @@ final class OneShotClients {
      */
     static boolean scan(
             AdminCalls cluster, Map<TopicPartition, Long> from, Predicate<ConsumerRecord<byte[], byte[]>> stop) {
-        Map<TopicPartition, Long> ends = cluster.logEndOffsets(from.keySet());
+        return scan(cluster, from, cluster.logEndOffsets(from.keySet()), stop);
+    }
+
+    /** The same, at least as far as the given ends. */
+    static boolean scan(
+            AdminCalls cluster,
+            Map<TopicPartition, Long> from,
+            Map<TopicPartition, Long> to,
+            Predicate<ConsumerRecord<byte[], byte[]>> stop) {
+        Map<TopicPartition, Long> ends = new HashMap<>(to);
         ends.entrySet().removeIf(end -> end.getValue() <= from.getOrDefault(end.getKey(), 0L));
         if (ends.isEmpty()) {
             return false;

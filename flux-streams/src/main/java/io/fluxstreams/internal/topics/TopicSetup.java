@@ -52,21 +52,32 @@ final class TopicSetup {
      * @return the manifest as it was found
      */
     static Map<String, Entry> prepare(AdminCalls cluster, Plan plan) {
+        TopicSetup setup = settled(cluster, plan);
+        List<String> problems = setup.compatibility.problems();
+        if (!problems.isEmpty()) {
+            throw new FluxStreamsException(
+                    problems.size() == 1
+                            ? problems.get(0)
+                            : "Application " + plan.applicationId() + " cannot start:\n- "
+                                    + String.join("\n- ", problems));
+        }
+        setup.apply();
+        return setup.snapshot.manifest;
+    }
+
+    /** What {@link #prepare} would find. Changes nothing. */
+    static Findings check(AdminCalls cluster, Plan plan) {
+        return settled(cluster, plan).compatibility.findings();
+    }
+
+    /** Another instance may be halfway through its own setup, so problems count only if they repeat. */
+    private static TopicSetup settled(AdminCalls cluster, Plan plan) {
         List<String> before = List.of();
         for (int attempt = 1; ; attempt++) {
             TopicSetup setup = new TopicSetup(cluster, plan);
             List<String> problems = setup.compatibility.problems();
-            if (problems.isEmpty()) {
-                setup.apply();
-                return setup.snapshot.manifest;
-            }
-            // Another instance may be halfway through its own setup, so fail only if the problems repeat.
-            if (problems.equals(before) || attempt == MAX_ATTEMPTS) {
-                throw new FluxStreamsException(
-                        problems.size() == 1
-                                ? problems.get(0)
-                                : "Application " + plan.applicationId() + " cannot start:\n- "
-                                        + String.join("\n- ", problems));
+            if (problems.isEmpty() || problems.equals(before) || attempt == MAX_ATTEMPTS) {
+                return setup;
             }
             before = problems;
         }

@@ -12,6 +12,7 @@ import io.fluxstreams.WindowedStream;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.process.Jvm;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.status.State;
 import io.fluxstreams.window.Windows;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -31,7 +32,7 @@ import reactor.core.scheduler.Schedulers;
 
 /** Two processes go to a new release and back, one at a time, while the input flows. */
 class RollingTest {
-    private static final int MAX_ROUNDS = 5000;
+    private static final int MAX_ROUNDS = 3000;
 
     private final List<Jvm> started = new ArrayList<>();
 
@@ -46,9 +47,10 @@ class RollingTest {
             Rig.BROKER.createTopic(rig.id + "-late", 1);
             Disposable.Swap traffic = Disposables.swap();
             try {
-                Jvm[] running = {start(rig, 0, "old"), start(rig, 1, "old")};
+                Rig.App here = rig.start("here", Instance.topology(rig.id, false));
+                Jvm there = start(rig, false);
                 Object feeding = new Object();
-                traffic.update(Flux.interval(Duration.ofMillis(20), Schedulers.boundedElastic())
+                traffic.update(Flux.interval(Duration.ofMillis(100), Schedulers.boundedElastic())
                         .take(MAX_ROUNDS)
                         .subscribe(tick -> {
                             synchronized (feeding) {
@@ -57,17 +59,14 @@ class RollingTest {
                                 }
                             }
                         }));
-                for (String release : List.of("new", "old")) {
-                    for (int instance = 0; instance < running.length; instance++) {
-                        running[instance].release();
-                        assertThat(running[instance].awaitExit(Rig.PATIENCE)).isZero();
-                        running[instance] = start(rig, instance, release);
-                        Map<Integer, Long> before = rig.committed();
-                        eventually(() -> assertThat(rig.committed())
-                                .hasSize(2)
-                                .allSatisfy((partition, offset) ->
-                                        assertThat(offset).isGreaterThan(before.getOrDefault(partition, 0L))));
-                    }
+                for (boolean isNew : new boolean[] {true, false}) {
+                    awaitProgress(rig);
+                    there.release();
+                    assertThat(there.awaitExit(Rig.PATIENCE)).isZero();
+                    there = start(rig, isNew);
+                    awaitProgress(rig);
+                    here.stop();
+                    here = rig.start("here", Instance.topology(rig.id, isNew));
                 }
                 synchronized (feeding) {
                     traffic.dispose();
@@ -84,7 +83,8 @@ class RollingTest {
                 }
                 assertThat(rig.end(rig.id + "-histogram-changelog", 0) + rig.end(rig.id + "-histogram-changelog", 1))
                         .isPositive();
-                assertThat(running).allMatch(Jvm::isAlive);
+                assertThat(there.isAlive()).isTrue();
+                assertThat(here.state()).isNotEqualTo(State.FAILED);
             } finally {
                 traffic.dispose();
                 started.forEach(Jvm::close);
@@ -92,13 +92,21 @@ class RollingTest {
         }
     }
 
-    private Jvm start(Rig rig, int instance, String release) {
+    private static void awaitProgress(Rig rig) {
+        Map<Integer, Long> before = rig.committed();
+        eventually(() -> assertThat(rig.committed())
+                .hasSize(2)
+                .allSatisfy((partition, offset) ->
+                        assertThat(offset).isGreaterThan(before.getOrDefault(partition, 0L) + 20)));
+    }
+
+    private Jvm start(Rig rig, boolean isNew) {
         List<String> lines = new CopyOnWriteArrayList<>();
-        String state = directory.resolve("instance" + instance).toString();
+        String state = directory.resolve("there").toString();
         Jvm jvm = Jvm.start(
                 List.of("-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
                 Instance.class,
-                List.of(rig.id, Rig.BROKER.bootstrapServers(), state, release),
+                List.of(rig.id, Rig.BROKER.bootstrapServers(), state, isNew ? "new" : "old"),
                 lines::add,
                 lines::add);
         started.add(jvm);

@@ -14,7 +14,6 @@ import io.fluxstreams.state.KeyRange;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serde;
-import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JoinWindowBuffer<K, V> {
     /** The serde of its store. */
-    public static final Serde<byte[]> SERDE = Serdes.serdeFrom(
+    public static final Serde<byte[]> SERDE = ValueFormat.JOIN_WINDOW.serde(
             (topic, row) -> BufferedRecordCodec.isGuard(row)
                     ? ValueFormat.JOIN_WINDOW.wrapAsLatest(row)
                     : ValueFormat.JOIN_WINDOW.wrap(row),

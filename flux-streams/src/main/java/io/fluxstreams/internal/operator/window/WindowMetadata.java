@@ -3,6 +3,7 @@ package io.fluxstreams.internal.operator.window;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.window.Windows;
 import java.nio.ByteBuffer;
@@ -37,15 +38,7 @@ final class WindowMetadata {
             return;
         }
         byte[] bytes = stored.value();
-        ValueFormat.WINDOW_INDEX.check(index.spec().name(), bytes);
-        if (!Arrays.equals(bytes, 0, DEFINITION, encode(), 0, DEFINITION)) {
-            throw new FluxStreamsException(String.format(
-                    Locale.ROOT,
-                    "Table '%s' now has %s, but its stored rows have windows of another kind, size or advance, or differ"
-                            + " in final results. Only grace and retention can change. Give the table a new name.",
-                    table,
-                    windows));
-        }
+        requireSameWindows(index.spec().name(), table, windows, bytes);
         ByteBuffer in = ByteBuffer.wrap(bytes).position(DEFINITION);
         long closeDelay = in.getLong();
         closedBefore = in.getLong();
@@ -87,7 +80,34 @@ final class WindowMetadata {
         }
     }
 
+    /** Lets a start refuse changed windows before any task does. */
+    static StoreSpec.RowCheck rowCheck(String table, Windows windows) {
+        return new StoreSpec.RowCheck(KEY, (topic, stored) -> requireSameWindows(topic, table, windows, stored));
+    }
+
+    private static void requireSameWindows(String index, String table, Windows windows, byte[] stored) {
+        ValueFormat.WINDOW_INDEX.check(index, stored);
+        if (!Arrays.equals(stored, 0, DEFINITION, begin(WindowSpec.of(windows)).array(), 0, DEFINITION)) {
+            throw new FluxStreamsException(String.format(
+                    Locale.ROOT,
+                    "Table '%s' now has %s, but its stored rows have windows of another kind, size or advance, or differ"
+                            + " in final results. Only grace and retention can change. Give the table a new name.",
+                    table,
+                    windows));
+        }
+    }
+
     private byte[] encode() {
+        return begin(windowSpec)
+                .putLong(windowSpec.closeDelay())
+                .putLong(closedBefore)
+                .putLong(greatestEnd)
+                .putLong(blocks)
+                .array();
+    }
+
+    /** A row's buffer, filled as far as the end of the definition. */
+    private static ByteBuffer begin(WindowSpec windowSpec) {
         char kind = switch (windowSpec.kind()) {
             case TUMBLING -> 'T';
             case HOPPING -> 'H';
@@ -99,11 +119,6 @@ final class WindowMetadata {
                 .put((byte) kind)
                 .put((byte) (windowSpec.finalResults() ? 1 : 0))
                 .putLong(windowSpec.size())
-                .putLong(windowSpec.advance())
-                .putLong(windowSpec.closeDelay())
-                .putLong(closedBefore)
-                .putLong(greatestEnd)
-                .putLong(blocks)
-                .array();
+                .putLong(windowSpec.advance());
     }
 }

@@ -30,6 +30,7 @@ public final class WindowedStore<K, A, R> implements TableLookup.Factory<Windowe
         this.index = index;
         this.windows = windows;
         this.aggregator = aggregator;
+        index.setRowCheck(WindowMetadata.rowCheck(table.name(), windows));
     }
 
     public TableSpec<K, A, R> table() {
