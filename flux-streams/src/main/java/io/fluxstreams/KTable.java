@@ -63,6 +63,7 @@ public final class KTable<K, V> implements Viewable<K, V> {
         this.keySerde = keySerde;
         this.valueSerde = valueSerde;
         this.lookup = lookup;
+        node.givesTable(lookup::insertions);
     }
 
     /** This table, with a serde for its values. */

@@ -37,8 +37,8 @@ import reactor.core.scheduler.Schedulers;
  */
 public final class TestDriver implements AutoCloseable {
     private final MemoryEngine engine;
-    private final FluxStreams app;
     private final Scheduler clock;
+    private volatile FluxStreams app;
 
     private TestDriver(Builder builder) {
         Settings settings = builder.settings.build();
@@ -140,6 +140,20 @@ public final class TestDriver implements AutoCloseable {
     /** As {@link #crash}, but loses the stores too, and restores them from their changelogs. */
     public void crashAndRestore() {
         engine.crash(true);
+    }
+
+    /**
+     * Commits what is done, and goes on with another topology over the same topics and state, as a deployment would.
+     * Tables that it adds are filled before this returns, unless commits are held. Ask for views and {@link #app} again
+     * afterwards.
+     *
+     * @throws io.fluxstreams.error.FluxStreamsException if a table would not be whole. The earlier topology then runs on
+     */
+    public void redeploy(Topology topology) {
+        engine.commit();
+        engine.redeploy(topology.graph);
+        app = new FluxStreams(topology, app.settings(), engine, app.meterRegistry());
+        engine.requireAlive();
     }
 
     /** Commits what is done and stops the application. */

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param restores the partitions of stores that are loading
  * @param watermarks how far event time has come, for each operator that uses it and each ordered repartition
  * @param waiting for each task that is waiting to retry a failure, what has failed. The text is for people
+ * @param fills the partitions of stores that a change of the topology has left incomplete, and that are being filled
  */
 public record Health(
         State state,
@@ -19,7 +20,18 @@ public record Health(
         long lag,
         List<Restore> restores,
         List<Watermark> watermarks,
-        List<String> waiting) {
+        List<String> waiting, List<Fill> fills) {
+    /** Creates the health of an instance that fills nothing. */
+    public Health(
+            State state,
+            boolean stalled,
+            long lag,
+            List<Restore> restores,
+            List<Watermark> watermarks,
+            List<String> waiting) {
+        this(state, stalled, lag, restores, watermarks, waiting, List.of());
+    }
+
 
     /** Creates the health of an instance that has no watermarks and no waiting task. */
     public Health(State state, boolean stalled, long lag, List<Restore> restores) {
@@ -56,6 +68,16 @@ public record Health(
      * @param total the offsets to read in all
      */
     public record Restore(String store, int partition, long done, long total) {}
+
+    /**
+     * A task's part in filling a store. Both figures are for the current step, since this instance began it.
+     *
+     * @param store the name of a table, or of a store that an operator keeps for itself
+     * @param partition the partition that is being filled, or whose rows are being sent to the store
+     * @param done the offsets read or the rows handled so far
+     * @param total the offsets to read in all; -1 for rows, whose number is not known beforehand
+     */
+    public record Fill(String store, int partition, long done, long total) {}
 
     /** Whether the instance has not failed or stopped. */
     public boolean live() {

@@ -47,8 +47,12 @@ public interface Tables {
     /** The scheduler for blocking reads of stores. */
     Scheduler scheduler();
 
-    /** A store whose rows are in the {@link RowLayout}. It always has a {@link Checkpoint}. */
-    record Replica(ByteStore store, boolean standby) {}
+    /** A store whose rows are in the {@link RowLayout}. It always has a {@link Checkpoint}. One that is filling must not be read. */
+    record Replica(ByteStore store, boolean standby, boolean filling) {
+        public Replica(ByteStore store, boolean standby) {
+            this(store, standby, false);
+        }
+    }
 
     /**
      * A topic's id and offsets.

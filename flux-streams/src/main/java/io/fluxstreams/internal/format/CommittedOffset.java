@@ -38,6 +38,10 @@ public record CommittedOffset(long offset, PendingWatermarks unannounced, Uuid t
         return new CommittedOffset(offset, unannounced, id, lineage);
     }
 
+    public CommittedOffset withLineage(InputLineage fed) {
+        return new CommittedOffset(offset, unannounced, topicId, fed);
+    }
+
     public String metadata() {
         return unannounced.metadata((topicId.equals(Uuid.ZERO_UUID) ? "" : " id:" + topicId) + (lineage == null ? "" : lineage.text()));
     }

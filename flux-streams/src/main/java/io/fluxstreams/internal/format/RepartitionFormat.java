@@ -29,6 +29,10 @@ import org.jspecify.annotations.Nullable;
  * SourceRecord} that they stem from: its topic in UTF-8, its partition (int32), offset and timestamp (int64 each), and
  * the topic's length (uint8). For a replayed dead letter the partition's bits are inverted, and the letter's tag (int64)
  * comes before the topic.
+ *
+ * <p>Once a table has been filled through the topic, 8 is added to the version of a record that carries data, and its
+ * round (int32) follows everything else. The round is negated for a row of the fill itself. A fill ends with a null of
+ * version 10 that has no key.
  */
 public final class RepartitionFormat {
     /** Stands for the upstream partition of a record that does not name one. */
@@ -39,6 +43,7 @@ public final class RepartitionFormat {
     private static final int PLAIN = 0x10;
     private static final int ORDERED = 0x20;
     private static final int HAS_SOURCE = 0x40;
+    private static final int HAS_ROUND = 0x80;
     private static final int HAS_POSITION = 8;
     private static final int KIND = 7;
 
@@ -87,14 +92,38 @@ public final class RepartitionFormat {
                 .array();
     }
 
+    /** Adds a round to a record that is otherwise complete. */
+    public static byte[] withRound(byte[] wrapped, int round, boolean fill) {
+        return ByteBuffer.allocate(wrapped.length + Integer.BYTES)
+                .put(wrapped)
+                .put(1, (byte) (wrapped[1] | HAS_ROUND))
+                .putInt(fill ? -round : round)
+                .array();
+    }
+
+    /** Says that an upstream task has sent all its rows of a round. */
+    public static byte[] endOfFill(int upstream, int round) {
+        return withRound(wrap(null, false, upstream, 0, 0), round, true);
+    }
+
+    /** The round of a record; 0 if it names none. */
+    public static int round(InputRecord record) {
+        return Math.abs(signedRound(checked(record)));
+    }
+
+    /** Whether a record is a row of a fill, or its end, rather than a change. */
+    public static boolean isFill(InputRecord record) {
+        return signedRound(checked(record)) < 0;
+    }
+
     /** The source record that a record stems from, if it names one. */
     public static @Nullable SourceRecord source(InputRecord record) {
         byte[] bytes = checked(record);
         int start = payloadEnd(bytes);
-        if (start == bytes.length) {
+        if (start == sourceEnd(bytes)) {
             return null;
         }
-        int topicEnd = bytes.length - SOURCE_BYTES;
+        int topicEnd = sourceEnd(bytes) - SOURCE_BYTES;
         ByteBuffer in = ByteBuffer.wrap(bytes, topicEnd, SOURCE_BYTES);
         int partition = in.getInt();
         long replay = partition < 0 ? ByteBuffer.wrap(bytes).getLong(start) : 0;
@@ -207,12 +236,20 @@ public final class RepartitionFormat {
     }
 
     private static int payloadEnd(byte[] bytes) {
-        int end = bytes.length;
+        int end = sourceEnd(bytes);
         if ((bytes[1] & HAS_SOURCE) == 0) {
             return end;
         }
         int tagBytes = bytes[end - SOURCE_BYTES] < 0 ? Long.BYTES : 0;
         return end - SOURCE_BYTES - Byte.toUnsignedInt(bytes[end - 1]) - tagBytes;
+    }
+
+    private static int sourceEnd(byte[] bytes) {
+        return bytes.length - ((bytes[1] & HAS_ROUND) == 0 ? 0 : Integer.BYTES);
+    }
+
+    private static int signedRound(byte[] bytes) {
+        return (bytes[1] & HAS_ROUND) == 0 ? 0 : ByteBuffer.wrap(bytes).getInt(sourceEnd(bytes));
     }
 
     private static byte[] checked(InputRecord record) {
@@ -223,7 +260,7 @@ public final class RepartitionFormat {
                     "was not written by Flux Streams. Drain the topic with the application that wrote it, or reset this one.");
         }
         int kind = bytes[1] & KIND;
-        int version = bytes[1] & ~KIND & ~(kind == WATERMARK ? 0 : HAS_SOURCE);
+        int version = bytes[1] & 0xFF & ~KIND & ~(kind == WATERMARK ? 0 : HAS_SOURCE | HAS_ROUND);
         boolean ordered = (version & ~HAS_POSITION) == ORDERED && kind != WATERMARK;
         if (kind > NULL_ACCUMULATOR || (version != PLAIN && !ordered)) {
             throw refusal(

@@ -3,6 +3,7 @@ package io.fluxstreams.internal.group;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.Committer;
 import io.fluxstreams.internal.engine.Engine.Written;
+import io.fluxstreams.internal.format.InputLineage;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
@@ -12,6 +13,9 @@ import io.fluxstreams.internal.kafka.OffsetGoneException;
 import io.fluxstreams.internal.kafka.PartitionReader;
 import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.kafka.TopicRecreatedException;
+import io.fluxstreams.internal.lineage.GroupLineage;
+import io.fluxstreams.internal.lineage.StoreChange;
+import io.fluxstreams.internal.lineage.TaskLineage;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.restore.LocalStore;
@@ -32,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -114,12 +119,15 @@ public final class ActiveTask implements Committer.Owner {
     private final Disposable.Composite resources = Disposables.composite();
     private final EpochSubscriber epochs = new EpochSubscriber();
     private final TaskLag lag = new TaskLag();
+    private final long createdAt = System.nanoTime();
     private final AtomicReference<State> state = new AtomicReference<>(State.PREPARING);
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private volatile PendingWatermarks inherited = PendingWatermarks.NONE;
     private volatile Map<String, Uuid> topicIds = Map.of();
     private volatile @Nullable Task task;
     private volatile boolean hasCommitted;
+    private volatile @Nullable TaskLineage lineage;
+    private volatile Set<String> incomplete = Set.of();
 
     // On the poll thread.
 
@@ -151,14 +159,15 @@ public final class ActiveTask implements Committer.Owner {
                 new Task(plan, id, context.environment(), spec -> Objects.requireNonNull(stores.get(spec)), worker);
         created.setEpochLimit(committer.epochLimit(id));
         configure.accept(created);
-        task = created;
         Map<TopicPartition, Task.Input> inputs = new HashMap<>();
         lag.committedOffsets().forEach((partition, offset) -> {
             Disposable.Swap open = Disposables.swap();
             disposeOnClose(open);
             inputs.put(partition, new Task.Input(offset, from -> read(consumer, partition, from, open)));
         });
-        created.run(inputs, inherited).subscribe(epochs);
+        Flux<Epoch> running = created.run(inputs, inherited, lineage);
+        task = created;
+        running.subscribe(epochs);
     }
 
     /**
@@ -216,10 +225,28 @@ public final class ActiveTask implements Committer.Owner {
     // While preparing: on a lookup thread, and then on the thread that finishes the last restore.
 
     private StartingOffsets findStartingOffsets() {
-        return Retries.retryWhile(
-                this::isOwned,
-                () -> StartingOffsets.find(
-                        context.admin(), plan, id, context.config().offsetReset()));
+        return Retries.retryWhile(this::isOwned, () -> {
+            StartingOffsets start = StartingOffsets.find(
+                    context.admin(), plan, id, context.config().offsetReset());
+            TaskLineage found = findLineage(start);
+            incomplete = found.filling();
+            lineage = found;
+            return start;
+        });
+    }
+
+    private TaskLineage findLineage(StartingOffsets start) {
+        GroupLineage group = context.lineage().since(createdAt, plan);
+        TaskLineage found = new TaskLineage(group, id, start.found(), Map.of());
+        if (found.next() != null) {
+            // Only a fill needs to know where the topics start.
+            found = new TaskLineage(group, id, start.found(), context.admin().startOffsets(inputs()));
+        }
+        StoreChange.requireNoneRefused(found.changes());
+        if (!found.isRecorded()) {
+            LOG.warn("Task {} feeds too many stores to record them. A table that is added to it will not be filled.", id);
+        }
+        return found;
     }
 
     private CompletableFuture<Void> restoreStores() {
@@ -240,10 +267,11 @@ public final class ActiveTask implements Committer.Owner {
         lag.setCommittedOffsets(start.offsets());
         inherited = start.unannounced();
         topicIds = start.topicIds();
-        if (start.alreadyCommitted()) {
+        Map<TopicPartition, InputLineage> fed = Objects.requireNonNull(lineage).toCommit();
+        if (start.isCommittedWith(fed)) {
             listener.onPrepared(this);
         } else {
-            committer.submit(this, new Epoch(id, List.of(), List.of(), start.offsets(), inherited, 0));
+            committer.submit(this, new Epoch(id, List.of(), List.of(), start.offsets(), inherited, 0, fed));
         }
     }
 
@@ -305,6 +333,9 @@ public final class ActiveTask implements Committer.Owner {
             lag.resetStallTimer();
         }
         Task running = task;
+        if (running != null && !running.fills().isEmpty()) {
+            lag.resetStallTimer();
+        }
         if (running == null) {
             listener.onPrepared(this);
         } else if (transition(State::epochCommitted) == State.RUNNING) {
@@ -362,6 +393,12 @@ public final class ActiveTask implements Committer.Owner {
     /** The failure that the task is waiting to retry, if any. */
     public Optional<String> waitingFor() {
         return Optional.ofNullable(task).map(Task::waitingFor);
+    }
+
+    /** Whether this task has a partition of a store that is not whole yet. */
+    public boolean isFilling(String store, int partition) {
+        Task running = task;
+        return partition == id.partition() && (running == null ? incomplete.contains(store) : running.isFilling(store));
     }
 
     public TaskLag lag() {

@@ -20,5 +20,6 @@ public record InstanceContext(
         InstanceMeters meters,
         LocalStores stores,
         Restorer restorer,
+        LineageSource lineage,
         BrokerLiveness liveness,
         TaskEnvironment environment) {}

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.group;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.InputLineage;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.kafka.ExpectedTopic;
 import io.fluxstreams.internal.kafka.TopicRecreatedException;
@@ -13,6 +14,7 @@ import io.fluxstreams.record.OffsetReset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
@@ -28,12 +30,14 @@ import org.slf4j.LoggerFactory;
  *
  * @param topicIds the topics that the offsets belong to
  * @param alreadyCommitted whether the group already has them all, with those ids
+ * @param found those that it has
  */
 record StartingOffsets(
         Map<TopicPartition, Long> offsets,
         Map<String, Uuid> topicIds,
         PendingWatermarks unannounced,
-        boolean alreadyCommitted) {
+        boolean alreadyCommitted,
+        Map<TopicPartition, CommittedOffset> found) {
     private static final Logger LOG = LoggerFactory.getLogger(StartingOffsets.class);
 
     /** Blocks until every transaction that holds offsets of the task has ended. */
@@ -49,7 +53,7 @@ record StartingOffsets(
         boolean idsCommitted = checkTopicIds(plan, found, ids);
         if (offsets.size() == inputs.size()) {
             return new StartingOffsets(
-                    Map.copyOf(offsets), ids, PendingWatermarks.latestOf(found.values()), idsCommitted);
+                    Map.copyOf(offsets), ids, PendingWatermarks.latestOf(found.values()), idsCommitted, found);
         }
         if (offsets.isEmpty()) {
             requireNoState(admin, plan, id, inputs);
@@ -63,7 +67,14 @@ record StartingOffsets(
                 offsets.putAll(resetOffset(admin, partition, declared != null ? declared : fallback, recreated));
             }
         }
-        return new StartingOffsets(Map.copyOf(offsets), ids, PendingWatermarks.NONE, false);
+        return new StartingOffsets(Map.copyOf(offsets), ids, PendingWatermarks.NONE, false, found);
+    }
+
+    /** Whether the group already has these offsets with this lineage. */
+    boolean isCommittedWith(Map<TopicPartition, InputLineage> lineage) {
+        return alreadyCommitted
+                && found.entrySet().stream()
+                        .allMatch(at -> Objects.equals(at.getValue().lineage(), lineage.get(at.getKey())));
     }
 
     /** Adds the remedy to the news that an input has been recreated. */

@@ -70,6 +70,11 @@ public record FillTarget(
      */
     public record Step(Action action, Node from, List<Node> path) {}
 
+    /** The store that it is, or that users know it by: the first that it leads to. */
+    public String store() {
+        return isStore() ? name : node.children().get(0).stores().get(0).name();
+    }
+
     /** Whether it is a store, rather than a repartition. */
     public boolean isStore() {
         return kind != Kind.SENDER;

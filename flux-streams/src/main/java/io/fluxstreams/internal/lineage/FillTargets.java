@@ -32,6 +32,10 @@ public final class FillTargets {
     private static final Set<String> SENDING = Set.of("groupBy", "subscribe", "subscriptions");
 
     private static final Set<String> SIGNALS = Set.of("beforeChange", "afterChange");
+    
+    /** State that is made from a stream is kept whatever feeds it. */
+    static final String STREAM_SHAPE = "s";
+
     private static final int ID_LENGTH = 7;
     private static final int SHAPE_LENGTH = 5;
 
@@ -60,7 +64,7 @@ public final class FillTargets {
 
     /** The nodes whose stores have all the keys of a table, upstream first. */
     public static List<Node> keySources(Node table) {
-        return Node.reachable(List.of(table), node -> node.hasRows() ? List.of() : node.parents()).stream()
+        return upToStores(table).stream()
                 .filter(Node::hasRows)
                 .sorted(Comparator.comparingInt(Node::id))
                 .toList();
@@ -72,6 +76,21 @@ public final class FillTargets {
                 .filter(table -> node.stores().contains(table.store()))
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** How many tasks write the repartition that a target reads. */
+    int writersOf(FillTarget receiver) {
+        Stage.Input topic = Objects.requireNonNull(receiver.topic());
+        return of(plan.writerOf(topic)).stream()
+                .filter(target -> target.kind() == Kind.SENDER && topic.equals(target.topic()))
+                .flatMap(sender -> sender.inputs().stream())
+                .mapToInt(Stage.Input::partitions)
+                .max()
+                .orElse(0);
+    }
+
+    private static Set<Node> upToStores(Node table) {
+        return Node.reachable(List.of(table), node -> node.hasRows() ? List.of() : node.parents());
     }
 
     private List<FillTarget> find(Stage stage) {
@@ -153,12 +172,18 @@ public final class FillTargets {
                 tables,
                 topic,
                 List.copyOf(steps),
-                tableObstacle(node, steps));
+                tableObstacle(node, kind, steps));
     }
 
-    private @Nullable String tableObstacle(Node node, List<Step> steps) {
-        if (node.stores().size() > 1) {
-            return "a table with expireAfter or versioned cannot be filled";
+    private @Nullable String tableObstacle(Node node, Kind kind, List<Step> steps) {
+        if (node.stores().size() > 1 && kind != Kind.SOURCE_TABLE) {
+            return "a table with expireAfter or versioned can be filled only from a topic";
+        }
+        if (steps.stream()
+                .filter(step -> step.action() == Action.SWEEP)
+                .flatMap(step -> upToStores(step.from()).stream())
+                .anyMatch(table -> table.kind().equals("rateLimit"))) {
+            return "nothing can be filled through rateLimit";
         }
         boolean windowed = steps.stream()
                 .filter(step -> step.action() == Action.SWEEP)
@@ -200,7 +225,7 @@ public final class FillTargets {
         List<Step> steps = obstacle != null
                 ? List.of()
                 : List.of(new Step(Action.REPLAY, source, List.copyOf(line.subList(0, end + 1))));
-        return new FillTarget(kind, node, name, digest(name, ID_LENGTH), "s", inputs, Set.of(), null, steps, obstacle);
+        return new FillTarget(kind, node, name, digest(name, ID_LENGTH), STREAM_SHAPE, inputs, Set.of(), null, steps, obstacle);
     }
 
     private static List<Stage.Input> inputsOf(Stage stage, Set<Node> upstream) {

@@ -3,9 +3,12 @@ package io.fluxstreams.internal.lineage;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.InputLineage;
 import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.store.StorePartition;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +17,7 @@ public final class GroupLineage {
     private final FillTargets targets;
     private final Map<TopicPartition, CommittedOffset> committed;
     private final Map<TaskId, TaskLineage> tasks = new LinkedHashMap<>();
+    private final Set<StorePartition> filling = new HashSet<>();
     private final Map<String, Integer> rounds = new HashMap<>();
     private final Map<String, Integer> brokenAt = new HashMap<>();
     private final Map<String, Integer> builds = new HashMap<>();
@@ -38,6 +42,12 @@ public final class GroupLineage {
                 }
             }
         }
+        tasks.forEach((id, task) -> task.filling().forEach(name -> filling.add(new StorePartition(name, id.partition()))));
+    }
+
+    /** Whether any task has something to fill. */
+    public boolean isFilling() {
+        return !filling.isEmpty();
     }
 
     public FillTargets targets() {
@@ -46,9 +56,7 @@ public final class GroupLineage {
 
     /** Whether a partition of a store has yet to be filled. */
     public boolean isFilling(String store, int partition) {
-        return tasks.entrySet().stream()
-                .anyMatch(task -> task.getKey().partition() == partition
-                        && task.getValue().filling().contains(store));
+        return filling.contains(new StorePartition(store, partition));
     }
 
     /** Each task as it would start now. */

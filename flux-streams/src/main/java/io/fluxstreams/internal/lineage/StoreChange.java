@@ -68,7 +68,7 @@ public record StoreChange(String store, Action action, String reason) {
         String verdict = switch (action) {
             case KEPT -> "is kept";
             case STARTED -> "starts from now";
-            case FILLED -> "is filled";
+            case FILLED -> "is being filled";
             case ABANDONED -> "is abandoned";
             case REFUSED -> "would not be whole";
         };

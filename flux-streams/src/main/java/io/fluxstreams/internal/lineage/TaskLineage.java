@@ -31,6 +31,7 @@ public final class TaskLineage {
     /** Those of a stage with more targets would not fit. */
     private static final int MAX_TARGETS = 100;
 
+    private final FillTargets ofPlan;
     private final int partition;
     private final List<TopicPartition> inputs;
     private final List<FillTarget> targets;
@@ -57,6 +58,7 @@ public final class TaskLineage {
             Map<TopicPartition, CommittedOffset> committed,
             Map<TopicPartition, Long> logStarts) {
         Stage stage = group.targets().plan().stageOf(id);
+        this.ofPlan = group.targets();
         this.partition = id.partition();
         this.inputs = stage.partitionsOf(partition);
         this.targets = group.targets().of(stage).stream()
@@ -96,17 +98,17 @@ public final class TaskLineage {
 
     /** The target to fill now; null if all are whole. */
     public @Nullable FillTarget next() {
-        return targets.stream()
-                .filter(target -> entry(target).cursor() != null)
-                .findFirst()
-                .orElse(null);
+        return incomplete().stream().findFirst().orElse(null);
+    }
+
+    /** The targets that are not whole, upstream first. */
+    public List<FillTarget> incomplete() {
+        return targets.stream().filter(target -> entry(target).cursor() != null).toList();
     }
 
     /** The names of the targets that are not whole. */
     public Set<String> filling() {
-        return targets.stream()
-                .filter(target -> entry(target).cursor() != null)
-                .map(FillTarget::name)
+        return incomplete().stream().map(FillTarget::name)
                 .collect(Collectors.toUnmodifiableSet());
     }
 
@@ -147,6 +149,11 @@ public final class TaskLineage {
         seenRounds.merge(topic, round, Math::max);
     }
 
+    /** How many tasks write the repartition that a target reads. */
+    public int writersOf(FillTarget receiver) {
+        return ofPlan.writersOf(receiver);
+    }
+
     /** The first offset of a source partition. */
     public long logStart(TopicPartition input) {
         return logStarts.getOrDefault(input, 0L);
@@ -180,7 +187,8 @@ public final class TaskLineage {
         return result;
     }
 
-    List<StoreChange> changes() {
+    /** What has been decided, and not yet taken. */
+    public List<StoreChange> changes() {
         return changes;
     }
 
@@ -202,7 +210,12 @@ public final class TaskLineage {
             } else if (targets.stream()
                     .noneMatch(target ->
                             target.id().equals(id) && inputsOf(target).contains(input))) {
-                others.put(id, entry.withStoppedAt(firstMissed(entry, input)).withCursor(null));
+                // An unfinished fill counts as a gap from the start, unless it is a stream's.
+                boolean unfinished = entry.cursor() != null && !entry.shape().equals(FillTargets.STREAM_SHAPE);
+                others.put(
+                        id,
+                        entry.withStoppedAt(unfinished ? 0 : firstMissed(entry, input))
+                                .withCursor(null));
             }
         });
     }
@@ -216,7 +229,10 @@ public final class TaskLineage {
             Entry entry = lineage == null ? null : lineage.entries().get(target.id());
             if (entry != null) {
                 latest = latest == null || entry.round() > latest.round() ? entry : latest;
-                if (entry.stoppedAt() != InputLineage.FED) {
+                // Other tables can change while their input stands still, as when a row upstream expires.
+                boolean missedNothing = entry.stoppedAt() == InputLineage.FED
+                        || (target.kind() == Kind.SOURCE_TABLE && entry.stoppedAt() == offsetOf(input));
+                if (!missedNothing) {
                     gap = "a topology without it has run since";
                 } else if (!entry.shape().equals(target.shape())) {
                     gap = "what it is made from has changed";
@@ -266,7 +282,9 @@ public final class TaskLineage {
             round = Math.max(seenRounds.getOrDefault(topicOf(target), 0) + 1, group.round(topicOf(target)));
         }
         entries.put(target.id(), new Entry(entry.shape(), entry.build(), round, brokenAt, InputLineage.FED, Cursor.START));
-        if (target.kind() != Kind.SOURCE_TABLE || logStart(inputsOf(target).get(0)) > 0) {
+        if (target.kind() != Kind.SOURCE_TABLE
+                || target.node().stores().size() > 1
+                || logStart(inputsOf(target).get(0)) > 0) {
             replaced.add(target.node());
         }
         String reason = gap != null ? gap : "the table upstream of it has changes that it never got";
@@ -274,7 +292,7 @@ public final class TaskLineage {
             note(
                     target,
                     Action.REFUSED,
-                    reason + ", but " + target.obstacle() + ". Leave it as it was, or reset the application");
+                    reason + ", but " + target.obstacle() + ". Do without that, or reset the application");
         } else if (target.isStore()) {
             note(target, Action.FILLED, reason);
         }
@@ -336,7 +354,7 @@ public final class TaskLineage {
             Long offset = group.offsetWithout(target.id(), new TopicPartition(input.topic(), other));
             if (offset != null && other != partition) {
                 Objects.requireNonNull(carried.get(input))
-                        .put(target.id() + "@" + other, new Entry("s", 0, 0, 0, offset, null));
+                        .put(target.id() + "@" + other, new Entry(FillTargets.STREAM_SHAPE, 0, 0, 0, offset, null));
             }
         }
         return offsetOf(input);
@@ -346,15 +364,15 @@ public final class TaskLineage {
         if (entry.stoppedAt() != InputLineage.FED) {
             return entry.stoppedAt();
         }
-        return entry.cursor() != null && entry.shape().equals("s")
+        return entry.cursor() != null && entry.shape().equals(FillTargets.STREAM_SHAPE)
                 ? entry.cursor().offset()
                 : offsetOf(input);
     }
 
     private void note(FillTarget target, Action action, String reason) {
-        Node node = target.isStore() ? target.node() : target.node().children().get(0);
-        changes.add(
-                new StoreChange(target.isStore() ? target.name() : node.stores().get(0).name(), action, reason));
+        if (changes.stream().noneMatch(change -> change.store().equals(target.store()) && change.action() == action)) {
+            changes.add(new StoreChange(target.store(), action, reason));
+        }
     }
 
     private List<TopicPartition> inputsOf(FillTarget target) {

@@ -9,6 +9,10 @@ import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.ReplayRequest;
+import io.fluxstreams.internal.lineage.FillTargets;
+import io.fluxstreams.internal.lineage.GroupLineage;
+import io.fluxstreams.internal.lineage.StoreChange;
+import io.fluxstreams.internal.lineage.TaskLineage;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Plan;
@@ -32,7 +36,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
@@ -64,7 +70,7 @@ public final class MemoryEngine implements Engine {
             MeterRegistry meters,
             ToIntFunction<String> partitions) {}
 
-    private final LogicalPlan logicalPlan;
+    private volatile LogicalPlan logicalPlan;
     private final Setup setup;
     private final MemoryLog log = new MemoryLog();
     private final EventLoop loop = log.loop();
@@ -73,7 +79,7 @@ public final class MemoryEngine implements Engine {
     private final MemoryTables tables;
     private final TaskEnvironment environment;
     private final Map<TopicPartition, CommittedOffset> committed = new ConcurrentHashMap<>();
-    private final List<Running> running = new ArrayList<>();
+    private final List<Running> running = new CopyOnWriteArrayList<>();
     private final Queue<Runnable> heldCommits = new ArrayDeque<>();
     private final Sinks.Many<State> states = Sinks.many().replay().latestOrDefault(State.CREATED);
     private final Sinks.Empty<Void> terminated = Sinks.empty();
@@ -89,7 +95,7 @@ public final class MemoryEngine implements Engine {
         this.logicalPlan = logicalPlan;
         this.setup = setup;
         this.replays = new ReplayLog(topics, setup.applicationId());
-        this.tables = new MemoryTables(setup.applicationId(), log, setup.timers());
+        this.tables = new MemoryTables(setup.applicationId(), log, setup.timers(), this::isFilling);
         this.environment = new TaskEnvironment(
                 setup.settings(),
                 new CacheBudget(setup.cacheBytes()),
@@ -149,7 +155,8 @@ public final class MemoryEngine implements Engine {
                             .toList(),
                     running.stream()
                             .flatMap(task -> Stream.ofNullable(task.task.waitingFor()))
-                            .toList());
+                            .toList(),
+ running.stream().flatMap(task -> task.task.fills().stream()).toList());
         }
     }
 
@@ -255,6 +262,31 @@ public final class MemoryEngine implements Engine {
         requireAlive();
     }
 
+    /** Loses everything uncommitted, and goes on with another topology. If that is refused, this one runs on. */
+    public void redeploy(LogicalPlan next) {
+        synchronized (loop) {
+            requireAlive();
+            next.sourceTopics().forEach(this::partitions);
+            Plan plan = next.plan(setup.applicationId(), log.partitionCounts());
+            StoreChange.requireNoneRefused(StoreChange.of(plan, committed, Set.of()));
+            loop.execute(() -> {
+                logicalPlan = next;
+                restart(true);
+            });
+        }
+    }
+
+    /** Commits the epoch that has been held back longest. Returns false if there is none. */
+    boolean commitOne() {
+        synchronized (loop) {
+            Runnable held = heldCommits.poll();
+            if (held != null) {
+                loop.execute(held);
+            }
+            return held != null;
+        }
+    }
+
     public void requireAlive() {
         Throwable error = failure;
         if (error != null) {
@@ -296,7 +328,8 @@ public final class MemoryEngine implements Engine {
             generation++;
             sources = plan.sourcePartitions();
             needsProofs = new Ordering(plan, setup.settings().time().ordered()).needsProofs();
-            plan.tasks().forEach(id -> running.add(new Running(plan, id)));
+            GroupLineage group = new GroupLineage(new FillTargets(plan), committed);
+            plan.tasks().forEach(id -> running.add(new Running(plan, id, group)));
             offerReplays();
         } catch (RuntimeException e) {
             end(e);
@@ -311,6 +344,10 @@ public final class MemoryEngine implements Engine {
     private void offerReplays() {
         List<ReplayRequest> requests = replays.openRequests();
         running.forEach(task -> task.task.offerReplays(requests));
+    }
+
+    private boolean isFilling(String store, int partition) {
+        return running.stream().anyMatch(task -> task.id.partition() == partition && task.task.isFilling(store));
     }
 
     private void cancelTasks() {
@@ -384,9 +421,11 @@ public final class MemoryEngine implements Engine {
 
     /** A task, and the committer of its epochs. */
     private final class Running extends BaseSubscriber<Epoch> {
+        private final TaskId id;
         private final Task task;
 
-        Running(Plan plan, TaskId id) {
+        Running(Plan plan, TaskId id, GroupLineage group) {
+            this.id = id;
             Map<TopicPartition, Task.Input> inputs = new HashMap<>();
             List<CommittedOffset> starts = new ArrayList<>();
             for (TopicPartition partition : plan.stageOf(id).partitionsOf(id.partition())) {
@@ -398,7 +437,9 @@ public final class MemoryEngine implements Engine {
             task = new Task(plan, id, environment, store -> tables.store(store, id.partition()), loop);
             task.setGeneration(generation);
             task.setPaused(state == State.PAUSED);
-            task.run(inputs, PendingWatermarks.latestOf(starts)).subscribe(this);
+            TaskLineage lineage = new TaskLineage(group, id, Map.copyOf(committed), Map.of());
+            lineage.toCommit().forEach((input, fed) -> committed.computeIfPresent(input, (unused, at) -> at.withLineage(fed)));
+            task.run(inputs, PendingWatermarks.latestOf(starts), lineage).subscribe(this);
         }
 
         @Override

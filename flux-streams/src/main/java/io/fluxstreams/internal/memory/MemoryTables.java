@@ -26,6 +26,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -41,9 +42,11 @@ final class MemoryTables implements Tables {
     private final MemoryLog log;
     private final Scheduler timers;
     private final Map<StorePartition, ByteStore> stores = new ConcurrentHashMap<>();
+    private final BiPredicate<String, Integer> filling;
     private volatile @Nullable Plan plan;
 
-    MemoryTables(String applicationId, MemoryLog log, Scheduler timers) {
+    MemoryTables(String applicationId, MemoryLog log, Scheduler timers, BiPredicate<String, Integer> filling) {
+        this.filling = filling;
         this.applicationId = applicationId;
         this.log = log;
         this.timers = timers;
@@ -100,7 +103,7 @@ final class MemoryTables implements Tables {
     @Override
     public @Nullable Replica replica(String table, int partition) {
         ByteStore store = stores.get(new StorePartition(table, partition));
-        return store == null ? null : new Replica(store, false);
+        return store == null ? null : new Replica(store, false, filling.test(table, partition));
     }
 
     @Override

@@ -36,6 +36,7 @@ public final class Node {
     private boolean stream;
     private @Nullable Serde<?> keySerde;
     private @Nullable Serde<?> valueSerde;
+    private @Nullable TableRows<?> rows;
     private @Nullable Topic<?, ?> source;
     private @Nullable Repartition repartition;
     private @Nullable StoreSpec<long[]> timeStore;
@@ -83,6 +84,16 @@ public final class Node {
         stream = true;
         keySerde = keys != null ? keys : keySerde;
         valueSerde = values != null ? values : valueSerde;
+    }
+
+    /** Declares that its results are the changes of a table, and how to read that. */
+    public <K> void givesTable(TableRows<K> table) {
+        rows = table;
+    }
+
+    /** Null unless its results are the changes of a table. */
+    public @Nullable TableRows<?> rows() {
+        return rows;
     }
 
     void setLabel(String label) {

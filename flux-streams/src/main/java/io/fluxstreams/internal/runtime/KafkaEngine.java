@@ -9,6 +9,7 @@ import io.fluxstreams.internal.engine.Lifecycle;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.group.InstanceContext;
+import io.fluxstreams.internal.group.LineageSource;
 import io.fluxstreams.internal.group.TaskManager;
 import io.fluxstreams.internal.kafka.BrokerLiveness;
 import io.fluxstreams.internal.kafka.ClientMeters;
@@ -16,6 +17,7 @@ import io.fluxstreams.internal.kafka.KafkaWriter;
 import io.fluxstreams.internal.kafka.RetriableWriteException;
 import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.kafka.TransactionWriter;
+import io.fluxstreams.internal.lineage.StoreChange;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Plan;
@@ -37,6 +39,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -197,6 +200,7 @@ public final class KafkaEngine implements Engine {
         Plan plan = logicalPlan.plan(
                 config.applicationId(),
                 admin.partitionCounts(logicalPlan.sourceTopics(), logicalPlan.sourcePatterns()));
+        StoreChange.requireNoneRefused(StoreChange.of(plan, admin.committed(), Set.of()));
         admin.prepare(plan);
         new Ordering(plan, config.taskSettings().time().ordered()).warnings().forEach(LOG::warn);
 
@@ -228,6 +232,7 @@ public final class KafkaEngine implements Engine {
                 meters,
                 stores,
                 restorer,
+                new LineageSource(admin),
                 new BrokerLiveness(),
                 environment);
         opened.push(tables);

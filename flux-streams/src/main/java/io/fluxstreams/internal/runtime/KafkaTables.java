@@ -11,6 +11,7 @@ import io.fluxstreams.internal.kafka.ClientMeters;
 import io.fluxstreams.internal.kafka.ExpectedTopic;
 import io.fluxstreams.internal.kafka.LogReader;
 import io.fluxstreams.internal.kafka.PartitionReader;
+import io.fluxstreams.internal.lineage.GroupLineage;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.restore.LocalStore;
 import io.fluxstreams.internal.store.MemoryBudget;
@@ -79,7 +80,18 @@ final class KafkaTables implements Tables, AutoCloseable {
     public @Nullable Replica replica(String table, int partition) {
         Open now = open;
         LocalStore store = now == null ? null : now.context().stores().find(new StorePartition(table, partition));
-        return store == null ? null : store.replica();
+        Replica replica = store == null ? null : store.replica();
+        return now != null && replica != null && isFilling(now, replica, table, partition)
+                ? new Replica(replica.store(), replica.standby(), true)
+                : replica;
+    }
+
+    private static boolean isFilling(Open now, Replica replica, String table, int partition) {
+        if (replica.standby()) {
+            GroupLineage group = now.context().lineage().latest();
+            return group != null && group.isFilling(table, partition);
+        }
+        return now.taskManager().tasks().stream().anyMatch(task -> task.isFilling(table, partition));
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.fluxstreams.internal.group.InstanceContext;
 import io.fluxstreams.internal.group.TaskManager;
 import io.fluxstreams.internal.group.assignment.StageLayout;
 import io.fluxstreams.internal.kafka.Retries;
+import io.fluxstreams.internal.lineage.GroupLineage;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.resources.ThreadPools;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
@@ -30,6 +32,7 @@ final class Maintenance {
     private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
     private static final Duration REFRESH_INTERVAL = Duration.ofSeconds(1);
     private static final Duration LAG_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration LINEAGE_INTERVAL = Duration.ofSeconds(2);
     private static final Duration LOG_INTERVAL = Duration.ofSeconds(10);
     private static final Duration CLEANUP_INTERVAL = Duration.ofMinutes(1);
     private static final Duration PATTERN_CHECK_INTERVAL = Duration.ofSeconds(5);
@@ -60,6 +63,7 @@ final class Maintenance {
         threads.every(LAG_INTERVAL, "ask the brokers for the lag", this::updateLag);
         threads.tick(REFRESH_INTERVAL, () -> context.meters().setWatermarks(watermarks()));
         threads.every(LOG_INTERVAL, "report progress", this::logProgress);
+        threads.every(LINEAGE_INTERVAL, "learn which tables are being filled", this::updateLineage);
     }
 
     void startHousekeeping() {
@@ -93,7 +97,25 @@ final class Maintenance {
         List<String> waiting = taskManager.tasks().stream()
                 .flatMap(task -> task.waitingFor().stream())
                 .toList();
-        return new Health(state, stalled, lag, context.restorer().progress(), watermarks(), waiting);
+        return new Health(state, stalled, lag, context.restorer().progress(), watermarks(), waiting, fills());
+    }
+
+    private List<Health.Fill> fills() {
+        return taskManager.tasks().stream()
+                .flatMap(task -> Stream.ofNullable(task.task()))
+                .flatMap(task -> task.fills().stream())
+                .toList();
+    }
+
+    /** Tasks join each other's fills by this, and standbys learn from it when they may be read. */
+    private void updateLineage() {
+        GroupLineage last = context.lineage().latest();
+        if (last == null || last.targets().hasRounds() || last.isFilling()) {
+            GroupLineage group = context.lineage().since(System.nanoTime(), taskManager.plan());
+            taskManager.tasks().stream()
+                    .flatMap(task -> Stream.ofNullable(task.task()))
+                    .forEach(task -> task.onLineage(group));
+        }
     }
 
     private List<Health.Watermark> watermarks() {
@@ -128,6 +150,14 @@ final class Maintenance {
                     restore.partition(),
                     restore.done(),
                     restore.total());
+        }
+        for (Health.Fill fill : health.fills()) {
+            LOG.info(
+                    "Filling {} in partition {}: {} {}.",
+                    fill.store(),
+                    fill.partition(),
+                    fill.done(),
+                    fill.total() < 0 ? "rows" : "of " + fill.total() + " offsets");
         }
         if (health.stalled()) {
             LOG.warn(

@@ -77,11 +77,13 @@ final class Pipeline {
     private final LateRecordLog lateRecords = new LateRecordLog();
     private final IdentityHashMap<@Nullable Origin, Long> raisedPositions = new IdentityHashMap<>();
     private final Ordering ordering;
+    private final Rounds rounds;
     private final List<InputPartition> partitions = new ArrayList<>();
     private @Nullable InputMerger inputs;
     private @Nullable ClockWiring wiring;
     private @Nullable LaggingJoins laggingJoins;
     private long deferrals;
+    private boolean filling;
 
     /** The position of the input that is being processed, which records take along across a repartition. */
     private long position = Watermark.UNKNOWN;
@@ -94,7 +96,9 @@ final class Pipeline {
             Executor mailbox,
             ProcessingTimers timers,
             RetryState retries,
-            ReplayInbox inbox) {
+            ReplayInbox inbox,
+            Rounds rounds) {
+        this.rounds = rounds;
         this.plan = plan;
         this.id = id;
         this.environment = environment;
@@ -118,18 +122,10 @@ final class Pipeline {
             Function<Task.Input, LongFunction<InputQueue>> open,
             PendingWatermarks inherited) {
         Stage stage = plan.stageOf(id);
-        stage.stores().forEach(spec -> stores.open(spec, plan.applicationId(), environment.cache(), mailbox));
-        stage.stores()
-                .forEach(spec -> stores.get(spec).checkUpdates(output.maxRecordBytes(), retries.checkedKeys(spec)));
+        openStores();
         List<Feedback.LaggingJoin> lagging = ordering.feedback(stage).laggingJoins();
         laggingJoins = lagging.isEmpty() ? null : new LaggingJoins(this, lagging);
-        for (int i = stage.nodes().size() - 1; i >= 0; i--) {
-            Node node = stage.nodes().get(i);
-            boolean needless = node.repartition() != null && plan.inputOf(node) == null;
-            operators.put(
-                    node,
-                    needless ? downstreamOf(node)::forward : node.factory().create(new NodeContext(node, this)));
-        }
+        createOperators(stage.nodes());
         Set<Node> upstreamOfMerges = stage.upstreamOfMerges();
         operators.forEach((node, operator) -> {
             if (operator instanceof AsyncOperator<?, ?> later) {
@@ -149,7 +145,7 @@ final class Pipeline {
                                     + " join that the topology no longer has, so some of its records would be processed twice."
                                     + " Run the earlier topology until it has caught up, and then start this one.");
                 }
-                readers.add(newReader(input, start.offset(), open.apply(start)));
+                readers.add(newReader(input, start.offset(), open.apply(rounds.changesOnly(input, start))));
             }
         }
         inputs = new InputMerger(this, readers);
@@ -158,6 +154,32 @@ final class Pipeline {
         operators.values().forEach(Operator::start);
         // Only now do the operators know what they hold back.
         time.start(inherited, environment.settings().exactlyOnce());
+    }
+
+    /** In place of {@link #start}, creates only these operators. Their other children get nothing. */
+    void startFill(List<Node> path) {
+        filling = true;
+        openStores();
+        createOperators(path);
+        wiring = new ClockWiring(time, plan.stageOf(id).sources(), List.of(), Map.of());
+        operators.values().forEach(Operator::start);
+    }
+
+    private void openStores() {
+        for (StoreSpec<?> spec : plan.stageOf(id).stores()) {
+            stores.open(spec, plan.applicationId(), environment.cache(), mailbox);
+            stores.get(spec).checkUpdates(output.maxRecordBytes(), retries.checkedKeys(spec));
+        }
+    }
+
+    private void createOperators(List<Node> upstreamFirst) {
+        for (int i = upstreamFirst.size() - 1; i >= 0; i--) {
+            Node node = upstreamFirst.get(i);
+            boolean needless = node.repartition() != null && plan.inputOf(node) == null;
+            operators.put(
+                    node,
+                    needless ? downstreamOf(node)::forward : node.factory().create(new NodeContext(node, this)));
+        }
     }
 
     private SourceReader newReader(Stage.Input input, long offset, LongFunction<InputQueue> open) {
@@ -190,7 +212,7 @@ final class Pipeline {
         List<Downstream<K, V>> edges = new ArrayList<>();
         for (Node child : children) {
             for (int parent = 0; parent < child.parents().size(); parent++) {
-                if (child.parents().get(parent) == from) {
+                if (child.parents().get(parent) == from && (!filling || operators.containsKey(child))) {
                     edges.add(edge(from, child, parent));
                 }
             }
@@ -302,7 +324,19 @@ final class Pipeline {
                 unannounced = unannounced.withMergedAhead(reader.topic().topic());
             }
         }
-        Map<TopicPartition, Long> offsets = inputs().seal();
+        return sealStores(inputs().seal(), unannounced, bytes);
+    }
+
+    /** Seals an epoch of a fill, which leaves the task's offsets and what is committed with them as they are. */
+    Epoch sealFill(Map<TopicPartition, Long> offsets, PendingWatermarks unannounced) {
+        long bytes = epochBytes();
+        operators.values().forEach(Operator::flush);
+        stepLimit.onSeal();
+        time.seal(timers.now());
+        return sealStores(offsets, unannounced, bytes);
+    }
+
+    private Epoch sealStores(Map<TopicPartition, Long> offsets, PendingWatermarks unannounced, long bytes) {
         List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), errors);
         errors.rethrowFatal();
         retries.onSealed();
@@ -320,6 +354,23 @@ final class Pipeline {
             }
         });
         stores.close();
+    }
+
+    /** Closes an input when the pipeline closes. */
+    void closeWith(InputPartition input) {
+        partitions.add(input);
+    }
+
+    boolean isFilling() {
+        return filling;
+    }
+
+    Operator<?, ?> operator(Node node) {
+        return Objects.requireNonNull(operators.get(node));
+    }
+
+    Rounds rounds() {
+        return rounds;
     }
 
     long position() {

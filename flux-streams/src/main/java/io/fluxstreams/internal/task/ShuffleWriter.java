@@ -21,6 +21,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     private final Pipeline pipeline;
     private final KeyPlacement placement;
     private final int partition;
+    private final int round;
     private final boolean ordered;
     private final boolean carriesSources;
     private final boolean canBeLate;
@@ -34,8 +35,8 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         this.ordered = pipeline.ordering().isOrdered(topic);
         this.carriesSources = node.anyDescendant(pipeline.errors()::writesDeadLetters);
         this.canBeLate = node.anyDescendant(Node::hasClock);
-        this.emitter =
-                pipeline.ordering().hasWatermarks(topic) ? pipeline.time().addEmitter(node.id(), target(node)) : null;
+        this.round = pipeline.rounds().toWrite(topic);
+        this.emitter = !pipeline.isFilling() && pipeline.ordering().hasWatermarks(topic) ? pipeline.time().addEmitter(node.id(), target(node)) : null;
     }
 
     @Override
@@ -74,6 +75,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
                 ? RepartitionFormat.wrap(value, topic.accumulators(), partition, position, timestamp)
                 : RepartitionFormat.wrap(value, topic.accumulators());
         wrapped = source == null ? wrapped : RepartitionFormat.withSource(wrapped, source);
+        wrapped = round == 0 ? wrapped : RepartitionFormat.withRound(wrapped, round, pipeline.isFilling());
         pipeline.output().add(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
         if (emitter != null) {
             emitter.observe(timestamp);

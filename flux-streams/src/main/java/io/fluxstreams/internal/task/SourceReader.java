@@ -56,7 +56,7 @@ final class SourceReader {
         this.partitioning =
                 PartitioningCheck.of(topic, partition, input, pipeline.plan().applicationId());
         this.pipeline = pipeline;
-        this.downstream = pipeline.downstreamOf(topic.source());
+        this.downstream = pipeline.rounds().downstreamOf(topic, pipeline);
     }
 
     Stage.Input topic() {

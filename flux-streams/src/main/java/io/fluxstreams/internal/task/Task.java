@@ -4,6 +4,9 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.format.ReplayRequest;
+import io.fluxstreams.internal.lineage.GroupLineage;
+import io.fluxstreams.internal.lineage.StoreChange;
+import io.fluxstreams.internal.lineage.TaskLineage;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.store.MemoryBudget;
@@ -16,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -24,6 +28,8 @@ import java.util.function.Function;
 import java.util.function.LongFunction;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Mono;
@@ -48,6 +54,8 @@ public final class Task {
         }
     }
 
+    private static final Logger LOG = LoggerFactory.getLogger(Task.class);
+
     private final Plan plan;
     private final TaskId id;
     private final TaskEnvironment environment;
@@ -62,6 +70,9 @@ public final class Task {
     private final Sinks.Empty<Void> closed = Sinks.empty();
     private volatile @Nullable Run run;
     private volatile List<Health.Watermark> watermarks = List.of();
+    private volatile List<Health.Fill> fills = List.of();
+    private volatile Set<String> incomplete = Set.of();
+    private volatile @Nullable GroupLineage group;
     private volatile boolean ended;
     private volatile boolean cancelled;
     private volatile boolean finishing;
@@ -102,8 +113,19 @@ public final class Task {
      * @param inherited what was committed with the inputs' offsets
      */
     public Flux<Epoch> run(Map<TopicPartition, Input> inputs, PendingWatermarks inherited) {
+        return run(inputs, inherited, null);
+    }
+
+    /**
+     * As {@link #run(Map, PendingWatermarks)}, but first fills what is not whole.
+     *
+     * @param lineage is the task's from now on. Without one, nothing is filled or recorded
+     */
+    public Flux<Epoch> run(
+            Map<TopicPartition, Input> inputs, PendingWatermarks inherited, @Nullable TaskLineage lineage) {
+        incomplete = lineage == null ? Set.of() : lineage.filling();
         return Flux.create(epochs -> {
-            run = new Run(inputs, inherited, epochs);
+            run = new Run(inputs, inherited, lineage, epochs);
             epochs.onCancel(() -> {
                 cancelled = true;
                 wake();
@@ -141,6 +163,22 @@ public final class Task {
             replays.offered = requests;
             wake();
         }
+    }
+
+    /** Tells the task what the others have committed, so that it can join a fill that they have begun. */
+    public void onLineage(GroupLineage latest) {
+        group = latest;
+        wake();
+    }
+
+    /** Whether a store of this task must not be read yet. */
+    public boolean isFilling(String store) {
+        return incomplete.contains(store);
+    }
+
+    /** The fills that the task had left at the end of its last turn. */
+    public List<Health.Fill> fills() {
+        return fills;
     }
 
     /** Stops or resumes admitting input and firing timers. */
@@ -201,9 +239,15 @@ public final class Task {
         private ProcessingTimers timers = newTimers();
         private int rewinds;
         private @Nullable Pipeline pipeline;
-        private @Nullable TaskLoop loop;
+        private @Nullable Loop loop;
+        private final @Nullable TaskLineage lineage;
+        private @Nullable GroupLineage compared;
 
-        Run(Map<TopicPartition, Input> inputs, PendingWatermarks inherited, FluxSink<Epoch> epochs) {
+        /** A lineage with rounds that the task joins once it has sealed what it has. */
+        private @Nullable GroupLineage ahead;
+
+        Run(Map<TopicPartition, Input> inputs, PendingWatermarks inherited, @Nullable TaskLineage lineage, FluxSink<Epoch> epochs) {
+            this.lineage = lineage;
             this.inputs = new HashMap<>(inputs);
             this.inherited = inherited;
             this.epochs = epochs;
@@ -231,6 +275,7 @@ public final class Task {
                 end(() -> {});
                 return false;
             }
+            compareLineage();
             if (loop == null) {
                 if (rewinds > 0 && !mayRestart()) {
                     return false;
@@ -240,14 +285,56 @@ public final class Task {
             for (Runnable action = mailbox.poll(); action != null; action = mailbox.poll()) {
                 action.run();
             }
-            Objects.requireNonNull(pipeline).replays().refresh();
-            TaskLoop.Conditions conditions = new TaskLoop.Conditions(demand.get() > 0, paused, finishing, generation);
-            boolean more = loop.turn(conditions);
-            watermarks = WatermarkReport.of(Objects.requireNonNull(pipeline));
-            if (conditions.finishing() && (loop.isClean() || retries.isRetryingCall())) {
+            Pipeline current = Objects.requireNonNull(pipeline);
+            if (!current.isFilling()) {
+                current.replays().refresh();
+            }
+            boolean ending = finishing;
+            boolean sealing = ending || ahead != null;
+            boolean more = loop.turn(new Loop.Conditions(demand.get() > 0, paused, sealing, generation));
+            if (loop instanceof FillLoop fill) {
+                fills = Objects.requireNonNull(lineage).incomplete().stream()
+                        .map(fill::progress)
+                        .toList();
+            } else {
+                watermarks = WatermarkReport.of(current);
+            }
+            boolean sealed = sealing && (loop.isClean() || retries.isRetryingCall());
+            if (sealed && ending) {
                 end(epochs::complete);
+            } else if (sealed || loop.isOver()) {
+                rewind();
             }
             return more;
+        }
+
+        @SuppressWarnings("ReferenceEquality")
+        private void compareLineage() {
+            GroupLineage latest = group;
+            if (lineage != null && latest != null && latest != compared) {
+                compared = latest;
+                ahead = lineage.isBehind(latest) ? latest : ahead;
+            }
+        }
+
+        /** Brings the lineage up to date for a new pipeline. All that was sealed is in the stores by now. */
+        private void updateLineage(TaskLineage own) {
+            if (ahead != null) {
+                own.catchUp(ahead);
+                ahead = null;
+            }
+            for (StoreChange change : own.takeChanges()) {
+                if (change.action() == StoreChange.Action.STARTED) {
+                    LOG.warn("In task {}, {}", id, change.describe());
+                } else {
+                    LOG.info("In task {}, {}", id, change.describe());
+                }
+            }
+            if (own.next() == null && !incomplete.isEmpty()) {
+                LOG.info("Task {} has filled its stores, and reads on.", id);
+                fills = List.of();
+            }
+            incomplete = own.filling();
         }
 
         /** Discards the open epoch. The next turn that may do so starts a new pipeline. */
@@ -271,18 +358,27 @@ public final class Task {
             return demand.get() > 0;
         }
 
-        private TaskLoop start() {
+        private Loop start() {
+            if (lineage != null) {
+                updateLineage(lineage);
+            }
             retries.onStart();
-            Pipeline created = new Pipeline(plan, id, environment, stores, untilRewind(), timers, retries, replays);
+            Pipeline created = new Pipeline(plan, id, environment, stores, untilRewind(), timers, retries, replays, new Rounds(lineage));
             pipeline = created;
+            if (lineage != null && lineage.next() != null) {
+                return new FillLoop(
+                        created, lineage, inputs, this::open, inherited, buffers, () -> epochLimit, this::emit);
+            }
             created.start(inputs, input -> offset -> open(input, offset), inherited);
-            return new TaskLoop(created, buffers, () -> epochLimit, epoch -> {
+            return new TaskLoop(created, buffers, () -> epochLimit, this::emit);
+        }
+
+        private void emit(Epoch epoch) {
                 inputs.replaceAll(
                         (partition, input) -> input.at(epoch.offsets().getOrDefault(partition, input.offset())));
                 inherited = epoch.unannounced();
                 demand.decrementAndGet();
-                epochs.next(epoch);
-            });
+                epochs.next(lineage == null ? epoch : epoch.withLineage(lineage.toCommit()));
         }
 
         /** A mailbox for one pipeline, whose calls may still end after it has been discarded. */

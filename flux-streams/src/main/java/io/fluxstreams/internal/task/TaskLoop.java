@@ -18,7 +18,7 @@ import java.util.function.LongSupplier;
  *   +------------------------------(no call in flight: seal)----------------------------+
  * </pre>
  */
-final class TaskLoop {
+final class TaskLoop implements Loop {
     /** How many steps a task takes, and for how long, before other tasks get its thread. */
     private static final int STEPS_PER_TURN = 4_096;
 
@@ -27,9 +27,6 @@ final class TaskLoop {
 
     /** A task that has caught up keeps its epoch open for one commit spacing per this many bytes in it. */
     private static final long BYTES_PER_SPACING = 32 << 10;
-
-    /** What other threads have told the task, read once for each turn. */
-    record Conditions(boolean committerReady, boolean paused, boolean finishing, int generation) {}
 
     private enum EpochState {
         /** Nothing has happened since the last seal. */
@@ -74,8 +71,8 @@ final class TaskLoop {
         this.committer = committer;
     }
 
-    /** Does a bounded amount of work. Returns true if there is more to do at once. */
-    boolean turn(Conditions conditions) {
+    @Override
+    public boolean turn(Conditions conditions) {
         if (committing && conditions.committerReady()) {
             committing = false;
             committingBytes = 0;
@@ -116,8 +113,8 @@ final class TaskLoop {
         return more;
     }
 
-    /** Whether everything admitted has been handed to the committer. */
-    boolean isClean() {
+    @Override
+    public boolean isClean() {
         return !pipeline.busy() && pipeline.epochBytes() == 0 && !inputs.moved();
     }
 

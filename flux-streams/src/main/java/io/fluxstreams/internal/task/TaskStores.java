@@ -35,6 +35,11 @@ final class TaskStores {
                         () -> new IllegalArgumentException("Store '" + spec.name() + "' is not part of this task"));
     }
 
+    /** A store without its uncommitted changes. */
+    ByteReader committedRows(StoreSpec<?> spec) {
+        return disks.apply(spec);
+    }
+
     ByteReader global(TableSpec<?, ?, ?> table) {
         return disks.apply(table.store());
     }

@@ -151,6 +151,15 @@ public final class ClusterAdmin implements AutoCloseable {
         return offsets;
     }
 
+    /** All the group's offsets as they are now, without waiting for open transactions. */
+    public Map<TopicPartition, CommittedOffset> committed() {
+        Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
+        cluster.committedOffsets()
+                .forEach((partition, at) ->
+                        offsets.put(partition, CommittedOffset.parse(partition, at.offset(), at.metadata())));
+        return offsets;
+    }
+
     /** Asks the brokers the first time. After that it is as of the last call of {@link #partitionCounts}. */
     public int partitionCount(String topic) {
         Integer known = partitionCounts.get(topic);

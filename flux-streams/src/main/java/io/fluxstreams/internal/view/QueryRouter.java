@@ -117,6 +117,10 @@ final class QueryRouter {
     }
 
     private Mono<Page> readReplica(Replica replica, Page.Request request) {
+        if (replica.filling()) {
+            return Mono.error(new TableUnavailableException(
+                    Reason.NOT_READY, describe(request) + " is being filled, and is not whole yet.", null));
+        }
         // The failure is returned rather than thrown, so that Reactor does not log it as dropped after a cancel.
         return Mono.fromCallable(() -> {
                     try {

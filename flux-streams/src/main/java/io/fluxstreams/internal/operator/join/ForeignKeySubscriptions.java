@@ -106,6 +106,23 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         }
     }
 
+    /** Responds to the subscription under a key of the store, as if it had just been made. */
+    public void answerAgain(byte[] key) {
+        StoredRow<byte[]> subscription = key[0] == SUBSCRIPTION ? store.get(key) : null;
+        if (subscription == null) {
+            return;
+        }
+        int start = 1 + Integer.BYTES;
+        int end = start + ByteBuffer.wrap(key).getInt(1);
+        byte[] rightKey = Arrays.copyOfRange(key, start, end);
+        TableLookup.Found<R> row = rights.get(store.decode(rightKeys, rightKey.clone(), key));
+        downstream.forward(StreamRecord.of(
+                store.decode(leftKeys, Arrays.copyOfRange(key, end, key.length), key),
+                new Response(
+                        true, rightKey, row == null ? null : rightValues.write(row.value()), partitionOf(subscription)),
+                Math.max(subscription.timestamp(), row == null ? 0 : row.timestamp())));
+    }
+
     /** A request that 0.1.0 left unread has its left key under the shared name. */
     private K leftKeyOf(Request request) {
         try {
@@ -173,14 +190,16 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         byte[] rightRow = row == null ? null : rightValues.write(row);
         for (StoredRow<byte[]> subscription : page) {
             byte[] leftKey = Arrays.copyOfRange(subscription.key(), prefix.length, subscription.key().length);
-            byte[] address = subscription.value();
-            int partition = address.length == 0
-                    ? Addressed.BY_KEY
-                    : ByteBuffer.wrap(address).getInt();
+            int partition = partitionOf(subscription);
             downstream.forward(cause.with(
                     store.decode(leftKeys, leftKey, leftKey), new Response(false, rightKey, rightRow, partition)));
         }
         return page.size() < PAGE ? null : page.get(PAGE - 1).key();
+    }
+
+    private static int partitionOf(StoredRow<byte[]> subscription) {
+        byte[] address = subscription.value();
+        return address.length == 0 ? Addressed.BY_KEY : ByteBuffer.wrap(address).getInt();
     }
 
     private static byte[] addressOf(Request request) {

@@ -1,6 +1,8 @@
 package io.fluxstreams.internal.operator.table;
 
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.record.StreamRecord;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a table's current rows, uncommitted ones included, inside a task that holds it. */
@@ -28,6 +30,15 @@ public interface TableLookup<K, V> {
          */
         default TableLookup<K, V> openForStream(OperatorContext context) {
             return open(context);
+        }
+
+        /** For each key, the change that would insert its current row. */
+        default Function<K, @Nullable StreamRecord<K, ?>> insertions(OperatorContext context) {
+            TableLookup<K, V> rows = open(context);
+            return key -> {
+                Found<V> row = rows.get(key);
+                return row == null ? null : StreamRecord.of(key, new RowChange<>(null, row.value()), row.timestamp());
+            };
         }
 
         /** The history behind {@link TableLookup#asOf}; null if the table is not versioned. */

@@ -1,0 +1,12 @@
+package io.fluxstreams.internal.plan;
+
+import io.fluxstreams.record.StreamRecord;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** How a fill reads a table, whether that is stored or derived. */
+@FunctionalInterface
+public interface TableRows<K> {
+    /** The function gives the change that inserts a key's current row, or null if it has none. */
+    Function<K, @Nullable StreamRecord<K, ?>> open(OperatorContext context);
+}

@@ -1,0 +1,123 @@
+package io.fluxstreams.internal.task;
+
+import io.fluxstreams.internal.format.InputLineage.Cursor;
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.lineage.FillTarget;
+import io.fluxstreams.internal.lineage.FillTargets;
+import io.fluxstreams.internal.operator.join.ForeignKeySubscriptions;
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.TableRows;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.error.Phase;
+import io.fluxstreams.record.StreamRecord;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Passes on each row of a table once. It looks up every key of the stores that the table derives from, so that filters
+ * and joins of any depth need nothing of their own.
+ */
+final class SweepStep implements FillStep {
+    /** The cursor is a prefix of the next key. The step runs on past keys that only a longer one tells apart. */
+    private static final int MAX_CURSOR_BYTES = 192;
+
+    private record KeySource(CachedStore<?> store, TopicCodec<Object> keys) {
+        boolean has(Object key) {
+            return store.entry(keys.write(key)).exists();
+        }
+    }
+
+    private final Pipeline pipeline;
+    private final Node first;
+    private final List<Node> sources;
+    private final Consumer<byte[]> passOn;
+    private int source;
+    private byte[] from;
+    private @Nullable StoredKeys keys;
+    private long rows;
+
+    SweepStep(Pipeline pipeline, FillTarget.Step step, Cursor cursor) {
+        this.pipeline = pipeline;
+        this.first = step.path().get(0);
+        this.sources = FillTargets.keySources(step.from());
+        this.source = (int) cursor.offset();
+        this.from = HexFormat.of().parseHex(cursor.key());
+        this.passOn = pipeline.operator(first) instanceof ForeignKeySubscriptions<?, ?, ?> subscriptions
+                ? subscriptions::answerAgain
+                : rowsOf(step.from());
+    }
+
+    @Override
+    public Result advance() {
+        if (source == sources.size()) {
+            return Result.FINISHED;
+        }
+        if (keys == null) {
+            keys = new StoredKeys(
+                    pipeline.stores().committedRows(sources.get(source).stores().get(0)), from);
+        }
+        for (byte[] key = keys.poll(); key != null; key = keys.poll()) {
+            try {
+                passOn.accept(key);
+            } catch (Exception e) {
+                pipeline.errors().handle(first, null, Phase.PROCESSING, e);
+            }
+            rows++;
+            byte[] next = keys.peek();
+            int length = next == null ? Integer.MAX_VALUE : Arrays.mismatch(key, next) + 1;
+            if (next != null && length <= MAX_CURSOR_BYTES) {
+                from = Arrays.copyOf(next, length);
+                return Result.MOVED;
+            }
+        }
+        source++;
+        from = new byte[0];
+        keys = null;
+        return Result.MOVED;
+    }
+
+    @Override
+    public Cursor cursor(int step) {
+        return new Cursor(step, source, HexFormat.of().formatHex(from));
+    }
+
+    @Override
+    public long done() {
+        return rows;
+    }
+
+    @SuppressWarnings("unchecked")
+    private Consumer<byte[]> rowsOf(Node table) {
+        List<KeySource> stores = new ArrayList<>();
+        for (Node node : sources) {
+            TableSpec<Object, ?, ?> spec =
+                    (TableSpec<Object, ?, ?>) Objects.requireNonNull(FillTargets.tableOf(pipeline.plan(), node));
+            CachedStore<?> store = pipeline.stores().get(spec.store());
+            stores.add(new KeySource(store, store.codec(spec.keySerde())));
+        }
+        Function<Object, @Nullable StreamRecord<Object, ?>> insertions =
+                ((TableRows<Object>) Objects.requireNonNull(table.rows())).open(new NodeContext(first, pipeline));
+        Downstream<Object, Object> downstream = pipeline.downstreamOf(table);
+        return bytes -> {
+            KeySource own = stores.get(source);
+            Object key = own.store().decode(own.keys(), bytes.clone(), bytes);
+            for (int earlier = 0; earlier < source; earlier++) {
+                if (stores.get(earlier).has(key)) {
+                    return;
+                }
+            }
+            StreamRecord<Object, ?> insertion = insertions.apply(key);
+            if (insertion != null) {
+                downstream.forward((StreamRecord<Object, Object>) insertion);
+            }
+        };
+    }
+}
