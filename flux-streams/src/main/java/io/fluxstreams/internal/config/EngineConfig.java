@@ -198,7 +198,8 @@ public final class EngineConfig {
                                 .map(Times::millis)
                                 .orElse(EventClock.NEVER),
                         SettingCatalog.INPUT_ORDER.get(values).equals("timestamp")),
-                SettingCatalog.MAX_FUTURE.find(values).orElse(null));
+                SettingCatalog.MAX_FUTURE.find(values).orElse(null),
+                SettingCatalog.ACCEPTED_GAPS.get(values));
     }
 
     /** What the settings ask of every internal topic. These take any record that the producer can send. */

@@ -42,7 +42,7 @@ public record FillTarget(
         RECEIVER,
         /** A table that is made from a stream. It starts where it is added, and is never emptied. */
         STREAM_TABLE,
-        /** Other state that is made from a stream, and that no one can query. */
+        /** The same, but it may go on with a gap: no one can query it, or the user has consented. */
         STREAM_STATE;
 
         boolean isStream() {

@@ -40,10 +40,13 @@ public final class FillTargets {
     private static final int SHAPE_LENGTH = 5;
 
     private final Plan plan;
+    private final Set<String> acceptedGaps;
     private final Map<Node, String> shapes = new HashMap<>();
     private final List<List<FillTarget>> byStage = new ArrayList<>();
 
-    public FillTargets(Plan plan) {
+    /** @param acceptedGaps the tables that may go on without stream records which they have missed */
+    public FillTargets(Plan plan, Set<String> acceptedGaps) {
+        this.acceptedGaps = acceptedGaps;
         this.plan = plan;
         plan.stages().forEach(stage -> byStage.add(find(stage)));
     }
@@ -126,7 +129,8 @@ public final class FillTargets {
         if (isSender(parent)) {
             return Kind.RECEIVER;
         }
-        return tableOf(plan, node) != null ? Kind.STREAM_TABLE : Kind.STREAM_STATE;
+        TableSpec<?, ?, ?> table = tableOf(plan, node);
+        return table != null && !acceptedGaps.contains(table.name()) ? Kind.STREAM_TABLE : Kind.STREAM_STATE;
     }
 
     private static boolean isSender(Node node) {

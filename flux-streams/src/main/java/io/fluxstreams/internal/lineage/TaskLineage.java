@@ -326,7 +326,8 @@ public final class TaskLineage {
                 note(
                         target,
                         Action.REFUSED,
-                        missed + ", and " + obstacle + ". Give it a new name to start it from now, or reset the"
+                        missed + ", and " + obstacle + ". To go on without them, set table.accept.gap="
+                                + target.name() + ". Otherwise give it a new name, which starts it empty, or reset the"
                                 + " application");
             } else {
                 note(target, Action.STARTED, missed + ", and " + obstacle);

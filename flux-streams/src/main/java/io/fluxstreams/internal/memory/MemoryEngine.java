@@ -268,7 +268,7 @@ public final class MemoryEngine implements Engine {
             requireAlive();
             next.sourceTopics().forEach(this::partitions);
             Plan plan = next.plan(setup.applicationId(), log.partitionCounts());
-            StoreChange.requireNoneRefused(StoreChange.of(plan, committed, Set.of()));
+            StoreChange.requireNoneRefused(StoreChange.of(plan, committed, Set.of(), setup.settings().acceptedGaps()));
             loop.execute(() -> {
                 logicalPlan = next;
                 restart(true);
@@ -328,7 +328,7 @@ public final class MemoryEngine implements Engine {
             generation++;
             sources = plan.sourcePartitions();
             needsProofs = new Ordering(plan, setup.settings().time().ordered()).needsProofs();
-            GroupLineage group = new GroupLineage(new FillTargets(plan), committed);
+            GroupLineage group = new GroupLineage(new FillTargets(plan, setup.settings().acceptedGaps()), committed);
             plan.tasks().forEach(id -> running.add(new Running(plan, id, group)));
             offerReplays();
         } catch (RuntimeException e) {

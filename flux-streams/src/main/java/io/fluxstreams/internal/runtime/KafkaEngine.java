@@ -17,7 +17,6 @@ import io.fluxstreams.internal.kafka.KafkaWriter;
 import io.fluxstreams.internal.kafka.RetriableWriteException;
 import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.kafka.TransactionWriter;
-import io.fluxstreams.internal.lineage.StoreChange;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Plan;
@@ -39,7 +38,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -200,7 +198,6 @@ public final class KafkaEngine implements Engine {
         Plan plan = logicalPlan.plan(
                 config.applicationId(),
                 admin.partitionCounts(logicalPlan.sourceTopics(), logicalPlan.sourcePatterns()));
-        StoreChange.requireNoneRefused(StoreChange.of(plan, admin.committed(), Set.of()));
         admin.prepare(plan);
         new Ordering(plan, config.taskSettings().time().ordered()).warnings().forEach(LOG::warn);
 
@@ -232,7 +229,7 @@ public final class KafkaEngine implements Engine {
                 meters,
                 stores,
                 restorer,
-                new LineageSource(admin),
+                new LineageSource(admin, config.taskSettings().acceptedGaps()),
                 new BrokerLiveness(),
                 environment);
         opened.push(tables);

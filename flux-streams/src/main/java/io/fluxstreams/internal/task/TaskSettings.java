@@ -3,6 +3,7 @@ package io.fluxstreams.internal.task;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.time.TimeSettings;
 import java.time.Duration;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param commitSpacing the shortest time between two epochs of a task that has caught up
  * @param maxRecordBytes the size of key, value and headers beyond which a record cannot be written
  * @param maxFuture how far a timestamp may lie ahead of the wall clock; null for any distance
+ * @param acceptedGaps the tables that may go on without stream records which they have missed
  */
 public record TaskSettings(
         Duration commitInterval,
@@ -20,12 +22,13 @@ public record TaskSettings(
         int maxRecordBytes,
         ErrorPolicy errorPolicy,
         TimeSettings time,
-        @Nullable Duration maxFuture) {
+        @Nullable Duration maxFuture,
+        Set<String> acceptedGaps) {
 
     /** The same without any of the delays that save commits, for the test driver. */
     public TaskSettings withoutDelays() {
         TimeSettings prompt = new TimeSettings(0, 0, time.idleTimeout(), time.ordered());
         return new TaskSettings(
-                commitInterval, Duration.ZERO, exactlyOnce, maxRecordBytes, errorPolicy, prompt, maxFuture);
+                commitInterval, Duration.ZERO, exactlyOnce, maxRecordBytes, errorPolicy, prompt, maxFuture, acceptedGaps);
     }
 }

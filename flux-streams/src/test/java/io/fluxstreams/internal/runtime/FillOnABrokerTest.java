@@ -56,7 +56,8 @@ class FillOnABrokerTest {
             eventually(() -> assertThat(replicas(next, "big")).isNotEmpty());
             assertThat(old.self().active()).containsKey("latest");
             send(rig, 2);
-            assertThat(replicas(next, "total")).allMatch(Tables.Replica::filling);
+            eventually(() -> assertThat(replicas(next, "byValue")).isNotEmpty());
+            assertThat(replicas(next, "byValue")).allMatch(Tables.Replica::filling);
 
             old.stop();
 
@@ -65,7 +66,9 @@ class FillOnABrokerTest {
                 assertThat(rows(next, "big").values()).hasSize(40).containsOnly(2L);
                 assertThat(rows(next, "sizes")).isEqualTo(Map.of("all", 40L));
                 assertThat(rows(next, "total")).isEqualTo(Map.of("all", 80L));
-                assertThat(replicas(next, "total")).hasSize(4).noneMatch(Tables.Replica::filling);
+                assertThat(rows(next, "byValue")).containsEntry("v2", 40L);
+                assertThat(rows(next, "byValue").getOrDefault("v1", 0L)).isZero();
+                assertThat(replicas(next, "byValue")).hasSize(4).noneMatch(Tables.Replica::filling);
                 assertThat(next.engine().health().fills()).isEmpty();
             });
         }
@@ -81,6 +84,7 @@ class FillOnABrokerTest {
             updates.groupByKey().count("counts");
             latest.filter((key, value) -> value > 0).materialize("big");
             all.reduce("total", Long::sum, (sum, value) -> sum - value);
+            latest.groupBy((key, value) -> "v" + value, Serdes.String()).count("byValue");
         }
         return builder.build();
     }

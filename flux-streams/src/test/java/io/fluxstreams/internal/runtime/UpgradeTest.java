@@ -146,7 +146,11 @@ class UpgradeTest {
         for (String version : new String[] {"ab", "a", "ab"}) {
             leaveUnread();
             long expected = ++sent;
-            App app = rig.start("one", counting(version));
+            if (expected == 3) {
+                assertThat(rig.app("one", counting(version), TestHooks.NONE).failure())
+                        .hasMessageContainingAll("'b' would not be whole", "table.accept.gap=b");
+            }
+            App app = rig.start("one", counting(version), "table.accept.gap", "b");
             eventually(() -> assertThat(counts).containsEntry("a", expected));
             app.stop();
         }

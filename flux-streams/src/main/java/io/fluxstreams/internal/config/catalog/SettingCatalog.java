@@ -55,6 +55,8 @@ public final class SettingCatalog {
 
     public static final Setting<Set<String>> ACCEPTED_LOSSES =
             computed("repartition.accept.loss", SettingType.NAMES, Set.of(), "none");
+    public static final Setting<Set<String>> ACCEPTED_GAPS =
+            computed("table.accept.gap", SettingType.NAMES, Set.of(), "none");
     public static final Setting<String> APPLICATION_SERVER = unset("application.server", SettingType.HOST_PORT, "none");
     public static final Setting<String> GROUP_INSTANCE_ID = unset("group.instance.id", SettingType.NAME, "none");
     public static final Setting<Integer> STANDBY_REPLICAS =
