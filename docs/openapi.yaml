@@ -288,6 +288,15 @@ components:
               partition: { type: integer }
               done: { type: integer, format: int64 }
               total: { type: integer, format: int64 }
+        fills:
+          type: array
+          items:
+            type: object
+            properties:
+              store: { type: string }
+              partition: { type: integer }
+              done: { type: integer, format: int64 }
+              total: { type: integer, format: int64, description: "-1 if it is not known" }
         watermarks:
           type: array
           items:

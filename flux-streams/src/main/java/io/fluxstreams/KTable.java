@@ -2,6 +2,7 @@ package io.fluxstreams;
 
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.operator.join.JoinKind;
 import io.fluxstreams.internal.operator.table.DerivedTable;
 import io.fluxstreams.internal.operator.table.Regrouper;
@@ -12,6 +13,7 @@ import io.fluxstreams.internal.operator.table.TableSink;
 import io.fluxstreams.internal.operator.table.TableWriter;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Graph;
+import io.fluxstreams.internal.plan.Migration;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
@@ -34,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  * viewed}. One that is derived from another is computed as needed, until {@link #materialize} stores it; its function
  * is also applied to old values and on lookups, so it must give equal results for equal arguments.
  *
- * <p>{@link #inMemory}, {@link #expireAfter} and {@link #versioned} configure the store, and {@link #named} and {@link
+ * <p>{@link #inMemory}, {@link #expireAfter}, {@link #versioned}, {@link #fromStart}, {@link #revision} and {@link
+ * #migrate} configure the store, and {@link #named} and {@link
  * #onError} the operator, and so change this table for all who use it. Every other method leaves it as it is.
  *
  * @param <K> the type of the keys
@@ -117,6 +120,41 @@ public final class KTable<K, V> implements Viewable<K, V> {
     public KTable<K, V> versioned(Duration history) {
         stored("versioned").ifPresent(table -> TableJoins.keepHistory(builder.graph, node, table, history));
         return this;
+    }
+
+    /**
+     * Makes this stored table, when it is added to a stream that the application has been reading, take in the records
+     * that the topic still holds. Otherwise it starts from now. It is refused at the start unless only filters and maps
+     * lie between the topic and the table. Tables of topics and of other tables are filled without this.
+     */
+    public KTable<K, V> fromStart() {
+        stored("fromStart").ifPresent(table -> node.fillFromStart());
+        return this;
+    }
+
+    /**
+     * Numbers this stored table's definition, which is 0 otherwise. When the number changes, the table is emptied and
+     * filled again, as are the tables that derive from it. Raise it with a change of a function or a serde.
+     *
+     * <p>A table that is made from a stream cannot be filled again. It changes its number only by {@link #migrate}.
+     */
+    public KTable<K, V> revision(int revision) {
+        return revise("revision", revision, null);
+    }
+
+    /**
+     * As {@link #revision}, for a stored table that is made from a stream: each row of the previous revision is
+     * converted once, and no input is read again. An earlier revision cannot run afterwards, so stop all its instances
+     * first.
+     *
+     * @param previous reads the values that the previous revision stored
+     * @param function gives what is stored now, which for an aggregation is its accumulator. Null deletes the row
+     */
+    public <T> KTable<K, V> migrate(
+            int revision, Serde<T> previous, Function<? super T, ? extends @Nullable Object> function) {
+        Objects.requireNonNull(previous, "previous");
+        Objects.requireNonNull(function, "function");
+        return revise("migrate", revision, new Migration<>(previous, function));
     }
 
     /** The rows that meet a condition. A row that ceases to is deleted; one that never did gives no change. */
@@ -295,6 +333,22 @@ public final class KTable<K, V> implements Viewable<K, V> {
         TableSpec<K, S, V> spec = new TableSpec<>(graph.store(name, stored), TableSpec.Kind.PLAIN, keys, finish, null);
         graph.expose(spec);
         return new StoredTable<>(spec);
+    }
+
+    private KTable<K, V> revise(String option, int revision, @Nullable Migration<?> migration) {
+        stored(option).ifPresent(table -> {
+            String name = table.spec().name();
+            if (revision < 1 || node.revision() > 0) {
+                builder.graph.addError(
+                        "Table '" + name + "' takes one revision, of 1 or more. Call revision or migrate once.");
+            } else if (migration != null && !FillTargets.isMadeFromStream(node)) {
+                builder.graph.addError("Table '" + name + "' is made from a topic or from other tables, and needs no"
+                        + " migration. Call revision(" + revision + ") to have it filled again.");
+            } else {
+                node.setRevision(revision, migration);
+            }
+        });
+        return this;
     }
 
     private Node updates(String kind) {

@@ -61,6 +61,19 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         return this;
     }
 
+    /** As {@link KTable#fromStart}. Call it on the aggregation. */
+    public WindowedTable<K, V> fromStart() {
+        Graph graph = changes.builder.graph;
+        graph.requireOpen();
+        if (stored == null) {
+            graph.addError(
+                    "fromStart needs a stored table, but " + changes.node + " is derived. Call it on the aggregation.");
+        } else {
+            changes.node.fillFromStart();
+        }
+        return this;
+    }
+
     /** Keeps this stored table on the heap, outside any memory budget, and so restores it at every start. */
     public WindowedTable<K, V> inMemory() {
         Graph graph = changes.builder.graph;

@@ -51,7 +51,7 @@ class ServerTest {
                 .isEqualTo("source");
         assertThat(http.get("/health/ready").body())
                 .isEqualTo(
-                        "{\"status\":\"UP\",\"state\":\"RUNNING\",\"stalled\":false,\"lag\":0,\"restores\":[],\"watermarks\":[],\"waiting\":0}");
+                        "{\"status\":\"UP\",\"state\":\"RUNNING\",\"stalled\":false,\"lag\":0,\"restores\":[],\"watermarks\":[],\"waiting\":0,\"fills\":[]}");
         assertThat(http.get("/metrics").header("Content-Type")).startsWith("text/plain; version=0.0.4");
     }
 

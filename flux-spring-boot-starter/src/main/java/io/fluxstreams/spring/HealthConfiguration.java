@@ -27,6 +27,7 @@ final class HealthConfiguration {
                 .withDetail("lag", health.lag())
                 .withDetail("restores", health.restores())
                 .withDetail("watermarks", health.watermarks())
+                .withDetail("fills", health.fills())
                 .withDetail("waiting", health.waiting())
                 .build();
     }

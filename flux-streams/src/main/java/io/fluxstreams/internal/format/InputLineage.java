@@ -89,6 +89,14 @@ public record InputLineage(int seenRound, int wantedRound, Map<String, Entry> en
         return new InputLineage((int) number(rounds, 0), (int) number(rounds, 1), entries);
     }
 
+    /** Whether any entry has gone on to another round since the earlier lineage. */
+    public boolean hasOtherRoundsThan(@Nullable InputLineage earlier) {
+        return entries.entrySet().stream().anyMatch(now -> {
+            Entry before = earlier == null ? null : earlier.entries.get(now.getKey());
+            return now.getValue().round() != (before == null ? 0 : before.round());
+        });
+    }
+
     /** The word, after a space. */
     public String text() {
         StringBuilder text =

@@ -333,9 +333,6 @@ public final class ActiveTask implements Committer.Owner {
             lag.resetStallTimer();
         }
         Task running = task;
-        if (running != null && !running.fills().isEmpty()) {
-            lag.resetStallTimer();
-        }
         if (running == null) {
             listener.onPrepared(this);
         } else if (transition(State::epochCommitted) == State.RUNNING) {
@@ -393,6 +390,12 @@ public final class ActiveTask implements Committer.Owner {
     /** The failure that the task is waiting to retry, if any. */
     public Optional<String> waitingFor() {
         return Optional.ofNullable(task).map(Task::waitingFor);
+    }
+
+    /** Whether the task is filling, and so leaves its input alone. It may be waiting for a deployment to go on. */
+    boolean isFilling() {
+        Task running = task;
+        return running != null && !running.fills().isEmpty();
     }
 
     /** Whether this task has a partition of a store that is not whole yet. */

@@ -1,21 +1,21 @@
 package io.fluxstreams.internal.group;
 
+import io.fluxstreams.internal.lineage.FillOptions;
 import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.lineage.GroupLineage;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.topics.ClusterAdmin;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the lineage of the whole group. The tasks of one rebalance share a reading. Thread-safe. */
 public final class LineageSource {
     private final ClusterAdmin admin;
-    private final Set<String> acceptedGaps;
+    private final FillOptions options;
     private volatile @Nullable GroupLineage latest;
     private long requestedAt;
 
-    public LineageSource(ClusterAdmin admin, Set<String> acceptedGaps) {
-        this.acceptedGaps = acceptedGaps;
+    public LineageSource(ClusterAdmin admin, FillOptions options) {
+        this.options = options;
         this.admin = admin;
     }
 
@@ -23,7 +23,7 @@ public final class LineageSource {
     @SuppressWarnings("ReferenceEquality")
     public synchronized GroupLineage since(long time, Plan plan) {
         GroupLineage known = latest;
-        FillTargets targets = known != null && known.targets().plan() == plan ? known.targets() : new FillTargets(plan, acceptedGaps);
+        FillTargets targets = known != null && known.targets().plan() == plan ? known.targets() : new FillTargets(plan, options);
         if (known == null || known.targets() != targets || requestedAt - time < 0) {
             long now = System.nanoTime();
             known = new GroupLineage(targets, admin.committed());

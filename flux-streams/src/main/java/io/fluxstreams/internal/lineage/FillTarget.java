@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param inputs the stage's inputs whose records reach it
  * @param tables the stage's stored tables that it derives from
  * @param topic the repartition that it is, or reads
- * @param steps how it is filled
+ * @param steps how it is filled. What is made from a stream takes only one of its two
  * @param obstacle why it cannot be filled, as the end of a sentence; null if it can
  */
 public record FillTarget(
@@ -45,7 +45,7 @@ public record FillTarget(
         /** The same, but it may go on with a gap: no one can query it, or the user has consented. */
         STREAM_STATE;
 
-        boolean isStream() {
+        public boolean isStream() {
             return this == STREAM_TABLE || this == STREAM_STATE;
         }
     }
@@ -59,7 +59,9 @@ public record FillTarget(
         /** Passes on every row of a table, as an insertion. */
         SWEEP,
         /** Reads one round's rows from a repartition, beyond the committed offset. */
-        RECEIVE
+        RECEIVE,
+        /** Gives every row a value of the next revision. */
+        MIGRATE
     }
 
     /**
@@ -73,6 +75,11 @@ public record FillTarget(
     /** The store that it is, or that users know it by: the first that it leads to. */
     public String store() {
         return isStore() ? name : node.children().get(0).stores().get(0).name();
+    }
+
+    /** Whether it is a store that a later stage holds, and that gets this stage's records through a repartition. */
+    public boolean isRemote(Stage stage) {
+        return !stage.nodes().contains(node);
     }
 
     /** Whether it is a store, rather than a repartition. */

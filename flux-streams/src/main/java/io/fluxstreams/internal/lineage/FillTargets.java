@@ -33,20 +33,19 @@ public final class FillTargets {
 
     private static final Set<String> SIGNALS = Set.of("beforeChange", "afterChange");
     
-    /** State that is made from a stream is kept whatever feeds it. */
-    static final String STREAM_SHAPE = "s";
+    /** State that is made from a stream is kept whatever feeds it. Its revision follows, unless that is 0. */
+    static final String STREAM_SHAPE = "+";
 
     private static final int ID_LENGTH = 7;
     private static final int SHAPE_LENGTH = 5;
 
     private final Plan plan;
-    private final Set<String> acceptedGaps;
+    private final FillOptions options;
     private final Map<Node, String> shapes = new HashMap<>();
     private final List<List<FillTarget>> byStage = new ArrayList<>();
 
-    /** @param acceptedGaps the tables that may go on without stream records which they have missed */
-    public FillTargets(Plan plan, Set<String> acceptedGaps) {
-        this.acceptedGaps = acceptedGaps;
+    public FillTargets(Plan plan, FillOptions options) {
+        this.options = options;
         this.plan = plan;
         plan.stages().forEach(stage -> byStage.add(find(stage)));
     }
@@ -79,6 +78,33 @@ public final class FillTargets {
                 .filter(table -> node.stores().contains(table.store()))
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** Whether a table that is made from this one, in any stage, could not be filled after it. */
+    boolean hasUnfillableDependent(FillTarget table) {
+        return byStage.stream()
+                .flatMap(List::stream)
+                .filter(target -> !target.kind().isStream() && target.obstacle() != null)
+                .anyMatch(target -> table.node().anyDescendant(target.node()::equals));
+    }
+
+    /** Why a table's rows cannot be migrated; null if they can. */
+    @Nullable
+    String migrationObstacle(Node node) {
+        Stage.Input input = plan.inputOf(node.parents().get(0));
+        if (node.migration() == null) {
+            return "it is given no migration";
+        }
+        if (!options.exactlyOnce()) {
+            return "a migration needs processing.guarantee to be exactly_once_v2";
+        }
+        if (input != null && input.accumulators()) {
+            return "its repartition may still hold accumulators of the earlier type. First deploy a version that calls"
+                    + " repartition(name) before the aggregation";
+        }
+        boolean versioned = node.stores().stream()
+                .anyMatch(store -> store.name().equals(node.stores().get(0).name() + "-history"));
+        return versioned ? "the history of a versioned table cannot be migrated" : null;
     }
 
     /** How many tasks write the repartition that a target reads. */
@@ -130,7 +156,13 @@ public final class FillTargets {
             return Kind.RECEIVER;
         }
         TableSpec<?, ?, ?> table = tableOf(plan, node);
-        return table != null && !acceptedGaps.contains(table.name()) ? Kind.STREAM_TABLE : Kind.STREAM_STATE;
+        return table != null && !options.acceptedGaps().contains(table.name()) ? Kind.STREAM_TABLE : Kind.STREAM_STATE;
+    }
+
+    /** Whether a node with a store is fed by a stream, rather than by a table's topic or changes. */
+    public static boolean isMadeFromStream(Node node) {
+        Node parent = node.parents().get(0);
+        return !parent.isTable() && !parent.kind().equals("materialize") && !isSender(parent);
     }
 
     private static boolean isSender(Node node) {
@@ -226,10 +258,12 @@ public final class FillTargets {
                         : node.stores().size() > 1)) {
             obstacle = "its expiry, history or closing windows depend on the time";
         }
-        List<Step> steps = obstacle != null
-                ? List.of()
-                : List.of(new Step(Action.REPLAY, source, List.copyOf(line.subList(0, end + 1))));
-        return new FillTarget(kind, node, name, digest(name, ID_LENGTH), STREAM_SHAPE, inputs, Set.of(), null, steps, obstacle);
+        List<Step> steps = List.of(
+                new Step(Action.REPLAY, source, obstacle != null ? List.of() : List.copyOf(line.subList(0, end + 1))),
+                new Step(Action.MIGRATE, node, List.of(node)));
+        // Only the stage that has the rows knows their revision.
+        String shape = STREAM_SHAPE + (stage.nodes().contains(node) && node.revision() > 0 ? node.revision() : "");
+        return new FillTarget(kind, node, name, digest(name, ID_LENGTH), shape, inputs, Set.of(), null, steps, obstacle);
     }
 
     private static List<Stage.Input> inputsOf(Stage stage, Set<Node> upstream) {
@@ -248,7 +282,7 @@ public final class FillTargets {
             } else if (node.kind().equals("side") || node.kind().equals("results") || node.repartition() != null) {
                 known = shapeOf(node.parents().get(0));
             } else if (node.hasRows() && kind != Kind.SOURCE_TABLE) {
-                known = node.stores().get(0).name() + " "
+                known = node.stores().get(0).name() + " " + node.revision() + " "
                         + (kind == Kind.DERIVED_TABLE || kind == Kind.RECEIVER ? shapeOfParents(node) : "");
             } else {
                 known = shapeOfParents(node);
@@ -263,7 +297,7 @@ public final class FillTargets {
                 node.parents().stream()
                         .filter(parent -> !SIGNALS.contains(parent.kind()))
                         .map(this::shapeOf)
-                        .collect(Collectors.joining(",", node.kind() + "(", ")")),
+                        .collect(Collectors.joining(",", node.kind() + node.revision() + "(", ")")),
                 SHAPE_LENGTH);
     }
 

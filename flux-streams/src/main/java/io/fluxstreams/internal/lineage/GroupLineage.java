@@ -18,6 +18,7 @@ public final class GroupLineage {
     private final Map<TopicPartition, CommittedOffset> committed;
     private final Map<TaskId, TaskLineage> tasks = new LinkedHashMap<>();
     private final Set<StorePartition> filling = new HashSet<>();
+    private final Set<String> awaited = new HashSet<>();
     private final Map<String, Integer> rounds = new HashMap<>();
     private final Map<String, Integer> brokenAt = new HashMap<>();
     private final Map<String, Integer> builds = new HashMap<>();
@@ -42,6 +43,7 @@ public final class GroupLineage {
                 }
             }
         }
+        tasks.values().forEach(task -> awaited.addAll(task.fillingElsewhere()));
         tasks.forEach((id, task) -> task.filling().forEach(name -> filling.add(new StorePartition(name, id.partition()))));
     }
 
@@ -57,6 +59,11 @@ public final class GroupLineage {
     /** Whether a partition of a store has yet to be filled. */
     public boolean isFilling(String store, int partition) {
         return filling.contains(new StorePartition(store, partition));
+    }
+
+    /** Whether a table lacks records that a task upstream of it has yet to send again. */
+    public boolean awaitsRecords(String table) {
+        return awaited.contains(table);
     }
 
     /** Each task as it would start now. */

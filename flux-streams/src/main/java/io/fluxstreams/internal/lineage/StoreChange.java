@@ -31,9 +31,8 @@ public record StoreChange(String store, Action action, String reason) {
      *
      * @param committed all the offsets of the application's group
      * @param deployed the names of the stores that the application has
-     * @param acceptedGaps the tables that may go on without stream records which they have missed
      */
-    public static List<StoreChange> of(Plan plan, Map<TopicPartition, CommittedOffset> committed, Set<String> deployed, Set<String> acceptedGaps) {
+    public static List<StoreChange> of(Plan plan, Map<TopicPartition, CommittedOffset> committed, Set<String> deployed, FillOptions options) {
         Map<String, StoreChange> changes = new TreeMap<>();
         deployed.forEach(name -> changes.put(name, new StoreChange(name, Action.ABANDONED, "the topology lacks it")));
         plan.stages().stream()
@@ -43,7 +42,7 @@ public record StoreChange(String store, Action action, String reason) {
                         deployed.contains(store.name())
                                 ? new StoreChange(store.name(), Action.KEPT, "it has missed nothing")
                                 : new StoreChange(store.name(), Action.STARTED, "it is new")));
-        new GroupLineage(new FillTargets(plan, acceptedGaps), committed)
+        new GroupLineage(new FillTargets(plan, options), committed)
                 .tasks().values().stream()
                         .flatMap(task -> task.changes().stream())
                         .forEach(change -> changes.merge(

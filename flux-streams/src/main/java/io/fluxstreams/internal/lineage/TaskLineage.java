@@ -20,6 +20,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +32,10 @@ public final class TaskLineage {
     /** Those of a stage with more targets would not fit. */
     private static final int MAX_TARGETS = 100;
 
+    private static final int MIGRATING = 1;
+
     private final FillTargets ofPlan;
+    private final Stage stage;
     private final int partition;
     private final List<TopicPartition> inputs;
     private final List<FillTarget> targets;
@@ -45,6 +49,7 @@ public final class TaskLineage {
 
     private final Map<String, Integer> seenRounds = new ConcurrentHashMap<>();
     private final List<StoreChange> changes = new ArrayList<>();
+    private GroupLineage group;
 
     /**
      * Compares what a task's offsets have fed with what its stage feeds now.
@@ -57,7 +62,8 @@ public final class TaskLineage {
             TaskId id,
             Map<TopicPartition, CommittedOffset> committed,
             Map<TopicPartition, Long> logStarts) {
-        Stage stage = group.targets().plan().stageOf(id);
+        this.stage = group.targets().plan().stageOf(id);
+        this.group = group;
         this.ofPlan = group.targets();
         this.partition = id.partition();
         this.inputs = stage.partitionsOf(partition);
@@ -71,13 +77,13 @@ public final class TaskLineage {
                         <= MAX_TARGETS);
         this.committed = committed;
         this.logStarts = logStarts;
-        inputs.forEach(input -> carry(group, input));
+        inputs.forEach(input -> carry(input));
         Set<Node> replaced = new HashSet<>();
         for (FillTarget target : targets) {
             if (target.kind().isStream()) {
-                resumeStream(group, target, replaced);
+                resumeStream(target, replaced);
             } else {
-                update(group, target, resumeTable(group, target), replaced);
+                update(target, resumeTable(target), replaced);
             }
         }
     }
@@ -106,6 +112,14 @@ public final class TaskLineage {
         return targets.stream().filter(target -> entry(target).cursor() != null).toList();
     }
 
+    /** The tables of later stages that this task has yet to send records which they have missed. */
+    public Set<String> fillingElsewhere() {
+        return incomplete().stream()
+                .filter(target -> target.isRemote(stage))
+                .map(FillTarget::name)
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
     /** The names of the targets that are not whole. */
     public Set<String> filling() {
         return incomplete().stream().map(FillTarget::name)
@@ -121,16 +135,19 @@ public final class TaskLineage {
     }
 
     /** Whether other tasks have begun a round that this one must join. */
-    public boolean isBehind(GroupLineage group) {
-        return targets.stream().anyMatch(target -> isBehind(group, target));
+    public boolean isBehind(GroupLineage latest) {
+        return targets.stream().anyMatch(target -> isBehind(latest, target));
     }
 
     /** Joins those rounds. */
-    public void catchUp(GroupLineage group) {
-        Set<Node> replaced = new HashSet<>();
-        targets.stream()
-                .filter(target -> !target.kind().isStream())
-                .forEach(target -> update(group, target, null, replaced));
+    public void catchUp(GroupLineage latest) {
+        group = latest;
+        updateTables(new HashSet<>());
+    }
+
+    /** Fills what derives from a table again, because the table may have lost rows that it once passed on. */
+    public void fillDependents(FillTarget table) {
+        updateTables(new HashSet<>(Set.of(table.node())));
     }
 
     /** Notes the progress of an epoch that is being sealed. The cursor is null when the target is whole. */
@@ -192,7 +209,11 @@ public final class TaskLineage {
         return changes;
     }
 
-    private void carry(GroupLineage group, TopicPartition input) {
+    private void updateTables(Set<Node> replaced) {
+        targets.stream().filter(target -> !target.kind().isStream()).forEach(target -> update(target, null, replaced));
+    }
+
+    private void carry(TopicPartition input) {
         Map<String, Entry> others = new LinkedHashMap<>();
         carried.put(input, others);
         InputLineage lineage = lineageOf(input);
@@ -211,17 +232,17 @@ public final class TaskLineage {
                     .noneMatch(target ->
                             target.id().equals(id) && inputsOf(target).contains(input))) {
                 // An unfinished fill counts as a gap from the start, unless it is a stream's.
-                boolean unfinished = entry.cursor() != null && !entry.shape().equals(FillTargets.STREAM_SHAPE);
+                boolean unfinished = entry.cursor() != null && !isStream(entry);
                 others.put(
                         id,
                         entry.withStoppedAt(unfinished ? 0 : firstMissed(entry, input))
-                                .withCursor(null));
+                                .withCursor(isMigrating(entry) ? entry.cursor() : null));
             }
         });
     }
 
     /** Sets a target's entry to what was committed, and says why it has a gap, if it has. */
-    private @Nullable String resumeTable(GroupLineage group, FillTarget target) {
+    private @Nullable String resumeTable( FillTarget target) {
         Entry latest = null;
         String gap = null;
         for (TopicPartition input : inputsOf(target)) {
@@ -265,7 +286,7 @@ public final class TaskLineage {
     }
 
     /** @param replaced the tables that may come out of their fill with other rows than they have passed on */
-    private void update(GroupLineage group, FillTarget target, @Nullable String ownGap, Set<Node> replaced) {
+    private void update( FillTarget target, @Nullable String ownGap, Set<Node> replaced) {
         String gap = ownGap == null && !Collections.disjoint(target.tables(), replaced)
                 ? "a table that it derives from is filled"
                 : ownGap;
@@ -282,8 +303,10 @@ public final class TaskLineage {
             round = Math.max(seenRounds.getOrDefault(topicOf(target), 0) + 1, group.round(topicOf(target)));
         }
         entries.put(target.id(), new Entry(entry.shape(), entry.build(), round, brokenAt, InputLineage.FED, Cursor.START));
+        // A topic gives the same rows again, unless it has lost some. What could not follow then is refused now.
         if (target.kind() != Kind.SOURCE_TABLE
                 || target.node().stores().size() > 1
+                || ofPlan.hasUnfillableDependent(target)
                 || logStart(inputsOf(target).get(0)) > 0) {
             replaced.add(target.node());
         }
@@ -298,13 +321,13 @@ public final class TaskLineage {
         }
     }
 
-    private boolean isBehind(GroupLineage group, FillTarget target) {
+    private boolean isBehind(GroupLineage latest, FillTarget target) {
         return target.kind() == Kind.SENDER
-                ? entry(target).round() < group.round(topicOf(target))
-                : target.kind() == Kind.RECEIVER && entry(target).round() < group.brokenAt(topicOf(target));
+                ? entry(target).round() < latest.round(topicOf(target))
+                : target.kind() == Kind.RECEIVER && entry(target).round() < latest.brokenAt(topicOf(target));
     }
 
-    private void resumeStream(GroupLineage group, FillTarget target, Set<Node> replaced) {
+    private void resumeStream( FillTarget target, Set<Node> replaced) {
         Cursor cursor = null;
         for (TopicPartition input : inputsOf(target)) {
             InputLineage lineage = lineageOf(input);
@@ -312,7 +335,7 @@ public final class TaskLineage {
                 continue;
             }
             Entry entry = lineage.entries().get(target.id());
-            long from = entry == null ? startOfNew(group, target, input) : firstMissed(entry, input);
+            long from = entry == null ? startOfNew( target, input) : firstMissed(entry, input);
             if (from >= offsetOf(input)) {
                 continue;
             }
@@ -322,28 +345,81 @@ public final class TaskLineage {
                 cursor = new Cursor(0, from, "");
                 replaced.add(target.node());
                 note(target, Action.FILLED, missed);
-            } else if (entry != null && target.kind() == Kind.STREAM_TABLE) {
+            } else if ((entry != null || target.node().fillsFromStart()) && target.kind() == Kind.STREAM_TABLE) {
                 note(
                         target,
                         Action.REFUSED,
                         missed + ", and " + obstacle + ". To go on without them, set table.accept.gap="
-                                + target.name() + ". Otherwise give it a new name, which starts it empty, or reset the"
-                                + " application");
+                                + target.name() + ". Otherwise "
+                                + (entry == null ? "" : "give it a new name, which starts it empty, or ")
+                                + "reset the application");
             } else {
                 note(target, Action.STARTED, missed + ", and " + obstacle);
             }
         }
+        Cursor migration = target.isRemote(stage) ? null : resumeMigration(target);
+        if (migration != null && cursor != null) {
+            note(target, Action.REFUSED, "it has both missed records and a new revision. Deploy the one before first");
+        } else if (migration != null) {
+            cursor = migration;
+            replaced.add(target.node());
+            note(target, Action.FILLED, "its rows are migrated to revision " + target.node().revision());
+        }
         int build = Math.max(0, group.build(target.id(), partition));
         entries.put(target.id(), new Entry(target.shape(), build, 0, 0, InputLineage.FED, cursor));
+    }
+
+    /** Where the migration of a table's rows stands; null if it needs none, or is refused. */
+    private @Nullable Cursor resumeMigration(FillTarget target) {
+        int wanted = target.node().revision();
+        Entry entry = inputsOf(target).stream()
+                .flatMap(input -> Stream.ofNullable(lineageOf(input)))
+                .flatMap(lineage -> Stream.ofNullable(lineage.entries().get(target.id())))
+                .findFirst()
+                .orElse(null);
+        if (entry == null) {
+            boolean unrecorded = inputsOf(target).stream().anyMatch(input -> lineageOf(input) == null && offsetOf(input) > 0);
+            if (target.node().migration() != null && (unrecorded || group.build(target.id(), partition) >= 0)) {
+                note(
+                        target,
+                        Action.REFUSED,
+                        "its input has no record of the revision that its rows have. Deploy that revision once, without"
+                                + " migrate");
+            }
+            return null;
+        }
+        Cursor start = new Cursor(MIGRATING, 0, "");
+        String number = isStream(entry) ? entry.shape().substring(FillTargets.STREAM_SHAPE.length()) : "";
+        int recorded = number.isEmpty() ? 0 : Integer.parseInt(number);
+        boolean begun = isMigrating(entry) && !start.equals(entry.cursor());
+        int stored = isMigrating(entry) ? recorded - 1 : recorded;
+        if (stored == wanted && !begun) {
+            return null;
+        }
+        String obstacle = stored + 1 == wanted
+                ? ofPlan.migrationObstacle(target.node())
+                : "rows are migrated only from one revision to the next";
+        if (obstacle == null) {
+            return begun ? entry.cursor() : start;
+        }
+        note(
+                target,
+                Action.REFUSED,
+                "it has rows of revision " + (begun ? recorded : stored) + ", the topology has revision " + wanted
+                        + ", and " + obstacle + ". Otherwise give it a new name, or reset the application");
+        return null;
     }
 
     /**
      * The offset from which a new store is fed. The first task to get here notes that of every other partition too,
      * because in a rolling deployment those go on without the store for a while.
      */
-    private long startOfNew(GroupLineage group, FillTarget target, TopicPartition input) {
+    private long startOfNew( FillTarget target, TopicPartition input) {
+        if (target.node().fillsFromStart()) {
+            return logStart(input);
+        }
         if (offsetOf(input) > 0 && group.build(target.id(), partition) < 0) {
-            note(target, Action.STARTED, "it is new, and is made from a stream");
+            note(target, Action.STARTED, "it is new, and is made from a stream. With fromStart() it would have had the earlier records");
         }
         Long noted = group.addedAt(target.id(), input);
         if (noted != null) {
@@ -365,9 +441,17 @@ public final class TaskLineage {
         if (entry.stoppedAt() != InputLineage.FED) {
             return entry.stoppedAt();
         }
-        return entry.cursor() != null && entry.shape().equals(FillTargets.STREAM_SHAPE)
+        return entry.cursor() != null && isStream(entry) && !isMigrating(entry)
                 ? entry.cursor().offset()
                 : offsetOf(input);
+    }
+
+    private static boolean isStream(Entry entry) {
+        return entry.shape().startsWith(FillTargets.STREAM_SHAPE);
+    }
+
+    private static boolean isMigrating(Entry entry) {
+        return isStream(entry) && entry.cursor() != null && entry.cursor().step() == MIGRATING;
     }
 
     private void note(FillTarget target, Action action, String reason) {

@@ -16,6 +16,7 @@ import io.fluxstreams.internal.lineage.TaskLineage;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Ordering;
 import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.internal.replay.DeadLetterScan;
 import io.fluxstreams.internal.replay.ReplayLog;
@@ -35,6 +36,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -268,7 +270,7 @@ public final class MemoryEngine implements Engine {
             requireAlive();
             next.sourceTopics().forEach(this::partitions);
             Plan plan = next.plan(setup.applicationId(), log.partitionCounts());
-            StoreChange.requireNoneRefused(StoreChange.of(plan, committed, Set.of(), setup.settings().acceptedGaps()));
+            StoreChange.requireNoneRefused(StoreChange.of(plan, committed, Set.of(), setup.settings().fillOptions()));
             loop.execute(() -> {
                 logicalPlan = next;
                 restart(true);
@@ -328,7 +330,7 @@ public final class MemoryEngine implements Engine {
             generation++;
             sources = plan.sourcePartitions();
             needsProofs = new Ordering(plan, setup.settings().time().ordered()).needsProofs();
-            GroupLineage group = new GroupLineage(new FillTargets(plan, setup.settings().acceptedGaps()), committed);
+            GroupLineage group = new GroupLineage(new FillTargets(plan, setup.settings().fillOptions()), committed);
             plan.tasks().forEach(id -> running.add(new Running(plan, id, group)));
             offerReplays();
         } catch (RuntimeException e) {
@@ -347,7 +349,11 @@ public final class MemoryEngine implements Engine {
     }
 
     private boolean isFilling(String store, int partition) {
-        return running.stream().anyMatch(task -> task.id.partition() == partition && task.task.isFilling(store));
+        // A task of an earlier stage sends its records to every partition.
+        return running.stream()
+                .anyMatch(task -> task.task.isFilling(store)
+                        && (task.id.partition() == partition
+                                || task.stage.stores().stream().noneMatch(own -> own.name().equals(store))));
     }
 
     private void cancelTasks() {
@@ -422,10 +428,14 @@ public final class MemoryEngine implements Engine {
     /** A task, and the committer of its epochs. */
     private final class Running extends BaseSubscriber<Epoch> {
         private final TaskId id;
+        private final Stage stage;
+        private final FillTargets targets;
         private final Task task;
 
         Running(Plan plan, TaskId id, GroupLineage group) {
             this.id = id;
+            this.targets = group.targets();
+            this.stage = plan.stageOf(id);
             Map<TopicPartition, Task.Input> inputs = new HashMap<>();
             List<CommittedOffset> starts = new ArrayList<>();
             for (TopicPartition partition : plan.stageOf(id).partitionsOf(id.partition())) {
@@ -475,7 +485,14 @@ public final class MemoryEngine implements Engine {
                 changes.records().forEach(log::append);
                 tables.catchUp(changes.store(), epoch.task().partition());
             }
+            boolean newRound = epoch.lineage().entrySet().stream()
+                    .anyMatch(fed -> fed.getValue().hasOtherRoundsThan(
+                            Objects.requireNonNull(committed.get(fed.getKey())).lineage()));
             committed.putAll(epoch.toCommit());
+            if (newRound) {
+                GroupLineage group = new GroupLineage(targets, committed);
+                running.forEach(other -> other.task.onLineage(group));
+            }
             tables.catchUpGlobals();
             wakeIfSourcesMoved();
             request(1);

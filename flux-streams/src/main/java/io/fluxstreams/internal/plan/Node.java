@@ -37,6 +37,9 @@ public final class Node {
     private @Nullable Serde<?> keySerde;
     private @Nullable Serde<?> valueSerde;
     private @Nullable TableRows<?> rows;
+    private int revision;
+    private @Nullable Migration<?> migration;
+    private boolean fromStart;
     private @Nullable Topic<?, ?> source;
     private @Nullable Repartition repartition;
     private @Nullable StoreSpec<long[]> timeStore;
@@ -89,6 +92,29 @@ public final class Node {
     /** Declares that its results are the changes of a table, and how to read that. */
     public <K> void givesTable(TableRows<K> table) {
         rows = table;
+    }
+
+    /** Sets the revision of its table, and how rows of the one before are brought to it. */
+    public void setRevision(int number, @Nullable Migration<?> fromPrevious) {
+        revision = number;
+        migration = fromPrevious;
+    }
+
+    public int revision() {
+        return revision;
+    }
+
+    public @Nullable Migration<?> migration() {
+        return migration;
+    }
+
+    /** Makes its table, if that is new, take in what its topic already holds. */
+    public void fillFromStart() {
+        principal.fromStart = true;
+    }
+
+    public boolean fillsFromStart() {
+        return fromStart;
     }
 
     /** Null unless its results are the changes of a table. */

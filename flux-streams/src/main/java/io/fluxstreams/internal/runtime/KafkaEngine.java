@@ -229,7 +229,7 @@ public final class KafkaEngine implements Engine {
                 meters,
                 stores,
                 restorer,
-                new LineageSource(admin, config.taskSettings().acceptedGaps()),
+                new LineageSource(admin, config.taskSettings().fillOptions()),
                 new BrokerLiveness(),
                 environment);
         opened.push(tables);

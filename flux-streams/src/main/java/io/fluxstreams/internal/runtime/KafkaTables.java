@@ -87,8 +87,11 @@ final class KafkaTables implements Tables, AutoCloseable {
     }
 
     private static boolean isFilling(Open now, Replica replica, String table, int partition) {
+        GroupLineage group = now.context().lineage().latest();
+        if (group != null && group.awaitsRecords(table)) {
+            return true;
+        }
         if (replica.standby()) {
-            GroupLineage group = now.context().lineage().latest();
             return group != null && group.isFilling(table, partition);
         }
         return now.taskManager().tasks().stream().anyMatch(task -> task.isFilling(table, partition));

@@ -110,12 +110,12 @@ final class Maintenance {
     /** Tasks join each other's fills by this, and standbys learn from it when they may be read. */
     private void updateLineage() {
         GroupLineage last = context.lineage().latest();
-        if (last == null || last.targets().hasRounds() || last.isFilling()) {
-            GroupLineage group = context.lineage().since(System.nanoTime(), taskManager.plan());
-            taskManager.tasks().stream()
-                    .flatMap(task -> Stream.ofNullable(task.task()))
-                    .forEach(task -> task.onLineage(group));
-        }
+        boolean urgent = last == null || last.targets().hasRounds() || last.isFilling();
+        long since = System.nanoTime() - (urgent ? 0 : LOG_INTERVAL.toNanos());
+        GroupLineage group = context.lineage().since(since, taskManager.plan());
+        taskManager.tasks().stream()
+                .flatMap(task -> Stream.ofNullable(task.task()))
+                .forEach(task -> task.onLineage(group));
     }
 
     private List<Health.Watermark> watermarks() {

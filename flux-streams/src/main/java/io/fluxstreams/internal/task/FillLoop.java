@@ -68,7 +68,7 @@ final class FillLoop implements Loop {
         pipeline.startFill(plan.path());
         this.step = switch (plan.action()) {
             case CLEAR -> new ClearStep(pipeline, target.node());
-            case SWEEP -> new SweepStep(pipeline, plan, cursor);
+            case SWEEP, MIGRATE -> new SweepStep(pipeline, plan, cursor);
             case REPLAY -> {
                 Stage.Input topic = target.inputs().get(0);
                 Task.Input input = Objects.requireNonNull(inputs.get(partitionOf(topic)));
@@ -135,13 +135,16 @@ final class FillLoop implements Loop {
 
     private void seal() {
         boolean finished = last == Result.FINISHED;
-        boolean whole = finished && index + 1 == target.steps().size();
+        boolean whole = finished && (target.kind().isStream() || index + 1 == target.steps().size());
         if (whole && target.kind() == FillTarget.Kind.SENDER) {
             sendEndMarks();
         }
         // This can fail, and the cursor must then stay where it was.
         Epoch epoch = pipeline.sealFill(offsets, inherited);
         lineage.advance(target, whole ? null : finished ? new Cursor(index + 1, 0, "") : step.cursor(index));
+        if (whole && target.kind() == FillTarget.Kind.SOURCE_TABLE && step.mayLackRows()) {
+            lineage.fillDependents(target);
+        }
         moved = false;
         committing = true;
         committer.accept(epoch);

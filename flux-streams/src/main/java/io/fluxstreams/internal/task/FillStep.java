@@ -22,6 +22,11 @@ interface FillStep {
     /** The rows or offsets that are done. */
     long done();
 
+    /** Whether a finished step may have left out rows that the table once had, and that later input replaces. */
+    default boolean mayLackRows() {
+        return false;
+    }
+
     /** The same in all, or -1 if that is not known. */
     default long total() {
         return -1;

@@ -9,6 +9,7 @@ import io.fluxstreams.record.StreamRecord;
 abstract class ReadStep implements FillStep {
     final Pipeline pipeline;
     final InputQueue input;
+    long taken;
     private final RecordDecoder decoder;
     private final Downstream<Object, Object> downstream;
 
@@ -31,6 +32,7 @@ abstract class ReadStep implements FillStep {
             return Result.MOVED;
         }
         input.advance();
+        taken++;
         retries.onTaken(raw);
         if (record != null) {
             downstream.forward(record);

@@ -19,8 +19,7 @@ final class ReceiveStep extends ReadStep {
     private final int round;
     private final int writers;
     private final BitSet finished;
-    private long rows;
-
+    
     ReceiveStep(Pipeline pipeline, TaskLineage lineage, FillTarget target, InputQueue input, Cursor cursor) {
         super(pipeline, Objects.requireNonNull(target.topic()), input);
         this.lineage = lineage;
@@ -46,7 +45,6 @@ final class ReceiveStep extends ReadStep {
         }
         if (itsRound == round && RepartitionFormat.isFill(record)) {
             if (record.key() != null) {
-                rows++;
                 return take(record);
             }
             finished.set(RepartitionFormat.upstream(record));
@@ -62,6 +60,6 @@ final class ReceiveStep extends ReadStep {
 
     @Override
     public long done() {
-        return rows;
+        return taken;
     }
 }

@@ -38,6 +38,12 @@ final class ReplayStep extends ReadStep {
         return Math.min(input.offset(), end) - start;
     }
 
+    /** Compaction removes a record for the sake of a later one, which may lie beyond the committed offset. */
+    @Override
+    public boolean mayLackRows() {
+        return taken < end && (input.peek() != null || input.lags());
+    }
+
     @Override
     public long total() {
         return end - start;

@@ -5,6 +5,7 @@ import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.lineage.FillTarget;
 import io.fluxstreams.internal.lineage.TaskLineage;
+import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Stage;
 import java.util.ArrayList;
@@ -50,6 +51,9 @@ final class Rounds {
             for (int i = 0; i < rounds.length; i++) {
                 if (round >= rounds[i]) {
                     edges.get(i).forward(record);
+                } else if (receivers.get(i).node().kind().equals("aggregate")) {
+                    // The fill has applied this change in silence. An empty one makes the table pass on the row.
+                    edges.get(i).forward(record.withValue(new RowChange<>(null, null)));
                 }
             }
         };

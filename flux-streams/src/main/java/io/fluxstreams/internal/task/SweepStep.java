@@ -22,7 +22,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes on each row of a table once. It looks up every key of the stores that the table derives from, so that filters
+ * Passes on, or migrates, each row of a table once. It looks up every key of the stores that the table derives from, so that filters
  * and joins of any depth need nothing of their own.
  */
 final class SweepStep implements FillStep {
@@ -50,9 +50,13 @@ final class SweepStep implements FillStep {
         this.sources = FillTargets.keySources(step.from());
         this.source = (int) cursor.offset();
         this.from = HexFormat.of().parseHex(cursor.key());
-        this.passOn = pipeline.operator(first) instanceof ForeignKeySubscriptions<?, ?, ?> subscriptions
-                ? subscriptions::answerAgain
-                : rowsOf(step.from());
+        if (step.action() == FillTarget.Action.MIGRATE) {
+            this.passOn = new RowMigrator<>(pipeline, first, Objects.requireNonNull(first.migration()));
+        } else if (pipeline.operator(first) instanceof ForeignKeySubscriptions<?, ?, ?> subscriptions) {
+            this.passOn = subscriptions::answerAgain;
+        } else {
+            this.passOn = rowsOf(step.from());
+        }
     }
 
     @Override

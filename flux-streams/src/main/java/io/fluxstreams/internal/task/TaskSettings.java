@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.task;
 
 import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.internal.lineage.FillOptions;
 import io.fluxstreams.internal.time.TimeSettings;
 import java.time.Duration;
 import java.util.Set;
@@ -24,6 +25,10 @@ public record TaskSettings(
         TimeSettings time,
         @Nullable Duration maxFuture,
         Set<String> acceptedGaps) {
+
+    public FillOptions fillOptions() {
+        return new FillOptions(acceptedGaps, exactlyOnce);
+    }
 
     /** The same without any of the delays that save commits, for the test driver. */
     public TaskSettings withoutDelays() {

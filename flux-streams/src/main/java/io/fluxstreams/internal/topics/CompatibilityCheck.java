@@ -36,7 +36,7 @@ final class CompatibilityCheck {
         this.snapshot = snapshot;
         this.required = required;
         this.repartitions = new RepartitionCheck(cluster, snapshot, Effects.of(plan), this::requiresStore, problems);
-        this.stores = StoreChange.of(plan, snapshot.offsets(), snapshot.stores(), cluster.config().taskSettings().acceptedGaps());
+        this.stores = StoreChange.of(plan, snapshot.offsets(), snapshot.stores(), cluster.config().taskSettings().fillOptions());
         checkOutputs(plan);
         if (checkNotInUse()) {
             checkManifest();

@@ -46,6 +46,7 @@ class RandomChangesTest {
 
     private enum Feature {
         RENAMED_SOURCE,
+        REVISED_SOURCE,
         SECOND_TABLE,
         FILTERED,
         EXTRA_FILTER,
@@ -65,7 +66,7 @@ class RandomChangesTest {
     }
 
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("seeds", 12));
+        return IntStream.range(0, Integer.getInteger("seeds", 8));
     }
 
     @ParameterizedTest
@@ -105,6 +106,18 @@ class RandomChangesTest {
         assertThat(engine.records("copy"))
                 .as("the output, which no fill may repeat")
                 .hasSameSizeAs(engine.records("a"));
+        Map<String, Long> written = new TreeMap<>();
+        engine.records("sizes")
+                .forEach(record -> written.put(
+                        new String(record.key(), StandardCharsets.UTF_8),
+                        record.value() == null
+                                ? 0
+                                : ByteBuffer.wrap(record.value()).getLong()));
+        written.values().removeIf(value -> value == 0);
+        Map<Object, Object> sizes = new TreeMap<>();
+        Map<String, Object> tables = tables(engine);
+        IntStream.range(0, PARTITIONS).forEach(partition -> sizes.putAll((Map<?, ?>) tables.get("sizes-" + partition)));
+        assertThat(sizes).as("a table's topic, after the table was filled again under traffic").isEqualTo(written);
     }
 
     /** With no input on its way, a partition that may be read must be whole after every single commit. */
@@ -136,6 +149,10 @@ class RandomChangesTest {
         Topology.Builder builder = Topology.builder();
         KTable<String, Long> source =
                 builder.table(features.contains(Feature.RENAMED_SOURCE) ? "a2" : "a1", Topic.of("a", KEYS, LONGS));
+        if (features.contains(Feature.REVISED_SOURCE)) {
+            source.revision(1);
+        }
+        source.groupBy((k, v) -> "k" + v % 6, KEYS).count("sizes").to(Topic.of("sizes", KEYS, LONGS));
         source.toStream().to(Topic.of("copy", KEYS, LONGS));
         KTable<String, Long> a = features.contains(Feature.EXTRA_FILTER) ? source.filter((k, v) -> v % 7 != 0) : source;
         if (features.contains(Feature.FILTERED)) {

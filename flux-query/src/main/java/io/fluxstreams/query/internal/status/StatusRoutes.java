@@ -30,7 +30,8 @@ public final class StatusRoutes {
             long lag,
             List<Health.Restore> restores,
             List<Health.Watermark> watermarks,
-            int waiting) {}
+            int waiting,
+            List<Health.Fill> fills) {}
 
     record LocationJson(int partition, @Nullable Instance owner, List<Instance> standbys) {}
 
@@ -90,7 +91,10 @@ public final class StatusRoutes {
                                 .filter(watermark -> contains(visible, watermark.operator()))
                                 .toList(),
                         // The failures' texts can quote records and name stores, which the caller may not see.
-                        health.waiting().size());
+                        health.waiting().size(),
+                        health.fills().stream()
+                                .filter(fill -> contains(visible, fill.store()))
+                                .toList());
         Response response = Response.json(up ? 200 : 503, Json.write(document));
         return up ? response : response.with("Retry-After", "1");
     }
