@@ -55,7 +55,9 @@ class ChangingTest {
                             TableUnavailableException.class,
                             e -> assertThat(e.reason()).isEqualTo(TableUnavailableException.Reason.NOT_READY))
                     .hasMessageContaining("is being filled");
-            assertThat(driver.app().health().fills()).extracting(Health.Fill::store).containsOnly("total");
+            assertThat(driver.app().health().fills())
+                    .extracting(Health.Fill::store)
+                    .containsOnly("total");
             assertThat(rows(driver, "balances")).hasSize(2);
 
             driver.releaseCommits();
@@ -109,7 +111,8 @@ class ChangingTest {
 
     @Test
     void aNewAggregationStartsFromNowUnlessItIsToTakeInTheHistory() {
-        try (TestDriver driver = TestDriver.create(topology(builder -> builder.stream(PAYMENTS).to(OUT)))) {
+        try (TestDriver driver =
+                TestDriver.create(topology(builder -> builder.stream(PAYMENTS).to(OUT)))) {
             driver.input(PAYMENTS).send("ann", 1L).send("ann", 2L);
             assertThatThrownBy(() -> driver.redeploy(topology(builder -> builder.stream(PAYMENTS)
                             .peek((key, value) -> {})
@@ -118,7 +121,8 @@ class ChangingTest {
                             .fromStart())))
                     .hasMessageContainingAll("'peeked' would not be whole", "filters and maps");
 
-            driver.redeploy(topology(builder -> builder.stream(PAYMENTS).groupByKey().count("later")));
+            driver.redeploy(
+                    topology(builder -> builder.stream(PAYMENTS).groupByKey().count("later")));
             driver.input(PAYMENTS).send("ann", 3L);
             assertThat(rows(driver, "later")).isEqualTo(Map.of("ann", 1L));
 
@@ -134,7 +138,8 @@ class ChangingTest {
 
     @Test
     void aWindowedAggregationTakesInTheHistory() {
-        try (TestDriver driver = TestDriver.create(topology(builder -> builder.stream(PAYMENTS).to(OUT)))) {
+        try (TestDriver driver =
+                TestDriver.create(topology(builder -> builder.stream(PAYMENTS).to(OUT)))) {
             driver.input(PAYMENTS).send("ann", 1L, 10).send("ann", 2L, 20).send("ann", 3L, 1_010);
             driver.redeploy(topology(builder -> {
                 KStream<String, Long> payments = builder.stream(PAYMENTS);
@@ -163,7 +168,9 @@ class ChangingTest {
             driver.input(BALANCES).send("ann", 100L).send("bob", 200L);
             driver.redeploy(topology(builder -> {
                 KTable<String, Long> balances = builder.table("balances", BALANCES);
-                balances.filter((account, balance) -> balance > 150).materialize("large").revision(1);
+                balances.filter((account, balance) -> balance > 150)
+                        .materialize("large")
+                        .revision(1);
             }));
             assertThat(rows(driver, "large")).isEqualTo(Map.of("bob", 200L));
 

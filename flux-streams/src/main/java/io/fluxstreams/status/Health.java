@@ -20,7 +20,8 @@ public record Health(
         long lag,
         List<Restore> restores,
         List<Watermark> watermarks,
-        List<String> waiting, List<Fill> fills) {
+        List<String> waiting,
+        List<Fill> fills) {
     /** Creates the health of an instance that fills nothing. */
     public Health(
             State state,
@@ -31,7 +32,6 @@ public record Health(
             List<String> waiting) {
         this(state, stalled, lag, restores, watermarks, waiting, List.of());
     }
-
 
     /** Creates the health of an instance that has no watermarks and no waiting task. */
     public Health(State state, boolean stalled, long lag, List<Restore> restores) {

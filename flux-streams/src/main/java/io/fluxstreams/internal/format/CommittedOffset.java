@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
  *     a tool committed the offset
  * @param lineage what the input has fed; null if 0.1.0 or a tool committed the offset
  */
-public record CommittedOffset(long offset, PendingWatermarks unannounced, Uuid topicId, @Nullable InputLineage lineage) {
+public record CommittedOffset(
+        long offset,
+        PendingWatermarks unannounced,
+        Uuid topicId,
+        @Nullable InputLineage lineage) {
     private static final Pattern TOPIC_ID = Pattern.compile(" id:([A-Za-z0-9_-]{22})(?= |$)");
 
     public CommittedOffset(long offset, PendingWatermarks unannounced) {
@@ -31,7 +35,11 @@ public record CommittedOffset(long offset, PendingWatermarks unannounced, Uuid t
         PendingWatermarks unannounced = PendingWatermarks.parse(partition, metadata);
         Matcher id = TOPIC_ID.matcher(metadata);
         boolean hasId = metadata.startsWith(PendingWatermarks.HEADER) && id.find();
-        return new CommittedOffset(offset, unannounced, hasId ? Uuid.fromString(id.group(1)) : Uuid.ZERO_UUID, InputLineage.parse(metadata));
+        return new CommittedOffset(
+                offset,
+                unannounced,
+                hasId ? Uuid.fromString(id.group(1)) : Uuid.ZERO_UUID,
+                InputLineage.parse(metadata));
     }
 
     public CommittedOffset withTopicId(Uuid id) {
@@ -43,6 +51,7 @@ public record CommittedOffset(long offset, PendingWatermarks unannounced, Uuid t
     }
 
     public String metadata() {
-        return unannounced.metadata((topicId.equals(Uuid.ZERO_UUID) ? "" : " id:" + topicId) + (lineage == null ? "" : lineage.text()));
+        return unannounced.metadata(
+                (topicId.equals(Uuid.ZERO_UUID) ? "" : " id:" + topicId) + (lineage == null ? "" : lineage.text()));
     }
 }

@@ -32,7 +32,13 @@ public record InputLineage(int seenRound, int wantedRound, Map<String, Entry> en
      * @param stoppedAt the offset from which a topology without it has read on, or {@link #FED}
      * @param cursor null unless it is filling
      */
-    public record Entry(String shape, int build, int round, int brokenAt, long stoppedAt, @Nullable Cursor cursor) {
+    public record Entry(
+            String shape,
+            int build,
+            int round,
+            int brokenAt,
+            long stoppedAt,
+            @Nullable Cursor cursor) {
         public Entry withCursor(@Nullable Cursor next) {
             return new Entry(shape, build, round, brokenAt, stoppedAt, next);
         }
@@ -69,7 +75,8 @@ public record InputLineage(int seenRound, int wantedRound, Map<String, Entry> en
         if (start < 0 || !metadata.startsWith(PendingWatermarks.HEADER)) {
             return null;
         }
-        String[] parts = metadata.substring(start + MARK.length()).split(" ", -1)[0].split(";", -1);
+        String[] parts =
+                metadata.substring(start + MARK.length()).split(" ", -1)[0].split(";", -1);
         Map<String, Entry> entries = new LinkedHashMap<>();
         for (int i = 1; i < parts.length; i++) {
             String[] fields = parts[i].split(",", -1);

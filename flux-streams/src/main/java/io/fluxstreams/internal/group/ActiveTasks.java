@@ -124,7 +124,10 @@ final class ActiveTasks implements ActiveTask.Listener {
             configureAll();
         }
         all().stream()
-                .filter(task -> paused || task.task() == null || task.isFilling() || task.lag().records() == 0)
+                .filter(task -> paused
+                        || task.task() == null
+                        || task.isFilling()
+                        || task.lag().records() == 0)
                 .forEach(task -> task.lag().resetStallTimer());
     }
 

@@ -23,7 +23,8 @@ public final class LineageSource {
     @SuppressWarnings("ReferenceEquality")
     public synchronized GroupLineage since(long time, Plan plan) {
         GroupLineage known = latest;
-        FillTargets targets = known != null && known.targets().plan() == plan ? known.targets() : new FillTargets(plan, options);
+        FillTargets targets =
+                known != null && known.targets().plan() == plan ? known.targets() : new FillTargets(plan, options);
         if (known == null || known.targets() != targets || requestedAt - time < 0) {
             long now = System.nanoTime();
             known = new GroupLineage(targets, admin.committed());

@@ -32,7 +32,7 @@ public final class FillTargets {
     private static final Set<String> SENDING = Set.of("groupBy", "subscribe", "subscriptions");
 
     private static final Set<String> SIGNALS = Set.of("beforeChange", "afterChange");
-    
+
     /** State that is made from a stream is kept whatever feeds it. Its revision follows, unless that is 0. */
     static final String STREAM_SHAPE = "+";
 
@@ -263,7 +263,8 @@ public final class FillTargets {
                 new Step(Action.MIGRATE, node, List.of(node)));
         // Only the stage that has the rows knows their revision.
         String shape = STREAM_SHAPE + (stage.nodes().contains(node) && node.revision() > 0 ? node.revision() : "");
-        return new FillTarget(kind, node, name, digest(name, ID_LENGTH), shape, inputs, Set.of(), null, steps, obstacle);
+        return new FillTarget(
+                kind, node, name, digest(name, ID_LENGTH), shape, inputs, Set.of(), null, steps, obstacle);
     }
 
     private static List<Stage.Input> inputsOf(Stage stage, Set<Node> upstream) {

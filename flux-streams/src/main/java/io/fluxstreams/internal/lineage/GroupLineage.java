@@ -44,7 +44,8 @@ public final class GroupLineage {
             }
         }
         tasks.values().forEach(task -> awaited.addAll(task.fillingElsewhere()));
-        tasks.forEach((id, task) -> task.filling().forEach(name -> filling.add(new StorePartition(name, id.partition()))));
+        tasks.forEach((id, task) ->
+                task.filling().forEach(name -> filling.add(new StorePartition(name, id.partition()))));
     }
 
     /** Whether any task has something to fill. */

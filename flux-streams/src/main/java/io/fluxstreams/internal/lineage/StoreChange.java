@@ -32,7 +32,8 @@ public record StoreChange(String store, Action action, String reason) {
      * @param committed all the offsets of the application's group
      * @param deployed the names of the stores that the application has
      */
-    public static List<StoreChange> of(Plan plan, Map<TopicPartition, CommittedOffset> committed, Set<String> deployed, FillOptions options) {
+    public static List<StoreChange> of(
+            Plan plan, Map<TopicPartition, CommittedOffset> committed, Set<String> deployed, FillOptions options) {
         Map<String, StoreChange> changes = new TreeMap<>();
         deployed.forEach(name -> changes.put(name, new StoreChange(name, Action.ABANDONED, "the topology lacks it")));
         plan.stages().stream()

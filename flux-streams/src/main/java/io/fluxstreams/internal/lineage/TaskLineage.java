@@ -122,8 +122,7 @@ public final class TaskLineage {
 
     /** The names of the targets that are not whole. */
     public Set<String> filling() {
-        return incomplete().stream().map(FillTarget::name)
-                .collect(Collectors.toUnmodifiableSet());
+        return incomplete().stream().map(FillTarget::name).collect(Collectors.toUnmodifiableSet());
     }
 
     /** What has been decided since this was last asked. Throws if something that cannot be filled has to be. */
@@ -229,8 +228,8 @@ public final class TaskLineage {
                     others.put(id, entry);
                 }
             } else if (targets.stream()
-                    .noneMatch(target ->
-                            target.id().equals(id) && inputsOf(target).contains(input))) {
+                    .noneMatch(
+                            target -> target.id().equals(id) && inputsOf(target).contains(input))) {
                 // An unfinished fill counts as a gap from the start, unless it is a stream's.
                 boolean unfinished = entry.cursor() != null && !isStream(entry);
                 others.put(
@@ -242,7 +241,7 @@ public final class TaskLineage {
     }
 
     /** Sets a target's entry to what was committed, and says why it has a gap, if it has. */
-    private @Nullable String resumeTable( FillTarget target) {
+    private @Nullable String resumeTable(FillTarget target) {
         Entry latest = null;
         String gap = null;
         for (TopicPartition input : inputsOf(target)) {
@@ -286,7 +285,7 @@ public final class TaskLineage {
     }
 
     /** @param replaced the tables that may come out of their fill with other rows than they have passed on */
-    private void update( FillTarget target, @Nullable String ownGap, Set<Node> replaced) {
+    private void update(FillTarget target, @Nullable String ownGap, Set<Node> replaced) {
         String gap = ownGap == null && !Collections.disjoint(target.tables(), replaced)
                 ? "a table that it derives from is filled"
                 : ownGap;
@@ -302,7 +301,8 @@ public final class TaskLineage {
         } else if (target.kind() == Kind.RECEIVER) {
             round = Math.max(seenRounds.getOrDefault(topicOf(target), 0) + 1, group.round(topicOf(target)));
         }
-        entries.put(target.id(), new Entry(entry.shape(), entry.build(), round, brokenAt, InputLineage.FED, Cursor.START));
+        entries.put(
+                target.id(), new Entry(entry.shape(), entry.build(), round, brokenAt, InputLineage.FED, Cursor.START));
         // A topic gives the same rows again, unless it has lost some. What could not follow then is refused now.
         if (target.kind() != Kind.SOURCE_TABLE
                 || target.node().stores().size() > 1
@@ -327,7 +327,7 @@ public final class TaskLineage {
                 : target.kind() == Kind.RECEIVER && entry(target).round() < latest.brokenAt(topicOf(target));
     }
 
-    private void resumeStream( FillTarget target, Set<Node> replaced) {
+    private void resumeStream(FillTarget target, Set<Node> replaced) {
         Cursor cursor = null;
         for (TopicPartition input : inputsOf(target)) {
             InputLineage lineage = lineageOf(input);
@@ -335,7 +335,7 @@ public final class TaskLineage {
                 continue;
             }
             Entry entry = lineage.entries().get(target.id());
-            long from = entry == null ? startOfNew( target, input) : firstMissed(entry, input);
+            long from = entry == null ? startOfNew(target, input) : firstMissed(entry, input);
             if (from >= offsetOf(input)) {
                 continue;
             }
@@ -363,7 +363,10 @@ public final class TaskLineage {
         } else if (migration != null) {
             cursor = migration;
             replaced.add(target.node());
-            note(target, Action.FILLED, "its rows are migrated to revision " + target.node().revision());
+            note(
+                    target,
+                    Action.FILLED,
+                    "its rows are migrated to revision " + target.node().revision());
         }
         int build = Math.max(0, group.build(target.id(), partition));
         entries.put(target.id(), new Entry(target.shape(), build, 0, 0, InputLineage.FED, cursor));
@@ -378,7 +381,8 @@ public final class TaskLineage {
                 .findFirst()
                 .orElse(null);
         if (entry == null) {
-            boolean unrecorded = inputsOf(target).stream().anyMatch(input -> lineageOf(input) == null && offsetOf(input) > 0);
+            boolean unrecorded =
+                    inputsOf(target).stream().anyMatch(input -> lineageOf(input) == null && offsetOf(input) > 0);
             if (target.node().migration() != null && (unrecorded || group.build(target.id(), partition) >= 0)) {
                 note(
                         target,
@@ -414,12 +418,15 @@ public final class TaskLineage {
      * The offset from which a new store is fed. The first task to get here notes that of every other partition too,
      * because in a rolling deployment those go on without the store for a while.
      */
-    private long startOfNew( FillTarget target, TopicPartition input) {
+    private long startOfNew(FillTarget target, TopicPartition input) {
         if (target.node().fillsFromStart()) {
             return logStart(input);
         }
         if (offsetOf(input) > 0 && group.build(target.id(), partition) < 0) {
-            note(target, Action.STARTED, "it is new, and is made from a stream. With fromStart() it would have had the earlier records");
+            note(
+                    target,
+                    Action.STARTED,
+                    "it is new, and is made from a stream. With fromStart() it would have had the earlier records");
         }
         Long noted = group.addedAt(target.id(), input);
         if (noted != null) {

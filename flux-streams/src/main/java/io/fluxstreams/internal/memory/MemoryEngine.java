@@ -158,7 +158,7 @@ public final class MemoryEngine implements Engine {
                     running.stream()
                             .flatMap(task -> Stream.ofNullable(task.task.waitingFor()))
                             .toList(),
- running.stream().flatMap(task -> task.task.fills().stream()).toList());
+                    running.stream().flatMap(task -> task.task.fills().stream()).toList());
         }
     }
 
@@ -270,7 +270,8 @@ public final class MemoryEngine implements Engine {
             requireAlive();
             next.sourceTopics().forEach(this::partitions);
             Plan plan = next.plan(setup.applicationId(), log.partitionCounts());
-            StoreChange.requireNoneRefused(StoreChange.of(plan, committed, Set.of(), setup.settings().fillOptions()));
+            StoreChange.requireNoneRefused(
+                    StoreChange.of(plan, committed, Set.of(), setup.settings().fillOptions()));
             loop.execute(() -> {
                 logicalPlan = next;
                 restart(true);
@@ -330,7 +331,8 @@ public final class MemoryEngine implements Engine {
             generation++;
             sources = plan.sourcePartitions();
             needsProofs = new Ordering(plan, setup.settings().time().ordered()).needsProofs();
-            GroupLineage group = new GroupLineage(new FillTargets(plan, setup.settings().fillOptions()), committed);
+            GroupLineage group =
+                    new GroupLineage(new FillTargets(plan, setup.settings().fillOptions()), committed);
             plan.tasks().forEach(id -> running.add(new Running(plan, id, group)));
             offerReplays();
         } catch (RuntimeException e) {
@@ -353,7 +355,8 @@ public final class MemoryEngine implements Engine {
         return running.stream()
                 .anyMatch(task -> task.task.isFilling(store)
                         && (task.id.partition() == partition
-                                || task.stage.stores().stream().noneMatch(own -> own.name().equals(store))));
+                                || task.stage.stores().stream()
+                                        .noneMatch(own -> own.name().equals(store))));
     }
 
     private void cancelTasks() {
@@ -448,7 +451,8 @@ public final class MemoryEngine implements Engine {
             task.setGeneration(generation);
             task.setPaused(state == State.PAUSED);
             TaskLineage lineage = new TaskLineage(group, id, Map.copyOf(committed), Map.of());
-            lineage.toCommit().forEach((input, fed) -> committed.computeIfPresent(input, (unused, at) -> at.withLineage(fed)));
+            lineage.toCommit()
+                    .forEach((input, fed) -> committed.computeIfPresent(input, (unused, at) -> at.withLineage(fed)));
             task.run(inputs, PendingWatermarks.latestOf(starts), lineage).subscribe(this);
         }
 
@@ -486,8 +490,9 @@ public final class MemoryEngine implements Engine {
                 tables.catchUp(changes.store(), epoch.task().partition());
             }
             boolean newRound = epoch.lineage().entrySet().stream()
-                    .anyMatch(fed -> fed.getValue().hasOtherRoundsThan(
-                            Objects.requireNonNull(committed.get(fed.getKey())).lineage()));
+                    .anyMatch(fed -> fed.getValue()
+                            .hasOtherRoundsThan(Objects.requireNonNull(committed.get(fed.getKey()))
+                                    .lineage()));
             committed.putAll(epoch.toCommit());
             if (newRound) {
                 GroupLineage group = new GroupLineage(targets, committed);

@@ -46,14 +46,14 @@ public record Epoch(
         return new Epoch(task, output, changes, offsets, unannounced, bytes, fed);
     }
 
-
     /** One changelog record for each changed row. They go to the changelog, and then through {@link RowLayout} to disk. */
     public record Changes(StoreSpec<?> store, Collection<OutputRecord> records) {}
 
     /** What the group is to keep. */
     public Map<TopicPartition, CommittedOffset> toCommit() {
         Map<TopicPartition, CommittedOffset> result = new HashMap<>();
-        offsets.forEach((partition, offset) -> result.put(partition, new CommittedOffset(offset, unannounced, Uuid.ZERO_UUID, lineage.get(partition))));
+        offsets.forEach((partition, offset) -> result.put(
+                partition, new CommittedOffset(offset, unannounced, Uuid.ZERO_UUID, lineage.get(partition))));
         return result;
     }
 }

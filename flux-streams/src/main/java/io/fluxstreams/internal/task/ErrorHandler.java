@@ -221,7 +221,8 @@ final class ErrorHandler {
                     LOG_EVERY);
         }
         String topic = failure.policy().deadLetterTopic();
-        // What fails in a fill has been read before, and a letter would repeat the first or be replayed into other stores.
+        // What fails in a fill has been read before, and a letter would repeat the first or be replayed into other
+        // stores.
         if (topic != null && !pipeline.isFilling()) {
             letters.write(topic, failure);
         }

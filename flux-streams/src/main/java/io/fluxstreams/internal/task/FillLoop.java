@@ -135,7 +135,8 @@ final class FillLoop implements Loop {
 
     private void seal() {
         boolean finished = last == Result.FINISHED;
-        boolean whole = finished && (target.kind().isStream() || index + 1 == target.steps().size());
+        boolean whole = finished
+                && (target.kind().isStream() || index + 1 == target.steps().size());
         if (whole && target.kind() == FillTarget.Kind.SENDER) {
             sendEndMarks();
         }

@@ -19,7 +19,7 @@ final class ReceiveStep extends ReadStep {
     private final int round;
     private final int writers;
     private final BitSet finished;
-    
+
     ReceiveStep(Pipeline pipeline, TaskLineage lineage, FillTarget target, InputQueue input, Cursor cursor) {
         super(pipeline, Objects.requireNonNull(target.topic()), input);
         this.lineage = lineage;

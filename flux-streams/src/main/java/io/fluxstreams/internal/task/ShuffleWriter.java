@@ -36,7 +36,9 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         this.carriesSources = node.anyDescendant(pipeline.errors()::writesDeadLetters);
         this.canBeLate = node.anyDescendant(Node::hasClock);
         this.round = pipeline.rounds().toWrite(topic);
-        this.emitter = !pipeline.isFilling() && pipeline.ordering().hasWatermarks(topic) ? pipeline.time().addEmitter(node.id(), target(node)) : null;
+        this.emitter = !pipeline.isFilling() && pipeline.ordering().hasWatermarks(topic)
+                ? pipeline.time().addEmitter(node.id(), target(node))
+                : null;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.InputLineage.Cursor;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.lineage.FillTarget;
@@ -10,7 +11,6 @@ import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.TableRows;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.TableSpec;
-import io.fluxstreams.error.Phase;
 import io.fluxstreams.record.StreamRecord;
 import java.util.ArrayList;
 import java.util.Arrays;

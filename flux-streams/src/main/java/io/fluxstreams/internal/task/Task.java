@@ -246,7 +246,11 @@ public final class Task {
         /** A lineage with rounds that the task joins once it has sealed what it has. */
         private @Nullable GroupLineage ahead;
 
-        Run(Map<TopicPartition, Input> inputs, PendingWatermarks inherited, @Nullable TaskLineage lineage, FluxSink<Epoch> epochs) {
+        Run(
+                Map<TopicPartition, Input> inputs,
+                PendingWatermarks inherited,
+                @Nullable TaskLineage lineage,
+                FluxSink<Epoch> epochs) {
             this.lineage = lineage;
             this.inputs = new HashMap<>(inputs);
             this.inherited = inherited;
@@ -363,7 +367,8 @@ public final class Task {
                 updateLineage(lineage);
             }
             retries.onStart();
-            Pipeline created = new Pipeline(plan, id, environment, stores, untilRewind(), timers, retries, replays, new Rounds(lineage));
+            Pipeline created = new Pipeline(
+                    plan, id, environment, stores, untilRewind(), timers, retries, replays, new Rounds(lineage));
             pipeline = created;
             if (lineage != null && lineage.next() != null) {
                 return new FillLoop(
@@ -374,11 +379,10 @@ public final class Task {
         }
 
         private void emit(Epoch epoch) {
-                inputs.replaceAll(
-                        (partition, input) -> input.at(epoch.offsets().getOrDefault(partition, input.offset())));
-                inherited = epoch.unannounced();
-                demand.decrementAndGet();
-                epochs.next(lineage == null ? epoch : epoch.withLineage(lineage.toCommit()));
+            inputs.replaceAll((partition, input) -> input.at(epoch.offsets().getOrDefault(partition, input.offset())));
+            inherited = epoch.unannounced();
+            demand.decrementAndGet();
+            epochs.next(lineage == null ? epoch : epoch.withLineage(lineage.toCommit()));
         }
 
         /** A mailbox for one pipeline, whose calls may still end after it has been discarded. */

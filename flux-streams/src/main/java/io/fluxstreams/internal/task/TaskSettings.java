@@ -34,6 +34,13 @@ public record TaskSettings(
     public TaskSettings withoutDelays() {
         TimeSettings prompt = new TimeSettings(0, 0, time.idleTimeout(), time.ordered());
         return new TaskSettings(
-                commitInterval, Duration.ZERO, exactlyOnce, maxRecordBytes, errorPolicy, prompt, maxFuture, acceptedGaps);
+                commitInterval,
+                Duration.ZERO,
+                exactlyOnce,
+                maxRecordBytes,
+                errorPolicy,
+                prompt,
+                maxFuture,
+                acceptedGaps);
     }
 }

@@ -36,7 +36,11 @@ final class CompatibilityCheck {
         this.snapshot = snapshot;
         this.required = required;
         this.repartitions = new RepartitionCheck(cluster, snapshot, Effects.of(plan), this::requiresStore, problems);
-        this.stores = StoreChange.of(plan, snapshot.offsets(), snapshot.stores(), cluster.config().taskSettings().fillOptions());
+        this.stores = StoreChange.of(
+                plan,
+                snapshot.offsets(),
+                snapshot.stores(),
+                cluster.config().taskSettings().fillOptions());
         checkOutputs(plan);
         if (checkNotInUse()) {
             checkManifest();
@@ -251,7 +255,8 @@ final class CompatibilityCheck {
         }
         if (isKeyValue(topic.name())) {
             problems.add("Kafka Streams' changelog " + topic.name() + " has state, but the topology has no store named "
-                    + snapshot.operatorName(topic.name()) + ". If it is a key-value table, give ours that name. The buffers of"
+                    + snapshot.operatorName(topic.name())
+                    + ". If it is a key-value table, give ours that name. The buffers of"
                     + " joins and suppress cannot carry over. To give its state up, delete the topic.");
         } else {
             refuseStore(topic.name());
@@ -275,10 +280,11 @@ final class CompatibilityCheck {
                     + " cannot be read. Grant this user DescribeConfigs on it for the first start.");
             return;
         }
-        problems.add("The store " + snapshot.operatorName(changelog) + " cannot carry over: only a key-value store, with"
-                + " cleanup.policy=compact, carries over into a key-value table, and window, session, join and"
-                + " versioned stores do not. Use a new application.id to rebuild it from the input. To give its state"
-                + " up, delete topic " + changelog + ".");
+        problems.add(
+                "The store " + snapshot.operatorName(changelog) + " cannot carry over: only a key-value store, with"
+                        + " cleanup.policy=compact, carries over into a key-value table, and window, session, join and"
+                        + " versioned stores do not. Use a new application.id to rebuild it from the input. To give its state"
+                        + " up, delete topic " + changelog + ".");
     }
 
     private void checkDrained(TopicDescription topic) {

@@ -117,7 +117,9 @@ class RandomChangesTest {
         Map<Object, Object> sizes = new TreeMap<>();
         Map<String, Object> tables = tables(engine);
         IntStream.range(0, PARTITIONS).forEach(partition -> sizes.putAll((Map<?, ?>) tables.get("sizes-" + partition)));
-        assertThat(sizes).as("a table's topic, after the table was filled again under traffic").isEqualTo(written);
+        assertThat(sizes)
+                .as("a table's topic, after the table was filled again under traffic")
+                .isEqualTo(written);
     }
 
     /** With no input on its way, a partition that may be read must be whole after every single commit. */
@@ -161,7 +163,8 @@ class RandomChangesTest {
         KTable<String, Long> sums = null;
         if (features.contains(Feature.SUMS)) {
             GroupedTable<String, Long> groups = a.groupBy((k, v) -> "k" + v % 5, KEYS);
-            sums = groups.reduce(features.contains(Feature.RENAMED_SUMS) ? "sums2" : "sums1", Long::sum, (x, y) -> x - y)
+            sums = groups.reduce(
+                            features.contains(Feature.RENAMED_SUMS) ? "sums2" : "sums1", Long::sum, (x, y) -> x - y)
                     .filter((k, v) -> v != 0);
             if (features.contains(Feature.SHARED_COUNTS)) {
                 groups.count("counts");
