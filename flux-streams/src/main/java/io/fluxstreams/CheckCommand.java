@@ -43,8 +43,8 @@ public final class CheckCommand {
             return 2;
         }
         try {
-            DeploymentCheck check =
-                    Objects.requireNonNull(DeploymentCheck.of(topology, settings).block());
+            DeploymentCheck check = Objects.requireNonNull(
+                    DeploymentCheck.of(topology, settings).block());
             out.print(check);
             return check.refusals().isEmpty() ? 0 : 1;
         } catch (FluxStreamsException e) {

@@ -86,7 +86,8 @@ public final class DeploymentCheck {
     public String toString() {
         StringBuilder text = new StringBuilder();
         changes().forEach(change -> text.append(change).append('\n'));
-        findings.acceptedLosses().forEach(loss -> text.append("Accepted loss: ").append(loss).append('\n'));
+        findings.acceptedLosses()
+                .forEach(loss -> text.append("Accepted loss: ").append(loss).append('\n'));
         refusals().forEach(refusal -> text.append("Refused: ").append(refusal).append('\n'));
         return text.append(refusals().isEmpty() ? "A start would go ahead.\n" : "A start would be refused.\n")
                 .toString();

@@ -72,7 +72,8 @@ public final class WindowedStream<K, V> {
             Node shuffle = stream.partitioned(name);
             Repartition topic = Objects.requireNonNull(shuffle.repartition());
             // A version without onLate sends accumulators through the same topic.
-            boolean readsBoth = stream.rekeyed && aggregator.canMerge() && topic.name().equals(name);
+            boolean readsBoth =
+                    stream.rekeyed && aggregator.canMerge() && topic.name().equals(name);
             if (readsBoth) {
                 topic.alsoReading(
                         aggregator.serde(),
@@ -92,7 +93,8 @@ public final class WindowedStream<K, V> {
                         key == null || (value == null && dropsNulls) ? null : aggregator.add(null, value))
                 .withValueSerde(aggregator.serde());
         Node shuffle = accumulators.shuffle(Repartition.ofAccumulators(name, stream.keySerde, aggregator.serde())
-                .alsoReading(stream.valueSerde, value -> value == null && dropsNulls ? null : aggregator.add(null, value)));
+                .alsoReading(
+                        stream.valueSerde, value -> value == null && dropsNulls ? null : aggregator.add(null, value)));
         return WindowedTable.aggregated(
                 name,
                 partitioned(accumulators, shuffle),

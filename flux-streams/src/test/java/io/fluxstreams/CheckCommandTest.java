@@ -30,7 +30,10 @@ class CheckCommandTest {
 
     private int run(String... args) {
         List<String> all = new ArrayList<>(List.of(
-                "--application-id", ID, "--bootstrap-servers", LocalBroker.shared().bootstrapServers()));
+                "--application-id",
+                ID,
+                "--bootstrap-servers",
+                LocalBroker.shared().bootstrapServers()));
         all.addAll(List.of(args));
         printed.reset();
         PrintStream out = new PrintStream(printed, true, UTF_8);
@@ -48,7 +51,15 @@ class CheckCommandTest {
         assertThat(printed.toString(UTF_8)).startsWith("started totals: ").endsWith("A start would go ahead.\n");
 
         assertThat(run("--topology", "no.Such#topology")).isEqualTo(2);
-        assertThat(run("--topology", FACTORY, "--set", "security.protocol=SSL", "--set", "ssl.truststore.type=none", "--set", "ssl.truststore.location=none"))
+        assertThat(run(
+                        "--topology",
+                        FACTORY,
+                        "--set",
+                        "security.protocol=SSL",
+                        "--set",
+                        "ssl.truststore.type=none",
+                        "--set",
+                        "ssl.truststore.location=none"))
                 .isEqualTo(3);
     }
 }

@@ -85,7 +85,8 @@ class ChangedRepartitionTest {
         GroupedStream<String, Long> grouped = builder.stream(INPUT).groupBy((key, value) -> "all", Serdes.String());
         if (windowed) {
             WindowedStream<String, Long> windows = grouped.windowedBy(Windows.tumbling(Duration.ofDays(1)));
-            (accumulators ? windows : windows.onLate(late -> late.foreach((key, value) -> routed.add(value)))).count("counts");
+            (accumulators ? windows : windows.onLate(late -> late.foreach((key, value) -> routed.add(value))))
+                    .count("counts");
         } else {
             Aggregation<Long, Long, Long> count = Aggregation.of(() -> 0L, (sofar, value) -> sofar + 1, Serdes.Long());
             grouped.aggregate("counts", accumulators ? count.withCommutativeMerge(Long::sum) : count);

@@ -24,8 +24,9 @@ public enum ValueFormat {
     EXACT_SUM(0xFA, "exact sum");
 
     private record Marked<T>(
-            ValueFormat format, @Override Serializer<T> serializer, @Override Deserializer<T> deserializer)
-            implements Serde<T> {}
+            ValueFormat format,
+            @Override Serializer<T> serializer,
+            @Override Deserializer<T> deserializer) implements Serde<T> {}
 
     /** The size of the mark and the version. */
     public static final int HEADER_BYTES = 2;

@@ -115,7 +115,8 @@ public final class ReplayLog {
                 : new ReplayRequest(
                         request.id(),
                         request.record(),
-                        "The application has been reset since, and so has read its input again.");
+                        "The application has been reset since, and so has read its input again, or resized, and so has"
+                                + " the record's key in another partition.");
     }
 
     private static String tagOf(String id) {

@@ -199,6 +199,11 @@ public final class AdminCalls implements AutoCloseable {
     boolean commitOffsets(Map<TopicPartition, Long> offsets) {
         Map<TopicPartition, OffsetAndMetadata> request = new HashMap<>();
         offsets.forEach((partition, offset) -> request.put(partition, new OffsetAndMetadata(offset)));
+        return commit(request);
+    }
+
+    /** The same, with metadata. */
+    boolean commit(Map<TopicPartition, OffsetAndMetadata> request) {
         try {
             if (!request.isEmpty()) {
                 retry(() -> await(

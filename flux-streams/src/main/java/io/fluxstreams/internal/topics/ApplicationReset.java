@@ -103,11 +103,20 @@ public final class ApplicationReset {
 
     /** A reset that failed midway for lack of this right would leave an application that refuses to start. */
     private void requireRightToDelete() {
+        List<String> denied = deniedDelete(cluster, topics());
+        if (!denied.isEmpty()) {
+            throw new FluxStreamsException("Application " + snapshot.applicationId + " cannot be reset: this user may"
+                    + " not delete " + String.join(", ", denied) + ". Grant it Delete on those topics.");
+        }
+    }
+
+    /** Those of the topics that this user is known not to be allowed to delete. */
+    static List<String> deniedDelete(AdminCalls cluster, List<String> topics) {
         DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
-        List<String> denied = cluster
+        return cluster
                 .awaitUnlessRefused(
-                        "describe " + String.join(", ", topics()),
-                        cluster.admin().describeTopics(topics(), options).allTopicNames())
+                        "describe " + String.join(", ", topics),
+                        cluster.admin().describeTopics(topics, options).allTopicNames())
                 .orElse(Map.of())
                 .values()
                 .stream()
@@ -115,10 +124,6 @@ public final class ApplicationReset {
                 .map(TopicDescription::name)
                 .sorted()
                 .toList();
-        if (!denied.isEmpty()) {
-            throw new FluxStreamsException("Application " + snapshot.applicationId + " cannot be reset: this user may"
-                    + " not delete " + String.join(", ", denied) + ". Grant it Delete on those topics.");
-        }
     }
 
     /** The topic has just been described, so a cluster that does not list that right does not report rights at all. */

@@ -48,7 +48,7 @@ public final class ClusterAdmin implements AutoCloseable {
     private volatile Map<String, Manifest.Entry> manifest = Map.of();
     private volatile boolean closed;
 
-    private ClusterAdmin(AdminCalls cluster) {
+    ClusterAdmin(AdminCalls cluster) {
         this.cluster = cluster;
         this.topicIds = new TopicIdLookup(cluster);
     }

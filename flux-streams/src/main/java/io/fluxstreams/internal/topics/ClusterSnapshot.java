@@ -110,20 +110,29 @@ final class ClusterSnapshot {
                 .toList();
     }
 
+    /** Whether a resize has begun to replace the changelogs, and has not finished. */
+    boolean isResizing() {
+        Manifest.Entry mark = manifest.get(Manifest.resizeKey(applicationId));
+        return mark != null && mark.wasCreated();
+    }
+
     Map<TopicPartition, CommittedOffset> offsets() {
         Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
-        committed.forEach(
-                (partition, at) -> offsets.put(partition, CommittedOffset.parse(partition, at.offset(), at.metadata())));
+        committed.forEach((partition, at) ->
+                offsets.put(partition, CommittedOffset.parse(partition, at.offset(), at.metadata())));
         return offsets;
     }
 
     /** The names of the stores that the application has a changelog for. */
     Set<String> stores() {
         return candidates.values().stream()
-                .filter(topic -> owns(topic) || (ranWithoutManifest() && otherOwner(topic).isEmpty()))
+                .filter(topic -> owns(topic)
+                        || (ranWithoutManifest() && otherOwner(topic).isEmpty()))
                 .map(TopicDescription::name)
                 .filter(name -> name.endsWith("-changelog"))
                 .map(this::operatorName)
+                // Those are the copies that a resize makes.
+                .filter(store -> !store.startsWith("."))
                 .collect(Collectors.toSet());
     }
 

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.lineage.StoreChange;
 import io.fluxstreams.internal.plan.Effects;
 import io.fluxstreams.internal.plan.Plan;
@@ -15,7 +16,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.AuthorizationException;
+import org.jspecify.annotations.Nullable;
 
 /** Lists every reason why a plan cannot run on the application's existing topics and group. Changes nothing. */
 final class CompatibilityCheck {
@@ -24,6 +27,8 @@ final class CompatibilityCheck {
 
     private final AdminCalls cluster;
     private final ClusterSnapshot snapshot;
+    private final boolean resizing;
+    private final Map<TopicPartition, CommittedOffset> offsets;
     private final Map<String, TopicSpec> required;
     private final Map<String, ReportedConfig> configs = new HashMap<>();
     private final List<String> problems = new ArrayList<>();
@@ -31,14 +36,17 @@ final class CompatibilityCheck {
     private final List<StoreChange> stores;
     final RepartitionCheck repartitions;
 
-    CompatibilityCheck(AdminCalls cluster, Plan plan, Map<String, TopicSpec> required, ClusterSnapshot snapshot) {
+    /** @param resized the offsets as they will be after a resize, in which case partition counts may differ; else null */
+    CompatibilityCheck(AdminCalls cluster, Plan plan, Map<String, TopicSpec> required, ClusterSnapshot snapshot, @Nullable Map<TopicPartition, CommittedOffset> resized) {
+        this.resizing = resized != null;
+        this.offsets = resized != null ? resized : snapshot.offsets();
         this.cluster = cluster;
         this.snapshot = snapshot;
         this.required = required;
         this.repartitions = new RepartitionCheck(cluster, snapshot, Effects.of(plan), this::requiresStore, problems);
         this.stores = StoreChange.of(
                 plan,
-                snapshot.offsets(),
+                offsets,
                 snapshot.stores(),
                 cluster.config().taskSettings().fillOptions());
         checkOutputs(plan);
@@ -91,7 +99,7 @@ final class CompatibilityCheck {
         }
         // A topic that is refused may be someone else's, and its rows and offsets then say nothing.
         if (refusedTopics.isEmpty()) {
-            StateCheck state = new StateCheck(cluster, snapshot, plan, refilled);
+            StateCheck state = new StateCheck(cluster, snapshot, plan, offsets, refilled);
             problems.addAll(state.problems());
             refusedTopics.addAll(state.refusedTopics());
         }
@@ -156,6 +164,11 @@ final class CompatibilityCheck {
                     + " for it, or run it again.");
             return false;
         }
+        if (snapshot.isResizing()) {
+            problems.add("A resize of application " + snapshot.applicationId + " is under way, or was cut short. Wait"
+                    + " for it, or run it again.");
+            return false;
+        }
         GroupDescription group = snapshot.group;
         if (group.isForeign() || (group.isLive() && snapshot.isTakeover() && !required.isEmpty())) {
             problems.add("The group " + snapshot.applicationId + " is live, with members that are not Flux Streams: "
@@ -186,11 +199,11 @@ final class CompatibilityCheck {
             return;
         }
         int partitions = topic.partitions().size();
-        if (partitions != spec.partitions()) {
+        if (partitions != spec.partitions() && !resizing) {
             problems.add("Topic " + spec.name() + " has " + partitions + " partitions, but the topology"
                     + " now needs " + spec.partitions() + ", so keys would part from their state. The partition count"
-                    + " of a source has changed, or the topology has. Reset the application to process its input"
-                    + " again, or keep the old count with repartition(name, " + partitions + ").");
+                    + " of a source has changed, or the topology has. Reset the application to process its input again,"
+                    + " move the state with ResizeCommand, or keep the old count with repartition(name, " + partitions + ").");
         }
         if (!snapshot.owns(topic) && spec.role() != Role.REPARTITION && !canAdopt(spec, topic)) {
             refuseStore(spec.name());

@@ -15,12 +15,12 @@ record Deadline(long nanos) {
 
     /** Asks at least once, and again after short pauses. Returns the first good answer, or else the last one. */
     <T> T poll(Supplier<T> question, Predicate<T> good) {
-        return repeat(question, good, PAUSE_MILLIS);
-    }
-
-    /** Like {@link #poll}, without pauses, for a question that waits by itself. */
-    <T> T repeat(Supplier<T> question, Predicate<T> good) {
-        return repeat(question, good, 0);
+        T answer = question.get();
+        while (!good.test(answer) && !hasPassed()) {
+            pause();
+            answer = question.get();
+        }
+        return answer;
     }
 
     boolean hasPassed() {
@@ -34,15 +34,6 @@ record Deadline(long nanos) {
     static FluxStreamsException interrupted(InterruptedException e) {
         Thread.currentThread().interrupt();
         return new FluxStreamsException("Interrupted while waiting for the brokers.", e);
-    }
-
-    private <T> T repeat(Supplier<T> question, Predicate<T> good, long pauseMillis) {
-        T answer = question.get();
-        while (!good.test(answer) && !hasPassed()) {
-            sleep(pauseMillis);
-            answer = question.get();
-        }
-        return answer;
     }
 
     private static void sleep(long millis) {

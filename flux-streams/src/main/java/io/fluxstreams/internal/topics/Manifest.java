@@ -77,6 +77,11 @@ final class Manifest {
         return applicationId + SUFFIX;
     }
 
+    /** The key of a resize's mark, which has the id {@link Uuid#ONE_UUID} while it is under way. No topic has this name. */
+    static String resizeKey(String applicationId) {
+        return applicationId + "-flux-resize";
+    }
+
     /** The entries by topic. The manifest must exist. */
     static Map<String, Entry> read(AdminCalls cluster, String applicationId) {
         String topic = topicOf(applicationId);

@@ -34,7 +34,7 @@ final class OneShotClients {
         return scan(cluster, from, cluster.logEndOffsets(from.keySet()), stop);
     }
 
-    /** The same, at least as far as the given ends. */
+    /** The same, at least as far as the given ends. It gives up only after the startup timeout without progress. */
     static boolean scan(
             AdminCalls cluster,
             Map<TopicPartition, Long> from,
@@ -53,12 +53,21 @@ final class OneShotClients {
         try {
             consumer.assign(List.copyOf(ends.keySet()));
             ends.keySet().forEach(partition -> consumer.seek(partition, from.getOrDefault(partition, 0L)));
-            boolean stopped =
-                    cluster.deadline().repeat(() -> poll(consumer, ends, stop), early -> early || ends.isEmpty());
-            if (!stopped && !ends.isEmpty()) {
-                throw cluster.timeout();
+            Deadline deadline = cluster.deadline();
+            for (long reached = -1; !ends.isEmpty(); ) {
+                if (poll(consumer, ends, stop)) {
+                    return true;
+                }
+                // A partition that others go on writing to must not hide one that is stuck.
+                long now = ends.keySet().stream().mapToLong(consumer::position).sum();
+                if (now != reached) {
+                    reached = now;
+                    deadline = cluster.deadline();
+                } else if (deadline.hasPassed()) {
+                    throw cluster.timeout();
+                }
             }
-            return stopped;
+            return false;
         } catch (KafkaException e) {
             throw cluster.failure(what, e);
         } finally {
@@ -96,7 +105,7 @@ final class OneShotClients {
         return false;
     }
 
-    private static Map<String, Object> forSetup(Map<String, Object> given) {
+    static Map<String, Object> forSetup(Map<String, Object> given) {
         Map<String, Object> properties = new HashMap<>(given);
         properties.put("client.id", given.get("client.id") + "-setup");
         properties.put("enable.metrics.push", false);

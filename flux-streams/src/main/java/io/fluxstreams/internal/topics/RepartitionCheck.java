@@ -67,7 +67,8 @@ final class RepartitionCheck {
         RepartitionContents now = spec.contents();
         List<String> moves = now.movesSince(before, this::isKept);
         if (now.movesKeysOf(before, snapshot::hasStore) && !snapshot.committed.isEmpty()) {
-            problems.add(describe(spec.name(), moves) + ", so keys would part from their state. Reset the application.");
+            problems.add(
+                    describe(spec.name(), moves) + ", so keys would part from their state. Reset the application.");
             return;
         }
         if (!moves.isEmpty()) {

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -28,16 +29,23 @@ final class StateCheck {
     private final AdminCalls cluster;
     private final ClusterSnapshot snapshot;
     private final Plan plan;
+    private final Map<TopicPartition, CommittedOffset> offsets;
     private final Map<TopicPartition, Long> starts;
     private final Map<TopicPartition, Long> ends;
     private final Set<String> problems = new TreeSet<>();
     private final Set<String> refusedTopics = new HashSet<>();
 
     /** @param refilled the stores that are emptied and filled, whatever they hold */
-    StateCheck(AdminCalls cluster, ClusterSnapshot snapshot, Plan plan, Set<String> refilled) {
+    StateCheck(
+            AdminCalls cluster,
+            ClusterSnapshot snapshot,
+            Plan plan,
+            Map<TopicPartition, CommittedOffset> offsets,
+            Set<String> refilled) {
         this.cluster = cluster;
         this.snapshot = snapshot;
         this.plan = plan;
+        this.offsets = offsets;
         List<TopicPartition> partitions = new ArrayList<>();
         for (Plan.InternalTopic required : plan.internalTopics()) {
             TopicDescription topic = snapshot.candidates.get(required.name());
@@ -63,9 +71,15 @@ final class StateCheck {
 
     private void checkOffsets(Stage stage, Set<String> refilled) {
         for (Stage.Input input : stage.inputs()) {
-            OffsetReset reset = Objects.requireNonNullElse(input.reset(), cluster.config().offsetReset());
+            if (input.source().timeStore() == null && isMergedAhead(input)) {
+                problems.add("Repartition topic " + input.topic() + " is being merged in order for a join that the"
+                        + " topology no longer has, so some of its records would be processed twice. Run the earlier"
+                        + " topology until it has caught up, and then start this one.");
+            }
+            OffsetReset reset =
+                    Objects.requireNonNullElse(input.reset(), cluster.config().offsetReset());
             for (int partition = 0; reset == OffsetReset.NONE && partition < input.partitions(); partition++) {
-                if (!snapshot.committed.containsKey(new TopicPartition(input.topic(), partition))) {
+                if (!offsets.containsKey(new TopicPartition(input.topic(), partition))) {
                     problems.add("The application has no committed offset for topic " + input.topic() + " partition "
                             + partition + ", and its offset reset is none. Commit an offset, or set auto.offset.reset"
                             + " to earliest or latest.");
@@ -94,14 +108,21 @@ final class StateCheck {
         }
     }
 
+    private boolean isMergedAhead(Stage.Input input) {
+        return offsets.entrySet().stream()
+                .anyMatch(at -> at.getKey().topic().equals(input.topic())
+                        && at.getValue().unannounced().isMergedAhead(input.topic()));
+    }
+
     /** {@link TopicSetup} gives one to an empty repartition partition, if the group has run and is stopped. */
     private boolean hasOffset(Stage stage, TopicPartition partition) {
-        return snapshot.committed.containsKey(partition)
-                || (!snapshot.committed.isEmpty()
+        return offsets.containsKey(partition)
+                || (!offsets.isEmpty()
                         && !snapshot.group.isLive()
                         && ends.getOrDefault(partition, 0L) == 0
                         && stage.inputs().stream()
-                                .anyMatch(input -> input.repartition() && input.topic().equals(partition.topic())));
+                                .anyMatch(input ->
+                                        input.repartition() && input.topic().equals(partition.topic())));
     }
 
     /** Reads the end of one partition of each store that has a {@link StoreSpec.RowCheck}. */

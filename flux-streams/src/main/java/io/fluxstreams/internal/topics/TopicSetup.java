@@ -43,7 +43,7 @@ final class TopicSetup {
         this.plan = plan;
         snapshot = new ClusterSnapshot(cluster);
         required = TopicSpec.of(plan);
-        compatibility = new CompatibilityCheck(cluster, plan, required, snapshot);
+        compatibility = new CompatibilityCheck(cluster, plan, required, snapshot, null);
     }
 
     /**
@@ -114,10 +114,14 @@ final class TopicSetup {
     }
 
     private void acceptLosses() {
-        compatibility.repartitions.acceptedLosses().values().forEach(loss -> LOG.warn(
-                "{} Going on, as {} allows. Remove that setting after this deployment.",
-                loss,
-                SettingCatalog.ACCEPTED_LOSSES.name()));
+        compatibility
+                .repartitions
+                .acceptedLosses()
+                .values()
+                .forEach(loss -> LOG.warn(
+                        "{} Going on, as {} allows. Remove that setting after this deployment.",
+                        loss,
+                        SettingCatalog.ACCEPTED_LOSSES.name()));
         for (String topic : compatibility.repartitions.toSkip()) {
             // The brokers refuse if another instance has done this already, and joined the group.
             cluster.commitOffsets(cluster.logEndOffsets(AdminCalls.partitionsOf(cluster.describe(topic))));
@@ -129,7 +133,8 @@ final class TopicSetup {
         snapshot.manifest.forEach((name, entry) -> {
             // A repartition that this topology has dropped feeds nothing of it from now on.
             if (entry.role() == Role.REPARTITION && !required.containsKey(name)) {
-                RepartitionContents rest = entry.contents().without(compatibility::requiresStore).withoutEffects();
+                RepartitionContents rest =
+                        entry.contents().without(compatibility::requiresStore).withoutEffects();
                 entries.put(name, new Entry(entry.role(), entry.id(), rest));
             }
         });

@@ -44,7 +44,9 @@ class DeploymentCheckTest {
                 "Table 'hourly' now has tumbling windows",
                 "new name");
 
-        assertThat(refused.changes()).extracting(Change::store, Change::action).contains(tuple("hourly", Action.REFUSED));
+        assertThat(refused.changes())
+                .extracting(Change::store, Change::action)
+                .contains(tuple("hourly", Action.REFUSED));
         assertThat(check(in -> countIn(in, Windows.tumbling(Duration.ofHours(1)).withGrace(Duration.ofMinutes(1))))
                         .refusals())
                 .isEmpty();
@@ -60,7 +62,9 @@ class DeploymentCheckTest {
     @Test
     void stateWhoseOffsetsAreGoneIsRefusedBeforeAnythingChanges() {
         run(in -> in.groupByKey().count("n"));
-        fixture.cluster.await("delete", fixture.cluster.admin().deleteConsumerGroups(Set.of(fixture.id)).all());
+        fixture.cluster.await(
+                "delete",
+                fixture.cluster.admin().deleteConsumerGroups(Set.of(fixture.id)).all());
 
         assertRefused(
                 in -> {
@@ -118,8 +122,8 @@ class DeploymentCheckTest {
         fixture.sendOne(input);
         try (RunningApplication unused = new RunningApplication(builder(version), settings())) {
             BrokerFixture.eventually()
-                    .until(() -> fixture.cluster.committedOffsets().values().stream()
-                            .anyMatch(at -> at.offset() > 0));
+                    .until(() ->
+                            fixture.cluster.committedOffsets().values().stream().anyMatch(at -> at.offset() > 0));
         }
     }
 

@@ -1,0 +1,333 @@
+package io.fluxstreams.internal.topics;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.plan.LogicalPlan;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.resize.StoreMover;
+import io.fluxstreams.internal.resize.StoreUse;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.topics.Manifest.Entry;
+import io.fluxstreams.internal.topics.Manifest.Role;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.CreatePartitionsOptions;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicCollection;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicIdException;
+
+/**
+ * Moves a stopped application's state to the partition counts that its topology now needs. It can be run again after
+ * being killed at any point.
+ *
+ * <ol>
+ *   <li>Each changelog is rewritten into a copy with the new count. The old layout still works.
+ *   <li>The input topics gain their partitions. The changelogs are still whole, so a second run starts over.
+ *   <li>A mark in the manifest keeps instances from starting, and says that the copies are complete. A second run goes
+ *       on from here.
+ *   <li>Each changelog is created anew and filled from its copy. Its new id makes instances discard their local stores.
+ *   <li>The new partitions get their offsets, the mark is lifted, and the copies are deleted.
+ * </ol>
+ */
+public final class ApplicationResize {
+    private final AdminCalls cluster;
+    private final ResizePlan resize;
+    private final ClusterSnapshot snapshot;
+    private final Collection<String> keyedByRecord;
+    private final Consumer<String> progress;
+
+    /**
+     * @param partitions the count that each of these source topics is to have
+     * @param keyedByRecord the processors' stores that have the keys of the records
+     * @param progress is told of each step when it is done
+     */
+    public ApplicationResize(
+            AdminCalls cluster,
+            LogicalPlan topology,
+            Map<String, Integer> partitions,
+            Collection<String> keyedByRecord,
+            Consumer<String> progress) {
+        this.cluster = cluster;
+        this.resize = new ResizePlan(cluster, topology, partitions);
+        this.snapshot = resize.snapshot;
+        this.keyedByRecord = keyedByRecord;
+        this.progress = progress;
+    }
+
+    /** Reads all the state that would move, and fails as {@link #run} would. Returns false if there is nothing to do. */
+    public boolean dryRun() {
+        resize.requireStopped();
+        if (snapshot.isResizing()) {
+            copies().keySet().forEach(changelog -> progress.accept("finish moving " + changelog));
+            return true;
+        }
+        if (resize.growing.isEmpty() && resize.moving.isEmpty()) {
+            return false;
+        }
+        Set<String> problems = resize.problems(keyedByRecord);
+        if (problems.isEmpty()) {
+            for (StoreUse use : resize.moving) {
+                try {
+                    progress.accept("move " + describe(use, move(use, (partition, key, value, timestamp) -> {})));
+                } catch (FluxStreamsException e) {
+                    problems.add(String.valueOf(e.getMessage()));
+                }
+            }
+        }
+        refuseFor(problems);
+        grow(true);
+        resize.growing.forEach((topic, count) -> progress.accept("grow " + describe(topic, count)));
+        return true;
+    }
+
+    /** Returns false if there was nothing to do. */
+    public boolean run() {
+        resize.requireStopped();
+        Map<String, TopicDescription> copies = copies();
+        if (!snapshot.isResizing()) {
+            deleteCopies(copies.values());
+            if (resize.growing.isEmpty() && resize.moving.isEmpty()) {
+                return false;
+            }
+            copies = prepare();
+        }
+        Map<String, TopicSpec> required = TopicSpec.of(resize.plan);
+        copies.forEach((changelog, copy) -> {
+            TopicSpec spec = required.get(changelog);
+            if (spec == null || spec.partitions() != copy.partitions().size()) {
+                throw new FluxStreamsException("An earlier resize, which was cut short, moves " + changelog + " to "
+                        + copy.partitions().size() + " partitions. Finish it first, with the topology that it had.");
+            }
+        });
+        copies.forEach((changelog, copy) -> replace(Objects.requireNonNull(required.get(changelog)), copy));
+        setOffsets();
+        mark(false);
+        progress.accept("allowed the application to start");
+        deleteCopies(copies.values());
+        return true;
+    }
+
+    /** The first three steps. */
+    private Map<String, TopicDescription> prepare() {
+        refuseFor(resize.problems(keyedByRecord));
+        grow(true);
+        Map<String, TopicDescription> copies = new TreeMap<>();
+        for (StoreUse use : resize.moving) {
+            String name = StoreSpec.changelog(
+                    snapshot.applicationId, "." + use.store().name());
+            TopicDescription copy =
+                    create(name, Role.KEY_VALUE, use.stage().partitions(), resize.topic(use.changelog()));
+            copies.put(use.changelog(), copy);
+            long records;
+            try (TopicCopier writer = new TopicCopier(cluster, name)) {
+                records = move(use, writer::write);
+                writer.flush();
+            } catch (FluxStreamsException e) {
+                deleteCopies(copies.values());
+                throw e;
+            }
+            progress.accept("copied " + describe(use, records));
+        }
+        requireUndisturbed(copies.values());
+        refuseFor(resize.unreadProblems());
+        grow(false);
+        mark(true);
+        try {
+            requireUndisturbed(copies.values());
+        } catch (FluxStreamsException e) {
+            mark(false);
+            throw e;
+        }
+        progress.accept("kept the application from starting");
+        return copies;
+    }
+
+    private long move(StoreUse use, StoreMover.Output output) {
+        StoreMover mover = new StoreMover(use, resize.partitions(use.changelog()), output);
+        long records = TopicCopier.read(cluster, resize.topic(use.changelog()), mover::accept);
+        mover.finish();
+        return records;
+    }
+
+    private String describe(StoreUse use, long records) {
+        return "store " + use.store().name() + " from " + resize.partitions(use.changelog()) + " to "
+                + use.stage().partitions() + " partitions: " + records + " records";
+    }
+
+    private String describe(String topic, int count) {
+        return "topic " + topic + " from " + resize.partitions(topic) + " to " + count + " partitions";
+    }
+
+    private void requireUndisturbed(Collection<TopicDescription> copies) {
+        ClusterSnapshot now = new ClusterSnapshot(cluster);
+        boolean copiesStand = copies.stream().allMatch(copy -> {
+            TopicDescription found = now.candidates.get(copy.name());
+            return found != null && found.topicId().equals(copy.topicId());
+        });
+        if (now.group.isLive() || !now.committed.equals(snapshot.committed) || !copiesStand) {
+            throw new FluxStreamsException("An instance of application " + snapshot.applicationId + ", or another"
+                    + " resize, has run meanwhile. The state is as that left it. Stop it, and resize again.");
+        }
+    }
+
+    private void grow(boolean onlyValidate) {
+        resize.growing.forEach((topic, count) -> {
+            String what = "add partitions to topic " + topic;
+            cluster.await(
+                    what,
+                    cluster.admin()
+                            .createPartitions(
+                                    Map.of(topic, NewPartitions.increaseTo(count)),
+                                    new CreatePartitionsOptions().validateOnly(onlyValidate))
+                            .all());
+            if (!onlyValidate) {
+                if (cluster.deadline()
+                                .poll(() -> cluster.describe(topic).partitions().size(), count::equals)
+                        < count) {
+                    throw cluster.failure(what, cluster.timeout());
+                }
+                progress.accept("grew " + describe(topic, count));
+            }
+        });
+    }
+
+    private void replace(TopicSpec spec, TopicDescription copy) {
+        delete(cluster.describe(List.of(spec.name())).values());
+        progress.accept("deleted the old " + spec.name());
+        create(spec.name(), spec.role(), spec.partitions(), copy);
+        try (TopicCopier writer = new TopicCopier(cluster, spec.name())) {
+            TopicCopier.read(
+                    cluster,
+                    copy,
+                    record -> writer.write(
+                            record.topicPartition().partition(), record.key(), record.value(), record.timestamp()));
+            writer.flush();
+        }
+        progress.accept("wrote the new " + spec.name());
+    }
+
+    /**
+     * A new source partition starts at its beginning, and a repartition at its end. The watermarks that are unread or
+     * unsent are dropped, since they speak for the keys that a task used to have.
+     */
+    private void setOffsets() {
+        Map<TopicPartition, CommittedOffset> committed = snapshot.offsets();
+        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+        for (Stage.Input input : resize.inputs()) {
+            CommittedOffset first = committed.get(new TopicPartition(input.topic(), 0));
+            if (first == null || !resize.exists(input.topic())) {
+                continue;
+            }
+            List<TopicPartition> partitions = new ArrayList<>();
+            for (int partition = 0; partition < input.partitions(); partition++) {
+                partitions.add(new TopicPartition(input.topic(), partition));
+            }
+            (input.repartition() ? cluster.logEndOffsets(partitions) : cluster.startOffsets(partitions))
+                    .forEach((partition, bound) -> {
+                        CommittedOffset own = committed.get(partition);
+                        long offset = own == null || input.repartition() ? bound : own.offset();
+                        CommittedOffset next = new CommittedOffset(
+                                offset,
+                                PendingWatermarks.NONE,
+                                first.topicId(),
+                                own != null ? own.lineage() : ResizePlan.forNewPartition(first.lineage()));
+                        offsets.put(partition, new OffsetAndMetadata(offset, next.metadata()));
+                    });
+        }
+        if (!cluster.commit(offsets)) {
+            throw new FluxStreamsException("An instance of application " + snapshot.applicationId
+                    + " has started during" + " the resize. Stop it, and resize again.");
+        }
+        progress.accept("set the offsets");
+    }
+
+    /** The copies that an earlier run has left, by changelog. No store's name begins with a dot. */
+    private Map<String, TopicDescription> copies() {
+        Map<String, TopicDescription> copies = new TreeMap<>();
+        snapshot.candidates.forEach((name, topic) -> {
+            String store = snapshot.operatorName(name);
+            if (store.startsWith(".") && snapshot.owns(topic)) {
+                copies.put(StoreSpec.changelog(snapshot.applicationId, store.substring(1)), topic);
+            }
+        });
+        return copies;
+    }
+
+    /** A compacted topic with the replicas and own settings of another. */
+    private TopicDescription create(String name, Role role, int partitions, TopicDescription like) {
+        Map<String, String> settings =
+                new TopicSpec(name, partitions, role, false, RepartitionContents.NONE).config(cluster.config());
+        ReportedConfig own = cluster.topicConfig(like.name());
+        own.config().entries().stream()
+                .filter(entry -> own.isSetOnTopic(entry.name()) && entry.value() != null)
+                .forEach(entry -> settings.put(entry.name(), entry.value()));
+        short replicas = (short) like.partitions().get(0).replicas().size();
+        Manifest.write(cluster, Map.of(name, new Entry(role)));
+        // The name may be taken for a moment after its topic was deleted.
+        Uuid id = cluster.deadline()
+                .poll(
+                        () -> cluster.awaitUnless(
+                                TopicExistsException.class,
+                                "create topic " + name,
+                                cluster.admin()
+                                        .createTopics(
+                                                List.of(new NewTopic(name, partitions, replicas).configs(settings)))
+                                        .topicId(name)),
+                        Optional::isPresent)
+                .orElseThrow(() -> cluster.failure("create topic " + name, cluster.timeout()));
+        TopicDescription topic = cluster.deadline()
+                .poll(() -> cluster.describe(name), found -> found.topicId().equals(id));
+        cluster.logEndOffsets(AdminCalls.partitionsOf(topic));
+        Manifest.write(cluster, Map.of(name, new Entry(role, id, RepartitionContents.NONE)));
+        return topic;
+    }
+
+    private void deleteCopies(Collection<TopicDescription> copies) {
+        delete(copies);
+        Manifest.delete(cluster, copies.stream().map(TopicDescription::name).toList());
+    }
+
+    private void delete(Collection<TopicDescription> topics) {
+        for (TopicDescription topic : topics) {
+            String what = "delete " + topic.name();
+            cluster.awaitUnless(
+                    UnknownTopicIdException.class,
+                    what,
+                    cluster.admin()
+                            .deleteTopics(TopicCollection.ofTopicIds(List.of(topic.topicId())))
+                            .all());
+            if (!cluster.deadline()
+                    .poll(() -> cluster.describe(List.of(topic.name())), Map::isEmpty)
+                    .isEmpty()) {
+                throw cluster.failure(what, cluster.timeout());
+            }
+        }
+    }
+
+    private void mark(boolean underWay) {
+        Entry entry = new Entry(Role.KEY_VALUE, underWay ? Uuid.ONE_UUID : Uuid.ZERO_UUID, RepartitionContents.NONE);
+        Manifest.write(cluster, Map.of(Manifest.resizeKey(snapshot.applicationId), entry));
+    }
+
+    private void refuseFor(Set<String> problems) {
+        if (!problems.isEmpty()) {
+            throw new FluxStreamsException("Application " + snapshot.applicationId + " cannot be resized:\n- "
+                    + String.join("\n- ", problems));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+package io.fluxstreams.internal.topics;
+
+import static io.fluxstreams.internal.topics.RunningApplication.topic;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fluxstreams.Blueprints;
+import io.fluxstreams.Topology;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Resizes in which only some of the stages grow. */
+class ApplicationResizeTest {
+    private static final int KEYS = 12;
+
+    @AutoClose
+    private final BrokerFixture fixture = new BrokerFixture();
+
+    private final String left = fixture.create("left");
+    private final String right = fixture.create("right");
+
+    @TempDir
+    private Path directory;
+
+    @Test
+    void subscriptionsThatStayLearnWhereTheLeftRowsHaveGone() {
+        fixture.send(List.of(new ProducerRecord<>(right, "oslo", "NO")));
+        sendToEachKey(left, "oslo");
+        run(joining(), "homes", "NO");
+
+        resize(joining(), Map.of(left, 3));
+
+        fixture.send(List.of(new ProducerRecord<>(right, "oslo", "Norway")));
+        run(joining(), "homes", "Norway");
+        assertThat(fixture.partitions(fixture.name("homes-subscriptions-changelog")))
+                .hasSize(2);
+    }
+
+    @Test
+    void aStageIsWidenedWhileItsSourceHasUnreadRecords() {
+        sendToEachKey(left, "v");
+        run(counting(1), "counts", 1L);
+        sendToEachKey(left, "v");
+
+        resize(counting(3), Map.of());
+
+        run(counting(3), "counts", 2L);
+        assertThatThrownBy(() -> resize(counting(2), Map.of())).hasMessageContaining("cannot shrink to 2");
+    }
+
+    @Test
+    void recordsThatWouldLookUpTheWrongPartitionAreRefusedAndNothingChanges() {
+        sendToEachKey(right, "row");
+        run(lookingUp(), "rows", "row");
+        sendToEachKey(left, "v");
+        Map<String, Object> before = fixture.snapshot();
+
+        assertThatThrownBy(() -> resize(lookingUp(), Map.of(left, 3, right, 3)))
+                .hasMessageContaining(left + " has unread records. Stop the input");
+        assertThat(fixture.snapshot()).isEqualTo(before);
+
+        fixture.cluster.await(
+                "grow",
+                fixture.cluster
+                        .admin()
+                        .createPartitions(Map.of(left, NewPartitions.increaseTo(3)))
+                        .all());
+        BrokerFixture.eventually().until(() -> fixture.partitions(left).size() == 3);
+        assertThatThrownBy(() -> resize(lookingUp(), Map.of(right, 3)))
+                .hasMessageContaining(left + " has unread records that were written before it grew");
+    }
+
+    private Topology.Builder joining() {
+        Topology.Builder builder = Topology.builder();
+        builder.table("people", topic(left))
+                .join(
+                        "homes",
+                        builder.table("cities", topic(right)),
+                        (name, city) -> city,
+                        (city, country) -> country,
+                        Serdes.String());
+        return builder;
+    }
+
+    private Topology.Builder counting(int partitions) {
+        Topology.Builder builder = Topology.builder();
+        builder.stream(topic(left)).repartition("wide", partitions).groupByKey().count("counts");
+        return builder;
+    }
+
+    private Topology.Builder lookingUp() {
+        Topology.Builder builder = Topology.builder();
+        builder.stream(topic(left))
+                .join(builder.table("rows", topic(right)), (value, row) -> row)
+                .foreach((key, row) -> {});
+        return builder;
+    }
+
+    private void resize(Topology.Builder builder, Map<String, Integer> partitions) {
+        new ApplicationResize(fixture.cluster, Blueprints.of(builder.build()), partitions, List.of(), step -> {}).run();
+    }
+
+    private void run(Topology.Builder builder, String table, Object value) {
+        try (RunningApplication app =
+                new RunningApplication(builder, fixture.settings().stateDir(directory))) {
+            app.awaitRows(table, IntStream.range(0, KEYS).boxed().collect(Collectors.toMap(i -> "k" + i, i -> value)));
+        }
+    }
+
+    private void sendToEachKey(String topic, String value) {
+        fixture.send(IntStream.range(0, KEYS)
+                .mapToObj(i -> new ProducerRecord<>(topic, "k" + i, value))
+                .toList());
+    }
+}
