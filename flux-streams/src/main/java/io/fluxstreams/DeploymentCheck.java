@@ -28,7 +28,7 @@ public final class DeploymentCheck {
         KEPT,
         /** It takes in only the input from now on. */
         STARTED,
-        /** It is made whole from its topic, or from the tables that it derives from. */
+        /** It is made whole from its topic or from the tables that it derives from, or its rows are migrated. */
         FILLED,
         /** The topology no longer has it. Its changelog stays on the brokers. */
         ABANDONED,

@@ -37,7 +37,12 @@ final class CompatibilityCheck {
     final RepartitionCheck repartitions;
 
     /** @param resized the offsets as they will be after a resize, in which case partition counts may differ; else null */
-    CompatibilityCheck(AdminCalls cluster, Plan plan, Map<String, TopicSpec> required, ClusterSnapshot snapshot, @Nullable Map<TopicPartition, CommittedOffset> resized) {
+    CompatibilityCheck(
+            AdminCalls cluster,
+            Plan plan,
+            Map<String, TopicSpec> required,
+            ClusterSnapshot snapshot,
+            @Nullable Map<TopicPartition, CommittedOffset> resized) {
         this.resizing = resized != null;
         this.offsets = resized != null ? resized : snapshot.offsets();
         this.cluster = cluster;
@@ -203,7 +208,8 @@ final class CompatibilityCheck {
             problems.add("Topic " + spec.name() + " has " + partitions + " partitions, but the topology"
                     + " now needs " + spec.partitions() + ", so keys would part from their state. The partition count"
                     + " of a source has changed, or the topology has. Reset the application to process its input again,"
-                    + " move the state with ResizeCommand, or keep the old count with repartition(name, " + partitions + ").");
+                    + " move the state with ResizeCommand, or keep the old count with repartition(name, " + partitions
+                    + ").");
         }
         if (!snapshot.owns(topic) && spec.role() != Role.REPARTITION && !canAdopt(spec, topic)) {
             refuseStore(spec.name());

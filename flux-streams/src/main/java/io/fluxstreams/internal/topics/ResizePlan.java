@@ -28,7 +28,10 @@ import org.jspecify.annotations.Nullable;
 /** What a resize has to do, and every reason why it cannot that shows without reading the state. Changes nothing. */
 final class ResizePlan {
     private static final Set<StoreChange.Action> NOTHING_PENDING = Set.of(
-            StoreChange.Action.KEPT, StoreChange.Action.STARTED, StoreChange.Action.ABANDONED, StoreChange.Action.REFUSED);
+            StoreChange.Action.KEPT,
+            StoreChange.Action.STARTED,
+            StoreChange.Action.ABANDONED,
+            StoreChange.Action.REFUSED);
 
     final ClusterSnapshot snapshot;
     final Plan plan;
