@@ -175,7 +175,14 @@ class BrowserTest {
 
         // The test driver restores in no time, so this one answer is put in the server's mouth.
         var restoring = new StatusRoutes.HealthJson(
-                "DOWN", "RESTORING", false, 1_200, List.of(new Health.Restore("text", 1, 5_000, 90_000)), List.of(), 0, List.of());
+                "DOWN",
+                "RESTORING",
+                false,
+                1_200,
+                List.of(new Health.Restore("text", 1, 5_000, 90_000)),
+                List.of(),
+                0,
+                List.of());
         browser.run("""
                 const real = fetch, body = JSON.stringify(arguments[0]);
                 window.fetch = async (url, options) => !url.pathname.endsWith("/ready") ? real(url, options)

@@ -65,6 +65,10 @@ final class CompatibilityCheck {
                 }
             }
             checkDroppedRepartitions();
+            new PlacementCheck(plan, snapshot, required.keySet()).problems().forEach((store, problem) -> {
+                problems.add(problem);
+                refusedTopics.add(StoreSpec.changelog(snapshot.applicationId, store));
+            });
             if (snapshot.isTakeover()) {
                 snapshot.unclaimed().stream()
                         .filter(topic -> !required.containsKey(topic.name()))

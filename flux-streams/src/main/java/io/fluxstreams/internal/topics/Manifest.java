@@ -102,11 +102,11 @@ final class Manifest {
         write(cluster, Map.of(cluster.config().applicationId() + LAST_RESET_SUFFIX, new Entry(Role.STREAM_INPUT)));
     }
 
-    /** Zero if no reset is known. The manifest must exist. */
+    /** Zero if no reset is known. A resize counts as one. The manifest must exist. */
     static long lastResetAt(AdminCalls cluster, String applicationId) {
         String topic = topicOf(applicationId);
         // Of a reset by release 0.1.0 there is only the deleted flag, until it is compacted away.
-        List<String> keys = List.of(applicationId + LAST_RESET_SUFFIX, topic);
+        List<String> keys = List.of(applicationId + LAST_RESET_SUFFIX, topic, resizeKey(applicationId));
         AtomicLong time = new AtomicLong();
         OneShotClients.scan(cluster, Map.of(new TopicPartition(topic, 0), 0L), record -> {
             if (keys.contains(text(record.key()))) {
