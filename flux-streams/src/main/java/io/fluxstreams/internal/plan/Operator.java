@@ -35,6 +35,12 @@ public interface Operator<K, V> {
         }
     }
 
+    /** An operator whose store is no table, but holds what it needs to give its results again for a fill. */
+    interface Sweepable {
+        /** Forwards the results that the row under this key of its first store stands for, if any. */
+        void passOn(byte[] key);
+    }
+
     /** Makes a node's operator for one task. */
     @FunctionalInterface
     interface Factory {

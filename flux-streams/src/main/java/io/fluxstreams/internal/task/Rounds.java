@@ -5,7 +5,6 @@ import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.lineage.FillTarget;
 import io.fluxstreams.internal.lineage.TaskLineage;
-import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Stage;
 import java.util.ArrayList;
@@ -52,8 +51,8 @@ final class Rounds {
                 if (round >= rounds[i]) {
                     edges.get(i).forward(record);
                 } else if (receivers.get(i).node().kind().equals("aggregate")) {
-                    // The fill has applied this change in silence. An empty one makes the table pass on the row.
-                    edges.get(i).forward(record.withValue(new RowChange<>(null, null)));
+                    // The fill has applied this change in silence. A null makes the table pass on the row.
+                    edges.get(i).forward(record.withValue(null));
                 }
             }
         };

@@ -5,9 +5,9 @@ import io.fluxstreams.internal.format.InputLineage.Cursor;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.lineage.FillTarget;
 import io.fluxstreams.internal.lineage.FillTargets;
-import io.fluxstreams.internal.operator.join.ForeignKeySubscriptions;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.TableRows;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.TableSpec;
@@ -52,8 +52,8 @@ final class SweepStep implements FillStep {
         this.from = HexFormat.of().parseHex(cursor.key());
         if (step.action() == FillTarget.Action.MIGRATE) {
             this.passOn = new RowMigrator<>(pipeline, first, Objects.requireNonNull(first.migration()));
-        } else if (pipeline.operator(first) instanceof ForeignKeySubscriptions<?, ?, ?> subscriptions) {
-            this.passOn = subscriptions::answerAgain;
+        } else if (pipeline.operator(first) instanceof Operator.Sweepable operator) {
+            this.passOn = operator::passOn;
         } else {
             this.passOn = rowsOf(step.from());
         }

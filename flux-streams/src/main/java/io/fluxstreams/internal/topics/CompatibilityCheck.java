@@ -65,7 +65,7 @@ final class CompatibilityCheck {
                 }
             }
             checkDroppedRepartitions();
-            new PlacementCheck(plan, snapshot, required.keySet()).problems().forEach((store, problem) -> {
+            new KeyMoveCheck(plan, snapshot, required.keySet()).problems().forEach((store, problem) -> {
                 problems.add(problem);
                 refusedTopics.add(StoreSpec.changelog(snapshot.applicationId, store));
             });

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The key {@code 0x00} is never written here. A later release that changes the keys puts its version there.
  */
-public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Request> {
+public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Request>, Operator.Sweepable {
     private static final byte[] FORMAT = {0};
     private static final byte SUBSCRIPTION = 1;
     private static final byte PROGRESS = 2;
@@ -107,7 +107,8 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
     }
 
     /** Responds to the subscription under a key of the store, as if it had just been made. */
-    public void answerAgain(byte[] key) {
+    @Override
+    public void passOn(byte[] key) {
         StoredRow<byte[]> subscription = key[0] == SUBSCRIPTION ? store.get(key) : null;
         if (subscription == null) {
             return;

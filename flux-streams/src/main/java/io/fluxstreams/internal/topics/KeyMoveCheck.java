@@ -13,13 +13,13 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** Refuses a repartition that comes or goes if that sends the keys of a store to other partitions. */
-final class PlacementCheck {
+final class KeyMoveCheck {
     private final Plan plan;
     private final ClusterSnapshot snapshot;
     private final Set<String> required;
 
     /** @param required the internal topics of the plan */
-    PlacementCheck(Plan plan, ClusterSnapshot snapshot, Set<String> required) {
+    KeyMoveCheck(Plan plan, ClusterSnapshot snapshot, Set<String> required) {
         this.plan = plan;
         this.snapshot = snapshot;
         this.required = required;
