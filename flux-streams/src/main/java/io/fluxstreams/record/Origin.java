@@ -10,4 +10,12 @@ public interface Origin {
 
     /** Its offset there. */
     long offset();
+
+    /**
+     * Tells apart the records at one offset, counting from 0. Several share one only in a repartition topic that is read
+     * in order, and not if a processor or {@code toFlux} follows.
+     */
+    default int index() {
+        return 0;
+    }
 }

@@ -16,6 +16,7 @@ import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.junit.jupiter.api.Test;
 import reactor.test.scheduler.VirtualTimeScheduler;
@@ -112,15 +113,19 @@ class SimulationTest {
             }
             cluster.datesProofs = variant != Variant.UNDATED_PROOFS;
             // Large records overflow the lanes of a merge, which then has to read the topic again.
-            byte[] padding = new byte[random.nextBoolean() ? 0 : 6_000];
+            // Those without headers travel in bundles.
+            int paddedPercent = new int[] {0, 0, 30, 100}[random.nextInt(4)];
+            byte[] padding = new byte[6_000];
             model.input.forEach((topic, events) -> events.forEach(event -> {
+                Headers headers =
+                        random.nextInt(100) < paddedPercent ? new RecordHeaders().add("padding", padding) : null;
                 Runnable write = () -> cluster.append(new OutputRecord(
                         topic,
                         OutputRecord.ANY_PARTITION,
                         event.time(),
                         event.key().getBytes(UTF_8),
                         event.value() == null ? null : event.value().getBytes(UTF_8),
-                        new RecordHeaders().add("padding", padding)));
+                        headers));
                 if (isLive(seed)) {
                     clock.schedule(write, model.writtenAt(event), TimeUnit.MILLISECONDS);
                 } else {

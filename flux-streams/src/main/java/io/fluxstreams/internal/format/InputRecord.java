@@ -9,11 +9,23 @@ import org.jspecify.annotations.Nullable;
 public record InputRecord(
         TopicPartition topicPartition,
         @Override long offset,
+        @Override int index,
         long timestamp,
         byte @Nullable [] key,
         byte @Nullable [] value,
         @Nullable Headers headers)
         implements Origin {
+    /** A record that is not part of a {@link Bundle}. */
+    public InputRecord(
+            TopicPartition topicPartition,
+            long offset,
+            long timestamp,
+            byte @Nullable [] key,
+            byte @Nullable [] value,
+            @Nullable Headers headers) {
+        this(topicPartition, offset, 0, timestamp, key, value, headers);
+    }
+
     @Override
     public String topic() {
         return topicPartition.topic();
@@ -27,6 +39,6 @@ public record InputRecord(
     /** Users log it as an origin, so it shows nothing of the content. */
     @Override
     public String toString() {
-        return topicPartition + "@" + offset;
+        return topicPartition + "@" + offset + (index == 0 ? "" : "+" + index);
     }
 }

@@ -73,6 +73,17 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
         return byTopic.containsKey(topic + MERGED_AHEAD);
     }
 
+    /** Notes that the task has taken the first records of the {@link Bundle} at its committed offset. */
+    public PendingWatermarks withTaken(String topic, long offset, int records) {
+        Map<String, Long> entries = new HashMap<>(byTopic);
+        entries.put(topic + "/" + offset, (long) records);
+        return new PendingWatermarks(entries);
+    }
+
+    public int taken(String topic, long offset) {
+        return byTopic.getOrDefault(topic + "/" + offset, 0L).intValue();
+    }
+
     /** Whether any times for these topics fit into an offset's metadata. */
     public static boolean fit(Collection<String> topics) {
         Map<String, Long> longest = new HashMap<>();

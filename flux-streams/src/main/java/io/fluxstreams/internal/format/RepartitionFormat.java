@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Version 2 is for records that their reader puts in order. It has the kinds 0, 1, 3 and 4, and the upstream task's
  * partition (int32) comes before the value. If the record's position is not its timestamp, 8 is added to the kind and
- * the position (int64) follows the partition.
+ * the position (int64) follows the partition. It also has kind 5, a {@link Bundle} of values, with its last one's
+ * position.
  *
  * <p>Versions 5 and 6 are versions 1 and 2 for records that can become dead letters. They end with the {@link
  * SourceRecord} that they stem from: its topic in UTF-8, its partition (int32), offset and timestamp (int64 each), and
@@ -52,6 +53,7 @@ public final class RepartitionFormat {
     private static final int WATERMARK = 2;
     private static final int ACCUMULATOR = 3;
     private static final int NULL_ACCUMULATOR = 4;
+    private static final int BUNDLE = 5;
 
     private static final int WATERMARK_BYTES = 45;
     private static final int SOURCE_BYTES = Integer.BYTES + 2 * Long.BYTES + 1;
@@ -74,6 +76,17 @@ public final class RepartitionFormat {
             out.putLong(PREFIX + Integer.BYTES, position);
         }
         return bytes;
+    }
+
+    /** Wraps the bytes of a {@link Bundle}. */
+    public static byte[] bundle(byte[] records, int upstream, long lastPosition, long timestamp) {
+        byte[] bytes = wrap(records, false, upstream, lastPosition, timestamp);
+        bytes[1] |= BUNDLE;
+        return bytes;
+    }
+
+    public static boolean isBundle(InputRecord record) {
+        return (checked(record)[1] & KIND) == BUNDLE;
     }
 
     /** Adds to a wrapped record the source record that it stems from. */
@@ -196,7 +209,8 @@ public final class RepartitionFormat {
 
     /** Whether a record that carries data has an accumulator rather than a value. */
     public static boolean isAccumulator(InputRecord record) {
-        return (checked(record)[1] & KIND) >= ACCUMULATOR;
+        int kind = checked(record)[1] & KIND;
+        return kind == ACCUMULATOR || kind == NULL_ACCUMULATOR;
     }
 
     /** As {@link #unwrap(InputRecord)}, but refuses a record that carries the other of the two. */
@@ -262,7 +276,7 @@ public final class RepartitionFormat {
         int kind = bytes[1] & KIND;
         int version = bytes[1] & 0xFF & ~KIND & ~(kind == WATERMARK ? 0 : HAS_SOURCE | HAS_ROUND);
         boolean ordered = (version & ~HAS_POSITION) == ORDERED && kind != WATERMARK;
-        if (kind > NULL_ACCUMULATOR || (version != PLAIN && !ordered)) {
+        if (ordered ? kind > BUNDLE : kind > NULL_ACCUMULATOR || version != PLAIN) {
             throw refusal(
                     record,
                     "has repartition format " + ((bytes[1] >> 4) & 0xF) + " and kind " + (bytes[1] & 0xF)

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.time.EventClock;
 import java.util.List;
@@ -46,9 +47,9 @@ interface InputPartition {
     /** Takes in what has changed since the last turn. */
     default void refresh() {}
 
-    /** Stores whatever a successor needs besides the offset. Returns whether records beyond the offset have been taken. */
-    default boolean save() {
-        return false;
+    /** Keeps what a successor needs besides the offset: in a store, or in the offsets' metadata, which it returns. */
+    default PendingWatermarks save(String topic, PendingWatermarks metadata) {
+        return metadata;
     }
 
     void close();

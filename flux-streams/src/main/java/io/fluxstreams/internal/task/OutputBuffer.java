@@ -2,7 +2,9 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PackedRecords;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 
 /** The records that the open epoch will write, other than to changelogs. */
 final class OutputBuffer {
@@ -12,6 +14,7 @@ final class OutputBuffer {
     private PackedRecords records = new PackedRecords();
     private long bytes;
     private long retainedBytes;
+    private final List<Runnable> beforeSeal = new ArrayList<>();
 
     OutputBuffer(int maxRecordBytes) {
         this.maxRecordBytes = maxRecordBytes;
@@ -30,6 +33,15 @@ final class OutputBuffer {
         bytes += RECORD_OVERHEAD + record.size();
     }
 
+    /** Counts bytes that will be added by the seal at the latest. */
+    void reserve(long coming) {
+        bytes += coming;
+    }
+
+    void beforeSeal(Runnable flush) {
+        beforeSeal.add(flush);
+    }
+
     void retain(long held) {
         retainedBytes += held;
     }
@@ -44,6 +56,7 @@ final class OutputBuffer {
     }
 
     Collection<OutputRecord> seal() {
+        beforeSeal.forEach(Runnable::run);
         Collection<OutputRecord> sealed = records;
         records = new PackedRecords();
         bytes = 0;

@@ -145,7 +145,8 @@ final class Pipeline {
                                     + " join that the topology no longer has, so some of its records would be processed twice."
                                     + " Run the earlier topology until it has caught up, and then start this one.");
                 }
-                readers.add(newReader(input, start.offset(), open.apply(rounds.changesOnly(input, start))));
+                int taken = inherited.taken(input.topic(), start.offset());
+                readers.add(newReader(input, start.offset(), taken, open.apply(rounds.changesOnly(input, start))));
             }
         }
         inputs = new InputMerger(this, readers);
@@ -182,7 +183,7 @@ final class Pipeline {
         }
     }
 
-    private SourceReader newReader(Stage.Input input, long offset, LongFunction<InputQueue> open) {
+    private SourceReader newReader(Stage.Input input, long offset, int taken, LongFunction<InputQueue> open) {
         StoreSpec<long[]> spec = input.source().timeStore();
         InputWatermarks watermarks = null;
         InputPartition partition = null;
@@ -196,10 +197,19 @@ final class Pipeline {
             boolean ordered = ordering.isOrdered(input);
             if (ordered || UpstreamMerger.hasStoredOffsets(store)) {
                 partition = new UpstreamMerger(
-                        offset, open, watermarks, store, environment.buffers().open(), ordered);
+                        offset,
+                        taken,
+                        open,
+                        watermarks,
+                        store,
+                        environment.buffers().open(),
+                        ordered);
             }
         }
-        partition = partition == null ? open.apply(offset) : partition;
+        if (partition == null) {
+            InputQueue log = open.apply(offset);
+            partition = input.repartition() ? new RepartitionReader(log, taken) : log;
+        }
         partitions.add(partition);
         return new SourceReader(input, partition, ordering.hasWatermarks(input) ? watermarks : null, this);
     }
@@ -320,9 +330,7 @@ final class Pipeline {
         raisedPositions.clear();
         PendingWatermarks unannounced = time.seal(timers.now());
         for (SourceReader reader : inputs().readers()) {
-            if (reader.input().save()) {
-                unannounced = unannounced.withMergedAhead(reader.topic().topic());
-            }
+            unannounced = reader.input().save(reader.topic().topic(), unannounced);
         }
         return sealStores(inputs().seal(), unannounced, bytes);
     }

@@ -230,6 +230,7 @@ final class RetryState {
     private boolean isFailed(InputRecord record) {
         return failed != null
                 && failed.offset() == record.offset()
+                && failed.index() == record.index()
                 && failed.topicPartition().equals(record.topicPartition());
     }
 

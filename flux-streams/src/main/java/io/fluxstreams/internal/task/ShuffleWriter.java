@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The writing end of a repartition topic: records go to the partition of their key, and watermarks to all. */
 final class ShuffleWriter implements OperatorContext.Shuffle {
+    private static final Set<String> SHOW_OFFSETS = Set.of("process", "toFlux");
+
     private final Stage.Input topic;
     private final Pipeline pipeline;
     private final KeyPlacement placement;
@@ -26,6 +28,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     private final boolean carriesSources;
     private final boolean canBeLate;
     private final @Nullable WatermarkEmitter emitter;
+    private final @Nullable Bundler bundler;
 
     ShuffleWriter(Node node, Pipeline pipeline) {
         this.topic = Objects.requireNonNull(pipeline.plan().inputOf(node), "the node's topic");
@@ -39,6 +42,12 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         this.emitter = !pipeline.isFilling() && pipeline.ordering().hasWatermarks(topic)
                 ? pipeline.time().addEmitter(node.id(), target(node))
                 : null;
+        // Programs written for 0.1.0 may tell records apart by their offsets.
+        boolean bundles = ordered
+                && !topic.accumulators()
+                && !pipeline.isFilling()
+                && !node.anyDescendant(next -> SHOW_OFFSETS.contains(next.kind()));
+        this.bundler = bundles ? new Bundler(pipeline.output(), topic.partitions(), partition, round) : null;
     }
 
     @Override
@@ -78,7 +87,12 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
                 : RepartitionFormat.wrap(value, topic.accumulators());
         wrapped = source == null ? wrapped : RepartitionFormat.withSource(wrapped, source);
         wrapped = round == 0 ? wrapped : RepartitionFormat.withRound(wrapped, round, pipeline.isFilling());
-        pipeline.output().add(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
+        OutputRecord record = new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers);
+        if (bundler == null) {
+            pipeline.output().add(record);
+        } else {
+            bundler.add(record, position);
+        }
         if (emitter != null) {
             emitter.observe(timestamp);
         }
@@ -98,6 +112,9 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     }
 
     private void broadcast(Watermark watermark) {
+        if (bundler != null) {
+            bundler.flush();
+        }
         byte[] value = RepartitionFormat.encode(watermark);
         for (int target = 0; target < topic.partitions(); target++) {
             pipeline.output()

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.store.CachedStore;
@@ -29,9 +30,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The committed offset is that of the first record not taken. If later ones have been, the row {@code offsets} of the
  * time store has the committed offset and then each lane's next offset, so that a successor passes over them.
+ * The row {@code taken} says how far each lane has come in the bundle at that offset, if any is within one.
  */
 final class UpstreamMerger implements InputPartition {
     private static final byte[] KEY = "offsets".getBytes(StandardCharsets.UTF_8);
+    private static final byte[] TAKEN_KEY = "taken".getBytes(StandardCharsets.UTF_8);
     private static final long RECORD_OVERHEAD = 96;
     private static final long MIN_LANE_BYTES = 16 << 10;
 
@@ -45,6 +48,7 @@ final class UpstreamMerger implements InputPartition {
     private final class Lane {
         final int upstream;
         final Deque<InputRecord> records = new ArrayDeque<>();
+        final BundleCursor cursor;
         long bytes;
 
         /** All of the lane's records before this offset have been queued or taken. */
@@ -59,8 +63,9 @@ final class UpstreamMerger implements InputPartition {
         /** What the merge sorts by: the position of its first record, or the lowest that its next can have. */
         long sortKey;
 
-        Lane(int upstream, long nextOffset) {
+        Lane(int upstream, long nextOffset, int taken) {
             this.upstream = upstream;
+            this.cursor = new BundleCursor(nextOffset, taken);
             this.nextOffset = nextOffset;
             this.lastPosition = hasWatermark() ? watermarks.position(upstream) : Watermark.UNKNOWN;
         }
@@ -80,7 +85,7 @@ final class UpstreamMerger implements InputPartition {
             if (inLogOrder) {
                 sortKey = first == null && attached ? EventClock.NEVER : offset();
             } else if (first != null) {
-                sortKey = positionOf(first);
+                sortKey = positionOf(cursor.peek(first));
             } else if (!attached) {
                 sortKey = lastPosition;
             } else {
@@ -110,6 +115,7 @@ final class UpstreamMerger implements InputPartition {
     private long queuedBytes;
     private boolean inLogOrder;
     private boolean hasStoredOffsets;
+    private boolean hasStoredTaken;
     private long frontier = Watermark.UNKNOWN;
 
     /** The lane of the record that {@link #peek} gave. */
@@ -121,11 +127,13 @@ final class UpstreamMerger implements InputPartition {
     /**
      * Starts reading.
      *
+     * @param taken how many records an earlier {@link RepartitionReader} has taken from a bundle at the offset
      * @param open reads the partition from an offset on
      * @param ordered false to give the records in the order of the log, though still without those taken earlier
      */
     UpstreamMerger(
             long offset,
+            int taken,
             LongFunction<InputQueue> open,
             InputWatermarks watermarks,
             CachedStore<long[]> store,
@@ -140,10 +148,16 @@ final class UpstreamMerger implements InputPartition {
         StoredRow<long[]> stored = store.get(KEY);
         hasStoredOffsets = stored != null;
         // Offsets that were stored with another committed offset belong to another topic or another commit.
-        long[] row = stored != null && stored.value()[0] == offset ? stored.value() : new long[] {offset, offset};
+        boolean valid = stored != null && stored.value()[0] == offset;
+        long[] row = stored != null && valid ? stored.value() : new long[] {offset, offset};
+        StoredRow<long[]> storedTaken = store.get(TAKEN_KEY);
+        hasStoredTaken = storedTaken != null;
+        long[] counts = storedTaken != null && valid ? storedTaken.value() : new long[] {taken};
         lanes = new Lane[Math.max(watermarks.count() + 1, row.length - 1)];
         // The records of an upstream task that is new to the plan have gone through the first lane so far.
-        Arrays.setAll(lanes, i -> new Lane(i - 1, row[i + 1 < row.length ? i + 1 : 1]));
+        Arrays.setAll(
+                lanes,
+                i -> new Lane(i - 1, row[i + 1 < row.length ? i + 1 : 1], (int) counts[i < counts.length ? i : 0]));
         updateSortKeys();
     }
 
@@ -183,16 +197,18 @@ final class UpstreamMerger implements InputPartition {
                 return null;
             }
         }
-        return current.records.peek();
+        return current.cursor.peek(current.records.element());
     }
 
     @Override
     public void advance() {
         Lane lane = Objects.requireNonNull(current);
         current = null;
-        long bytes = sizeOf(lane.records.remove());
-        lane.bytes -= bytes;
-        queuedBytes -= bytes;
+        if (lane.cursor.advance()) {
+            long bytes = sizeOf(lane.records.remove());
+            lane.bytes -= bytes;
+            queuedBytes -= bytes;
+        }
         if (lane.upstream == RepartitionFormat.NO_UPSTREAM && lane.records.isEmpty()) {
             updateSortKeys();
         } else {
@@ -243,17 +259,25 @@ final class UpstreamMerger implements InputPartition {
     }
 
     @Override
-    public boolean save() {
+    public PendingWatermarks save(String topic, PendingWatermarks metadata) {
         long offset = offset();
         long[] row = LongStream.concat(
                         LongStream.of(offset), Arrays.stream(lanes).mapToLong(Lane::offset))
                 .toArray();
-        boolean needed = Arrays.stream(row).anyMatch(next -> next != offset);
+        long[] counts = Arrays.stream(lanes)
+                .mapToLong(lane -> lane.cursor.takenAt(lane.offset()))
+                .toArray();
+        boolean withinBundle = Arrays.stream(counts).anyMatch(count -> count > 0);
+        if (withinBundle || hasStoredTaken) {
+            store.update(store.entry(TAKEN_KEY), withinBundle ? counts : null, OutputRecord.NO_TIMESTAMP);
+        }
+        hasStoredTaken = withinBundle;
+        boolean needed = withinBundle || Arrays.stream(row).anyMatch(next -> next != offset);
         if (needed || hasStoredOffsets) {
             store.update(store.entry(KEY), needed ? row : null, OutputRecord.NO_TIMESTAMP);
         }
         hasStoredOffsets = needed;
-        return needed;
+        return needed ? metadata.withMergedAhead(topic) : metadata;
     }
 
     @Override
@@ -310,7 +334,7 @@ final class UpstreamMerger implements InputPartition {
         Lane lane = laneOf(next);
         lane.attached = false;
         lane.nextOffset = next.offset();
-        lane.lastPosition = promisedBy(next);
+        lane.lastPosition = promisedBy(new BundleCursor(0, 0).peek(next));
         log.advance();
     }
 
