@@ -26,6 +26,7 @@ import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
@@ -168,6 +169,45 @@ public final class KStream<K, V> {
                 "selectKey",
                 next -> record -> next.forward(record.withKey(selector.apply(record.key(), record.value()))));
         return new KStream<>(builder, selected, serde, valueSerde, true);
+    }
+
+    /**
+     * Makes each value the whole record, so that any operator that follows can see its headers, timestamp and origin.
+     *
+     * <pre>{@code
+     * orders.asRecords().mapAsync((id, record) -> prices.quote(record.value(), record.headers()));
+     * }</pre>
+     */
+    public KStream<K, StreamRecord<K, V>> asRecords() {
+        return withNewValues(this.<K, StreamRecord<K, V>>stateless(
+                "mapValues", next -> record -> next.forward(record.withValue(record))));
+    }
+
+    /** As {@link #filter}, with a condition on the whole record. */
+    public KStream<K, V> filterRecords(Predicate<? super StreamRecord<K, V>> condition) {
+        Objects.requireNonNull(condition, "condition");
+        return continueAt(this.<K, V>stateless("filter", next -> record -> {
+            if (condition.test(record)) {
+                next.forward(record);
+            }
+        }));
+    }
+
+    /**
+     * Replaces each record by one with any key, value, headers and timestamp. Its origin stays. If the keys do not change,
+     * follow it with {@link #assumePartitioned}.
+     */
+    public <K2, V2> KStream<K2, V2> mapRecords(Function<? super StreamRecord<K, V>, StreamRecord<K2, V2>> mapper) {
+        Objects.requireNonNull(mapper, "mapper");
+        Node mapped = this.<K2, V2>stateless("map", next -> record -> {
+            StreamRecord<K2, V2> result = Objects.requireNonNull(
+                    mapper.apply(record), "The function returned null. To drop a record, use filterRecords");
+            if (result.timestamp() < 0) {
+                throw new IllegalArgumentException("The timestamp " + result.timestamp() + " is negative");
+            }
+            next.forward(result.withOrigin(record.origin()));
+        });
+        return withNewKeys(mapped.setsTimestamps());
     }
 
     /** Runs an action for each record and passes it on. After a failure the action can run again for a record. */

@@ -49,7 +49,12 @@ public final class Topology {
 
         private Builder() {}
 
-        /** The records of a topic, or of all that match a {@linkplain Topic#matching pattern}. */
+        /**
+         * The records of a topic, or of all that match a {@linkplain Topic#matching pattern}.
+         *
+         * <p>A topic can be read any number of times, as streams and tables, each with its own serdes, timestamps and
+         * error policy. A record goes to the tables first, and then to the streams in the order that they were added.
+         */
         public <K, V> KStream<K, V> stream(Topic<K, V> topic) {
             return new KStream<>(this, graph.source(topic, false), topic.keySerde(), topic.valueSerde(), false);
         }

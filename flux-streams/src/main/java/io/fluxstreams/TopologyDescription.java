@@ -133,9 +133,13 @@ public record TopologyDescription(List<Stage> stages, Map<String, String> global
                 "n" + node.id(),
                 node.kind(),
                 node.displayName(),
-                node.inputs().stream().map(TopologyDescription::outputId).toList(),
+                node.isReread()
+                        ? List.of()
+                        : node.inputs().stream()
+                                .map(TopologyDescription::outputId)
+                                .toList(),
                 node.stores().stream().map(StoreSpec::name).toList(),
-                null,
+                node.isReread() ? node.name() : null,
                 node.repartition() != null
                         ? internalTopic(node)
                         : node.outputs().stream().findFirst().orElse(null));

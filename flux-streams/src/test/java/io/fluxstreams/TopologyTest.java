@@ -9,6 +9,7 @@ import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.KeyValue;
+import io.fluxstreams.record.OffsetReset;
 import io.fluxstreams.record.Topic;
 import java.time.Duration;
 import java.util.Comparator;
@@ -65,7 +66,7 @@ class TopologyTest extends DriverFixture {
     @Test
     void everyMistakeIsListedAtOnceByName() {
         KStream<String, String> stream = builder.stream(IN);
-        builder.table("twice", IN);
+        builder.table("twice", IN.withOffsetReset(OffsetReset.LATEST));
         stream.toTable("Twice");
         stream.toTable("no spaces");
         stream.mapValues((key, value) -> 1).toTable("ints");
@@ -74,7 +75,7 @@ class TopologyTest extends DriverFixture {
         stream.to(Topic.matching(Pattern.compile("x.*"), STRINGS, STRINGS));
 
         assertMistakes(
-                "Topic 'in' is read by two sources",
+                "Topic 'in' is read with different offset resets",
                 "The name 'Twice' is used by two",
                 "The name 'no spaces' is not legal",
                 "toTable 'ints' needs a value serde",

@@ -245,7 +245,9 @@ public final class FillTargets {
             end++;
         }
         String obstacle = null;
-        if (source.source() == null || inputs.size() != 1 || inputs.get(0).source() != source) {
+        if (source.source() == null
+                || inputs.size() != 1
+                || !inputs.get(0).reads().contains(source)) {
             obstacle = "it is not fed by one source topic through filters and maps alone";
         } else if (line.subList(end, line.size() - 1).stream()
                 .anyMatch(between -> between.children().size() > 1)) {

@@ -111,7 +111,7 @@ public final class CoPartitionGroup {
         Set<Node> found = Node.reachable(
                 List.of(node), next -> repartitions.contains(next) || next.changesKeys() ? List.of() : next.inputs());
         found.removeIf(
-                next -> repartitions.contains(next) ? next.isAddressed() : next.source() == null || next.changesKeys());
+                next -> repartitions.contains(next) ? next.isAddressed() : !next.isInput() || next.changesKeys());
         return found;
     }
 

@@ -47,8 +47,13 @@ public final class Graph implements LogicalPlan {
         return node;
     }
 
+    /** Adds a read of a topic. See {@link SharedTopic} for one that is read already. */
     public Node source(Topic<?, ?> topic, boolean asTable) {
-        Node node = add("source").named(topic.name());
+        Node first = nodes.stream()
+                .filter(other -> other.isInput() && SharedTopic.isSame(Objects.requireNonNull(other.source()), topic))
+                .findFirst()
+                .orElse(null);
+        Node node = (first == null ? add("source") : add("source", first)).named(topic.name());
         node.readsTopic(topic, asTable);
         registerSourceTopic(topic, asTable);
         return node;
@@ -82,12 +87,12 @@ public final class Graph implements LogicalPlan {
         tables.add(table);
     }
 
-    /** Registers a source topic. Only one source may read each topic. */
+    /** Registers a source topic. */
     public void registerSourceTopic(Topic<?, ?> topic, boolean asTable) {
         if (topic.pattern() != null && asTable) {
             addError("A table reads one topic, but '" + topic + "' is a pattern.");
-        } else if (topic.pattern() == null && !sourceNames.add(topic.name())) {
-            addError("Topic '" + topic + "' is read by two sources. Read it once, and use that stream or table twice.");
+        } else if (topic.pattern() == null) {
+            sourceNames.add(topic.name());
         }
     }
 
@@ -153,6 +158,9 @@ public final class Graph implements LogicalPlan {
                 addError(other + " and " + node + " would keep their time under one name. Give each its own.");
             }
             node.inputs().forEach(input -> requireOwn(input, node.kind()));
+            if (node.isInput()) {
+                SharedTopic.reconcile(node, this::addError);
+            }
             Repartition spec = node.repartition();
             if (spec != null) {
                 checkName(spec.name());
@@ -181,6 +189,7 @@ public final class Graph implements LogicalPlan {
     @Override
     public List<Pattern> sourcePatterns() {
         return nodes.stream()
+                .filter(Node::isInput)
                 .map(Node::source)
                 .flatMap(topic -> topic == null ? Stream.empty() : Stream.ofNullable(topic.pattern()))
                 .toList();

@@ -44,6 +44,7 @@ public final class Node {
     private @Nullable Repartition repartition;
     private @Nullable StoreSpec<long[]> timeStore;
     private boolean table;
+    private Node leadingRead = this;
     private boolean keyed;
     private boolean changesKeys;
     private boolean addressed;
@@ -225,6 +226,10 @@ public final class Node {
         table = asTable;
     }
 
+    void setLeadingRead(Node read) {
+        leadingRead = read;
+    }
+
     void repartitions(Repartition spec) {
         repartition = spec;
     }
@@ -318,6 +323,26 @@ public final class Node {
         return source;
     }
 
+    /** Whether it is the first read of a topic, which stands for the topic among a stage's inputs. */
+    boolean isInput() {
+        return source != null && parents.isEmpty();
+    }
+
+    /** Whether it is a further read of the topic that its parent reads. It gets the topic's bytes, not that one's records. */
+    public boolean isReread() {
+        return source != null && !parents.isEmpty();
+    }
+
+    /** For an input, the read whose timestamps give the records their positions. */
+    public Node leadingRead() {
+        return leadingRead;
+    }
+
+    /** The children that get its results. */
+    public List<Node> receivers() {
+        return children.stream().filter(child -> !child.isReread()).toList();
+    }
+
     /** Whether it is the source of a table. */
     public boolean isTable() {
         return table;
@@ -381,7 +406,12 @@ public final class Node {
 
     /** Whether this node, or one that depends on it, needs its input in order. */
     boolean orderMatters() {
-        return dependents().stream().anyMatch(node -> node.inOrder || node.needsOrder);
+        return dependents().stream().anyMatch(Node::wantsOrder);
+    }
+
+    /** Whether this node itself needs its input in order. */
+    boolean wantsOrder() {
+        return inOrder || needsOrder;
     }
 
     /** Whether order decides the results of this node or one that depends on it. */

@@ -103,7 +103,7 @@ public final class Ordering {
     public List<Stage.Input> inTieOrder(Stage stage) {
         Feedback paths = feedback(stage);
         List<Stage.Input> open = new ArrayList<>(stage.inputs());
-        open.sort(Comparator.comparing((Stage.Input input) -> !input.source().isTable())
+        open.sort(Comparator.comparing((Stage.Input input) -> !input.isTable())
                 .thenComparing(input -> !feedsTable(stage, input)));
         List<Stage.Input> sorted = new ArrayList<>();
         while (!open.isEmpty()) {
@@ -121,6 +121,6 @@ public final class Ordering {
 
     /** Whether an input changes a table. */
     public boolean feedsTable(Stage stage, Stage.Input input) {
-        return input.source().isTable() || feedback(stage).fedBy(input).stream().anyMatch(Node::hasReaders);
+        return input.isTable() || feedback(stage).fedBy(input).stream().anyMatch(Node::hasReaders);
     }
 }

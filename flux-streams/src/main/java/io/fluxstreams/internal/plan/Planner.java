@@ -65,8 +65,7 @@ final class Planner {
             boolean alike = Set.copyOf(placements.values()).size() <= 1;
             throw new FluxStreamsException("The partition counts" + (alike ? "" : " or partitioners")
                     + " call for a repartition: "
-                    + describe(
-                            nodes.stream().filter(node -> node.source() != null).toList()) + ". "
+                    + describe(nodes.stream().filter(Node::isInput).toList()) + ". "
                     + String.join(" ", errors));
         }
         Plan plan = planOf(subTopologies, tables);
@@ -198,7 +197,7 @@ final class Planner {
     private void visit(Node node, boolean forced) {
         Topic<?, ?> source = node.source();
         Repartition spec = node.repartition();
-        if (source != null) {
+        if (source != null && node.isInput()) {
             counts.put(node, topicsOf(source));
             placements.put(node, KeyPlacement.of(source));
             sourcesByNode.put(node, Set.of(node));

@@ -18,8 +18,8 @@ public final class ReplayRoutes {
     private static final Set<String> PASSING =
             Set.of("filter", "peek", "deduplicate", "branch", "when", "otherwise", "merge", "inOrder", "repartition");
 
-    /** These make one record of one, and keep nothing. */
-    private static final Set<String> MAPPING = Set.of("map", "mapValues", "selectKey");
+    /** These make one record of one, and keep nothing. A source that follows another reads its topic again. */
+    private static final Set<String> MAPPING = Set.of("map", "mapValues", "selectKey", "source");
 
     /** These can give a stream that the DSL never hands to the user. */
     private static final Set<String> UNTYPED_STREAMS = Set.of("process", "grace", "branch");
@@ -146,7 +146,7 @@ public final class ReplayRoutes {
 
     /** Whether a record that enters here becomes a table's row, rather than a part of an aggregate. */
     private static boolean replacesRows(Node node) {
-        return Node.reachable(List.of(node), next -> AGGREGATING.contains(next.kind()) ? List.of() : next.children())
+        return Node.reachable(List.of(node), next -> AGGREGATING.contains(next.kind()) ? List.of() : next.receivers())
                 .stream()
                 .anyMatch(next -> next.kind().equals("table"));
     }

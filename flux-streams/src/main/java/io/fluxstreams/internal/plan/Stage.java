@@ -37,6 +37,16 @@ public record Stage(int id, int partitions, List<Input> inputs, List<Node> nodes
             @Nullable OffsetReset reset,
             Node source,
             @Nullable CoPartitionGroup group) {
+        /** The nodes that each get its records, in that order. There are several if a topic is read more than once. */
+        public List<Node> reads() {
+            return SharedTopic.reads(source);
+        }
+
+        /** Whether a table reads it. */
+        public boolean isTable() {
+            return reads().get(0).isTable();
+        }
+
         /** Where its keys belong. */
         public KeyPlacement placement() {
             return group == null ? KeyPlacement.DEFAULT : group.placement();

@@ -76,7 +76,7 @@ public final class SubTopologies {
     }
 
     private boolean isSource(Node node) {
-        return node.source() != null || repartitions.contains(node);
+        return node.isInput() || repartitions.contains(node);
     }
 
     private void union(Node a, Node b) {

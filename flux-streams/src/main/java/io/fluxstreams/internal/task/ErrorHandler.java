@@ -91,6 +91,11 @@ final class ErrorHandler {
         return delay;
     }
 
+    /** As {@link #handle}, for a record that one of its topic's several reads cannot decode. */
+    void handleTaken(Node read, InputRecord input, Phase phase, Throwable cause) {
+        apply(classify(read, null, input, phase, cause));
+    }
+
     /** Handles a record that cannot be decoded. Returns true if it is to be tried again, and false if it is done with. */
     boolean handleUndecoded(Node source, InputRecord input, Phase phase, Throwable cause) {
         Failure failure = classify(source, null, input, phase, cause);

@@ -215,7 +215,7 @@ final class Pipeline {
     }
 
     <K, V> Downstream<K, V> downstreamOf(Node node) {
-        return edges(node, node.children());
+        return edges(node, node.receivers());
     }
 
     <K, V> Downstream<K, V> edges(Node from, List<Node> children) {

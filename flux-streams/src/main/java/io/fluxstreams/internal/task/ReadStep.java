@@ -2,7 +2,9 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.task.FillStep.Result;
 import io.fluxstreams.record.StreamRecord;
 
 /** A step that reads one of the task's inputs, apart from its committed offset. */
@@ -13,11 +15,11 @@ abstract class ReadStep implements FillStep {
     private final RecordDecoder decoder;
     private final Downstream<Object, Object> downstream;
 
-    ReadStep(Pipeline pipeline, Stage.Input topic, InputQueue input) {
+    ReadStep(Pipeline pipeline, Stage.Input topic, Node read, InputQueue input) {
         this.pipeline = pipeline;
         this.input = input;
-        this.decoder = new RecordDecoder(topic, pipeline);
-        this.downstream = pipeline.downstreamOf(topic.source());
+        this.decoder = new RecordDecoder(topic, read, pipeline);
+        this.downstream = pipeline.downstreamOf(read);
         pipeline.closeWith(input);
     }
 

@@ -21,7 +21,11 @@ final class ReceiveStep extends ReadStep {
     private final BitSet finished;
 
     ReceiveStep(Pipeline pipeline, TaskLineage lineage, FillTarget target, InputQueue input, Cursor cursor) {
-        super(pipeline, Objects.requireNonNull(target.topic()), input);
+        super(
+                pipeline,
+                Objects.requireNonNull(target.topic()),
+                Objects.requireNonNull(target.topic()).source(),
+                input);
         this.lineage = lineage;
         this.target = target;
         this.round = lineage.entry(target).round();

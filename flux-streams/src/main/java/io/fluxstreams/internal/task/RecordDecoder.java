@@ -5,6 +5,7 @@ import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.record.StreamRecord;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Deserializes one input's records, and gives each its timestamp. */
 final class RecordDecoder {
     private final Stage.Input input;
+    private final Node read;
     private final TopicCodec<Object> keys;
     private final TopicCodec<Object> values;
     private final Repartition.@Nullable OtherKind<Object> otherKind;
@@ -30,13 +32,15 @@ final class RecordDecoder {
     private boolean extractingTimestamp;
     private boolean toBeRetried;
 
+    /** @param read one of the input's reads */
     @SuppressWarnings("unchecked")
-    RecordDecoder(Stage.Input input, Pipeline pipeline) {
+    RecordDecoder(Stage.Input input, Node read, Pipeline pipeline) {
+        this.read = read;
         this.input = input;
         this.pipeline = pipeline;
         Duration limit = pipeline.environment().settings().maxFuture();
         this.maxFuture = limit == null || input.repartition() ? Long.MAX_VALUE : Times.millis(limit);
-        Topic<Object, Object> topic = (Topic<Object, Object>) input.source().source();
+        Topic<Object, Object> topic = (Topic<Object, Object>) read.source();
         if (topic == null) {
             Repartition spec = Objects.requireNonNull(input.source().repartition());
             topic = Topic.of(input.topic(), (Serde<Object>) Objects.requireNonNull(spec.keySerde()), (Serde<Object>)
@@ -56,7 +60,18 @@ final class RecordDecoder {
             return decode(raw, valueBytes);
         } catch (Exception e) {
             toBeRetried = pipeline.errors()
-                    .handleUndecoded(input.source(), raw, extractingTimestamp ? Phase.TIMESTAMP : Phase.READING, e);
+                    .handleUndecoded(read, raw, extractingTimestamp ? Phase.TIMESTAMP : Phase.READING, e);
+            return null;
+        }
+    }
+
+    /** As {@link #decode}, for a record that the task has already taken. To retry it, the task rewinds. */
+    @Nullable
+    StreamRecord<Object, Object> decodeTaken(InputRecord raw) {
+        try {
+            return decodeOrThrow(raw);
+        } catch (Exception e) {
+            pipeline.errors().handleTaken(read, raw, extractingTimestamp ? Phase.TIMESTAMP : Phase.READING, e);
             return null;
         }
     }

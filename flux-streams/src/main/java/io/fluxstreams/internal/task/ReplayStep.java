@@ -2,15 +2,17 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.format.InputLineage.Cursor;
 import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.task.FillStep.Result;
 
 /** Reads a source partition again, up to the committed offset. */
 final class ReplayStep extends ReadStep {
     private final long start;
     private final long end;
 
-    ReplayStep(Pipeline pipeline, Stage.Input topic, InputQueue input, long end) {
-        super(pipeline, topic, input);
+    ReplayStep(Pipeline pipeline, Stage.Input topic, Node read, InputQueue input, long end) {
+        super(pipeline, topic, read, input);
         this.start = Math.min(input.offset(), end);
         this.end = end;
     }

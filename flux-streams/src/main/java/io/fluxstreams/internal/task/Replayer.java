@@ -185,9 +185,10 @@ final class Replayer {
         Stage.Input topic = Objects.requireNonNull(inputOf(input.topic()));
         ReplayPoint point = Objects.requireNonNull(ReplayPoint.of(request.record()));
         if (point.way() == ReplayPoint.Way.SOURCE) {
-            check(routes.refusalAtSource(topic.source()));
-            StreamRecord<Object, Object> record = prepare(() -> decode(topic, input));
-            entries.computeIfAbsent(List.of(topic.source()), unused -> pipeline.downstreamOf(topic.source()))
+            Node read = readOf(topic, point);
+            check(routes.refusalAtSource(read));
+            StreamRecord<Object, Object> record = prepare(() -> decode(topic, read, input));
+            entries.computeIfAbsent(List.of(read), unused -> pipeline.downstreamOf(read))
                     .forward(record);
             return;
         }
@@ -212,6 +213,21 @@ final class Replayer {
         }
     }
 
+    /** The read that could not decode a letter. The topic's other reads have had the record. */
+    private Node readOf(Stage.Input topic, ReplayPoint point) throws RefusalException {
+        if (topic.repartition()) {
+            return topic.source();
+        }
+        return topic.reads().stream()
+                .filter(read -> point.label() != null && point.label().equals(read.label()))
+                .findFirst()
+                .or(() -> topic.reads().stream()
+                        .filter(read -> routes.fingerprint(read).equals(point.fingerprint()))
+                        .findFirst())
+                .orElseThrow(() -> new RefusalException("The topology has changed, and no longer has the read of "
+                        + topic.topic() + " that it failed in. Replay it with the earlier topology."));
+    }
+
     private StreamRecord<Object, Object> mapAgain(Stage.Input topic, InputRecord input, Node last)
             throws RefusalException {
         List<Node> mappings = routes.mappings(topic.source(), last);
@@ -220,8 +236,9 @@ final class Replayer {
                     + " cannot run a second" + " time for it. Replay it with the earlier topology.");
         }
         return prepare(() -> {
-            StreamRecord<Object, Object> record = decode(topic, input);
-            for (Node mapping : mappings) {
+            boolean reread = !mappings.isEmpty() && mappings.get(0).isReread();
+            StreamRecord<Object, Object> record = decode(topic, reread ? mappings.get(0) : topic.source(), input);
+            for (Node mapping : mappings.subList(reread ? 1 : 0, mappings.size())) {
                 mappers.computeIfAbsent(mapping, this::newMapper).accept(record);
                 record = mapped.remove();
             }
@@ -235,8 +252,8 @@ final class Replayer {
         return (Operator<Object, Object>) node.factory().create(new NodeContext(node, pipeline, mapped::add));
     }
 
-    private StreamRecord<Object, Object> decode(Stage.Input topic, InputRecord input) {
-        return new RecordDecoder(topic, pipeline).decodeOrThrow(input);
+    private StreamRecord<Object, Object> decode(Stage.Input topic, Node read, InputRecord input) {
+        return new RecordDecoder(topic, read, pipeline).decodeOrThrow(input);
     }
 
     @SuppressWarnings("unchecked")

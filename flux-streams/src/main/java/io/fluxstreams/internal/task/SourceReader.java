@@ -28,6 +28,10 @@ final class SourceReader {
 
     private final boolean ordered;
     private final RecordDecoder decoder;
+
+    /** Null unless the topic is read more than once. */
+    private final @Nullable SharedReads shared;
+
     private final @Nullable PartitioningCheck partitioning;
     private final Pipeline pipeline;
     private final Downstream<Object, Object> downstream;
@@ -52,11 +56,12 @@ final class SourceReader {
         this.watermarks = watermarks;
         this.source = topic.repartition() ? null : pipeline.time().addSource(partition);
         this.ordered = pipeline.ordering().isOrdered(topic);
-        this.decoder = new RecordDecoder(topic, pipeline);
+        this.decoder = new RecordDecoder(topic, topic.source(), pipeline);
+        this.shared = topic.reads().size() > 1 ? new SharedReads(topic, pipeline) : null;
         this.partitioning =
                 PartitioningCheck.of(topic, partition, input, pipeline.plan().applicationId());
         this.pipeline = pipeline;
-        this.downstream = pipeline.rounds().downstreamOf(topic, pipeline);
+        this.downstream = shared != null ? shared::forward : pipeline.rounds().downstreamOf(topic, pipeline);
     }
 
     Stage.Input topic() {
@@ -103,8 +108,8 @@ final class SourceReader {
             return false;
         }
         headWatermark = topic.repartition() ? RepartitionFormat.watermark(record) : null;
-        head = headWatermark == null ? decoder.decode(record) : null;
-        if (head != null && partitioning != null) {
+        head = headWatermark != null ? null : shared == null ? decoder.decode(record) : shared.decode(record);
+        if (head != null && partitioning != null && (shared == null || shared.hasKey())) {
             partitioning.check(record, head.key());
         }
         if (hasHead()) {

@@ -157,7 +157,7 @@ final class TopicSetup {
 
     /** A recreated source keeps its old id until all its partitions have offsets, so that every task learns of it. */
     private Entry entry(Stage.Input source, @Nullable TopicDescription topic) {
-        Role role = source.source().isTable() ? Role.TABLE_INPUT : Role.STREAM_INPUT;
+        Role role = source.isTable() ? Role.TABLE_INPUT : Role.STREAM_INPUT;
         Entry before = snapshot.manifest.getOrDefault(source.topic(), new Entry(role));
         if (topic == null
                 || (before.wasCreated() && !snapshot.committed.keySet().containsAll(AdminCalls.partitionsOf(topic)))) {
