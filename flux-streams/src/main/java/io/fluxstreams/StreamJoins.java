@@ -58,6 +58,7 @@ final class StreamJoins {
                 .named(name)
                 .reads(table.node)
                 .keyed()
+                .delaysRecords()
                 .uses(store)
                 .usesTime(graph.timeStore(name))
                 .runs(context -> new GraceBuffer<>(context, store, table.keySerde, values, period, false));
@@ -78,6 +79,7 @@ final class StreamJoins {
                 .keyed()
                 .acceptsNullKeys()
                 .inOrder()
+                .delaysRecords()
                 .uses(store)
                 .usesTime(graph.timeStore(name))
                 .runs(context -> new GraceBuffer<>(context, store, keys, values, period, true));

@@ -1,5 +1,6 @@
 package io.fluxstreams.view;
 
+import io.fluxstreams.record.Receipt;
 import java.time.Duration;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -60,6 +61,23 @@ public interface TableView<K, V> {
      * table's topic declares, or else by Kafka's default one.
      */
     Mono<Location> locate(K key);
+
+    /**
+     * Returns a view that reads your own write: its lookups, scans and subscriptions first wait until the record has
+     * taken effect in this table, on whichever instances. Call it again to wait for several records.
+     *
+     * <pre>{@code
+     * app.send(payments, id, payment).flatMap(receipt -> balances.after(receipt).get(account));
+     * }</pre>
+     *
+     * <p>A record that was filtered out, skipped or dead-lettered has taken effect too. A read that reaches its
+     * {@linkplain #withDeadline deadline} first fails with a {@link TableUnavailableException}. It fails at once if the
+     * record's topic does not feed this table, or does so through an operator that waits for time to pass. No standby
+     * answers this view.
+     */
+    default TableView<K, V> after(Receipt receipt) {
+        throw new UnsupportedOperationException("This view cannot wait for a receipt. Use one that Flux Streams made.");
+    }
 
     /** Returns a view whose lookups and scans may be answered by a standby copy. Such rows are {@link Row#stale}. */
     TableView<K, V> allowingStale();

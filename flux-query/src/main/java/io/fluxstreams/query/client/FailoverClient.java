@@ -80,6 +80,11 @@ final class FailoverClient {
                 Reads.retryUntil(deadline, read, backOff(new AtomicInteger()), last -> unavailable(deadline, last)));
     }
 
+    /** Fails unless the first event comes within the deadline. */
+    <T> Flux<T> firstWithin(Duration deadline, Flux<T> events) {
+        return events.timeout(Mono.delay(deadline), event -> Mono.never(), Mono.error(() -> unavailable(deadline, null)));
+    }
+
     /** Opens an event stream once. It fails when it ends, since a subscription never should. */
     Flux<byte[]> stream(String route, String token) {
         HttpClient client = http.responseTimeout(STREAM_READ_TIMEOUT).headers(headers -> {

@@ -1,5 +1,7 @@
 package io.fluxstreams.query.client;
 
+import java.util.stream.Collectors;
+import io.fluxstreams.record.Receipt;
 import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
@@ -57,7 +59,7 @@ record RemoteTableView<K, V>(FailoverClient client, RowFormat<K, V> format, Read
                     .concatWith(Flux.never());
         }
         return Flux.defer(() -> {
-            String route = "changes?" + format.query(criteria) + "snapshot=" + watch.snapshot();
+            String route = "changes?" + format.query(criteria) + receipts() + "snapshot=" + watch.snapshot();
             AtomicReference<String> token = new AtomicReference<>(watch.token());
             AtomicInteger failures = new AtomicInteger();
             Flux<EventParser.Event> connection = Flux.defer(() -> {
@@ -67,7 +69,7 @@ record RemoteTableView<K, V>(FailoverClient client, RowFormat<K, V> format, Read
                         .handle(this::failOnErrorEvent);
             });
             // A token is saved only when its event is emitted, so an event lost in a failure is requested again.
-            return connection
+            Flux<EventParser.Event> events = connection
                     .doOnNext(event -> token.updateAndGet(kept -> event.id() != null ? event.id() : kept))
                     // Only "ready" resets the backoff, or a snapshot that always fails would be retried without a
                     // pause.
@@ -76,7 +78,8 @@ record RemoteTableView<K, V>(FailoverClient client, RowFormat<K, V> format, Read
                             failures.set(0);
                         }
                     })
-                    .retryWhen(FailoverClient.backOff(failures))
+                    .retryWhen(FailoverClient.backOff(failures));
+            return (options.after().isEmpty() ? events : client.firstWithin(options.deadline(), events))
                     .concatMapIterable(event -> events(event, watch.resumable()), 1);
         });
     }
@@ -90,19 +93,29 @@ record RemoteTableView<K, V>(FailoverClient client, RowFormat<K, V> format, Read
 
     @Override
     public TableView<K, V> allowingStale() {
-        return new RemoteTableView<>(client, format, new ReadOptions(true, options.deadline()));
+        return new RemoteTableView<>(client, format, options.allowingStale());
     }
 
     @Override
     public TableView<K, V> withDeadline(Duration deadline) {
-        return new RemoteTableView<>(client, format, new ReadOptions(options.stale(), deadline));
+        return new RemoteTableView<>(client, format, options.withDeadline(deadline));
+    }
+
+    @Override
+    public TableView<K, V> after(Receipt receipt) {
+        return new RemoteTableView<>(client, format, options.after(requireNonNull(receipt, "receipt")));
+    }
+
+    /** The parameters of the receipts, each followed by an ampersand. */
+    private String receipts() {
+        return options.after().stream().map(each -> "after=" + each.token() + "&").collect(Collectors.joining());
     }
 
     private Flux<Row<K, V>> rows(String query) {
         String route = "rows?" + query + "limit=" + PAGE_ROWS + "&stale=" + options.stale() + "&cursor=";
         return Flux.defer(() -> {
             AtomicReference<@Nullable String> cursor = new AtomicReference<>("");
-            return Mono.defer(() -> client.get(route + cursor.get(), options.deadline()))
+            return Mono.defer(() -> client.get(route + cursor.get() + ("".equals(cursor.get()) ? "&" + receipts() : ""), options.deadline()))
                     .flatMapMany(page -> {
                         cursor.set(page.path("next").stringValue(null));
                         boolean fromStandby = page.path("stale").asBoolean(false);

@@ -44,6 +44,21 @@ public interface Tables {
      */
     Flux<RecordBatch> read(Uuid topicId, Map<TopicPartition, Long> from);
 
+    /**
+     * For each input of the application, the offset below which every record's effect on its task is committed, in
+     * changelogs and in the topics that the task writes. The group is asked anew on each subscription.
+     */
+    Mono<Map<TopicPartition, Long>> finishedOffsets();
+
+    /**
+     * Like {@link #finishedOffsets}, for the task that owns a table's partition on this instance, and only as far as the
+     * effects are in its stores. Empty if there is no such task.
+     */
+    Map<TopicPartition, Long> appliedOffsets(String table, int partition);
+
+    /** The ends of a topic's partitions, beyond any open transaction. */
+    Mono<Map<TopicPartition, Long>> logEnds(String topic);
+
     /** The scheduler for blocking reads of stores. */
     Scheduler scheduler();
 

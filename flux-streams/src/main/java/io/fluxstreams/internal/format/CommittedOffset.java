@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.format;
 
+import java.util.HashMap;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.TopicPartition;
@@ -40,6 +42,13 @@ public record CommittedOffset(
                 unannounced,
                 hasId ? Uuid.fromString(id.group(1)) : Uuid.ZERO_UUID,
                 InputLineage.parse(metadata));
+    }
+
+    /** For each partition, the offset below which every record has had its whole effect on its task. */
+    public static Map<TopicPartition, Long> finished(Map<TopicPartition, CommittedOffset> committed) {
+        Map<TopicPartition, Long> finished = new HashMap<>();
+        committed.forEach((input, at) -> finished.put(input, at.unannounced.finished(input, at.offset)));
+        return finished;
     }
 
     public CommittedOffset withTopicId(Uuid id) {

@@ -29,6 +29,9 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
     /** Ends the name of an entry that is no time. No topic's name has a slash. */
     private static final String MERGED_AHEAD = "/ahead";
 
+    /** Ends the name of an entry that is an offset of that topic, and is committed only with that topic's offset. */
+    private static final String FINISHED = "/done";
+
     private static final Pattern ENTRY = Pattern.compile("([^=]+)=(\\d+)");
 
     /** Half of the brokers' default {@code offset.metadata.max.bytes}, which leaves room for the other entries. */
@@ -82,6 +85,34 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
 
     public int taken(String topic, long offset) {
         return byTopic.getOrDefault(topic + "/" + offset, 0L).intValue();
+    }
+
+    /** Notes that records from these offsets on, though taken, may have left deferred work. */
+    public PendingWatermarks withFinished(Map<TopicPartition, Long> offsets) {
+        Map<String, Long> entries = new HashMap<>(byTopic);
+        offsets.forEach((input, offset) -> entries.put(input.topic() + FINISHED, offset));
+        return new PendingWatermarks(entries);
+    }
+
+    /** Of the offsets that this is committed with, gives those below which every record has had its whole effect. */
+    public Map<TopicPartition, Long> finished(Map<TopicPartition, Long> committed) {
+        Map<TopicPartition, Long> finished = new HashMap<>(committed);
+        finished.replaceAll((input, offset) -> finished(input, offset));
+        return finished;
+    }
+
+    long finished(TopicPartition input, long committed) {
+        return Math.min(committed, byTopic.getOrDefault(input.topic() + FINISHED, committed));
+    }
+
+    /** Leaves out what concerns only other inputs, so that the metadata does not grow with their number. */
+    public PendingWatermarks forInput(String topic) {
+        if (byTopic.isEmpty()) {
+            return this;
+        }
+        Map<String, Long> entries = new HashMap<>(byTopic);
+        entries.keySet().removeIf(name -> name.endsWith(FINISHED) && !name.equals(topic + FINISHED));
+        return new PendingWatermarks(entries);
     }
 
     /** Whether any times for these topics fit into an offset's metadata. */

@@ -109,6 +109,9 @@ public final class ActiveTask implements Committer.Owner {
         }
     }
 
+    /** What was committed with the rows that the stores hold. */
+    private record Applied(Map<TopicPartition, Long> offsets, PendingWatermarks metadata) {}
+
     private final InstanceContext context;
     private final Committer committer;
     private final Plan plan;
@@ -125,6 +128,7 @@ public final class ActiveTask implements Committer.Owner {
     private volatile PendingWatermarks inherited = PendingWatermarks.NONE;
     private volatile Map<String, Uuid> topicIds = Map.of();
     private volatile @Nullable Task task;
+    private volatile Applied applied = new Applied(Map.of(), PendingWatermarks.NONE);
     private volatile boolean hasCommitted;
     private volatile @Nullable TaskLineage lineage;
     private volatile Set<String> incomplete = Set.of();
@@ -267,6 +271,7 @@ public final class ActiveTask implements Committer.Owner {
         plan.globalTables()
                 .forEach(table -> stores.put(table.store(), context.restorer().global(table.name())));
         lag.setCommittedOffsets(start.offsets());
+        applied = new Applied(start.offsets(), start.unannounced());
         inherited = start.unannounced();
         topicIds = start.topicIds();
         Map<TopicPartition, InputLineage> fed = Objects.requireNonNull(lineage).toCommit();
@@ -329,6 +334,7 @@ public final class ActiveTask implements Committer.Owner {
             return;
         }
         lag.setCommittedOffsets(epoch.offsets());
+        applied = new Applied(epoch.offsets(), epoch.unannounced());
         if (epoch.offsets().keySet().stream()
                 .anyMatch(input -> epoch.unannounced().isMergedAhead(input.topic()))) {
             // A merge can get far while one waiting record keeps its offset where it is.
@@ -404,6 +410,15 @@ public final class ActiveTask implements Committer.Owner {
     public boolean isFilling(String store, int partition) {
         Task running = task;
         return partition == id.partition() && (running == null ? incomplete.contains(store) : running.isFilling(store));
+    }
+
+    /** If this task holds the store, the input offsets below which every record's effect is in it. Otherwise none. */
+    public Map<TopicPartition, Long> appliedOffsets(String store, int partition) {
+        Applied now = applied;
+        boolean holds = id.partition() == partition
+                && isOwned()
+                && leases.keySet().stream().anyMatch(spec -> spec.name().equals(store));
+        return holds ? now.metadata().finished(now.offsets()) : Map.of();
     }
 
     public TaskLag lag() {

@@ -97,7 +97,7 @@ public final class MemoryEngine implements Engine {
         this.logicalPlan = logicalPlan;
         this.setup = setup;
         this.replays = new ReplayLog(topics, setup.applicationId());
-        this.tables = new MemoryTables(setup.applicationId(), log, setup.timers(), this::isFilling);
+        this.tables = new MemoryTables(setup.applicationId(), log, setup.timers(), this::isFilling, committed);
         this.environment = new TaskEnvironment(
                 setup.settings(),
                 new CacheBudget(setup.cacheBytes()),

@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.memory;
 
+import java.util.stream.Collectors;
+import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
@@ -43,9 +45,11 @@ final class MemoryTables implements Tables {
     private final Scheduler timers;
     private final Map<StorePartition, ByteStore> stores = new ConcurrentHashMap<>();
     private final BiPredicate<String, Integer> filling;
+    private final Map<TopicPartition, CommittedOffset> committed;
     private volatile @Nullable Plan plan;
 
-    MemoryTables(String applicationId, MemoryLog log, Scheduler timers, BiPredicate<String, Integer> filling) {
+    MemoryTables(String applicationId, MemoryLog log, Scheduler timers, BiPredicate<String, Integer> filling, Map<TopicPartition, CommittedOffset> committed) {
+        this.committed = committed;
         this.filling = filling;
         this.applicationId = applicationId;
         this.log = log;
@@ -138,6 +142,24 @@ final class MemoryTables implements Tables {
     public Flux<RecordBatch> read(Uuid topicId, Map<TopicPartition, Long> from) {
         return Flux.fromIterable(from.entrySet())
                 .flatMap(start -> log.read(start.getKey(), start.getValue()), Math.max(1, from.size()), 1);
+    }
+
+    @Override
+    public Mono<Map<TopicPartition, Long>> finishedOffsets() {
+        return Mono.fromSupplier(() -> CommittedOffset.finished(committed));
+    }
+
+    /** An epoch's offsets are committed here only after its stores have been written. */
+    @Override
+    public Map<TopicPartition, Long> appliedOffsets(String table, int partition) {
+        return CommittedOffset.finished(committed);
+    }
+
+    @Override
+    public Mono<Map<TopicPartition, Long>> logEnds(String topic) {
+        return describe(topic).map(info -> IntStream.range(0, info.endOffsets().size())
+                .boxed()
+                .collect(Collectors.toMap(partition -> new TopicPartition(topic, partition), info.endOffsets()::get)));
     }
 
     @Override

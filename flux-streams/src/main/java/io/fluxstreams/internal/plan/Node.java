@@ -55,6 +55,7 @@ public final class Node {
     private boolean passesLookups;
     private boolean setsTimestamps;
     private boolean unordered;
+    private boolean delaysRecords;
 
     Node(int id, String kind, List<Node> parents) {
         this.id = id;
@@ -195,6 +196,16 @@ public final class Node {
     public Node setsTimestamps() {
         setsTimestamps = true;
         return this;
+    }
+
+    /** Declares that it passes on what a record does only when some time has passed, perhaps never. */
+    public Node delaysRecords() {
+        delaysRecords = true;
+        return this;
+    }
+
+    public boolean isDelaying() {
+        return delaysRecords;
     }
 
     /** Makes a repartition just before it keep records with null keys. */

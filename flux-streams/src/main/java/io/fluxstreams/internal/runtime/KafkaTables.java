@@ -1,5 +1,11 @@
 package io.fluxstreams.internal.runtime;
 
+import io.fluxstreams.internal.topics.ClusterAdmin;
+import io.fluxstreams.internal.format.CommittedOffset;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.IsolationLevel;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
@@ -134,12 +140,40 @@ final class KafkaTables implements Tables, AutoCloseable {
 
     @Override
     public Mono<TopicInfo> describe(String topic) {
+        return ask(admin -> admin.describe(topic));
+    }
+
+    @Override
+    public Mono<Map<TopicPartition, Long>> finishedOffsets() {
+        return ask(admin -> CommittedOffset.finished(admin.committed()));
+    }
+
+    @Override
+    public Map<TopicPartition, Long> appliedOffsets(String table, int partition) {
+        Open now = open;
+        Map<TopicPartition, Long> applied = new HashMap<>();
+        if (now != null) {
+            now.taskManager().tasks().forEach(task -> applied.putAll(task.appliedOffsets(table, partition)));
+        }
+        return applied;
+    }
+
+    @Override
+    public Mono<Map<TopicPartition, Long>> logEnds(String topic) {
+        return ask(admin -> admin.endOffsets(
+                IntStream.range(0, admin.partitionCount(topic))
+                        .mapToObj(partition -> new TopicPartition(topic, partition))
+                        .toList(),
+                IsolationLevel.READ_UNCOMMITTED));
+    }
+
+    private <T> Mono<T> ask(Function<ClusterAdmin, T> question) {
         // Not on the scheduler: in an outage these calls would take its threads from the reads of local stores.
         return Mono.fromFuture(
                         () -> {
                             InstanceContext context = context();
                             return CompletableFuture.supplyAsync(
-                                    () -> context.admin().describe(topic), context.threads().lookups);
+                                    () -> question.apply(context.admin()), context.threads().lookups);
                         },
                         true)
                 // A pool that is closed drops its work.

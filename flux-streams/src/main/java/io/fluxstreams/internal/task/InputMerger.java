@@ -203,7 +203,7 @@ final class InputMerger {
         return false;
     }
 
-    private Map<TopicPartition, Long> offsets() {
+    Map<TopicPartition, Long> offsets() {
         Map<TopicPartition, Long> offsets = new HashMap<>();
         for (SourceReader reader : readers) {
             offsets.put(reader.partition(), reader.input().offset());

@@ -82,6 +82,7 @@ final class Pipeline {
     private @Nullable InputMerger inputs;
     private @Nullable ClockWiring wiring;
     private @Nullable LaggingJoins laggingJoins;
+    private FinishedOffsets finished = new FinishedOffsets(Map.of(), PendingWatermarks.NONE);
     private long deferrals;
     private boolean filling;
 
@@ -150,6 +151,7 @@ final class Pipeline {
             }
         }
         inputs = new InputMerger(this, readers);
+        finished = new FinishedOffsets(inputs.offsets(), inherited);
         wiring = new ClockWiring(time, stage.sources(), readers, operators);
         stage.nodes().forEach(wiring::wire);
         operators.values().forEach(Operator::start);
@@ -263,6 +265,8 @@ final class Pipeline {
         Deferred work = deferred.poll();
         if (work != null && work.step().getAsBoolean()) {
             deferred.add(work);
+        } else if (work == null && finished.isBehind() && !busy()) {
+            finished.onRest();
         }
         return work != null || replays.step();
     }
@@ -324,6 +328,8 @@ final class Pipeline {
     }
 
     Epoch seal() {
+        // What a flush defers is housekeeping, and no record's effect.
+        boolean wasAtRest = atRest();
         long bytes = epochBytes();
         operators.values().forEach(Operator::flush);
         stepLimit.onSeal();
@@ -332,7 +338,13 @@ final class Pipeline {
         for (SourceReader reader : inputs().readers()) {
             unannounced = reader.input().save(reader.topic().topic(), unannounced);
         }
-        return sealStores(inputs().seal(), unannounced, bytes);
+        Map<TopicPartition, Long> offsets = inputs().seal();
+        return sealStores(offsets, finished.seal(offsets, unannounced, wasAtRest), bytes);
+    }
+
+    /** Whether the work that the last epoch left is done, which readers learn only from another commit. */
+    boolean hasFinishedLeftWork() {
+        return finished.isBehind() && atRest();
     }
 
     /** Seals an epoch of a fill, which leaves the task's offsets and what is committed with them as they are. */

@@ -115,7 +115,7 @@ final class TaskLoop implements Loop {
 
     @Override
     public boolean isClean() {
-        return !pipeline.busy() && pipeline.epochBytes() == 0 && !inputs.moved();
+        return !pipeline.busy() && pipeline.epochBytes() == 0 && !inputs.moved() && !pipeline.hasFinishedLeftWork();
     }
 
     /** Fires timers, and takes deferred steps and records while the epoch has room. True if the turn ran out first. */

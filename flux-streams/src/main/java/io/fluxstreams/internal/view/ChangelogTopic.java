@@ -53,11 +53,7 @@ final class ChangelogTopic {
     private final Tables tables;
     private final String topic;
     private final @Nullable GlobalRows globalRows;
-
-    /** Completes when the request in flight ends. It has no value, or each request would retain all earlier results. */
-    private Mono<Void> inFlight = Mono.empty();
-
-    private @Nullable Mono<LogOffsets> next;
+    private final SharedRequest<LogOffsets> offsets = new SharedRequest<>(this::sendRequest);
 
     ChangelogTopic(Tables tables, String topic, @Nullable GlobalRows globalRows) {
         this.tables = tables;
@@ -83,12 +79,9 @@ final class ChangelogTopic {
         return topic;
     }
 
-    /**
-     * Fetches fresh offsets. Callers that arrive while a request is in flight share the next request, so any number of
-     * simultaneous callers costs two.
-     */
+    /** Fetches fresh offsets. */
     Mono<LogOffsets> describe() {
-        return Mono.defer(this::nextRequest);
+        return offsets.fresh();
     }
 
     Flux<RecordBatch> read(Uuid topicId, long[] offsets) {
@@ -118,19 +111,7 @@ final class ChangelogTopic {
         return changes;
     }
 
-    private synchronized Mono<LogOffsets> nextRequest() {
-        if (next == null) {
-            next = inFlight.then(Mono.defer(this::sendRequest)).cache();
-        }
-        return next;
-    }
-
     private Mono<LogOffsets> sendRequest() {
-        Sinks.Empty<Void> ended = Sinks.empty();
-        synchronized (this) {
-            inFlight = ended.asMono();
-            next = null;
-        }
         long time = now();
         return Mono.defer(() -> tables.describe(topic))
                 .timeout(HEARTBEAT_INTERVAL.multipliedBy(6))
@@ -139,8 +120,7 @@ final class ChangelogTopic {
                         ResumeToken.digest(info.id()),
                         time,
                         array(info.startOffsets()),
-                        array(info.endOffsets())))
-                .doFinally(signal -> ended.tryEmitEmpty());
+                        array(info.endOffsets())));
     }
 
     private static long[] array(List<Long> offsets) {

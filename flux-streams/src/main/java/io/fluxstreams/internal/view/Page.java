@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.view;
 
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.engine.Tables.Replica;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.store.RowLayout;
@@ -26,8 +28,18 @@ public record Page(List<SerializedRow> rows, byte @Nullable [] last, Checkpoint 
      * What to read. A page ends with the row that reaches either limit.
      *
      * @param stale whether a standby may answer
+     * @param after the replica must have applied its inputs up to these offsets, or it is not ready
      */
-    public record Request(String table, int partition, RowFilter filter, int maxRows, int maxBytes, boolean stale) {}
+    public record Request(String table, int partition, RowFilter filter, int maxRows, int maxBytes, boolean stale, Map<TopicPartition, Long> after) {
+        public Request(String table, int partition, RowFilter filter, int maxRows, int maxBytes, boolean stale) {
+            this(table, partition, filter, maxRows, maxBytes, stale, Map.of());
+        }
+
+        /** Asks a partition's owner for no rows, and so only whether it has reached the offsets. */
+        static Request probe(String table, int partition, Map<TopicPartition, Long> after) {
+            return new Request(table, partition, new RowFilter(List.of(), null, 0, Long.MAX_VALUE), 1, 1, false, after);
+        }
+    }
 
     /** Reads from a local store, and may block on its disk. */
     static Page read(Replica replica, Request request) {

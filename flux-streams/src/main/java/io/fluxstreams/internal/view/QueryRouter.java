@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.view;
 
+import io.fluxstreams.internal.store.Checkpoint;
+import java.util.Objects;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.engine.Tables.Replica;
 import io.fluxstreams.internal.plan.Plan;
@@ -48,6 +50,10 @@ final class QueryRouter {
         closed = true;
     }
 
+    boolean isClosed() {
+        return closed;
+    }
+
     /** False if the partition is on another instance and no transport is attached. */
     boolean canReach(String table, int partition) {
         Instance owner =
@@ -64,6 +70,12 @@ final class QueryRouter {
 
     Mono<Page> read(Page.Request request, Duration deadline) {
         return withRetries(request.table(), deadline, () -> tryRead(request));
+    }
+
+    /** Repeats a read until the replica has reached the request's offsets. It has no deadline of its own. */
+    Mono<Page> readWhenApplied(Page.Request request) {
+        return Mono.defer(() -> closed ? Mono.error(stopped(request.table())) : tryRead(request))
+                .retryWhen(Reads.WHILE_IN_FLIGHT);
     }
 
     Mono<Page> readLocal(Page.Request request) {
@@ -124,7 +136,10 @@ final class QueryRouter {
         // The failure is returned rather than thrown, so that Reactor does not log it as dropped after a cancel.
         return Mono.fromCallable(() -> {
                     try {
-                        return Mono.just(Page.read(replica, request));
+                        return hasApplied(replica, request)
+                                ? Mono.just(Page.read(replica, request))
+                                : Mono.<Page>error(new TableUnavailableException(
+                                        Reason.NOT_READY, describe(request) + " has yet to apply a record.", null));
                     } catch (StoreException e) {
                         return Mono.<Page>error(
                                 e.reason() == StoreException.Reason.CLOSED ? noActiveReplica(request) : e);
@@ -132,6 +147,20 @@ final class QueryRouter {
                 })
                 .subscribeOn(tables.scheduler())
                 .flatMap(result -> result);
+    }
+
+    /** A global table has no task, so its checkpoint tells how far it is. */
+    private boolean hasApplied(Replica replica, Page.Request request) {
+        if (request.after().isEmpty()) {
+            return true;
+        }
+        Plan plan = tables.plan();
+        if (plan == null || plan.globalTables().stream().noneMatch(table -> table.name().equals(request.table()))) {
+            return ReceiptTracker.reached(tables.appliedOffsets(request.table(), request.partition()), request.after());
+        }
+        Map<Integer, Long> read = Objects.requireNonNull(Checkpoint.of(replica.store())).offsets();
+        return request.after().entrySet().stream()
+                .allMatch(target -> read.getOrDefault(target.getKey().partition(), 0L) >= target.getValue());
     }
 
     private <T> Mono<T> withRetries(String table, Duration deadline, Supplier<Mono<T>> attempt) {
@@ -166,7 +195,7 @@ final class QueryRouter {
                 Reason.NOT_READY, cause + " Gave up after " + deadline.toMillis() + " ms; try again shortly.", last);
     }
 
-    private static TableUnavailableException stopped(String table) {
+    static TableUnavailableException stopped(String table) {
         return new TableUnavailableException(
                 Reason.STOPPED, "Table '" + table + "' cannot be read here: the application has stopped.", null);
     }

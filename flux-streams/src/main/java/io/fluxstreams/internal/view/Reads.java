@@ -10,6 +10,11 @@ import reactor.util.retry.Retry;
 
 /** When a read starts, and how long it is retried. */
 public final class Reads {
+    /** For waiting on a commit, which is usually some milliseconds away. */
+    static final Retry WHILE_IN_FLIGHT = Retry.backoff(Long.MAX_VALUE, Duration.ofMillis(2))
+            .maxBackoff(Duration.ofMillis(40))
+            .filter(QueryRouter::isNotReady);
+
     private Reads() {}
 
     /** Subscribes to {@code read} only once there is demand, so no work starts for a subscriber that is not reading. */

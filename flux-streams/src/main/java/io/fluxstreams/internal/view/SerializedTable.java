@@ -1,5 +1,12 @@
 package io.fluxstreams.internal.view;
 
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import io.fluxstreams.record.Receipt;
+import java.util.stream.Stream;
+import io.fluxstreams.view.TableUnavailableException;
+import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.HeaderEnvelope;
 import io.fluxstreams.internal.plan.Plan;
@@ -33,15 +40,43 @@ public final class SerializedTable {
      * How to read.
      *
      * @param stale whether a standby may answer
-     * @param deadline how long to wait for each page
+     * @param deadline how long to wait for each page, and for the receipts
+     * @param after the records to wait for. With any, no standby may answer
      */
-    public record ReadOptions(boolean stale, Duration deadline) {
+    public record ReadOptions(boolean stale, Duration deadline, List<Receipt> after) {
         public static final ReadOptions DEFAULT = new ReadOptions(false, Duration.ofSeconds(5));
 
         public ReadOptions {
             if (deadline.isNegative() || deadline.isZero()) {
                 throw new IllegalArgumentException("A deadline must be positive, not " + deadline + ".");
             }
+            stale = stale && after.isEmpty();
+        }
+
+        public ReadOptions(boolean stale, Duration deadline) {
+            this(stale, deadline, List.of());
+        }
+
+        public ReadOptions allowingStale() {
+            return new ReadOptions(true, deadline, after);
+        }
+
+        public ReadOptions withDeadline(Duration other) {
+            return new ReadOptions(stale, other, after);
+        }
+
+        /** Also waits for this record, which stands for the earlier ones of its partition. */
+        public ReadOptions after(Receipt receipt) {
+            if (receipt.partition() < 0 || receipt.offset() < 0 || receipt.offset() == Long.MAX_VALUE) {
+                throw new IllegalArgumentException(receipt + " is of no record. Pass a receipt that send gave.");
+            }
+            Map<TopicPartition, Receipt> latest = new LinkedHashMap<>();
+            Stream.concat(after.stream(), Stream.of(receipt))
+                    .forEach(each -> latest.merge(
+                            new TopicPartition(each.topic(), each.partition()),
+                            each,
+                            (one, other) -> one.offset() > other.offset() ? one : other));
+            return new ReadOptions(stale, deadline, List.copyOf(latest.values()));
         }
     }
 
@@ -54,6 +89,7 @@ public final class SerializedTable {
     private final TableSpec<?, ?, ?> spec;
     private final Tables tables;
     private final QueryRouter router;
+    private final ReceiptTracker tracker;
     private final SubscriptionBudget budget;
     private final RowCodec codec;
     private final ChangelogTopic changelog;
@@ -61,11 +97,12 @@ public final class SerializedTable {
     private final Mono<Void> closed;
 
     SerializedTable(
-            TableSpec<?, ?, ?> spec, Tables tables, QueryRouter router, SubscriptionBudget budget, Mono<Void> closed) {
+            TableSpec<?, ?, ?> spec, Tables tables, QueryRouter router, ReceiptTracker tracker, SubscriptionBudget budget, Mono<Void> closed) {
         String topic = spec.changelog(tables.applicationId());
         this.spec = spec;
         this.tables = tables;
         this.router = router;
+        this.tracker = tracker;
         this.budget = budget;
         this.closed = closed;
         this.codec = new RowCodec(spec, topic);
@@ -101,7 +138,7 @@ public final class SerializedTable {
                         options.deadline())
                 .map(page -> new ReadResult(
                         page.rows().isEmpty() ? null : page.rows().get(0), page.stale()));
-        return router.plan(name(), options.deadline()).flatMap(plan -> {
+        return planAfterReceipts(filter, options).flatMap(plan -> {
             int likely = defaultPartition(plan, filter);
             return read.apply(likely)
                     .flatMap(first -> first.row() != null
@@ -121,7 +158,7 @@ public final class SerializedTable {
      */
     public Flux<ReadResult> scan(RowFilter filter, int expected, ReadOptions options) {
         int rows = Math.min(expected, MAX_PAGE_ROWS);
-        return router.plan(name(), options.deadline()).flatMapMany(plan -> {
+        return planAfterReceipts(filter, options).flatMapMany(plan -> {
             List<Integer> wanted = partitionsOf(plan, filter);
             int bytes = Math.max(MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, SCAN_BYTES / Math.max(1, wanted.size())));
             @SuppressWarnings("unchecked") // An array of a generic type, for the varargs.
@@ -146,6 +183,64 @@ public final class SerializedTable {
                 // takeUntilOther would forward an error from `closed` without cancelling the subscription.
                 .takeUntilOther(closed.onErrorComplete())
                 .concatWith(closed.then(Mono.empty()));
+    }
+
+    /**
+     * Completes when the selected rows reflect the receipts' records, for every later read that no standby answers. Ownership only
+     * moves forward, and a new owner first restores all that is committed.
+     */
+    public Mono<Void> awaitRows(RowFilter filter, ReadOptions options) {
+        return options.after().isEmpty() ? Mono.empty() : within(options.deadline(), probes(filter, options));
+    }
+
+    /** Completes when a subscription would begin after the receipts' effects. A store can show them before the changelog. */
+    public Mono<Void> awaitChanges(RowFilter filter, ReadOptions options) {
+        return options.after().isEmpty()
+                ? Mono.empty()
+                : within(options.deadline(), probes(filter, options).flatMap(this::untilInChangelog));
+    }
+
+    private Mono<Plan> planAfterReceipts(RowFilter filter, ReadOptions options) {
+        Mono<Plan> plan = router.plan(name(), options.deadline());
+        return options.after().isEmpty() ? plan : awaitRows(filter, options).then(plan);
+    }
+
+    private Flux<Page> probes(RowFilter filter, ReadOptions options) {
+        return router.plan(name(), options.deadline()).flatMapMany(plan -> tracker.follow(plan, spec, options.after())
+                .flatMapMany(targets -> Flux.fromIterable(partitionsOf(plan, filter))
+                        .map(partition -> Page.Request.probe(name(), partition, targetsOf(partition, targets)))
+                        .filter(probe -> !probe.after().isEmpty())
+                        .flatMap(router::readWhenApplied)));
+    }
+
+    private Map<TopicPartition, Long> targetsOf(int partition, Map<TopicPartition, Long> targets) {
+        Map<TopicPartition, Long> own = new HashMap<>(targets);
+        own.entrySet()
+                .removeIf(target -> target.getValue() == 0
+                        || (kind() != TableSpec.Kind.GLOBAL && target.getKey().partition() != partition));
+        return own;
+    }
+
+    private Mono<?> untilInChangelog(Page probe) {
+        return changelog
+                .describe()
+                .filter(log -> probe.checkpoint().offsets().entrySet().stream()
+                        .allMatch(at -> log.ends()[at.getKey()] >= at.getValue()))
+                .switchIfEmpty(Mono.error(() -> new TableUnavailableException(
+                        TableUnavailableException.Reason.NOT_READY, "A commit is still being completed.", null)))
+                .retryWhen(Reads.WHILE_IN_FLIGHT);
+    }
+
+    private Mono<Void> within(Duration deadline, Flux<?> waiting) {
+        Mono<Void> late = Mono.error(() -> new TableUnavailableException(
+                TableUnavailableException.Reason.NOT_READY,
+                "The record of the receipt has not taken effect in table '" + name() + "' within "
+                        + deadline.toMillis() + " ms. The application may be behind, paused or rebalancing; try again"
+                        + " with the same receipt.",
+                null));
+        return waiting.then()
+                .timeout(deadline, late)
+                .onErrorMap(error -> router.isClosed(), error -> QueryRouter.stopped(name()));
     }
 
     public Mono<Location> locate(RowFilter row, Duration deadline) {

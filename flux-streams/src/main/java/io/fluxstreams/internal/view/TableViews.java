@@ -17,6 +17,7 @@ public final class TableViews implements AutoCloseable {
 
     private final Tables tables;
     private final QueryRouter router;
+    private final ReceiptTracker tracker;
     private final SubscriptionBudget budget = new SubscriptionBudget();
     private final Map<String, SerializedTable> byName = new ConcurrentHashMap<>();
     private final Sinks.Empty<Void> closed = Sinks.empty();
@@ -24,6 +25,7 @@ public final class TableViews implements AutoCloseable {
     public TableViews(Tables tables) {
         this.tables = tables;
         this.router = new QueryRouter(tables);
+        this.tracker = new ReceiptTracker(tables);
     }
 
     public <K, V> TableView<K, V> view(TableSpec<?, ?, ?> spec) {
@@ -32,7 +34,7 @@ public final class TableViews implements AutoCloseable {
 
     public SerializedTable table(TableSpec<?, ?, ?> spec) {
         return byName.computeIfAbsent(
-                spec.name(), name -> new SerializedTable(spec, tables, router, budget, closed.asMono()));
+                spec.name(), name -> new SerializedTable(spec, tables, router, tracker, budget, closed.asMono()));
     }
 
     /** Lets every view read other instances' partitions, until the result is disposed. */

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.view;
 
+import io.fluxstreams.record.Receipt;
 import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
@@ -61,6 +62,7 @@ final class TypedTableView<K, V> implements TableView<K, V> {
     public Flux<TableEvent<K, V>> subscribe(Watch<K> watch) {
         SelectionCriteria criteria = SelectionCriteria.of(watch.selection());
         return serializeOnScheduler(() -> codec.filter(criteria))
+                .delayUntil(filter -> table.awaitChanges(filter, options))
                 .flatMapMany(filter -> table.subscribe(filter, watch.snapshot(), watch.token(), true))
                 .concatMap(batch -> events(batch, watch.resumable()).subscribeOn(scheduler), 0);
     }
@@ -73,12 +75,17 @@ final class TypedTableView<K, V> implements TableView<K, V> {
 
     @Override
     public TableView<K, V> allowingStale() {
-        return new TypedTableView<>(table, scheduler, new ReadOptions(true, options.deadline()));
+        return new TypedTableView<>(table, scheduler, options.allowingStale());
     }
 
     @Override
     public TableView<K, V> withDeadline(Duration deadline) {
-        return new TypedTableView<>(table, scheduler, new ReadOptions(options.stale(), deadline));
+        return new TypedTableView<>(table, scheduler, options.withDeadline(deadline));
+    }
+
+    @Override
+    public TableView<K, V> after(Receipt receipt) {
+        return new TypedTableView<>(table, scheduler, options.after(requireNonNull(receipt, "receipt")));
     }
 
     private Mono<RowFilter> serializeOnScheduler(Callable<RowFilter> serialization) {

@@ -218,6 +218,21 @@ final class FakeCluster {
         }
 
         @Override
+        public Mono<Map<TopicPartition, Long>> finishedOffsets() {
+            return Mono.error(new UnsupportedOperationException("This table has no input"));
+        }
+
+        @Override
+        public Map<TopicPartition, Long> appliedOffsets(String table, int partition) {
+            return Map.of();
+        }
+
+        @Override
+        public Mono<Map<TopicPartition, Long>> logEnds(String topic) {
+            return finishedOffsets();
+        }
+
+        @Override
         public Scheduler scheduler() {
             return Schedulers.immediate();
         }

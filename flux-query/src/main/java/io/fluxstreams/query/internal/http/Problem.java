@@ -1,5 +1,6 @@
 package io.fluxstreams.query.internal.http;
 
+import io.fluxstreams.internal.view.ReceiptException;
 import io.fluxstreams.view.TableUnavailableException;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.io.InterruptedIOException;
@@ -48,6 +49,8 @@ public final class Problem extends RuntimeException {
     public static Problem of(Throwable error) {
         if (error instanceof Problem problem) {
             return problem;
+        } else if (error instanceof ReceiptException) {
+            return badRequest(String.valueOf(error.getMessage()));
         } else if (error instanceof TableUnavailableException) {
             return new Problem(503, String.valueOf(error.getMessage()));
         }

@@ -1,5 +1,6 @@
 package io.fluxstreams.query.internal.http;
 
+import io.fluxstreams.record.Receipt;
 import static io.fluxstreams.query.internal.http.Problem.badRequest;
 import static io.fluxstreams.query.internal.http.Problem.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record RequestTarget(String path, Map<String, List<String>> parameters) {
     public static final int MAX_LENGTH = 16 * 1024;
+    private static final int MAX_RECEIPTS = 128;
 
     public static Problem tooLong() {
         return new Problem(414, "A URL may have " + MAX_LENGTH + " bytes. Name fewer keys in one request.");
@@ -77,6 +79,20 @@ public record RequestTarget(String path, Map<String, List<String>> parameters) {
             throw badRequest("The parameter '" + name + "' is given " + values.size() + " times. Give it once.");
         }
         return values.isEmpty() || values.get(0).isEmpty() ? null : values.get(0);
+    }
+
+    /** The receipts whose tokens are the values of a parameter. */
+    public List<Receipt> receipts(String name) {
+        List<String> tokens = all(name).stream().filter(token -> !token.isEmpty()).toList();
+        if (tokens.size() > MAX_RECEIPTS) {
+            throw badRequest("A request may wait for " + MAX_RECEIPTS + " receipts, and this one has " + tokens.size()
+                    + ". Pass only the last of each partition.");
+        }
+        try {
+            return tokens.stream().map(Receipt::fromToken).toList();
+        } catch (IllegalArgumentException e) {
+            throw badRequest("The parameter '" + name + "' is wrong. " + e.getMessage());
+        }
     }
 
     public boolean flag(String name, boolean absent) {

@@ -1,5 +1,7 @@
 package io.fluxstreams.query.internal.peer;
 
+import org.apache.kafka.common.TopicPartition;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.view.Page;
@@ -25,7 +27,9 @@ import org.jspecify.annotations.Nullable;
  * for none) and the content; a list is a count (int32) and its items.
  *
  * <p>A request: the partition (int32), the most rows and the most bytes (2 x int32), whether a standby may answer (int8),
- * since and until (2 x int64), and a list of ranges, each two bytes fields.
+ * since and until (2 x int64), and a list of ranges, each two bytes fields. Only a request that waits for input
+ * offsets has version 2, so that an earlier release refuses it. It ends with a list of topic (bytes), partition (int32)
+ * and offset (int64).
  *
  * <p>A page: whether it is stale (int8), the topic id (2 x int64), when the store was caught up (int64), a list of
  * partition (int32) and offset (int64), the last key looked at (bytes), and a list of rows, each a key and a value (2 x
@@ -34,12 +38,13 @@ import org.jspecify.annotations.Nullable;
 public final class PeerWire {
     private static final int MAGIC = 0x465850;
     private static final int VERSION = 1;
+    private static final int VERSION_WITH_OFFSETS = 2;
 
     private PeerWire() {}
 
     public static byte[] encode(Page.Request request) {
         RowFilter filter = request.filter();
-        ByteBuf out = writeHeader()
+        ByteBuf out = writeHeader(request.after().isEmpty() ? VERSION : VERSION_WITH_OFFSETS)
                 .writeInt(request.partition())
                 .writeInt(request.maxRows())
                 .writeInt(request.maxBytes())
@@ -50,6 +55,13 @@ public final class PeerWire {
         for (KeyRange range : filter.ranges()) {
             write(out, range.from());
             write(out, range.to());
+        }
+        if (!request.after().isEmpty()) {
+            out.writeInt(request.after().size());
+            request.after().forEach((input, offset) -> {
+                write(out, input.topic().getBytes(UTF_8));
+                out.writeInt(input.partition()).writeLong(offset);
+            });
         }
         return ByteBufUtil.getBytes(out);
     }
@@ -66,12 +78,17 @@ public final class PeerWire {
         for (int left = in.readInt(); left > 0; left--) {
             ranges.add(KeyRange.range(read(in), read(in)));
         }
-        return new Page.Request(table, partition, new RowFilter(ranges, null, since, until), maxRows, maxBytes, stale);
+        Map<TopicPartition, Long> after = new HashMap<>();
+        for (int left = in.isReadable() ? in.readInt() : 0; left > 0; left--) {
+            String topic = new String(Objects.requireNonNull(read(in)), UTF_8);
+            after.put(new TopicPartition(topic, in.readInt()), in.readLong());
+        }
+        return new Page.Request(table, partition, new RowFilter(ranges, null, since, until), maxRows, maxBytes, stale, after);
     }
 
     public static byte[] encode(Page page) {
         Checkpoint checkpoint = page.checkpoint();
-        ByteBuf out = writeHeader()
+        ByteBuf out = writeHeader(VERSION)
                 .writeBoolean(page.stale())
                 .writeLong(checkpoint.topicId().getMostSignificantBits())
                 .writeLong(checkpoint.topicId().getLeastSignificantBits())
@@ -108,16 +125,16 @@ public final class PeerWire {
         return new Page(rows, last, new Checkpoint(topicId, caughtUpAt, offsets), stale);
     }
 
-    private static ByteBuf writeHeader() {
-        return Unpooled.buffer().writeMedium(MAGIC).writeByte(VERSION);
+    private static ByteBuf writeHeader(int version) {
+        return Unpooled.buffer().writeMedium(MAGIC).writeByte(version);
     }
 
     private static ByteBuf readHeader(byte[] message) {
         ByteBuf in = Unpooled.wrappedBuffer(message);
         int version = in.readMedium() == MAGIC ? in.readUnsignedByte() : 0;
-        if (version != VERSION) {
+        if (version != VERSION && version != VERSION_WITH_OFFSETS) {
             throw new FluxStreamsException("Another instance sent a message in format " + version + ", but this"
-                    + " release reads format " + VERSION + ". Upgrade Flux Streams on every instance.");
+                    + " release reads format " + VERSION_WITH_OFFSETS + ". Upgrade Flux Streams on every instance.");
         }
         return in;
     }

@@ -1,5 +1,7 @@
 package io.fluxstreams.query.internal.table;
 
+import java.time.Duration;
+import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.internal.view.EventBatch;
 import io.fluxstreams.internal.view.ResumeToken;
 import io.fluxstreams.internal.view.RowFilter;
@@ -19,10 +21,12 @@ import reactor.core.scheduler.Schedulers;
 public final class ChangeRoutes {
 
     private final int maxSubscribers;
+    private final Duration deadline;
     private final AtomicInteger subscribers = new AtomicInteger();
     private final Sinks.Empty<Void> ended = Sinks.empty();
 
-    public ChangeRoutes(int maxSubscribers) {
+    public ChangeRoutes(int maxSubscribers, Duration deadline) {
+        this.deadline = deadline;
         this.maxSubscribers = maxSubscribers;
     }
 
@@ -63,7 +67,9 @@ public final class ChangeRoutes {
                 target.flag("snapshot", true),
                 target.text("resume"),
                 lastEventId == null || lastEventId.isEmpty() ? null : lastEventId);
+        SerializedTable.ReadOptions options = new SerializedTable.ReadOptions(false, deadline, target.receipts("after"));
         return exposed.select(target.all("key"), target, keyFilter)
+                .delayUntil(filter -> exposed.table.awaitChanges(filter, options))
                 .map(filter ->
                         Response.events(withSubscriberLimit(untilEnded(chunks(exposed, filter, start, keyFilter)))));
     }

@@ -68,12 +68,14 @@ public final class RowRoutes {
                 return collectPage(exposed, table.get(filter, readOptions).flux(), keyFilter, page)
                         .map(json -> Response.json(200, json));
             }
-            return budget.answer(reservation -> collectPage(
+            // The wait for receipts comes first, so that it holds none of the scans' memory.
+            ReadOptions afterWait = new ReadOptions(readOptions.stale(), deadline);
+            return table.awaitRows(filter, readOptions).then(Mono.defer(() -> budget.answer(reservation -> collectPage(
                     exposed,
-                    table.scan(filter, keyFilter.dependsOnKey() ? MAX_LIMIT : limit + 1, readOptions),
+                    table.scan(filter, keyFilter.dependsOnKey() ? MAX_LIMIT : limit + 1, afterWait),
                     keyFilter,
                     new PageBuilder(
-                            limit, bytes -> reservation.tryGrowTo(SerializedTable.SCAN_BYTES + COPIES * bytes))));
+                            limit, bytes -> reservation.tryGrowTo(SerializedTable.SCAN_BYTES + COPIES * bytes))))));
         });
     }
 
@@ -85,7 +87,7 @@ public final class RowRoutes {
     }
 
     private ReadOptions readOptions(RequestTarget target) {
-        return new ReadOptions(target.flag("stale", false), deadline);
+        return new ReadOptions(target.flag("stale", false), deadline, target.receipts("after"));
     }
 
     /** The rows of one answer. */
