@@ -34,6 +34,7 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/stale"
+        - $ref: "#/components/parameters/after"
       responses:
         "200":
           description: The row, or the page
@@ -61,6 +62,7 @@ paths:
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/cursor"
         - $ref: "#/components/parameters/stale"
+        - $ref: "#/components/parameters/after"
       responses:
         "200":
           description: The page
@@ -82,6 +84,7 @@ paths:
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/after"
         - { name: snapshot, in: query, description: Whether to begin with the current rows, schema: { type: boolean, default: true } }
         - { name: resume, in: query, description: An event's id to continue from, schema: { type: string } }
         - { name: Last-Event-ID, in: header, description: Takes precedence over resume, schema: { type: string } }
@@ -96,6 +99,7 @@ paths:
             text/event-stream:
               schema: { type: string }
         "429": { $ref: "#/components/responses/Later" }
+        "503": { $ref: "#/components/responses/Later" }
         default: { $ref: "#/components/responses/Problem" }
   /tables/{name}/location:
     get:
@@ -177,6 +181,11 @@ components:
     until: { name: until, in: query, description: The start of a window to stop before, schema: { type: string } }
     limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 10000, default: 100 } }
     cursor: { name: cursor, in: query, description: The next of the previous page, schema: { type: string } }
+    after:
+      name: after
+      in: query
+      description: Tokens of receipts. The answer waits until their records have taken effect in the table
+      schema: { type: array, maxItems: 128, items: { type: string } }
     stale: { name: stale, in: query, description: Lets a standby answer, schema: { type: boolean, default: false } }
   responses:
     Problem:

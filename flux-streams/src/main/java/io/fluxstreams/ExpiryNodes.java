@@ -42,7 +42,11 @@ final class ExpiryNodes {
         Graph graph = table.builder.graph;
         StoreSpec<RowChange<V>> held = graph.store(
                 name, RowChange.serde(graph.require(table.valueSerde, "value", "rateLimit '" + name + "'")));
-        Node node = graph.add("rateLimit", table.node).named(name).uses(held).passesLookups().delaysRecords();
+        Node node = graph.add("rateLimit", table.node)
+                .named(name)
+                .uses(held)
+                .passesLookups()
+                .delaysRecords();
         Expiry.Spec intervals = expiry(graph, node, name, interval, domain);
         node.runs(context -> new RateLimiter<>(context, held, table.keySerde, intervals));
         return new KTable<>(

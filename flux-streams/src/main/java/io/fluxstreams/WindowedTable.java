@@ -169,6 +169,9 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
                 .uses(stored.index())
                 .usesTime(graph.timeStore(name));
         Node results = routeLate == null ? node : graph.add("results", node).standsFor(node);
+        if (windows.givesFinalResults()) {
+            results.delaysRecords();
+        }
         Node late = routeLate == null ? null : graph.add("late", node);
         node.runs(context -> new WindowOperator<>(
                 context,

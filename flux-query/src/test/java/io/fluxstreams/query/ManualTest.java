@@ -71,6 +71,13 @@ class ManualTest {
     }
 
     @Test
+    void ownWrites() {
+        Mono<Long> counted = app.send(WORDS, "flux", "")
+                .flatMap(receipt -> app.view(counts).after(receipt).get("flux"));
+        assertThat(counted.block()).isEqualTo(3);
+    }
+
+    @Test
     void serverAndClient() {
         int port = 0;
         QueryOptions options = QueryOptions.defaults().withPort(port).expose("word-counts");

@@ -163,7 +163,7 @@ class PeersTest {
     @Test
     void aNewerFormatIsRefusedByName() {
         byte[] newer = BODY.clone();
-        newer[3] = 2;
-        assertThatThrownBy(() -> PeerWire.decodeRequest("t", newer)).hasMessageContaining("format 2");
+        newer[3] = 3;
+        assertThatThrownBy(() -> PeerWire.decodeRequest("t", newer)).hasMessageContaining("format 3");
     }
 }

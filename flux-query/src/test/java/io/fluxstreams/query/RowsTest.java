@@ -7,6 +7,7 @@ import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.query.ServedTables.Seat;
 import io.fluxstreams.record.Topic;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -22,6 +23,35 @@ import tools.jackson.databind.json.JsonMapper;
 class RowsTest {
     @RegisterExtension
     final ServedTables tables = new ServedTables();
+
+    @Test
+    void aReceiptIsWaitedForOrRefusedWithTheReason() {
+        Http http = tables.serve(options -> options.withDeadline(Duration.ofMillis(100)));
+        tables.driver.holdCommits();
+        String after = "after="
+                + tables.driver
+                        .app()
+                        .send(ServedTables.TEXT, "own", "1")
+                        .block()
+                        .token();
+        for (String route : List.of("rows/own?", "rows?", "changes?")) {
+            assertThat(http.get("/tables/text/" + route + after).problem())
+                    .startsWith("503")
+                    .contains("not taken effect");
+            assertThat(http.get("/tables/text/" + route + after + "x").problem())
+                    .startsWith("400")
+                    .contains("not a receipt");
+            assertThat(http.get("/tables/text/" + route + (after + "&").repeat(129))
+                            .problem())
+                    .startsWith("400")
+                    .contains("128");
+        }
+        assertThat(http.get("/tables/numbers/rows?" + after).problem())
+                .startsWith("400")
+                .contains("do not change table");
+        tables.driver.commit();
+        assertThat(tables.serve().get("/tables/text/rows?" + after).keys()).contains("own");
+    }
 
     @Test
     void looksUpARow() {

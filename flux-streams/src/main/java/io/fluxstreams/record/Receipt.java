@@ -1,9 +1,10 @@
 package io.fluxstreams.record;
 
-import java.util.Base64;
-import java.nio.ByteBuffer;
-import java.util.zip.CRC32C;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.zip.CRC32C;
 
 /**
  * The brokers' acknowledgement of a record. Give it to {@code TableView.after} to read what the record did.

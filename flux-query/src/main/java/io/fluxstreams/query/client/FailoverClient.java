@@ -82,7 +82,8 @@ final class FailoverClient {
 
     /** Fails unless the first event comes within the deadline. */
     <T> Flux<T> firstWithin(Duration deadline, Flux<T> events) {
-        return events.timeout(Mono.delay(deadline), event -> Mono.never(), Mono.error(() -> unavailable(deadline, null)));
+        return events.timeout(
+                Mono.delay(deadline), event -> Mono.never(), Mono.error(() -> unavailable(deadline, null)));
     }
 
     /** Opens an event stream once. It fails when it ends, since a subscription never should. */

@@ -1,11 +1,10 @@
 package io.fluxstreams.query.client;
 
-import java.util.stream.Collectors;
-import io.fluxstreams.record.Receipt;
 import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.view.SerializedTable.ReadOptions;
+import io.fluxstreams.record.Receipt;
 import io.fluxstreams.view.Location;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.Selection;
@@ -18,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -108,14 +108,18 @@ record RemoteTableView<K, V>(FailoverClient client, RowFormat<K, V> format, Read
 
     /** The parameters of the receipts, each followed by an ampersand. */
     private String receipts() {
-        return options.after().stream().map(each -> "after=" + each.token() + "&").collect(Collectors.joining());
+        return options.after().stream()
+                .map(each -> "after=" + each.token() + "&")
+                .collect(Collectors.joining());
     }
 
     private Flux<Row<K, V>> rows(String query) {
         String route = "rows?" + query + "limit=" + PAGE_ROWS + "&stale=" + options.stale() + "&cursor=";
         return Flux.defer(() -> {
             AtomicReference<@Nullable String> cursor = new AtomicReference<>("");
-            return Mono.defer(() -> client.get(route + cursor.get() + ("".equals(cursor.get()) ? "&" + receipts() : ""), options.deadline()))
+            return Mono.defer(() -> client.get(
+                            route + cursor.get() + ("".equals(cursor.get()) ? "&" + receipts() : ""),
+                            options.deadline()))
                     .flatMapMany(page -> {
                         cursor.set(page.path("next").stringValue(null));
                         boolean fromStandby = page.path("stale").asBoolean(false);

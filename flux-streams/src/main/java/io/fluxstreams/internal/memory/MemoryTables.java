@@ -1,8 +1,7 @@
 package io.fluxstreams.internal.memory;
 
-import java.util.stream.Collectors;
-import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.plan.Plan;
@@ -29,6 +28,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -48,7 +48,12 @@ final class MemoryTables implements Tables {
     private final Map<TopicPartition, CommittedOffset> committed;
     private volatile @Nullable Plan plan;
 
-    MemoryTables(String applicationId, MemoryLog log, Scheduler timers, BiPredicate<String, Integer> filling, Map<TopicPartition, CommittedOffset> committed) {
+    MemoryTables(
+            String applicationId,
+            MemoryLog log,
+            Scheduler timers,
+            BiPredicate<String, Integer> filling,
+            Map<TopicPartition, CommittedOffset> committed) {
         this.committed = committed;
         this.filling = filling;
         this.applicationId = applicationId;
@@ -157,9 +162,11 @@ final class MemoryTables implements Tables {
 
     @Override
     public Mono<Map<TopicPartition, Long>> logEnds(String topic) {
-        return describe(topic).map(info -> IntStream.range(0, info.endOffsets().size())
-                .boxed()
-                .collect(Collectors.toMap(partition -> new TopicPartition(topic, partition), info.endOffsets()::get)));
+        return describe(topic)
+                .map(info -> IntStream.range(0, info.endOffsets().size())
+                        .boxed()
+                        .collect(Collectors.toMap(
+                                partition -> new TopicPartition(topic, partition), info.endOffsets()::get)));
     }
 
     @Override

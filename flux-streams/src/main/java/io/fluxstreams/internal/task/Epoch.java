@@ -53,7 +53,9 @@ public record Epoch(
     public Map<TopicPartition, CommittedOffset> toCommit() {
         Map<TopicPartition, CommittedOffset> result = new HashMap<>();
         offsets.forEach((partition, offset) -> result.put(
-                partition, new CommittedOffset(offset, unannounced.forInput(partition.topic()), Uuid.ZERO_UUID, lineage.get(partition))));
+                partition,
+                new CommittedOffset(
+                        offset, unannounced.forInput(partition.topic()), Uuid.ZERO_UUID, lineage.get(partition))));
         return result;
     }
 }

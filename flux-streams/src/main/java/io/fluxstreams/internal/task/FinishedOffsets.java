@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.task;
 
-import java.util.Map;
 import io.fluxstreams.internal.format.PendingWatermarks;
+import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
 /**

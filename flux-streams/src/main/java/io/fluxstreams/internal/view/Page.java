@@ -1,7 +1,5 @@
 package io.fluxstreams.internal.view;
 
-import java.util.Map;
-import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.engine.Tables.Replica;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.store.RowLayout;
@@ -11,7 +9,9 @@ import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.state.Snapshot;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +30,14 @@ public record Page(List<SerializedRow> rows, byte @Nullable [] last, Checkpoint 
      * @param stale whether a standby may answer
      * @param after the replica must have applied its inputs up to these offsets, or it is not ready
      */
-    public record Request(String table, int partition, RowFilter filter, int maxRows, int maxBytes, boolean stale, Map<TopicPartition, Long> after) {
+    public record Request(
+            String table,
+            int partition,
+            RowFilter filter,
+            int maxRows,
+            int maxBytes,
+            boolean stale,
+            Map<TopicPartition, Long> after) {
         public Request(String table, int partition, RowFilter filter, int maxRows, int maxBytes, boolean stale) {
             this(table, partition, filter, maxRows, maxBytes, stale, Map.of());
         }

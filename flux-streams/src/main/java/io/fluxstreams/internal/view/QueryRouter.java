@@ -1,10 +1,9 @@
 package io.fluxstreams.internal.view;
 
-import io.fluxstreams.internal.store.Checkpoint;
-import java.util.Objects;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.engine.Tables.Replica;
 import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.state.StoreException;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.Location;
@@ -14,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -155,10 +155,12 @@ final class QueryRouter {
             return true;
         }
         Plan plan = tables.plan();
-        if (plan == null || plan.globalTables().stream().noneMatch(table -> table.name().equals(request.table()))) {
+        if (plan == null
+                || plan.globalTables().stream().noneMatch(table -> table.name().equals(request.table()))) {
             return ReceiptTracker.reached(tables.appliedOffsets(request.table(), request.partition()), request.after());
         }
-        Map<Integer, Long> read = Objects.requireNonNull(Checkpoint.of(replica.store())).offsets();
+        Map<Integer, Long> read =
+                Objects.requireNonNull(Checkpoint.of(replica.store())).offsets();
         return request.after().entrySet().stream()
                 .allMatch(target -> read.getOrDefault(target.getKey().partition(), 0L) >= target.getValue());
     }

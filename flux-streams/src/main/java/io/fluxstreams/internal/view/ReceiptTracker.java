@@ -1,20 +1,20 @@
 package io.fluxstreams.internal.view;
 
+import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.record.Receipt;
+import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableUnavailableException.Reason;
-import org.apache.kafka.common.errors.RetriableException;
-import java.util.concurrent.ConcurrentHashMap;
-import reactor.core.publisher.Flux;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import reactor.core.publisher.Mono;
-import org.jspecify.annotations.Nullable;
-import io.fluxstreams.internal.plan.Plan;
-import io.fluxstreams.record.Receipt;
-import io.fluxstreams.internal.store.TableSpec;
-import io.fluxstreams.view.TableUnavailableException;
-import io.fluxstreams.internal.engine.Tables;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RetriableException;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /**
  * Follows records through an application by the group's offsets. Thread-safe.

@@ -1,16 +1,16 @@
 package io.fluxstreams.internal.view;
 
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.store.TableSpec;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import io.fluxstreams.internal.plan.Node;
-import io.fluxstreams.internal.plan.Plan;
 import java.util.Set;
-import io.fluxstreams.internal.plan.Stage;
-import io.fluxstreams.internal.store.TableSpec;
 
 /**
  * The topics through which a record of one source topic can change a table: repartitions, and the user's topics that the

@@ -1,27 +1,27 @@
 package io.fluxstreams.internal.view;
 
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import io.fluxstreams.record.Receipt;
-import java.util.stream.Stream;
-import io.fluxstreams.view.TableUnavailableException;
-import org.apache.kafka.common.TopicPartition;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.HeaderEnvelope;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.GlobalRows;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.record.Receipt;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.Location;
+import io.fluxstreams.view.TableUnavailableException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -97,7 +97,12 @@ public final class SerializedTable {
     private final Mono<Void> closed;
 
     SerializedTable(
-            TableSpec<?, ?, ?> spec, Tables tables, QueryRouter router, ReceiptTracker tracker, SubscriptionBudget budget, Mono<Void> closed) {
+            TableSpec<?, ?, ?> spec,
+            Tables tables,
+            QueryRouter router,
+            ReceiptTracker tracker,
+            SubscriptionBudget budget,
+            Mono<Void> closed) {
         String topic = spec.changelog(tables.applicationId());
         this.spec = spec;
         this.tables = tables;
@@ -206,11 +211,12 @@ public final class SerializedTable {
     }
 
     private Flux<Page> probes(RowFilter filter, ReadOptions options) {
-        return router.plan(name(), options.deadline()).flatMapMany(plan -> tracker.follow(plan, spec, options.after())
-                .flatMapMany(targets -> Flux.fromIterable(partitionsOf(plan, filter))
-                        .map(partition -> Page.Request.probe(name(), partition, targetsOf(partition, targets)))
-                        .filter(probe -> !probe.after().isEmpty())
-                        .flatMap(router::readWhenApplied)));
+        return router.plan(name(), options.deadline())
+                .flatMapMany(plan -> tracker.follow(plan, spec, options.after())
+                        .flatMapMany(targets -> Flux.fromIterable(partitionsOf(plan, filter))
+                                .map(partition -> Page.Request.probe(name(), partition, targetsOf(partition, targets)))
+                                .filter(probe -> !probe.after().isEmpty())
+                                .flatMap(router::readWhenApplied)));
     }
 
     private Map<TopicPartition, Long> targetsOf(int partition, Map<TopicPartition, Long> targets) {

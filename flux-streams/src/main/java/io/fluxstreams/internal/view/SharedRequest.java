@@ -1,9 +1,9 @@
 package io.fluxstreams.internal.view;
 
-import reactor.core.publisher.Mono;
-import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Sinks;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /**
  * A request to the brokers that callers share. Each gets the answer to a request that began after it asked. Those that

@@ -1,10 +1,10 @@
 package io.fluxstreams.internal.view;
 
-import io.fluxstreams.record.Receipt;
 import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.view.SerializedTable.ReadOptions;
+import io.fluxstreams.record.Receipt;
 import io.fluxstreams.view.Location;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.Selection;

@@ -1,10 +1,10 @@
 package io.fluxstreams.query.internal.http;
 
-import io.fluxstreams.record.Receipt;
 import static io.fluxstreams.query.internal.http.Problem.badRequest;
 import static io.fluxstreams.query.internal.http.Problem.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fluxstreams.record.Receipt;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -83,7 +83,8 @@ public record RequestTarget(String path, Map<String, List<String>> parameters) {
 
     /** The receipts whose tokens are the values of a parameter. */
     public List<Receipt> receipts(String name) {
-        List<String> tokens = all(name).stream().filter(token -> !token.isEmpty()).toList();
+        List<String> tokens =
+                all(name).stream().filter(token -> !token.isEmpty()).toList();
         if (tokens.size() > MAX_RECEIPTS) {
             throw badRequest("A request may wait for " + MAX_RECEIPTS + " receipts, and this one has " + tokens.size()
                     + ". Pass only the last of each partition.");

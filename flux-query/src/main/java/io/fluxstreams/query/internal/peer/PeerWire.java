@@ -1,7 +1,7 @@
 package io.fluxstreams.query.internal.peer;
 
-import org.apache.kafka.common.TopicPartition;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.view.Page;
@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 
@@ -83,7 +84,8 @@ public final class PeerWire {
             String topic = new String(Objects.requireNonNull(read(in)), UTF_8);
             after.put(new TopicPartition(topic, in.readInt()), in.readLong());
         }
-        return new Page.Request(table, partition, new RowFilter(ranges, null, since, until), maxRows, maxBytes, stale, after);
+        return new Page.Request(
+                table, partition, new RowFilter(ranges, null, since, until), maxRows, maxBytes, stale, after);
     }
 
     public static byte[] encode(Page page) {

@@ -1,14 +1,14 @@
 package io.fluxstreams.query.internal.table;
 
-import java.time.Duration;
-import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.internal.view.EventBatch;
 import io.fluxstreams.internal.view.ResumeToken;
 import io.fluxstreams.internal.view.RowFilter;
+import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.query.internal.http.Problem;
 import io.fluxstreams.query.internal.http.RequestTarget;
 import io.fluxstreams.query.internal.http.Response;
 import io.fluxstreams.view.TableUnavailableException;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +67,8 @@ public final class ChangeRoutes {
                 target.flag("snapshot", true),
                 target.text("resume"),
                 lastEventId == null || lastEventId.isEmpty() ? null : lastEventId);
-        SerializedTable.ReadOptions options = new SerializedTable.ReadOptions(false, deadline, target.receipts("after"));
+        SerializedTable.ReadOptions options =
+                new SerializedTable.ReadOptions(false, deadline, target.receipts("after"));
         return exposed.select(target.all("key"), target, keyFilter)
                 .delayUntil(filter -> exposed.table.awaitChanges(filter, options))
                 .map(filter ->

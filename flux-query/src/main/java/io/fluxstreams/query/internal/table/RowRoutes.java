@@ -70,12 +70,14 @@ public final class RowRoutes {
             }
             // The wait for receipts comes first, so that it holds none of the scans' memory.
             ReadOptions afterWait = new ReadOptions(readOptions.stale(), deadline);
-            return table.awaitRows(filter, readOptions).then(Mono.defer(() -> budget.answer(reservation -> collectPage(
-                    exposed,
-                    table.scan(filter, keyFilter.dependsOnKey() ? MAX_LIMIT : limit + 1, afterWait),
-                    keyFilter,
-                    new PageBuilder(
-                            limit, bytes -> reservation.tryGrowTo(SerializedTable.SCAN_BYTES + COPIES * bytes))))));
+            return table.awaitRows(filter, readOptions)
+                    .then(Mono.defer(() -> budget.answer(reservation -> collectPage(
+                            exposed,
+                            table.scan(filter, keyFilter.dependsOnKey() ? MAX_LIMIT : limit + 1, afterWait),
+                            keyFilter,
+                            new PageBuilder(
+                                    limit,
+                                    bytes -> reservation.tryGrowTo(SerializedTable.SCAN_BYTES + COPIES * bytes))))));
         });
     }
 

@@ -1,0 +1,236 @@
+package io.fluxstreams.internal.memory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fluxstreams.Blueprints;
+import io.fluxstreams.KTable;
+import io.fluxstreams.TestDriver;
+import io.fluxstreams.Topology;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.engine.Engine;
+import io.fluxstreams.internal.format.TopicEncoder;
+import io.fluxstreams.internal.plan.LogicalPlan;
+import io.fluxstreams.internal.view.TableViews;
+import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.record.Receipt;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.record.Topic;
+import io.fluxstreams.view.Row;
+import io.fluxstreams.view.TableEvent;
+import io.fluxstreams.view.TableUnavailableException;
+import io.fluxstreams.view.TableView;
+import io.fluxstreams.window.Windows;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
+import reactor.test.scheduler.VirtualTimeScheduler;
+
+/** Reading one's own writes, with the tasks' commits let through one at a time. */
+class ReceiptsTest {
+    private static final Topic<String, String> ORDERS = Topic.of("orders", Serdes.String(), Serdes.String());
+    private static final Topic<String, String> CUSTOMERS = Topic.of("customers", Serdes.String(), Serdes.String());
+    private static final Topic<String, Long> TOTALS = Topic.of("totals", Serdes.String(), Serdes.Long());
+
+    private final Topology.Builder builder = Topology.builder();
+    private MemoryEngine engine;
+    private TableViews views;
+
+    @Test
+    void waitsAcrossSeveralRepartitionsAndTheUsersOwnTopic() {
+        builder.table("orders", ORDERS)
+                .groupBy((order, customer) -> customer, Serdes.String())
+                .count("by-customer")
+                .groupBy((customer, count) -> customer.substring(0, 1), Serdes.String())
+                .reduce("by-initial", Long::sum, (sum, count) -> sum - count)
+                .to(TOTALS);
+        builder.globalTable("totals", TOTALS);
+        start(1 << 20);
+        for (long count = 1; count <= 6; count++) {
+            Receipt receipt = send(ORDERS, "o" + count, "a" + count % 2);
+            assertThat(read(count % 2 == 0 ? "totals" : "by-initial", receipt)).isEqualTo(Map.of("a", count));
+        }
+    }
+
+    @Test
+    void waitsForAFanOutThatTakesManyCommitsAlsoAcrossACrash() {
+        builder.table("orders", ORDERS)
+                .join(
+                        "named",
+                        builder.table("customers", CUSTOMERS),
+                        (order, customer) -> customer,
+                        (customer, name) -> name,
+                        Serdes.String())
+                .groupBy((order, name) -> name, Serdes.String())
+                .count("by-name");
+        start(16 << 10);
+        send(CUSTOMERS, "c", "name0");
+        Receipt last = null;
+        // A multiple of the page, so that the fan-out's last step finds nobody to notify.
+        for (int order = 0; order < 1920; order++) {
+            last = send(ORDERS, "o" + order, "c");
+        }
+        assertThat(read("named", last)).containsEntry("o1919", "name0");
+        engine.commit();
+        for (int round = 1; round <= 3; round++) {
+            Receipt receipt = send(CUSTOMERS, "c", "name" + round);
+            if (round == 2) {
+                IntStream.range(0, 3).forEach(commit -> engine.commitOne());
+                engine.crash(true);
+            }
+            assertThat(read("by-name", receipt)).containsEntry("name" + round, 1920L);
+        }
+    }
+
+    @Test
+    void aRecordThatIsFilteredOutHasTakenEffect() {
+        builder.stream(ORDERS)
+                .filter((order, customer) -> !customer.isEmpty())
+                .groupBy((order, customer) -> customer, Serdes.String())
+                .count("counts");
+        start(1 << 20);
+        assertThat(read("counts", send(ORDERS, "o1", ""))).isEmpty();
+    }
+
+    @Test
+    void lookupsAndSubscriptionsWaitAndStopAtTheirDeadline() throws Exception {
+        KTable<String, Long> counts = builder.stream(ORDERS)
+                .groupBy((order, customer) -> customer, Serdes.String())
+                .count("counts");
+        try (TestDriver driver =
+                TestDriver.builder(builder.build()).partitions(3).create()) {
+            driver.holdCommits();
+            TableView<String, Long> view = driver.view(counts);
+            for (int order = 0; order < 5; order++) {
+                view = view.after(driver.app().send(ORDERS, "o" + order, "ann").block());
+            }
+            TableView<String, Long> impatient = view.withDeadline(Duration.ofMillis(30));
+            for (Flux<?> read : List.of(impatient.get("ann").flux(), impatient.scan(), impatient.subscribe())) {
+                assertThatThrownBy(read::blockFirst)
+                        .isInstanceOf(TableUnavailableException.class)
+                        .hasMessageContaining("has not taken effect in table 'counts' within 30 ms");
+            }
+            view = view.withDeadline(Duration.ofMinutes(1));
+            CompletableFuture<Long> count = view.get("ann").toFuture();
+            Map<String, Long> copy = new HashMap<>();
+            CompletableFuture<?> ready = view.subscribe()
+                    .doOnNext(event -> event.applyTo(copy))
+                    .any(event -> event instanceof TableEvent.Ready)
+                    .toFuture();
+            driver.commit();
+            assertThat(count.get()).isEqualTo(5);
+            ready.get();
+            assertThat(copy).isEqualTo(Map.of("ann", 5L));
+        }
+    }
+
+    @Test
+    void refusesAReceiptThatCannotBeFollowed() {
+        builder.table("customers", CUSTOMERS);
+        builder.table("orders", ORDERS)
+                .rateLimit("slowly", Duration.ofMinutes(1), TimeDomain.STREAM_TIME)
+                .materialize("limited");
+        builder.stream(TOTALS)
+                .groupByKey()
+                .windowedBy(Windows.tumbling(Duration.ofMinutes(1))
+                        .withGrace(Duration.ZERO)
+                        .finalResults())
+                .count("minutes")
+                .groupBy((window, count) -> window.key(), Serdes.String())
+                .count("closed");
+        start(1 << 20);
+        Receipt order = send(ORDERS, "o1", "ann");
+        Receipt total = new Receipt("totals", 0, 0);
+        assertThatThrownBy(() -> read("customers", order)).hasMessageContaining("do not change table 'customers'");
+        assertThatThrownBy(() -> read("limited", order)).hasMessageContaining("rateLimit 'slowly' holds records back");
+        assertThatThrownBy(() -> read("closed", total)).hasMessageContaining("window 'minutes' holds records back");
+        assertThatThrownBy(() -> read("orders", new Receipt("orders", 3, 0))).hasMessageContaining("partition 3");
+        assertThat(read("orders", order)).isEqualTo(Map.of("o1", "ann"));
+    }
+
+    @Test
+    void aTokenKeepsItsLayoutAndNoDamagedOneIsRead() {
+        Receipt receipt = new Receipt("orders", 2, 1_800_000_000_000_000_001L);
+        String token = receipt.token();
+        assertThat(Base64.getUrlDecoder().decode(token)).startsWith('F', 'X', 'R', 1, 0, 0, 0, 2);
+        assertThat(Receipt.fromToken(token)).isEqualTo(receipt);
+        Receipt longest = new Receipt("t".repeat(249), Integer.MAX_VALUE, 0);
+        assertThat(Receipt.fromToken(longest.token())).isEqualTo(longest);
+        List<String> damaged = new ArrayList<>(List.of(
+                token + "=",
+                "é",
+                "A".repeat(100_000),
+                new Receipt("a\nb", 0, 0).token(),
+                new Receipt("a", -1, 0).token(),
+                new Receipt("a", 0, Long.MAX_VALUE).token()));
+        for (int i = 0; i < token.length() - 1; i++) {
+            damaged.add(token.substring(0, i));
+            damaged.add(token.substring(0, i) + (token.charAt(i) == 'A' ? 'B' : 'A') + token.substring(i + 1));
+        }
+        damaged.forEach(text -> assertThatThrownBy(() -> Receipt.fromToken(text))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("not a receipt's token"));
+    }
+
+    /** Lets the reader look after every commit, and commits no more once it has its answer. */
+    private Map<Object, Object> read(String table, Receipt receipt) {
+        TableView<Object, Object> view = views.view(engine.tables().plan().tables().stream()
+                .filter(spec -> spec.name().equals(table))
+                .findFirst()
+                .orElseThrow());
+        VirtualTimeScheduler clock = VirtualTimeScheduler.getOrSet();
+        try {
+            CompletableFuture<Map<Object, Object>> rows = view.after(receipt)
+                    .withDeadline(Duration.ofHours(1))
+                    .scan()
+                    .collectMap(Row::key, Row::value)
+                    .toFuture();
+            while (!rows.isDone()) {
+                assertThat(engine.commitOne())
+                        .as("the read waits, but no commit is left")
+                        .isTrue();
+                clock.advanceTimeBy(Duration.ofMillis(100));
+            }
+            return rows.join();
+        } finally {
+            VirtualTimeScheduler.reset();
+        }
+    }
+
+    private Receipt send(Topic<String, String> topic, String key, String value) {
+        Engine.Written written =
+                engine.append(new TopicEncoder<>(topic, name -> 3).encode(StreamRecord.of(key, value, 0)));
+        return new Receipt(topic.name(), written.partition().partition(), written.offset());
+    }
+
+    private LogicalPlan plan() {
+        return Blueprints.of(builder.build());
+    }
+
+    private void start(long bufferBytes) {
+        EngineConfig config =
+                EngineConfig.of(Settings.builder("test", "localhost:9092").build());
+        engine = new MemoryEngine(
+                plan(),
+                new MemoryEngine.Setup(
+                        "test",
+                        config.taskSettings().withoutDelays(),
+                        1 << 20,
+                        bufferBytes,
+                        VirtualTimeScheduler.create(),
+                        config.meters(),
+                        topic -> 3));
+        engine.start().subscribe();
+        engine.holdCommits(true);
+        views = new TableViews(engine.tables());
+    }
+}
