@@ -16,6 +16,7 @@
     <module>flux-state</module>
     <module>flux-streams</module>
     <module>flux-query</module>
+    <module>flux-sql</module>
     <module>flux-spring-boot-starter</module>
     <module>samples</module>
     <module>testing/benchmarks</module>
@@ -87,6 +88,11 @@
       <dependency>
         <groupId>io.fluxstreams</groupId>
         <artifactId>flux-query</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fluxstreams</groupId>
+        <artifactId>flux-sql</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -22,7 +22,7 @@
   </properties>
 
   <dependencies>
-    <!-- These two bring every library. Add a module here if neither depends on it. -->
+    <!-- These bring every library. Add a module here if none depends on it. -->
     <dependency>
       <groupId>io.fluxstreams</groupId>
       <artifactId>benchmarks</artifactId>
@@ -31,6 +31,11 @@
     <dependency>
       <groupId>io.fluxstreams</groupId>
       <artifactId>faults</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fluxstreams</groupId>
+      <artifactId>flux-sql</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

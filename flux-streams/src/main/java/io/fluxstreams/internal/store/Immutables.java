@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.store;
 
+import io.fluxstreams.record.Immutable;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
@@ -40,6 +41,9 @@ public final class Immutables {
 
     private static boolean isImmutable(Class<?> type, Set<Class<?>> visited) {
         if (type.isPrimitive() || Enum.class.isAssignableFrom(type) || KNOWN.contains(type)) {
+            return true;
+        }
+        if (type.isAnnotationPresent(Immutable.class)) {
             return true;
         }
         if (!type.isArray() && type.getPackageName().equals("java.time")) {

@@ -1,0 +1,35 @@
+package io.fluxstreams.sql.format;
+
+import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.StructType;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.common.serialization.Serde;
+
+/**
+ * What KEY_FORMAT and VALUE_FORMAT name. Besides the built-in formats, SQL finds those that a jar on the class path
+ * declares as services of this interface.
+ */
+public interface Format {
+    /** The name that statements use, in upper case. */
+    String name();
+
+    /**
+     * A serde for rows of the given columns, which many threads may use at once. It maps null to null. A record that
+     * cannot be read or written gives a {@code SerializationException} that names the cause.
+     *
+     * @throws IllegalArgumentException if the format cannot hold these columns, or an option is wrong. This refuses the
+     *     statement, so the message should give the remedy
+     */
+    Serde<Row> serde(FormatSpec spec);
+
+    /** The options of WITH that this format takes, without their prefix KEY_ or VALUE_. Any other is refused. */
+    default Set<String> options() {
+        return Set.of();
+    }
+
+    /** The columns of a topic for which a statement gives none, if the format can find them, as in a schema registry. */
+    default Optional<StructType> inferColumns(FormatSpec spec) {
+        return Optional.empty();
+    }
+}

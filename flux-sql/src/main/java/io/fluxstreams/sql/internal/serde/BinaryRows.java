@@ -1,0 +1,69 @@
+package io.fluxstreams.sql.internal.serde;
+
+import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.StructType;
+import java.nio.ByteBuffer;
+import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
+
+/**
+ * The format of rows in stores and internal topics, where no other program reads them.
+ *
+ * <pre>
+ * record   version (1), then a struct
+ * struct   count of fields, a bit for each that is set if it is null, then the other fields' values
+ * array    the same, for its elements
+ * map      its keys as an array, then its values as an array
+ * </pre>
+ *
+ * Equal keys have equal bytes. A row that was written with fewer columns is read with nulls in the rest.
+ */
+public final class BinaryRows {
+    private static final byte VERSION = 1;
+
+    private BinaryRows() {}
+
+    /** A serde for values, which keeps the order of each map's entries. */
+    public static Serde<Row> serde(StructType type) {
+        return serde(type, false);
+    }
+
+    /** A serde for keys, which sorts each map's entries and writes -0.0 as 0.0. */
+    public static Serde<Row> keySerde(StructType type) {
+        return serde(type, true);
+    }
+
+    private static Serde<Row> serde(StructType type, boolean canonical) {
+        return Serdes.serdeFrom(
+                (topic, row) -> row == null ? null : write(type, row, canonical),
+                (topic, bytes) -> bytes == null ? null : read(type, bytes));
+    }
+
+    private static byte[] write(StructType type, Row row, boolean canonical) {
+        BinaryWriter writer = new BinaryWriter(canonical);
+        writer.writeByte(VERSION);
+        writer.write(type, row);
+        return writer.toBytes();
+    }
+
+    private static Row read(StructType type, byte[] bytes) {
+        if (bytes.length == 0 || bytes[0] != VERSION) {
+            throw new SerializationException("The stored row is not in version " + VERSION
+                    + " of SQL's row format. A later release or another program wrote it.");
+        }
+        ByteBuffer input = ByteBuffer.wrap(bytes, 1, bytes.length - 1);
+        try {
+            Row row = (Row) new BinaryReader(input).read(type);
+            if (input.hasRemaining()) {
+                throw new IllegalArgumentException(input.remaining() + " bytes are left over");
+            }
+            return row;
+        } catch (RuntimeException e) {
+            throw new SerializationException(
+                    "The stored row is not a " + type
+                            + ". It is damaged, or was written by a query with other columns.",
+                    e);
+        }
+    }
+}
