@@ -1,6 +1,7 @@
 package io.fluxstreams.aggregate;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
@@ -41,7 +42,7 @@ public final class Aggregation<V, A, R> {
         Objects.requireNonNull(add, "add");
         Objects.requireNonNull(serde, "serde");
         return new Aggregation<>(
-                new Aggregator<>(create, add, null, false, null, Function.identity(), serde, serde, null));
+                new Aggregator<>(create, add, null, false, null, Function.identity(), serde, serde, null, List.of()));
     }
 
     /** Adds a way to merge an earlier accumulator with a later one, which session windows need. */

@@ -1,8 +1,11 @@
 package io.fluxstreams.aggregate;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.aggregation.Multiset;
 import io.fluxstreams.internal.format.CompositeSerdes;
+import io.fluxstreams.internal.format.OrderedCodec;
 import io.fluxstreams.internal.format.SerdeTraits;
+import io.fluxstreams.table.SortOrder;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -11,6 +14,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import org.apache.kafka.common.serialization.Serde;
@@ -102,6 +106,30 @@ public final class Aggregations {
         return reducing(BinaryOperator.maxBy(order), serde);
     }
 
+    /**
+     * The least of what a function gives for the values. Null is passed over, and a group with nothing else gives null.
+     * It also aggregates a table, where it follows deletions at the cost of one seek.
+     */
+    public static <V, T> Aggregation<V, ?, T> minOf(
+            Function<? super V, ? extends @Nullable T> value, SortOrder<T> order) {
+        return OrderedAggregations.<V, T>first(value, OrderedCodec.of(order));
+    }
+
+    /** As {@link #minOf}, for the greatest. */
+    public static <V, T> Aggregation<V, ?, T> maxOf(
+            Function<? super V, ? extends @Nullable T> value, SortOrder<T> order) {
+        return minOf(value, order.reversed());
+    }
+
+    /**
+     * The exact number of different results, other than null, that a function gives for the values. Over a table it follows
+     * deletions, and a group may have any size. Over a stream a group's different results must fit into one record.
+     */
+    public static <V, T> Aggregation<V, ?, Long> countingDistinct(
+            Function<? super V, ? extends @Nullable T> value, SortOrder<T> order) {
+        return OrderedAggregations.<V, T>distinct(value, OrderedCodec.of(order));
+    }
+
     /** The {@code n} greatest values, greatest first; of equal ones, the earlier first. It cannot subtract. */
     public static <V> Aggregation<V, List<V>, List<V>> top(int n, Comparator<? super V> order, Serde<V> serde) {
         Objects.requireNonNull(order, "order");
@@ -164,9 +192,13 @@ public final class Aggregations {
                     pair.first() == null ? null : left.subtract(pair.first(), value),
                     pair.second() == null ? null : right.subtract(pair.second(), value)));
         }
-        return Aggregator.of(both.andThen(pair -> result.apply(
+        List<Multiset<V, Pair<A, B>>> sets = new ArrayList<>();
+        left.multisets().forEach(set -> sets.add(set.within(Pair::first, (pair, a) -> new Pair<>(a, pair.second()))));
+        right.multisets().forEach(set -> sets.add(set.within(Pair::second, (pair, b) -> new Pair<>(pair.first(), b))));
+        Aggregator<V, Pair<A, B>, R> combined = Aggregator.of(both.andThen(pair -> result.apply(
                 pair.first() == null ? null : left.finish(pair.first()),
                 pair.second() == null ? null : right.finish(pair.second()))));
+        return combined.keeping(List.copyOf(sets));
     }
 
     private record Pair<A, B>(@Nullable A first, @Nullable B second) {}

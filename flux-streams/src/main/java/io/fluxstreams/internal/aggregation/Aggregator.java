@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.aggregation;
 
+import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
@@ -26,7 +27,8 @@ public record Aggregator<V, A, R>(
         Function<A, R> finisher,
         Serde<A> serde,
         @Nullable Serde<R> resultSerde,
-        @Nullable Aggregator<V, ?, R> retracting) {
+        @Nullable Aggregator<V, ?, R> retracting,
+        List<Multiset<V, A>> multisets) {
     private static volatile @Nullable Function<Object, Aggregator<?, ?, ?>> accessor;
 
     /**
@@ -46,17 +48,17 @@ public record Aggregator<V, A, R>(
 
     public Aggregator<V, A, R> merging(BinaryOperator<A> merge, boolean commutative) {
         return new Aggregator<>(
-                create, adder, merge, commutative, subtractor, finisher, serde, resultSerde, retracting);
+                create, adder, merge, commutative, subtractor, finisher, serde, resultSerde, retracting, multisets);
     }
 
     public Aggregator<V, A, R> subtracting(BiFunction<A, V, A> subtract) {
-        return new Aggregator<>(create, adder, merger, commutes, subtract, finisher, serde, resultSerde, null);
+        return new Aggregator<>(create, adder, merger, commutes, subtract, finisher, serde, resultSerde, null, List.of());
     }
 
     public <R2> Aggregator<V, A, R2> andThen(Function<? super R, ? extends R2> next) {
         Aggregator<V, ?, R2> exact = retracting == null ? null : retracting.<R2>andThen(next);
         return new Aggregator<>(
-                create, adder, merger, commutes, subtractor, finisher.andThen(next), serde, null, exact);
+                create, adder, merger, commutes, subtractor, finisher.andThen(next), serde, null, exact, multisets);
     }
 
     /** A copy that leaves tables to another aggregator, whose results have the same serde. */
@@ -70,8 +72,9 @@ public record Aggregator<V, A, R>(
                 exact.finisher,
                 exact.serde,
                 resultSerde,
-                null);
-        return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, other);
+                null,
+                exact.multisets);
+        return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, other, multisets);
     }
 
     /** The aggregator to use for the rows of a table. */
@@ -81,7 +84,13 @@ public record Aggregator<V, A, R>(
 
     /** A copy that adds values of another type. It cannot subtract them. */
     public <V2> Aggregator<V2, A, R> adding(BiFunction<A, V2, A> add) {
-        return new Aggregator<>(create, add, merger, commutes, null, finisher, serde, resultSerde, null);
+        return new Aggregator<>(create, add, merger, commutes, null, finisher, serde, resultSerde, null, List.of());
+    }
+
+    /** This one, with the sets that a table must keep for it. */
+    public Aggregator<V, A, R> keeping(List<Multiset<V, A>> sets) {
+        return new Aggregator<>(
+                create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, retracting, sets);
     }
 
     public @Nullable A add(@Nullable A accumulator, @Nullable V value) {

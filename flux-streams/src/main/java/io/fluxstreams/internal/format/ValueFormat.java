@@ -17,6 +17,7 @@ public enum ValueFormat {
     REQUEST(0xE4, "foreign-key request"),
     RESPONSE(0xE5, "foreign-key response"),
     EXPIRY(0xE6, "expiry"),
+    ORDERED_INDEX(0xEC, "ordered index"),
     WINDOW_INDEX(0xF2, "window index"),
     COMPOSITE(0xF6, "parts"),
     TIME(0xF7, "time"),

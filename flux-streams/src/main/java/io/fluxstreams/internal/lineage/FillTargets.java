@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.lineage;
 
+import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.lineage.FillTarget.Action;
 import io.fluxstreams.internal.lineage.FillTarget.Kind;
 import io.fluxstreams.internal.lineage.FillTarget.Step;
@@ -29,7 +30,7 @@ public final class FillTargets {
             Set.of("filter", "map", "mapValues", "flatMap", "flatMapValues", "selectKey", "repartition");
 
     /** Operators whose results cross a repartition as the changes of a table. */
-    private static final Set<String> SENDING = Set.of("groupBy", "subscribe", "subscriptions");
+    private static final Set<String> SENDING = Set.of("groupBy", "subscribe", "subscriptions", "indexRows", "pairs");
 
     private static final Set<String> SIGNALS = Set.of("beforeChange", "afterChange");
 
@@ -188,6 +189,8 @@ public final class FillTargets {
         } else if (parent.kind().equals("subscriptions")) {
             steps.add(new Step(Action.SWEEP, parent, List.of(parent, node)));
             tables.addAll(keySources(parent.parents().get(1)));
+        } else if (parent.kind().equals("pairs")) {
+            steps.add(new Step(Action.SWEEP, parent, List.of(parent, node)));
         } else {
             steps.add(new Step(Action.SWEEP, parent.parents().get(0), List.of(parent, node)));
         }
@@ -212,7 +215,10 @@ public final class FillTargets {
     }
 
     private @Nullable String tableObstacle(Node node, Kind kind, List<Step> steps) {
-        if (node.stores().size() > 1 && kind != Kind.SOURCE_TABLE) {
+        boolean keepsTime = node.stores().stream()
+                .skip(1)
+                .anyMatch(store -> ValueFormat.of(store.serde()) != ValueFormat.ORDERED_INDEX);
+        if (keepsTime && kind != Kind.SOURCE_TABLE) {
             return "a table with expireAfter or versioned can be filled only from a topic";
         }
         if (steps.stream()
@@ -300,7 +306,7 @@ public final class FillTargets {
                 node.parents().stream()
                         .filter(parent -> !SIGNALS.contains(parent.kind()))
                         .map(this::shapeOf)
-                        .collect(Collectors.joining(",", node.kind() + node.revision() + "(", ")")),
+                        .collect(Collectors.joining(",", node.kind() + node.revision() + node.definition() + "(", ")")),
                 SHAPE_LENGTH);
     }
 

@@ -16,7 +16,7 @@ public record Effects(Set<String> outputs, boolean calls) {
     public static final Effects NONE = new Effects(Set.of(), false);
 
     private static final Set<String> CALLING = Set.of("foreach", "peek", "toFlux", "transform", "process");
-    private static final Set<String> TABLES = Set.of("table", "aggregate", "window", "subscriptions");
+    private static final Set<String> TABLES = Set.of("table", "aggregate", "window", "subscriptions", "joinSide");
 
     public Effects {
         outputs = Collections.unmodifiableSet(new TreeSet<>(outputs));

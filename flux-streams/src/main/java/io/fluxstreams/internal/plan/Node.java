@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,7 @@ public final class Node {
     private @Nullable Serde<?> valueSerde;
     private @Nullable TableRows<?> rows;
     private int revision;
+    private Supplier<String> definition = () -> "";
     private @Nullable Migration<?> migration;
     private boolean fromStart;
     private @Nullable Topic<?, ?> source;
@@ -100,6 +102,16 @@ public final class Node {
     public void setRevision(int number, @Nullable Migration<?> fromPrevious) {
         revision = number;
         migration = fromPrevious;
+    }
+
+    /** Gives the arguments that its stored rows depend on. When the text changes, its table is filled again. */
+    public Node definedBy(Supplier<String> text) {
+        definition = text;
+        return this;
+    }
+
+    public String definition() {
+        return definition.get();
     }
 
     public int revision() {
@@ -302,7 +314,7 @@ public final class Node {
 
     private boolean worksFor(Node child) {
         return ((table || repartition != null) && child.keyed)
-                || Set.of("branch", "grace", "subscribe", "subscriptions").contains(kind);
+                || Set.of("branch", "grace", "subscribe", "subscriptions", "indexRows", "joinSide", "pairs").contains(kind);
     }
 
     public List<Node> parents() {

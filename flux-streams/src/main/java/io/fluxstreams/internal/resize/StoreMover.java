@@ -75,7 +75,7 @@ public final class StoreMover {
                 || (layout != Layout.TIME && use.keyInputs().isEmpty())) {
             throw refusal("nothing tells where its keys belong. Reset the application instead", null);
         }
-        boolean ofTable = layout == Layout.WINDOW_INDEX || layout == Layout.EXPIRY || layout == Layout.HISTORY;
+        boolean ofTable = layout == Layout.WINDOW_INDEX || layout == Layout.EXPIRY || layout == Layout.HISTORY || layout == Layout.ORDERED_INDEX;
         String topicName = ofTable
                 ? Objects.requireNonNull(use.operator())
                         .stores()
@@ -156,6 +156,8 @@ public final class StoreMover {
                     case 2 -> byKey(row, after(key, 1));
                     default -> throw unknownRow();
                 };
+            case ORDERED_INDEX ->
+                byKey(row, Objects.requireNonNull(LengthPrefixed.get(ByteBuffer.wrap(after(key, 1)))));
             case TIME -> {
                 Bytes name = Bytes.wrap(key);
                 yield name.equals(CLOCK) || name.equals(WATERMARKS)

@@ -34,6 +34,7 @@ public record StoreUse(
         GRACE_BUFFER,
         JOIN_BUFFER,
         SUBSCRIPTIONS,
+        ORDERED_INDEX,
         UNKNOWN
     }
 
@@ -66,6 +67,7 @@ public record StoreUse(
                 case GRACE_BUFFER -> Layout.GRACE_BUFFER;
                 case JOIN_WINDOW -> Layout.JOIN_BUFFER;
                 case SUBSCRIPTIONS -> Layout.SUBSCRIPTIONS;
+                case ORDERED_INDEX -> Layout.ORDERED_INDEX;
                 default -> Layout.UNKNOWN;
             };
         }

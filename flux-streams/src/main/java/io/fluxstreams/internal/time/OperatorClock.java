@@ -198,6 +198,12 @@ public final class OperatorClock implements EventClock {
         }
     }
 
+    /** The time of the operator that keeps its clock in this store, as of the last seal. */
+    public static long storedTime(CachedStore<long[]> store) {
+        StoredRow<long[]> stored = store.get(KEY);
+        return stored == null ? UNKNOWN : stored.value()[0];
+    }
+
     private long inputBound() {
         return Math.min(limit, lowest(sourceBounds));
     }

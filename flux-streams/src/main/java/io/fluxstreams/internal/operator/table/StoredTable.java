@@ -16,6 +16,7 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
     private final TableSpec<K, S, V> spec;
     private Expiry.@Nullable Spec expiry;
     private VersionHistory.@Nullable Spec history;
+    private boolean mayExpire = true;
 
     public StoredTable(TableSpec<K, S, V> spec) {
         this.spec = spec;
@@ -27,6 +28,15 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
 
     public Expiry.@Nullable Spec expiry() {
         return expiry;
+    }
+
+    /** Says that its rows sum up another store, which would not follow their expiry. */
+    public void forbidExpiry() {
+        mayExpire = false;
+    }
+
+    public boolean mayExpire() {
+        return mayExpire;
     }
 
     public void setExpiry(Expiry.Spec expiry) {

@@ -1,0 +1,127 @@
+package io.fluxstreams.internal.operator.table;
+
+import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.operator.table.OrderedIndex.Section;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.store.StoredRow;
+import io.fluxstreams.record.StreamRecord;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps all rows of each group in an {@link OrderedIndex}, and the first few of them as one row of a table.
+ *
+ * <p>A group's summary is its <em>cutoff</em>: the position of the last row in its list, if that is full. A change beyond
+ * the cutoff touches only the index. When a row leaves the list, one seek from the cutoff finds the next.
+ */
+public final class TopRows<G, E> implements Operator<G, RowChange<IndexEntry<E>>> {
+    private final OperatorContext context;
+    private final String name;
+    private final int size;
+    private final OrderedIndex index;
+    private final TopicCodec<G> groups;
+    private final TopicCodec<E> rows;
+    private final TableWriter<G, List<IndexEntry<E>>, ?> writer;
+    private final Comparator<IndexEntry<E>> byPosition =
+            Comparator.comparing(IndexEntry::position, Arrays::compareUnsigned);
+
+    public TopRows(
+            OperatorContext context,
+            StoredTable<G, List<IndexEntry<E>>, ?> table,
+            StoreSpec<byte[]> entries,
+            Serde<E> rows,
+            int size) {
+        this.context = context;
+        this.name = table.spec().name();
+        this.size = size;
+        this.index = new OrderedIndex(context.store(entries));
+        this.groups = context.store(table.spec().store()).codec(table.spec().keySerde());
+        this.rows = context.store(entries).valueCodec(rows);
+        this.writer = new TableWriter<>(context, table);
+    }
+
+    @Override
+    public void start() {
+        writer.start();
+    }
+
+    @Override
+    public void accept(StreamRecord<G, RowChange<IndexEntry<E>>> record) {
+        try {
+            apply(record, Objects.requireNonNull(record.key()), Objects.requireNonNull(record.value()));
+        } catch (Exception e) {
+            throw IndexEntry.stop(context, name, record, e);
+        }
+    }
+
+    private void apply(StreamRecord<G, ?> record, G key, RowChange<IndexEntry<E>> change) {
+        byte[] group = groups.write(key);
+        IndexEntry<E> removed = change.before();
+        IndexEntry<E> added = change.after();
+        if (removed != null) {
+            index.put(Section.ENTRY, group, removed.position(), null, record.timestamp());
+        }
+        if (added != null) {
+            byte[] row = rows.write(Objects.requireNonNull(added.row()));
+            index.put(Section.ENTRY, group, added.position(), row, record.timestamp());
+        }
+        StoredRow<byte[]> summary = index.get(Section.SUMMARY, group, OrderedIndex.START);
+        byte[] cutoff = summary == null ? null : summary.value();
+        IndexEntry<E> leaving = ifWithin(removed, cutoff);
+        IndexEntry<E> entering = ifWithin(added, cutoff);
+        // After a fill, an empty change asks for the row to be passed on.
+        if (leaving != null || entering != null || (removed == null && added == null)) {
+            writer.update(record, key, (stored, unused) -> {
+                List<IndexEntry<E>> top = stored == null ? new ArrayList<>() : stored;
+                replace(top, leaving, entering);
+                fit(top, group, cutoff, record.timestamp());
+                return top.isEmpty() ? null : top;
+            });
+        }
+    }
+
+    private @Nullable IndexEntry<E> ifWithin(@Nullable IndexEntry<E> entry, byte @Nullable [] cutoff) {
+        return entry == null || cutoff == null || Arrays.compareUnsigned(entry.position(), cutoff) <= 0 ? entry : null;
+    }
+
+    /** Under at-least-once a change can come twice, so the one may be absent and the other present. */
+    private void replace(List<IndexEntry<E>> top, @Nullable IndexEntry<E> leaving, @Nullable IndexEntry<E> entering) {
+        int from = leaving == null ? -1 : Collections.binarySearch(top, leaving, byPosition);
+        if (from >= 0) {
+            top.remove(from);
+        }
+        if (entering != null) {
+            int to = Collections.binarySearch(top, entering, byPosition);
+            if (to >= 0) {
+                top.set(to, entering);
+            } else {
+                top.add(-to - 1, entering);
+            }
+        }
+    }
+
+    /** Trims or refills a list that has gained or lost one row, and stores its new cutoff. */
+    private void fit(List<IndexEntry<E>> top, byte[] group, byte @Nullable [] cutoff, long timestamp) {
+        if (top.size() > size) {
+            top.remove(size);
+        } else if (top.size() < size && cutoff != null) {
+            StoredRow<byte[]> next = index.next(group, OrderedIndex.START, cutoff);
+            if (next != null) {
+                E row = index.decode(rows, next.value(), next.key());
+                top.add(new IndexEntry<>(OrderedIndex.positionOf(next.key()), row));
+            }
+        }
+        byte[] last = top.size() == size ? top.get(size - 1).position() : null;
+        if (!Arrays.equals(last, cutoff)) {
+            index.put(Section.SUMMARY, group, OrderedIndex.START, last, timestamp);
+        }
+    }
+}

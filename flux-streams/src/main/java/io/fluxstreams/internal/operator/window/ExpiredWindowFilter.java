@@ -1,0 +1,50 @@
+package io.fluxstreams.internal.operator.window;
+
+import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.internal.time.OperatorClock;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.window.Windowed;
+import io.fluxstreams.window.Windows;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * Stands before a join of windowed tables, and drops as late each change of a window that the other side has expired. The
+ * join would take that side's row to be absent, and retract or spoil a result that was right.
+ */
+public final class ExpiredWindowFilter<K, V> implements Operator<Windowed<K>, V> {
+    /** A windowed aggregation that a table derives from. */
+    public record Source(Windows windows, StoreSpec<long[]> time) {}
+
+    private record Horizon(CachedStore<long[]> time, long expiryDelay) {}
+
+    private final OperatorContext context;
+    private final Downstream<Windowed<K>, V> downstream;
+    private final List<Horizon> horizons;
+
+    public ExpiredWindowFilter(OperatorContext context, List<Source> otherSide) {
+        this.context = context;
+        this.downstream = context.downstream();
+        this.horizons = otherSide.stream()
+                .map(source -> new Horizon(
+                        context.store(source.time), WindowSpec.of(source.windows).expiryDelay()))
+                .toList();
+    }
+
+    @Override
+    public void accept(StreamRecord<Windowed<K>, V> record) {
+        long end = Objects.requireNonNull(record.key()).window().end();
+        for (Horizon horizon : horizons) {
+            // Windows expire by the time of the last seal, which is the time that is stored.
+            if (end <= WindowSpec.lastEndPassed(OperatorClock.storedTime(horizon.time), horizon.expiryDelay)) {
+                context.drop("late");
+                return;
+            }
+        }
+        downstream.forward(record);
+    }
+}
