@@ -48,7 +48,11 @@ public final class GroupedTable<K, V> {
     private <A, R> KTable<K, R> aggregate(String name, Aggregator<V, A, R> aggregator) {
         if (!aggregator.canSubtract()) {
             changes.builder.graph.addError(
-                    "aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract.");
+                    "aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract."
+ + " For a minimum or a maximum, use minOf or maxOf.");
+        }
+        if (!aggregator.multisets().isEmpty()) {
+            return OrderedTables.aggregate(changes.builder, name, changes.partitioned(name), keySerde, aggregator);
         }
         return KTable.aggregatedBy(
                 changes.builder,
@@ -56,6 +60,6 @@ public final class GroupedTable<K, V> {
                 changes.partitioned(name),
                 keySerde,
                 aggregator,
-                (context, table) -> new TableAggregator<>(context, table, aggregator));
+                (context, table) -> new TableAggregator<>(context, table, aggregator, null));
     }
 }

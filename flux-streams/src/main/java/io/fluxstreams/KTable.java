@@ -2,6 +2,7 @@ package io.fluxstreams;
 
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.format.CompositeSerdes;
 import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.operator.join.JoinKind;
 import io.fluxstreams.internal.operator.table.DerivedTable;
@@ -18,15 +19,22 @@ import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.table.Change;
+import io.fluxstreams.table.JoinedKey;
+import io.fluxstreams.table.SortOrder;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -103,6 +111,9 @@ public final class KTable<K, V> implements Viewable<K, V> {
             String name = table.spec().name();
             if (table.expiry() != null) {
                 builder.graph.addError("Table '" + name + "' is given two times-to-live.");
+            } else if (!table.mayExpire()) {
+                builder.graph.addError("Table '" + name + "' is kept from the ordered rows of another, so its rows"
+                        + " cannot expire. Call expireAfter on that table.");
             } else {
                 table.setExpiry(ExpiryNodes.expiry(builder.graph, node, name, ttl, domain));
             }
@@ -245,6 +256,65 @@ public final class KTable<K, V> implements Viewable<K, V> {
         return TableJoins.byKey(JoinKind.OUTER, this, other, joiner);
     }
 
+    /**
+     * Joins each row to every row of another table, or of this one, that has the same join key. The result has a row for
+     * each such pair unless the joiner gives null, and is stored under the name. The partition counts may differ.
+     *
+     * @param serde for the results
+     */
+    public <K2, T, R> KTable<JoinedKey<K, K2>, R> joinMany(
+            String name,
+            KTable<K2, T> other,
+            JoinOn<K, V, K2, T> on,
+            BiFunction<? super V, ? super T, ? extends @Nullable R> joiner,
+            Serde<R> serde) {
+        return OrderedTables.join(JoinKind.INNER, name, this, other, on, joiner, serde);
+    }
+
+    /** As {@link #joinMany}, but a row of this table that matches none is joined to null. */
+    public <K2, T, R> KTable<JoinedKey<K, K2>, R> leftJoinMany(
+            String name,
+            KTable<K2, T> other,
+            JoinOn<K, V, K2, T> on,
+            BiFunction<? super V, ? super @Nullable T, ? extends @Nullable R> joiner,
+            Serde<R> serde) {
+        return OrderedTables.join(JoinKind.LEFT, name, this, other, on, joiner, serde);
+    }
+
+    /** As {@link #joinMany}, but a row of either table that matches none is joined to null. */
+    public <K2, T, R> KTable<JoinedKey<K, K2>, R> outerJoinMany(
+            String name,
+            KTable<K2, T> other,
+            JoinOn<K, V, K2, T> on,
+            BiFunction<? super @Nullable V, ? super @Nullable T, ? extends @Nullable R> joiner,
+            Serde<R> serde) {
+        return OrderedTables.join(JoinKind.OUTER, name, this, other, on, joiner, serde);
+    }
+
+    /**
+     * The {@code n} rows with the greatest scores, greatest first, as one row under the key {@code "all"}. When one of them
+     * falls or is deleted, the next takes its place. Equal scores are in the order of the serialized keys, and a row whose
+     * score is null is left out. One task ranks all the rows.
+     *
+     * @param n from 1 to 10,000. That many rows must fit into one record
+     * @param score is also applied to old values, and must give equal results
+     */
+    public <S> KTable<String, List<KeyValue<K, V>>> top(
+            String name, int n, BiFunction<? super K, ? super V, ? extends @Nullable S> score, SortOrder<S> order) {
+        return topPerGroup(name, n, (key, value) -> "all", Serdes.String(), score, order);
+    }
+
+    /** As {@link #top}, with a row for each group that has any. Rows whose group is null are left out. */
+    public <G, S> KTable<G, List<KeyValue<K, V>>> topPerGroup(
+            String name,
+            int n,
+            BiFunction<? super K, ? super V, ? extends @Nullable G> group,
+            Serde<G> serde,
+            BiFunction<? super K, ? super V, ? extends @Nullable S> score,
+            SortOrder<S> order) {
+        return OrderedTables.top(this, name, n, group, serde, score, order);
+    }
+
     /** Groups the rows by a new key. Rows for which that is null are left out. */
     public <G> GroupedTable<G, V> groupBy(
             BiFunction<? super K, ? super V, ? extends @Nullable G> selector, Serde<G> serde) {
@@ -260,6 +330,23 @@ public final class KTable<K, V> implements Viewable<K, V> {
     /** Every update, with a null value for a deletion. For a topic, {@link #to} is far cheaper. */
     public KStream<K, V> toStream() {
         return new KStream<>(builder, updates("toStream").seesEveryUpdate(), keySerde, valueSerde, false);
+    }
+
+    /** Every update, with the row's old and new value. The deletion of a row that was not there is left out. */
+    public KStream<K, Change<V>> changes() {
+        Node changes = builder.graph.add("changes", node).seesEveryUpdate().runs(context -> {
+            Downstream<K, Change<V>> next = context.downstream();
+            return (Operator<K, RowChange<V>>) record -> {
+                RowChange<V> row = Objects.requireNonNull(record.value());
+                if (row.before() != null || row.after() != null) {
+                    next.forward(record.withValue(new Change<>(row.before(), row.after())));
+                }
+            };
+        });
+        Serde<Change<V>> serde = valueSerde == null
+                ? null
+                : CompositeSerdes.pairOf(valueSerde, valueSerde, Change::new, Change::before, Change::after);
+        return new KStream<>(builder, changes, keySerde, serde, false);
     }
 
     /** Writes the table to a topic, which must exist: of each key's updates in one commit, only the last. */

@@ -16,6 +16,7 @@ import io.fluxstreams.internal.operator.table.Indexer;
 import io.fluxstreams.internal.operator.table.OrderedIndex;
 import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.operator.table.StoredTable;
+import io.fluxstreams.internal.operator.table.TableAggregator;
 import io.fluxstreams.internal.operator.table.TopRows;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;

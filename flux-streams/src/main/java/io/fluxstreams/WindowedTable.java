@@ -2,6 +2,8 @@ package io.fluxstreams;
 
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.operator.join.JoinKind;
+import io.fluxstreams.internal.operator.window.ExpiredWindowFilter;
 import io.fluxstreams.internal.operator.window.WindowAggregator;
 import io.fluxstreams.internal.operator.window.WindowOperator;
 import io.fluxstreams.internal.operator.window.WindowedStore;
@@ -10,13 +12,16 @@ import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.table.Change;
 import io.fluxstreams.window.Windowed;
 import io.fluxstreams.window.WindowedSerdes;
 import io.fluxstreams.window.Windows;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +43,15 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
     /** Null if the table is derived. */
     private final @Nullable WindowedStore<K, ?, V> stored;
 
-    private WindowedTable(KTable<Windowed<K>, V> changes, Windows windows, @Nullable WindowedStore<K, ?, V> stored) {
+    /** The aggregations that its rows come from. */
+    private final List<ExpiredWindowFilter.Source> sources;
+
+    private WindowedTable(
+            KTable<Windowed<K>, V> changes,
+            Windows windows,
+            @Nullable WindowedStore<K, ?, V> stored,
+            List<ExpiredWindowFilter.Source> sources) {
+        this.sources = sources;
         this.changes = changes;
         this.windows = windows;
         this.stored = stored;
@@ -46,7 +59,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
 
     /** This table, with a serde for its values. */
     public WindowedTable<K, V> withValueSerde(Serde<V> serde) {
-        return new WindowedTable<>(changes.withValueSerde(serde), windows, stored);
+        return new WindowedTable<>(changes.withValueSerde(serde), windows, stored, sources);
     }
 
     /** As {@link KTable#named}. */
@@ -90,7 +103,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
 
     /** The rows that meet a condition. */
     public WindowedTable<K, V> filter(BiPredicate<? super Windowed<K>, ? super V> condition) {
-        return new WindowedTable<>(changes.filter(condition), windows, null);
+        return new WindowedTable<>(changes.filter(condition), windows, null, sources);
     }
 
     /** The rows that do not meet a condition. */
@@ -100,12 +113,34 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
 
     /** Gives each row a new value; null leaves the row out. */
     public <R> WindowedTable<K, R> mapValues(BiFunction<? super Windowed<K>, ? super V, ? extends @Nullable R> mapper) {
-        return new WindowedTable<>(changes.mapValues(mapper), windows, null);
+        return new WindowedTable<>(changes.mapValues(mapper), windows, null, sources);
     }
 
     /** This table with at most one update per window and interval. */
     public WindowedTable<K, V> rateLimit(String name, Duration interval, TimeDomain domain) {
-        return new WindowedTable<>(changes.rateLimit(name, interval, domain), windows, null);
+        return new WindowedTable<>(changes.rateLimit(name, interval, domain), windows, null, sources);
+    }
+
+    /**
+     * The rows whose key and window are in both tables, joined. The tables must have the same windows, apart from grace and
+     * retention, and no final results. A change of a window that the other table has expired is dropped as late.
+     */
+    public <T, R> WindowedTable<K, R> join(
+            WindowedTable<K, T> other, BiFunction<? super V, ? super T, ? extends @Nullable R> joiner) {
+        return join(JoinKind.INNER, other, joiner);
+    }
+
+    /** As {@link #join}, but a row that only this table has is joined to null. */
+    public <T, R> WindowedTable<K, R> leftJoin(
+            WindowedTable<K, T> other, BiFunction<? super V, ? super @Nullable T, ? extends @Nullable R> joiner) {
+        return join(JoinKind.LEFT, other, joiner);
+    }
+
+    /** As {@link #join}, but a row that only one of the tables has is joined to null. */
+    public <T, R> WindowedTable<K, R> outerJoin(
+            WindowedTable<K, T> other,
+            BiFunction<? super @Nullable V, ? super @Nullable T, ? extends @Nullable R> joiner) {
+        return join(JoinKind.OUTER, other, joiner);
     }
 
     /** Groups the rows by a new key. A window that expires stays in its group's aggregate. */
@@ -117,6 +152,12 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
     /** Every update, or with {@link Windows#finalResults} one record for each window. */
     public KStream<Windowed<K>, V> toStream() {
         KStream<Windowed<K>, V> updates = changes.toStream();
+        return new KStream<>(updates.builder, updates.node, updates.keySerde, updates.valueSerde, true);
+    }
+
+    /** As {@link KTable#changes}. */
+    public KStream<Windowed<K>, Change<V>> changes() {
+        KStream<Windowed<K>, Change<V>> updates = changes.changes();
         return new KStream<>(updates.builder, updates.node, updates.keySerde, updates.valueSerde, true);
     }
 
@@ -132,6 +173,31 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
             SinkNodes.writing(graph, graph.add("sink"), topic).reads(changes.node);
             stored.writeTo(topic);
         }
+    }
+
+    private <T, R> WindowedTable<K, R> join(
+            JoinKind kind, WindowedTable<K, T> other, BiFunction<? super V, ? super T, ? extends R> joiner) {
+        String join = "The " + kind.method() + " of " + changes.node + " and " + other.changes.node;
+        if (windows.givesFinalResults() || other.windows.givesFinalResults()) {
+            changes.builder.graph.addError(join + " has a side with final results, whose windows close by a clock of"
+                    + " their own. For one final result from two streams, cogroup them.");
+        } else if (!ExpiredWindowFilter.sameBounds(windows, other.windows)) {
+            changes.builder.graph.addError(join + " has " + windows + " on one side and " + other.windows
+                    + " on the other. Give both the same windows; only grace and retention may differ.");
+        }
+        return new WindowedTable<>(
+                TableJoins.byKey(kind, unexpiredIn(other), other.unexpiredIn(this), joiner),
+                windows,
+                null,
+                Stream.concat(sources.stream(), other.sources.stream()).distinct().toList());
+    }
+
+    private KTable<Windowed<K>, V> unexpiredIn(WindowedTable<K, ?> other) {
+        Node node = changes.builder
+                .graph
+                .add("unexpired", changes.node)
+                .runs(context -> new ExpiredWindowFilter<>(context, other.sources));
+        return new KTable<>(changes.builder, node, changes.keySerde, changes.valueSerde, changes.lookup);
     }
 
     TableSpec<?, ?, ?> viewed() {
@@ -185,6 +251,6 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         // The session serde keeps both ends, and so suits every kind of window.
         Serde<Windowed<K>> windowedKeys = WindowedSerdes.session(keys);
         return new WindowedTable<>(
-                new KTable<>(input.builder, results, windowedKeys, aggregator.resultSerde(), stored), windows, stored);
+                new KTable<>(input.builder, results, windowedKeys, aggregator.resultSerde(), stored), windows, stored, List.of(new ExpiredWindowFilter.Source(windows, graph.timeStore(name))));
     }
 }

@@ -37,8 +37,17 @@ public interface Operator<K, V> {
 
     /** An operator whose store is no table, but holds what it needs to give its results again for a fill. */
     interface Sweepable {
-        /** Forwards the results that the row under this key of its first store stands for, if any. */
-        void passOn(byte[] key);
+        /**
+         * Forwards the results that the row under this key stands for, if any, or leaves that to {@link #step}.
+         *
+         * @param source which store has the key: 0 for its own, or if it has none, the index of the parent
+         */
+        void passOn(int source, byte[] key);
+
+        /** Does a bounded piece of what is left; false if nothing was. What is left at a seal must be stored. */
+        default boolean step() {
+            return false;
+        }
     }
 
     /** Makes a node's operator for one task. */

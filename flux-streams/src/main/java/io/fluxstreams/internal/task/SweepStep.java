@@ -53,7 +53,7 @@ final class SweepStep implements FillStep {
         if (step.action() == FillTarget.Action.MIGRATE) {
             this.passOn = new RowMigrator<>(pipeline, first, Objects.requireNonNull(first.migration()));
         } else if (pipeline.operator(first) instanceof Operator.Sweepable operator) {
-            this.passOn = operator::passOn;
+            this.passOn = key -> operator.passOn(source, key);
         } else {
             this.passOn = rowsOf(step.from());
         }
@@ -61,6 +61,9 @@ final class SweepStep implements FillStep {
 
     @Override
     public Result advance() {
+        if (pipeline.operator(first) instanceof Operator.Sweepable operator && operator.step()) {
+            return Result.MOVED;
+        }
         if (source == sources.size()) {
             return Result.FINISHED;
         }

@@ -108,7 +108,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
 
     /** Responds to the subscription under a key of the store, as if it had just been made. */
     @Override
-    public void passOn(byte[] key) {
+    public void passOn(int source, byte[] key) {
         StoredRow<byte[]> subscription = key[0] == SUBSCRIPTION ? store.get(key) : null;
         if (subscription == null) {
             return;

@@ -49,8 +49,9 @@ public final class PairCollector<K, O> implements Operator<K, RowChange<IndexEnt
     @Override
     public void accept(StreamRecord<K, RowChange<IndexEntry<O>>> record) {
         K key = Objects.requireNonNull(record.key());
-        // After a fill, an empty change asks for the row to be passed on.
-        IndexEntry<O> result = Objects.requireNonNull(record.value()).after();
+        // A null stands for a change that a fill has applied in silence, and asks for the row to be passed on.
+        RowChange<IndexEntry<O>> change = record.value();
+        IndexEntry<O> result = change == null ? null : change.after();
         try {
             if (result == null || result.row() != null || store.entry(keys.write(key)).exists()) {
                 writer.update(record, key, (stored, unused) -> result == null ? stored : with(stored, result));

@@ -3,7 +3,7 @@ package io.fluxstreams.internal.operator.join;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.LengthPrefixed;
 import io.fluxstreams.internal.format.TopicCodec;
-import io.fluxstreams.internal.operator.PagedSweep;
+import io.fluxstreams.internal.plan.PagedSweep;
 import io.fluxstreams.internal.operator.table.IndexEntry;
 import io.fluxstreams.internal.operator.table.OrderedIndex;
 import io.fluxstreams.internal.operator.table.OrderedIndex.Section;
@@ -11,7 +11,6 @@ import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
-import io.fluxstreams.internal.plan.SweptOperator;
 import io.fluxstreams.internal.store.Immutables;
 import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.record.StreamRecord;
@@ -33,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * row is {@linkplain JoinSide.Changed#alone alone} or else 0, and the {@link LengthPrefixed} position of the last row that
  * it was paired with.
  */
-public final class PairJoiner<K, L, K2, R, O> implements Operator.MultiInput, SweptOperator {
+public final class PairJoiner<K, L, K2, R, O> implements Operator.MultiInput, Operator.Sweepable {
     private final OperatorContext context;
     private final Downstream<JoinedKey<Object, Object>, RowChange<IndexEntry<O>>> downstream;
     private final BiFunction<Object, Object, O> joiner;
@@ -84,7 +83,7 @@ public final class PairJoiner<K, L, K2, R, O> implements Operator.MultiInput, Sw
 
     /** The left rows give every pair, so a right row is of interest only without a match. */
     @Override
-    public void sweep(int parent, byte[] key) {
+    public void passOn(int parent, byte[] key) {
         Side side = parent == 0 ? left : right;
         byte[] group = OrderedIndex.groupOf(key);
         if (Section.ENTRY.has(key) && (parent == 0 || left.isEmpty(group))) {

@@ -35,6 +35,11 @@ public final class ExpiredWindowFilter<K, V> implements Operator<Windowed<K>, V>
                 .toList();
     }
 
+    /** Whether two definitions give windows that begin and end alike. */
+    public static boolean sameBounds(Windows a, Windows b) {
+        return a.kind() == b.kind() && a.size().equals(b.size()) && a.advance().equals(b.advance());
+    }
+
     @Override
     public void accept(StreamRecord<Windowed<K>, V> record) {
         long end = Objects.requireNonNull(record.key()).window().end();
