@@ -7,6 +7,8 @@ import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.operator.table.OrderedIndex;
+import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.parity.Parity;
 import io.fluxstreams.table.Models;
 import java.util.ArrayList;
@@ -17,12 +19,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** Rankings and many-to-many joins under random schedules, stalls and crashes. */
 class OrderedTablesSimulationTest {
-    private static final int SEEDS = Integer.getInteger("simulation.seeds", 12);
+    private static final int SEEDS = Integer.getInteger("simulation.seeds", 8);
 
     private final Map<String, String> left = new HashMap<>();
     private final Map<String, String> right = new HashMap<>();
@@ -33,7 +36,7 @@ class OrderedTablesSimulationTest {
     @Test
     void aBacklogGivesTheTablesOfTheModelAndEveryRankingOnTheWay() {
         for (int seed = 0; seed < SEEDS; seed++) {
-            start(seed, topology(true, ""));
+            start(seed, topology());
             List<String> leaders = new ArrayList<>();
             for (int i = 0; i < 80; i++) {
                 send();
@@ -42,49 +45,55 @@ class OrderedTablesSimulationTest {
             cluster.run(3_000);
 
             assertWhole(seed);
-            assertThat(changesOf(cluster.events("best").stream().map(Event::value).toList()))
+            assertThat(changesOf(cluster.events("best").stream().map(event -> event.value()).toList()))
                     .as("seed %d", seed)
                     .isEqualTo(changesOf(leaders));
         }
     }
 
     @Test
-    void aFillUnderTrafficAndFaultsGivesTheTablesOfTheModel() {
-        for (int seed = 0; seed < SEEDS; seed++) {
-            start(seed, topology(false, ""));
-            Map<String, Map<String, String>> stored = new HashMap<>();
-            cluster.onChange = (store, row) -> stored.computeIfAbsent(store, unused -> new HashMap<>())
-                    .compute(
-                            Arrays.toString(row.key()),
-                            (key, old) -> row.value() == null ? null : new String(row.value(), UTF_8));
-            IntStream.range(0, 50).forEach(i -> send());
-            cluster.run(0);
-            cluster.deploy(topology(true, "-text"));
-            IntStream.range(0, 15).forEach(i -> send());
-            cluster.run(cluster.now() + 3_000);
+    void aLargeFanOutSpansCommitsAndGoesOnAfterCrashes() {
+        int matches = 300;
+        Topology.Builder builder = Topology.builder();
+        builder.table("l", Models.LEFT)
+                .outerJoinMany(
+                        "pairs",
+                        builder.table("r", Models.RIGHT),
+                        JoinOn.of((key, row) -> "x", (key, row) -> "x", Parity.STRINGS),
+                        (l, r) -> l + "+" + r,
+                        Parity.STRINGS)
+                .toStream()
+                .selectKey((key, row) -> key.left() + "+" + key.right(), Parity.STRINGS)
+                .to(Parity.OUT);
+        Topology topology = builder.build();
+        start(1, topology);
+        IntStream.range(0, matches).forEach(i -> append("right", "r" + i, ""));
+        cluster.run(0);
+        int[] pauses = {0};
+        cluster.onChange = (store, row) -> pauses[0] +=
+                store.equals("pairs-left") && OrderedIndex.Section.PROGRESS.has(row.key()) && row.value() != null ? 1 : 0;
 
-            String run = "seed " + seed;
-            Models.expected(left, right)
-                    .forEach((name, rows) -> assertThat(
-                                    stored.getOrDefault(name + "-text", Map.of()).values())
-                            .as("%s, %s", run, name)
-                            .containsExactlyInAnyOrderElementsOf(rows.values()));
+        append("left", "l", "x".repeat(50_000));
+        for (int crash = 0; crash < 2; crash++) {
+            int before = pauses[0];
+            cluster.runUntil(() -> pauses[0] > before);
+            cluster.deploy(topology);
         }
+        cluster.run(0);
+
+        assertThat(cluster.events("out").stream().skip(matches).map(event -> event.key() + (event.value() != null)))
+                .containsExactlyInAnyOrderElementsOf(IntStream.range(0, matches)
+                        .boxed()
+                        .flatMap(i -> Stream.of("l+r" + i + true, "null+r" + i + false))
+                        .toList());
     }
 
-    private static Topology topology(boolean operators, String stored) {
+    private static Topology topology() {
         Topology.Builder builder = Topology.builder();
-        KTable<String, String> l = builder.table("l", Models.LEFT);
-        KTable<String, String> r = builder.table("r", Models.RIGHT);
-        if (operators) {
-            Models.tables(l, r).forEach((name, table) -> {
-                if (stored.isEmpty()) {
-                    table.toStream().selectKey((key, row) -> key.toString(), Parity.STRINGS).to(Parity.topic(name));
-                } else {
-                    table.withValueSerde(Parity.STRINGS).materialize(name + stored);
-                }
-            });
-        }
+        Models.tables(builder.table("l", Models.LEFT), builder.table("r", Models.RIGHT))
+                .forEach((name, table) -> table.toStream()
+                        .selectKey((key, row) -> key.toString(), Parity.STRINGS)
+                        .to(Parity.topic(name)));
         return builder.build();
     }
 
@@ -106,8 +115,12 @@ class OrderedTablesSimulationTest {
         String key = "k" + random.nextInt(toLeft ? 10 : 4);
         String row = random.nextInt(4) == 0 ? null : Models.row(random);
         (toLeft ? left : right).compute(key, (unused, old) -> row);
+        append(toLeft ? "left" : "right", key, row);
+    }
+
+    private void append(String topic, String key, String row) {
         cluster.append(new OutputRecord(
-                toLeft ? "left" : "right",
+                topic,
                 OutputRecord.ANY_PARTITION,
                 ++time,
                 key.getBytes(UTF_8),

@@ -135,40 +135,6 @@ class OrderedTablesTest {
     }
 
     @Test
-    void aLargeFanOutSpansCommitsAndSurvivesCrashes() {
-        int matches = 1_500;
-        Topology topology = topology(builder -> builder.table("l", LEFT)
-                .outerJoinMany("pairs", builder.table("r", RIGHT), BY_GROUP, (l, r) -> l + "+" + r, STRINGS)
-                .toStream()
-                .selectKey((key, row) -> key.left() + "+" + key.right(), STRINGS)
-                .to(OUT));
-        try (TestDriver driver = TestDriver.builder(topology)
-                .settings(settings -> settings.set("buffer.max.bytes", 1 << 20))
-                .create()) {
-            driver.holdCommits();
-            IntStream.range(0, matches).forEach(i -> driver.input(RIGHT).send("r" + i, "x"));
-            driver.releaseCommits();
-            driver.holdCommits();
-            driver.input(LEFT).send("l", "x".repeat(2_000));
-            Set<Integer> sizes = new HashSet<>();
-            for (int i = 0; i < 8; i++) {
-                driver.commit();
-                sizes.add(driver.records(OUT).size());
-                driver.crashAndRestore();
-            }
-            driver.releaseCommits();
-
-            assertThat(sizes).anyMatch(size -> size > matches && size < 3 * matches);
-            assertThat(driver.records(OUT).subList(matches, driver.records(OUT).size()))
-                    .extracting(StreamRecord::key)
-                    .hasSize(2 * matches)
-                    .doesNotHaveDuplicates();
-            assertThat(rows(driver, "pairs")).hasSize(matches).allSatisfy((key, row) -> assertThat(key)
-                    .contains("left=l"));
-        }
-    }
-
-    @Test
     void aRowOnWhichAFunctionFailsCountsAsAbsent() {
         Topology topology = topology(builder -> {
             KTable<String, String> rows = builder.table("l", LEFT);

@@ -7,6 +7,7 @@ import io.fluxstreams.GroupedTable;
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
+import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
@@ -14,10 +15,12 @@ import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.state.Cursor;
 import io.fluxstreams.state.Entry;
 import io.fluxstreams.state.KeyRange;
+import io.fluxstreams.table.SortOrder;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -61,6 +64,10 @@ class RandomChangesTest {
         LEFT_FOREIGN_KEY,
         SELF_JOIN,
         SUMS_OF_JOIN,
+        TOP,
+        LONGER_TOP,
+        EXTREMES,
+        MANY_TO_MANY,
         STREAM_COUNT,
         REKEYED_STREAM_COUNT
     }
@@ -176,6 +183,7 @@ class RandomChangesTest {
         if (features.contains(Feature.SELF_JOIN)) {
             a.join("self", a, (k, v) -> "k" + v % KEY_COUNT, RandomChangesTest::pair, LONGS);
         }
+        addOrdered(features, a, source);
         if (features.contains(Feature.SECOND_TABLE)) {
             addJoins(features, a, builder.table("b", Topic.of("b", KEYS, LONGS)), sums);
         } else {
@@ -190,6 +198,21 @@ class RandomChangesTest {
             events.groupBy((k, v) -> "k" + k.length(), KEYS).count("rekeyed");
         }
         return Blueprints.of(builder.build());
+    }
+
+    private static void addOrdered(Set<Feature> features, KTable<String, Long> a, KTable<String, Long> source) {
+        if (features.contains(Feature.TOP)) {
+            int n = features.contains(Feature.LONGER_TOP) ? 3 : 2;
+            a.topPerGroup("top", n, (k, v) -> "k" + v % 3, KEYS, (k, v) -> v, SortOrder.longs());
+        }
+        if (features.contains(Feature.EXTREMES)) {
+            a.groupBy((k, v) -> "k" + v % 3, KEYS)
+                    .aggregate("greatest", Aggregations.maxOf((Long v) -> v, SortOrder.longs()));
+        }
+        if (features.contains(Feature.MANY_TO_MANY)) {
+            JoinOn<String, Long, String, Long> on = JoinOn.of((k, v) -> v % 11, (k, v) -> v % 13, LONGS);
+            a.outerJoinMany("pairs", source, on, (l, r) -> (l == null ? 0 : l * 1_000) + (r == null ? 0 : r), LONGS);
+        }
     }
 
     private static void addJoins(

@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fluxstreams.Blueprints;
+import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
+import io.fluxstreams.aggregate.Aggregations;
+import io.fluxstreams.join.JoinOn;
+import io.fluxstreams.table.SortOrder;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -43,6 +48,17 @@ class ApplicationResizeTest {
         run(joining(), "homes", "Norway");
         assertThat(fixture.partitions(fixture.name("homes-subscriptions-changelog")))
                 .hasSize(2);
+    }
+
+    @Test
+    void orderedIndexesMoveWithTheirGroups() {
+        sendToEachKey(left, "a");
+        run(ordering(), "checked", "a a a");
+
+        resize(ordering(), Map.of(left, 3));
+
+        sendToEachKey(left, "b");
+        run(ordering(), "checked", "b b b");
     }
 
     @Test
@@ -88,6 +104,26 @@ class ApplicationResizeTest {
                         (name, city) -> city,
                         (city, country) -> country,
                         Serdes.String());
+        return builder;
+    }
+
+    /** Each key is a group of its own. A least value follows its row only if the index has come along. */
+    private Topology.Builder ordering() {
+        Topology.Builder builder = Topology.builder();
+        Serde<String> strings = Serdes.String();
+        KTable<String, String> rows = builder.table("rows", topic(left));
+        KTable<String, String> least = rows.groupBy((key, row) -> key, strings)
+                .aggregate("least", Aggregations.minOf((String row) -> row, SortOrder.strings()));
+        KTable<String, String> paired = rows.filter((key, row) -> row.equals("a"))
+                .outerJoinMany(
+                        "pairs", rows, JoinOn.of((k, v) -> k, (k, v) -> k, strings), (l, r) -> r, strings)
+                .groupBy((key, row) -> key.right() != null ? key.right() : key.left(), strings)
+                .aggregate("paired", Aggregations.minOf((String row) -> row, SortOrder.strings()));
+        rows.topPerGroup("top", 1, (key, row) -> key, strings, (key, row) -> row, SortOrder.strings().reversed())
+                .join(least, (top, row) -> top.get(0).value() + " " + row)
+                .join(paired, (both, row) -> both + " " + row)
+                .withValueSerde(strings)
+                .materialize("checked");
         return builder;
     }
 
