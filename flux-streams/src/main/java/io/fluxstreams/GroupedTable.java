@@ -49,7 +49,7 @@ public final class GroupedTable<K, V> {
         if (!aggregator.canSubtract()) {
             changes.builder.graph.addError(
                     "aggregate '" + name + "' groups a table, so its aggregation must subtract. Add withSubtract."
- + " For a minimum or a maximum, use minOf or maxOf.");
+                            + " For a minimum or a maximum, use minOf or maxOf.");
         }
         if (!aggregator.multisets().isEmpty()) {
             return OrderedTables.aggregate(changes.builder, name, changes.partitioned(name), keySerde, aggregator);

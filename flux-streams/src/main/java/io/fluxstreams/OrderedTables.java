@@ -61,7 +61,8 @@ final class OrderedTables {
         OrderedCodec<S> greatestFirst = OrderedCodec.<S>of(order).reversed();
         Serde<K> keys = IndexEntry.rowKeys(table.keySerde);
         Serde<V> values = graph.require(table.valueSerde, "value", "top '" + name + "'");
-        Serde<KeyValue<K, V>> rows = CompositeSerdes.pairOf(keys, values, KeyValue::new, KeyValue::key, KeyValue::value);
+        Serde<KeyValue<K, V>> rows =
+                CompositeSerdes.pairOf(keys, values, KeyValue::new, KeyValue::key, KeyValue::value);
         StoredTable<G, List<IndexEntry<KeyValue<K, V>>>, List<KeyValue<K, V>>> result = KTable.declare(
                 graph,
                 name,

@@ -189,7 +189,9 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
                 TableJoins.byKey(kind, unexpiredIn(other), other.unexpiredIn(this), joiner),
                 windows,
                 null,
-                Stream.concat(sources.stream(), other.sources.stream()).distinct().toList());
+                Stream.concat(sources.stream(), other.sources.stream())
+                        .distinct()
+                        .toList());
     }
 
     private KTable<Windowed<K>, V> unexpiredIn(WindowedTable<K, ?> other) {
@@ -251,6 +253,9 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         // The session serde keeps both ends, and so suits every kind of window.
         Serde<Windowed<K>> windowedKeys = WindowedSerdes.session(keys);
         return new WindowedTable<>(
-                new KTable<>(input.builder, results, windowedKeys, aggregator.resultSerde(), stored), windows, stored, List.of(new ExpiredWindowFilter.Source(windows, graph.timeStore(name))));
+                new KTable<>(input.builder, results, windowedKeys, aggregator.resultSerde(), stored),
+                windows,
+                stored,
+                List.of(new ExpiredWindowFilter.Source(windows, graph.timeStore(name))));
     }
 }

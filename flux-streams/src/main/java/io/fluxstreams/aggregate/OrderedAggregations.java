@@ -65,8 +65,9 @@ final class OrderedAggregations {
                 List.of());
         Multiset<V, Long> set = new Multiset<>(
                 element, (count, outcome) -> count + (outcome.gained() ? 1 : 0) - (outcome.lost() != null ? 1 : 0));
-        Aggregator<V, Long, Long> table = Aggregator.of(
-                Aggregation.<V, Long>of(() -> 0L, checking(element), Serdes.Long()).withSubtract(checking(element)));
+        Aggregator<V, Long, Long> table =
+                Aggregator.of(Aggregation.<V, Long>of(() -> 0L, checking(element), Serdes.Long())
+                        .withSubtract(checking(element)));
         return new Aggregation<>(stream.retractingWith(table.keeping(List.of(set))));
     }
 

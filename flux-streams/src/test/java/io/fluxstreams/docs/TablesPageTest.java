@@ -30,7 +30,8 @@ class TablesPageTest {
 
     record Spread(Long best, long differentScores) {}
 
-    private static final Topic<String, Player> PLAYERS = Topic.of("players", Serdes.String(), JsonSerde.of(Player.class));
+    private static final Topic<String, Player> PLAYERS =
+            Topic.of("players", Serdes.String(), JsonSerde.of(Player.class));
     private static final Topic<String, Coach> COACHES = Topic.of("coaches", Serdes.String(), JsonSerde.of(Coach.class));
     private static final Topic<String, String> GAMES = Topic.of("games", Serdes.String(), Serdes.String());
     private static final Topic<String, String> WINS = Topic.of("wins", Serdes.String(), Serdes.String());
@@ -43,7 +44,8 @@ class TablesPageTest {
         KTable<String, Coach> coaches = builder.table("coaches", COACHES);
         KStream<String, Change<Player>> transfers = players.changes()
                 .filter((id, change) -> change.before() != null && change.after() != null)
-                .filter((id, change) -> !change.before().team().equals(change.after().team()));
+                .filter((id, change) ->
+                        !change.before().team().equals(change.after().team()));
         KTable<String, List<KeyValue<String, Player>>> leaders =
                 players.top("leaders", 10, (id, player) -> player.score(), SortOrder.longs());
         KTable<String, List<KeyValue<String, Player>>> bestOfTeam = players.topPerGroup(
@@ -69,7 +71,8 @@ class TablesPageTest {
         List<String> moved = new ArrayList<>();
         transfers.foreach((id, change) -> moved.add(id));
 
-        try (TestDriver driver = TestDriver.builder(builder.build()).partitions(3).create()) {
+        try (TestDriver driver =
+                TestDriver.builder(builder.build()).partitions(3).create()) {
             driver.input(COACHES).send("c", new Coach("Cy", "blue"));
             driver.input(PLAYERS)
                     .send("ann", new Player("red", 9))
@@ -91,8 +94,10 @@ class TablesPageTest {
     @Test
     void gamesLostInEachHour() {
         Windows hours = Windows.tumbling(Duration.ofHours(1));
-        WindowedTable<String, Long> played = builder.stream(GAMES).groupByKey().windowedBy(hours).count("played");
-        WindowedTable<String, Long> won = builder.stream(WINS).groupByKey().windowedBy(hours).count("won");
+        WindowedTable<String, Long> played =
+                builder.stream(GAMES).groupByKey().windowedBy(hours).count("played");
+        WindowedTable<String, Long> won =
+                builder.stream(WINS).groupByKey().windowedBy(hours).count("won");
         WindowedTable<String, Long> lost = played.leftJoin(won, (games, wins) -> games - (wins == null ? 0 : wins));
         List<Long> losses = new ArrayList<>();
         lost.toStream().foreach((key, count) -> losses.add(count));

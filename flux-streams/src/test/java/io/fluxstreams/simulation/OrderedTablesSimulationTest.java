@@ -3,7 +3,6 @@ package io.fluxstreams.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.format.OutputRecord;
@@ -12,7 +11,6 @@ import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.parity.Parity;
 import io.fluxstreams.table.Models;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +43,9 @@ class OrderedTablesSimulationTest {
             cluster.run(3_000);
 
             assertWhole(seed);
-            assertThat(changesOf(cluster.events("best").stream().map(event -> event.value()).toList()))
+            assertThat(changesOf(cluster.events("best").stream()
+                            .map(event -> event.value())
+                            .toList()))
                     .as("seed %d", seed)
                     .isEqualTo(changesOf(leaders));
         }
@@ -71,7 +71,9 @@ class OrderedTablesSimulationTest {
         cluster.run(0);
         int[] pauses = {0};
         cluster.onChange = (store, row) -> pauses[0] +=
-                store.equals("pairs-left") && OrderedIndex.Section.PROGRESS.has(row.key()) && row.value() != null ? 1 : 0;
+                store.equals("pairs-left") && OrderedIndex.Section.PROGRESS.has(row.key()) && row.value() != null
+                        ? 1
+                        : 0;
 
         append("left", "l", "x".repeat(50_000));
         for (int crash = 0; crash < 2; crash++) {

@@ -55,7 +55,8 @@ public final class Models {
         tables.put("top", top(left, 3));
         tables.put(
                 "best",
-                left.top("best", 1, (key, row) -> number(row), SortOrder.longs()).mapValues((k, top) -> top.toString()));
+                left.top("best", 1, (key, row) -> number(row), SortOrder.longs())
+                        .mapValues((k, top) -> top.toString()));
         tables.put("stats", stats(left));
         tables.put("inner", left.joinMany("inner", right, on, Models::joined, STRINGS));
         tables.put("kept", left.leftJoinMany("kept", right, on, Models::joined, STRINGS));
@@ -77,7 +78,8 @@ public final class Models {
     }
 
     public static KTable<String, String> top(KTable<String, String> table, int n) {
-        return table.topPerGroup("top", n, (key, row) -> group(row), STRINGS, (key, row) -> number(row), SortOrder.longs())
+        return table.topPerGroup(
+                        "top", n, (key, row) -> group(row), STRINGS, (key, row) -> number(row), SortOrder.longs())
                 .mapValues((group, top) -> top.toString());
     }
 
@@ -89,10 +91,9 @@ public final class Models {
                 .map(row -> new KeyValue<>(row.getKey(), row.getValue()))
                 .collect(Collectors.groupingBy(
                         row -> group.apply(row.value()),
-                        Collectors.collectingAndThen(Collectors.toList(), all -> all.stream()
-                                .limit(n)
-                                .toList()
-                                .toString())));
+                        Collectors.collectingAndThen(
+                                Collectors.toList(),
+                                all -> all.stream().limit(n).toList().toString())));
     }
 
     /** Null for a group without rows. */

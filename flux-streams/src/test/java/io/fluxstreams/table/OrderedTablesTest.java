@@ -22,13 +22,10 @@ import io.fluxstreams.record.StreamRecord;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -138,14 +135,20 @@ class OrderedTablesTest {
     void aRowOnWhichAFunctionFailsCountsAsAbsent() {
         Topology topology = topology(builder -> {
             KTable<String, String> rows = builder.table("l", LEFT);
-            rows.top("top", 2, (key, row) -> Models.number(row), SortOrder.longs()).onError(ErrorPolicy.skip());
+            rows.top("top", 2, (key, row) -> Models.number(row), SortOrder.longs())
+                    .onError(ErrorPolicy.skip());
             Models.stats(rows).onError(ErrorPolicy.skip());
             rows.joinMany("pairs", builder.table("r", RIGHT), BY_GROUP, (l, r) -> Models.number(l) + r, STRINGS)
                     .onError(ErrorPolicy.skip());
         });
         try (TestDriver driver = TestDriver.create(topology)) {
             driver.input(RIGHT).send("r", "x");
-            driver.input(LEFT).send("a", "x1").send("b", "x2").send("c", "x3").send("c", "xbad").send("d", "xbad");
+            driver.input(LEFT)
+                    .send("a", "x1")
+                    .send("b", "x2")
+                    .send("c", "x3")
+                    .send("c", "xbad")
+                    .send("d", "xbad");
             for (int i = 0; i < 2; i++) {
                 assertThat(driver.view("top").get("all").block())
                         .isEqualTo(List.of(new KeyValue<>("b", "x2"), new KeyValue<>("a", "x1")));

@@ -27,14 +27,25 @@ class SortOrderTest {
         check(SortOrder.integers(), Integer::compare, () -> pick(Integer.MIN_VALUE, 0, -1, random.nextInt()));
         check(SortOrder.booleans(), Boolean::compare, random::nextBoolean);
         check(SortOrder.strings(), Comparator.comparing(s -> s.codePoints().toArray(), Arrays::compare), this::text);
-        check(SortOrder.bytes(), Arrays::compareUnsigned, () -> Arrays.copyOf(
-                new byte[] {(byte) (random.nextInt(3) - 1), (byte) (random.nextInt(3) - 1)}, random.nextInt(4)));
-        check(SortOrder.doubles(), Double::compare, () -> pick(
-                0.0, -0.0, Double.NaN, Double.NEGATIVE_INFINITY, Double.MIN_VALUE, random.nextGaussian()));
-        check(SortOrder.instants(), Instant::compareTo, () -> pick(
-                Instant.MIN, Instant.MAX, Instant.ofEpochSecond(random.nextInt(3) - 1, random.nextInt(3))));
-        check(SortOrder.decimals(), BigDecimal::compareTo, () -> BigDecimal.valueOf(
-                random.nextInt(241) - 120, pick(-400, 400, random.nextInt(5) - 2, random.nextInt(5) - 2)));
+        check(
+                SortOrder.bytes(),
+                Arrays::compareUnsigned,
+                () -> Arrays.copyOf(
+                        new byte[] {(byte) (random.nextInt(3) - 1), (byte) (random.nextInt(3) - 1)},
+                        random.nextInt(4)));
+        check(
+                SortOrder.doubles(),
+                Double::compare,
+                () -> pick(0.0, -0.0, Double.NaN, Double.NEGATIVE_INFINITY, Double.MIN_VALUE, random.nextGaussian()));
+        check(
+                SortOrder.instants(),
+                Instant::compareTo,
+                () -> pick(Instant.MIN, Instant.MAX, Instant.ofEpochSecond(random.nextInt(3) - 1, random.nextInt(3))));
+        check(
+                SortOrder.decimals(),
+                BigDecimal::compareTo,
+                () -> BigDecimal.valueOf(
+                        random.nextInt(241) - 120, pick(-400, 400, random.nextInt(5) - 2, random.nextInt(5) - 2)));
         check(
                 SortOrder.longs().as(LocalDate.class, LocalDate::toEpochDay, LocalDate::ofEpochDay),
                 LocalDate::compareTo,

@@ -47,8 +47,7 @@ class WindowedTableJoinTest {
             driver.input(RIGHT).send("a", "", 50);
             driver.input(LEFT).send("a", "", 3).send("a", "", 51);
 
-            assertThat(driver.records(OUT)).extracting(StreamRecord::value).containsExactly(
-                    "null>1+1", "null>1+1");
+            assertThat(driver.records(OUT)).extracting(StreamRecord::value).containsExactly("null>1+1", "null>1+1");
             assertThat(driver.app()
                             .meterRegistry()
                             .get("flux.streams.records.dropped")
@@ -61,7 +60,8 @@ class WindowedTableJoinTest {
 
     @Test
     void otherWindowsAndFinalResultsAreRefused() {
-        assertThatThrownBy(() -> topology(builder -> join(builder, "inner", TENS, Windows.tumbling(Duration.ofDays(1)))))
+        assertThatThrownBy(
+                        () -> topology(builder -> join(builder, "inner", TENS, Windows.tumbling(Duration.ofDays(1)))))
                 .hasMessageContaining("Give both the same windows");
         assertThatThrownBy(() -> topology(builder -> join(builder, "inner", TENS, TENS.finalResults())))
                 .hasMessageContaining("cogroup them");

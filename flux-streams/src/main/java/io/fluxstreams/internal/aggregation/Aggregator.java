@@ -52,7 +52,8 @@ public record Aggregator<V, A, R>(
     }
 
     public Aggregator<V, A, R> subtracting(BiFunction<A, V, A> subtract) {
-        return new Aggregator<>(create, adder, merger, commutes, subtract, finisher, serde, resultSerde, null, List.of());
+        return new Aggregator<>(
+                create, adder, merger, commutes, subtract, finisher, serde, resultSerde, null, List.of());
     }
 
     public <R2> Aggregator<V, A, R2> andThen(Function<? super R, ? extends R2> next) {
@@ -74,7 +75,8 @@ public record Aggregator<V, A, R>(
                 resultSerde,
                 null,
                 exact.multisets);
-        return new Aggregator<>(create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, other, multisets);
+        return new Aggregator<>(
+                create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, other, multisets);
     }
 
     /** The aggregator to use for the rows of a table. */

@@ -27,8 +27,8 @@ public final class OrderedScalars {
             "longs", Long.class, (number, extent) -> signed(number, Long.BYTES), in -> signed(in, Long.BYTES));
 
     /** An int32 with its sign bit inverted. */
-    public static final OrderedCodec<Integer> INTEGERS = OrderedCodec.scalar(
-            "integers", Integer.class, (number, extent) -> signed(number, Integer.BYTES), in ->
+    public static final OrderedCodec<Integer> INTEGERS =
+            OrderedCodec.scalar("integers", Integer.class, (number, extent) -> signed(number, Integer.BYTES), in ->
                     (int) signed(in, Integer.BYTES));
 
     /** The IEEE 754 bits as a long. In a negative number, all but the sign are inverted first. */
@@ -102,7 +102,7 @@ public final class OrderedScalars {
     }
 
     private static long signed(Input in, int size) {
-        long number = in.next() + Byte.MIN_VALUE;
+        long number = (long) in.next() + Byte.MIN_VALUE;
         for (int i = 1; i < size; i++) {
             number = (number << Byte.SIZE) | in.next();
         }

@@ -314,7 +314,8 @@ public final class Node {
 
     private boolean worksFor(Node child) {
         return ((table || repartition != null) && child.keyed)
-                || Set.of("branch", "grace", "subscribe", "subscriptions", "indexRows", "joinSide", "pairs").contains(kind);
+                || Set.of("branch", "grace", "subscribe", "subscriptions", "indexRows", "joinSide", "pairs")
+                        .contains(kind);
     }
 
     public List<Node> parents() {

@@ -27,7 +27,8 @@ public final class ReplayRoutes {
     private static final Set<String> AGGREGATING = Set.of("aggregate", "window");
 
     /** These give the changes of a table in the form of a stream, to send them through a repartition. */
-    private static final Set<String> CHANGE_STREAMS = Set.of("groupBy", "subscribe", "subscriptions", "indexRows", "pairs");
+    private static final Set<String> CHANGE_STREAMS =
+            Set.of("groupBy", "subscribe", "subscriptions", "indexRows", "pairs");
 
     private final Stage stage;
     private final Set<Node> sources;

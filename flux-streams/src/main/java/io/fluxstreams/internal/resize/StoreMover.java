@@ -75,7 +75,10 @@ public final class StoreMover {
                 || (layout != Layout.TIME && use.keyInputs().isEmpty())) {
             throw refusal("nothing tells where its keys belong. Reset the application instead", null);
         }
-        boolean ofTable = layout == Layout.WINDOW_INDEX || layout == Layout.EXPIRY || layout == Layout.HISTORY || layout == Layout.ORDERED_INDEX;
+        boolean ofTable = layout == Layout.WINDOW_INDEX
+                || layout == Layout.EXPIRY
+                || layout == Layout.HISTORY
+                || layout == Layout.ORDERED_INDEX;
         String topicName = ofTable
                 ? Objects.requireNonNull(use.operator())
                         .stores()

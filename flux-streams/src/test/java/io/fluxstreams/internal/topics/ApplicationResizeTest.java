@@ -115,11 +115,16 @@ class ApplicationResizeTest {
         KTable<String, String> least = rows.groupBy((key, row) -> key, strings)
                 .aggregate("least", Aggregations.minOf((String row) -> row, SortOrder.strings()));
         KTable<String, String> paired = rows.filter((key, row) -> row.equals("a"))
-                .outerJoinMany(
-                        "pairs", rows, JoinOn.of((k, v) -> k, (k, v) -> k, strings), (l, r) -> r, strings)
+                .outerJoinMany("pairs", rows, JoinOn.of((k, v) -> k, (k, v) -> k, strings), (l, r) -> r, strings)
                 .groupBy((key, row) -> key.right() != null ? key.right() : key.left(), strings)
                 .aggregate("paired", Aggregations.minOf((String row) -> row, SortOrder.strings()));
-        rows.topPerGroup("top", 1, (key, row) -> key, strings, (key, row) -> row, SortOrder.strings().reversed())
+        rows.topPerGroup(
+                        "top",
+                        1,
+                        (key, row) -> key,
+                        strings,
+                        (key, row) -> row,
+                        SortOrder.strings().reversed())
                 .join(least, (top, row) -> top.get(0).value() + " " + row)
                 .join(paired, (both, row) -> both + " " + row)
                 .withValueSerde(strings)

@@ -53,7 +53,9 @@ public final class PairCollector<K, O> implements Operator<K, RowChange<IndexEnt
         RowChange<IndexEntry<O>> change = record.value();
         IndexEntry<O> result = change == null ? null : change.after();
         try {
-            if (result == null || result.row() != null || store.entry(keys.write(key)).exists()) {
+            if (result == null
+                    || result.row() != null
+                    || store.entry(keys.write(key)).exists()) {
                 writer.update(record, key, (stored, unused) -> result == null ? stored : with(stored, result));
             }
         } catch (Exception e) {

@@ -43,7 +43,8 @@ public record IndexEntry<E>(byte[] position, @Nullable E row) {
             OperatorContext context, String table, StreamRecord<?, ?> record, Exception cause) {
         context.fail(record, Phase.PROCESSING, cause);
         return context.abort(new FluxStreamsException(
-                "Table '" + table + "' cannot store a change: " + cause + ". Dropping it would leave the table wrong for"
+                "Table '" + table + "' cannot store a change: " + cause
+                        + ". Dropping it would leave the table wrong for"
                         + " good, so it is not dropped and not committed. Mend the serde, or make the rows smaller.",
                 cause));
     }

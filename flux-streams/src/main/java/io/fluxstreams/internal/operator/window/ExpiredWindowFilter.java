@@ -31,7 +31,8 @@ public final class ExpiredWindowFilter<K, V> implements Operator<Windowed<K>, V>
         this.downstream = context.downstream();
         this.horizons = otherSide.stream()
                 .map(source -> new Horizon(
-                        context.store(source.time), WindowSpec.of(source.windows).expiryDelay()))
+                        context.store(source.time),
+                        WindowSpec.of(source.windows).expiryDelay()))
                 .toList();
     }
 

@@ -98,7 +98,11 @@ class OrderedIndexCostTest {
         run(UPDATES, update);
         System.out.printf(
                 "%s, %d rows: %.2f reads, %.2f writes, %.1f us%n",
-                what, ROWS, (double) reads / UPDATES, (double) writes / UPDATES, (System.nanoTime() - start) / 1e3 / UPDATES);
+                what,
+                ROWS,
+                (double) reads / UPDATES,
+                (double) writes / UPDATES,
+                (System.nanoTime() - start) / 1e3 / UPDATES);
         assertThat(reads).as(what).isLessThan(6L * UPDATES);
         assertThat(writes).as(what).isBetween((long) UPDATES, 3L * UPDATES);
     }
