@@ -101,6 +101,30 @@ paths:
         "429": { $ref: "#/components/responses/Later" }
         "503": { $ref: "#/components/responses/Later" }
         default: { $ref: "#/components/responses/Problem" }
+  /changes:
+    get:
+      operationId: followTables
+      summary: The events of several tables on one connection, with one resume token
+      description: |
+        It gives 403 unless the server allows it.
+        It also takes the parameters of followChanges. Each holds for all the tables, unless it is given again after a
+        table's name and a dot, as in `orders.prefix`.
+      parameters:
+        - name: table
+          in: query
+          required: true
+          schema: { type: array, minItems: 1, maxItems: 32, uniqueItems: true, items: { type: string } }
+        - { name: resume, in: query, description: An event's id to continue from, schema: { type: string } }
+        - { name: Last-Event-ID, in: header, description: Takes precedence over resume, schema: { type: string } }
+      responses:
+        "200":
+          description: The events of followChanges. The data of each but `failure` also has `table`, the table's name
+          content:
+            text/event-stream:
+              schema: { type: string }
+        "429": { $ref: "#/components/responses/Later" }
+        "503": { $ref: "#/components/responses/Later" }
+        default: { $ref: "#/components/responses/Problem" }
   /tables/{name}/location:
     get:
       operationId: locateKey

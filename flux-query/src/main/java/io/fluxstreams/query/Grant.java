@@ -3,23 +3,24 @@ package io.fluxstreams.query;
 import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.query.internal.http.Problem;
-import io.fluxstreams.query.internal.table.KeyFilter;
+import io.fluxstreams.query.internal.table.Visibility;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** An {@link Authorizer}'s answer. */
 public final class Grant {
-    private static final Grant ALL = new Grant(true, null, null);
-    private static final Grant NONE = new Grant(false, null, null);
+    private static final Grant ALL = new Grant(new Visibility(null, null), null);
+    private static final Grant NONE = new Grant(null, null);
 
-    private final boolean allowed;
-    private final @Nullable Function<Object, Mono<Boolean>> keys;
+    /** Null for a refusal. */
+    private final @Nullable Visibility visibility;
+
     private final @Nullable String challenge;
 
-    private Grant(boolean allowed, @Nullable Function<Object, Mono<Boolean>> keys, @Nullable String challenge) {
-        this.allowed = allowed;
-        this.keys = keys;
+    private Grant(@Nullable Visibility visibility, @Nullable String challenge) {
+        this.visibility = visibility;
         this.challenge = challenge;
     }
 
@@ -34,7 +35,30 @@ public final class Grant {
      * block. Completing empty refuses the key.
      */
     public static Grant keys(Function<Object, Mono<Boolean>> test) {
-        return new Grant(true, requireNonNull(test, "test"), null);
+        return new Grant(new Visibility(requireNonNull(test, "test"), null), null);
+    }
+
+    /**
+     * Decides by each row's key and value what is shown of it. The function emits the value itself, or any other object
+     * to show in its place, or completes empty to hide the row.
+     *
+     * <pre>{@code
+     * Grant.rows((String id, Payment payment) -> payment.merchant().equals(user)
+     *         ? Mono.just(payment.withoutCard())
+     *         : Mono.empty());
+     * }</pre>
+     *
+     * <p>A hidden row looks like one that does not exist. To a subscriber, a row that becomes hidden is deleted, and each
+     * connection begins with a snapshot. The function is given the key without its window, is run for every row and
+     * every change, and must not block.
+     *
+     * @param <K> the type of the table's keys, which is not checked until a row is read
+     * @param <V> the type of its values, likewise
+     */
+    @SuppressWarnings("unchecked")
+    public static <K, V> Grant rows(BiFunction<K, V, Mono<?>> show) {
+        requireNonNull(show, "show");
+        return new Grant(new Visibility(null, (key, value) -> show.apply((K) key, (V) value)), null);
     }
 
     /** Refuses with 403. */
@@ -44,20 +68,20 @@ public final class Grant {
 
     /** Refuses with 401, and this {@code WWW-Authenticate} header, such as {@code Bearer}. */
     public static Grant unauthenticated(String challenge) {
-        return new Grant(false, null, requireNonNull(challenge, "challenge"));
+        return new Grant(null, requireNonNull(challenge, "challenge"));
     }
 
     boolean allowed() {
-        return allowed;
+        return visibility != null;
     }
 
-    /** Returns the keys that this grant allows, or throws its refusal. */
-    KeyFilter orRefuse(String what) {
+    /** Returns what this grant allows, or throws its refusal. */
+    Visibility orRefuse(String what) {
         if (challenge != null) {
             throw new Problem(401, "Credentials are needed to read " + what + ".").with("WWW-Authenticate", challenge);
-        } else if (!allowed) {
+        } else if (visibility == null) {
             throw new Problem(403, "You may not read " + what + ".");
         }
-        return new KeyFilter(keys);
+        return visibility;
     }
 }

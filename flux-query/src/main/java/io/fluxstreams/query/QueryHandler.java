@@ -42,7 +42,7 @@ public final class QueryHandler implements AutoCloseable {
         PeerKeys keys = new PeerKeys(access, values.peerSecret);
         json = new RowJson(values.mapper);
         cors = new Cors(values.origins);
-        changes = new ChangeRoutes(values.maxSubscribers, values.deadline);
+        changes = new ChangeRoutes(values.maxSubscribers, values.deadline, values.subscriptionMemory);
         router = new RequestRouter(app, values, json, changes, new PeerRoute(access.views(), keys));
         peers = new PeerClient(keys, values.basePath, values.peerTls, values.peerTrust);
         access.views().limit(values.subscriptionMemory, values.catchUpReaders);

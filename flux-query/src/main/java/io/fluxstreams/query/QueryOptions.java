@@ -33,6 +33,7 @@ public final class QueryOptions {
         String basePath = "";
         Set<String> exposed = Set.of();
         boolean exposeAll;
+        boolean multiTableStreams;
         Map<String, Class<?>> keyTypes = Map.of();
         ObjectMapper mapper = Json.PLAIN;
         Authorizer authorizer = (request, table) -> Mono.just(Grant.all());
@@ -217,6 +218,15 @@ public final class QueryOptions {
                 bytes >= ScanBudget.INITIAL_RESERVATION,
                 "Scans need at least " + ScanBudget.INITIAL_RESERVATION + " bytes, not " + bytes + ".");
         return with(next -> next.scanMemory = bytes);
+    }
+
+    /**
+     * Sets whether {@code /changes?table=} follows several tables on one connection. It is off by default, because a
+     * rule of a proxy or filter on a path such as {@code /tables/salaries/**} does not cover that route. The
+     * {@link Authorizer} does.
+     */
+    public QueryOptions withMultiTableStreams(boolean enabled) {
+        return with(next -> next.multiTableStreams = enabled);
     }
 
     /** Sets the memory that all subscriptions share, those in Java too. The default is 64 MiB. */

@@ -19,11 +19,11 @@ import io.fluxstreams.query.internal.status.MetricsRoute;
 import io.fluxstreams.query.internal.status.StatusRoutes;
 import io.fluxstreams.query.internal.table.ChangeRoutes;
 import io.fluxstreams.query.internal.table.ExposedTable;
-import io.fluxstreams.query.internal.table.KeyFilter;
 import io.fluxstreams.query.internal.table.KeyParser;
 import io.fluxstreams.query.internal.table.RowJson;
 import io.fluxstreams.query.internal.table.RowRoutes;
 import io.fluxstreams.query.internal.table.ScanBudget;
+import io.fluxstreams.query.internal.table.Visibility;
 import io.fluxstreams.status.Health;
 import java.time.Duration;
 import java.util.List;
@@ -109,6 +109,7 @@ final class RequestRouter {
             case "/health/live" -> health(request, Health::live);
             case "/tables" ->
                 authorizeStatus(request).then(visibleTables(request)).flatMap(status::tables);
+            case "/changes" -> severalTables(request, target);
             case "/instances" ->
                 authorizeStatus(request).then(visibleTables(request)).map(status::instances);
             case "/topology" -> authorizeStatus(request).then(Mono.fromSupplier(status::topology));
@@ -123,14 +124,9 @@ final class RequestRouter {
         if (path.length < 4 || !path[0].isEmpty() || !path[1].equals("tables")) {
             throw noRoute(target);
         }
-        String name = RequestTarget.decode(path[2]);
-        return grant(request, name).flatMap(grant -> {
-            KeyFilter allowed = grant.orRefuse("table " + quote(name));
-            ExposedTable table = exposed.get(name);
-            if (table == null) {
-                throw new Problem(
-                        404, "No table " + quote(name) + " is exposed. Those that are, are listed at /tables.");
-            }
+        return authorize(request, RequestTarget.decode(path[2])).flatMap(granted -> {
+            ExposedTable table = granted.table();
+            Visibility allowed = granted.visibility();
             return switch (path.length == 4 ? path[3] : path[3] + "/") {
                 case "rows" -> rows.scan(table, target.all("key"), target, allowed);
                 case "rows/" -> rows.lookup(table, RequestTarget.decode(path[4]), target, allowed);
@@ -141,7 +137,29 @@ final class RequestRouter {
         });
     }
 
-    private Mono<Response> location(ExposedTable table, RequestTarget target, KeyFilter allowed) {
+    private Mono<Response> severalTables(QueryRequest request, RequestTarget target) {
+        if (!options.multiTableStreams) {
+            throw new Problem(
+                    403,
+                    "This server follows one table on a connection. Use /tables/{name}/changes, or allow several with"
+                            + " QueryOptions.withMultiTableStreams or flux-streams.http.multi-table-streams.");
+        }
+        return changes.subscribeToAll(name -> authorize(request, name), request.header("Last-Event-ID"), target);
+    }
+
+    private Mono<ChangeRoutes.Granted> authorize(QueryRequest request, String name) {
+        return grant(request, name).map(grant -> {
+            Visibility allowed = grant.orRefuse("table " + quote(name));
+            ExposedTable table = exposed.get(name);
+            if (table == null) {
+                throw new Problem(
+                        404, "No table " + quote(name) + " is exposed. Those that are, are listed at /tables.");
+            }
+            return new ChangeRoutes.Granted(table, allowed);
+        });
+    }
+
+    private Mono<Response> location(ExposedTable table, RequestTarget target, Visibility allowed) {
         if (target.all("key").size() != 1) {
             throw Problem.badRequest("Name one key, as in location?key=north.");
         }
@@ -167,7 +185,7 @@ final class RequestRouter {
         return Response.empty(302).with("Location", last + "/" + (query.matches("[!-~]*") ? query : ""));
     }
 
-    private Mono<KeyFilter> authorizeStatus(QueryRequest request) {
+    private Mono<Visibility> authorizeStatus(QueryRequest request) {
         return grant(request, null).map(grant -> grant.orRefuse(APPLICATION));
     }
 

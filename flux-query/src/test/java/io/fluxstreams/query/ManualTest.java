@@ -7,6 +7,7 @@ import io.fluxstreams.KTable;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.query.client.QueryClient;
+import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.Selection;
@@ -108,6 +109,36 @@ class ManualTest {
         assertThat(http.get("/tables/text/rows").status()).isEqualTo(401);
     }
 
+    record Payment(String merchant, String card) {
+        Payment withoutCard() {
+            return new Payment(merchant, "****");
+        }
+    }
+
+    @Test
+    void masking() {
+        Topic<String, Payment> topic = Topic.of("payments", Serdes.String(), JsonSerde.of(Payment.class));
+        Topology.Builder payments = Topology.builder();
+        payments.table("payments", topic);
+        String user = "ann";
+        Grant ownPayments = Grant.rows((String id, Payment payment) ->
+                payment.merchant().equals(user) ? Mono.just(payment.withoutCard()) : Mono.empty());
+        QueryOptions options = QueryOptions.defaults()
+                .withPort(0)
+                .exposeAll()
+                .withAuthorizer((request, table) -> Mono.just(ownPayments));
+        try (TestDriver shop = TestDriver.create(payments.build())) {
+            shop.input(topic).send("p1", new Payment("ann", "4111")).send("p2", new Payment("bob", "4222"));
+            QueryServer server = QueryServer.start(shop.app(), options).block();
+            assertThat(new Http(server.uri())
+                            .get("/tables/payments/rows")
+                            .json()
+                            .findValuesAsString("card"))
+                    .containsExactly("****");
+            server.stop().block();
+        }
+    }
+
     @Test
     void everyPathOfTheOpenApiDescriptionIsServed() throws Exception {
         Http http = tables.serve();
@@ -117,10 +148,10 @@ class ManualTest {
                 .map(line -> line.strip()
                         .replace("{name}", "text")
                         .replace("{key}", "a")
-                        .replace(":", "?key=a"))
+                        .replace(":", "?key=a&table=text"))
                 .toList();
         assertThat(paths)
-                .hasSize(10)
+                .hasSize(11)
                 .allMatch(path -> http.call("HEAD", path, new byte[0]).status() == 200);
     }
 

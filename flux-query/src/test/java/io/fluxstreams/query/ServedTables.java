@@ -43,8 +43,10 @@ public final class ServedTables implements AfterEachCallback {
 
     /** Serves every table but "hidden". */
     public QueryServer start(UnaryOperator<QueryOptions> options) {
-        QueryOptions usual =
-                QueryOptions.defaults().withPort(0).expose("text", "numbers", "ids", "bytes", "seats", "rates");
+        QueryOptions usual = QueryOptions.defaults()
+                .withPort(0)
+                .withMultiTableStreams(true)
+                .expose("text", "numbers", "ids", "bytes", "seats", "rates");
         QueryServer server =
                 QueryServer.start(driver.app(), options.apply(usual)).block();
         servers.add(server);

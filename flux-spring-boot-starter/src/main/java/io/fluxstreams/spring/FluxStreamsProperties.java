@@ -82,6 +82,8 @@ record FluxStreamsProperties(
      * @param corsOrigins The origins whose pages may call, such as https://app.example.com. By default, none.
      * @param allowedHosts The names that the Host header may have besides localhost and IP addresses, or * for any. By
      *     default, none if server.address is a loopback one, and otherwise any.
+     * @param multiTableStreams Whether one connection may follow several tables. Security rules on the path of one
+     *     table do not cover that route, so an Authorizer must then decide who reads which.
      * @param deadline How long a query waits for a partition before it is answered with 503. By default, 5s.
      * @param maxSubscribers How many event streams may be open. By default, 10000.
      * @param maxKeys How many keys one request may name. By default, 256.
@@ -100,6 +102,7 @@ record FluxStreamsProperties(
             @DefaultValue("/streams") String basePath,
             @DefaultValue List<String> corsOrigins,
             @DefaultValue List<String> allowedHosts,
+            @DefaultValue("false") boolean multiTableStreams,
             @Nullable Duration deadline,
             @Nullable Integer maxSubscribers,
             @Nullable Integer maxKeys,

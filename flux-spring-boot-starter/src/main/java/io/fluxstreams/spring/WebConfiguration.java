@@ -89,6 +89,7 @@ final class WebConfiguration {
     private static QueryOptions options(Http http, Environment environment) {
         QueryOptions options = QueryOptions.defaults()
                 .withBasePath(contextPath(environment) + basePath(http))
+                .withMultiTableStreams(http.multiTableStreams())
                 .withCorsOrigins(http.corsOrigins().toArray(String[]::new));
         options = http.expose().contains("*")
                 ? options.exposeAll()

@@ -80,6 +80,7 @@ class SecurityTest {
     @Test
     void rulesOnPathsGuardTables() {
         get("ada", "/streams/tables/pages/rows").exchange().expectStatus().isForbidden();
+        get("ada", "/streams/changes?table=pages").exchange().expectStatus().isForbidden();
         get("EDITOR", "/streams/tables/pages/rows").exchange().expectStatus().isOk();
     }
 

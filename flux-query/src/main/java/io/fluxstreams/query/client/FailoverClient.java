@@ -1,5 +1,7 @@
 package io.fluxstreams.query.client;
 
+import static java.util.Objects.requireNonNull;
+
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.view.Reads;
 import io.fluxstreams.query.internal.http.Problem;
@@ -11,10 +13,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.SynchronousSink;
 import reactor.netty.ByteBufFlux;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.client.HttpClientResponse;
@@ -25,7 +29,7 @@ import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.cfg.JsonNodeFeature;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Requests about one table. They go to one address until it fails, and then to the next. Thread-safe. */
+/** Requests about one table, or about several. They go to one address until it fails, and then to the next. Thread-safe. */
 final class FailoverClient {
     /** Keeps every digit of a number until the user's mapper converts it. */
     static final ObjectMapper JSON = JsonMapper.builder()
@@ -42,13 +46,20 @@ final class FailoverClient {
 
     private final List<String> addresses;
     private final HttpClient http;
-    private final String table;
+    private final String path;
+    private final String subject;
     private final AtomicInteger current;
 
-    FailoverClient(List<String> addresses, HttpClient http, String table) {
+    /**
+     * Creates a client of the routes under a path.
+     *
+     * @param subject what is read, for messages, such as {@code Table 'orders'}
+     */
+    FailoverClient(List<String> addresses, HttpClient http, String path, String subject) {
         this.addresses = addresses;
         this.http = http;
-        this.table = table;
+        this.path = path;
+        this.subject = subject;
         this.current = new AtomicInteger(ThreadLocalRandom.current().nextInt(addresses.size()));
     }
 
@@ -56,7 +67,7 @@ final class FailoverClient {
      * Retries with a jittered backoff that doubles with {@code failures}, which the caller resets on progress. Network
      * failures are retried. A refusal, or a row that does not fit its class, is not.
      */
-    static Retry backOff(AtomicInteger failures) {
+    private static Retry backOff(AtomicInteger failures) {
         return Retry.from(signals -> signals.concatMap(signal -> {
             if (signal.failure() instanceof FluxStreamsException refusal) {
                 return Mono.error(refusal);
@@ -80,18 +91,64 @@ final class FailoverClient {
                 Reads.retryUntil(deadline, read, backOff(new AtomicInteger()), last -> unavailable(deadline, last)));
     }
 
-    /** Fails unless the first event comes within the deadline. */
-    <T> Flux<T> firstWithin(Duration deadline, Flux<T> events) {
-        return events.timeout(
-                Mono.delay(deadline), event -> Mono.never(), Mono.error(() -> unavailable(deadline, null)));
+    /**
+     * An event stream that reconnects and resumes without end.
+     *
+     * @param deadline how long the first event may take; null for no limit
+     */
+    Flux<EventParser.Event> follow(String route, String start, @Nullable Duration deadline) {
+        Flux<EventParser.Event> events = Flux.defer(() -> {
+            AtomicReference<String> token = new AtomicReference<>(start);
+            AtomicInteger failures = new AtomicInteger();
+            Flux<EventParser.Event> connection = Flux.defer(() -> {
+                EventParser parser = new EventParser();
+                return stream(route, requireNonNull(token.get()))
+                        .concatMap(bytes -> Flux.fromIterable(parser.feed(bytes)), 0)
+                        .handle(this::failOnErrorEvent);
+            });
+            // A token is saved only when its event is emitted, so an event lost in a failure is requested again.
+            return connection
+                    .doOnNext(event -> token.updateAndGet(kept -> event.id() != null ? event.id() : kept))
+                    // Only "ready" resets the backoff, or a snapshot that always fails would be retried without a
+                    // pause.
+                    .doOnNext(event -> {
+                        if (event.name().equals("ready")) {
+                            failures.set(0);
+                        }
+                    })
+                    .retryWhen(backOff(failures));
+        });
+        return deadline == null
+                ? events
+                : events.timeout(
+                        Mono.delay(deadline), event -> Mono.never(), Mono.error(() -> unavailable(deadline, null)));
+    }
+
+    /** A row that cannot be read ends the subscription, as it does one in the application itself. */
+    private void failOnErrorEvent(EventParser.Event event, SynchronousSink<EventParser.Event> sink) {
+        switch (event.name()) {
+            case "unreadable" ->
+                sink.error(new QueryException(
+                        500,
+                        subject + " has a row that the server cannot read: " + event.data()
+                                + ". See the server's log."));
+            case "failure" -> {
+                JsonNode problem = JSON.readTree(event.data());
+                sink.error(toException(
+                        problem.path("status").asInt(500),
+                        subject + " could not be followed: "
+                                + problem.path("detail").asString("")));
+            }
+            default -> sink.next(event);
+        }
     }
 
     /** Opens an event stream once. It fails when it ends, since a subscription never should. */
-    Flux<byte[]> stream(String route, String token) {
+    private Flux<byte[]> stream(String route, String token) {
         HttpClient client = http.responseTimeout(STREAM_READ_TIMEOUT).headers(headers -> {
             if (!token.isEmpty()) {
                 // A token that is not valid in a header is malformed anyway. The server answers "-" with a reset.
-                headers.set("Last-Event-ID", token.matches("[\\w-]{1,8192}") ? token : "-");
+                headers.set("Last-Event-ID", token.matches("[\\w.-]{1,8192}") ? token : "-");
             }
         });
         return call(
@@ -107,7 +164,7 @@ final class FailoverClient {
             int index = current.get();
             String address = addresses.get(index);
             return client.get()
-                    .uri(URI.create(address + "/tables/" + RowFormat.escape(table) + "/" + route))
+                    .uri(URI.create(address + path + route))
                     .response((response, body) -> response.status().code() == 200
                                     && response.responseHeaders()
                                             .get("Content-Type", "")
@@ -128,7 +185,7 @@ final class FailoverClient {
     }
 
     /** A retriable {@link IOException} if another attempt could succeed, and otherwise a {@link QueryException}. */
-    static Exception toException(int status, String message) {
+    private static Exception toException(int status, String message) {
         return status == 429 || status == 408 || status > 501
                 ? new IOException(message)
                 : new QueryException(status, message);
@@ -137,7 +194,7 @@ final class FailoverClient {
     private TableUnavailableException unavailable(Duration deadline, @Nullable Throwable last) {
         return new TableUnavailableException(
                 Reason.NOT_READY,
-                "Table '" + table + "' could not be read from " + addresses + " within " + deadline.toMillis() + " ms"
+                subject + " could not be read from " + addresses + " within " + deadline.toMillis() + " ms"
                         + (last == null ? "." : ". The last attempt gave: " + last.getMessage()),
                 last);
     }

@@ -8,6 +8,7 @@ import io.fluxstreams.window.Windowed;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import reactor.core.publisher.Flux;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.resources.ConnectionProvider;
 import tools.jackson.databind.ObjectMapper;
@@ -78,9 +79,25 @@ public final class QueryClient {
         return view(new RowFormat<>(name, mapper, keyType, valueType, true));
     }
 
+    /**
+     * Follows several tables on one connection. Each table's events are those of its own subscription. There is no order
+     * between the events of different tables. The server must have {@code QueryOptions.withMultiTableStreams}.
+     */
+    public Flux<MultiEvent> subscribe(MultiWatch watch) {
+        FailoverClient client = new FailoverClient(addresses, http, "/", "One of the tables " + watch.names());
+        return Flux.defer(() -> client.follow("changes?" + watch.query(), watch.token(), watch.waitLimit()))
+                .map(watch::decode);
+    }
+
     private <K, V> TableView<K, V> view(RowFormat<K, V> format) {
         return new RemoteTableView<>(
-                new FailoverClient(addresses, http, format.table()), format, new ReadOptions(false, DEADLINE));
+                new FailoverClient(
+                        addresses,
+                        http,
+                        "/tables/" + RowFormat.escape(format.table()) + "/",
+                        "Table '" + format.table() + "'"),
+                format,
+                new ReadOptions(false, DEADLINE));
     }
 
     private static String base(URI address) {

@@ -15,14 +15,12 @@ import io.fluxstreams.window.Windowed;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.SynchronousSink;
-import tools.jackson.databind.JsonNode;
 
 /** A view of another application's table, over HTTP. */
 record RemoteTableView<K, V>(FailoverClient client, RowFormat<K, V> format, ReadOptions options)
@@ -58,30 +56,19 @@ record RemoteTableView<K, V>(FailoverClient client, RowFormat<K, V> format, Read
             return Flux.<TableEvent<K, V>>just(new TableEvent.Reset<>("initial"), new TableEvent.Ready<>())
                     .concatWith(Flux.never());
         }
-        return Flux.defer(() -> {
-            String route = "changes?" + format.query(criteria) + receipts() + "snapshot=" + watch.snapshot();
-            AtomicReference<String> token = new AtomicReference<>(watch.token());
-            AtomicInteger failures = new AtomicInteger();
-            Flux<EventParser.Event> connection = Flux.defer(() -> {
-                EventParser parser = new EventParser();
-                return client.stream(route, requireNonNull(token.get()))
-                        .concatMap(bytes -> Flux.fromIterable(parser.feed(bytes)), 0)
-                        .handle(this::failOnErrorEvent);
-            });
-            // A token is saved only when its event is emitted, so an event lost in a failure is requested again.
-            Flux<EventParser.Event> events = connection
-                    .doOnNext(event -> token.updateAndGet(kept -> event.id() != null ? event.id() : kept))
-                    // Only "ready" resets the backoff, or a snapshot that always fails would be retried without a
-                    // pause.
-                    .doOnNext(event -> {
-                        if (event.name().equals("ready")) {
-                            failures.set(0);
-                        }
-                    })
-                    .retryWhen(FailoverClient.backOff(failures));
-            return (options.after().isEmpty() ? events : client.firstWithin(options.deadline(), events))
-                    .concatMapIterable(event -> events(event, watch.resumable()), 1);
-        });
+        return Flux.defer(() -> client.follow("changes?" + query(watch), watch.token(), waitLimit()))
+                .concatMapIterable(event -> events(event, watch.resumable()), 1);
+    }
+
+    /** The parameters of a subscription, but for its token. */
+    String query(Watch<K> watch) {
+        return format.query(SelectionCriteria.of(watch.selection())) + receipts() + "snapshot=" + watch.snapshot();
+    }
+
+    /** How long a subscription may take to begin; null if it has no receipt, and so no limit. */
+    @Nullable
+    Duration waitLimit() {
+        return options.after().isEmpty() ? null : options.deadline();
     }
 
     @Override
@@ -129,39 +116,10 @@ record RemoteTableView<K, V>(FailoverClient client, RowFormat<K, V> format, Read
         });
     }
 
-    /** A row that cannot be read ends the subscription, as it does one in the application itself. */
-    private void failOnErrorEvent(EventParser.Event event, SynchronousSink<EventParser.Event> sink) {
-        switch (event.name()) {
-            case "unreadable" ->
-                sink.error(new QueryException(
-                        500,
-                        "Table '" + name() + "' has a row that the server cannot read: " + event.data()
-                                + ". See the server's log."));
-            case "failure" -> {
-                JsonNode problem = FailoverClient.JSON.readTree(event.data());
-                sink.error(FailoverClient.toException(
-                        problem.path("status").asInt(500),
-                        "The subscription to table '" + name() + "' failed: "
-                                + problem.path("detail").asString("")));
-            }
-            default -> sink.next(event);
-        }
-    }
-
     private List<TableEvent<K, V>> events(EventParser.Event event, boolean resumable) {
         List<TableEvent<K, V>> events = new ArrayList<>(2);
-        JsonNode data = FailoverClient.JSON.readTree(event.data());
-        switch (event.name()) {
-            case "upsert" -> {
-                Row<K, V> row = format.row(data, false);
-                events.add(new TableEvent.Upsert<>(row.key(), row.value(), row.timestamp()));
-            }
-            case "delete" -> events.add(new TableEvent.Delete<>(format.key(data)));
-            case "reset" ->
-                events.add(new TableEvent.Reset<>(data.path("reason").asString()));
-            case "ready" -> events.add(new TableEvent.Ready<>());
-            default -> {}
-        }
+        Optional.ofNullable(format.event(event.name(), FailoverClient.JSON.readTree(event.data())))
+                .ifPresent(events::add);
         String id = event.id() == null ? "" : event.id();
         if (resumable && (!id.isEmpty() || events.isEmpty())) {
             events.add(new TableEvent.Progress<>(id));

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.view.Row;
+import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
 import java.net.URLEncoder;
@@ -60,6 +61,21 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
                 read(row.path("value"), valueType),
                 row.path("timestamp").asLong(),
                 stale);
+    }
+
+    /** Null for a heartbeat, and for an event of a later release. */
+    @Nullable
+    TableEvent<K, V> event(String name, JsonNode data) {
+        return switch (name) {
+            case "upsert" -> {
+                Row<K, V> row = row(data, false);
+                yield new TableEvent.Upsert<>(row.key(), row.value(), row.timestamp());
+            }
+            case "delete" -> new TableEvent.Delete<>(key(data));
+            case "reset" -> new TableEvent.Reset<>(data.path("reason").asString());
+            case "ready" -> new TableEvent.Ready<>();
+            default -> null;
+        };
     }
 
     K key(JsonNode row) {

@@ -67,6 +67,17 @@ public record RequestTarget(String path, Map<String, List<String>> parameters) {
         return new RequestTarget(path, Map.of());
     }
 
+    /** The parameters as one table of several sees them: {@code orders.key} replaces {@code key} for table orders. */
+    public RequestTarget scopedTo(String table) {
+        Map<String, List<String>> own = new HashMap<>(parameters);
+        parameters.forEach((name, values) -> {
+            if (name.startsWith(table + ".")) {
+                own.put(name.substring(table.length() + 1), values);
+            }
+        });
+        return new RequestTarget(path, own);
+    }
+
     public List<String> all(String name) {
         return parameters.getOrDefault(name, List.of());
     }

@@ -1,31 +1,37 @@
 package io.fluxstreams.query.internal.table;
 
-import io.fluxstreams.internal.view.EventBatch;
 import io.fluxstreams.internal.view.ResumeToken;
-import io.fluxstreams.internal.view.RowFilter;
 import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.query.internal.http.Problem;
 import io.fluxstreams.query.internal.http.RequestTarget;
 import io.fluxstreams.query.internal.http.Response;
 import io.fluxstreams.view.TableUnavailableException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Predicate;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
-import reactor.core.scheduler.Schedulers;
 
-/** Serves a table's changes as server-sent events. */
+/** Serves the changes of one table or several as server-sent events. */
 public final class ChangeRoutes {
+    private static final int MAX_TABLES = 32;
+
+    /** A table that a request names, and what it may see of it. */
+    public record Granted(ExposedTable table, Visibility visibility) {}
 
     private final int maxSubscribers;
     private final Duration deadline;
+    private final MaskedChanges.Budget shownKeys;
     private final AtomicInteger subscribers = new AtomicInteger();
     private final Sinks.Empty<Void> ended = Sinks.empty();
 
-    public ChangeRoutes(int maxSubscribers, Duration deadline) {
+    public ChangeRoutes(int maxSubscribers, Duration deadline, long keyMemory) {
+        this.shownKeys = new MaskedChanges.Budget(keyMemory, new AtomicLong());
         this.deadline = deadline;
         this.maxSubscribers = maxSubscribers;
     }
@@ -40,6 +46,13 @@ public final class ChangeRoutes {
             boolean snapshot,
             @Nullable String urlToken,
             @Nullable String lastEventId) {
+        static StartOptions of(RequestTarget target, @Nullable String lastEventId) {
+            return new StartOptions(
+                    target.flag("snapshot", true),
+                    target.text("resume"),
+                    lastEventId == null || lastEventId.isEmpty() ? null : lastEventId);
+        }
+
         String token() {
             return lastEventId != null ? lastEventId : urlToken != null ? urlToken : "";
         }
@@ -56,23 +69,43 @@ public final class ChangeRoutes {
     }
 
     public Mono<Response> subscribe(
-            ExposedTable exposed, @Nullable String lastEventId, RequestTarget target, KeyFilter keyFilter) {
-        if (subscribers.get() >= maxSubscribers) {
-            throw new Problem(
-                    429,
-                    "This instance has its limit of " + maxSubscribers + " subscribers. Try again, or try another.");
-        }
+            ExposedTable exposed, @Nullable String lastEventId, RequestTarget target, Visibility visibility) {
+        requireRoomFor(1);
+        StartOptions start = StartOptions.of(target, lastEventId);
+        return select(exposed, target, visibility)
+                .map(table -> respond(
+                        1,
+                        table.encoded(
+                                start.token(),
+                                true,
+                                batch -> batch.encodedAs(
+                                        table.encoder(),
+                                        () -> EventEncoder.chunk(
+                                                batch,
+                                                table.encoder(),
+                                                visibility.dependsOnValues()
+                                                        ? ResumeToken.SNAPSHOT_TOKEN
+                                                        : start.resetEventId(batch.resetReason()))))));
+    }
 
-        StartOptions start = new StartOptions(
-                target.flag("snapshot", true),
-                target.text("resume"),
-                lastEventId == null || lastEventId.isEmpty() ? null : lastEventId);
-        SerializedTable.ReadOptions options =
-                new SerializedTable.ReadOptions(false, deadline, target.receipts("after"));
-        return exposed.select(target.all("key"), target, keyFilter)
-                .delayUntil(filter -> exposed.table.awaitChanges(filter, options))
-                .map(filter ->
-                        Response.events(withSubscriberLimit(untilEnded(chunks(exposed, filter, start, keyFilter)))));
+    /** Follows every table that the request names, or refuses it as a whole. Each table counts as a subscriber. */
+    public Mono<Response> subscribeToAll(
+            Function<String, Mono<Granted>> authorize, @Nullable String lastEventId, RequestTarget target) {
+        List<String> names = target.all("table");
+        if (names.isEmpty() || names.size() > MAX_TABLES || Set.copyOf(names).size() < names.size()) {
+            throw Problem.badRequest(
+                    "Name from 1 to " + MAX_TABLES + " tables, each once, as in changes?table=orders&table=totals.");
+        }
+        String token = StartOptions.of(target, lastEventId).token();
+        return Flux.fromIterable(names)
+                .concatMap(authorize)
+                .collectList()
+                .doOnNext(granted -> requireRoomFor(granted.size()))
+                .flatMapIterable(granted -> granted)
+                .flatMapSequential(granted -> select(
+                        granted.table(), target.scopedTo(granted.table().table.name()), granted.visibility()))
+                .collectList()
+                .map(tables -> respond(tables.size(), MergedChanges.chunks(tables, token)));
     }
 
     public int subscribers() {
@@ -87,64 +120,32 @@ public final class ChangeRoutes {
         ended.tryEmitEmpty();
     }
 
+    private void requireRoomFor(int tables) {
+        if (subscribers.get() > maxSubscribers - tables) {
+            throw new Problem(
+                    429,
+                    "This instance has its limit of " + maxSubscribers + " subscribers. Try again, or try another.");
+        }
+    }
+
+    /** Emits what a request follows of a table, once its receipts have taken effect there. */
+    private Mono<TableChanges> select(ExposedTable exposed, RequestTarget target, Visibility visibility) {
+        boolean snapshot = target.flag("snapshot", true);
+        SerializedTable.ReadOptions options =
+                new SerializedTable.ReadOptions(false, deadline, target.receipts("after"));
+        return exposed.select(target.all("key"), target, visibility)
+                .delayUntil(filter -> exposed.table.awaitChanges(filter, options))
+                .map(filter -> new TableChanges(exposed, filter, snapshot, visibility, shownKeys));
+    }
+
     /** Concurrent requests can all pass the first check of the limit. The extra ones end here, and get 429 on retry. */
-    private Flux<byte[]> withSubscriberLimit(Flux<byte[]> chunks) {
-        return Flux.using(
-                subscribers::incrementAndGet,
-                count -> count <= maxSubscribers ? chunks : Flux.empty(),
-                count -> subscribers.decrementAndGet());
-    }
-
-    private static Flux<byte[]> chunks(
-            ExposedTable exposed, RowFilter filter, StartOptions start, KeyFilter keyFilter) {
-        Flux<EventBatch> batches =
-                exposed.table.subscribe(filter, start.snapshot(), start.token(), !keyFilter.dependsOnKey());
-        // One concatMap does both steps. With two, a failed key test would cancel the previous batch's unsent chunk.
-        return Flux.defer(() -> {
-                    Predicate<EventBatch> worthSending = throttleProgress();
-                    return batches.concatMap(
-                            batch -> keyFilter.dependsOnKey()
-                                    ? visiblePart(exposed, batch, keyFilter)
-                                            .filter(worthSending)
-                                            .flatMap(visible -> chunk(exposed, visible, start))
-                                    : chunk(exposed, batch, start),
-                            0);
-                })
-                .onErrorComplete(error -> error instanceof TableUnavailableException gone
+    private Response respond(int tables, Flux<byte[]> chunks) {
+        Flux<byte[]> events = untilEnded(chunks.onErrorComplete(error -> error instanceof TableUnavailableException gone
                         && gone.reason() == TableUnavailableException.Reason.STOPPED)
-                .onErrorResume(error -> Mono.just(EventEncoder.failure(error)));
-    }
-
-    private static Mono<EventBatch> visiblePart(ExposedTable exposed, EventBatch batch, KeyFilter keyFilter) {
-        return exposed.visibleChanges(Flux.fromIterable(batch.changes()), keyFilter)
-                .collectList()
-                .map(rows -> new EventBatch(batch.resetReason(), rows, batch.ready(), batch.resumeToken()));
-    }
-
-    private static Mono<byte[]> chunk(ExposedTable exposed, EventBatch batch, StartOptions start) {
-        Mono<byte[]> chunk = Mono.fromSupplier(() -> batch.encodedAs(
-                exposed.eventEncoder,
-                () -> EventEncoder.chunk(batch, exposed.eventEncoder, start.resetEventId(batch.resetReason()))));
-        // This runs for every chunk of every client, and offEventLoop would lose concatMap's fast path for a supplier.
-        // supplier.
-        return Schedulers.isInNonBlockingThread() ? chunk.subscribeOn(Schedulers.boundedElastic()) : chunk;
-    }
-
-    /**
-     * Passes at most one empty batch every 4 seconds. Otherwise each change that the client may not see would reach it
-     * as a progress event.
-     */
-    private static Predicate<EventBatch> throttleProgress() {
-        long[] lastSent = {System.nanoTime()};
-        return batch -> {
-            boolean empty = batch.resetReason() == null
-                    && !batch.ready()
-                    && batch.changes().isEmpty();
-            if (empty && System.nanoTime() - lastSent[0] <= 4_000_000_000L) {
-                return false;
-            }
-            lastSent[0] = System.nanoTime();
-            return true;
-        };
+                .onErrorResume(error -> Mono.just(EventEncoder.failure(error))));
+        return Response.events(Flux.using(
+                () -> subscribers.addAndGet(tables),
+                count -> count <= maxSubscribers ? events : Flux.empty(),
+                count -> subscribers.addAndGet(-tables)));
     }
 }

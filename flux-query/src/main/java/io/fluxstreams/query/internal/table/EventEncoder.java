@@ -6,17 +6,19 @@ import io.fluxstreams.internal.view.EventBatch;
 import io.fluxstreams.internal.view.SerializedRow;
 import io.fluxstreams.query.internal.http.Json;
 import io.fluxstreams.query.internal.http.Problem;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Encodes server-sent events. A batch becomes one chunk, mostly by copying the cached encodings of its changes. */
 public final class EventEncoder {
     private static final byte[] NEWLINE = {'\n'};
-    private static final byte[] NO_DATA = {'{', '}'};
+    static final byte[] NO_DATA = {'{', '}'};
     private static final byte[] READY = fields("ready", NO_DATA);
     private static final byte[] PROGRESS = fields("progress", NO_DATA);
 
@@ -53,6 +55,38 @@ public final class EventEncoder {
             parts.add(parts.size() - 1, id(batch.resumeToken().encode()));
         }
         return join(parts.toArray(byte[][]::new));
+    }
+
+    /** Encodes a batch with a table's name, as JSON, in each event. {@link #ended} must follow. */
+    static byte[] ofTable(byte[] name, EventBatch batch, Function<SerializedRow, byte[]> encoder) {
+        List<byte[]> events = new ArrayList<>(batch.changes().size() + 2);
+        if (batch.resetReason() != null) {
+            events.add(fields("reset", resetData(batch.resetReason())));
+        }
+        batch.changes().forEach(change -> events.add(change.encodedBy(encoder)));
+        if (batch.ready() || events.isEmpty()) {
+            events.add(batch.ready() ? READY : PROGRESS);
+        }
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        for (byte[] event : events) {
+            // The first brace opens the data.
+            int members = 1;
+            while (event[members - 1] != '{') {
+                members++;
+            }
+            RowJson.append(out, out.size() == 0 ? "" : "\n");
+            out.write(event, 0, members);
+            RowJson.append(out, "\"table\":");
+            out.writeBytes(name);
+            RowJson.append(out, event[members] == '}' ? "" : ",");
+            out.write(event, members, event.length - members);
+        }
+        return out.toByteArray();
+    }
+
+    /** Ends the last of some events, and gives it an id unless that is null. */
+    static byte[] ended(byte[] events, @Nullable String id) {
+        return id == null ? join(events, NEWLINE) : join(events, id(id), NEWLINE);
     }
 
     private static byte[] id(String id) {

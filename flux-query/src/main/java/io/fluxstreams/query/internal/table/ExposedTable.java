@@ -23,7 +23,7 @@ import reactor.core.scheduler.Schedulers;
 /** A table as HTTP clients see it: which rows a request selects and may see, and their JSON. */
 public final class ExposedTable {
     private static final Logger LOG = LoggerFactory.getLogger(ExposedTable.class);
-    private static final int CONCURRENT_KEY_TESTS = 16;
+    static final int CONCURRENT_TESTS = 16;
 
     /** Replaces a row whose key cannot be deserialized, and so cannot be authorized. */
     private static final SerializedRow UNREADABLE_KEY =
@@ -56,10 +56,10 @@ public final class ExposedTable {
     }
 
     /** The rows that a request asks for. Fails with 403 if it names a key that it may not see. */
-    public Mono<RowFilter> select(List<String> keyTexts, RequestTarget target, KeyFilter keyFilter) {
+    public Mono<RowFilter> select(List<String> keyTexts, RequestTarget target, Visibility visibility) {
         return offEventLoop(() -> criteria(keyTexts, target))
                 .delayUntil(criteria -> Flux.fromIterable(criteria.keys() == null ? List.of() : criteria.keys())
-                        .flatMap(keyFilter::allows, CONCURRENT_KEY_TESTS)
+                        .flatMap(visibility::allows, CONCURRENT_TESTS)
                         .filter(allowed -> !allowed)
                         .concatMap(refused -> Mono.error(
                                 new Problem(403, "You may not read that key of table '" + table.name() + "'."))))
@@ -67,14 +67,73 @@ public final class ExposedTable {
                 .onErrorMap(ClassCastException.class, keys::explain);
     }
 
-    /** Drops the rows that the caller may not see, keeping the order. */
-    Flux<SerializedRow> visible(Flux<SerializedRow> rows, KeyFilter keyFilter) {
-        return visible(rows, keyFilter, row -> test(row, codec.key(row), keyFilter));
+    /**
+     * Drops the rows that the caller may not see, keeping the order. If that depends on values, each row that is left
+     * is a new one whose value is its whole JSON, so that nothing later handles what was masked.
+     */
+    Flux<SerializedRow> visible(Flux<SerializedRow> rows, Visibility visibility) {
+        return visible(
+                rows,
+                visibility,
+                row -> visibility.dependsOnValues()
+                        ? shown(row, false, visibility).map(text -> withValue(row, text))
+                        : test(row, codec.key(row), visibility));
     }
 
-    /** As {@link #visible(Flux, Grant)}, for a stream: a key that cannot be read does not end it. */
-    Flux<SerializedRow> visibleChanges(Flux<SerializedRow> changes, KeyFilter keyFilter) {
-        return visible(changes, keyFilter, change -> {
+    /** Emits the JSON that the caller may see of a row, if any. Call it off the event loop. */
+    Mono<byte[]> shown(SerializedRow row, boolean stale, Visibility visibility) {
+        if (!visibility.dependsOnValues()) {
+            return Mono.justOrEmpty(row(row, stale));
+        }
+        Object value = codec.value(row);
+        return value == null ? Mono.empty() : json(row, visibility.show(codec.key(row), value), stale);
+    }
+
+    /** Emits what a change is to a subscriber whose grant depends on values. Call it off the event loop. */
+    Mono<MaskedChanges.Verdict> judge(SerializedRow change, Visibility visibility) {
+        Mono<MaskedChanges.Verdict> unreadable = Mono.just(new MaskedChanges.Verdict(change, "unreadable", null));
+        Mono<?> shown;
+        try {
+            Object value = codec.value(change);
+            shown = value == null ? Mono.empty() : visibility.show(codec.key(change), value);
+        } catch (RuntimeException e) {
+            onUnreadable(e);
+            return unreadable;
+        }
+        return json(change, shown.onErrorMap(error -> authorizerFailed("row", error)), false)
+                .map(text -> new MaskedChanges.Verdict(change, "upsert", text))
+                .onErrorResume(RuntimeException.class, e -> {
+                    if (e instanceof Problem) {
+                        return Mono.error(e);
+                    }
+                    onUnreadable(e);
+                    return unreadable;
+                })
+                .defaultIfEmpty(new MaskedChanges.Verdict(change, "delete", null));
+    }
+
+    /** The JSON of a row's key and window. */
+    byte[] keyJson(SerializedRow row) {
+        return json.row(codec.key(row), codec.window(row), null, 0, false);
+    }
+
+    static SerializedRow withValue(SerializedRow row, byte[] value) {
+        return new SerializedRow(row.key(), value, row.timestamp(), SerializedRow.NO_OFFSET);
+    }
+
+    private Mono<byte[]> json(SerializedRow row, Mono<?> shown, boolean stale) {
+        return shown.flatMap(value ->
+                offEventLoop(() -> json.row(codec.key(row), codec.window(row), value, row.timestamp(), stale)));
+    }
+
+    private Problem authorizerFailed(String what, Throwable error) {
+        LOG.warn("The grant of a subscriber of table '{}' failed", table.name(), error);
+        return new Problem(503, "The authorizer could not test a " + what + ". Try again.");
+    }
+
+    /** Drops the changes whose keys the caller may not see. A key that cannot be read does not end the stream. */
+    Flux<SerializedRow> visibleChanges(Flux<SerializedRow> changes, Visibility visibility) {
+        return visible(changes, visibility, change -> {
             Object key;
             try {
                 key = codec.key(change);
@@ -82,23 +141,20 @@ public final class ExposedTable {
                 onUnreadable(e);
                 return Mono.just(UNREADABLE_KEY);
             }
-            return Mono.defer(() -> test(change, key, keyFilter)).onErrorMap(error -> {
-                LOG.warn("The key test of a subscriber of table '{}' failed", table.name(), error);
-                return new Problem(503, "The authorizer could not test a key. Try again.");
-            });
+            return Mono.defer(() -> test(change, key, visibility)).onErrorMap(error -> authorizerFailed("key", error));
         });
     }
 
     private static Flux<SerializedRow> visible(
-            Flux<SerializedRow> rows, KeyFilter keyFilter, Function<SerializedRow, Mono<SerializedRow>> test) {
-        return keyFilter.dependsOnKey()
+            Flux<SerializedRow> rows, Visibility visibility, Function<SerializedRow, Mono<SerializedRow>> test) {
+        return visibility.hidesRows()
                 ? rows.flatMapSequential(
-                        row -> offEventLoop(() -> test.apply(row)).flatMap(verdict -> verdict), CONCURRENT_KEY_TESTS, 1)
+                        row -> offEventLoop(() -> test.apply(row)).flatMap(verdict -> verdict), CONCURRENT_TESTS, 1)
                 : rows;
     }
 
-    private static Mono<SerializedRow> test(SerializedRow row, Object key, KeyFilter keyFilter) {
-        return keyFilter.allows(key).filter(allowed -> allowed).map(allowed -> row);
+    private static Mono<SerializedRow> test(SerializedRow row, Object key, Visibility visibility) {
+        return visibility.allows(key).filter(allowed -> allowed).map(allowed -> row);
     }
 
     /** A row's JSON, or null if its aggregation finishes as null. */
@@ -118,8 +174,7 @@ public final class ExposedTable {
                 onUnreadable(e);
             }
             try {
-                return EventEncoder.fields(
-                        "unreadable", json.row(codec.key(change), codec.window(change), null, 0, false));
+                return EventEncoder.fields("unreadable", keyJson(change));
             } catch (RuntimeException keyToo) {
                 onUnreadable(keyToo);
             }

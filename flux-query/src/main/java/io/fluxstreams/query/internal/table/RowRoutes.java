@@ -35,37 +35,40 @@ public final class RowRoutes {
         this.deadline = deadline;
     }
 
-    public Mono<Response> lookup(ExposedTable exposed, String key, RequestTarget target, KeyFilter keyFilter) {
+    public Mono<Response> lookup(ExposedTable exposed, String key, RequestTarget target, Visibility visibility) {
         if (exposed.table.codec().windowed()) {
-            return scan(exposed, List.of(key), target, keyFilter);
+            return scan(exposed, List.of(key), target, visibility);
         }
         ReadOptions readOptions = readOptions(target);
-        return exposed.select(List.of(key), target.withoutParameters(), keyFilter)
+        return exposed.select(List.of(key), target.withoutParameters(), visibility)
                 .flatMap(filter -> exposed.table.get(filter, readOptions))
-                .flatMap(result -> offEventLoop(() -> {
-                    byte[] row = result.row() == null ? null : exposed.row(result.row(), result.stale());
-                    if (row != null) {
-                        return Response.json(200, row);
-                    }
-                    String detail = "Table '" + exposed.table.name() + "' has no row " + Problem.quote(key) + ".";
-                    return new Problem(404, detail).stale(result.stale()).response();
-                }));
+                .flatMap(result -> Mono.justOrEmpty(result.row())
+                        .flatMap(row -> offEventLoop(() -> exposed.shown(row, result.stale(), visibility)))
+                        .flatMap(json -> json)
+                        .map(json -> Response.json(200, json))
+                        .switchIfEmpty(Mono.fromSupplier(() -> {
+                            String detail =
+                                    "Table '" + exposed.table.name() + "' has no row " + Problem.quote(key) + ".";
+                            return new Problem(404, detail)
+                                    .stale(result.stale())
+                                    .response();
+                        })));
     }
 
-    public Mono<Response> scan(ExposedTable exposed, List<String> keys, RequestTarget target, KeyFilter keyFilter) {
+    public Mono<Response> scan(ExposedTable exposed, List<String> keys, RequestTarget target, Visibility visibility) {
         SerializedTable table = exposed.table;
         ReadOptions readOptions = readOptions(target);
         int limit = target.count("limit", DEFAULT_LIMIT, MAX_LIMIT);
         String cursor = target.text("cursor");
         byte[] after = cursor == null ? null : PageCursor.decode(table.name(), cursor);
-        return exposed.select(keys, target, keyFilter).flatMap(selected -> {
+        return exposed.select(keys, target, visibility).flatMap(selected -> {
             RowFilter filter = after == null ? selected : selected.after(after);
             boolean oneRow = !table.codec().windowed()
                     && filter.keys() != null
                     && filter.keys().size() == 1;
             if (oneRow) {
                 PageBuilder page = new PageBuilder(limit, bytes -> true);
-                return collectPage(exposed, table.get(filter, readOptions).flux(), keyFilter, page)
+                return collectPage(exposed, table.get(filter, readOptions).flux(), visibility, page)
                         .map(json -> Response.json(200, json));
             }
             // The wait for receipts comes first, so that it holds none of the scans' memory.
@@ -73,8 +76,8 @@ public final class RowRoutes {
             return table.awaitRows(filter, readOptions)
                     .then(Mono.defer(() -> budget.answer(reservation -> collectPage(
                             exposed,
-                            table.scan(filter, keyFilter.dependsOnKey() ? MAX_LIMIT : limit + 1, afterWait),
-                            keyFilter,
+                            table.scan(filter, visibility.hidesRows() ? MAX_LIMIT : limit + 1, afterWait),
+                            visibility,
                             new PageBuilder(
                                     limit,
                                     bytes -> reservation.tryGrowTo(SerializedTable.SCAN_BYTES + COPIES * bytes))))));
@@ -82,10 +85,10 @@ public final class RowRoutes {
     }
 
     private static Mono<byte[]> collectPage(
-            ExposedTable exposed, Flux<ReadResult> results, KeyFilter keyFilter, PageBuilder page) {
-        return exposed.visible(results.doOnNext(page::recordStaleness).mapNotNull(ReadResult::row), keyFilter)
+            ExposedTable exposed, Flux<ReadResult> results, Visibility visibility, PageBuilder page) {
+        return exposed.visible(results.doOnNext(page::recordStaleness).mapNotNull(ReadResult::row), visibility)
                 .takeWhile(page::add)
-                .then(offEventLoop(() -> page.json(exposed)));
+                .then(offEventLoop(() -> page.json(exposed, visibility)));
     }
 
     private ReadOptions readOptions(RequestTarget target) {
@@ -123,12 +126,12 @@ public final class RowRoutes {
             return !more;
         }
 
-        byte[] json(ExposedTable exposed) {
+        byte[] json(ExposedTable exposed, Visibility visibility) {
             ByteArrayOutputStream out = new ByteArrayOutputStream();
             RowJson.append(out, "{\"rows\":[");
             String separator = "";
             for (SerializedRow row : rows) {
-                byte[] json = exposed.row(row, false);
+                byte[] json = visibility.dependsOnValues() ? row.value() : exposed.row(row, false);
                 if (json != null) {
                     RowJson.append(out, separator);
                     out.writeBytes(json);

@@ -1,6 +1,6 @@
 /**
  * The routes with which clients read a table: lookups, scans and event streams. Not API. A request arrives here already
- * authorized, with a {@code KeyFilter}. Of this module's packages it uses only {@code http}.
+ * authorized, with a {@code Visibility}. Of this module's packages it uses only {@code http}.
  */
 @NullMarked
 package io.fluxstreams.query.internal.table;
