@@ -186,6 +186,26 @@ paths:
             text/plain:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
+  /client.js:
+    get:
+      operationId: getClientModule
+      summary: A JavaScript module that keeps live copies of tables
+      responses:
+        "200":
+          description: The module
+          content:
+            text/javascript:
+              schema: { type: string }
+  /client.d.ts:
+    get:
+      operationId: getClientTypes
+      summary: The module's TypeScript types
+      responses:
+        "200":
+          description: The declarations
+          content:
+            text/plain:
+              schema: { type: string }
 components:
   parameters:
     name: { name: name, in: path, required: true, description: An exposed table, schema: { type: string } }

@@ -15,6 +15,7 @@ import io.fluxstreams.query.internal.http.Response;
 import io.fluxstreams.query.internal.peer.PeerKeys;
 import io.fluxstreams.query.internal.peer.PeerRoute;
 import io.fluxstreams.query.internal.status.BrowserPage;
+import io.fluxstreams.query.internal.status.ClientModule;
 import io.fluxstreams.query.internal.status.MetricsRoute;
 import io.fluxstreams.query.internal.status.StatusRoutes;
 import io.fluxstreams.query.internal.table.ChangeRoutes;
@@ -49,6 +50,8 @@ final class RequestRouter {
     private final ChangeRoutes changes;
     private final PeerRoute peers;
     private final Response browser = BrowserPage.load();
+    private final Response module = ClientModule.load("client.js");
+    private final Response moduleTypes = ClientModule.load("client.d.ts");
 
     RequestRouter(FluxStreams app, QueryOptions.Values options, RowJson json, ChangeRoutes changes, PeerRoute peers) {
         QueryAccess access = QueryAccess.of(app);
@@ -105,6 +108,8 @@ final class RequestRouter {
                 Mono.just(redirectToBrowser(
                         request.target().substring(target.path().length())));
             case "/" -> Mono.just(browser);
+            case "/client.js" -> Mono.just(module);
+            case "/client.d.ts" -> Mono.just(moduleTypes);
             case "/health", "/health/ready" -> health(request, Health::ready);
             case "/health/live" -> health(request, Health::live);
             case "/tables" ->

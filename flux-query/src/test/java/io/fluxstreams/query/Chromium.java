@@ -147,13 +147,14 @@ final class Chromium implements AutoCloseable {
         return flags;
     }
 
-    private static Path installed(String... names) {
+    /** Skips the test unless one of these programs is installed. */
+    static Path installed(String... names) {
         return Stream.of(names)
                 .flatMap(name -> Pattern.compile(File.pathSeparator)
                         .splitAsStream(System.getenv().getOrDefault("PATH", ""))
                         .map(directory -> Path.of(directory, name)))
                 .filter(Files::isExecutable)
                 .findFirst()
-                .orElseGet(() -> abort("The table browser is not tested: " + names[0] + " is not on the PATH."));
+                .orElseGet(() -> abort("This is not tested: " + names[0] + " is not on the PATH."));
     }
 }

@@ -151,7 +151,7 @@ class ManualTest {
                         .replace(":", "?key=a&table=text"))
                 .toList();
         assertThat(paths)
-                .hasSize(11)
+                .hasSize(13)
                 .allMatch(path -> http.call("HEAD", path, new byte[0]).status() == 200);
     }
 

@@ -16,8 +16,8 @@ import reactor.core.publisher.Flux;
 /** The page, and the stream behind its chart. It takes the rest from the HTTP contract under {@code /streams}. */
 @RestController
 final class DashboardController {
-    private static final String POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline';"
-            + " connect-src 'self'; img-src data:; frame-ancestors 'none'";
+    private static final String POLICY = "default-src 'none'; script-src 'self' 'unsafe-inline';"
+            + " style-src 'unsafe-inline'; connect-src 'self'; img-src data:; frame-ancestors 'none'";
 
     private final TableView<Windowed<String>, Long> revenue;
     private final EventStreams events;

@@ -10,6 +10,7 @@ import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.samples.orders.OrderTopology.Totals;
 import io.fluxstreams.spring.AutoConfigureTestDriver;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,6 +110,14 @@ class OrdersApplicationTest {
                 .isBadRequest()
                 .expectBody(ProblemDetail.class)
                 .value(problem -> assertThat(problem.getDetail()).startsWith("The body must be a JSON object"));
+    }
+
+    @Test
+    void theModuleAndTheStreamThatThePageUsesAreServed() {
+        for (String path :
+                List.of("/streams/client.js", "/streams/changes?table=customer-totals&table=unpriced-orders")) {
+            web.head().uri(path).exchange().expectStatus().isOk();
+        }
     }
 
     @Test

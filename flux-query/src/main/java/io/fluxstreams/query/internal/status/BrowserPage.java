@@ -23,7 +23,7 @@ public final class BrowserPage {
             return page == null
                     ? new Problem(404, "The table browser is not on the class path. The tables are listed at /tables.")
                             .response()
-                    : of(new String(page.readAllBytes(), UTF_8));
+                    : of(ClientModule.inlineInto(new String(page.readAllBytes(), UTF_8)));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
