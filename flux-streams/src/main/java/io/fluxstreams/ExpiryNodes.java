@@ -45,10 +45,10 @@ final class ExpiryNodes {
         Node node = graph.add("rateLimit", table.node)
                 .named(name)
                 .uses(held)
-                .passesLookups()
+                .passesLookups(table.keySerde)
                 .delaysRecords();
         Expiry.Spec intervals = expiry(graph, node, name, interval, domain);
-        node.runs(context -> new RateLimiter<>(context, held, table.keySerde, intervals));
+        node.runs(context -> new RateLimiter<>(context, held, table.keySerde, intervals, table.lookup));
         return new KTable<>(
                 table.builder,
                 node,

@@ -139,7 +139,16 @@ public final class KTable<K, V> implements Viewable<K, V> {
      * lie between the topic and the table. Tables of topics and of other tables are filled without this.
      */
     public KTable<K, V> fromStart() {
-        stored("fromStart").ifPresent(table -> node.fillFromStart());
+        stored("fromStart").ifPresent(table -> node.fillFromStart(false));
+        return this;
+    }
+
+    /**
+     * As {@link #fromStart}, but {@code peek} and asynchronous calls may lie on the way too. <b>Each is made again for
+     * every record that the topic still holds</b>, and later for any that the table has missed, as after a rollback.
+     */
+    public KTable<K, V> fromStartRepeatingCalls() {
+        stored("fromStartRepeatingCalls").ifPresent(table -> node.fillFromStart(true));
         return this;
     }
 

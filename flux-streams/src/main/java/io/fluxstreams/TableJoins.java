@@ -93,6 +93,7 @@ final class TableJoins {
                 .named(name)
                 .keyed()
                 .uses(join.subscriptions())
+                .keepsThroughFills(ForeignKeySubscriptions::isProgress)
                 .runs(context -> new ForeignKeySubscriptions<>(context, join, right.lookup.open(context)));
         Node responses = new KStream<>(builder, subscriptions, left.keySerde, ForeignKeyMessages.RESPONSES, true)
                 .partitioned(name + "-response")

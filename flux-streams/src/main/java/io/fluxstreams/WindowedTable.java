@@ -76,13 +76,22 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
 
     /** As {@link KTable#fromStart}. Call it on the aggregation. */
     public WindowedTable<K, V> fromStart() {
+        return fillFromStart(false);
+    }
+
+    /** As {@link KTable#fromStartRepeatingCalls}. Call it on the aggregation. */
+    public WindowedTable<K, V> fromStartRepeatingCalls() {
+        return fillFromStart(true);
+    }
+
+    private WindowedTable<K, V> fillFromStart(boolean repeatingCalls) {
         Graph graph = changes.builder.graph;
         graph.requireOpen();
         if (stored == null) {
             graph.addError(
                     "fromStart needs a stored table, but " + changes.node + " is derived. Call it on the aggregation.");
         } else {
-            changes.node.fillFromStart();
+            changes.node.fillFromStart(repeatingCalls);
         }
         return this;
     }
@@ -236,6 +245,10 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
                 .uses(stored.table().store())
                 .uses(stored.index())
                 .usesTime(graph.timeStore(name));
+        if (windows.givesFinalResults()) {
+            node.cannotBeSwept("the final results of '" + name
+                    + "' are passed on only once. To go on from now, aggregate its toStream()");
+        }
         Node results = routeLate == null ? node : graph.add("results", node).standsFor(node);
         if (windows.givesFinalResults()) {
             results.delaysRecords();

@@ -25,7 +25,7 @@ public sealed interface TableEvent<K, V> {
      * Forget all rows, and any resume token: a snapshot follows. It opens every snapshot, the first too.
      *
      * @param reason {@code initial}; {@code malformed-token}, {@code newer-token}, {@code foreign-token} or {@code
-     *     expired-token}; {@code too-slow}; or {@code busy}, when no reader was free to catch up with. It is
+     *     expired-token}; {@code too-slow}; {@code filled}, when a deployment rebuilds the table; or {@code busy}, when no reader was free to catch up with. It is
      *     for logs and metrics, and more may come
      */
     record Reset<K, V>(String reason) implements TableEvent<K, V> {}

@@ -3,12 +3,13 @@ package io.fluxstreams.internal.format;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What one input partition has fed, as of the offset that this is committed with.
  *
- * <p>Layout: the word {@code fed:<seenRound>,<wantedRound>} of the offset's metadata, continued by {@code
+ * <p>Layout: the word {@code fed:<seenRound>,<wantedRound>,<partitions>,<grownAt>} of the offset's metadata, continued by {@code
  * ;<id>,<shape>,<build>,<round>,<brokenAt>,<stoppedAt + 1>} for each entry. While the entry is filling, {@code
  * ,<step>,<offset>,<key>} follows. Zeros at the end of an entry are left out. A reader passes over further fields.
  *
@@ -16,11 +17,29 @@ import org.jspecify.annotations.Nullable;
  * @param wantedRound for a repartition, the latest round that a store fills from, or has filled from
  * @param entries by the id of a store or repartition, the most recently fed first
  */
-public record InputLineage(int seenRound, int wantedRound, Map<String, Entry> entries) {
+public record InputLineage(int seenRound, int wantedRound, Growth growth, Map<String, Entry> entries) {
     /** Stands for the offset at which an entry stopped, if it has not. */
     public static final long FED = -1;
 
+    /** Stands for the offset at which an entry stopped, or its fill stood, if a tool has since moved the offsets. */
+    public static final long LOST = -2;
+
     private static final String MARK = " fed:";
+
+    /**
+     * When a source topic last gained partitions.
+     *
+     * @param partitions how many it has; 0 if that is not recorded
+     * @param offset the records before this were written when it had fewer
+     */
+    public record Growth(int partitions, long offset) {
+        public static final Growth UNKNOWN = new Growth(0, 0);
+
+        /** What it is for a task that finds this many partitions, and starts at this offset. */
+        public Growth to(int count, long start) {
+            return new Growth(count, partitions == 0 || partitions == count ? offset : start);
+        }
+    }
 
     /**
      * A store or repartition that the input feeds, or once fed.
@@ -75,8 +94,12 @@ public record InputLineage(int seenRound, int wantedRound, Map<String, Entry> en
         if (start < 0 || !metadata.startsWith(PendingWatermarks.HEADER)) {
             return null;
         }
-        String[] parts =
-                metadata.substring(start + MARK.length()).split(" ", -1)[0].split(";", -1);
+        return ofText(metadata.substring(start));
+    }
+
+    /** Reads what {@link #text} gave, and passes over any further words. */
+    public static InputLineage ofText(String text) {
+        String[] parts = text.substring(MARK.length()).split(" ", -1)[0].split(";", -1);
         Map<String, Entry> entries = new LinkedHashMap<>();
         for (int i = 1; i < parts.length; i++) {
             String[] fields = parts[i].split(",", -1);
@@ -93,7 +116,18 @@ public record InputLineage(int seenRound, int wantedRound, Map<String, Entry> en
                                     : null));
         }
         String[] rounds = parts[0].split(",", -1);
-        return new InputLineage((int) number(rounds, 0), (int) number(rounds, 1), entries);
+        return new InputLineage(
+                (int) number(rounds, 0),
+                (int) number(rounds, 1),
+                new Growth((int) number(rounds, 2), number(rounds, 3)),
+                entries);
+    }
+
+    /** The same without the entries of some ids, and without what it notes about them for other partitions. */
+    public InputLineage without(Predicate<String> ids) {
+        Map<String, Entry> rest = new LinkedHashMap<>(entries);
+        rest.keySet().removeIf(id -> ids.test(id.split("@", -1)[0]));
+        return new InputLineage(seenRound, wantedRound, growth, rest);
     }
 
     /** Whether any entry has gone on to another round since the earlier lineage. */
@@ -108,6 +142,7 @@ public record InputLineage(int seenRound, int wantedRound, Map<String, Entry> en
     public String text() {
         StringBuilder text =
                 new StringBuilder(MARK).append(seenRound).append(',').append(wantedRound);
+        text.append(',').append(growth.partitions()).append(',').append(growth.offset());
         entries.forEach((id, entry) -> text.append(';').append(id).append(',').append(entry.text()));
         return text.toString();
     }

@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.lineage;
 
-import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.lineage.FillTarget.Action;
 import io.fluxstreams.internal.lineage.FillTarget.Kind;
 import io.fluxstreams.internal.lineage.FillTarget.Step;
@@ -68,7 +67,7 @@ public final class FillTargets {
     /** The nodes whose stores have all the keys of a table, upstream first. */
     public static List<Node> keySources(Node table) {
         return upToStores(table).stream()
-                .filter(Node::hasRows)
+                .filter(node -> !node.stores().isEmpty())
                 .sorted(Comparator.comparingInt(Node::id))
                 .toList();
     }
@@ -150,7 +149,7 @@ public final class FillTargets {
         if (parent.isTable()) {
             return Kind.SOURCE_TABLE;
         }
-        if (parent.kind().equals("materialize")) {
+        if (parent.kind().equals("materialize") || !node.hasRows()) {
             return Kind.DERIVED_TABLE;
         }
         if (isSender(parent)) {
@@ -175,10 +174,13 @@ public final class FillTargets {
         Node parent = node.parents().get(0);
         List<Step> steps = new ArrayList<>();
         Set<Node> tables = new HashSet<>();
-        if (kind != Kind.SENDER) {
+        if (node.hasRows()) {
             steps.add(new Step(Action.CLEAR, node, List.of()));
         }
-        if (kind == Kind.SOURCE_TABLE) {
+        if (kind == Kind.DERIVED_TABLE && !node.hasRows()) {
+            // It holds changes back, and emptying it would lose them.
+            steps.add(new Step(Action.SWEEP, node, List.of(node)));
+        } else if (kind == Kind.SOURCE_TABLE) {
             steps.add(new Step(Action.REPLAY, parent, List.of(node)));
         } else if (kind == Kind.RECEIVER) {
             steps.add(new Step(Action.RECEIVE, parent, List.of(node)));
@@ -211,28 +213,40 @@ public final class FillTargets {
                 tables,
                 topic,
                 List.copyOf(steps),
-                tableObstacle(node, kind, steps));
+                tableObstacle(node, kind, tables));
     }
 
-    private @Nullable String tableObstacle(Node node, Kind kind, List<Step> steps) {
-        boolean keepsTime = node.stores().stream()
-                .skip(1)
-                .anyMatch(store -> ValueFormat.of(store.serde()) != ValueFormat.ORDERED_INDEX);
-        if (keepsTime && kind != Kind.SOURCE_TABLE) {
-            return "a table with expireAfter or versioned can be filled only from a topic";
+    private @Nullable String tableObstacle(Node node, Kind kind, Set<Node> tables) {
+        if (node.hasRows() && node.hasClock() && kind != Kind.SOURCE_TABLE) {
+            return "its history, or its expiry by stream time, depends on changes that are gone. Give those to the table"
+                    + " of the topic, or expire it by the wall clock";
         }
-        if (steps.stream()
-                .filter(step -> step.action() == Action.SWEEP)
-                .flatMap(step -> upToStores(step.from()).stream())
-                .anyMatch(table -> table.kind().equals("rateLimit"))) {
-            return "nothing can be filled through rateLimit";
+        if (kind == Kind.RECEIVER) {
+            String name = node.stores().get(0).name();
+            Node sender = node.parents().get(0).parents().get(0);
+            if (keySources(sender).stream().anyMatch(this::isWindowed)
+                    && !options.acceptedGaps().contains(name)) {
+                return "the windows that have expired are gone. To fill it from those that are left, set"
+                        + " table.accept.gap=" + name;
+            }
         }
-        boolean windowed = steps.stream()
-                .filter(step -> step.action() == Action.SWEEP)
-                .flatMap(step -> keySources(step.from()).stream())
-                .map(source -> tableOf(plan, source))
-                .anyMatch(table -> table != null && table.kind() == TableSpec.Kind.WINDOWED);
-        return windowed ? "nothing can be filled from a windowed table" : null;
+        return kind == Kind.DERIVED_TABLE && !node.hasRows()
+                ? null
+                : tables.stream()
+                        .map(Node::sweepObstacle)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    /** Whether a node has a windowed table. */
+    boolean isWindowed(Node node) {
+        TableSpec<?, ?, ?> table = tableOf(plan, node);
+        return table != null && table.kind() == TableSpec.Kind.WINDOWED;
+    }
+
+    private static boolean isCall(Node node) {
+        return node.kind().equals("peek") || node.kind().endsWith("Async");
     }
 
     /** The target is recorded with every input upstream, in any stage, so that it can move to another repartition. */
@@ -242,7 +256,7 @@ public final class FillTargets {
         List<Stage.Input> inputs = inputsOf(stage, node.ancestors(unused -> false));
         List<Node> line = new ArrayList<>(List.of(node));
         while (line.get(0).parents().size() == 1
-                && (line.size() == 1 || PURE.contains(line.get(0).kind()))) {
+                && (line.size() == 1 || PURE.contains(line.get(0).kind()) || isCall(line.get(0)))) {
             line.add(0, line.get(0).parents().get(0));
         }
         Node source = line.remove(0);
@@ -260,11 +274,13 @@ public final class FillTargets {
             obstacle = "its repartition also feeds other operators";
         } else if (!Set.of("table", "aggregate", "window").contains(node.kind())) {
             obstacle = "only an aggregation or toTable can be given records a second time";
+        } else if (!node.repeatsCalls() && line.stream().anyMatch(FillTargets::isCall)) {
+            obstacle = "the calls on the way would be made again, which only fromStartRepeatingCalls() allows";
         } else if (end == line.size() - 1
-                && (node.kind().equals("window")
-                        ? !node.children().isEmpty()
-                        : node.stores().size() > 1)) {
-            obstacle = "its expiry, history or closing windows depend on the time";
+                && node.sweepObstacle() != null
+                && !node.children().isEmpty()) {
+            obstacle =
+                    "the windows that closed meanwhile would give no final results, unless a repartition(name) came before them";
         }
         List<Step> steps = List.of(
                 new Step(Action.REPLAY, source, obstacle != null ? List.of() : List.copyOf(line.subList(0, end + 1))),

@@ -25,6 +25,12 @@ public final class GroupLineage {
     private final Map<String, Long> addedAt = new HashMap<>();
 
     public GroupLineage(FillTargets targets, Map<TopicPartition, CommittedOffset> committed) {
+        this(targets, committed, Map.of());
+    }
+
+    /** @param logStarts the first offsets of the source topics, as far as they are known */
+    public GroupLineage(
+            FillTargets targets, Map<TopicPartition, CommittedOffset> committed, Map<TopicPartition, Long> logStarts) {
         this.targets = targets;
         this.committed = Map.copyOf(committed);
         committed.forEach(this::index);
@@ -32,7 +38,7 @@ public final class GroupLineage {
         for (boolean raised = true; raised; ) {
             raised = false;
             for (TaskId id : targets.plan().tasks()) {
-                TaskLineage task = new TaskLineage(this, id, committed, Map.of());
+                TaskLineage task = new TaskLineage(this, id, committed, logStarts);
                 tasks.put(id, task);
                 for (FillTarget target : task.targets()) {
                     if (target.topic() != null && target.topic().repartition()) {
@@ -65,6 +71,18 @@ public final class GroupLineage {
     /** Whether a table lacks records that a task upstream of it has yet to send again. */
     public boolean awaitsRecords(String table) {
         return awaited.contains(table);
+    }
+
+    /** The offsets that this was worked out from. */
+    Map<TopicPartition, CommittedOffset> committed() {
+        return committed;
+    }
+
+    /** Whether a start would be refused. */
+    public boolean isRefused() {
+        return tasks.values().stream()
+                .flatMap(task -> task.changes().stream())
+                .anyMatch(change -> change.action() == StoreChange.Action.REFUSED);
     }
 
     /** Each task as it would start now. */

@@ -1,14 +1,12 @@
 package io.fluxstreams.internal.lineage;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.plan.Plan;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import org.apache.kafka.common.TopicPartition;
 
 /**
  * What a start does with one store.
@@ -29,11 +27,10 @@ public record StoreChange(String store, Action action, String reason) {
     /**
      * Says what a start would do with each store, in the order of their names. A pure function.
      *
-     * @param committed all the offsets of the application's group
      * @param deployed the names of the stores that the application has
      */
-    public static List<StoreChange> of(
-            Plan plan, Map<TopicPartition, CommittedOffset> committed, Set<String> deployed, FillOptions options) {
+    public static List<StoreChange> of(GroupLineage group, Set<String> deployed) {
+        Plan plan = group.targets().plan();
         Map<String, StoreChange> changes = new TreeMap<>();
         deployed.forEach(name -> changes.put(name, new StoreChange(name, Action.ABANDONED, "the topology lacks it")));
         plan.stages().stream()
@@ -43,13 +40,12 @@ public record StoreChange(String store, Action action, String reason) {
                         deployed.contains(store.name())
                                 ? new StoreChange(store.name(), Action.KEPT, "it has missed nothing")
                                 : new StoreChange(store.name(), Action.STARTED, "it is new")));
-        new GroupLineage(new FillTargets(plan, options), committed)
-                .tasks().values().stream()
-                        .flatMap(task -> task.changes().stream())
-                        .forEach(change -> changes.merge(
-                                change.store(),
-                                change,
-                                (first, next) -> next.action().compareTo(first.action()) >= 0 ? next : first));
+        group.tasks().values().stream()
+                .flatMap(task -> task.changes().stream())
+                .forEach(change -> changes.merge(
+                        change.store(),
+                        change,
+                        (first, next) -> next.action().compareTo(first.action()) >= 0 ? next : first));
         return List.copyOf(changes.values());
     }
 

@@ -30,9 +30,10 @@ public final class TaskLineage {
     private static final int MAX_LENGTH = 1_600;
 
     /** Those of a stage with more targets would not fit. */
-    private static final int MAX_TARGETS = 100;
+    static final int MAX_TARGETS = 100;
 
     private static final int MIGRATING = 1;
+    private static final String MOVED = "it was not whole when the offsets were moved";
 
     private final FillTargets ofPlan;
     private final Stage stage;
@@ -49,6 +50,10 @@ public final class TaskLineage {
 
     private final Map<String, Integer> seenRounds = new ConcurrentHashMap<>();
     private final List<StoreChange> changes = new ArrayList<>();
+
+    /** The new stores that have no rows and need none, because they start from now. */
+    private final Set<Node> startingEmpty = new HashSet<>();
+
     private GroupLineage group;
 
     /**
@@ -193,10 +198,10 @@ public final class TaskLineage {
             List<String> droppable = new ArrayList<>(others.keySet());
             others.forEach(fed::putIfAbsent);
             int seen = seenRounds.getOrDefault(input.topic(), 0);
-            InputLineage lineage = new InputLineage(seen, wanted, fed);
+            InputLineage lineage = new InputLineage(seen, wanted, growthOf(input), fed);
             while (!droppable.isEmpty() && lineage.text().length() > MAX_LENGTH) {
                 fed.remove(droppable.remove(droppable.size() - 1));
-                lineage = new InputLineage(seen, wanted, fed);
+                lineage = new InputLineage(seen, wanted, growthOf(input), fed);
             }
             result.put(input, lineage);
         }
@@ -253,13 +258,17 @@ public final class TaskLineage {
                 boolean missedNothing = entry.stoppedAt() == InputLineage.FED
                         || (target.kind() == Kind.SOURCE_TABLE && entry.stoppedAt() == offsetOf(input));
                 if (!missedNothing) {
-                    gap = "a topology without it has run since";
+                    gap = entry.stoppedAt() == InputLineage.LOST ? MOVED : "a topology without it has run since";
                 } else if (!entry.shape().equals(target.shape())) {
                     gap = "what it is made from has changed";
                 }
             } else if (lineage != null && (offsetOf(input) > 0 || lineage.wantedRound() > 0)) {
                 gap = "its input has been read without it";
             }
+        }
+        if (gap != null && isNew(target) && startsWithItsWindows(target)) {
+            startingEmpty.add(target.node());
+            gap = null;
         }
         int build = group.build(target.id(), partition);
         // A source table whose offsets a tool has set keeps its rows: that is how it moves to another topic.
@@ -282,6 +291,21 @@ public final class TaskLineage {
             note(target, Action.FILLED, "an earlier fill has not finished");
         }
         return gap;
+    }
+
+    private boolean isNew(FillTarget target) {
+        return inputsOf(target).stream()
+                .map(this::lineageOf)
+                .noneMatch(lineage -> lineage == null
+                        ? group.build(target.id(), partition) >= 0
+                        : lineage.entries().containsKey(target.id()));
+    }
+
+    /** What derives from a windowed table can be whole only if it has been there as long as that. */
+    private boolean startsWithItsWindows(FillTarget target) {
+        return target.tables().stream().anyMatch(ofPlan::isWindowed)
+                && target.tables().stream()
+                        .allMatch(table -> table.equals(target.node()) || startingEmpty.contains(table));
     }
 
     /** @param replaced the tables that may come out of their fill with other rows than they have passed on */
@@ -311,11 +335,11 @@ public final class TaskLineage {
             replaced.add(target.node());
         }
         String reason = gap != null ? gap : "the table upstream of it has changes that it never got";
-        if (target.obstacle() != null) {
-            note(
-                    target,
-                    Action.REFUSED,
-                    reason + ", but " + target.obstacle() + ". Do without that, or reset the application");
+        String obstacle = target.kind() == Kind.SOURCE_TABLE
+                ? growthObstacle(inputsOf(target).get(0), 0)
+                : target.obstacle();
+        if (obstacle != null) {
+            note(target, Action.REFUSED, reason + ", but " + obstacle + ". Otherwise reset the application");
         } else if (target.isStore()) {
             note(target, Action.FILLED, reason);
         }
@@ -341,6 +365,12 @@ public final class TaskLineage {
             }
             String missed = "it has missed the offsets " + from + " to " + (offsetOf(input) - 1) + " of " + input;
             String obstacle = from < logStart(input) ? "the topic no longer has them" : target.obstacle();
+            if (from == InputLineage.LOST) {
+                missed = MOVED;
+                obstacle = "nothing says which records it lacks";
+            } else if (obstacle == null && !target.isRemote(stage)) {
+                obstacle = growthObstacle(input, from);
+            }
             if (obstacle == null) {
                 cursor = new Cursor(0, from, "");
                 replaced.add(target.node());
@@ -368,6 +398,9 @@ public final class TaskLineage {
                     Action.FILLED,
                     "its rows are migrated to revision " + target.node().revision());
         }
+        if (cursor == null && isNew(target)) {
+            startingEmpty.add(target.node());
+        }
         int build = Math.max(0, group.build(target.id(), partition));
         entries.put(target.id(), new Entry(target.shape(), build, 0, 0, InputLineage.FED, cursor));
     }
@@ -390,6 +423,14 @@ public final class TaskLineage {
                         "its input has no record of the revision that its rows have. Deploy that revision once, without"
                                 + " migrate");
             }
+            return null;
+        }
+        if (isMigrating(entry) && Objects.requireNonNull(entry.cursor()).offset() == InputLineage.LOST) {
+            note(
+                    target,
+                    Action.REFUSED,
+                    "the offsets were moved during its migration, so nothing says which rows have been"
+                            + " converted. Drop it with DropCommand, or reset the application");
             return null;
         }
         Cursor start = new Cursor(MIGRATING, 0, "");
@@ -444,6 +485,29 @@ public final class TaskLineage {
         return offsetOf(input);
     }
 
+    /** Why a partition cannot be read again from an offset for a store of this task; null if it can, or may. */
+    private @Nullable String growthObstacle(TopicPartition input, long from) {
+        long grownAt = growthOf(input).offset();
+        Long start = logStarts.get(input);
+        return start == null || Math.max(from, start) >= grownAt
+                ? null
+                : "topic " + input.topic() + " has gained partitions, so the records before offset " + grownAt
+                        + " of partition "
+                        + partition
+                        + " may lie apart from their keys. Write them again, or to a new topic, and delete the"
+                        + " old ones with kafka-delete-records";
+    }
+
+    private InputLineage.Growth growthOf(TopicPartition input) {
+        int partitions = stage.inputs().stream()
+                .filter(own -> !own.repartition() && own.topic().equals(input.topic()))
+                .mapToInt(Stage.Input::partitions)
+                .findFirst()
+                .orElse(0);
+        InputLineage lineage = lineageOf(input);
+        return (lineage == null ? InputLineage.Growth.UNKNOWN : lineage.growth()).to(partitions, offsetOf(input));
+    }
+
     private long firstMissed(Entry entry, TopicPartition input) {
         if (entry.stoppedAt() != InputLineage.FED) {
             return entry.stoppedAt();
@@ -457,7 +521,7 @@ public final class TaskLineage {
         return entry.shape().startsWith(FillTargets.STREAM_SHAPE);
     }
 
-    private static boolean isMigrating(Entry entry) {
+    static boolean isMigrating(Entry entry) {
         return isStream(entry) && entry.cursor() != null && entry.cursor().step() == MIGRATING;
     }
 

@@ -270,8 +270,8 @@ public final class MemoryEngine implements Engine {
             requireAlive();
             next.sourceTopics().forEach(this::partitions);
             Plan plan = next.plan(setup.applicationId(), log.partitionCounts());
-            StoreChange.requireNoneRefused(
-                    StoreChange.of(plan, committed, Set.of(), setup.settings().fillOptions()));
+            StoreChange.requireNoneRefused(StoreChange.of(
+                    new GroupLineage(new FillTargets(plan, setup.settings().fillOptions()), committed), Set.of()));
             loop.execute(() -> {
                 logicalPlan = next;
                 restart(true);

@@ -42,6 +42,9 @@ public final class Node {
     private Supplier<String> definition = () -> "";
     private @Nullable Migration<?> migration;
     private boolean fromStart;
+    private boolean repeatsCalls;
+    private @Nullable String sweepObstacle;
+    private Predicate<byte[]> keptThroughFills = key -> false;
     private @Nullable Topic<?, ?> source;
     private @Nullable Repartition repartition;
     private @Nullable StoreSpec<long[]> timeStore;
@@ -123,8 +126,34 @@ public final class Node {
     }
 
     /** Makes its table, if that is new, take in what its topic already holds. */
-    public void fillFromStart() {
+    public void fillFromStart(boolean repeatingCalls) {
         principal.fromStart = true;
+        principal.repeatsCalls |= repeatingCalls;
+    }
+
+    /** Whether the calls on the way to its table may be made again for records that the table has missed. */
+    public boolean repeatsCalls() {
+        return repeatsCalls;
+    }
+
+    /** Says why no table can be filled from its rows, and the remedy, as the end of a sentence. */
+    public Node cannotBeSwept(String reason) {
+        sweepObstacle = reason;
+        return this;
+    }
+
+    public @Nullable String sweepObstacle() {
+        return sweepObstacle;
+    }
+
+    /** Names the keys of its stores that stay when a fill empties them. */
+    public Node keepsThroughFills(Predicate<byte[]> keys) {
+        keptThroughFills = keys;
+        return this;
+    }
+
+    public boolean isKeptThroughFills(byte[] key) {
+        return keptThroughFills.test(key);
     }
 
     public boolean fillsFromStart() {
@@ -192,9 +221,10 @@ public final class Node {
         return this;
     }
 
-    /** Declares that a lookup in this table reads its parent's rows as well as its own store. */
-    public Node passesLookups() {
+    /** Declares that a lookup in this table reads its parent's rows as well as its first store, which has these keys. */
+    public Node passesLookups(Serde<?> keys) {
         passesLookups = true;
+        keySerde = keys;
         return this;
     }
 

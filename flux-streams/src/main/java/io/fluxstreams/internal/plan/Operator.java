@@ -15,6 +15,12 @@ public interface Operator<K, V> {
         return this;
     }
 
+    /**
+     * Takes a change that was on its way through a repartition when a fill began. The fill has applied it in silence,
+     * so this must change no row. It passes on the row as it is, since the topics and streams after it never saw that.
+     */
+    default void acceptApplied(StreamRecord<K, V> record) {}
+
     /** Called once, upstream first, when every operator of the task exists. Only from then on may it forward. */
     default void start() {}
 
@@ -35,7 +41,7 @@ public interface Operator<K, V> {
         }
     }
 
-    /** An operator whose store is no table, but holds what it needs to give its results again for a fill. */
+    /** An operator whose first store is no table, and which a fill therefore takes through the keys of that store. */
     interface Sweepable {
         /**
          * Forwards the results that the row under this key stands for, if any, or leaves that to {@link #step}.

@@ -24,6 +24,15 @@ public interface OperatorContext {
 
     int partition();
 
+    /**
+     * A number that changes whenever this task fills the store of this name through a repartition, or sends a fill
+     * through the repartition topic of this name. It is 0 before the first time, and fixed for the operator's life.
+     */
+    int fillCount(String name);
+
+    /** Whether the operator has been made for a step of a fill, in which nothing after its target runs. */
+    boolean isFilling();
+
     /** All children of the node, in the order that they were added. */
     <K, V> Downstream<K, V> downstream();
 

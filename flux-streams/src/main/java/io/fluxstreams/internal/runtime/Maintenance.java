@@ -116,6 +116,7 @@ final class Maintenance {
         taskManager.tasks().stream()
                 .flatMap(task -> Stream.ofNullable(task.task()))
                 .forEach(task -> task.onLineage(group));
+        context.admin().backUp(group);
     }
 
     private List<Health.Watermark> watermarks() {

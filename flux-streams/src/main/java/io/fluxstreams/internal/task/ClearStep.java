@@ -11,12 +11,14 @@ import org.jspecify.annotations.Nullable;
 /** Deletes every row of an operator's stores. What is left in them is its cursor. */
 final class ClearStep implements FillStep {
     private final Pipeline pipeline;
+    private final Node node;
     private final Queue<StoreSpec<?>> stores;
     private @Nullable StoredKeys keys;
     private long rows;
 
     ClearStep(Pipeline pipeline, Node node) {
         this.pipeline = pipeline;
+        this.node = node;
         this.stores = new ArrayDeque<>(node.stores());
         if (node.timeStore() != null) {
             stores.add(node.timeStore());
@@ -35,7 +37,7 @@ final class ClearStep implements FillStep {
         if (key == null) {
             stores.remove();
             keys = null;
-        } else {
+        } else if (!node.isKeptThroughFills(key)) {
             CachedStore<?> store = pipeline.stores().get(stores.element());
             store.put(key, null, Math.max(0, pipeline.timers().wallClock()));
             rows++;

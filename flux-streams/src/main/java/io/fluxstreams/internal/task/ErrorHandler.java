@@ -81,7 +81,9 @@ final class ErrorHandler {
     Duration handleCall(Node operator, StreamRecord<?, ?> record, Throwable cause) {
         Failure failure = classify(operator, record, record.origin(), Phase.CALL, cause);
         boolean willSeal = failure.isRetried()
-                && (pipeline.epochBytes() > 0 || pipeline.inputs().moved());
+                && (pipeline.epochBytes() > 0
+                        || pipeline.isFilling()
+                        || pipeline.inputs().moved());
         Duration delay = failure.isRetried()
                 ? pipeline.retries().retryCall(failure.input(), willSeal, failure.policy(), describe(failure))
                 : null;

@@ -20,13 +20,16 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * Runs one step of a fill, in place of the {@link TaskLoop}. Its pipeline has only the operators on the way to the
- * target, so it makes no call and writes no output. The task's offsets stand still, and the cursor commits with them.
+ * target, so it writes no output, and makes no call unless the user has asked for that. The task's offsets stand still, and the cursor commits with them.
  */
 final class FillLoop implements Loop {
     private static final int STEPS_PER_TURN = 1_024;
 
     /** A fill gains nothing by larger epochs, and loses them to a crash. */
     private static final long MAX_EPOCH_BYTES = 8 << 20;
+
+    /** Calls can be too slow to fill an epoch, so it is sealed after this long. */
+    private static final long MAX_EPOCH_MILLIS = 1_000;
 
     private final Pipeline pipeline;
     private final TaskLineage lineage;
@@ -41,6 +44,8 @@ final class FillLoop implements Loop {
 
     private Result last = Result.MOVED;
     private boolean committing;
+    private boolean draining;
+    private long openedAt;
 
     /** True at first, since other tasks learn from the first epoch that this one needs their rows. */
     private boolean moved = true;
@@ -56,6 +61,7 @@ final class FillLoop implements Loop {
             Consumer<Epoch> committer) {
         this.pipeline = pipeline;
         this.lineage = lineage;
+        this.openedAt = pipeline.timers().now();
         this.target = Objects.requireNonNull(lineage.next());
         this.inherited = inherited;
         this.buffers = buffers;
@@ -90,12 +96,17 @@ final class FillLoop implements Loop {
             committing = false;
             pipeline.stores().committed();
         }
-        boolean more = !conditions.paused() && !conditions.finishing() && work();
+        boolean more = !draining && !conditions.paused() && !conditions.finishing() && work();
         pipeline.stores().trim();
         pipeline.errors().rethrowFatal();
         if (moved && !more && last != Result.SUPERSEDED && conditions.committerReady()) {
-            seal();
-            more = true;
+            draining |= !pipeline.full()
+                    || conditions.finishing()
+                    || pipeline.timers().now() - openedAt >= MAX_EPOCH_MILLIS;
+            if (draining && pipeline.drain()) {
+                seal();
+                more = true;
+            }
         }
         buffers.setBusy(committing || moved);
         return more;
@@ -121,7 +132,7 @@ final class FillLoop implements Loop {
     private boolean work() {
         long limit = Math.max(1, Math.min(MAX_EPOCH_BYTES, Math.min(epochCap.getAsLong(), buffers.share() / 2)));
         for (int i = 0; i < STEPS_PER_TURN; i++) {
-            if (last == Result.FINISHED || last == Result.SUPERSEDED || pipeline.epochFull(limit)) {
+            if (last == Result.FINISHED || last == Result.SUPERSEDED || pipeline.epochFull(limit) || pipeline.full()) {
                 return false;
             }
             last = step.advance();
@@ -147,6 +158,8 @@ final class FillLoop implements Loop {
             lineage.fillDependents(target);
         }
         moved = false;
+        draining = false;
+        openedAt = pipeline.timers().now();
         committing = true;
         committer.accept(epoch);
     }

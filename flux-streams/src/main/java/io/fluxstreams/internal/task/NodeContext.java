@@ -75,6 +75,16 @@ final class NodeContext implements OperatorContext {
     }
 
     @Override
+    public int fillCount(String name) {
+        return pipeline.rounds().fillCount(name);
+    }
+
+    @Override
+    public boolean isFilling() {
+        return pipeline.isFilling();
+    }
+
+    @Override
     public boolean hasChildren() {
         return !node.children().isEmpty();
     }

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.Phase;
+import io.fluxstreams.internal.format.FillMark;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.plan.AsyncOperator;
@@ -164,6 +165,11 @@ final class Pipeline {
         filling = true;
         openStores();
         createOperators(path);
+        operators.values().forEach(operator -> {
+            if (operator instanceof AsyncOperator<?, ?> calls) {
+                async.add(calls);
+            }
+        });
         wiring = new ClockWiring(time, plan.stageOf(id).sources(), List.of(), Map.of());
         operators.values().forEach(Operator::start);
     }
@@ -358,6 +364,10 @@ final class Pipeline {
 
     private Epoch sealStores(Map<TopicPartition, Long> offsets, PendingWatermarks unannounced, long bytes) {
         List<Epoch.Changes> changes = stores.seal(id.partition(), output.maxRecordBytes(), errors);
+        if (filling) {
+            changes.replaceAll(own -> new Epoch.Changes(
+                    own.store(), own.records().stream().map(FillMark::on).toList()));
+        }
         errors.rethrowFatal();
         retries.onSealed();
         replays.onSealed();

@@ -1,12 +1,17 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.lineage.FillTarget;
 import io.fluxstreams.internal.lineage.TaskLineage;
 import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.record.StreamRecord;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -50,12 +55,33 @@ final class Rounds {
             for (int i = 0; i < rounds.length; i++) {
                 if (round >= rounds[i]) {
                     edges.get(i).forward(record);
-                } else if (receivers.get(i).node().kind().equals("aggregate")) {
-                    // The fill has applied this change in silence. A null makes the table pass on the row.
-                    edges.get(i).forward(record.withValue(null));
+                } else {
+                    passOnApplied(receivers.get(i).node(), record, pipeline);
                 }
             }
         };
+    }
+
+    /** See {@link OperatorContext#fillCount}. */
+    int fillCount(String name) {
+        return lineage == null
+                ? 0
+                : lineage.targets().stream()
+                        .filter(target -> target.name().equals(name))
+                        .map(lineage::entry)
+                        .mapToInt(entry -> entry.round() == 0 ? 0 : entry.round() + entry.build())
+                        .findFirst()
+                        .orElse(0);
+    }
+
+    @SuppressWarnings("unchecked")
+    private static void passOnApplied(Node receiver, StreamRecord<Object, Object> record, Pipeline pipeline) {
+        try {
+            ((Operator<Object, Object>) pipeline.operator(receiver)).acceptApplied(record);
+        } catch (Exception e) {
+            // Without the record, since a replay of its dead letter would apply it a second time.
+            pipeline.errors().handle(receiver, null, Phase.PROCESSING, e);
+        }
     }
 
     private RecordBatch withoutFills(RecordBatch batch) {

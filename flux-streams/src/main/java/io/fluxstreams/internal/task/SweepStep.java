@@ -11,7 +11,9 @@ import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.TableRows;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.window.Windowed;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +32,21 @@ final class SweepStep implements FillStep {
     /** The cursor is a prefix of the next key. The step runs on past keys that only a longer one tells apart. */
     private static final int MAX_CURSOR_BYTES = 192;
 
-    private record KeySource(CachedStore<?> store, TopicCodec<Object> keys) {
+    private record KeySource(CachedStore<?> store, TopicCodec<Object> keys, boolean windowed) {
+        Object read(byte[] bytes) {
+            return windowed
+                    ? new Windowed<>(store.decode(keys, WindowKeys.key(bytes), bytes), WindowKeys.window(bytes))
+                    : store.decode(keys, bytes.clone(), bytes);
+        }
+
         boolean has(Object key) {
-            return store.entry(keys.write(key)).exists();
+            byte[] bytes = windowed && key instanceof Windowed<?> row
+                    ? WindowKeys.encode(
+                            keys.write(row.key()),
+                            row.window().start(),
+                            row.window().end())
+                    : keys.write(key);
+            return store.entry(bytes).exists();
         }
     }
 
@@ -47,7 +62,9 @@ final class SweepStep implements FillStep {
     SweepStep(Pipeline pipeline, FillTarget.Step step, Cursor cursor) {
         this.pipeline = pipeline;
         this.first = step.path().get(0);
-        this.sources = FillTargets.keySources(step.from());
+        this.sources = step.from().equals(first) && !first.stores().isEmpty()
+                ? List.of(first)
+                : FillTargets.keySources(step.from());
         this.source = (int) cursor.offset();
         this.from = HexFormat.of().parseHex(cursor.key());
         if (step.action() == FillTarget.Action.MIGRATE) {
@@ -105,17 +122,17 @@ final class SweepStep implements FillStep {
     private Consumer<byte[]> rowsOf(Node table) {
         List<KeySource> stores = new ArrayList<>();
         for (Node node : sources) {
-            TableSpec<Object, ?, ?> spec =
-                    (TableSpec<Object, ?, ?>) Objects.requireNonNull(FillTargets.tableOf(pipeline.plan(), node));
-            CachedStore<?> store = pipeline.stores().get(spec.store());
-            stores.add(new KeySource(store, store.codec(spec.keySerde())));
+            TableSpec<?, ?, ?> spec = FillTargets.tableOf(pipeline.plan(), node);
+            CachedStore<?> store = pipeline.stores().get(node.stores().get(0));
+            Serde<?> serde = spec != null ? spec.keySerde() : Objects.requireNonNull(node.keySerde());
+            boolean windowed = spec != null && spec.kind() == TableSpec.Kind.WINDOWED;
+            stores.add(new KeySource(store, store.codec((Serde<Object>) serde), windowed));
         }
         Function<Object, @Nullable StreamRecord<Object, ?>> insertions =
                 ((TableRows<Object>) Objects.requireNonNull(table.rows())).open(new NodeContext(first, pipeline));
         Downstream<Object, Object> downstream = pipeline.downstreamOf(table);
         return bytes -> {
-            KeySource own = stores.get(source);
-            Object key = own.store().decode(own.keys(), bytes.clone(), bytes);
+            Object key = stores.get(source).read(bytes);
             for (int earlier = 0; earlier < source; earlier++) {
                 if (stores.get(earlier).has(key)) {
                     return;

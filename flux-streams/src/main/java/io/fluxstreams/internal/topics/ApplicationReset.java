@@ -16,10 +16,8 @@ import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
-import org.apache.kafka.common.TopicCollection;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
-import org.apache.kafka.common.errors.UnknownTopicIdException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,7 +86,7 @@ public final class ApplicationReset {
         }
         if (stateful) {
             deleteInternalOffsets();
-            deleteTopics();
+            new OwnedTopics(cluster).delete(owned);
             awaitGone(
                     "delete the offsets of " + String.join(", ", topics()),
                     () -> internalPartitionsOf(cluster.committedOffsets().keySet()));
@@ -185,19 +183,6 @@ public final class ApplicationReset {
                             .deleteConsumerGroupOffsets(snapshot.applicationId, partitions)
                             .all());
         }
-    }
-
-    /** Deletes by id, which spares a topic recreated since the snapshot. Returns once the names are free. */
-    private void deleteTopics() {
-        List<String> names = topics();
-        String what = "delete " + String.join(", ", names);
-        cluster.admin()
-                .deleteTopics(TopicCollection.ofTopicIds(
-                        owned.stream().map(TopicDescription::topicId).toList()))
-                .topicIdValues()
-                .values()
-                .forEach(answer -> cluster.awaitUnless(UnknownTopicIdException.class, what, answer));
-        awaitGone(what, () -> cluster.describe(names).keySet());
     }
 
     private void awaitGone(String what, Supplier<Set<?>> remaining) {

@@ -16,20 +16,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.admin.CreatePartitionsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.TopicCollection;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.errors.TopicExistsException;
-import org.apache.kafka.common.errors.UnknownTopicIdException;
 
 /**
  * Moves a stopped application's state to the partition counts that its topology now needs. It can be run again after
@@ -46,6 +41,7 @@ import org.apache.kafka.common.errors.UnknownTopicIdException;
  */
 public final class ApplicationResize {
     private final AdminCalls cluster;
+    private final OwnedTopics topics;
     private final ResizePlan resize;
     private final ClusterSnapshot snapshot;
     private final Collection<String> keyedByRecord;
@@ -63,6 +59,7 @@ public final class ApplicationResize {
             Collection<String> keyedByRecord,
             Consumer<String> progress) {
         this.cluster = cluster;
+        this.topics = new OwnedTopics(cluster);
         this.resize = new ResizePlan(cluster, topology, partitions);
         this.snapshot = resize.snapshot;
         this.keyedByRecord = keyedByRecord;
@@ -114,7 +111,7 @@ public final class ApplicationResize {
                         + copy.partitions().size() + " partitions. Finish it first, with the topology that it had.");
             }
         });
-        copies.forEach((changelog, copy) -> replace(Objects.requireNonNull(required.get(changelog)), copy));
+        replace(copies, required);
         setOffsets();
         mark(false);
         progress.accept("allowed the application to start");
@@ -126,19 +123,19 @@ public final class ApplicationResize {
     private Map<String, TopicDescription> prepare() {
         refuseFor(resize.problems(keyedByRecord));
         grow(true);
+        Map<String, TopicDescription> created = topics.create(resize.moving.stream()
+                .map(use -> new OwnedTopics.Wanted(
+                        copyOf(use), Role.KEY_VALUE, use.stage().partitions(), resize.topic(use.changelog())))
+                .toList());
         Map<String, TopicDescription> copies = new TreeMap<>();
         for (StoreUse use : resize.moving) {
-            String name = StoreSpec.changelog(
-                    snapshot.applicationId, "." + use.store().name());
-            TopicDescription copy =
-                    create(name, Role.KEY_VALUE, use.stage().partitions(), resize.topic(use.changelog()));
-            copies.put(use.changelog(), copy);
+            copies.put(use.changelog(), Objects.requireNonNull(created.get(copyOf(use))));
             long records;
-            try (TopicCopier writer = new TopicCopier(cluster, name)) {
+            try (TopicCopier writer = new TopicCopier(cluster, copyOf(use))) {
                 records = move(use, writer::write);
                 writer.flush();
             } catch (FluxStreamsException e) {
-                deleteCopies(copies.values());
+                deleteCopies(created.values());
                 throw e;
             }
             progress.accept("copied " + describe(use, records));
@@ -155,6 +152,10 @@ public final class ApplicationResize {
         }
         progress.accept("kept the application from starting");
         return copies;
+    }
+
+    private String copyOf(StoreUse use) {
+        return StoreSpec.changelog(snapshot.applicationId, "." + use.store().name());
     }
 
     private long move(StoreUse use, StoreMover.Output output) {
@@ -206,19 +207,26 @@ public final class ApplicationResize {
         });
     }
 
-    private void replace(TopicSpec spec, TopicDescription copy) {
-        delete(cluster.describe(List.of(spec.name())).values());
-        progress.accept("deleted the old " + spec.name());
-        create(spec.name(), spec.role(), spec.partitions(), copy);
-        try (TopicCopier writer = new TopicCopier(cluster, spec.name())) {
-            TopicCopier.read(
-                    cluster,
-                    copy,
-                    record -> writer.write(
-                            record.topicPartition().partition(), record.key(), record.value(), record.timestamp()));
-            writer.flush();
-        }
-        progress.accept("wrote the new " + spec.name());
+    private void replace(Map<String, TopicDescription> copies, Map<String, TopicSpec> required) {
+        topics.delete(cluster.describe(copies.keySet()).values());
+        List<OwnedTopics.Wanted> wanted = new ArrayList<>();
+        copies.forEach((changelog, copy) -> {
+            progress.accept("deleted the old " + changelog);
+            TopicSpec spec = Objects.requireNonNull(required.get(changelog));
+            wanted.add(new OwnedTopics.Wanted(changelog, spec.role(), spec.partitions(), copy));
+        });
+        topics.create(wanted);
+        copies.forEach((changelog, copy) -> {
+            try (TopicCopier writer = new TopicCopier(cluster, changelog)) {
+                TopicCopier.read(
+                        cluster,
+                        copy,
+                        record -> writer.write(
+                                record.topicPartition().partition(), record.key(), record.value(), record.timestamp()));
+                writer.flush();
+            }
+            progress.accept("wrote the new " + changelog);
+        });
     }
 
     /**
@@ -268,55 +276,9 @@ public final class ApplicationResize {
         return copies;
     }
 
-    /** A compacted topic with the replicas and own settings of another. */
-    private TopicDescription create(String name, Role role, int partitions, TopicDescription like) {
-        Map<String, String> settings =
-                new TopicSpec(name, partitions, role, false, RepartitionContents.NONE).config(cluster.config());
-        ReportedConfig own = cluster.topicConfig(like.name());
-        own.config().entries().stream()
-                .filter(entry -> own.isSetOnTopic(entry.name()) && entry.value() != null)
-                .forEach(entry -> settings.put(entry.name(), entry.value()));
-        short replicas = (short) like.partitions().get(0).replicas().size();
-        Manifest.write(cluster, Map.of(name, new Entry(role)));
-        // The name may be taken for a moment after its topic was deleted.
-        Uuid id = cluster.deadline()
-                .poll(
-                        () -> cluster.awaitUnless(
-                                TopicExistsException.class,
-                                "create topic " + name,
-                                cluster.admin()
-                                        .createTopics(
-                                                List.of(new NewTopic(name, partitions, replicas).configs(settings)))
-                                        .topicId(name)),
-                        Optional::isPresent)
-                .orElseThrow(() -> cluster.failure("create topic " + name, cluster.timeout()));
-        TopicDescription topic = cluster.deadline()
-                .poll(() -> cluster.describe(name), found -> found.topicId().equals(id));
-        cluster.logEndOffsets(AdminCalls.partitionsOf(topic));
-        Manifest.write(cluster, Map.of(name, new Entry(role, id, RepartitionContents.NONE)));
-        return topic;
-    }
-
     private void deleteCopies(Collection<TopicDescription> copies) {
-        delete(copies);
+        topics.delete(copies);
         Manifest.delete(cluster, copies.stream().map(TopicDescription::name).toList());
-    }
-
-    private void delete(Collection<TopicDescription> topics) {
-        for (TopicDescription topic : topics) {
-            String what = "delete " + topic.name();
-            cluster.awaitUnless(
-                    UnknownTopicIdException.class,
-                    what,
-                    cluster.admin()
-                            .deleteTopics(TopicCollection.ofTopicIds(List.of(topic.topicId())))
-                            .all());
-            if (!cluster.deadline()
-                    .poll(() -> cluster.describe(List.of(topic.name())), Map::isEmpty)
-                    .isEmpty()) {
-                throw cluster.failure(what, cluster.timeout());
-            }
-        }
     }
 
     private void mark(boolean underWay) {

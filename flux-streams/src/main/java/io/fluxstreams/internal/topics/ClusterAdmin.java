@@ -4,6 +4,7 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.lineage.GroupLineage;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.replay.TopicAccess;
@@ -46,6 +47,7 @@ public final class ClusterAdmin implements AutoCloseable {
     private final AtomicBoolean purgeRefused = new AtomicBoolean();
     private volatile Deadline nextWaitForTopic = Deadline.after(Duration.ZERO);
     private volatile Map<String, Manifest.Entry> manifest = Map.of();
+    private volatile @Nullable LineageBackup backup;
     private volatile boolean closed;
 
     ClusterAdmin(AdminCalls cluster) {
@@ -98,8 +100,18 @@ public final class ClusterAdmin implements AutoCloseable {
 
     /** Creates the plan's internal topics, or refuses it and changes nothing. Call it before joining the group. */
     public void prepare(Plan plan) {
-        manifest = TopicSetup.prepare(cluster, plan);
+        TopicSetup.Prepared prepared = TopicSetup.prepare(cluster, plan);
+        manifest = prepared.manifest();
+        backup = prepared.backup();
         plan.internalTopics().forEach(topic -> partitionCounts.put(topic.name(), topic.partitions()));
+    }
+
+    /** Keeps a copy of the lineage where Kafka's tools do not erase it. */
+    public void backUp(GroupLineage latest) {
+        LineageBackup current = backup;
+        if (current != null) {
+            current.update(latest);
+        }
     }
 
     /** The id under which the application knew a source before {@link #prepare}; zero if that is not recorded. */

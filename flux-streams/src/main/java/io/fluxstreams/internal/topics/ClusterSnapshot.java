@@ -2,6 +2,8 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.lineage.FillTargets;
+import io.fluxstreams.internal.lineage.LineageCopy;
 import io.fluxstreams.internal.store.StoreSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -34,6 +36,9 @@ final class ClusterSnapshot {
     final Map<TopicPartition, OffsetAndMetadata> committed;
     final GroupDescription group;
 
+    /** The copy that the manifest has. */
+    LineageCopy lineage = LineageCopy.NONE;
+
     private final AdminCalls cluster;
     private final Map<String, Map<String, Manifest.Entry>> otherManifests = new HashMap<>();
 
@@ -47,7 +52,9 @@ final class ClusterSnapshot {
         topicNames = cluster.topicNames();
         candidates = cluster.describe(
                 topicNames.stream().filter(this::hasInternalName).toList());
-        manifest = readManifest(applicationId);
+        manifest = topicNames.contains(Manifest.topicOf(applicationId))
+                ? Manifest.read(cluster, applicationId, copy -> lineage = copy)
+                : Map.of();
     }
 
     boolean hasInternalName(String topic) {
@@ -116,11 +123,48 @@ final class ClusterSnapshot {
         return mark != null && mark.wasCreated();
     }
 
+    /** While the group is stopped, an offset that has lost its lineage is given that of the copy. */
     Map<TopicPartition, CommittedOffset> offsets() {
         Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
         committed.forEach((partition, at) ->
                 offsets.put(partition, CommittedOffset.parse(partition, at.offset(), at.metadata())));
+        if (!group.isLive()) {
+            offsets.replaceAll(lineage::restore);
+        }
         return offsets;
+    }
+
+    /** The same, with what the topics show of the lineage of an application with state that has recorded none. */
+    Map<TopicPartition, CommittedOffset> offsets(FillTargets targets) {
+        boolean recorded = !lineage.inputs().isEmpty();
+        if ((recorded && !group.isLive())
+                || manifest.values().stream().noneMatch(entry -> entry.role().isOwned())) {
+            return offsets();
+        }
+        return LineageCopy.inferred(
+                targets,
+                offsets(),
+                target -> candidates.containsKey(
+                        target.isStore()
+                                ? StoreSpec.changelog(
+                                        applicationId,
+                                        target.node().stores().get(0).name())
+                                : target.name()),
+                !recorded);
+    }
+
+    /** The offsets among these that have a lineage which the brokers lack. */
+    Map<TopicPartition, CommittedOffset> uncommitted(Map<TopicPartition, CommittedOffset> offsets) {
+        Map<TopicPartition, CommittedOffset> found = new HashMap<>(offsets);
+        found.entrySet().removeIf(each -> {
+            OffsetAndMetadata at = committed.get(each.getKey());
+            return each.getValue().lineage() == null
+                    || at == null
+                    || CommittedOffset.parse(each.getKey(), at.offset(), at.metadata())
+                                    .lineage()
+                            != null;
+        });
+        return found;
     }
 
     /** The names of the stores that the application has a changelog for. */

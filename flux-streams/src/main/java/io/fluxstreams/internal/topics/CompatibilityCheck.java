@@ -2,6 +2,8 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.lineage.FillTargets;
+import io.fluxstreams.internal.lineage.GroupLineage;
 import io.fluxstreams.internal.lineage.StoreChange;
 import io.fluxstreams.internal.plan.Effects;
 import io.fluxstreams.internal.plan.Plan;
@@ -28,13 +30,14 @@ final class CompatibilityCheck {
     private final AdminCalls cluster;
     private final ClusterSnapshot snapshot;
     private final boolean resizing;
-    private final Map<TopicPartition, CommittedOffset> offsets;
+    final Map<TopicPartition, CommittedOffset> offsets;
     private final Map<String, TopicSpec> required;
     private final Map<String, ReportedConfig> configs = new HashMap<>();
     private final List<String> problems = new ArrayList<>();
     private final Set<String> refusedTopics = new HashSet<>();
     private final List<StoreChange> stores;
     final RepartitionCheck repartitions;
+    final GroupLineage lineage;
 
     /** @param resized the offsets as they will be after a resize, in which case partition counts may differ; else null */
     CompatibilityCheck(
@@ -44,16 +47,15 @@ final class CompatibilityCheck {
             ClusterSnapshot snapshot,
             @Nullable Map<TopicPartition, CommittedOffset> resized) {
         this.resizing = resized != null;
-        this.offsets = resized != null ? resized : snapshot.offsets();
+        FillTargets targets =
+                new FillTargets(plan, cluster.config().taskSettings().fillOptions());
+        this.offsets = resized != null ? resized : snapshot.offsets(targets);
         this.cluster = cluster;
         this.snapshot = snapshot;
         this.required = required;
         this.repartitions = new RepartitionCheck(cluster, snapshot, Effects.of(plan), this::requiresStore, problems);
-        this.stores = StoreChange.of(
-                plan,
-                offsets,
-                snapshot.stores(),
-                cluster.config().taskSettings().fillOptions());
+        this.lineage = lineage(targets);
+        this.stores = StoreChange.of(lineage, snapshot.stores());
         checkOutputs(plan);
         if (checkNotInUse()) {
             checkManifest();
@@ -76,6 +78,18 @@ final class CompatibilityCheck {
             }
             checkState(plan);
         }
+    }
+
+    /** Only a fill needs to know where the topics start. */
+    private GroupLineage lineage(FillTargets targets) {
+        GroupLineage group = new GroupLineage(targets, offsets);
+        if (!group.isFilling()) {
+            return group;
+        }
+        List<TopicPartition> read = targets.plan().sourcePartitions().stream()
+                .filter(snapshot.committed::containsKey)
+                .toList();
+        return new GroupLineage(targets, offsets, cluster.startOffsets(read));
     }
 
     List<String> problems() {
@@ -105,6 +119,15 @@ final class CompatibilityCheck {
             } else if (change.action() == StoreChange.Action.FILLED) {
                 refilled.add(change.store());
             }
+        }
+        boolean unrecorded = snapshot.group.isLive()
+                && snapshot.uncommitted(offsets).values().stream().anyMatch(at -> at.offset() > 0);
+        if (unrecorded && !refilled.isEmpty()) {
+            problems.add(
+                    "The stores " + new TreeSet<>(refilled) + " must be filled, but the version that runs on "
+                            + snapshot.group.describeMembers()
+                            + " keeps no record of what it has fed, as release 0.1.0 does not."
+                            + " Stop all its instances first, or upgrade with the topology unchanged and change it afterwards.");
         }
         // A topic that is refused may be someone else's, and its rows and offsets then say nothing.
         if (refusedTopics.isEmpty()) {

@@ -1,17 +1,16 @@
 package io.fluxstreams.internal.topics;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.lineage.LineageCopy;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -84,10 +83,21 @@ final class Manifest {
 
     /** The entries by topic. The manifest must exist. */
     static Map<String, Entry> read(AdminCalls cluster, String applicationId) {
+        return read(cluster, applicationId, copy -> {});
+    }
+
+    /** @param lineage is given each copy of the lineage in turn, and an empty one for each reset */
+    static Map<String, Entry> read(AdminCalls cluster, String applicationId, Consumer<LineageCopy> lineage) {
         String topic = topicOf(applicationId);
         Map<String, Entry> entries = new TreeMap<>();
+        List<String> resets = List.of(applicationId + LAST_RESET_SUFFIX, topic);
         OneShotClients.scan(cluster, Map.of(new TopicPartition(topic, 0), 0L), record -> {
-            if (record.value() == null) {
+            if (resets.contains(text(record.key()))) {
+                lineage.accept(LineageCopy.NONE);
+            }
+            if (text(record.key()).equals(LineageBackup.key(applicationId))) {
+                lineage.accept(LineageBackup.parse(record));
+            } else if (record.value() == null) {
                 entries.remove(text(record.key()));
             } else {
                 entries.put(text(record.key()), decode(topic, text(record.value())));
@@ -118,18 +128,32 @@ final class Manifest {
     }
 
     static void write(AdminCalls cluster, Map<String, Entry> entries) {
-        send(cluster, entries.keySet(), name -> encode(requireNonNull(entries.get(name))));
+        write(cluster, null, entries);
+    }
+
+    /** The same, after a copy of the lineage if one is given. */
+    static void write(AdminCalls cluster, @Nullable LineageCopy lineage, Map<String, Entry> entries) {
+        String id = cluster.config().applicationId();
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        if (lineage != null) {
+            records.add(LineageBackup.toRecord(id, lineage));
+        }
+        entries.forEach((name, entry) -> records.add(toRecord(id, name, entry)));
+        send(cluster, records);
     }
 
     /** Deletes entries, in the order given. */
     static void delete(AdminCalls cluster, List<String> names) {
-        send(cluster, names, name -> null);
+        String id = cluster.config().applicationId();
+        send(cluster, names.stream().map(name -> toRecord(id, name, null)).toList());
     }
 
-    private static void send(AdminCalls cluster, Collection<String> names, Function<String, byte @Nullable []> value) {
-        String topic = topicOf(cluster.config().applicationId());
-        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
-        names.forEach(name -> records.add(new ProducerRecord<>(topic, 0, name.getBytes(UTF_8), value.apply(name))));
+    static ProducerRecord<byte[], byte[]> toRecord(String applicationId, String name, @Nullable Entry entry) {
+        return new ProducerRecord<>(
+                topicOf(applicationId), 0, name.getBytes(UTF_8), entry == null ? null : encode(entry));
+    }
+
+    private static void send(AdminCalls cluster, List<ProducerRecord<byte[], byte[]>> records) {
         if (!records.isEmpty()) {
             OneShotClients.write(cluster, records);
         }

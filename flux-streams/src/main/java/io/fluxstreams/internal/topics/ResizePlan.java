@@ -202,7 +202,7 @@ final class ResizePlan {
         }
         Map<String, InputLineage.Entry> fed = new LinkedHashMap<>(old.entries());
         fed.values().removeIf(entry -> entry.stoppedAt() != InputLineage.FED);
-        return new InputLineage(old.seenRound(), old.wantedRound(), fed);
+        return new InputLineage(old.seenRound(), old.wantedRound(), InputLineage.Growth.UNKNOWN, fed);
     }
 
     private void requireGrowth(String topic, int count) {

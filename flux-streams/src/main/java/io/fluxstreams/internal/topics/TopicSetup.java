@@ -3,12 +3,17 @@ package io.fluxstreams.internal.topics;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.catalog.OmittableTopicConfigs;
 import io.fluxstreams.internal.config.catalog.SettingCatalog;
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.InputLineage;
+import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.lineage.LineageCopy;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.topics.Manifest.Entry;
 import io.fluxstreams.internal.topics.Manifest.Role;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -18,6 +23,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
@@ -47,11 +53,15 @@ final class TopicSetup {
     }
 
     /**
-     * Creates what is missing, or refuses with every reason and changes nothing.
+     * What a setup leaves for the running instance.
      *
-     * @return the manifest as it was found
+     * @param manifest as it was found
+     * @param backup null if the application has no manifest
      */
-    static Map<String, Entry> prepare(AdminCalls cluster, Plan plan) {
+    record Prepared(Map<String, Entry> manifest, @Nullable LineageBackup backup) {}
+
+    /** Creates what is missing, or refuses with every reason and changes nothing. */
+    static Prepared prepare(AdminCalls cluster, Plan plan) {
         TopicSetup setup = settled(cluster, plan);
         List<String> problems = setup.compatibility.problems();
         if (!problems.isEmpty()) {
@@ -62,7 +72,9 @@ final class TopicSetup {
                                     + String.join("\n- ", problems));
         }
         setup.apply();
-        return setup.snapshot.manifest;
+        return new Prepared(
+                setup.snapshot.manifest,
+                setup.isStateless() ? null : new LineageBackup(cluster, setup.compatibility.lineage));
     }
 
     /** What {@link #prepare} would find. Changes nothing. */
@@ -83,9 +95,14 @@ final class TopicSetup {
         }
     }
 
+    private boolean isStateless() {
+        return required.isEmpty() && snapshot.manifest.isEmpty();
+    }
+
     private void apply() {
+        commitLineage();
         acceptLosses();
-        if (required.isEmpty() && snapshot.manifest.isEmpty()) {
+        if (isStateless()) {
             return;
         }
         cluster.config()
@@ -100,7 +117,8 @@ final class TopicSetup {
             create(List.of(manifest));
         }
         Map<String, Entry> recorded = new TreeMap<>(snapshot.manifest);
-        updateManifest(recorded, manifestEntries());
+        LineageCopy lineage = LineageCopy.ofPlanned(compatibility.lineage);
+        updateManifest(recorded, lineage.equals(snapshot.lineage) ? null : lineage, manifestEntries());
         List<TopicSpec> missing = new ArrayList<>();
         for (TopicSpec spec : required.values()) {
             if (snapshot.candidates.containsKey(spec.name())) {
@@ -109,8 +127,31 @@ final class TopicSetup {
                 missing.add(spec);
             }
         }
-        updateManifest(recorded, create(missing));
+        updateManifest(recorded, null, create(missing));
         initializeRepartitionOffsets();
+    }
+
+    /** Puts a lineage on the offsets that lack theirs, before the copy that it comes from is replaced. */
+    private void commitLineage() {
+        Map<TopicPartition, CommittedOffset> lacking = snapshot.uncommitted(compatibility.offsets);
+        if (lacking.isEmpty() || snapshot.group.isLive()) {
+            return;
+        }
+        Map<TopicPartition, OffsetAndMetadata> request = new HashMap<>();
+        // The transaction of a killed instance may have moved an offset since the snapshot.
+        cluster.stableCommittedOffsets(lacking.keySet()).forEach((partition, at) -> {
+            CommittedOffset now = CommittedOffset.parse(partition, at.offset(), at.metadata());
+            InputLineage lineage =
+                    Objects.requireNonNull(lacking.get(partition)).lineage();
+            if (now.lineage() == null && lineage != null) {
+                request.put(
+                        partition,
+                        new OffsetAndMetadata(
+                                now.offset(), now.withLineage(lineage).metadata()));
+            }
+        });
+        // A refusal means that another instance has done this already, and joined the group.
+        cluster.commit(request);
     }
 
     private void acceptLosses() {
@@ -124,7 +165,15 @@ final class TopicSetup {
                         SettingCatalog.ACCEPTED_LOSSES.name()));
         for (String topic : compatibility.repartitions.toSkip()) {
             // The brokers refuse if another instance has done this already, and joined the group.
-            cluster.commitOffsets(cluster.logEndOffsets(AdminCalls.partitionsOf(cluster.describe(topic))));
+            Map<TopicPartition, OffsetAndMetadata> request = new HashMap<>();
+            cluster.logEndOffsets(AdminCalls.partitionsOf(cluster.describe(topic)))
+                    .forEach((partition, end) -> {
+                        CommittedOffset before = compatibility.offsets.get(partition);
+                        CommittedOffset after = new CommittedOffset(
+                                end, PendingWatermarks.NONE, Uuid.ZERO_UUID, before == null ? null : before.lineage());
+                        request.put(partition, new OffsetAndMetadata(end, after.metadata()));
+                    });
+            cluster.commit(request);
         }
     }
 
@@ -173,9 +222,10 @@ final class TopicSetup {
         return new Entry(spec.role(), id, spec.contents().withStoresOf(others));
     }
 
-    private void updateManifest(Map<String, Entry> recorded, Map<String, Entry> entries) {
+    private void updateManifest(
+            Map<String, Entry> recorded, @Nullable LineageCopy lineage, Map<String, Entry> entries) {
         entries.entrySet().removeAll(recorded.entrySet());
-        Manifest.write(cluster, entries);
+        Manifest.write(cluster, lineage, entries);
         recorded.putAll(entries);
     }
 

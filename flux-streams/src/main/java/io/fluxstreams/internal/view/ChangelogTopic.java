@@ -2,6 +2,7 @@ package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.engine.Tables.TopicInfo;
+import io.fluxstreams.internal.format.FillMark;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.store.GlobalRows;
@@ -104,7 +105,10 @@ final class ChangelogTopic {
         for (InputRecord read : fetched.records()) {
             InputRecord record = globalRows == null ? read : globalRows.toRow(read);
             if (record.key() != null) {
-                changes.add(new SerializedRow(record.key(), record.value(), record.timestamp(), record.offset()));
+                SerializedRow change =
+                        new SerializedRow(record.key(), record.value(), record.timestamp(), record.offset());
+                change.filled = globalRows == null && FillMark.isIn(record.headers());
+                changes.add(change);
             }
         }
         return changes;

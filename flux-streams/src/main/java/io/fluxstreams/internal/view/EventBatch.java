@@ -15,6 +15,7 @@ public final class EventBatch {
     private final @Nullable String resetReason;
     private final List<SerializedRow> changes;
     private final boolean ready;
+    private final boolean filled;
     private final @Nullable ResumeToken resumeToken;
     private final @Nullable SharedState sharing;
 
@@ -37,6 +38,7 @@ public final class EventBatch {
         this.ready = ready;
         this.resumeToken = resumeToken;
         this.sharing = sharing;
+        this.filled = anyFilled(changes);
     }
 
     /** Why a snapshot begins, if one does. */
@@ -77,6 +79,20 @@ public final class EventBatch {
             estimatedBytes += change.estimatedBytes();
         }
         return new EventBatch(resetReason, changes, ready, resumeToken, new SharedState(budget, estimatedBytes));
+    }
+
+    /** Whether a fill wrote any of the changes. */
+    boolean isFilled() {
+        return filled;
+    }
+
+    private static boolean anyFilled(List<SerializedRow> changes) {
+        for (SerializedRow change : changes) {
+            if (change.filled) {
+                return true;
+            }
+        }
+        return false;
     }
 
     void retain() {

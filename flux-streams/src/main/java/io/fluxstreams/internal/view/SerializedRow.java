@@ -17,6 +17,9 @@ public final class SerializedRow {
     /** The offset of the next change to the same row. Confined to the tailer's executor. */
     long supersededAt = Long.MAX_VALUE;
 
+    /** Whether a fill wrote it, so that it is no change of a whole table. Set before the row is shared. */
+    boolean filled;
+
     public SerializedRow(byte[] key, byte @Nullable [] value, long timestamp, long offset) {
         this.key = key;
         this.value = value;

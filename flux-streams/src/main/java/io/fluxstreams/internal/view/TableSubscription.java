@@ -133,7 +133,16 @@ final class TableSubscription {
         }
         return tailer.follow(position, log, mayShare)
                 .doOnNext(batch -> lastLag = Long.MAX_VALUE)
-                .switchIfEmpty(Flux.defer(() -> catchUp(position, log)));
+                .switchIfEmpty(Flux.defer(() -> catchUp(position, log)))
+                .handle((batch, sink) -> {
+                    if (batch.isFilled()) {
+                        // The snapshot waits until the table is whole again.
+                        var unused = reset("filled");
+                        sink.complete();
+                    } else {
+                        sink.next(batch);
+                    }
+                });
     }
 
     /**

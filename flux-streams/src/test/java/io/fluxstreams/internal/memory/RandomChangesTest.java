@@ -30,6 +30,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
@@ -68,6 +69,7 @@ class RandomChangesTest {
         LONGER_TOP,
         EXTREMES,
         MANY_TO_MANY,
+        REVISED_JOINS,
         STREAM_COUNT,
         REKEYED_STREAM_COUNT
     }
@@ -113,20 +115,27 @@ class RandomChangesTest {
         assertThat(engine.records("copy"))
                 .as("the output, which no fill may repeat")
                 .hasSameSizeAs(engine.records("a"));
+        List.of("sizes", "joined", "leftJoined").forEach(table -> assertWritten(engine, table, table, value -> true));
+        assertWritten(engine, "joined", "odd", value -> value / 1_000 % 2 == 1);
+    }
+
+    private static void assertWritten(MemoryEngine engine, String table, String topic, LongPredicate filter) {
         Map<String, Long> written = new TreeMap<>();
-        engine.records("sizes")
+        engine.records(topic)
                 .forEach(record -> written.put(
                         new String(record.key(), StandardCharsets.UTF_8),
                         record.value() == null
                                 ? 0
                                 : ByteBuffer.wrap(record.value()).getLong()));
         written.values().removeIf(value -> value == 0);
-        Map<Object, Object> sizes = new TreeMap<>();
+        Map<Object, Object> rows = new TreeMap<>();
         Map<String, Object> tables = tables(engine);
-        IntStream.range(0, PARTITIONS).forEach(partition -> sizes.putAll((Map<?, ?>) tables.get("sizes-" + partition)));
-        assertThat(sizes)
-                .as("a table's topic, after the table was filled again under traffic")
-                .isEqualTo(written);
+        IntStream.range(0, PARTITIONS)
+                .forEach(partition -> rows.putAll((Map<?, ?>) tables.get(table + "-" + partition)));
+        rows.values().removeIf(value -> !filter.test((Long) value));
+        assertThat(written)
+                .as("topic %s, after its table was filled again under traffic", topic)
+                .isEqualTo(rows);
     }
 
     /** With no input on its way, a partition that may be read must be whole after every single commit. */
@@ -163,6 +172,7 @@ class RandomChangesTest {
         }
         source.groupBy((k, v) -> "k" + v % 6, KEYS).count("sizes").to(Topic.of("sizes", KEYS, LONGS));
         source.toStream().to(Topic.of("copy", KEYS, LONGS));
+        addWrittenJoins(features, source, builder.table("c", Topic.of("c", KEYS, LONGS)));
         KTable<String, Long> a = features.contains(Feature.EXTRA_FILTER) ? source.filter((k, v) -> v % 7 != 0) : source;
         if (features.contains(Feature.FILTERED)) {
             a = a.filter((k, v) -> v > 10).materialize("filtered");
@@ -215,6 +225,19 @@ class RandomChangesTest {
         }
     }
 
+    private static void addWrittenJoins(Set<Feature> features, KTable<String, Long> a, KTable<String, Long> c) {
+        KTable<String, Long> joined = a.join("joined", c, (k, v) -> "k" + v % 12, RandomChangesTest::pair, LONGS);
+        KTable<String, Long> leftJoined =
+                a.leftJoin("leftJoined", c, (k, v) -> v % 5 == 0 ? null : "k" + v % 12, RandomChangesTest::pair, LONGS);
+        joined.to(Topic.of("joined", KEYS, LONGS));
+        joined.filter((k, v) -> v / 1_000 % 2 == 1).to(Topic.of("odd", KEYS, LONGS));
+        leftJoined.toStream().to(Topic.of("leftJoined", KEYS, LONGS));
+        if (features.contains(Feature.REVISED_JOINS)) {
+            joined.revision(1);
+            leftJoined.revision(1);
+        }
+    }
+
     private static void addJoins(
             Set<Feature> features, KTable<String, Long> a, KTable<String, Long> b, KTable<String, Long> sums) {
         if (features.contains(Feature.INNER_JOIN)) {
@@ -248,7 +271,7 @@ class RandomChangesTest {
                 ? null
                 : ByteBuffer.allocate(8).putLong(1 + random.nextInt(99)).array();
         return new OutputRecord(
-                List.of("a", "a", "b", "events").get(random.nextInt(4)),
+                List.of("a", "a", "b", "c", "events").get(random.nextInt(5)),
                 OutputRecord.ANY_PARTITION,
                 timestamp,
                 ("k" + random.nextInt(KEY_COUNT)).getBytes(StandardCharsets.UTF_8),

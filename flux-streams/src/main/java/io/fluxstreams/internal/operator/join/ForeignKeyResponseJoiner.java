@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Responses from different right rows can overtake each other, but those from one row come in order, and every
  * change of a left row asks for another. So it is enough to join each response to the left row as it is now, and to
  * ignore it if that refers to another right row by then.
+ *
+ * <p>A fill reads both tables as they are, and so applies in silence the changes whose requests and responses are still
+ * on their way. When such a response comes, the row is passed on even though it does not change.
  */
 public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K, Response> {
     private final OperatorContext context;
@@ -30,6 +33,8 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
     private final TableLookup<K, O> results;
     private final TableWriter<K, O, O> writer;
     private final boolean versioned;
+    private final int fillCount;
+    private final boolean filling;
     private final TopicCodec<F> rightKeys;
     private final TopicCodec<R> rightValues;
 
@@ -42,6 +47,8 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
         this.context = context;
         this.join = join;
         this.joiner = joiner;
+        this.fillCount = context.fillCount(join.name());
+        this.filling = context.isFilling();
         this.lefts = lefts;
         this.results = result.open(context);
         this.writer = new TableWriter<>(context, result);
@@ -65,18 +72,32 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
     public void accept(StreamRecord<K, Response> record) {
         K key = Objects.requireNonNull(record.key());
         Response response = Objects.requireNonNull(record.value());
+        if (!filling && response.precedesFill(fillCount)) {
+            writer.restateAfter(record, key, () -> apply(record, key, response));
+        } else {
+            apply(record, key, response);
+        }
+    }
+
+    /** Returns false if the row is as it was. */
+    private boolean apply(StreamRecord<K, Response> record, K key, Response response) {
         TableLookup.Found<L> left = lefts.get(key);
         F foreignKey = left == null ? null : RowChange.reapply(context, record, join.foreignKey(), key, left.value());
         if (left == null || foreignKey == null) {
-            if (!join.kind().keepsLeft()) {
-                updateResult(record, key, null, null);
-            }
-        } else if (Arrays.equals(rightKeys.write(foreignKey), response.rightKey())) {
+            return !join.kind().keepsLeft() && updateResult(record, key, null, null);
+        }
+        if (Arrays.equals(rightKeys.write(foreignKey), response.rightKey())) {
             long timestamp = response.answer() ? Math.max(record.timestamp(), left.timestamp()) : record.timestamp();
             byte[] rightRow = response.rightRow();
             R right = rightRow == null ? null : rightValues.read(rightRow);
-            updateResult(record.withTimestamp(timestamp), key, left.value(), right);
+            return updateResult(record.withTimestamp(timestamp), key, left.value(), right);
         }
+        return false;
+    }
+
+    @Override
+    public void acceptApplied(StreamRecord<K, Response> record) {
+        writer.restate(record, Objects.requireNonNull(record.key()));
     }
 
     /** In a left join, a row that is deleted or has no foreign key needs no response from the right side. */
@@ -88,7 +109,8 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
         }
     }
 
-    private void updateResult(StreamRecord<K, ?> cause, K key, @Nullable L left, @Nullable R right) {
+    /** Returns false if the row is as it was. */
+    private boolean updateResult(StreamRecord<K, ?> cause, K key, @Nullable L left, @Nullable R right) {
         O result = null;
         try {
             result = left != null && (right != null || join.kind().keepsLeft()) ? joiner.apply(left, right) : null;
@@ -99,7 +121,7 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
         if (old == null
                 ? result == null
                 : old.timestamp() == cause.timestamp() && Objects.deepEquals(old.value(), result)) {
-            return;
+            return false;
         }
         if (versioned) {
             // The newest result must become the current row, even if its timestamp is not the greatest.
@@ -107,5 +129,6 @@ public final class ForeignKeyResponseJoiner<K, L, F, R, O> implements Operator<K
         } else {
             writer.put(cause, key, result);
         }
+        return true;
     }
 }

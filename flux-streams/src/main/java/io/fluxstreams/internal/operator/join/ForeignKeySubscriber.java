@@ -24,11 +24,13 @@ public final class ForeignKeySubscriber<K, L, F> implements Operator<K, RowChang
     private final TopicCodec<F> rightKeys;
     private final TopicCodec<K> responseKeys;
     private final int responsePartitions;
+    private final int fillCount;
 
     public ForeignKeySubscriber(OperatorContext context, ForeignKeyJoin<K, L, F, ?> join) {
         this.context = context;
         this.downstream = context.downstream();
         this.join = join;
+        this.fillCount = context.fillCount(join.name());
         this.leftKeys = join.leftKeyCodec(context);
         this.rightKeys = join.rightKeyCodec(context);
         this.responseKeys = TopicCodec.forKeys(join.leftKeys(), join.responseTopic(context));
@@ -53,10 +55,10 @@ public final class ForeignKeySubscriber<K, L, F> implements Operator<K, RowChang
             // so it must respond.
             Action unsubscribe =
                     to == null && !join.kind().keepsLeft() ? Action.UNSUBSCRIBE_AND_ANSWER : Action.UNSUBSCRIBE;
-            downstream.forward(record.with(from, new Request(unsubscribe, leftKey, home)));
+            downstream.forward(record.with(from, new Request(unsubscribe, leftKey, home, fillCount)));
         }
         if (to != null) {
-            downstream.forward(record.with(to, new Request(Action.SUBSCRIBE, leftKey, home)));
+            downstream.forward(record.with(to, new Request(Action.SUBSCRIBE, leftKey, home, fillCount)));
         } else if (change.after() != null && !join.kind().keepsLeft()) {
             context.drop("null-key");
         }

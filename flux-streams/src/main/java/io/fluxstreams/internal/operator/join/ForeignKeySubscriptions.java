@@ -50,6 +50,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
     private final TopicCodec<K> requestedLeftKeys;
     private final TopicCodec<K> sharedLeftKeys;
     private final boolean keysMayClash;
+    private final boolean hasSentFill;
     private final TopicCodec<F> rightKeys;
     private final TopicCodec<R> rightValues;
 
@@ -61,6 +62,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         this.downstream = context.downstream();
         this.store = context.store(join.subscriptions());
         this.rights = rights;
+        this.hasSentFill = context.fillCount(join.responseTopic(context)) != 0;
         this.requestedLeftKeys = join.leftKeyCodec(context);
         this.sharedLeftKeys = join.sharedLeftKeyCodec(context);
         this.keysMayClash = join.keysMayClash();
@@ -79,28 +81,49 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
     public void start() {
         // Read only so that the serde can refuse a store of a later version.
         store.read(store.entry(FORMAT));
+        int fillCount = hasSentFill ? Response.BEFORE_A_FILL : 0;
         if (keysMayClash && SecondKeyTopic.adopt(store, SUBSCRIPTION, EMPTY)) {
             leftKeys = requestedLeftKeys;
         }
         for (StoredRow<byte[]> progress : store.scan(KeyRange.prefix(new byte[] {PROGRESS}), Integer.MAX_VALUE)) {
             F key = store.decode(
                     rightKeys, Arrays.copyOfRange(progress.key(), 1, progress.key().length), progress.key());
-            continueLater(StreamRecord.of(key, null, progress.timestamp()), progress.key());
+            continueLater(StreamRecord.of(key, null, progress.timestamp()), progress.key(), fillCount);
         }
+    }
+
+    /** Whether a key of the store says that subscribers have yet to be notified, which no fill does for them. */
+    public static boolean isProgress(byte[] key) {
+        return key[0] == PROGRESS;
     }
 
     @Override
     public void accept(StreamRecord<F, Request> record) {
+        handle(record, true);
+    }
+
+    @Override
+    public void acceptApplied(StreamRecord<F, Request> record) {
+        handle(record, false);
+    }
+
+    private void handle(StreamRecord<F, Request> record, boolean changesStore) {
         F key = Objects.requireNonNull(record.key());
         Request request = Objects.requireNonNull(record.value());
         byte[] rightKey = rightKeys.write(key);
         byte[] leftKey = keysMayClash ? leftKeys.write(leftKeyOf(request)) : request.leftKey();
-        byte[] subscription = subscriptionKey(rightKey, leftKey);
-        store.put(subscription, request.action() == Action.SUBSCRIBE ? addressOf(request) : null, record.timestamp());
+        if (changesStore) {
+            byte[] address = request.action() == Action.SUBSCRIBE ? addressOf(request) : null;
+            store.put(subscriptionKey(rightKey, leftKey), address, record.timestamp());
+        }
         if (request.action() != Action.UNSUBSCRIBE) {
             TableLookup.Found<R> row = rights.get(key);
             Response response = new Response(
-                    true, rightKey, row == null ? null : rightValues.write(row.value()), request.leftPartition());
+                    true,
+                    rightKey,
+                    row == null ? null : rightValues.write(row.value()),
+                    request.leftPartition(),
+                    request.fillCount());
             downstream.forward(record.with(leftKeys.read(leftKey), response)
                     .withTimestamp(Math.max(record.timestamp(), row == null ? 0 : row.timestamp())));
         }
@@ -120,7 +143,11 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
         downstream.forward(StreamRecord.of(
                 store.decode(leftKeys, Arrays.copyOfRange(key, end, key.length), key),
                 new Response(
-                        true, rightKey, row == null ? null : rightValues.write(row.value()), partitionOf(subscription)),
+                        true,
+                        rightKey,
+                        row == null ? null : rightValues.write(row.value()),
+                        partitionOf(subscription),
+                        0),
                 Math.max(subscription.timestamp(), row == null ? 0 : row.timestamp())));
     }
 
@@ -143,7 +170,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
             return;
         }
         byte[] rightKey = rightKeys.write(Objects.requireNonNull(record.key()));
-        byte[] last = notifyPage(record, change.after(), rightKey, null);
+        byte[] last = notifyPage(record, change.after(), rightKey, null, 0);
         if (last != null) {
             // If notifications of an earlier change are still going out, this change replaces it.
             byte[] progressKey = ByteBuffer.allocate(1 + rightKey.length)
@@ -151,11 +178,11 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
                     .put(rightKey)
                     .array();
             store.put(progressKey, last, record.timestamp());
-            continueLater(record.withValue(null), progressKey);
+            continueLater(record.withValue(null), progressKey, 0);
         }
     }
 
-    private void continueLater(StreamRecord<F, ?> cause, byte[] progressKey) {
+    private void continueLater(StreamRecord<F, ?> cause, byte[] progressKey, int fillCount) {
         F key = Objects.requireNonNull(cause.key());
         byte[] rightKey = Arrays.copyOfRange(progressKey, 1, progressKey.length);
         context.defer(() -> {
@@ -168,7 +195,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
             try {
                 TableLookup.Found<R> row = rights.get(key);
                 R value = row == null ? null : row.value();
-                last = notifyPage(cause.withTimestamp(progress.timestamp()), value, rightKey, after);
+                last = notifyPage(cause.withTimestamp(progress.timestamp()), value, rightKey, after, fillCount);
             } catch (Exception e) {
                 context.fail(cause, Phase.PROCESSING, e);
             }
@@ -181,7 +208,7 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
      * Notifies the next page of subscribers. Returns the key of the last subscription, or null if no more can follow.
      */
     private byte @Nullable [] notifyPage(
-            StreamRecord<F, ?> cause, @Nullable R row, byte[] rightKey, byte @Nullable [] after) {
+            StreamRecord<F, ?> cause, @Nullable R row, byte[] rightKey, byte @Nullable [] after, int fillCount) {
         byte[] prefix = subscriptionKey(rightKey, EMPTY);
         KeyRange all = KeyRange.prefix(prefix);
         List<StoredRow<byte[]>> page = store.scan(after == null ? all : all.after(after), PAGE);
@@ -193,7 +220,8 @@ public final class ForeignKeySubscriptions<K, F, R> implements Operator<F, Reque
             byte[] leftKey = Arrays.copyOfRange(subscription.key(), prefix.length, subscription.key().length);
             int partition = partitionOf(subscription);
             downstream.forward(cause.with(
-                    store.decode(leftKeys, leftKey, leftKey), new Response(false, rightKey, rightRow, partition)));
+                    store.decode(leftKeys, leftKey, leftKey),
+                    new Response(false, rightKey, rightRow, partition, fillCount)));
         }
         return page.size() < PAGE ? null : page.get(PAGE - 1).key();
     }

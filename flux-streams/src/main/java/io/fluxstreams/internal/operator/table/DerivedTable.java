@@ -36,8 +36,8 @@ public final class DerivedTable<K, V, R> {
                     return;
                 }
             }
-            if (before != null || after != null || forwardsRedundantTombstones) {
-                downstream.forward(record.withValue(new RowChange<>(before, after)));
+            if (before != null || after != null || forwardsRedundantTombstones || change.restated()) {
+                downstream.forward(record.withValue(new RowChange<>(before, after, change.restated())));
             }
         };
     }

@@ -15,14 +15,21 @@ import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /** Holds each key's changes in a store for an interval, and then passes them on as one. */
-public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
+public final class RateLimiter<K, V> implements Operator<K, RowChange<V>>, Operator.Sweepable {
     private final Downstream<K, RowChange<V>> downstream;
     private final CachedStore<RowChange<V>> held;
     private final @Nullable ReplacedRows<RowChange<V>> replaced;
     private final TopicCodec<K> keys;
     private final Expiry intervals;
+    private final @Nullable TableLookup<K, V> sweptParent;
 
-    public RateLimiter(OperatorContext context, StoreSpec<RowChange<V>> store, Serde<K> keySerde, Expiry.Spec spec) {
+    public RateLimiter(
+            OperatorContext context,
+            StoreSpec<RowChange<V>> store,
+            Serde<K> keySerde,
+            Expiry.Spec spec,
+            TableLookup.Factory<K, V> parent) {
+        this.sweptParent = context.isFilling() ? parent.open(context) : null;
         this.downstream = context.downstream();
         this.held = context.store(store);
         this.replaced = context.replacedRows(store);
@@ -68,6 +75,17 @@ public final class RateLimiter<K, V> implements Operator<K, RowChange<V>> {
         }
         // Time moves only after the write, so that an update which ends an interval is still emitted with it.
         intervals.beforeUpdate(slot.key(), record.timestamp());
+    }
+
+    /** The tables that derive from this one are filled with the parent's row, and the rest get it when it is due. */
+    @Override
+    public void passOn(int source, byte[] key) {
+        TableLookup.Found<V> row = Objects.requireNonNull(sweptParent).get(held.decode(keys, key.clone(), key));
+        V value = row == null ? null : row.value();
+        held.put(
+                key,
+                new RowChange<>(value, value),
+                row == null ? held.entry(key).timestamp() : row.timestamp());
     }
 
     private void beforeChange(CacheEntry<RowChange<V>> slot) {

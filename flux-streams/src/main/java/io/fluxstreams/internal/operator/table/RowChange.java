@@ -7,8 +7,16 @@ import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
-/** The value of a record that leaves a table: the row as it was and as it is. Null means no row. */
-public record RowChange<V>(@Nullable V before, @Nullable V after) {
+/**
+ * The value of a record that leaves a table: the row as it was and as it is. Null means no row.
+ *
+ * @param restated whether a fill has changed the row in silence, so that topics and streams may know an earlier one
+ */
+public record RowChange<V>(@Nullable V before, @Nullable V after, boolean restated) {
+    public RowChange(@Nullable V before, @Nullable V after) {
+        this(before, after, false);
+    }
+
     /**
      * Applies a user's function to a row that the table already had, as its old value or for a lookup. No row gives
      * null. So does a failure, if the error policy lets the task go on: the row then counts as absent.

@@ -11,6 +11,7 @@ import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.StreamRecord;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,8 @@ public final class TableWriter<K, S, V> {
 
     /** Null if the table has no children. The old and new values are then never computed. */
     private final @Nullable Downstream<K, RowChange<V>> downstream;
+
+    private boolean restating;
 
     public TableWriter(OperatorContext context, StoredTable<K, S, V> table) {
         this.context = context;
@@ -120,6 +123,30 @@ public final class TableWriter<K, S, V> {
         afterUpdate(record, slot, before);
     }
 
+    /** Makes an update, and passes the row on as {@link #restate} does, whether or not the update changes it. */
+    public void restateAfter(StreamRecord<K, ?> cause, K key, BooleanSupplier update) {
+        restating = true;
+        try {
+            if (!update.getAsBoolean()) {
+                restate(cause, key);
+            }
+        } finally {
+            restating = false;
+        }
+    }
+
+    /** Passes on a row, or its absence, as it is. It is for a row that a fill has changed in silence. */
+    public void restate(StreamRecord<K, ?> cause, K key) {
+        CacheEntry<S> slot = store.entry(keys.write(key));
+        long timestamp = slot.exists() ? slot.timestamp() : cause.timestamp();
+        store.write(slot, store.read(slot), timestamp);
+        slot.causedBy(cause);
+        if (downstream != null) {
+            downstream.forward(cause.withValue(new RowChange<>(valueForChildren(slot), valueForChildren(slot), true))
+                    .withTimestamp(timestamp));
+        }
+    }
+
     private <I> Operator<K, I> operator(BiConsumer<StreamRecord<K, I>, K> write) {
         return new Operator<>() {
             @Override
@@ -173,7 +200,8 @@ public final class TableWriter<K, S, V> {
             expiry.afterUpdate(slot.key(), slot.timestamp());
         }
         if (downstream != null) {
-            StreamRecord<K, RowChange<V>> change = record.withValue(new RowChange<>(before, valueForChildren(slot)));
+            StreamRecord<K, RowChange<V>> change =
+                    record.withValue(new RowChange<>(before, valueForChildren(slot), restating));
             downstream.forward(
                     slot.timestamp() == record.timestamp() ? change : change.withTimestamp(slot.timestamp()));
         }

@@ -1,0 +1,223 @@
+package io.fluxstreams.internal.topics;
+
+import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.InputLineage;
+import io.fluxstreams.internal.lineage.FillTargets;
+import io.fluxstreams.internal.lineage.LineageCopy;
+import io.fluxstreams.internal.plan.Effects;
+import io.fluxstreams.internal.plan.LogicalPlan;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.store.StoreSpec;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Deletes some tables of a stopped application, with all that derives from them, so that nothing remains to say that
+ * they ever were. The constructor plans that, and {@link #apply} carries it out.
+ *
+ * <p>The topics go first and their claims in the manifest last. In between, a topology that has the tables refuses to
+ * start, because their topics are missing. So a drop that is cut short can be run again.
+ */
+public final class TableDrop {
+    private final AdminCalls cluster;
+    private final ClusterSnapshot snapshot;
+    private final Plan plan;
+    private final Set<String> topics = new TreeSet<>();
+
+    /** Which entries of the lineage go, by their id. */
+    private final Predicate<String> forgotten;
+
+    /**
+     * @param tables tables of the topology
+     * @param abandoned whether to drop too what the application has and the topology lacks
+     */
+    public TableDrop(AdminCalls cluster, LogicalPlan topology, Collection<String> tables, boolean abandoned) {
+        this.cluster = cluster;
+        this.snapshot = new ClusterSnapshot(cluster);
+        requireStopped(snapshot.group);
+        if (snapshot.isResizing() || snapshot.manifest.containsKey(Manifest.topicOf(snapshot.applicationId))) {
+            throw refusal("a resize or a reset was cut short. Run that again first.");
+        }
+        this.plan = topology.plan(
+                snapshot.applicationId,
+                new ClusterAdmin(cluster).partitionCounts(topology.sourceTopics(), topology.sourcePatterns()));
+        Set<Node> nodes = nodesOf(tables);
+        nodes.forEach(this::addTopics);
+        Set<String> kept = new HashSet<>();
+        Set<String> dropped = new HashSet<>();
+        FillTargets targets =
+                new FillTargets(plan, cluster.config().taskSettings().fillOptions());
+        plan.stages().stream()
+                .flatMap(stage -> targets.of(stage).stream())
+                .forEach(target -> (nodes.contains(target.node()) ? dropped : kept).add(target.id()));
+        if (abandoned) {
+            requireDeployed(id -> kept.contains(id) || dropped.contains(id));
+            Set<String> required = TopicSpec.of(plan).keySet();
+            snapshot.manifest.keySet().stream()
+                    .filter(this::isClaimed)
+                    .filter(topic -> !required.contains(topic))
+                    .forEach(topics::add);
+        }
+        this.forgotten = abandoned ? id -> !kept.contains(id) : dropped::contains;
+        topics.removeIf(topic -> !isClaimed(topic));
+        List<String> denied = ApplicationReset.deniedDelete(
+                cluster, existing().stream().map(TopicDescription::name).toList());
+        if (!denied.isEmpty()) {
+            throw refusal(
+                    "this user may not delete " + String.join(", ", denied) + ". Grant it Delete on those topics.");
+        }
+    }
+
+    /** The topics that are deleted. */
+    public List<String> topics() {
+        return List.copyOf(topics);
+    }
+
+    public void apply() {
+        if (topics.isEmpty()) {
+            return;
+        }
+        // This waits for the transaction of a killed instance, which could still commit offsets.
+        Map<TopicPartition, OffsetAndMetadata> committed = cluster.stableCommittedOffsets(snapshot.committed.keySet());
+        requireStopped(GroupDescription.of(cluster));
+        new OwnedTopics(cluster).delete(existing());
+        Map<TopicPartition, OffsetAndMetadata> request = new HashMap<>();
+        committed.forEach((partition, found) -> {
+            CommittedOffset at = CommittedOffset.parse(partition, found.offset(), found.metadata());
+            InputLineage lineage = at.lineage();
+            if (lineage != null
+                    && !topics.contains(partition.topic())
+                    && !lineage.without(forgotten).equals(lineage)) {
+                request.put(
+                        partition,
+                        new OffsetAndMetadata(
+                                at.offset(),
+                                at.withLineage(lineage.without(forgotten)).metadata()));
+            }
+        });
+        if (!cluster.commit(request)) {
+            throw refusal("an instance has started meanwhile. Stop it, and run this again.");
+        }
+        // The brokers delete a topic's offsets after a delay, and they must not pass to a new topic of its name.
+        if (cluster.deadline().poll(this::hasOffsets, left -> !left)) {
+            throw cluster.failure("delete the offsets of " + String.join(", ", topics), cluster.timeout());
+        }
+        Map<TopicPartition, InputLineage> copy =
+                new HashMap<>(snapshot.lineage.without(forgotten).inputs());
+        copy.keySet().removeIf(input -> topics.contains(input.topic()));
+        LineageBackup.write(cluster, new LineageCopy(copy));
+        Manifest.delete(cluster, topics());
+    }
+
+    /** The tables, all that their changes reach, and the repartitions and subscriptions that serve only those. */
+    private Set<Node> nodesOf(Collection<String> tables) {
+        List<Node> all = plan.stages().stream()
+                .flatMap(stage -> stage.nodes().stream())
+                .distinct()
+                .sorted(Comparator.comparingInt(Node::id).reversed())
+                .toList();
+        List<Node> named = new ArrayList<>();
+        for (String table : tables) {
+            named.add(all.stream()
+                    .filter(node -> node.stores().stream()
+                            .anyMatch(store -> store.name().equals(table)))
+                    .findFirst()
+                    .orElseThrow(() ->
+                            refusal("the topology has no table '" + table + "' with a changelog. Correct the name, or"
+                                    + " give --abandoned to drop what the topology no longer has.")));
+        }
+        Set<Node> nodes = Node.reachable(named, Node::children);
+        for (Node node : all) {
+            boolean serves = node.repartition() != null || node.kind().equals("subscriptions");
+            if (serves && !node.children().isEmpty() && nodes.containsAll(node.children())) {
+                nodes.add(node);
+            }
+        }
+        for (Node node : all) {
+            if (!nodes.contains(node)
+                    && nodes.stream().anyMatch(other -> !Collections.disjoint(node.stores(), other.stores()))) {
+                throw refusal(node + " shares a store with what would be dropped. Drop that store too, with --table.");
+            }
+        }
+        return nodes;
+    }
+
+    private void addTopics(Node node) {
+        node.stores().forEach(store -> topics.add(store.changelog(snapshot.applicationId)));
+        StoreSpec<?> time = node.timeStore();
+        // A repartition that stays may share the store of its operator's time.
+        if (time != null
+                && (node.repartition() != null
+                        || node.parents().stream().noneMatch(parent -> time.equals(parent.timeStore())))) {
+            topics.add(time.changelog(snapshot.applicationId));
+        }
+        Stage.Input input = node.repartition() == null ? null : plan.inputOf(node);
+        if (input != null) {
+            TopicDescription topic = snapshot.candidates.get(input.topic());
+            if (topic != null
+                    && !Effects.after(node).equals(Effects.NONE)
+                    && snapshot.hasUnread(topic, RepartitionCheck::isData)) {
+                throw refusal(
+                        "topic " + input.topic() + " has unread records on their way to an output or a call. Stop the"
+                                + " input, and run the application until its lag is zero.");
+            }
+            topics.add(input.topic());
+        }
+    }
+
+    /** Given the wrong topology, everything would count as abandoned. */
+    private void requireDeployed(Predicate<String> hasId) {
+        Map<TopicPartition, CommittedOffset> offsets = snapshot.offsets();
+        for (TopicPartition input : plan.sourcePartitions()) {
+            InputLineage lineage =
+                    offsets.containsKey(input) ? offsets.get(input).lineage() : null;
+            if (lineage == null
+                    || lineage.without(hasId).entries().values().stream()
+                            .anyMatch(entry -> entry.stoppedAt() == InputLineage.FED)) {
+                throw refusal(
+                        "this is not the topology that has read " + input + " last. Deploy it first, and let it run.");
+            }
+        }
+    }
+
+    private boolean isClaimed(String topic) {
+        Manifest.Entry entry = snapshot.manifest.get(topic);
+        return entry != null && entry.role().isOwned() && snapshot.hasInternalName(topic);
+    }
+
+    private List<TopicDescription> existing() {
+        return snapshot.candidates.values().stream()
+                .filter(topic -> topics.contains(topic.name()) && snapshot.owns(topic))
+                .toList();
+    }
+
+    private boolean hasOffsets() {
+        return cluster.committedOffsets().keySet().stream().anyMatch(partition -> topics.contains(partition.topic()));
+    }
+
+    private void requireStopped(GroupDescription group) {
+        if (group.isLive()) {
+            throw refusal("its group is live: " + group.describeMembers() + ". Stop every instance. "
+                    + GroupDescription.SESSION_TIMEOUT_HINT);
+        }
+    }
+
+    private FluxStreamsException refusal(String reason) {
+        return new FluxStreamsException("Cannot drop tables of application " + snapshot.applicationId + ": " + reason);
+    }
+}
