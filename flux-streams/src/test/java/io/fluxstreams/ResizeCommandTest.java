@@ -104,6 +104,24 @@ class ResizeCommandTest {
                     .filteredOn(topic -> topic.startsWith(ID))
                     .containsExactlyInAnyOrder(INPUT.name(), ID + "-counts-changelog", ID + "-flux-manifest");
         }
+
+        assertThat(drop()).isEqualTo(2);
+        assertThat(drop("--table=other")).isEqualTo(1);
+        assertThat(drop("--table=counts", "--dry-run")).isZero();
+        assertThat(drop("--table=counts")).isZero();
+        assertThat(printed).containsExactly("delete topic " + ID + "-counts-changelog", "The tables are dropped.");
+        assertThat(drop("--table=counts")).isZero();
+        assertThat(printed).containsExactly("There is nothing to drop.");
+    }
+
+    private int drop(String... more) {
+        List<String> args = new ArrayList<>(List.of(
+                "--application-id=" + ID,
+                "--bootstrap-servers=" + servers,
+                "--topology=" + ResizeCommandTest.class.getName() + "#declared"));
+        args.addAll(List.of(more));
+        PrintStream out = printer(line -> {});
+        return DropCommand.run(args, out, out);
     }
 
     private String refusals() {
@@ -137,15 +155,19 @@ class ResizeCommandTest {
                 "--topology=" + ResizeCommandTest.class.getName() + "#" + topology,
                 "--partitions=" + INPUT.name() + "=5"));
         args.addAll(List.of(more));
+        PrintStream out = printer(onLine);
+        return ResizeCommand.run(args, out, out);
+    }
+
+    private PrintStream printer(Consumer<String> onLine) {
         printed.clear();
-        PrintStream out = new PrintStream(OutputStream.nullOutputStream(), true, UTF_8) {
+        return new PrintStream(OutputStream.nullOutputStream(), true, UTF_8) {
             @Override
             public void println(String line) {
                 printed.add(line);
                 onLine.accept(line);
             }
         };
-        return ResizeCommand.run(args, out, out);
     }
 
     private void send(int partitions) {

@@ -34,6 +34,8 @@ import org.apache.kafka.common.TopicPartition;
  * start, because their topics are missing. So a drop that is cut short can be run again.
  */
 public final class TableDrop {
+    private static final Set<String> JOIN_PARTS = Set.of("subscriptions", "joinSide", "pairs");
+
     private final AdminCalls cluster;
     private final ClusterSnapshot snapshot;
     private final Plan plan;
@@ -124,7 +126,7 @@ public final class TableDrop {
         Manifest.delete(cluster, topics());
     }
 
-    /** The tables, all that their changes reach, and the repartitions and subscriptions that serve only those. */
+    /** The tables, all that their changes reach, and the repartitions and parts of joins that serve only those. */
     private Set<Node> nodesOf(Collection<String> tables) {
         List<Node> all = plan.stages().stream()
                 .flatMap(stage -> stage.nodes().stream())
@@ -143,7 +145,7 @@ public final class TableDrop {
         }
         Set<Node> nodes = Node.reachable(named, Node::children);
         for (Node node : all) {
-            boolean serves = node.repartition() != null || node.kind().equals("subscriptions");
+            boolean serves = node.repartition() != null || JOIN_PARTS.contains(node.kind());
             if (serves && !node.children().isEmpty() && nodes.containsAll(node.children())) {
                 nodes.add(node);
             }

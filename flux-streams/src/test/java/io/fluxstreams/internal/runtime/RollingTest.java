@@ -14,15 +14,17 @@ import io.fluxstreams.process.Jvm;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.status.State;
 import io.fluxstreams.window.Windows;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.LongStream;
 import org.apache.kafka.common.serialization.Serdes;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.Disposable;
@@ -34,7 +36,8 @@ import reactor.core.scheduler.Schedulers;
 class RollingTest {
     private static final int MAX_ROUNDS = 3000;
 
-    private final List<Jvm> started = new ArrayList<>();
+    private final List<String> lines = new CopyOnWriteArrayList<>();
+    private int deployments;
 
     @TempDir
     private Path directory;
@@ -46,9 +49,9 @@ class RollingTest {
             Rig.BROKER.createTopic(windows, 1);
             Rig.BROKER.createTopic(rig.id + "-late", 1);
             Disposable.Swap traffic = Disposables.swap();
-            try {
+            try (Jvm there = start(rig)) {
                 Rig.App here = rig.start("here", Instance.topology(rig.id, false));
-                Jvm there = start(rig, false);
+                deploy(there, false);
                 Object feeding = new Object();
                 traffic.update(Flux.interval(Duration.ofMillis(100), Schedulers.boundedElastic())
                         .take(MAX_ROUNDS)
@@ -61,9 +64,7 @@ class RollingTest {
                         }));
                 for (boolean isNew : new boolean[] {true, false}) {
                     awaitProgress(rig);
-                    there.release();
-                    assertThat(there.awaitExit(Rig.PATIENCE)).isZero();
-                    there = start(rig, isNew);
+                    deploy(there, isNew);
                     awaitProgress(rig);
                     here.stop();
                     here = rig.start("here", Instance.topology(rig.id, isNew));
@@ -84,10 +85,11 @@ class RollingTest {
                 assertThat(rig.end(rig.id + "-histogram-changelog", 0) + rig.end(rig.id + "-histogram-changelog", 1))
                         .isPositive();
                 assertThat(there.isAlive()).isTrue();
+                there.release();
+                assertThat(there.awaitExit(Rig.PATIENCE)).isZero();
                 assertThat(here.state()).isNotEqualTo(State.FAILED);
             } finally {
                 traffic.dispose();
-                started.forEach(Jvm::close);
             }
         }
     }
@@ -100,33 +102,47 @@ class RollingTest {
                         assertThat(offset).isGreaterThan(before.getOrDefault(partition, 0L) + 20)));
     }
 
-    private Jvm start(Rig rig, boolean isNew) {
-        List<String> lines = new CopyOnWriteArrayList<>();
-        String state = directory.resolve("there").toString();
-        Jvm jvm = Jvm.start(
+    private Jvm start(Rig rig) {
+        return Jvm.start(
                 List.of("-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"),
                 Instance.class,
-                List.of(rig.id, Rig.BROKER.bootstrapServers(), state, isNew ? "new" : "old"),
+                List.of(rig.id, Rig.BROKER.bootstrapServers(), directory.toString()),
                 lines::add,
                 lines::add);
-        started.add(jvm);
-        eventually(() -> assertThat(lines.contains("started") || !jvm.isAlive()).isTrue());
-        assertThat(lines).contains("started");
-        return jvm;
     }
 
+    private void deploy(Jvm there, boolean isNew) throws IOException {
+        String release = ++deployments + (isNew ? "-new" : "-old");
+        Files.createFile(directory.resolve(release));
+        eventually(() -> assertThat(lines.contains("started " + release) || !there.isAlive())
+                .isTrue());
+        assertThat(lines).contains("started " + release);
+    }
+
+    /** Stops its instance and starts the next release whenever a file names one. That spares starting a JVM for each. */
     static final class Instance {
         public static void main(String[] args) {
+            new Thread(() -> {
+                        Jvm.awaitRelease();
+                        System.exit(0);
+                    })
+                    .start();
+            Path directory = Path.of(args[2]);
             Settings settings = Settings.builder(args[0], args[1])
-                    .stateDir(Path.of(args[2]))
+                    .stateDir(directory.resolve("there"))
                     .set("heartbeat.interval.ms", 100)
                     .build();
-            FluxStreams app = FluxStreams.create(topology(args[0], args[3].equals("new")), settings);
-            app.start().block();
-            app.terminated().subscribe(null, failure -> System.exit(1));
-            System.out.println("started");
-            Jvm.awaitRelease();
-            app.stop().block();
+            FluxStreams app = null;
+            for (String release : List.of("1-old", "2-new", "3-old")) {
+                Awaitility.await().forever().until(() -> Files.exists(directory.resolve(release)));
+                if (app != null) {
+                    app.stop().doOnError(failure -> System.exit(1)).block();
+                }
+                app = FluxStreams.create(topology(args[0], release.endsWith("new")), settings);
+                app.terminated().subscribe(null, failure -> System.exit(1));
+                app.start().block();
+                System.out.println("started " + release);
+            }
         }
 
         private static Topology topology(String id, boolean isNew) {

@@ -49,18 +49,20 @@ public final class PairCollector<K, O> implements Operator<K, RowChange<IndexEnt
     @Override
     public void accept(StreamRecord<K, RowChange<IndexEntry<O>>> record) {
         K key = Objects.requireNonNull(record.key());
-        // A null stands for a change that a fill has applied in silence, and asks for the row to be passed on.
-        RowChange<IndexEntry<O>> change = record.value();
-        IndexEntry<O> result = change == null ? null : change.after();
+        RowChange<IndexEntry<O>> change = Objects.requireNonNull(record.value());
+        IndexEntry<O> result = Objects.requireNonNull(change.after());
         try {
-            if (result == null
-                    || result.row() != null
-                    || store.entry(keys.write(key)).exists()) {
-                writer.update(record, key, (stored, unused) -> result == null ? stored : with(stored, result));
+            if (result.row() != null || store.entry(keys.write(key)).exists()) {
+                writer.update(record, key, (stored, unused) -> with(stored, result));
             }
         } catch (Exception e) {
             throw IndexEntry.stop(context, name, record, e);
         }
+    }
+
+    @Override
+    public void acceptApplied(StreamRecord<K, RowChange<IndexEntry<O>>> record) {
+        writer.restate(record, Objects.requireNonNull(record.key()));
     }
 
     private @Nullable List<IndexEntry<O>> with(@Nullable List<IndexEntry<O>> stored, IndexEntry<O> result) {

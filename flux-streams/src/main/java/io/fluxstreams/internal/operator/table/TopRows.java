@@ -56,16 +56,21 @@ public final class TopRows<G, E> implements Operator<G, RowChange<IndexEntry<E>>
     @Override
     public void accept(StreamRecord<G, RowChange<IndexEntry<E>>> record) {
         try {
-            apply(record, Objects.requireNonNull(record.key()), record.value());
+            apply(record, Objects.requireNonNull(record.key()), Objects.requireNonNull(record.value()));
         } catch (Exception e) {
             throw IndexEntry.stop(context, name, record, e);
         }
     }
 
-    private void apply(StreamRecord<G, ?> record, G key, @Nullable RowChange<IndexEntry<E>> change) {
+    @Override
+    public void acceptApplied(StreamRecord<G, RowChange<IndexEntry<E>>> record) {
+        writer.restate(record, Objects.requireNonNull(record.key()));
+    }
+
+    private void apply(StreamRecord<G, ?> record, G key, RowChange<IndexEntry<E>> change) {
         byte[] group = groups.write(key);
-        IndexEntry<E> removed = change == null ? null : change.before();
-        IndexEntry<E> added = change == null ? null : change.after();
+        IndexEntry<E> removed = change.before();
+        IndexEntry<E> added = change.after();
         if (removed != null) {
             index.put(Section.ENTRY, group, removed.position(), null, record.timestamp());
         }
@@ -77,8 +82,7 @@ public final class TopRows<G, E> implements Operator<G, RowChange<IndexEntry<E>>
         byte[] cutoff = summary == null ? null : summary.value();
         IndexEntry<E> leaving = ifWithin(removed, cutoff);
         IndexEntry<E> entering = ifWithin(added, cutoff);
-        // A null stands for a change that a fill has applied in silence, and asks for the row to be passed on.
-        if (leaving != null || entering != null || change == null) {
+        if (leaving != null || entering != null) {
             writer.update(record, key, (stored, unused) -> {
                 List<IndexEntry<E>> top = stored == null ? new ArrayList<>() : stored;
                 replace(top, leaving, entering);
