@@ -1,0 +1,267 @@
+// The language of flux-sql. Scripts are cut at semicolons before they are parsed, so the start rule is one statement.
+// Operators are loops rather than left recursion, which keeps long chains flat and lets the parser bound its depth.
+grammar Sql;
+
+options { caseInsensitive = true; }
+
+single : statement EOF ;
+
+statement
+    : query                                                                                  # select
+    | CREATE (OR REPLACE)? SOURCE? kind ifNotExists? name
+        ('(' column (',' column)* ')')? with? (AS query)?                                    # create
+    | INSERT INTO name with? query                                                           # insertSelect
+    | INSERT INTO name ('(' name (',' name)* ')')? VALUES tuple (',' tuple)*                 # insertValues
+    | ALTER kind name addColumn (',' addColumn)*                                             # alter
+    | DROP kind ifExists? name (DELETE TOPIC)?                                               # drop
+    | CREATE TYPE ifNotExists? name AS type                                                  # createType
+    | DROP TYPE ifExists? name                                                               # dropType
+    | (SHOW | LIST) ALL? subject=(STREAMS | TABLES | TOPICS | QUERIES | FUNCTIONS | TYPES | PROPERTIES | VARIABLES)
+        EXTENDED?                                                                            # show
+    | DESCRIBE subject=(STREAMS | TABLES) EXTENDED?                                          # describeAll
+    | DESCRIBE FUNCTION name                                                                 # describeFunction
+    | DESCRIBE name EXTENDED?                                                                # describe
+    | EXPLAIN (name | statement)                                                             # explain
+    | SET TEXT '=' TEXT                                                                      # set
+    | UNSET TEXT                                                                             # unset
+    | DEFINE name '=' TEXT                                                                   # define
+    | UNDEFINE name                                                                          # undefine
+    | action=(TERMINATE | PAUSE | RESUME) (ALL | name)                                       # control
+    | PRINT (name | TEXT) (FROM BEGINNING)? ((INTERVAL | SAMPLE) INTEGER)? (LIMIT INTEGER)?  # print
+    | ALTER SYSTEM TEXT '=' TEXT                                                             # alterSystem
+    | RUN SCRIPT TEXT                                                                        # runScript
+    | ASSERT (NOT EXISTS)? TOPIC (name | TEXT) with? (TIMEOUT duration)?                     # assertTopic
+    | ASSERT (NOT EXISTS)? SCHEMA (SUBJECT (name | TEXT))? (name INTEGER)? (TIMEOUT duration)? # assertSchema
+    | CREATE (SOURCE | SINK) CONNECTOR ifNotExists? name with                                # connector
+    | (DROP | DESCRIBE) CONNECTOR ifExists? name                                             # connector
+    | (SHOW | LIST) ((SOURCE | SINK)? CONNECTORS | CONNECTOR PLUGINS)                        # connector
+    ;
+
+kind : STREAM | TABLE ;
+ifExists : IF EXISTS ;
+ifNotExists : IF NOT EXISTS ;
+column : name type (PRIMARY? KEY | HEADERS | HEADER '(' TEXT ')')? ;
+addColumn : ADD COLUMN? name type ;
+tuple : '(' (expression (',' expression)*)? ')' ;
+with : WITH '(' (option (',' option)*)? ')' ;
+option : (name | TEXT) '=' unary ;
+
+type
+    : ARRAY '<' type '>'                                     # arrayType
+    | MAP '<' type ',' type '>'                              # mapType
+    | STRUCT ('<>' | '<' (name type (',' name type)*)? '>')  # structType
+    | name ('(' typeParameter (',' typeParameter)* ')')?     # namedType
+    ;
+
+typeParameter : INTEGER | name ;
+
+query
+    : SELECT item (',' item)*
+      FROM relation join*
+      window?
+      (WHERE where=expression)?
+      (GROUP BY groupBy=expressions)?
+      (PARTITION BY partitionBy=expressions)?
+      (HAVING having=expression)?
+      (EMIT emit=(CHANGES | FINAL))?
+      (LIMIT limit=INTEGER)?
+    ;
+
+item
+    : (name '.')? '*'         # star
+    | expression (AS? name)?  # selected
+    ;
+
+relation : name (AS? name)? ;
+join : (INNER | side=(LEFT | RIGHT | FULL) OUTER?)? JOIN relation within? ON expression ;
+within : WITHIN (duration | '(' duration ',' duration ')') grace? ;
+
+window
+    : WINDOW name?
+      ( shape=TUMBLING '(' SIZE size=duration
+      | shape=HOPPING '(' SIZE size=duration ',' ADVANCE BY advance=duration
+      | shape=SESSION '(' size=duration
+      )
+      (',' RETENTION retention=duration)? (',' grace)? ')'
+    ;
+
+grace : GRACE PERIOD duration ;
+duration : INTEGER name ;
+
+expressions : expression (',' expression)* ;
+expression : conjunction (OR conjunction)* ;
+conjunction : negation (AND negation)* ;
+negation : NOT negation | sum test? ;
+
+test
+    : operator=('=' | '<>' | '!=' | '<' | '<=' | '>' | '>=') sum  # comparison
+    | NOT? BETWEEN sum AND sum                                    # between
+    | NOT? IN '(' expressions ')'                                 # in
+    | NOT? LIKE sum (ESCAPE TEXT)?                                # like
+    | IS NOT? NULL                                                # isNull
+    | IS NOT? DISTINCT FROM sum                                   # distinct
+    ;
+
+sum : product (operators+=('+' | '-') product)* ;
+product : unary (operators+=('*' | '/' | '%') unary)* ;
+unary : sign=('+' | '-') unary | primary access* ;
+access : '[' expression ']' | '->' name | '->' '*' ;
+
+primary
+    : value=(NULL | TRUE | FALSE | INTEGER | DECIMAL | FLOAT | TEXT)                          # literal
+    | PARAMETER                                                                               # parameter
+    | CASE operand=expression? when+ (ELSE otherwise=expression)? END                         # case
+    | CAST '(' expression AS type ')'                                                         # cast
+    | ARRAY '[' expressions? ']'                                                              # array
+    | MAP '(' (expression ':=' expression (',' expression ':=' expression)*)? ')'             # map
+    | STRUCT '(' (name ':=' expression (',' name ':=' expression)*)? ')'                      # struct
+    | name '(' (all='*' | argument (',' argument)*)? ')'                                      # call
+    | name ('.' name)?                                                                        # reference
+    | '(' expressions ')'                                                                     # parenthesized
+    ;
+
+when : WHEN expression THEN expression ;
+argument : ((name | '(' name (',' name)* ')') '=>')? expression ;
+
+name : WORD | QUOTED | unreserved ;
+
+unreserved
+    : ADD | ADVANCE | ALL | ALTER | ARRAY | ASSERT | BEGINNING | CHANGES | COLUMN | CONNECTOR | CONNECTORS | DEFINE
+    | DELETE | EMIT | ESCAPE | EXPLAIN | EXTENDED | FINAL | FUNCTION | FUNCTIONS | GRACE | HEADER | HEADERS | HOPPING
+    | IF | INTERVAL | KEY | LIST | MAP | PARTITION | PAUSE | PERIOD | PLUGINS | PRIMARY | PRINT | PROPERTIES | QUERIES
+    | REPLACE | RESUME | RETENTION | RUN | SAMPLE | SCHEMA | SCRIPT | SESSION | SET | SHOW | SINK | SIZE | SOURCE
+    | STREAM | STREAMS | STRUCT | SUBJECT | SYSTEM | TABLES | TERMINATE | TIMEOUT | TOPIC | TOPICS | TUMBLING | TYPE
+    | TYPES | UNDEFINE | UNSET | VALUES | VARIABLES
+    ;
+
+ADD : 'ADD' ;
+ADVANCE : 'ADVANCE' ;
+ALL : 'ALL' ;
+ALTER : 'ALTER' ;
+AND : 'AND' ;
+ARRAY : 'ARRAY' ;
+AS : 'AS' ;
+ASSERT : 'ASSERT' ;
+BEGINNING : 'BEGINNING' ;
+BETWEEN : 'BETWEEN' ;
+BY : 'BY' ;
+CASE : 'CASE' ;
+CAST : 'CAST' ;
+CHANGES : 'CHANGES' ;
+COLUMN : 'COLUMN' ;
+CONNECTOR : 'CONNECTOR' ;
+CONNECTORS : 'CONNECTORS' ;
+CREATE : 'CREATE' ;
+DEFINE : 'DEFINE' ;
+DELETE : 'DELETE' ;
+DESCRIBE : 'DESCRIBE' ;
+DISTINCT : 'DISTINCT' ;
+DROP : 'DROP' ;
+ELSE : 'ELSE' ;
+EMIT : 'EMIT' ;
+END : 'END' ;
+ESCAPE : 'ESCAPE' ;
+EXISTS : 'EXISTS' ;
+EXPLAIN : 'EXPLAIN' ;
+EXTENDED : 'EXTENDED' ;
+FALSE : 'FALSE' ;
+FINAL : 'FINAL' ;
+FROM : 'FROM' ;
+FULL : 'FULL' ;
+FUNCTION : 'FUNCTION' ;
+FUNCTIONS : 'FUNCTIONS' ;
+GRACE : 'GRACE' ;
+GROUP : 'GROUP' ;
+HAVING : 'HAVING' ;
+HEADER : 'HEADER' ;
+HEADERS : 'HEADERS' ;
+HOPPING : 'HOPPING' ;
+IF : 'IF' ;
+IN : 'IN' ;
+INNER : 'INNER' ;
+INSERT : 'INSERT' ;
+INTERVAL : 'INTERVAL' ;
+INTO : 'INTO' ;
+IS : 'IS' ;
+JOIN : 'JOIN' ;
+KEY : 'KEY' ;
+LEFT : 'LEFT' ;
+LIKE : 'LIKE' ;
+LIMIT : 'LIMIT' ;
+LIST : 'LIST' ;
+MAP : 'MAP' ;
+NOT : 'NOT' ;
+NULL : 'NULL' ;
+ON : 'ON' ;
+OR : 'OR' ;
+OUTER : 'OUTER' ;
+PARTITION : 'PARTITION' ;
+PAUSE : 'PAUSE' ;
+PERIOD : 'PERIOD' ;
+PLUGINS : 'PLUGINS' ;
+PRIMARY : 'PRIMARY' ;
+PRINT : 'PRINT' ;
+PROPERTIES : 'PROPERTIES' ;
+QUERIES : 'QUERIES' ;
+REPLACE : 'REPLACE' ;
+RESUME : 'RESUME' ;
+RETENTION : 'RETENTION' ;
+RIGHT : 'RIGHT' ;
+RUN : 'RUN' ;
+SAMPLE : 'SAMPLE' ;
+SCHEMA : 'SCHEMA' ;
+SCRIPT : 'SCRIPT' ;
+SELECT : 'SELECT' ;
+SESSION : 'SESSION' ;
+SET : 'SET' ;
+SHOW : 'SHOW' ;
+SINK : 'SINK' ;
+SIZE : 'SIZE' ;
+SOURCE : 'SOURCE' ;
+STREAM : 'STREAM' ;
+STREAMS : 'STREAMS' ;
+STRUCT : 'STRUCT' ;
+SUBJECT : 'SUBJECT' ;
+SYSTEM : 'SYSTEM' ;
+TABLE : 'TABLE' ;
+TABLES : 'TABLES' ;
+TERMINATE : 'TERMINATE' ;
+THEN : 'THEN' ;
+TIMEOUT : 'TIMEOUT' ;
+TOPIC : 'TOPIC' ;
+TOPICS : 'TOPICS' ;
+TRUE : 'TRUE' ;
+TUMBLING : 'TUMBLING' ;
+TYPE : 'TYPE' ;
+TYPES : 'TYPES' ;
+UNDEFINE : 'UNDEFINE' ;
+UNSET : 'UNSET' ;
+VALUES : 'VALUES' ;
+VARIABLES : 'VARIABLES' ;
+WHEN : 'WHEN' ;
+WHERE : 'WHERE' ;
+WINDOW : 'WINDOW' ;
+WITH : 'WITH' ;
+WITHIN : 'WITHIN' ;
+
+SEMICOLON : ';' ;
+TEXT : '\'' (~'\'' | '\'\'')* '\'' ;
+INTEGER : DIGITS ;
+DECIMAL : DIGITS '.' DIGITS? | '.' DIGITS ;
+FLOAT : (DIGITS ('.' DIGITS?)? | '.' DIGITS) 'E' [+-]? DIGITS ;
+WORD : [A-Z_] [A-Z0-9_@]* ;
+QUOTED : '`' (~'`' | '``')* '`' | '"' (~'"' | '""')* '"' ;
+PARAMETER : '?' | ':' [A-Z_] [A-Z0-9_]* ;
+VARIABLE : ([A-Z0-9_]* '${' [A-Z0-9_@]+ '}')+ [A-Z0-9_]* ;
+
+SPACE : [ \t\r\n\f\u00A0\uFEFF]+ -> skip ;
+LINE_COMMENT : '--' ~[\r\n]* -> skip ;
+COMMENT : '/*' COMMENTED '*'+ '/' -> skip ;
+
+// No rule accepts these. They let the parser say what is wrong, and keep the lexer from reading the rest twice.
+UNCLOSED : '\'' (~'\'' | '\'\'')* | '`' (~'`' | '``')* | '"' (~'"' | '""')* | '/*' COMMENTED '*'* ;
+MALFORMED : DIGITS [A-Z_] [A-Z0-9_@]* ;
+UNKNOWN : . ;
+
+fragment DIGITS : [0-9]+ ;
+fragment COMMENTED : (~'*' | '*'+ ~[*/])* ;

@@ -1,0 +1,32 @@
+package io.fluxstreams.sql.internal.catalog;
+
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the keys or the values of a topic are written.
+ *
+ * @param format its name in upper case
+ * @param options the format's, without their prefix
+ * @param wrap WRAP_SINGLE_VALUE, if it is given
+ */
+public record Encoding(
+        String format,
+        Map<String, String> options,
+        @Nullable Boolean wrap) {
+    public static final String NONE = "NONE";
+
+    public static Encoding of(String format) {
+        return new Encoding(format, Map.of(), null);
+    }
+
+    public boolean isNone() {
+        return format.equals(NONE);
+    }
+
+    @Override
+    public String toString() {
+        return format + (options.isEmpty() ? "" : new TreeMap<>(options)) + (wrap == null ? "" : " wrap=" + wrap);
+    }
+}

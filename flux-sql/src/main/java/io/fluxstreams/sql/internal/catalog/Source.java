@@ -1,0 +1,68 @@
+package io.fluxstreams.sql.internal.catalog;
+
+import io.fluxstreams.sql.internal.syntax.Name;
+import io.fluxstreams.sql.internal.syntax.Statement.Kind;
+import io.fluxstreams.sql.type.StructType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream or a table.
+ *
+ * @param columns as declared, without pseudo columns and window bounds
+ * @param topic null if the DSL supplies the records
+ * @param readOnly whether statements may not change it or write to it
+ */
+public record Source(
+        String name,
+        Kind kind,
+        List<Column> columns,
+        @Nullable String topic,
+        Encoding keyEncoding,
+        Encoding valueEncoding,
+        @Nullable KeyWindow window,
+        @Nullable TimestampColumn timestamp,
+        boolean readOnly) {
+
+    public boolean isTable() {
+        return kind == Kind.TABLE;
+    }
+
+    public List<Column> columns(Column.Role role) {
+        return columns.stream().filter(column -> column.role() == role).toList();
+    }
+
+    public StructType keyType() {
+        return typeOf(Column.Role.KEY);
+    }
+
+    public StructType valueType() {
+        return typeOf(Column.Role.VALUE);
+    }
+
+    /** Every column that a query can name. */
+    public List<Column> readable() {
+        List<Column> all = new ArrayList<>(columns);
+        Stream.concat(Column.PSEUDO.stream(), window == null ? Stream.empty() : Column.WINDOW_BOUNDS.stream())
+                .filter(added ->
+                        columns.stream().noneMatch(column -> column.name().equals(added.name())))
+                .forEach(all::add);
+        return all;
+    }
+
+    public Source withColumns(List<Column> others) {
+        return new Source(name, kind, others, topic, keyEncoding, valueEncoding, window, timestamp, readOnly);
+    }
+
+    @Override
+    public String toString() {
+        return kind.name().toLowerCase(Locale.ROOT) + " " + Name.quoted(name);
+    }
+
+    private StructType typeOf(Column.Role role) {
+        return new StructType(columns(role).stream().map(Column::field).toList());
+    }
+}

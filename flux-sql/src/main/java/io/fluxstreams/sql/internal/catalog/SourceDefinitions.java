@@ -1,0 +1,255 @@
+package io.fluxstreams.sql.internal.catalog;
+
+import io.fluxstreams.sql.internal.syntax.Durations;
+import io.fluxstreams.sql.internal.syntax.Limits;
+import io.fluxstreams.sql.internal.syntax.Name;
+import io.fluxstreams.sql.internal.syntax.Span;
+import io.fluxstreams.sql.internal.syntax.Statement;
+import io.fluxstreams.sql.internal.syntax.Statement.ColumnDefinition;
+import io.fluxstreams.sql.internal.syntax.Statement.Kind;
+import io.fluxstreams.sql.type.SqlType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Makes and checks the source that a CREATE declares. */
+public final class SourceDefinitions {
+    public static final String KEY_FORMAT = "ksql.persistence.default.format.key";
+    public static final String VALUE_FORMAT = "ksql.persistence.default.format.value";
+    public static final String WRAP = "ksql.persistence.wrap.single.values";
+    public static final String TOPIC_PREFIX = "ksql.output.topic.name.prefix";
+
+    private static final Pattern SIZE = Pattern.compile("\\s*([0-9]+)\\s+([A-Za-z]+)\\s*");
+
+    private final Statement.Create create;
+    private final Options options;
+    private final Codecs codecs;
+
+    public SourceDefinitions(Statement.Create create, Options options, Codecs codecs) {
+        this.create = create;
+        this.options = options;
+        this.codecs = codecs;
+    }
+
+    /** The source of a statement that lists its columns. */
+    public Source declared(Catalog catalog) {
+        options.allowGeneralAnd(codecs.formats(), "WINDOW_TYPE", "WINDOW_SIZE");
+        String topic = topic("");
+        Encoding keys = encoding("KEY_", defaultKeys());
+        String fallback = codecs.settings().get(VALUE_FORMAT);
+        Encoding values = encoding("VALUE_", fallback == null ? null : Encoding.of(fallback));
+        List<Column> columns = new ArrayList<>(columns(List.of(), create.columns(), create.kind(), catalog));
+        if (columns.stream().noneMatch(column -> column.role() == Column.Role.KEY)) {
+            columns.addAll(0, create.at().locating(() -> codecs.infer(keys, topic, Column.Role.KEY)));
+        }
+        if (columns.stream().noneMatch(column -> column.role() == Column.Role.VALUE)) {
+            columns.addAll(create.at().locating(() -> codecs.infer(values, topic, Column.Role.VALUE)));
+        }
+        if (columns.isEmpty()) {
+            throw create.name()
+                    .at()
+                    .error("The format " + values.format() + " cannot find the columns of " + create.name()
+                            + ". List them in brackets after the name.");
+        }
+        return finish(columns, topic, keys, values, window());
+    }
+
+    /**
+     * The source that a query writes.
+     *
+     * @param leftmost the source whose formats it has by default
+     * @param unkeyed whether the query removes the key
+     */
+    public Source derived(List<Column> columns, @Nullable KeyWindow window, Source leftmost, boolean unkeyed) {
+        options.allowGeneralAnd(codecs.formats());
+        boolean hasKey = columns.stream().anyMatch(column -> column.role() == Column.Role.KEY);
+        Encoding inherited = hasKey && leftmost.keyEncoding().isNone() ? defaultKeys() : leftmost.keyEncoding();
+        Encoding keys = encoding("KEY_", unkeyed ? Encoding.of(Encoding.NONE) : inherited);
+        if (unkeyed && !keys.isNone() && options.has("KEY_FORMAT")) {
+            throw options.at("KEY_FORMAT").error("PARTITION BY NULL leaves no key. Remove KEY_FORMAT, or say 'NONE'.");
+        }
+        String topic = topic(codecs.settings().getOrDefault(TOPIC_PREFIX, ""));
+        return finish(columns, topic, keys, encoding("VALUE_", leftmost.valueEncoding()), window);
+    }
+
+    /** Columns with more after them. */
+    public static List<Column> columns(List<Column> before, List<ColumnDefinition> added, Kind kind, Catalog catalog) {
+        List<Column> columns = new ArrayList<>(before);
+        Set<String> names = before.stream().map(Column::name).collect(Collectors.toCollection(HashSet::new));
+        for (ColumnDefinition definition : added) {
+            Name name = definition.name();
+            Column column = new Column(
+                    name.text(), catalog.type(definition.type()), role(definition, kind), definition.header());
+            if (Column.isReserved(name.text())) {
+                throw name.at().error(name + " is the name of a pseudo column. Choose another.");
+            }
+            if (!names.add(name.text())) {
+                throw name.at().error("There already is a column " + name + ".");
+            }
+            if (names.size() > Limits.COLUMNS) {
+                throw name.at().error("A stream or table can have at most " + Limits.COLUMNS + " columns.");
+            }
+            if (column.isHeader()) {
+                checkHeader(column, columns, definition);
+            }
+            columns.add(column);
+        }
+        return List.copyOf(columns);
+    }
+
+    private static Column.Role role(ColumnDefinition column, Kind kind) {
+        if (column.role() == (kind == Kind.TABLE ? Statement.Role.KEY : Statement.Role.PRIMARY_KEY)) {
+            throw column.name()
+                    .at()
+                    .error(
+                            kind == Kind.TABLE
+                                    ? "A table has a PRIMARY KEY, not a KEY."
+                                    : "A stream has a KEY, not a PRIMARY KEY.");
+        }
+        return switch (column.role()) {
+            case KEY, PRIMARY_KEY -> Column.Role.KEY;
+            case VALUE -> Column.Role.VALUE;
+            case HEADERS -> Column.Role.HEADERS;
+            case HEADER -> Column.Role.HEADER;
+        };
+    }
+
+    private static void checkHeader(Column column, List<Column> others, ColumnDefinition definition) {
+        SqlType needed = column.role() == Column.Role.HEADER ? SqlType.BYTES : Column.HEADERS;
+        if (!column.type().equals(needed)) {
+            throw definition.type().at().error("A " + column.role() + " column must have the type " + needed + ".");
+        }
+        for (Column other : others) {
+            if (other.isHeader()
+                    && (other.role() != column.role() || Objects.equals(other.header(), column.header()))) {
+                throw definition
+                        .name()
+                        .at()
+                        .error("The column " + Name.quoted(other.name())
+                                + " already has this header. Declare one HEADERS column, or each HEADER once.");
+            }
+        }
+    }
+
+    private Source finish(
+            List<Column> columns, String topic, Encoding keys, Encoding values, @Nullable KeyWindow window) {
+        long width = columns.stream()
+                .filter(column -> column.role() == Column.Role.VALUE)
+                .count();
+        Boolean wrap = options.flag("WRAP_SINGLE_VALUE");
+        if (wrap == null
+                && width == 1
+                && "false".equalsIgnoreCase(codecs.settings().get(WRAP))) {
+            wrap = false;
+        }
+        Source source = new Source(
+                create.name().text(),
+                create.kind(),
+                List.copyOf(columns),
+                topic,
+                keys,
+                new Encoding(values.format(), values.options(), wrap),
+                window,
+                timestamp(columns),
+                create.readOnly());
+        if (source.columns(Column.Role.KEY).isEmpty() && (source.isTable() || window != null)) {
+            throw create.name()
+                    .at()
+                    .error(
+                            source.isTable()
+                                    ? "A table needs a key. Add PRIMARY KEY after the type of a column."
+                                    : "A windowed stream needs a key. Add KEY after the type of a column.");
+        }
+        options.at("KEY_FORMAT", "FORMAT").locating(() -> codecs.keys(source));
+        options.at("VALUE_FORMAT", "FORMAT").locating(() -> codecs.values(source));
+        options.at("KAFKA_TOPIC").locating(() -> codecs.topic(source));
+        return source;
+    }
+
+    private String topic(String prefix) {
+        String given = options.text("KAFKA_TOPIC");
+        return given == null ? prefix + create.name().text() : given;
+    }
+
+    private Encoding defaultKeys() {
+        return Encoding.of(codecs.settings().getOrDefault(KEY_FORMAT, "KAFKA"));
+    }
+
+    private Encoding encoding(String prefix, @Nullable Encoding fallback) {
+        String option = prefix + "FORMAT";
+        if (options.has(option) && options.has("FORMAT")) {
+            throw options.at(option).error("FORMAT sets both formats. Remove it, or " + option + ".");
+        }
+        String given = options.text(options.has(option) ? option : "FORMAT");
+        String name = given != null ? given : fallback == null ? null : fallback.format();
+        if (name == null) {
+            throw create.at().error("The values have no format. Add WITH (VALUE_FORMAT = 'JSON'), or another format.");
+        }
+        String format = options.at(option, "FORMAT")
+                .locating(() -> codecs.formats().get(name).name());
+        Map<String, String> settings = new TreeMap<>();
+        if (fallback != null && fallback.format().equals(format)) {
+            settings.putAll(fallback.options());
+        }
+        settings.putAll(options.ofFormat(prefix));
+        return new Encoding(format, settings, null);
+    }
+
+    private @Nullable KeyWindow window() {
+        String type = options.text("WINDOW_TYPE");
+        String size = options.text("WINDOW_SIZE");
+        Span at = options.at("WINDOW_SIZE", "WINDOW_TYPE");
+        if (type == null || type.equalsIgnoreCase("SESSION")) {
+            if (size != null) {
+                throw at.error("WINDOW_SIZE goes with a WINDOW_TYPE of 'TUMBLING' or 'HOPPING'.");
+            }
+            return type == null ? null : new KeyWindow(null);
+        }
+        if (!type.equalsIgnoreCase("TUMBLING") && !type.equalsIgnoreCase("HOPPING")) {
+            throw options.at("WINDOW_TYPE").error("WINDOW_TYPE is 'TUMBLING', 'HOPPING' or 'SESSION'.");
+        }
+        Matcher parts = SIZE.matcher(size == null ? "" : size);
+        if (!parts.matches()) {
+            throw at.error("These windows need a size, as in WINDOW_SIZE = '30 SECONDS'.");
+        }
+        return new KeyWindow(
+                Durations.of(parts.group(1), new Name(parts.group(2).toUpperCase(Locale.ROOT), at)));
+    }
+
+    private @Nullable TimestampColumn timestamp(List<Column> columns) {
+        String given = options.text("TIMESTAMP");
+        String pattern = options.text("TIMESTAMP_FORMAT");
+        Span at = options.at("TIMESTAMP", "TIMESTAMP_FORMAT");
+        if (given == null) {
+            if (pattern != null) {
+                throw at.error("TIMESTAMP_FORMAT needs TIMESTAMP, which names the column.");
+            }
+            return null;
+        }
+        Map<String, SqlType> types = new HashMap<>();
+        columns.stream().filter(column -> !column.isHeader()).forEach(c -> types.put(c.name(), c.type()));
+        String upper = given.toUpperCase(Locale.ROOT);
+        Name name = new Name(types.containsKey(upper) ? upper : given.replaceAll("^[`\"]|[`\"]$", ""), at);
+        SqlType type = types.get(name.text());
+        if (type == null) {
+            throw name.unknown("TIMESTAMP names " + name + ", which is not a column.", types.keySet());
+        }
+        if (!(pattern == null ? Set.of(SqlType.BIGINT, SqlType.TIMESTAMP) : Set.of(SqlType.STRING)).contains(type)) {
+            throw at.error("A timestamp column is a BIGINT, a TIMESTAMP, or a STRING with a TIMESTAMP_FORMAT. " + name
+                    + " is " + type + (pattern == null ? " without one." : " with one."));
+        }
+        TimestampColumn column = new TimestampColumn(name.text(), pattern);
+        options.at("TIMESTAMP_FORMAT").locating(() -> column.reader(codecs.functions()));
+        return column;
+    }
+}

@@ -1,0 +1,36 @@
+package io.fluxstreams.sql.internal.expression;
+
+import io.fluxstreams.record.Origin;
+import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.StructType;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** One evaluation: the row, where it came from, and the values of lambdas' variables. */
+public final class Frame {
+    private static final Row NO_ROW = Row.of(StructType.of());
+    private static final @Nullable Object[] NO_VARIABLES = {};
+
+    final Row row;
+    final @Nullable Origin origin;
+
+    @Nullable
+    Object[] variables = NO_VARIABLES;
+
+    public Frame(Row row, @Nullable Origin origin) {
+        this.row = row;
+        this.origin = origin;
+    }
+
+    /** For expressions that read no column. */
+    public static Frame empty() {
+        return new Frame(NO_ROW, null);
+    }
+
+    void setVariables(int first, @Nullable Object[] values) {
+        if (variables.length < first + values.length) {
+            variables = Arrays.copyOf(variables, first + values.length);
+        }
+        System.arraycopy(values, 0, variables, first, values.length);
+    }
+}

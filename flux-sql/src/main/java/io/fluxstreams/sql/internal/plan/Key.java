@@ -1,0 +1,38 @@
+package io.fluxstreams.sql.internal.plan;
+
+import io.fluxstreams.sql.internal.catalog.Encoding;
+import io.fluxstreams.sql.internal.catalog.KeyWindow;
+import io.fluxstreams.sql.internal.catalog.Source;
+import io.fluxstreams.sql.internal.expression.Compiled;
+import io.fluxstreams.sql.type.StructType;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The key of a step's records.
+ *
+ * @param writtenAs the source whose format gives the key's bytes, and so its partition; null for SQL's own row format
+ */
+public record Key(
+        StructType type,
+        @Nullable KeyWindow window,
+        @Nullable Source writtenAs) {
+    static Key of(Source source) {
+        return new Key(source.keyType(), source.window(), source);
+    }
+
+    static Key computed(List<Compiled> columns, @Nullable KeyWindow window) {
+        return new Key(Step.rowOf(columns.stream().map(Compiled::type).toList()), window, null);
+    }
+
+    /** Whether equal keys, of the same types, have the same bytes in both. */
+    boolean isWrittenLike(Key other) {
+        return Objects.equals(encoding(), other.encoding());
+    }
+
+    @Nullable
+    Encoding encoding() {
+        return writtenAs == null ? null : writtenAs.keyEncoding();
+    }
+}

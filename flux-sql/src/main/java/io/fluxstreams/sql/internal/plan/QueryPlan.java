@@ -1,0 +1,16 @@
+package io.fluxstreams.sql.internal.plan;
+
+import io.fluxstreams.sql.internal.catalog.Column;
+import io.fluxstreams.sql.internal.catalog.Source;
+import java.util.List;
+
+/**
+ * A planned query.
+ *
+ * @param columns those of the result. Its key columns are in the records' keys, and the rest are the root's row
+ * @param sources leftmost first
+ * @param unkeyed whether it says PARTITION BY NULL
+ * @param warnings what its author may not expect
+ */
+public record QueryPlan(
+        Step root, List<Column> columns, List<Source> sources, boolean unkeyed, List<String> warnings) {}

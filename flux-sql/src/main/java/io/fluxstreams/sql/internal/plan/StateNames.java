@@ -1,0 +1,36 @@
+package io.fluxstreams.sql.internal.plan;
+
+import java.nio.charset.StandardCharsets;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Names a query's stores, and so its internal topics, as in {@code TOTALS-aggregate-3fa2c1d0}. The last part is a hash of
+ * what is stored. The same statement always gets the same names, whatever else its script holds, and a changed one never
+ * reads state that meant something else. These names are a stored format.
+ */
+public record StateNames(String query) {
+    private static final int LONGEST_PART = 40;
+
+    /** The name for a role, and for texts that together say what the store holds. */
+    public String of(String role, @Nullable Object... contents) {
+        return safe(query) + "-" + safe(role) + "-" + hash(query + "\n" + role + "\n" + Arrays.toString(contents));
+    }
+
+    /** Eight hexadecimal digits. */
+    public static String hash(String text) {
+        try {
+            byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
+            return HexFormat.of().formatHex(digest, 0, 4);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every Java has SHA-256", e);
+        }
+    }
+
+    private static String safe(String name) {
+        return name.substring(0, Math.min(name.length(), LONGEST_PART)).replaceAll("[^A-Za-z0-9_]", "_");
+    }
+}

@@ -1,0 +1,49 @@
+package io.fluxstreams.sql.internal.session;
+
+import io.fluxstreams.KStream;
+import io.fluxstreams.Topology;
+import io.fluxstreams.sql.internal.catalog.Codecs;
+import io.fluxstreams.sql.internal.catalog.Source;
+import io.fluxstreams.sql.internal.expression.Failures;
+import io.fluxstreams.sql.internal.plan.QueryPlan;
+import io.fluxstreams.sql.internal.plan.Step;
+import io.fluxstreams.sql.internal.syntax.Span;
+import io.fluxstreams.sql.internal.topology.Translator;
+import io.fluxstreams.sql.type.Row;
+import java.util.function.Function;
+
+/**
+ * A query that runs for as long as the application does.
+ *
+ * @param sink what it writes. That is its one source if it only stores a SOURCE table
+ * @param owner whether the sink was created with it, rather than inserted into
+ * @param timestampAt where a failure of the sink's timestamp column is reported
+ */
+public record PersistentQuery(
+        String id,
+        Span text,
+        QueryPlan plan,
+        Source sink,
+        boolean owner,
+        Codecs codecs,
+        Failures failures,
+        Span timestampAt) {
+
+    /** Whether it writes the sink's topic. */
+    public boolean writes() {
+        return !(plan.root() instanceof Step.Scan);
+    }
+
+    boolean reads(String source) {
+        return writes() && plan.sources().stream().anyMatch(read -> read.name().equals(source));
+    }
+
+    void addTo(Topology.Builder builder, Function<Source, KStream<Object, Row>> supplied) {
+        Translator translator = new Translator(builder, codecs, supplied);
+        if (plan.root() instanceof Step.Scan scan) {
+            translator.store(scan.source(), scan.store());
+        } else {
+            translator.write(plan.root(), sink, failures, timestampAt);
+        }
+    }
+}

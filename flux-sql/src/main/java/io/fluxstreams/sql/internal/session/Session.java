@@ -1,0 +1,353 @@
+package io.fluxstreams.sql.internal.session;
+
+import io.fluxstreams.FluxStreams;
+import io.fluxstreams.KStream;
+import io.fluxstreams.Topology;
+import io.fluxstreams.sql.format.Format;
+import io.fluxstreams.sql.internal.catalog.Catalog;
+import io.fluxstreams.sql.internal.catalog.Codecs;
+import io.fluxstreams.sql.internal.catalog.Column;
+import io.fluxstreams.sql.internal.catalog.Options;
+import io.fluxstreams.sql.internal.catalog.Source;
+import io.fluxstreams.sql.internal.catalog.SourceDefinitions;
+import io.fluxstreams.sql.internal.expression.Context;
+import io.fluxstreams.sql.internal.expression.Failures;
+import io.fluxstreams.sql.internal.function.FunctionRegistry;
+import io.fluxstreams.sql.internal.function.builtin.BuiltIns;
+import io.fluxstreams.sql.internal.plan.KeyLookups;
+import io.fluxstreams.sql.internal.plan.QueryPlan;
+import io.fluxstreams.sql.internal.plan.QueryPlanner;
+import io.fluxstreams.sql.internal.plan.QueryPlanner.Purpose;
+import io.fluxstreams.sql.internal.plan.StateNames;
+import io.fluxstreams.sql.internal.plan.Step;
+import io.fluxstreams.sql.internal.serde.FormatRegistry;
+import io.fluxstreams.sql.internal.syntax.Name;
+import io.fluxstreams.sql.internal.syntax.Query;
+import io.fluxstreams.sql.internal.syntax.Script;
+import io.fluxstreams.sql.internal.syntax.Span;
+import io.fluxstreams.sql.internal.syntax.Spelling;
+import io.fluxstreams.sql.internal.syntax.Statement;
+import io.fluxstreams.sql.internal.topology.Lookup;
+import io.fluxstreams.sql.internal.topology.Translator;
+import io.fluxstreams.sql.type.Row;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Metrics;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+
+/** What a run of statements has built up. One thread changes it; once it no longer does, any may look rows up. */
+public final class Session {
+    private static final Logger LOG = LoggerFactory.getLogger("io.fluxstreams.sql");
+    private static final Set<String> PROPERTIES = Set.of(
+            SourceDefinitions.KEY_FORMAT,
+            SourceDefinitions.VALUE_FORMAT,
+            SourceDefinitions.WRAP,
+            SourceDefinitions.TOPIC_PREFIX);
+    private static final Pattern PASSED_ON = Pattern.compile("ksql\\.functions\\..*|(ksql\\.)?schema\\.registry\\..*");
+
+    Catalog catalog = Catalog.EMPTY;
+    FunctionRegistry functions = BuiltIns.registry();
+    final Map<String, String> properties = new TreeMap<>();
+    final Map<String, String> variables = new TreeMap<>();
+    final Map<String, PersistentQuery> queries = new LinkedHashMap<>();
+    final Map<@Nullable String, DeclaredTopic> topics = new LinkedHashMap<>();
+    final List<Insert> inserts = new ArrayList<>();
+
+    private final Map<String, Context.Value> parameters = new HashMap<>();
+    private final Map<String, KStream<Object, Row>> supplied = new HashMap<>();
+    private FormatRegistry formats = FormatRegistry.standard();
+    private MeterRegistry meters = Metrics.globalRegistry;
+
+    public void addFunctions(Object holder) {
+        functions = functions.with(holder);
+    }
+
+    public void addFormat(Format format) {
+        formats = formats.with(format);
+    }
+
+    public void countIn(MeterRegistry registry) {
+        meters = registry;
+    }
+
+    public void bind(String name, Context.Value value) {
+        parameters.put(name, value);
+    }
+
+    /** As SET, or with null as UNSET. */
+    public void set(String name, @Nullable String value) {
+        properties.compute(name, (unused, old) -> value);
+        if (value != null
+                && !PROPERTIES.contains(name)
+                && !PASSED_ON.matcher(name).matches()) {
+            warn("The property '" + name + "' has no effect in SQL."
+                    + Spelling.nearest(name, PROPERTIES)
+                            .map(near -> " Did you mean '" + near + "'?")
+                            .orElse(" If it is a setting of the application, give it there."));
+        }
+    }
+
+    /** As DEFINE, or with null as UNDEFINE. */
+    public void define(String name, @Nullable String value) {
+        variables.compute(name.toUpperCase(Locale.ROOT), (unused, old) -> value);
+    }
+
+    /** Makes known a topic that exists. */
+    public void addTopic(String name, int partitions) {
+        topics.put(name, new DeclaredTopic(name, partitions, null, null, Map.of()));
+    }
+
+    /** Adds a source whose records come from the DSL. */
+    public void supply(Source source, KStream<Object, Row> records) {
+        if (catalog.sources().containsKey(source.name())) {
+            throw new IllegalArgumentException(
+                    "There already is a stream or table " + Name.quoted(source.name()) + ".");
+        }
+        catalog = catalog.withSource(source.name(), source);
+        supplied.put(source.name(), records);
+    }
+
+    /** Runs a script, and hands over the rows of each statement that has some. */
+    public void execute(String text, Consumer<List<Row>> reports) {
+        Script script = new Script(text);
+        for (Statement statement = script.next(variables); statement != null; statement = script.next(variables)) {
+            List<Row> rows = report(statement);
+            if (rows != null) {
+                reports.accept(rows);
+            } else {
+                change(statement);
+            }
+        }
+    }
+
+    public Statement parse(String text) {
+        return Script.single(text, variables);
+    }
+
+    /** The rows of a SHOW, DESCRIBE or EXPLAIN, or null for any other statement. */
+    public @Nullable List<Row> report(Statement statement) {
+        Reports reports = new Reports(this);
+        if (statement instanceof Statement.Show show) {
+            return reports.show(show.subject());
+        } else if (statement instanceof Statement.Describe describe) {
+            return reports.describe(catalog.source(describe.source()));
+        } else if (statement instanceof Statement.DescribeFunction describe) {
+            return reports.describeFunction(describe.function());
+        } else if (statement instanceof Statement.ExplainQuery explain) {
+            return reports.explain(query(explain.id()));
+        }
+        return statement instanceof Statement.Explain explain ? explain(explain.statement(), reports) : null;
+    }
+
+    /** Adds all persistent queries. */
+    public void addTo(Topology.Builder builder) {
+        queries.values().forEach(query -> query.addTo(builder, this::suppliedRecords));
+    }
+
+    /** Adds a query whose rows go to the DSL. */
+    public KStream<Object, Row> push(Topology.Builder builder, Statement statement, Map<String, Context.Value> bound) {
+        QueryPlan plan = pushPlan(select(statement), bound);
+        plan.warnings().forEach(this::warn);
+        return new Translator(builder, codecs(), this::suppliedRecords).changes(plan.root());
+    }
+
+    /** Plans a query that reads a stored table. */
+    public Lookup lookup(Statement statement, Map<String, Context.Value> bound) {
+        Query query = select(statement);
+        Source table = catalog.source(query.from().source());
+        PersistentQuery keeper = keeperOf(table);
+        if (keeper == null) {
+            throw query.from()
+                    .source()
+                    .at()
+                    .error("The " + table + " is not stored, so its rows cannot be looked up. Only the results of"
+                            + " CREATE TABLE ... AS and CREATE SOURCE TABLE are.");
+        }
+        if (!isPlain(query)) {
+            throw query.at()
+                    .error(
+                            "A query on a running table can have WHERE and LIMIT, but no JOIN, WINDOW, GROUP BY, PARTITION"
+                                    + " BY or HAVING. Put those in a CREATE TABLE ... AS, and query that.");
+        }
+        Context context = context("PULL_" + table.name(), bound);
+        Step.Project root = (Step.Project)
+                plan(query, Purpose.LOOKUP, table.name(), context).root();
+        Step input = root.input() instanceof Step.Filter filter ? filter.input() : root.input();
+        for (Column column : ((Step.Scan) input).columns()) {
+            if (column.isMetadata() && column.role() != Column.Role.ROWTIME) {
+                throw query.at().error("A stored row has no " + Name.quoted(column.name()) + ". Select other columns.");
+            }
+        }
+        return new Lookup(
+                keeper.plan().root(),
+                root,
+                KeyLookups.keys(table, query.where(), context),
+                query.limit() == null ? Long.MAX_VALUE : query.limit());
+    }
+
+    /** The rows of a pull query, or of a SHOW, DESCRIBE or EXPLAIN. */
+    public Flux<Row> pull(FluxStreams app, Statement statement, Map<String, Context.Value> bound) {
+        List<Row> report = report(statement);
+        if (report != null) {
+            return Flux.fromIterable(report);
+        }
+        if (select(statement).emit() != null) {
+            throw statement.at().error("A query with EMIT never ends, so it is no pull query. Subscribe to it.");
+        }
+        return lookup(statement, bound).rows(app);
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    public List<PersistentQuery> queries() {
+        return List.copyOf(queries.values());
+    }
+
+    public List<DeclaredTopic> topics() {
+        return List.copyOf(topics.values());
+    }
+
+    public List<Insert> inserts() {
+        return List.copyOf(inserts);
+    }
+
+    public Codecs codecs() {
+        return new Codecs(formats, functions, Map.copyOf(properties));
+    }
+
+    Context context(String query, Map<String, Context.Value> more) {
+        Map<String, Context.Value> bound = new HashMap<>(parameters);
+        bound.putAll(more);
+        return new Context(functions, catalog::type, bound, Map.copyOf(properties), new Failures(query, meters));
+    }
+
+    QueryPlan plan(Query query, Purpose purpose, String name, Context context) {
+        return new QueryPlanner(query, purpose, catalog, context, new StateNames(name), source -> {
+                    DeclaredTopic topic = topics.get(source.topic());
+                    return topic == null ? null : topic.partitions();
+                })
+                .plan();
+    }
+
+    Options options(List<Statement.Option> given, Span at) {
+        Context context = context("", Map.of());
+        return new Options(
+                given,
+                expression -> {
+                    Context.Value constant = context.constant(expression);
+                    return constant == null ? null : constant.value();
+                },
+                at);
+    }
+
+    void warn(String message) {
+        LOG.warn("{}", message.replaceAll("\\p{Cc}", " "));
+    }
+
+    private void change(Statement statement) {
+        Definitions definitions = new Definitions(this);
+        if (statement instanceof Statement.Create create) {
+            definitions.create(create);
+        } else if (statement instanceof Statement.InsertSelect insert) {
+            definitions.add(definitions.query(insert));
+        } else if (statement instanceof Statement.InsertValues insert) {
+            definitions.insert(insert);
+        } else if (statement instanceof Statement.Alter alter) {
+            definitions.alter(alter);
+        } else if (statement instanceof Statement.Drop drop) {
+            definitions.drop(drop);
+        } else if (statement instanceof Statement.CreateType create) {
+            definitions.createType(create);
+        } else if (statement instanceof Statement.DropType drop) {
+            definitions.dropType(drop);
+        } else if (statement instanceof Statement.SetProperty set) {
+            set(set.name(), set.value());
+        } else if (statement instanceof Statement.Define define) {
+            define(define.name().text(), define.value());
+        } else if (statement instanceof Statement.Terminate terminate) {
+            queries.keySet()
+                    .removeAll(
+                            terminate.id() == null
+                                    ? Set.copyOf(queries.keySet())
+                                    : Set.of(query(terminate.id()).id()));
+        } else if (statement instanceof Statement.ForServer server) {
+            throw server.at()
+                    .error(server.name() + " needs a SQL server, and cannot stand in an application's script.");
+        } else {
+            throw statement
+                    .at()
+                    .error("In a script, nothing would get the rows of this SELECT. Put CREATE STREAM name AS or CREATE"
+                            + " TABLE name AS before it, or run it as a query.");
+        }
+    }
+
+    private List<Row> explain(Statement statement, Reports reports) {
+        Definitions definitions = new Definitions(this);
+        if (statement instanceof Statement.Create create && create.query() != null) {
+            return reports.explain(definitions.query(create, create.query(), options(create.options(), create.at())));
+        } else if (statement instanceof Statement.InsertSelect insert) {
+            return reports.explain(definitions.query(insert));
+        }
+        Query query = select(statement);
+        if (isPlain(query) && keeperOf(catalog.source(query.from().source())) != null) {
+            return Reports.lines(lookup(statement, Map.of()).explain());
+        }
+        QueryPlan plan = pushPlan(query, Map.of());
+        return reports.explain(
+                plan, (builder, records) -> new Translator(builder, codecs(), records).changes(plan.root()));
+    }
+
+    private QueryPlan pushPlan(Query query, Map<String, Context.Value> bound) {
+        String id = "PUSH_" + StateNames.hash(query.at().text().replaceAll("\\s+", " ") + new TreeMap<>(bound));
+        return plan(query, Purpose.PUSH, id, context(id, bound));
+    }
+
+    private @Nullable PersistentQuery keeperOf(Source table) {
+        return queries.values().stream()
+                .filter(query -> table.isTable() && query.sink().equals(table))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private PersistentQuery query(Name id) {
+        PersistentQuery query = queries.get(id.text());
+        if (query == null) {
+            throw id.unknown("There is no query " + id + ". SHOW QUERIES lists them.", queries.keySet());
+        }
+        return query;
+    }
+
+    private KStream<Object, Row> suppliedRecords(Source source) {
+        return Objects.requireNonNull(supplied.get(source.name()));
+    }
+
+    private static boolean isPlain(Query query) {
+        return query.joins().isEmpty()
+                && query.groupBy().isEmpty()
+                && query.partitionBy().isEmpty()
+                && query.window() == null
+                && query.having() == null;
+    }
+
+    private static Query select(Statement statement) {
+        if (statement instanceof Statement.Select select) {
+            return select.query();
+        }
+        throw statement.at().error("This statement has no SELECT whose rows or plan could be given.");
+    }
+}

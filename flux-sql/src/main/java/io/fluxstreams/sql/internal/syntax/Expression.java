@@ -1,0 +1,97 @@
+package io.fluxstreams.sql.internal.syntax;
+
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** An expression as it was written. */
+public sealed interface Expression {
+    /** Its place. */
+    Span at();
+
+    /** The expressions directly inside it. */
+    default List<Expression> operands() {
+        return List.of();
+    }
+
+    /** Calls the action for this expression and all inside it, outermost first. */
+    default void walk(Consumer<Expression> action) {
+        action.accept(this);
+        for (Expression operand : operands()) {
+            operand.walk(action);
+        }
+    }
+
+    /** Null, or a Boolean, Integer, Long, Double, BigDecimal or String. */
+    record Literal(@Nullable Object value, Span at) implements Expression {}
+
+    /** A parameter, named by what follows its colon. Question marks are numbered from 1. */
+    record Parameter(String name, Span at) implements Expression {}
+
+    /** A column, a lambda's variable or a time unit. */
+    record Reference(@Nullable Name source, Name name, Span at) implements Expression {}
+
+    /** A struct's field, or without a name {@code ->*}. */
+    record Field(Expression struct, @Nullable Name name, Span at) implements Expression {
+        @Override
+        public List<Expression> operands() {
+            return List.of(struct);
+        }
+    }
+
+    record Cast(Expression operand, TypeName type, Span at) implements Expression {
+        @Override
+        public List<Expression> operands() {
+            return List.of(operand);
+        }
+    }
+
+    record NewStruct(List<Name> names, List<Expression> operands, Span at) implements Expression {}
+
+    /** A call. With a star for its argument it has no operands. */
+    record Call(Name function, List<Expression> operands, boolean star, Span at) implements Expression {}
+
+    record Lambda(List<Name> variables, Expression body, Span at) implements Expression {
+        @Override
+        public List<Expression> operands() {
+            return List.of(body);
+        }
+    }
+
+    record Operation(Operator operator, List<Expression> operands, Span at) implements Expression {}
+
+    enum Operator {
+        AND,
+        OR,
+        NOT,
+        NEGATE,
+        POSITIVE,
+        ADD,
+        SUBTRACT,
+        MULTIPLY,
+        DIVIDE,
+        REMAINDER,
+        EQUAL,
+        NOT_EQUAL,
+        LESS,
+        LESS_OR_EQUAL,
+        GREATER,
+        GREATER_OR_EQUAL,
+        DISTINCT,
+        IS_NULL,
+        /** The value and its two bounds. */
+        BETWEEN,
+        /** The value and the candidates. */
+        IN,
+        /** The value, the pattern and perhaps the escape character. */
+        LIKE,
+        SUBSCRIPT,
+        /** Conditions and results in turn, and last the result of ELSE. */
+        CASE,
+        /** The value, then candidates and results in turn, and last the result of ELSE. */
+        CASE_OF,
+        ARRAY,
+        /** Keys and values in turn. */
+        MAP
+    }
+}

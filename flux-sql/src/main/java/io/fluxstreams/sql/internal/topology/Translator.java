@@ -1,0 +1,285 @@
+package io.fluxstreams.sql.internal.topology;
+
+import io.fluxstreams.GroupedStream;
+import io.fluxstreams.KStream;
+import io.fluxstreams.KTable;
+import io.fluxstreams.Topology;
+import io.fluxstreams.WindowedTable;
+import io.fluxstreams.record.KeyValue;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.record.TimestampExtractor;
+import io.fluxstreams.record.Topic;
+import io.fluxstreams.sql.internal.catalog.Codecs;
+import io.fluxstreams.sql.internal.catalog.Source;
+import io.fluxstreams.sql.internal.catalog.TimestampColumn;
+import io.fluxstreams.sql.internal.expression.Compiled;
+import io.fluxstreams.sql.internal.expression.Failures;
+import io.fluxstreams.sql.internal.expression.Frame;
+import io.fluxstreams.sql.internal.plan.Key;
+import io.fluxstreams.sql.internal.plan.Step;
+import io.fluxstreams.sql.internal.serde.BinaryRows;
+import io.fluxstreams.sql.internal.syntax.Span;
+import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.StructType;
+import io.fluxstreams.window.Windowed;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
+
+/** Adds plans to a topology. Each query has its own reads and stores, so that none depends on what else is there. */
+public final class Translator {
+    private final Topology.Builder builder;
+    private final Codecs codecs;
+    private final Function<Source, KStream<Object, Row>> supplied;
+
+    /** A query's changes, and the cheapest way to write them. */
+    private record Output(Supplier<KStream<Object, Row>> changes, Consumer<Topic<Object, Row>> writer) {}
+
+    /** The function gives the records of a source that has no topic. */
+    public Translator(Topology.Builder builder, Codecs codecs, Function<Source, KStream<Object, Row>> supplied) {
+        this.builder = builder;
+        this.codecs = codecs;
+        this.supplied = supplied;
+    }
+
+    /** Adds a query that writes to the topic of a source. */
+    public void write(Step root, Source sink, Failures failures, Span at) {
+        Output output = output(root);
+        TimestampColumn column = sink.timestamp();
+        if (column == null) {
+            output.writer.accept(codecs.topic(sink));
+            return;
+        }
+        TimestampExtractor<Object, Row> extractor = codecs.timestamps(sink, column);
+        output.changes
+                .get()
+                .asRecords()
+                .flatMapValues((key, record) -> {
+                    try {
+                        return List.of(
+                                record.withTimestamp(extractor.extract(key, record.value(), record.timestamp())));
+                    } catch (RuntimeException e) {
+                        failures.dropped(at, e, record.origin());
+                        return List.<StreamRecord<Object, Row>>of();
+                    }
+                })
+                .mapRecords(stamped -> Objects.requireNonNull(stamped.value()))
+                .to(codecs.topic(sink));
+    }
+
+    /** Adds a query, and gives its changes. */
+    public KStream<Object, Row> changes(Step root) {
+        return output(root).changes.get();
+    }
+
+    /** Stores all columns of a table. */
+    public void store(Source table, String name) {
+        builder.table(name, codecs.topic(table, table.columns()));
+    }
+
+    private Output output(Step root) {
+        if (root instanceof Step.Aggregate aggregate) {
+            return aggregate(aggregate);
+        }
+        if (root.isTable()) {
+            KTable<Object, Row> table = table(root).materialize(((Step.Project) root).store());
+            return new Output(table::toStream, table::to);
+        }
+        KStream<Object, Row> stream = stream(root);
+        return new Output(() -> stream, stream::to);
+    }
+
+    private KStream<Object, Row> stream(Step step) {
+        return streamOf(step).withKeySerde(keys(step.key())).withValueSerde(BinaryRows.serde(step.row()));
+    }
+
+    private KStream<Object, Row> streamOf(Step step) {
+        if (step instanceof Step.Scan scan) {
+            return read(scan);
+        } else if (step instanceof Step.Join join) {
+            KStream<Object, Row> left = stream(join.left());
+            return join.right().isTable()
+                    ? new Joins(join).of(left, table(join.right()))
+                    : new Joins(join).of(left, stream(join.right()));
+        }
+        KStream<Object, Row> input = stream(((Step.Unary) step).input());
+        StructType type = step.row();
+        if (step instanceof Step.Filter filter) {
+            return input.filterRecords(
+                    record -> record.value() != null && filter.condition().holds(frame(record)));
+        } else if (step instanceof Step.Rekey rekey) {
+            return rekey(input, rekey);
+        } else if (step instanceof Step.CopyKey) {
+            return input.mapValues((key, row) -> withKey(key, row, type));
+        } else if (step instanceof Step.Explode explode) {
+            return input.asRecords()
+                    .flatMapValues((key, record) ->
+                            record.value() == null ? List.of() : explode(explode.lists(), record, type));
+        }
+        List<Compiled> columns = ((Step.Project) step).columns();
+        return input.asRecords()
+                .mapValues((key, record) ->
+                        record.value() == null ? null : Row.of(type, Compiled.evaluateAll(columns, frame(record))));
+    }
+
+    private KStream<Object, Row> read(Step.Scan scan) {
+        Source source = scan.source();
+        KStream<Object, Row> records =
+                source.topic() == null ? supplied.apply(source) : builder.stream(codecs.topic(source, scan.columns()));
+        RowReader reader = new RowReader(scan);
+        return reader.needsRecord()
+                ? records.asRecords().mapValues((key, record) -> reader.read(record))
+                : records.mapValues(reader::read);
+    }
+
+    private KTable<Object, Row> table(Step step) {
+        return tableOf(step).withValueSerde(BinaryRows.serde(step.row()));
+    }
+
+    private KTable<Object, Row> tableOf(Step step) {
+        if (step instanceof Step.Scan scan) {
+            RowReader reader = new RowReader(scan);
+            return reader.needsRecord() || scan.source().topic() == null
+                    ? stream(scan).toTable(scan.store())
+                    : builder.table(scan.store(), codecs.topic(scan.source(), scan.columns()))
+                            .mapValues(reader::read);
+        } else if (step instanceof Step.Join join) {
+            return new Joins(join).of(table(join.left()), table(join.right()));
+        }
+        KTable<Object, Row> input = table(((Step.Unary) step).input());
+        StructType type = step.row();
+        if (step instanceof Step.Filter filter) {
+            return input.filter((key, row) -> filter.condition().holds(new Frame(row, null)));
+        } else if (step instanceof Step.Redistribute moved) {
+            return input.toStream()
+                    .selectKey((key, row) -> key, keys(moved.key()))
+                    .toTable(moved.store());
+        } else if (step instanceof Step.CopyKey) {
+            return input.mapValues((key, row) -> withKey(key, row, type));
+        }
+        List<Compiled> columns = ((Step.Project) step).columns();
+        return input.mapValues((key, row) -> Row.of(type, Compiled.evaluateAll(columns, new Frame(row, null))));
+    }
+
+    @SuppressWarnings("unchecked")
+    private Output aggregate(Step.Aggregate step) {
+        AggregateRows rows = new AggregateRows(step);
+        Serde<Object> keys = keys(new Key(step.key().type(), null, step.key().writtenAs()));
+        Serde<Row> inputs = BinaryRows.serde(rows.inputType());
+        if (step.input().isTable()) {
+            return finish(
+                    table(step.input())
+                            .mapValues((key, row) -> rows.input(new Frame(row, null)))
+                            .withValueSerde(inputs)
+                            .groupBy((key, input) -> rows.group(input), keys)
+                            .aggregate(step.store(), rows.aggregation()),
+                    rows);
+        }
+        GroupedStream<Object, Row> grouped =
+                group(step, rows).withKeySerde(keys).withValueSerde(inputs).groupByKey();
+        if (step.windows() == null) {
+            return finish(grouped.aggregate(step.store(), rows.aggregation()), rows);
+        }
+        WindowedTable<Object, Row> stored =
+                grouped.windowedBy(step.windows()).aggregate(step.store(), rows.aggregation());
+        WindowedTable<Object, Row> result = rows.isSelfContained()
+                ? stored
+                : stored.mapValues(rows::withKey)
+                        .filter((key, group) -> rows.passes(group))
+                        .mapValues((key, group) -> rows.select(group));
+        return new Output(
+                () -> (KStream<Object, Row>) (KStream<?, Row>) result.toStream(),
+                topic -> result.to((Topic<Windowed<Object>, Row>) (Topic<?, Row>) topic));
+    }
+
+    /** The calls' arguments by group. A record in no group gets a null key, so that the DSL drops and counts it. */
+    private KStream<Object, Row> group(Step.Aggregate step, AggregateRows rows) {
+        KStream<Object, Row> input = stream(step.input());
+        if (step.keepsKey()) {
+            return input.filterRecords(record -> record.value() != null && rows.group(frame(record)) != null)
+                    .asRecords()
+                    .mapValues((key, record) -> rows.input(frame(record)));
+        }
+        return input.asRecords().map((key, record) -> {
+            if (record.value() == null) {
+                return new KeyValue<>(null, null);
+            }
+            Frame frame = frame(record);
+            return new KeyValue<>(rows.group(frame), rows.input(frame));
+        });
+    }
+
+    private static Output finish(KTable<Object, Row> stored, AggregateRows rows) {
+        KTable<Object, Row> result = rows.isSelfContained()
+                ? stored
+                : stored.mapValues(rows::withKey)
+                        .filter((key, group) -> rows.passes(group))
+                        .mapValues((key, group) -> rows.select(group));
+        return new Output(result::toStream, result::to);
+    }
+
+    private static KStream<Object, Row> rekey(KStream<Object, Row> input, Step.Rekey step) {
+        RowReader keysAlone = step.keysOf() == null ? null : new RowReader(step.keysOf());
+        boolean windowed = step.key().window() != null;
+        return input.asRecords().map((old, record) -> {
+            Row row = record.value() != null || keysAlone == null ? record.value() : keysAlone.readKey(old);
+            Row key = row == null ? null : newKey(step, new Frame(row, record.origin()));
+            Object whole = windowed && key != null && old instanceof Windowed<?> before
+                    ? new Windowed<>(key, before.window())
+                    : windowed ? null : key;
+            return new KeyValue<>(whole, record.value());
+        });
+    }
+
+    private static @Nullable Row newKey(Step.Rekey step, Frame frame) {
+        @Nullable Object[] values = Compiled.evaluateAll(step.columns(), frame);
+        return values.length == 0 || (values.length == 1 && values[0] == null)
+                ? null
+                : Row.of(step.key().type(), values);
+    }
+
+    private static Iterable<Row> explode(List<Compiled> calls, StreamRecord<Object, Row> record, StructType type) {
+        Row row = Objects.requireNonNull(record.value());
+        List<List<?>> lists = new ArrayList<>();
+        for (Object list : Compiled.evaluateAll(calls, frame(record))) {
+            lists.add(list == null ? List.of() : (List<?>) list);
+        }
+        int length = lists.stream().mapToInt(List::size).max().orElse(0);
+        return () -> IntStream.range(0, length)
+                .mapToObj(index -> {
+                    @Nullable Object[] values = Arrays.copyOf(row.toArray(), type.size());
+                    for (int i = 0; i < lists.size(); i++) {
+                        values[row.size() + i] =
+                                index < lists.get(i).size() ? lists.get(i).get(index) : null;
+                    }
+                    return Row.of(type, values);
+                })
+                .iterator();
+    }
+
+    private static Row withKey(@Nullable Object key, Row row, StructType type) {
+        Row columns = Codecs.keyRow(key);
+        @Nullable Object[] values = Arrays.copyOf(row.toArray(), type.size());
+        values[row.size()] = columns == null ? null : columns.get(0);
+        return Row.of(type, values);
+    }
+
+    private static Frame frame(StreamRecord<Object, Row> record) {
+        return new Frame(Objects.requireNonNull(record.value()), record.origin());
+    }
+
+    @SuppressWarnings("unchecked")
+    private Serde<Object> keys(Key key) {
+        Serde<Row> columns =
+                key.writtenAs() == null ? BinaryRows.keySerde(key.type()) : codecs.rowKeys(key.writtenAs());
+        return (Serde<Object>)
+                (Serde<?>) (key.window() == null ? columns : key.window().serde(columns));
+    }
+}
