@@ -21,7 +21,11 @@ public final class FormatRegistry {
 
     /** JSON, KAFKA, DELIMITED, NONE and those on the class path. */
     public static FormatRegistry standard() {
-        FormatRegistry registry = new FormatRegistry(Map.of());
+        FormatRegistry registry = new FormatRegistry(Map.of())
+                .with(new JsonFormat())
+                .with(new KafkaFormat())
+                .with(new DelimitedFormat())
+                .with(new NoneFormat());
         for (Format format : ServiceLoader.load(Format.class)) {
             registry = registry.with(format);
         }

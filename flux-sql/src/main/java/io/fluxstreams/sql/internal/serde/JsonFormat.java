@@ -1,0 +1,94 @@
+package io.fluxstreams.sql.internal.serde;
+
+import io.fluxstreams.sql.format.Format;
+import io.fluxstreams.sql.format.FormatSpec;
+import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.StructType;
+import java.io.ByteArrayOutputStream;
+import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.StreamWriteFeature;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.json.JsonReadFeature;
+
+/** JSON: an object with a property for each column, or one bare value. It is streamed, and no tree is built. */
+final class JsonFormat implements Format {
+    // Python writes NaN and Infinity without quotes.
+    static final JsonFactory FACTORY = JsonFactory.builder()
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
+            .disable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
+            .build();
+
+    /** A schema registry's serializers start with a zero and a schema's id. */
+    private static final int REGISTRY_HEADER = 5;
+
+    @Override
+    public String name() {
+        return "JSON";
+    }
+
+    @Override
+    public Serde<Row> serde(FormatSpec spec) {
+        StructType columns = spec.columns();
+        if (spec.isKey() && columns.size() == 0) {
+            return NoneFormat.NOTHING;
+        }
+        boolean bare = spec.isBare();
+        JsonReader reader =
+                bare ? JsonReader.of(columns.field(0).type()) : new JsonObjectReader(columns, spec::isWanted);
+        JsonWriter writer = JsonWriter.of(bare ? columns.field(0).type() : columns, spec.isKey());
+        return Serdes.serdeFrom(
+                (topic, row) -> write(writer, bare && row != null ? row.get(0) : row), (topic, bytes) -> {
+                    Object value = bytes == null ? null : read(reader, bytes);
+                    return bare && value != null ? Row.of(columns, value) : (Row) value;
+                });
+    }
+
+    private static byte @Nullable [] write(JsonWriter writer, @Nullable Object value) {
+        if (value == null) {
+            return null;
+        }
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(0);
+        try (JsonGenerator output = FACTORY.createGenerator(ObjectWriteContext.empty(), bytes)) {
+            writer.write(output, value);
+        } catch (JacksonException e) {
+            throw new SerializationException("The row cannot be written as JSON: " + e.getOriginalMessage(), e);
+        }
+        return bytes.toByteArray();
+    }
+
+    private static @Nullable Object read(JsonReader reader, byte[] bytes) {
+        boolean registered = bytes.length > REGISTRY_HEADER && bytes[0] == 0 && bytes[1] == 0;
+        int start = registered && bytes[REGISTRY_HEADER] == '{' ? REGISTRY_HEADER : 0;
+        try (JsonParser input = FACTORY.createParser(ObjectReadContext.empty(), bytes, start, bytes.length - start)) {
+            if (input.nextToken() == null) {
+                throw new SerializationException("The record is empty, which is not JSON. To delete a row, send null.");
+            }
+            Object value = reader.readOrNull(input);
+            if (input.nextToken() != null) {
+                throw new SerializationException(
+                        "The record has more than one JSON value. Send each as a record of its own.");
+            }
+            return value;
+        } catch (JsonReader.Mismatch e) {
+            throw new SerializationException(
+                    "The JSON record does not fit its columns" + e.place() + ". " + e.getMessage(), e);
+        } catch (JacksonException e) {
+            throw new SerializationException(
+                    registered && start == 0
+                            ? "The record is not JSON. It starts like Avro or Protobuf from a schema registry, or like a number in the format KAFKA."
+                            : "The record is not valid JSON: "
+                                    + String.valueOf(e.getOriginalMessage()).replaceAll("\\p{Cc}", "?"),
+                    e);
+        }
+    }
+}
