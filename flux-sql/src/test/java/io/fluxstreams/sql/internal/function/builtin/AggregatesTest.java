@@ -1,0 +1,184 @@
+package io.fluxstreams.sql.internal.function.builtin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.within;
+
+import io.fluxstreams.sql.internal.function.Argument;
+import io.fluxstreams.sql.internal.function.BoundAggregate;
+import io.fluxstreams.sql.internal.serde.BinaryRows;
+import io.fluxstreams.sql.type.ArrayType;
+import io.fluxstreams.sql.type.DecimalType;
+import io.fluxstreams.sql.type.Field;
+import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.SqlType;
+import io.fluxstreams.sql.type.StructType;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.kafka.common.serialization.Serde;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class AggregatesTest {
+    private static final Argument NUMBER = new Argument.Value(SqlType.INTEGER);
+    private static final Argument THREE = new Argument.Constant(SqlType.INTEGER, 3);
+
+    /** An aggregate and the arguments that it gets for a value. Its state goes through the stored format at each step. */
+    private record Use(BoundAggregate aggregate, Function<Integer, Object[]> arguments) {
+        Object fold(List<Integer> values) {
+            Object state = aggregate.initial();
+            for (Integer value : values) {
+                state = stored(aggregate.add(state, arguments.apply(value)));
+            }
+            return state;
+        }
+
+        Object stored(Object state) {
+            StructType type = StructType.of(new Field("STATE", aggregate.stateType()));
+            Serde<Row> serde = BinaryRows.serde(type);
+            return serde.deserializer()
+                    .deserialize("", serde.serializer().serialize("", Row.of(type, new Object[] {state})))
+                    .get(0);
+        }
+    }
+
+    private static BoundAggregate bind(String name, Argument... arguments) {
+        return BuiltIns.registry().aggregate(name, List.of(arguments), Map.of());
+    }
+
+    private static Use use(String form) {
+        String name = form.replaceAll(" .*", "");
+        return switch (form.substring(name.length()).strip()) {
+            case "k" -> new Use(bind(name, NUMBER, THREE), n -> new Object[] {n, 3});
+            case "column k" -> new Use(bind(name, NUMBER, NUMBER, THREE), n -> new Object[] {n, n, 3});
+            case "pair" -> new Use(bind(name, NUMBER, NUMBER), n -> new Object[] {n, n == null ? null : n * n % 7});
+            case "text" ->
+                new Use(bind(name, new Argument.Value(SqlType.STRING)), n -> new Object[] {n == null ? null : "v" + n});
+            case "decimal" ->
+                new Use(bind(name, new Argument.Value(new DecimalType(3, 2))), n ->
+                        new Object[] {n == null ? null : BigDecimal.valueOf(n, 2)});
+            case "double" ->
+                new Use(bind(name, new Argument.Value(SqlType.DOUBLE)), n -> new Object[] {n == null ? null : n / 4.0});
+            case "list" ->
+                new Use(bind(name, new Argument.Value(new ArrayType(SqlType.INTEGER))), n ->
+                        new Object[] {Arrays.asList(n, 1)});
+            default -> new Use(bind(name, NUMBER), n -> new Object[] {n});
+        };
+    }
+
+    private static List<Integer> values(Random random) {
+        return Stream.generate(() -> random.nextInt(6) == 0 ? null : random.nextInt(20) - 5)
+                .limit(random.nextInt(12))
+                .toList();
+    }
+
+    private static List<Integer> both(List<Integer> first, List<Integer> second) {
+        return Stream.concat(first.stream(), second.stream()).toList();
+    }
+
+    private static void assertSame(Object actual, Object expected) {
+        if (expected instanceof Double number && !number.isNaN()) {
+            assertThat((Double) actual).isCloseTo(number, within(1e-6));
+        } else {
+            assertThat(actual).isEqualTo(expected);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ATTR",
+                "AVG",
+                "AVG double",
+                "COLLECT_LIST",
+                "COLLECT_SET",
+                "CORRELATION pair",
+                "COUNT",
+                "COUNT_DISTINCT",
+                "EARLIEST_BY_OFFSET",
+                "EARLIEST_BY_OFFSET k",
+                "HISTOGRAM text",
+                "LATEST_BY_OFFSET",
+                "LATEST_BY_OFFSET k",
+                "MAX",
+                "MIN decimal",
+                "STDDEV_SAMP",
+                "STDDEV_SAMPLE",
+                "SUM",
+                "SUM decimal",
+                "SUM double",
+                "SUM_LIST list",
+                "TOPK k",
+                "TOPK column k",
+                "TOPKDISTINCT k"
+            })
+    void mergingAndSubtractingAgreeWithAddingAfresh(String form) {
+        Use use = use(form);
+        BoundAggregate aggregate = use.aggregate();
+        Random random = new Random(form.hashCode());
+        for (int run = 0; run < 100; run++) {
+            List<Integer> first = values(random);
+            List<Integer> second = values(random);
+            Object whole = use.fold(both(first, second));
+            assertSame(aggregate.result(aggregate.merge(use.fold(first), use.fold(second))), aggregate.result(whole));
+            if (!aggregate.dependsOnOrder()) {
+                assertSame(aggregate.result(use.fold(both(second, first))), aggregate.result(whole));
+            }
+            if (aggregate.canSubtract()) {
+                for (Integer value : second) {
+                    whole = use.stored(aggregate.subtract(whole, use.arguments().apply(value)));
+                }
+                assertSame(aggregate.result(whole), aggregate.result(use.fold(first)));
+            }
+        }
+    }
+
+    @Test
+    void mergedSessionsKeepTheOrderOfArrival() {
+        Use use = use("LATEST_BY_OFFSET k");
+        Object arrivedFirst = use.fold(List.of(1, 2));
+        Object arrivedSecond = use.fold(List.of(3, 4));
+        assertThat(use.aggregate().result(use.aggregate().merge(arrivedSecond, arrivedFirst)))
+                .isEqualTo(List.of(2, 3, 4));
+    }
+
+    @Test
+    void aSumThatOutgrowsItsTypeFailsAndRecovers() {
+        Use sum = use("SUM");
+        assertThatThrownBy(() -> sum.aggregate().result(sum.fold(List.of(Integer.MAX_VALUE, 1))))
+                .hasMessageContaining("2147483648 does not fit INTEGER");
+        assertThat(sum.aggregate().result(sum.fold(List.of(Integer.MAX_VALUE, 1, -2))))
+                .isEqualTo(Integer.MAX_VALUE - 1);
+    }
+
+    @Test
+    void aSumOfDecimalsHasRoomToGrow() {
+        Use sum = use("SUM decimal");
+        assertThat(sum.aggregate().result(sum.fold(List.of(999, 999)))).isEqualTo(new BigDecimal("19.98"));
+    }
+
+    @Test
+    void theMeanOfLargeNumbersDoesNotOverflow() {
+        Use mean = new Use(bind("AVG", new Argument.Value(SqlType.BIGINT)), n -> new Object[] {Long.MAX_VALUE});
+        assertThat(mean.aggregate().result(mean.fold(List.of(1, 2, 3, 4)))).isEqualTo((double) Long.MAX_VALUE);
+    }
+
+    @Test
+    void distinctValuesAreCountedExactlyAndThenClosely() {
+        BoundAggregate count = bind("COUNT_DISTINCT", NUMBER);
+        Object[] halves = {count.initial(), count.initial()};
+        for (int n = 1; n <= 100_000; n++) {
+            halves[n % 2] = count.add(halves[n % 2], new Object[] {n});
+            if (n == 1000 || n == 1500 || n % 20_000 == 0) {
+                assertThat((Long) count.result(count.merge(halves[0], halves[1])))
+                        .isCloseTo(n, within(n <= 1000 ? 0L : n / 40L));
+            }
+        }
+    }
+}
