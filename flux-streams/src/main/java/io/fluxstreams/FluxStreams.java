@@ -143,6 +143,9 @@ public final class FluxStreams {
         if (table instanceof KTable<?, ?> plain) {
             return view(plain.viewed());
         }
+        if (table instanceof TableIndex<?, ?, ?> index) {
+            return view(index.viewed());
+        }
         return view(table instanceof GlobalKTable<?, ?> global ? global.spec : ((WindowedTable<?, ?>) table).viewed());
     }
 

@@ -324,6 +324,18 @@ public final class KTable<K, V> implements Viewable<K, V> {
         return OrderedTables.top(this, name, n, group, serde, score, order);
     }
 
+    /**
+     * A secondary index of this stored table, in which a view finds rows by what a function gives for them. A row for
+     * which that is null is left out.
+     *
+     * @param function is also applied to old values, and must give equal results
+     * @throws IllegalArgumentException if the table is derived
+     */
+    public <I> TableIndex<I, K, V> index(
+            String name, BiFunction<? super K, ? super V, ? extends @Nullable I> function, SortOrder<I> order) {
+        return TableIndex.of(this, name, function, order);
+    }
+
     /** Groups the rows by a new key. Rows for which that is null are left out. */
     public <G> GroupedTable<G, V> groupBy(
             BiFunction<? super K, ? super V, ? extends @Nullable G> selector, Serde<G> serde) {

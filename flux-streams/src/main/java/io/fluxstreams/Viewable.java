@@ -6,4 +6,4 @@ package io.fluxstreams;
  * @param <K> the type of the keys in a view
  * @param <V> the type of the values
  */
-public sealed interface Viewable<K, V> permits KTable, WindowedTable, GlobalKTable {}
+public sealed interface Viewable<K, V> permits KTable, WindowedTable, GlobalKTable, TableIndex {}

@@ -3,6 +3,7 @@ package io.fluxstreams.view;
 import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
+import io.fluxstreams.table.Indexed;
 import io.fluxstreams.window.Windowed;
 import java.time.Instant;
 import java.util.Collection;
@@ -62,5 +63,15 @@ public final class Selection<K> {
     public Selection<Windowed<K>> inWindows(@Nullable Instant since, @Nullable Instant until) {
         return new Selection<>(
                 new SelectionCriteria(terms.keys(), terms.prefix(), terms.from(), terms.to(), since, until));
+    }
+
+    /**
+     * Selects, in a secondary index, the rows that have these values. They are compared in the index's order, and a tuple
+     * may lack its last elements.
+     *
+     * @param <R> the type of the indexed table's keys
+     */
+    public <R> Selection<Indexed<K, R>> inIndex() {
+        return new Selection<>(terms);
     }
 }

@@ -6,8 +6,10 @@ import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.table.Indexed;
 import io.fluxstreams.window.Windowed;
 import io.fluxstreams.window.WindowedSerdes;
 import java.util.Objects;
@@ -22,6 +24,7 @@ public final class KeyLocator {
     private final TopicCodec<?> stored;
     private final TopicCodec<Object> sent;
     private final boolean sentWithWindow;
+    private final boolean indexed;
     private final KeyPlacement placement;
 
     /** @param topicName what the store's key serde was given as the topic */
@@ -33,6 +36,7 @@ public final class KeyLocator {
         Serde<?> storedSerde = table != null ? table.keySerde() : storedSerde(use);
         stored = TopicCodec.forKeys(storedSerde, topicName);
         sent = TopicCodec.forKeys((Serde<Object>) inputSerde, input.topic());
+        indexed = storedSerde instanceof IndexKeys;
         sentWithWindow = inputSerde.serializer() instanceof PartitionedByPrefix;
         placement = placementOf(input);
     }
@@ -45,7 +49,9 @@ public final class KeyLocator {
 
     /** The bytes that the partitioner is given for a stored key. */
     byte[] asSent(byte[] storedKey) {
-        Object key = stored.read(storedKey.clone());
+        Object read = stored.read(storedKey.clone());
+        // A row of an index lies with the row of its table.
+        Object key = indexed && read instanceof Indexed<?, ?> row ? row.key() : read;
         // A window lies with the key inside it.
         Object placed = key instanceof Windowed<?> windowed && !sentWithWindow ? windowed.key() : key;
         return Objects.requireNonNull(sent.write(placed, new RecordHeaders()), "The key's serde gave null");

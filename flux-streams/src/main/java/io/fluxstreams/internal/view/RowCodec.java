@@ -4,6 +4,7 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.selection.SelectionCriteria;
+import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.state.KeyRange;
@@ -19,6 +20,7 @@ public final class RowCodec {
     private final TableSpec<Object, Object, Object> spec;
     private final String topic;
     private final boolean usesHeaders;
+    private final @Nullable IndexFilters indexFilters;
 
     @SuppressWarnings("unchecked") // Views are typed where they are handed out.
     RowCodec(TableSpec<?, ?, ?> spec, String topic) {
@@ -26,6 +28,13 @@ public final class RowCodec {
         this.topic = topic;
         this.usesHeaders = SerdeTraits.usesHeaders(spec.keySerde())
                 || SerdeTraits.usesHeaders(spec.store().serde());
+        IndexKeys<Object, Object, Object> index = IndexKeys.of(spec.keySerde());
+        this.indexFilters = index == null ? null : new IndexFilters(spec.name(), topic, index);
+    }
+
+    /** Null unless the table is a secondary index. */
+    public @Nullable IndexKeys<Object, Object, Object> index() {
+        return indexFilters == null ? null : indexFilters.index();
     }
 
     public boolean windowed() {
@@ -62,6 +71,9 @@ public final class RowCodec {
 
     /** Selects the row of a key as users see it. */
     public RowFilter row(Object fullKey) {
+        if (indexFilters != null) {
+            return indexFilters.row(fullKey);
+        }
         if (windowed() && fullKey instanceof Windowed<?> windowed) {
             byte[] key = serialize(windowed.key());
             Window window = windowed.window();
@@ -79,6 +91,9 @@ public final class RowCodec {
     public RowFilter filter(SelectionCriteria criteria) {
         if (!windowed() && criteria.hasWindowBounds()) {
             throw new FluxStreamsException("Table '" + spec.name() + "' has no windows. Select it by key alone.");
+        }
+        if (indexFilters != null) {
+            return indexFilters.filter(criteria);
         }
         KeyRange range = null;
         if (criteria.prefix() != null || criteria.from() != null || criteria.to() != null) {

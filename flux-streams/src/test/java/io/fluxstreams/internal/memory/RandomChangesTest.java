@@ -70,6 +70,7 @@ class RandomChangesTest {
         EXTREMES,
         MANY_TO_MANY,
         REVISED_JOINS,
+        INDEX,
         STREAM_COUNT,
         REKEYED_STREAM_COUNT
     }
@@ -214,6 +215,9 @@ class RandomChangesTest {
         if (features.contains(Feature.TOP)) {
             int n = features.contains(Feature.LONGER_TOP) ? 3 : 2;
             a.topPerGroup("top", n, (k, v) -> "k" + v % 3, KEYS, (k, v) -> v, SortOrder.longs());
+        }
+        if (features.contains(Feature.INDEX)) {
+            source.index("by-value", (k, v) -> v % 5 == 0 ? null : v % 7, SortOrder.longs());
         }
         if (features.contains(Feature.EXTREMES)) {
             a.groupBy((k, v) -> "k" + v % 3, KEYS)

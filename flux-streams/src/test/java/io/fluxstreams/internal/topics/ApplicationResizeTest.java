@@ -9,6 +9,7 @@ import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.join.JoinOn;
+import io.fluxstreams.table.Indexed;
 import io.fluxstreams.table.SortOrder;
 import java.nio.file.Path;
 import java.util.List;
@@ -59,6 +60,11 @@ class ApplicationResizeTest {
 
         sendToEachKey(left, "b");
         run(ordering(), "checked", "b b b");
+        try (RunningApplication app =
+                new RunningApplication(ordering(), fixture.settings().stateDir(directory))) {
+            BrokerFixture.eventually()
+ .untilAsserted(() -> assertThat(app.app.<Indexed<String, String>, String>view("by-row").scan().map(row -> row.key().index()).collectList().block()).hasSize(KEYS).containsOnly("b"));
+        }
     }
 
     @Test
@@ -112,6 +118,7 @@ class ApplicationResizeTest {
         Topology.Builder builder = Topology.builder();
         Serde<String> strings = Serdes.String();
         KTable<String, String> rows = builder.table("rows", topic(left));
+        rows.index("by-row", (key, row) -> row, SortOrder.strings());
         KTable<String, String> least = rows.groupBy((key, row) -> key, strings)
                 .aggregate("least", Aggregations.minOf((String row) -> row, SortOrder.strings()));
         KTable<String, String> paired = rows.filter((key, row) -> row.equals("a"))
