@@ -21,7 +21,7 @@ paths:
   /tables/{name}/rows/{key}:
     get:
       operationId: getRow
-      summary: The row of a key; for a windowed table, a page of its windows
+      summary: The row of a key; for a windowed table, a page of its windows; for an index, a page of the rows with that value
       parameters:
         - $ref: "#/components/parameters/name"
         - name: key
@@ -258,6 +258,11 @@ components:
         name: { type: string }
         kind: { enum: [plain, windowed, global] }
         partitions: { type: integer }
+        indexOf:
+          type: string
+          description: >-
+            Present on a secondary index, and names its table. An index's rows have keys of the form
+            {"index": value, "key": key}. They are selected by the indexed value, and come in its order
     Row:
       type: object
       required: [key, value, timestamp]

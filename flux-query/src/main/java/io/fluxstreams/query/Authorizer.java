@@ -18,7 +18,7 @@ public interface Authorizer {
     /**
      * Emits what the request may see. Completing empty refuses it, and an error fails it.
      *
-     * @param table the table that is asked for, which need not exist; or null for what describes the application: the
+     * @param table the table that is asked for, which need not exist, or for an exposed secondary index the table that it indexes; or null for what describes the application: the
      *     list of tables, the instances, the topology, the metrics and the details of its health
      */
     Mono<Grant> authorize(QueryRequest request, @Nullable String table);

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.query.internal.http.Problem;
 import io.fluxstreams.query.internal.table.Visibility;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +22,14 @@ public final class Grant {
 
     private final @Nullable String challenge;
 
+    private final Set<String> indexes;
+
     private Grant(@Nullable Visibility visibility, @Nullable String challenge) {
+        this(visibility, challenge, Set.of());
+    }
+
+    private Grant(@Nullable Visibility visibility, @Nullable String challenge, Set<String> indexes) {
+        this.indexes = indexes;
         this.visibility = visibility;
         this.challenge = challenge;
     }
@@ -69,6 +79,20 @@ public final class Grant {
     /** Refuses with 401, and this {@code WWW-Authenticate} header, such as {@code Bearer}. */
     public static Grant unauthenticated(String challenge) {
         return new Grant(null, requireNonNull(challenge, "challenge"));
+    }
+
+    /**
+     * This grant, for a caller who may know the values by which these secondary indexes have its rows. Otherwise a row that
+     * {@link #rows} masks is found in an index only if the index's function gives the same for what is shown.
+     */
+    public Grant showingIndexes(String... names) {
+        Set<String> all = new HashSet<>(indexes);
+        all.addAll(List.of(names));
+        return new Grant(visibility, challenge, all);
+    }
+
+    boolean showsIndex(String name) {
+        return indexes.contains(name);
     }
 
     boolean allowed() {

@@ -5,6 +5,7 @@ import static io.fluxstreams.query.internal.table.ExposedTable.offEventLoop;
 
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.internal.view.SerializedTable;
@@ -67,8 +68,10 @@ final class RequestRouter {
         for (TableSpec<?, ?, ?> spec : access.tables()) {
             if (options.exposeAll || options.exposed.contains(spec.name())) {
                 SerializedTable table = access.views().table(spec);
+                IndexKeys<?, ?, ?> index = table.codec().index();
+                String keysOf = index == null ? spec.name() : index.table().name();
                 KeyParser keys = new KeyParser(
-                        spec.name(), table.codec().keySerde(), options.keyTypes.get(spec.name()), options.mapper);
+                        spec.name(), table.codec().keySerde(), options.keyTypes.get(keysOf), options.mapper);
                 exposed.put(spec.name(), new ExposedTable(table, keys, json, options.maxKeys));
             }
         }
@@ -160,7 +163,8 @@ final class RequestRouter {
                 throw new Problem(
                         404, "No table " + quote(name) + " is exposed. Those that are, are listed at /tables.");
             }
-            return new ChangeRoutes.Granted(table, allowed);
+            return new ChangeRoutes.Granted(
+                    table, table.index == null ? allowed : table.index.under(allowed, grant.showsIndex(name)));
         });
     }
 
@@ -169,6 +173,9 @@ final class RequestRouter {
             throw Problem.badRequest("Name one key, as in location?key=north.");
         }
         return table.select(target.all("key"), target.withoutParameters(), allowed)
+                .filter(filter -> filter.keys() != null)
+                .switchIfEmpty(Mono.error(() -> Problem.badRequest(
+                        "The rows with one value of an index can be in any partition. Name a row's whole key.")))
                 .flatMap(filter -> table.table.locate(filter, options.deadline))
                 .map(location -> status.location(location, table.table));
     }
@@ -201,7 +208,10 @@ final class RequestRouter {
                 .collectList();
     }
 
-    private Mono<Grant> grant(QueryRequest request, @Nullable String table) {
+    /** An index has the grant of its table. */
+    private Mono<Grant> grant(QueryRequest request, @Nullable String name) {
+        ExposedTable known = name == null ? null : exposed.get(name);
+        String table = known == null || known.index == null ? name : known.index.table();
         return Mono.defer(() -> options.authorizer.authorize(request, table)).defaultIfEmpty(Grant.none());
     }
 

@@ -8,6 +8,7 @@ import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.status.Instance;
+import io.fluxstreams.table.SortOrder;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -86,7 +87,8 @@ final class Cluster implements AutoCloseable {
 
     private static FluxStreams create(String id, String brokers, Path stateDir, int port) {
         Topology.Builder builder = Topology.builder();
-        builder.table("t", Topic.of(id + "-in", Serdes.String(), Serdes.String()));
+        builder.table("t", Topic.of(id + "-in", Serdes.String(), Serdes.String()))
+.index("by-length", (key, value) -> key.length(), SortOrder.integers().reversed());
         Settings settings = Settings.builder(id, brokers)
                 .stateDir(stateDir)
                 .applicationServer("127.0.0.1:" + port)
@@ -102,7 +104,7 @@ final class Cluster implements AutoCloseable {
     void serve(int i) {
         QueryOptions options = QueryOptions.defaults()
                 .withPort(ports.get(i))
-                .expose("t")
+                .expose("t", "by-length")
                 .withDeadline(Duration.ofSeconds(2))
                 .withSubscriptionMemory(i == SIZE - 1 ? 64 << 10 : 1 << 20);
         servers[i] = QueryServer.start(apps[i], options).block();

@@ -2,8 +2,10 @@ package io.fluxstreams.docs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fluxstreams.FluxStreams;
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
+import io.fluxstreams.TableIndex;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.WindowedTable;
@@ -13,14 +15,20 @@ import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.table.Change;
+import io.fluxstreams.table.Indexed;
 import io.fluxstreams.table.JoinedKey;
 import io.fluxstreams.table.SortOrder;
+import io.fluxstreams.view.Row;
+import io.fluxstreams.view.Selection;
+import io.fluxstreams.view.TableEvent;
+import io.fluxstreams.view.Watch;
 import io.fluxstreams.window.Windows;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
 
 /** The examples of docs/tables.md. */
 class TablesPageTest {
@@ -88,6 +96,27 @@ class TablesPageTest {
             assertThat(driver.view(spreads).get("red").block()).isEqualTo(new Spread(5L, 1));
             assertThat(driver.view(lessons).get(new JoinedKey<>("ann", "c")).block())
                     .isEqualTo("Cy coaches a player of blue");
+        }
+    }
+
+    @Test
+    void playersByTeamAndScore() {
+        KTable<String, Player> players = builder.table("players", PLAYERS);
+        TableIndex<String, String, Player> byTeam = players.index("by-team", (id, player) -> player.team(), SortOrder.strings());
+        TableIndex<Long, String, Player> byScore = players.index("by-score", (id, player) -> player.score(), SortOrder.longs());
+
+        try (TestDriver driver = TestDriver.builder(builder.build()).partitions(3).create()) {
+            FluxStreams app = driver.app();
+            driver.input(PLAYERS).send("ann", new Player("red", 9)).send("bob", new Player("blue", 150), 7);
+            Flux<Player> red = app.view(byTeam).scan(Selection.key("red").inIndex()).map(Row::value);
+            Flux<TableEvent<Indexed<Long, String>, Player>> hundreds =
+                    app.view(byScore).subscribe(Watch.of(Selection.range(100L, 200L).inIndex()));
+
+            assertThat(red.toIterable()).containsExactly(new Player("red", 9));
+            assertThat(hundreds.skip(1).take(2).toIterable())
+                    .containsExactly(
+                            new TableEvent.Upsert<>(new Indexed<>(150L, "bob"), new Player("blue", 150), 7),
+                            new TableEvent.Ready<>());
         }
     }
 

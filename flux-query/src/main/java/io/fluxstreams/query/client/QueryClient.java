@@ -3,8 +3,10 @@ package io.fluxstreams.query.client;
 import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.internal.view.SerializedTable.ReadOptions;
+import io.fluxstreams.table.Indexed;
 import io.fluxstreams.view.TableView;
 import io.fluxstreams.window.Windowed;
+import java.lang.reflect.Type;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -77,6 +79,13 @@ public final class QueryClient {
     /** Returns a view of a windowed table. */
     public <K, V> TableView<Windowed<K>, V> windowedTable(String name, Class<K> keyType, Class<V> valueType) {
         return view(new RowFormat<>(name, mapper, keyType, valueType, true));
+    }
+
+    /** Returns a view of a secondary index. For one of tuples, the type of the indexed values is {@code List}. */
+    public <I, K, V> TableView<Indexed<I, K>, V> index(
+            String name, Class<? super I> indexType, Class<K> keyType, Class<V> valueType) {
+        Type keys = mapper.getTypeFactory().constructParametricType(Indexed.class, indexType, keyType);
+        return view(new RowFormat<>(name, mapper, keys, valueType, false));
     }
 
     /**

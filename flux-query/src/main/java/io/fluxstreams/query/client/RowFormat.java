@@ -8,17 +8,19 @@ import io.fluxstreams.view.Row;
 import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
+import java.lang.reflect.Type;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JavaType;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectMapper;
 
 /** A table's keys as URL text, and its rows from JSON. */
 @SuppressWarnings("unchecked") // K is the key's class, or Windowed of it.
-record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Class<V> valueType, boolean windowed) {
+record RowFormat<K, V>(String table, ObjectMapper mapper, Type keyType, Class<V> valueType, boolean windowed) {
     static String escape(String text) {
         return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace("*", "%2A");
     }
@@ -27,6 +29,11 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
      * Whether a selection is empty in a way that a URL cannot express, since an empty parameter means no restriction.
      */
     boolean selectsNothing(SelectionCriteria criteria) {
+        // In an index, whose order may be reversed, the empty text can be at either end.
+        if (keyType instanceof JavaType && ("".equals(criteria.from()) || "".equals(criteria.to()))) {
+            throw new FluxStreamsException(
+                    "Over HTTP, a range of index '" + table + "' cannot end at the empty text. Use null for an open end.");
+        }
         return (criteria.keys() != null && criteria.keys().isEmpty()) || "".equals(criteria.to());
     }
 
@@ -94,12 +101,12 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Class<?> keyType, Clas
                                 window.path("end").asLong()));
     }
 
-    private <T> T read(JsonNode json, Class<T> type) {
+    private <T> T read(JsonNode json, Type type) {
         try {
-            return mapper.treeToValue(json, type);
+            return mapper.treeToValue(json, mapper.constructType(type));
         } catch (JacksonException e) {
             throw new FluxStreamsException(
-                    "A row of table '" + table + "' cannot be read as " + type.getName() + ": "
+                    "A row of table '" + table + "' cannot be read as " + (type instanceof JavaType generic ? generic.toCanonical() : type.getTypeName()) + ": "
                             + e.getOriginalMessage(),
                     e);
         }

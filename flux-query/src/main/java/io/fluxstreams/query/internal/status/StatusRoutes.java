@@ -1,6 +1,8 @@
 package io.fluxstreams.query.internal.status;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.fluxstreams.FluxStreams;
+import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.query.internal.http.Json;
 import io.fluxstreams.query.internal.http.Response;
@@ -21,7 +23,7 @@ import reactor.core.publisher.Mono;
 
 /** The routes that describe the application. Each is given the tables that the caller may see, and names no others. */
 public final class StatusRoutes {
-    record TableJson(String name, String kind, int partitions) {}
+    record TableJson(String name, String kind, int partitions, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String indexOf) {}
 
     public record HealthJson(
             String status,
@@ -47,9 +49,14 @@ public final class StatusRoutes {
         return Flux.fromIterable(visible)
                 .concatMap(table -> table.partitions(deadline)
                         .map(count ->
-                                new TableJson(table.name(), table.kind().name().toLowerCase(Locale.ROOT), count)))
+                                new TableJson(table.name(), table.kind().name().toLowerCase(Locale.ROOT), count, indexOf(table))))
                 .collectList()
                 .map(StatusRoutes::ok);
+    }
+
+    private static @Nullable String indexOf(SerializedTable table) {
+        IndexKeys<?, ?, ?> index = table.codec().index();
+        return index == null ? null : index.table().name();
     }
 
     public Response instances(List<SerializedTable> visible) {

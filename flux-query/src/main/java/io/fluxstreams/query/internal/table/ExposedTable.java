@@ -3,6 +3,7 @@ package io.fluxstreams.query.internal.table;
 import static io.fluxstreams.query.internal.http.Problem.badRequest;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
+import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.internal.view.LogThrottle;
 import io.fluxstreams.internal.view.RowCodec;
 import io.fluxstreams.internal.view.RowFilter;
@@ -31,6 +32,9 @@ public final class ExposedTable {
 
     public final SerializedTable table;
 
+    /** Null unless the table is a secondary index. */
+    public final @Nullable IndexAccess index;
+
     /** All subscribers use this one object, because cached encodings are keyed by its identity. */
     final Function<SerializedRow, byte[]> eventEncoder = this::event;
 
@@ -43,6 +47,8 @@ public final class ExposedTable {
     public ExposedTable(SerializedTable table, KeyParser keys, RowJson json, int maxKeys) {
         this.table = table;
         this.codec = table.codec();
+        IndexKeys<Object, Object, Object> indexKeys = codec.index();
+        this.index = indexKeys == null ? null : new IndexAccess(table.name(), indexKeys);
         this.json = json;
         this.keys = keys;
         this.maxKeys = maxKeys;

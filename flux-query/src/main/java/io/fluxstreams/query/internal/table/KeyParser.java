@@ -3,6 +3,7 @@ package io.fluxstreams.query.internal.table;
 import static io.fluxstreams.query.internal.http.Problem.badRequest;
 import static io.fluxstreams.query.internal.http.Problem.quote;
 
+import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.query.internal.http.Json;
 import io.fluxstreams.record.JsonSerde;
 import java.nio.charset.StandardCharsets;
@@ -29,14 +30,28 @@ public final class KeyParser {
     /** The type of the keys; null if it was not declared and the serde's generic type does not give it. */
     private final @Nullable JavaType type;
 
+    /** Null unless the table is a secondary index. What is declared is then the type of its rows' own keys. */
+    private final @Nullable IndexKeyParser index;
+
     public KeyParser(String table, Serde<Object> serde, @Nullable Class<?> declared, ObjectMapper mapper) {
         this.table = table;
         this.serde = serde;
         this.mapper = mapper;
         this.type = declared != null ? mapper.constructType(declared) : typeOf(serde, mapper);
+        IndexKeys<Object, Object, Object> keys = IndexKeys.of(serde);
+        this.index = keys == null
+                ? null
+                : new IndexKeyParser(
+                        table,
+                        keys.order(),
+                        new KeyParser(keys.table().name(), keys.table().keySerde(), declared, mapper),
+                        mapper);
     }
 
     Object parse(String text) {
+        if (index != null) {
+            return index.parse(text);
+        }
         if (type == null ? !(serde instanceof JsonSerde) : type.hasRawClass(String.class)) {
             return text;
         }
@@ -54,6 +69,9 @@ public final class KeyParser {
 
     /** Prefixes match serialized bytes, so they are meaningful only for text and byte keys. */
     Object parsePrefix(String text) {
+        if (index != null) {
+            return index.parsePrefix(text);
+        }
         boolean suitable = type == null
                 ? !(serde instanceof JsonSerde)
                 : Stream.of(String.class, byte[].class, Bytes.class).anyMatch(type::hasRawClass);
@@ -66,6 +84,9 @@ public final class KeyParser {
 
     /** Explains a serializer's failure on a key that was assumed to be text because its type is unknown. */
     RuntimeException explain(ClassCastException failure) {
+        if (index != null) {
+            return index.explain(failure);
+        }
         return type != null
                 ? failure
                 : badRequest("The keys of table '" + table + "' are not text, and its serde does not show their"

@@ -36,7 +36,7 @@ public final class RowRoutes {
     }
 
     public Mono<Response> lookup(ExposedTable exposed, String key, RequestTarget target, Visibility visibility) {
-        if (exposed.table.codec().windowed()) {
+        if (exposed.table.codec().windowed() || exposed.index != null) {
             return scan(exposed, List.of(key), target, visibility);
         }
         ReadOptions readOptions = readOptions(target);
