@@ -11,6 +11,7 @@ import io.fluxstreams.internal.operator.join.JoinKind;
 import io.fluxstreams.internal.operator.join.JoinSide;
 import io.fluxstreams.internal.operator.join.PairCollector;
 import io.fluxstreams.internal.operator.join.PairJoiner;
+import io.fluxstreams.internal.operator.table.EntrySender;
 import io.fluxstreams.internal.operator.table.IndexEntry;
 import io.fluxstreams.internal.operator.table.Indexer;
 import io.fluxstreams.internal.operator.table.OrderedIndex;
@@ -184,6 +185,9 @@ final class OrderedTables {
 
     /** Takes the changes of index entries to the partitions of their keys. */
     private static <G, E> Node send(Topology.Builder builder, Node node, String name, Serde<G> keys, Serde<E> rows) {
-        return new KStream<>(builder, node, keys, RowChange.serde(IndexEntry.serde(rows)), true).partitioned(name);
+        Serde<RowChange<IndexEntry<E>>> changes = RowChange.serde(IndexEntry.serde(rows));
+        return new KStream<>(builder, node, keys, changes, true)
+                .partitioned(name)
+                .runs(context -> new EntrySender<>(context, keys, changes));
     }
 }

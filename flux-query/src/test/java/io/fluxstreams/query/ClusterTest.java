@@ -20,6 +20,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.utils.Utils;
@@ -71,6 +72,14 @@ class ClusterTest {
                     assertThat(http.get("/tables/t/rows/" + key).body()).contains(TABLE.get(key));
                     assertThat(view.get(key).block()).isEqualTo(TABLE.get(key));
                 }
+                assertThat(http.get("/tables/by-length/rows?from=3&limit=1000")
+                                .json()
+                                .get("rows")
+                                .valueStream()
+                                .map(row -> row.at("/key/key").asString()))
+                        .containsExactlyElementsOf(Stream.of(3, 2, 1)
+                                .flatMap(length -> TABLE.keySet().stream().filter(key -> key.length() == length))
+                                .toList());
                 assertThat(http.get("/tables/t/rows/absent").status()).isEqualTo(404);
                 assertThat(http.get("/instances").json().findValuesAsString("address"))
                         .hasSize(Cluster.SIZE);

@@ -4,18 +4,23 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.Topology;
+import io.fluxstreams.WindowedTable;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.operator.table.OrderedIndex;
 import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.parity.Parity;
+import io.fluxstreams.record.Topic;
 import io.fluxstreams.table.Models;
+import io.fluxstreams.window.Windows;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -88,6 +93,41 @@ class OrderedTablesSimulationTest {
                         .boxed()
                         .flatMap(i -> Stream.of("l+r" + i + true, "null+r" + i + false))
                         .toList());
+    }
+
+    /** The retention is as short as can be, so a side that ran ahead of the other would make changes late. */
+    @Test
+    void aBacklogMakesNoChangeOfAWindowedJoinLate() {
+        Windows windows = Windows.tumbling(Duration.ofMillis(10)).withRetention(Duration.ofMillis(10));
+        Topology.Builder builder = Topology.builder();
+        Function<Topic<String, String>, WindowedTable<String, Long>> counts = topic -> builder.stream(topic)
+                .groupBy((key, row) -> row, Parity.STRINGS)
+                .windowedBy(windows)
+                .count(topic.name());
+        counts.apply(Models.LEFT)
+                .outerJoin(counts.apply(Models.RIGHT), (l, r) -> l + "+" + r)
+                .toStream()
+                .selectKey((key, row) -> key.key() + key.window().start() / 10, Parity.STRINGS)
+                .to(Parity.OUT);
+        Topology topology = builder.build();
+        for (int seed = 0; seed < SEEDS; seed++) {
+            start(seed, topology);
+            Map<String, Long> seen = new HashMap<>();
+            Map<String, String> expected = new HashMap<>();
+            for (int i = 0; i < 150; i++) {
+                String topic = random.nextBoolean() ? "left" : "right";
+                String row = random.nextBoolean() ? "x" : "y";
+                append(topic, "k" + i, row);
+                String key = row + time / 10;
+                seen.merge(topic + key, 1L, Long::sum);
+                expected.put(key, seen.get("left" + key) + "+" + seen.get("right" + key));
+            }
+            cluster.run(3_000);
+
+            Map<String, String> rows = new HashMap<>();
+            cluster.events("out").forEach(event -> rows.put(event.key(), event.value()));
+            assertThat(rows).as("seed %d", seed).isEqualTo(expected);
+        }
     }
 
     private static Topology topology() {

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
+import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -156,6 +157,36 @@ class OrderedTablesTest {
                 assertThat(rows(driver, "pairs").values()).containsExactlyInAnyOrder("1x", "2x");
                 driver.input(LEFT).send("c", null).send("d", null);
             }
+        }
+    }
+
+    @Test
+    void aRowThatCannotBeWrittenCountsAsAbsent() {
+        Serde<String> refusing = Serdes.serdeFrom(
+                (topic, row) -> {
+                    if (row.contains("bad")) {
+                        throw new IllegalArgumentException("Refused");
+                    }
+                    return STRINGS.serializer().serialize(topic, row);
+                },
+                STRINGS.deserializer());
+        Topology topology = topology(builder -> {
+            KTable<String, String> plain = builder.table("l", LEFT);
+            KTable<String, String> rows = plain.withValueSerde(refusing);
+            KTable<String, String> others = builder.table("r", RIGHT);
+            rows.top("top", 1, (key, row) -> row, SortOrder.strings()).onError(ErrorPolicy.skip());
+            rows.index("index", (key, row) -> 0, SortOrder.integers()).onError(ErrorPolicy.skip());
+            rows.joinMany("side", others, BY_GROUP, (l, r) -> "pair", STRINGS).onError(ErrorPolicy.skip());
+            plain.joinMany("result", others, BY_GROUP, (l, r) -> l, refusing).onError(ErrorPolicy.skip());
+        });
+        try (TestDriver driver = TestDriver.create(topology)) {
+            driver.input(RIGHT).send("r", "x");
+            driver.input(LEFT).send("a", "x1").send("b", "x2").send("b", "xbad").send("c", "xbad");
+
+            assertThat(driver.view("top").get("all").block()).isEqualTo(List.of(new KeyValue<>("a", "x1")));
+            assertThat(rows(driver, "index").values()).containsExactly("x1");
+            assertThat(rows(driver, "side").values()).containsExactly("pair");
+            assertThat(rows(driver, "result").values()).containsExactly("x1");
         }
     }
 

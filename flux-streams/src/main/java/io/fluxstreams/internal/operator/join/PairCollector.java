@@ -50,7 +50,7 @@ public final class PairCollector<K, O> implements Operator<K, RowChange<IndexEnt
     public void accept(StreamRecord<K, RowChange<IndexEntry<O>>> record) {
         K key = Objects.requireNonNull(record.key());
         RowChange<IndexEntry<O>> change = Objects.requireNonNull(record.value());
-        IndexEntry<O> result = Objects.requireNonNull(change.after());
+        IndexEntry<O> result = Objects.requireNonNull(change.after() != null ? change.after() : change.before());
         try {
             if (result.row() != null || store.entry(keys.write(key)).exists()) {
                 writer.update(record, key, (stored, unused) -> with(stored, result));

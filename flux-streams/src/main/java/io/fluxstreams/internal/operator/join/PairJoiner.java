@@ -233,7 +233,8 @@ public final class PairJoiner<K, L, K2, R, O> implements Operator.MultiInput, Op
                 // A key that cannot be read ends or rewinds the task here.
                 context.fail(cause, Phase.PROCESSING, e);
             }
-            RowChange<IndexEntry<O>> change = new RowChange<>(null, new IndexEntry<>(group, result));
+            IndexEntry<O> entry = new IndexEntry<>(group, result);
+            RowChange<IndexEntry<O>> change = result == null ? new RowChange<>(entry, null) : new RowChange<>(null, entry);
             downstream.forward(cause.with(Objects.requireNonNull(key), change).withTimestamp(timestamp));
         }
     }

@@ -12,8 +12,8 @@ import java.util.Arrays;
 import java.util.Objects;
 
 /**
- * Turns a table's changes into the updates of its secondary index. A row whose indexed value changes is deleted under the
- * old one first. A row on which the function fails counts as absent.
+ * Turns a table's changes into the updates of its secondary index. The old row is always deleted first, so that a
+ * row on which the function fails, or that cannot be written, counts as absent.
  */
 public final class IndexRekeyer<I, K, V> implements Operator<K, RowChange<V>> {
     private final OperatorContext context;
@@ -37,7 +37,7 @@ public final class IndexRekeyer<I, K, V> implements Operator<K, RowChange<V>> {
         } catch (Exception e) {
             context.fail(record, Phase.PROCESSING, e);
         }
-        if (from != null && !Arrays.equals(from, to)) {
+        if (from != null) {
             downstream.forward(record.with(keyAt(from, key), null));
         }
         if (to != null) {
