@@ -193,6 +193,10 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         } else if (!ExpiredWindowFilter.sameBounds(windows, other.windows)) {
             changes.builder.graph.addError(join + " has " + windows + " on one side and " + other.windows
                     + " on the other. Give both the same windows; only grace and retention may differ.");
+        } else if (!ExpiredWindowFilter.outlast(sources, other.sources)
+                || !ExpiredWindowFilter.outlast(other.sources, sources)) {
+            changes.builder.graph.addError(join + " has a side whose windows expire while those of the other still take"
+                    + " records. Give both the same grace, or give that side a longer retention.");
         }
         return new WindowedTable<>(
                 TableJoins.byKey(kind, unexpiredIn(other), other.unexpiredIn(this), joiner),

@@ -6,14 +6,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.join.Grace;
+import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.join.JoinWindow;
 import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.ProcessorContext;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.JsonSerde;
+import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.table.Indexed;
+import io.fluxstreams.table.JoinedKey;
+import io.fluxstreams.table.SortOrder;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.window.Windows;
@@ -22,8 +27,11 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Mono;
 import tools.jackson.core.type.TypeReference;
 
@@ -256,6 +264,38 @@ class StoredSerdesTest extends DriverFixture {
         driver.input(users).send("u1", "Ann");
 
         assertThat(rows(joined)).isEqualTo(Map.of("o1", "u1Ann"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"registered", "bound", "headers"})
+    void rankingsIndexesAndManyToManyJoinsKeepTheirSerdesApart(String family) {
+        BiFunction<String, String, Serde<String>> serde = (kind, schema) -> switch (family) {
+            case "registered" -> registry.registered(kind, schema);
+            case "bound" -> MockSerdes.boundToTopic();
+            default -> MockSerdes.idInHeader(kind + ".id");
+        };
+        var orders = Topic.of("orders", serde.apply("key", "OrderId"), serde.apply("value", "Order"));
+        var users = Topic.of("users", serde.apply("key", "UserId"), serde.apply("value", "User"));
+        Serde<String> cities = serde.apply("key", "City");
+        var table = builder.table("orders", orders);
+        var top = table.topPerGroup("top", 1, (id, city) -> city, cities, (id, city) -> id, SortOrder.strings());
+        var index = table.index("index", (id, city) -> city, SortOrder.strings());
+        var pairs = table.outerJoinMany(
+                "pairs",
+                builder.table("users", users),
+                JoinOn.of((id, city) -> city, (id, city) -> city, cities),
+                (order, user) -> order + user,
+                serde.apply("value", "Pair"));
+        start(3);
+        driver.input(orders).send("o1", "oslo").send("o2", "oslo");
+        driver.crashAndRestore();
+        driver.input(orders).send("o2", null);
+        driver.input(users).send("u1", "oslo").send("u2", "rome");
+
+        assertThat(rows(top)).isEqualTo(Map.of("oslo", List.of(new KeyValue<>("o1", "oslo"))));
+        assertThat(rows(index)).isEqualTo(Map.of(new Indexed<>("oslo", "o1"), "oslo"));
+        assertThat(rows(pairs))
+                .isEqualTo(Map.of(new JoinedKey<>("o1", "u1"), "oslooslo", new JoinedKey<>(null, "u2"), "nullrome"));
     }
 
     @Test

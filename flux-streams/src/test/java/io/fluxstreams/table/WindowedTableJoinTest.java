@@ -59,12 +59,14 @@ class WindowedTableJoinTest {
     }
 
     @Test
-    void otherWindowsAndFinalResultsAreRefused() {
+    void otherWindowsFinalResultsAndTooShortARetentionAreRefused() {
         assertThatThrownBy(
                         () -> topology(builder -> join(builder, "inner", TENS, Windows.tumbling(Duration.ofDays(1)))))
                 .hasMessageContaining("Give both the same windows");
         assertThatThrownBy(() -> topology(builder -> join(builder, "inner", TENS, TENS.finalResults())))
                 .hasMessageContaining("cogroup them");
+        assertThatThrownBy(() -> topology(builder -> join(builder, "left", TENS.withGrace(Duration.ofMillis(5)), TENS)))
+                .hasMessageContaining("give that side a longer retention");
     }
 
     private static void join(Topology.Builder builder, String kind, Windows lefts, Windows rights) {

@@ -41,6 +41,14 @@ public final class ExpiredWindowFilter<K, V> implements Operator<Windowed<K>, V>
         return a.kind() == b.kind() && a.size().equals(b.size()) && a.advance().equals(b.advance());
     }
 
+    /** Whether each of these keeps its windows for as long as any of the others takes records for them. */
+    public static boolean outlast(List<Source> sources, List<Source> others) {
+        return sources.stream()
+                .allMatch(source -> others.stream()
+                        .allMatch(other -> WindowSpec.of(source.windows).expiryDelay()
+                                >= WindowSpec.of(other.windows).closeDelay()));
+    }
+
     @Override
     public void accept(StreamRecord<Windowed<K>, V> record) {
         long end = Objects.requireNonNull(record.key()).window().end();
