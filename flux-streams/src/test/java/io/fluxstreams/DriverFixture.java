@@ -79,7 +79,7 @@ abstract class DriverFixture {
                 .toList();
     }
 
-    <K, V> Map<K, V> rows(KTable<K, V> table) {
+    <K, V> Map<K, V> rows(Viewable<K, V> table) {
         return driver.view(table).scan().collectMap(Row::key, Row::value).block(PATIENCE);
     }
 

@@ -88,7 +88,10 @@ final class Cluster implements AutoCloseable {
     private static FluxStreams create(String id, String brokers, Path stateDir, int port) {
         Topology.Builder builder = Topology.builder();
         builder.table("t", Topic.of(id + "-in", Serdes.String(), Serdes.String()))
-.index("by-length", (key, value) -> key.length(), SortOrder.integers().reversed());
+                .index(
+                        "by-length",
+                        (key, value) -> key.length(),
+                        SortOrder.integers().reversed());
         Settings settings = Settings.builder(id, brokers)
                 .stateDir(stateDir)
                 .applicationServer("127.0.0.1:" + port)

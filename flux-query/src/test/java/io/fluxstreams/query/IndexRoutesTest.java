@@ -30,7 +30,8 @@ import reactor.core.publisher.Mono;
 class IndexRoutesTest {
     public record Payment(String merchant, BigDecimal amount, String card) {}
 
-    private static final Topic<Long, Payment> PAYMENTS = Topic.of("payments", Serdes.Long(), JsonSerde.of(Payment.class));
+    private static final Topic<Long, Payment> PAYMENTS =
+            Topic.of("payments", Serdes.Long(), JsonSerde.of(Payment.class));
     private static final String BY_MERCHANT = "/tables/by-merchant/";
 
     private final TestDriver driver;
@@ -69,7 +70,8 @@ class IndexRoutesTest {
         assertThat(ids(http.get(BY_MERCHANT + "rows?prefix=sho&key=shop"))).containsExactly(3L, 1L, 2L);
         assertThat(ids(http.get("/tables/by-amount/rows?from=-3&to=100.000000000000000001")))
                 .containsExactly(2L, 3L, 1L);
-        assertThat(ids(http.get("/tables/by-both/rows?key=" + escape("[\"shop\"]")))).containsExactly(1L, 2L);
+        assertThat(ids(http.get("/tables/by-both/rows?key=" + escape("[\"shop\"]"))))
+                .containsExactly(1L, 2L);
         assertThat(ids(http.get("/tables/by-both/rows?key=" + escape("[\"bar\",100.000000000000000001]"))))
                 .containsExactly(4L);
         String whole = escape("{\"index\":\"shop\",\"key\":2}");
@@ -77,7 +79,8 @@ class IndexRoutesTest {
         assertThat(http.get(BY_MERCHANT + "location?key=" + whole).json().get("partition"))
                 .isEqualTo(http.get("/tables/payments/location?key=2").json().get("partition"));
 
-        String next = http.get(BY_MERCHANT + "rows/shop?limit=1").json().get("next").asString();
+        String next =
+                http.get(BY_MERCHANT + "rows/shop?limit=1").json().get("next").asString();
         assertThat(ids(http.get(BY_MERCHANT + "rows/shop?cursor=" + next))).containsExactly(2L);
         assertThat(http.get("/tables").body())
                 .contains("{\"name\":\"by-card\",\"kind\":\"plain\",\"partitions\":4,\"indexOf\":\"payments\"}")
@@ -88,7 +91,8 @@ class IndexRoutesTest {
     void whatIsNoValueIsRefused() {
         Http http = serve(QueryOptions.defaults().expose("by-amount", "by-both"));
         for (String text : List.of("x", "", "[1]", "{", "{\"index\":1,\"key\":\"x\"}")) {
-            assertThat(http.get("/tables/by-amount/rows?key=" + escape(text)).problem()).startsWith("400 ");
+            assertThat(http.get("/tables/by-amount/rows?key=" + escape(text)).problem())
+                    .startsWith("400 ");
         }
         for (String text : List.of("shop", "[\"a\",\"b\"]", "[\"a\",1,2]", "{\"index\":[\"a\"],\"key\":1}")) {
             assertThat(http.get("/tables/by-both/rows?from=" + escape(text)).problem())
@@ -101,7 +105,8 @@ class IndexRoutesTest {
 
     @Test
     void aRowThatLeavesTheRangeIsDeleted() {
-        try (Events events = serve(QueryOptions.defaults().exposeAll()).events("/tables/by-amount/changes?from=0&to=10")) {
+        try (Events events =
+                serve(QueryOptions.defaults().exposeAll()).events("/tables/by-amount/changes?from=0&to=10")) {
             assertThat(next(events, 3)).containsExactly("reset", "upsert {\"index\":9,\"key\":3}", "ready");
             put(3, "shoes", "11");
             assertThat(next(events, 1)).containsExactly("delete {\"index\":9,\"key\":3}");
@@ -138,14 +143,16 @@ class IndexRoutesTest {
 
     @Test
     void anIndexShowsNothingThatAMaskHides() {
-        Grant withoutCards = Grant.rows((Long id, Payment payment) -> payment.amount().signum() < 0
-                ? Mono.empty()
-                : Mono.just(new Payment(payment.merchant(), payment.amount(), "****")));
+        Grant withoutCards =
+                Grant.rows((Long id, Payment payment) -> payment.amount().signum() < 0
+                        ? Mono.empty()
+                        : Mono.just(new Payment(payment.merchant(), payment.amount(), "****")));
         Grant amounts = Grant.rows((Long id, Payment payment) -> Mono.just(payment.amount()))
                 .showingIndexes("by-merchant");
         Http http = serve(QueryOptions.defaults()
                 .exposeAll()
-                .withAuthorizer((request, table) -> Mono.just(request.header("User") == null ? withoutCards : amounts)));
+                .withAuthorizer(
+                        (request, table) -> Mono.just(request.header("User") == null ? withoutCards : amounts)));
 
         assertThat(ids(http.get(BY_MERCHANT + "rows/shop"))).containsExactly(1L);
         assertThat(http.get(BY_MERCHANT + "rows").body()).contains("****").doesNotContain("card1");
@@ -176,16 +183,22 @@ class IndexRoutesTest {
                 .hasSize(3)
                 .isEqualTo(local.scan(shops).collectList().block());
         assertThat(remote.get(new Indexed<>("shop", 2L)).block().card()).isEqualTo("card2");
-        assertThat(remote.subscribe(Watch.of(Selection.key("shoes").inIndex())).skip(1).blockFirst())
+        assertThat(remote.subscribe(Watch.of(Selection.key("shoes").inIndex()))
+                        .skip(1)
+                        .blockFirst())
                 .isEqualTo(new TableEvent.Upsert<>(
                         new Indexed<>("shoes", 3L), new Payment("shoes", new BigDecimal("9"), "card3"), 7));
-        assertThatThrownBy(() -> remote.scan(Selection.range(null, "").inIndex()).blockLast())
+        assertThatThrownBy(
+                        () -> remote.scan(Selection.range(null, "").inIndex()).blockLast())
                 .hasMessageContaining("empty text");
 
         Receipt receipt = driver.app()
                 .send(PAYMENTS, 5L, new Payment("new", BigDecimal.ONE, "card5"))
                 .block();
-        assertThat(remote.after(receipt).scan(Selection.key("new").inIndex()).count().block())
+        assertThat(remote.after(receipt)
+                        .scan(Selection.key("new").inIndex())
+                        .count()
+                        .block())
                 .isEqualTo(1);
     }
 
@@ -211,7 +224,8 @@ class IndexRoutesTest {
         return Stream.generate(events::next)
                 .filter(event -> !event.name().equals("progress"))
                 .limit(count)
-                .map(event -> (event.name() + " " + Json.PLAIN.readTree(event.data()).path("key")).strip())
+                .map(event ->
+                        (event.name() + " " + Json.PLAIN.readTree(event.data()).path("key")).strip())
                 .toList();
     }
 }

@@ -102,15 +102,19 @@ class TablesPageTest {
     @Test
     void playersByTeamAndScore() {
         KTable<String, Player> players = builder.table("players", PLAYERS);
-        TableIndex<String, String, Player> byTeam = players.index("by-team", (id, player) -> player.team(), SortOrder.strings());
-        TableIndex<Long, String, Player> byScore = players.index("by-score", (id, player) -> player.score(), SortOrder.longs());
+        TableIndex<String, String, Player> byTeam =
+                players.index("by-team", (id, player) -> player.team(), SortOrder.strings());
+        TableIndex<Long, String, Player> byScore =
+                players.index("by-score", (id, player) -> player.score(), SortOrder.longs());
 
-        try (TestDriver driver = TestDriver.builder(builder.build()).partitions(3).create()) {
+        try (TestDriver driver =
+                TestDriver.builder(builder.build()).partitions(3).create()) {
             FluxStreams app = driver.app();
             driver.input(PLAYERS).send("ann", new Player("red", 9)).send("bob", new Player("blue", 150), 7);
-            Flux<Player> red = app.view(byTeam).scan(Selection.key("red").inIndex()).map(Row::value);
-            Flux<TableEvent<Indexed<Long, String>, Player>> hundreds =
-                    app.view(byScore).subscribe(Watch.of(Selection.range(100L, 200L).inIndex()));
+            Flux<Player> red =
+                    app.view(byTeam).scan(Selection.key("red").inIndex()).map(Row::value);
+            Flux<TableEvent<Indexed<Long, String>, Player>> hundreds = app.view(byScore)
+                    .subscribe(Watch.of(Selection.range(100L, 200L).inIndex()));
 
             assertThat(red.toIterable()).containsExactly(new Player("red", 9));
             assertThat(hundreds.skip(1).take(2).toIterable())

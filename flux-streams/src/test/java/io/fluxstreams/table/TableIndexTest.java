@@ -23,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -54,7 +53,7 @@ class TableIndexTest {
             send(driver, random, 40);
             driver.redeploy(topology(TableIndexTest::indexes));
             for (int round = 0; round < 40; round++) {
-                long from = random.nextInt(9) - 2;
+                long from = random.nextInt(9) - 2L;
                 long to = from + random.nextInt(5);
                 assertThat(keys(driver, "by-number", Selection.range(from, to)))
                         .isEqualTo(byNumber(number -> number >= from && number < to));
@@ -102,7 +101,8 @@ class TableIndexTest {
                 driver.releaseCommits();
                 Map<Indexed<Long, String>, String> expected = byNumber(number -> number >= 1 && number < 5).stream()
                         .collect(Collectors.toMap(key -> new Indexed<>(Models.number(rows.get(key)), key), rows::get));
-                await().pollInterval(Duration.ofMillis(2)).untilAsserted(() -> assertThat(copy).isEqualTo(expected));
+                await().pollInterval(Duration.ofMillis(2))
+                        .untilAsserted(() -> assertThat(copy).isEqualTo(expected));
             }
         }
     }

@@ -31,8 +31,8 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Type keyType, Class<V>
     boolean selectsNothing(SelectionCriteria criteria) {
         // In an index, whose order may be reversed, the empty text can be at either end.
         if (keyType instanceof JavaType && ("".equals(criteria.from()) || "".equals(criteria.to()))) {
-            throw new FluxStreamsException(
-                    "Over HTTP, a range of index '" + table + "' cannot end at the empty text. Use null for an open end.");
+            throw new FluxStreamsException("Over HTTP, a range of index '" + table
+                    + "' cannot end at the empty text. Use null for an open end.");
         }
         return (criteria.keys() != null && criteria.keys().isEmpty()) || "".equals(criteria.to());
     }
@@ -65,7 +65,7 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Type keyType, Class<V>
     Row<K, V> row(JsonNode row, boolean stale) {
         return new Row<>(
                 key(row),
-                read(row.path("value"), valueType),
+                (V) read(row.path("value"), valueType),
                 row.path("timestamp").asLong(),
                 stale);
     }
@@ -101,12 +101,13 @@ record RowFormat<K, V>(String table, ObjectMapper mapper, Type keyType, Class<V>
                                 window.path("end").asLong()));
     }
 
-    private <T> T read(JsonNode json, Type type) {
+    private Object read(JsonNode json, Type type) {
         try {
             return mapper.treeToValue(json, mapper.constructType(type));
         } catch (JacksonException e) {
             throw new FluxStreamsException(
-                    "A row of table '" + table + "' cannot be read as " + (type instanceof JavaType generic ? generic.toCanonical() : type.getTypeName()) + ": "
+                    "A row of table '" + table + "' cannot be read as "
+                            + (type instanceof JavaType generic ? generic.toCanonical() : type.getTypeName()) + ": "
                             + e.getOriginalMessage(),
                     e);
         }

@@ -21,8 +21,9 @@ import org.jspecify.annotations.Nullable;
 record IndexFilters(String name, String topic, IndexKeys<Object, Object, Object> index) {
     RowFilter row(Object fullKey) {
         if (!(fullKey instanceof Indexed<?, ?> row)) {
-            throw new FluxStreamsException("Table '" + name + "' is an index, so a row's key is an Indexed. For all rows"
-                    + " with a value, scan Selection.key(value).inIndex().");
+            throw new FluxStreamsException(
+                    "Table '" + name + "' is an index, so a row's key is an Indexed. For all rows"
+                            + " with a value, scan Selection.key(value).inIndex().");
         }
         return RowFilter.row(index.rowKey(topic, row.key()), bytesOf(row, Extent.WHOLE));
     }

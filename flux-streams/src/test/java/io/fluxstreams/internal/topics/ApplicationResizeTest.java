@@ -63,7 +63,14 @@ class ApplicationResizeTest {
         try (RunningApplication app =
                 new RunningApplication(ordering(), fixture.settings().stateDir(directory))) {
             BrokerFixture.eventually()
- .untilAsserted(() -> assertThat(app.app.<Indexed<String, String>, String>view("by-row").scan().map(row -> row.key().index()).collectList().block()).hasSize(KEYS).containsOnly("b"));
+                    .untilAsserted(() -> assertThat(app.app
+                                    .<Indexed<String, String>, String>view("by-row")
+                                    .scan()
+                                    .map(row -> row.key().index())
+                                    .collectList()
+                                    .block())
+                            .hasSize(KEYS)
+                            .containsOnly("b"));
         }
     }
 

@@ -23,7 +23,13 @@ import reactor.core.publisher.Mono;
 
 /** The routes that describe the application. Each is given the tables that the caller may see, and names no others. */
 public final class StatusRoutes {
-    record TableJson(String name, String kind, int partitions, @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String indexOf) {}
+    record TableJson(
+            String name,
+            String kind,
+            int partitions,
+
+            @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable
+            String indexOf) {}
 
     public record HealthJson(
             String status,
@@ -48,8 +54,8 @@ public final class StatusRoutes {
     public Mono<Response> tables(List<SerializedTable> visible) {
         return Flux.fromIterable(visible)
                 .concatMap(table -> table.partitions(deadline)
-                        .map(count ->
-                                new TableJson(table.name(), table.kind().name().toLowerCase(Locale.ROOT), count, indexOf(table))))
+                        .map(count -> new TableJson(
+                                table.name(), table.kind().name().toLowerCase(Locale.ROOT), count, indexOf(table))))
                 .collectList()
                 .map(StatusRoutes::ok);
     }

@@ -234,7 +234,8 @@ public final class PairJoiner<K, L, K2, R, O> implements Operator.MultiInput, Op
                 context.fail(cause, Phase.PROCESSING, e);
             }
             IndexEntry<O> entry = new IndexEntry<>(group, result);
-            RowChange<IndexEntry<O>> change = result == null ? new RowChange<>(entry, null) : new RowChange<>(null, entry);
+            RowChange<IndexEntry<O>> change =
+                    result == null ? new RowChange<>(entry, null) : new RowChange<>(null, entry);
             downstream.forward(cause.with(Objects.requireNonNull(key), change).withTimestamp(timestamp));
         }
     }

@@ -8,7 +8,6 @@ import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.table.Indexed;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.Objects;
 
 /**
