@@ -11,15 +11,19 @@ import org.apache.kafka.common.serialization.Serdes;
  * The format of rows in stores and internal topics, where no other program reads them.
  *
  * <pre>
- * record   version (1), then a struct
+ * record   0xC5, the version (1), then a struct
  * struct   count of fields, a bit for each that is set if it is null, then the other fields' values
  * array    the same, for its elements
  * map      its keys as an array, then its values as an array
+ * whole    zigzag varint: INTEGER, BIGINT, and dates and times as days or milliseconds. Counts are plain varints
+ * BOOLEAN  one byte; DOUBLE has eight
+ * bytes    their count, then BYTES, a STRING's UTF-8, or a DECIMAL's unscaled two's complement
  * </pre>
  *
  * Equal keys have equal bytes. A row that was written with fewer columns is read with nulls in the rest.
  */
 public final class BinaryRows {
+    private static final byte MARK = (byte) 0xC5;
     private static final byte VERSION = 1;
 
     private BinaryRows() {}
@@ -42,17 +46,18 @@ public final class BinaryRows {
 
     private static byte[] write(StructType type, Row row, boolean canonical) {
         BinaryWriter writer = new BinaryWriter(canonical);
+        writer.writeByte(MARK);
         writer.writeByte(VERSION);
         writer.write(type, row);
         return writer.toBytes();
     }
 
     private static Row read(StructType type, byte[] bytes) {
-        if (bytes.length == 0 || bytes[0] != VERSION) {
+        if (bytes.length < 2 || bytes[0] != MARK || bytes[1] != VERSION) {
             throw new SerializationException("The stored row is not in version " + VERSION
                     + " of SQL's row format. A later release or another program wrote it.");
         }
-        ByteBuffer input = ByteBuffer.wrap(bytes, 1, bytes.length - 1);
+        ByteBuffer input = ByteBuffer.wrap(bytes, 2, bytes.length - 2);
         try {
             Row row = (Row) new BinaryReader(input).read(type);
             if (input.hasRemaining()) {

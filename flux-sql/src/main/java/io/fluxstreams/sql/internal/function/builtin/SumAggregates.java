@@ -53,7 +53,7 @@ final class SumAggregates {
     @SqlFunction(
             name = "SUM",
             value = "The sum, which is 0 if there are no values. A sum of INTEGERs that does not fit that type is"
-                    + " null, so cast them to BIGINT if it may grow so large.",
+                    + " an error, so cast them to BIGINT if it may grow so large.",
             examples = {"SUM(n) gives 9", "SUM(n * 0.5) gives 4.5"})
     static TableAggregate<Integer, Long, Integer> sumIntegers() {
         return ofIntegers(Integer::longValue);

@@ -1,6 +1,8 @@
 package io.fluxstreams.sql.internal.function.builtin;
 
 import io.fluxstreams.sql.function.SqlFunction;
+import io.fluxstreams.sql.internal.value.Casts;
+import java.text.ParsePosition;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -163,10 +165,19 @@ final class TimeFunctions {
     }
 
     @SqlFunction(
-            value = "The date that a text spells. What the pattern lacks is taken from the start of 1970.",
-            examples = "PARSE_DATE('03/2024', 'MM/yyyy') gives 2024-03-01")
+            value = "The date at the start of a text. What the pattern lacks is taken from the start of 1970.",
+            examples = {
+                "PARSE_DATE('03/2024', 'MM/yyyy') gives 2024-03-01",
+                "PARSE_DATE('2024-03-09T10:15', 'yyyy-MM-dd') gives 2024-03-09"
+            })
     static LocalDate parseDate(String text, String pattern) {
-        return complete(PATTERNS.get(pattern).parse(text)).toLocalDate();
+        ParsePosition end = new ParsePosition(0);
+        TemporalAccessor parsed = PATTERNS.get(pattern).parse(text, end);
+        if (end.getIndex() < text.length() && Character.isDigit(text.charAt(end.getIndex()))) {
+            throw new IllegalArgumentException(
+                    Casts.quote(text) + " has more digits than " + Casts.quote(pattern) + ".");
+        }
+        return complete(parsed).toLocalDate();
     }
 
     @SqlFunction(
