@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Bytes;
@@ -22,8 +21,6 @@ final class SumAggregates {
     private static final int EXTRA_DIGITS = 19;
 
     record NoArguments() {}
-
-    record Mean(double sum, long count) {}
 
     /** The sum is split at 32 bits, so that it does not overflow. */
     record WholeMean(long high, long low, long count) {}
@@ -65,8 +62,8 @@ final class SumAggregates {
     }
 
     @SqlFunction(name = "SUM")
-    static TableAggregate<Double, Double, Double> sumDoubles() {
-        return ofDoubles(Double::doubleValue);
+    static TableAggregate<Double, Bytes, Double> sumDoubles() {
+        return DoubleSum.total(Double::doubleValue);
     }
 
     @SqlFunction(name = "SUM", returns = "decimalSum")
@@ -88,8 +85,8 @@ final class SumAggregates {
     }
 
     @SqlFunction(name = "SUM_LIST")
-    static TableAggregate<List<Double>, Double, Double> sumDoubleLists() {
-        return ofDoubles(list -> present(list).reduce(0.0, Double::sum));
+    static TableAggregate<List<Double>, Bytes, Double> sumDoubleLists() {
+        return DoubleSum.total(list -> present(list).reduce(0.0, Double::sum));
     }
 
     @SqlFunction(name = "SUM_LIST", returns = "decimalSum")
@@ -114,13 +111,8 @@ final class SumAggregates {
     }
 
     @SqlFunction(name = "AVG")
-    static TableAggregate<Double, Mean, Double> averageDoubles() {
-        return new Sum<>(
-                new Mean(0, 0),
-                value -> new Mean(value, 1),
-                (a, b) -> new Mean(a.sum + b.sum, a.count + b.count),
-                (a, b) -> new Mean(a.count == b.count ? 0 : a.sum - b.sum, a.count - b.count),
-                mean -> mean.count == 0 ? 0 : mean.sum / (double) mean.count);
+    static TableAggregate<Double, Bytes, Double> averageDoubles() {
+        return DoubleSum.mean();
     }
 
     private static <T> Stream<T> present(List<T> list) {
@@ -138,10 +130,6 @@ final class SumAggregates {
             }
             return sum.intValue();
         });
-    }
-
-    private static <I> Sum<I, Double, Double> ofDoubles(ToDoubleFunction<I> term) {
-        return new Sum<>(0.0, term::applyAsDouble, Double::sum, (a, b) -> a - b, sum -> sum);
     }
 
     private static <I> Sum<I, BigDecimal, BigDecimal> ofDecimals(Call call, Function<I, BigDecimal> term) {

@@ -15,10 +15,13 @@ import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
 import java.math.BigDecimal;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serde;
 import org.junit.jupiter.api.Test;
@@ -155,6 +158,62 @@ class AggregatesTest {
                 .hasMessageContaining("2147483648 does not fit INTEGER");
         assertThat(sum.aggregate().result(sum.fold(List.of(Integer.MAX_VALUE, 1, -2))))
                 .isEqualTo(Integer.MAX_VALUE - 1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {1e30, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY})
+    void aSumOfDoublesRecoversWhenAWildValueIsTakenBack(double wild) {
+        Use use = use("SUM double");
+        BoundAggregate sum = use.aggregate();
+        Object state = sum.add(sum.add(use.fold(List.of(1)), new Object[] {wild}), new Object[] {2.0});
+        assertThat(sum.result(state)).isEqualTo(wild);
+        assertThat(sum.result(sum.subtract(state, new Object[] {wild}))).isEqualTo(2.25);
+    }
+
+    @Test
+    void statesKeepTheirStoredBytes() {
+        Map<String, String> stored = new TreeMap<>();
+        for (String form : List.of(
+                "ATTR",
+                "AVG",
+                "COLLECT_LIST",
+                "COLLECT_SET",
+                "CORRELATION pair",
+                "COUNT",
+                "COUNT_DISTINCT",
+                "HISTOGRAM text",
+                "MAX",
+                "STDDEV_SAMPLE",
+                "SUM",
+                "SUM decimal",
+                "SUM double",
+                "TOPK column k")) {
+            Use use = use(form);
+            StructType type = StructType.of(new Field("STATE", use.aggregate().stateType()));
+            byte[] bytes = BinaryRows.serde(type).serializer().serialize("", Row.of(type, use.fold(List.of(1, 2))));
+            stored.put(form, Base64.getEncoder().encodeToString(bytes));
+        }
+        assertThat(stored.entrySet().stream()
+                        .map(entry -> entry.getKey() + " " + entry.getValue() + "\n")
+                        .collect(Collectors.joining()))
+                .isEqualTo("""
+                ATTR xQEBAAIAAgQCAAIC
+                AVG xQEBAAMAAAYE
+                COLLECT_LIST xQEBAAIAAgQ=
+                COLLECT_SET xQEBAAIAAgQ=
+                CORRELATION pair xQEBAAYAQAAAAAAAAABACAAAAAAAAEAUAAAAAAAAQBQAAAAAAABAMQAAAAAAAEAiAAAAAAAA
+                COUNT xQEBAAQ=
+                COUNT_DISTINCT xQEBABBlgu8n3X6tp27j2JhblG7c
+                HISTOGRAM text xQEBAAIAAnYxAnYyAgACAg==
+                MAX xQEBAAQ=
+                STDDEV_SAMPLE xQEBAAMABEAIAAAAAAAAP+AAAAAAAAA=
+                SUM xQEBAAY=
+                SUM decimal xQEBAAED
+                SUM double xQEBACk/6AAAAAAAAAAAAAAAAAAAAAAAAAAAAAIAAAAAAAAAAAAAAAAAAAAAAA==
+                TOPK column k xQEBAAIAAgAEBAIAAgI=
+                """);
+        assertThat(use("LATEST_BY_OFFSET").aggregate().stateType())
+                .hasToString("ARRAY<STRUCT<`ORDER` BIGINT, `VALUE` INTEGER>>");
     }
 
     @Test
