@@ -1,6 +1,7 @@
 package io.fluxstreams;
 
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.processor.ReadableTable;
 
 /**
  * A table that every instance holds whole, so that a stream can join it by any key without a repartition.
@@ -8,7 +9,7 @@ import io.fluxstreams.internal.store.TableSpec;
  * @param <K> the type of the keys
  * @param <V> the type of the values
  */
-public final class GlobalKTable<K, V> implements Viewable<K, V> {
+public final class GlobalKTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
     final Topology.Builder builder;
     final TableSpec<K, V, V> spec;
 

@@ -8,6 +8,7 @@ import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.window.Windows;
+import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import org.apache.kafka.common.serialization.Serde;
 
@@ -54,6 +55,23 @@ public final class GroupedStream<K, V> {
         Node shuffle = graph.repartition(stream.node, topic);
         shuffle.runs(context -> new PreAggregator<>(context, keys, aggregator, shuffle.downstreamSeesEveryUpdate()));
         return KTable.aggregated(stream.builder, name, shuffle, keys, aggregator, aggregator::merge);
+    }
+
+    /**
+     * Joins each record to the aggregate of its key's records so far, itself included. A backlog is read in timestamp
+     * order, as for a join. The aggregates can be viewed as a table of this name.
+     *
+     * <pre>{@code
+     * payments.groupByKey().attach("spent", Aggregations.summingLong(Payment::cents), Statement::new);
+     * }</pre>
+     *
+     * <p>For a span of time, see {@link WindowedStream#attach}.
+     */
+    public <A, R, O> KStream<K, O> attach(
+            String name,
+            Aggregation<? super V, A, R> aggregation,
+            BiFunction<? super V, ? super R, ? extends O> joiner) {
+        return AttachNodes.running(stream, name, Aggregator.<V, A, R>of(aggregation), joiner);
     }
 
     /** Aggregates each key's records window by window. */

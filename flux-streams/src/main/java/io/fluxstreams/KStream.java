@@ -13,6 +13,7 @@ import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.join.Grace;
 import io.fluxstreams.join.JoinWindow;
+import io.fluxstreams.processor.Attachment;
 import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.record.KeyValue;
@@ -105,6 +106,15 @@ public final class KStream<K, V> {
     /** Gives the operator that gives this stream an error policy in place of the application's. */
     public KStream<K, V> onError(ErrorPolicy policy) {
         builder.graph.setPolicy(node, policy);
+        return this;
+    }
+
+    /**
+     * As {@link KTable#fromStart}, for the stream that {@link GroupedStream#attach} or {@link WindowedStream#attach} gives.
+     * The earlier records count towards the aggregates, but are not passed on again.
+     */
+    public KStream<K, V> fromStart() {
+        AttachNodes.fillFromStart(builder.graph, node);
         return this;
     }
 
@@ -375,8 +385,17 @@ public final class KStream<K, V> {
      */
     public <K2, V2> KStream<K2, V2> process(
             String name, Supplier<? extends Processor<K, V, K2, V2>> supplier, Store<?, ?>... stores) {
-        return withNewKeys(
-                builder.processors.add(name, supplier, List.of(stores), stores.length == 0 ? node : partitioned(name)));
+        return process(name, supplier, (Attachment[]) stores);
+    }
+
+    /**
+     * Runs a processor of your own, with any stores, timers, timelines and tables. With a table that is not global, the
+     * stream is partitioned like that table, and a backlog is read in timestamp order, as for a join.
+     */
+    public <K2, V2> KStream<K2, V2> process(
+            String name, Supplier<? extends Processor<K, V, K2, V2>> supplier, Attachment... attachments) {
+        List<Attachment> given = List.of(attachments);
+        return withNewKeys(builder.processors.add(name, supplier, given, ProcessorNodes.entry(this, name, given)));
     }
 
     /** Groups the records by their key. */

@@ -20,6 +20,7 @@ import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.join.JoinOn;
+import io.fluxstreams.processor.ReadableTable;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Topic;
@@ -51,7 +52,7 @@ import org.jspecify.annotations.Nullable;
  * @param <K> the type of the keys
  * @param <V> the type of the values
  */
-public final class KTable<K, V> implements Viewable<K, V> {
+public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
     final Topology.Builder builder;
 
     /** Forwards records whose values are {@code RowChange<V>}. */

@@ -189,7 +189,7 @@ final class StreamJoins {
     }
 
     /** The node by which a stream enters a join. The planner can repartition there, to match the other side. */
-    private static <K> Node side(KStream<K, ?> stream, Serde<K> keys, String name, boolean keepNullKeys) {
+    static <K> Node side(KStream<K, ?> stream, Serde<K> keys, String name, boolean keepNullKeys) {
         KStream<K, ?> keyed = stream.keySerde == null ? stream.withKeySerde(keys) : stream;
         Node partitioned = keyed.partitioned(name);
         if (keepNullKeys) {

@@ -4,6 +4,7 @@ import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.memory.MemoryEngine;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import java.time.Instant;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import reactor.core.scheduler.Scheduler;
@@ -34,6 +35,11 @@ public final class TestInput<K, V> {
     /** Sends a record with a timestamp in epoch milliseconds. */
     public TestInput<K, V> send(@Nullable K key, @Nullable V value, long timestamp) {
         return send(StreamRecord.of(key, value, timestamp));
+    }
+
+    /** Sends a record with an event time. */
+    public TestInput<K, V> send(@Nullable K key, @Nullable V value, Instant time) {
+        return send(StreamRecord.of(key, value, time));
     }
 
     /** Sends a record, to the partition that the topic's partitioner or its key gives; with neither, to partition 0. */

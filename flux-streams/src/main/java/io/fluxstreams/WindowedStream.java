@@ -8,6 +8,7 @@ import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.window.Windows;
 import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -102,6 +103,26 @@ public final class WindowedStream<K, V> {
                 aggregator,
                 WindowAggregator.merging(aggregator),
                 null);
+    }
+
+    /**
+     * Joins each record to the aggregate of its key's records up to its own timestamp, itself included: with sliding
+     * windows those at most the time difference before it, and with tumbling or calendar windows those since its window began.
+     *
+     * <pre>{@code
+     * byCard.windowedBy(Windows.sliding(Duration.ofMinutes(10)).withGrace(Duration.ofMinutes(1)))
+     *         .attach("recent", Aggregations.counting(), Velocity::new);
+     * }</pre>
+     *
+     * <p>A result comes at once, and is not corrected by records that arrive later. Records with a null key or value are
+     * dropped and counted, and so are {@linkplain #onLate late} ones. With sliding windows a record is late when it is more
+     * than the grace period behind stream time. The records are kept in a store of this name for as long as they can count.
+     */
+    public <A, R, O> KStream<K, O> attach(
+            String name,
+            Aggregation<? super V, A, R> aggregation,
+            BiFunction<? super V, ? super R, ? extends O> joiner) {
+        return AttachNodes.trailing(stream, name, windows, Aggregator.<V, A, R>of(aggregation), joiner, late);
     }
 
     private static <K, V> KStream<K, V> partitioned(KStream<K, V> stream, Node shuffle) {

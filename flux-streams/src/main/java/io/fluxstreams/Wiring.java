@@ -1,6 +1,7 @@
 package io.fluxstreams;
 
 import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.processor.Attachment;
 import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.record.Topic;
@@ -33,7 +34,16 @@ public final class Wiring {
             List<String> parents,
             Supplier<? extends Processor<K, V, K2, V2>> supplier,
             Store<?, ?>... stores) {
-        return register(name, builder.processors.add(name, supplier, List.of(stores), find(name, parents)));
+        return processor(name, parents, supplier, (Attachment[]) stores);
+    }
+
+    /** Adds a processor with any stores, timers, timelines and tables. */
+    public <K, V, K2, V2> Wiring processor(
+            String name,
+            List<String> parents,
+            Supplier<? extends Processor<K, V, K2, V2>> supplier,
+            Attachment... attachments) {
+        return register(name, builder.processors.add(name, supplier, List.of(attachments), find(name, parents)));
     }
 
     /** Adds a sink, which writes the records of all its parents. */

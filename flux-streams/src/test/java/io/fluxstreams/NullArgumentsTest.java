@@ -12,13 +12,19 @@ import io.fluxstreams.join.Grace;
 import io.fluxstreams.join.JoinWindow;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.processor.Timeline;
+import io.fluxstreams.processor.Timers;
 import io.fluxstreams.record.OffsetReset;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.table.SortOrder;
 import io.fluxstreams.window.Windows;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.Period;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -54,6 +60,8 @@ class NullArgumentsTest {
                 Wiring.class,
                 Topic.class,
                 Store.class,
+                Timers.class,
+                Timeline.class,
                 AsyncOptions.class,
                 Windows.class,
                 JoinWindow.class,
@@ -144,6 +152,10 @@ class NullArgumentsTest {
                 "name",
                 STRINGS,
                 HOUR,
+                Instant.EPOCH,
+                SortOrder.strings(),
+                Period.ofDays(1),
+                ZoneId.of("UTC"),
                 TimeDomain.STREAM_TIME,
                 AsyncOptions.defaults(),
                 Grace.of("grace", HOUR),

@@ -56,7 +56,7 @@ final class RocksResources implements AutoCloseable {
     final FlushOptions toFlush;
     final IngestExternalFileOptions toIngest;
 
-    RocksResources(long budget) {
+    RocksResources(long budget, RocksOptions tuning) {
         loadLibrary();
         cache = own(owned, new LRUCache(budget, budget < 64 * MIB ? 0 : 3, false, 0.5));
         writeBuffers = new WriteBuffers(budget / 2);
@@ -72,7 +72,6 @@ final class RocksResources implements AutoCloseable {
         long bufferBytes = Math.min(budget / 4, 32 * MIB);
         filterRatio = Math.min(0.02, budget / 512.0 / bufferBytes);
         common = own(owned, new Options())
-                .setTableFormatConfig(tables)
                 .setMergeOperator(own(owned, new UInt64AddOperator()))
                 // This does the charging. WriteBuffers acts long before its limit is reached.
                 .setWriteBufferManager(own(owned, new WriteBufferManager(budget, cache, false)))
@@ -96,6 +95,8 @@ final class RocksResources implements AutoCloseable {
                 .setInfoLogLevel(InfoLogLevel.WARN_LEVEL)
                 .setMaxLogFileSize(MIB)
                 .setKeepLogFileNum(2);
+        tuning.applyTo(new RocksOptions.Target(common, tables, owned::push));
+        common.setTableFormatConfig(tables);
         toRead = own(owned, new ReadOptions());
         toWrite = own(owned, new WriteOptions());
         // Waiting for one store's compaction to catch up would hold up the writers of every other.

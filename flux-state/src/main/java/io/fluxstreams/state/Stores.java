@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,10 +22,12 @@ public final class Stores implements AutoCloseable {
     public static final long MIN_MEMORY_BUDGET = 4 << 20;
 
     private final long memoryBudget;
+    private final RocksOptions options;
     private final Lifetime lifetime = new Lifetime(() -> "this group of stores", this::freeResources);
     private volatile @Nullable RocksResources resources;
 
-    private Stores(long memoryBudget) {
+    private Stores(long memoryBudget, RocksOptions options) {
+        this.options = Objects.requireNonNull(options, "options");
         this.memoryBudget = memoryBudget;
     }
 
@@ -35,11 +38,16 @@ public final class Stores implements AutoCloseable {
      * @param memoryBudget in bytes, and at least {@link #MIN_MEMORY_BUDGET}
      */
     public static Stores create(long memoryBudget) {
+        return create(memoryBudget, RocksOptions.defaults());
+    }
+
+    /** As {@link #create(long)}, with changes to the tuning of every store opened here. */
+    public static Stores create(long memoryBudget, RocksOptions options) {
         if (memoryBudget < MIN_MEMORY_BUDGET) {
             throw new IllegalArgumentException("A memory budget of " + memoryBudget
                     + " bytes is too small for RocksDB. Give at least " + MIN_MEMORY_BUDGET + " (4 MiB).");
         }
-        return new Stores(memoryBudget);
+        return new Stores(memoryBudget, options);
     }
 
     /** Returns a new, empty store on the heap. It counts against no budget, and its rows go when it is closed. */
@@ -104,7 +112,7 @@ public final class Stores implements AutoCloseable {
     }
 
     private synchronized RocksResources resources() {
-        RocksResources created = resources != null ? resources : new RocksResources(memoryBudget);
+        RocksResources created = resources != null ? resources : new RocksResources(memoryBudget, options);
         resources = created;
         return created;
     }

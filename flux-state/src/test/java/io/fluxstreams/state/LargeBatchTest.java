@@ -73,7 +73,7 @@ class LargeBatchTest {
 
     @Test
     void filesAreNotAdoptedWhileCompactionIsBehind() throws Exception {
-        try (RocksResources resources = new RocksResources(64 << 20);
+        try (RocksResources resources = new RocksResources(64 << 20, RocksOptions.defaults());
                 Options options = resources.toOpen(true, false);
                 RocksDB db = RocksDB.open(options.setDisableAutoCompactions(true), dir.toString())) {
             int files = 0;

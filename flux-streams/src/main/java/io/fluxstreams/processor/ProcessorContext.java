@@ -3,8 +3,11 @@ package io.fluxstreams.processor;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.function.BiConsumer;
 import java.util.function.LongConsumer;
 import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 
 /**
@@ -24,6 +27,41 @@ public interface ProcessorContext<K, V> {
     /** This task's part of a store that was given to the processor. */
     <SK, SV> KeyValueStore<SK, SV> store(Store<SK, SV> store);
 
+    /** This task's part of a timeline that was given to the processor. */
+    default <SK, SV> TimelineStore<SK, SV> timeline(Timeline<SK, SV> timeline) {
+        throw new UnsupportedOperationException("This context has no timelines");
+    }
+
+    /** This task's part of some timers that were given to the processor. */
+    default <TK> TimerStore<TK> timers(Timers<TK> timers) {
+        throw new UnsupportedOperationException("This context has no keyed timers");
+    }
+
+    /**
+     * Says what to do when one of these timers fires. The action gets the timer's key and the time that it was set for,
+     * and may do all that {@link Processor#process} may. What it throws goes to the error policy.
+     *
+     * <p>Timers fire in the order of their times, before the record that takes the clock to or past them. If more than
+     * 1,000 are due at once, that record waits for the first 1,000 and for the timer of its own key. The rest fire before
+     * the task reads on, with commits between them.
+     *
+     * @throws IllegalStateException unless called in {@link Processor#init}, where it is needed once for each {@code Timers}
+     */
+    default <TK> void onTimer(Timers<TK> timers, BiConsumer<? super TK, Instant> action) {
+        throw new UnsupportedOperationException("This context has no keyed timers");
+    }
+
+    /**
+     * The value of a row in a table that was given to the processor, or null. It is what a join would find: a backlog is
+     * read in timestamp order, and a versioned table gives the row as it was at the time of the current record or timer.
+     *
+     * @throws IllegalArgumentException if the table is not global, and the key is not that of the current record, keyed
+     *     timer or swept row. Another key's row may be in another task
+     */
+    default <TK, TV> @Nullable TV lookup(ReadableTable<TK, TV> table, TK key) {
+        throw new UnsupportedOperationException("This context has no tables");
+    }
+
     /** The task's partition number. */
     int partition();
 
@@ -32,6 +70,11 @@ public interface ProcessorContext<K, V> {
 
     /** The wall clock in epoch milliseconds; virtual in the test driver. */
     long wallClock();
+
+    /** The time on either clock. Stream time is a millisecond before the epoch until there is any. */
+    default Instant now(TimeDomain domain) {
+        return Instant.ofEpochMilli(domain == TimeDomain.WALL_CLOCK ? wallClock() : streamTime());
+    }
 
     /**
      * Calls back, with the current time, once in every interval, until disposed. Missed intervals are not made up for.

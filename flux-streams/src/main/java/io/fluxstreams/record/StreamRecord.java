@@ -1,5 +1,6 @@
 package io.fluxstreams.record;
 
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Objects;
 import org.apache.kafka.common.header.Header;
@@ -36,6 +37,11 @@ public final class StreamRecord<K, V> {
         return new StreamRecord<>(key, value, timestamp, NO_HEADERS, null);
     }
 
+    /** As {@link #of(Object, Object, long)}. A timestamp keeps only whole milliseconds. */
+    public static <K, V> StreamRecord<K, V> of(@Nullable K key, @Nullable V value, Instant time) {
+        return of(key, value, time.toEpochMilli());
+    }
+
     /** The key. */
     public @Nullable K key() {
         return key;
@@ -49,6 +55,11 @@ public final class StreamRecord<K, V> {
     /** The event time, in epoch milliseconds. */
     public long timestamp() {
         return timestamp;
+    }
+
+    /** The event time. */
+    public Instant time() {
+        return Instant.ofEpochMilli(timestamp);
     }
 
     /** Whether there are any headers. */
@@ -84,6 +95,11 @@ public final class StreamRecord<K, V> {
     /** This record with another timestamp. */
     public StreamRecord<K, V> withTimestamp(long timestamp) {
         return new StreamRecord<>(key, value, timestamp, headers, origin);
+    }
+
+    /** This record with another event time, of which it keeps the whole milliseconds. */
+    public StreamRecord<K, V> withTime(Instant time) {
+        return withTimestamp(time.toEpochMilli());
     }
 
     /** This record with a copy of these headers in place of its own. */

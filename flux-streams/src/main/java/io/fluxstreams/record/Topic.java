@@ -1,6 +1,8 @@
 package io.fluxstreams.record;
 
+import java.time.Instant;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Topic<K, V> {
     private static final Pattern LEGAL_NAME = Pattern.compile("(?!\\.{1,2}$)[a-zA-Z0-9._-]{1,249}");
+
+    /** A record, so that two reads with the same function have equal extractors. */
+    private record EventTime<K, V>(Function<? super V, Instant> time) implements TimestampExtractor<K, V> {
+        @Override
+        public long extract(@Nullable K key, @Nullable V value, long kafkaTimestamp) {
+            return value == null
+                    ? kafkaTimestamp
+                    : Objects.requireNonNull(time.apply(value), "The value has no event time")
+                            .toEpochMilli();
+        }
+    }
 
     private final String name;
     private final @Nullable Pattern pattern;
@@ -63,6 +76,14 @@ public final class Topic<K, V> {
     public Topic<K, V> withTimestamps(TimestampExtractor<? super K, ? super V> extractor) {
         Objects.requireNonNull(extractor, "extractor");
         return new Topic<>(name, pattern, keySerde, valueSerde, extractor, offsetReset, partitioner, keyPartitioner);
+    }
+
+    /**
+     * As {@link #withTimestamps}, with the event time that a function finds in each value. A record with a null value
+     * keeps Kafka's timestamp.
+     */
+    public Topic<K, V> withEventTime(Function<? super V, Instant> time) {
+        return withTimestamps(new EventTime<>(Objects.requireNonNull(time, "time")));
     }
 
     /** This topic, read from here rather than from {@code auto.offset.reset} where no offset is committed. */

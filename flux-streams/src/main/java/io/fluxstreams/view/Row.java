@@ -1,5 +1,7 @@
 package io.fluxstreams.view;
 
+import java.time.Instant;
+
 /**
  * One row of a table.
  *
@@ -10,4 +12,9 @@ package io.fluxstreams.view;
  * @param <K> the type of the key
  * @param <V> the type of the value
  */
-public record Row<K, V>(K key, V value, long timestamp, boolean stale) {}
+public record Row<K, V>(K key, V value, long timestamp, boolean stale) {
+    /** The row's event time. */
+    public Instant time() {
+        return Instant.ofEpochMilli(timestamp);
+    }
+}

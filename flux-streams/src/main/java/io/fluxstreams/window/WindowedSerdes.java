@@ -33,7 +33,7 @@ public final class WindowedSerdes {
         return serde(key, Windows.millis("size", size, 0));
     }
 
-    /** For session windows: the key, then the end and the start (big-endian int64). */
+    /** For session and calendar windows: the key, then the end and the start (big-endian int64). */
     public static <K> Serde<Windowed<K>> session(Serde<K> key) {
         return serde(key, NO_SIZE);
     }

@@ -29,6 +29,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest {
+    @Test
+    void aRocksDbOptionThatWouldBreakTheBudgetIsRefused() {
+        Settings.Builder settings =
+                Settings.builder("app", "localhost:9092").set("rocksdb.options", "write_buffer_size=1073741824");
+
+        assertThatThrownBy(settings::build)
+                .hasMessageContainingAll("rocksdb.options", "'write_buffer_size' cannot be set", "memory budget");
+    }
+
     private static final String SECRET = "hunter2";
     private static final String MODULE = "org.apache.kafka.common.security.plain.PlainLoginModule required ";
 

@@ -59,10 +59,14 @@ public final class EngineConfig {
 
     /** For an application whose budgets are those of its shared resources. */
     public static EngineConfig of(Settings settings, MemoryLimits shared) {
-        Stream.of(SettingCatalog.CACHE_BYTES, SettingCatalog.BUFFER_BYTES, SettingCatalog.ROCKSDB_BYTES)
+        Stream.of(
+                        SettingCatalog.CACHE_BYTES,
+                        SettingCatalog.BUFFER_BYTES,
+                        SettingCatalog.ROCKSDB_BYTES,
+                        SettingCatalog.ROCKSDB_OPTIONS)
                 .filter(budget -> settings.asMap().containsKey(budget.name()))
                 .forEach(budget -> LOG.warn(
-                        "{} has no effect on {}, which runs on SharedResources. Set the budget there.",
+                        "{} has no effect on {}, which runs on SharedResources. Set it there.",
                         budget.name(),
                         settings.applicationId()));
         return new EngineConfig(settings, shared);

@@ -18,6 +18,8 @@ public enum ValueFormat {
     RESPONSE(0xE5, "foreign-key response"),
     EXPIRY(0xE6, "expiry"),
     ORDERED_INDEX(0xEC, "ordered index"),
+    TIMERS(0xD0, "timer"),
+    TIMELINE(0xD1, "timeline"),
     WINDOW_INDEX(0xF2, "window index"),
     COMPOSITE(0xF6, "parts"),
     TIME(0xF7, "time"),

@@ -40,7 +40,7 @@ public record FillTarget(
         SENDER,
         /** A store that is made from such a repartition. */
         RECEIVER,
-        /** A table that is made from a stream. It starts where it is added, and is never emptied. */
+        /** A table, or an attached aggregate, that is made from a stream. It starts where it is added, and is never emptied. */
         STREAM_TABLE,
         /** The same, but it may go on with a gap: no one can query it, or the user has consented. */
         STREAM_STATE;

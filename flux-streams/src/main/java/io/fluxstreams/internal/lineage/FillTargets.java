@@ -156,7 +156,9 @@ public final class FillTargets {
             return Kind.RECEIVER;
         }
         TableSpec<?, ?, ?> table = tableOf(plan, node);
-        return table != null && !options.acceptedGaps().contains(table.name()) ? Kind.STREAM_TABLE : Kind.STREAM_STATE;
+        // An attached aggregate that has a gap would be wrong in every later record, as a table would in every read.
+        String name = table != null ? table.name() : node.kind().equals("attach") ? node.name() : null;
+        return name != null && !options.acceptedGaps().contains(name) ? Kind.STREAM_TABLE : Kind.STREAM_STATE;
     }
 
     /** Whether a node with a store is fed by a stream, rather than by a table's topic or changes. */
@@ -272,7 +274,9 @@ public final class FillTargets {
         } else if (line.subList(end, line.size() - 1).stream()
                 .anyMatch(between -> between.children().size() > 1)) {
             obstacle = "its repartition also feeds other operators";
-        } else if (!Set.of("table", "aggregate", "window").contains(node.kind())) {
+        } else if (node.kind().equals("attach") && end < line.size() - 1) {
+            obstacle = "it is behind a repartition, and would pass the records on a second time";
+        } else if (!Set.of("table", "aggregate", "window", "attach").contains(node.kind())) {
             obstacle = "only an aggregation or toTable can be given records a second time";
         } else if (!node.repeatsCalls() && line.stream().anyMatch(FillTargets::isCall)) {
             obstacle = "the calls on the way would be made again, which only fromStartRepeatingCalls() allows";

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Iterates over a range of a store, a page at a time. It holds no cursor open, so the store may change meanwhile. */
 public final class PagedScan<S> implements Iterator<StoredRow<S>> {
-    static final int MAX_PAGE = 256;
+    public static final int MAX_PAGE = 256;
 
     private final CachedStore<S> store;
     private Iterator<StoredRow<S>> page = Collections.emptyIterator();

@@ -1,50 +1,48 @@
 package io.fluxstreams.internal.operator;
 
-import io.fluxstreams.error.Phase;
-import io.fluxstreams.internal.format.NewerFormatException;
 import io.fluxstreams.internal.format.TopicCodec;
-import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoredRow;
-import io.fluxstreams.internal.store.UnreadableRowException;
 import io.fluxstreams.processor.KeyValueStore;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.state.KeyRange;
-import io.fluxstreams.state.StoreException;
-import java.util.Iterator;
 import java.util.Objects;
-import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /** A cached store with typed keys, for a processor. */
 final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
+    private final ProcessorCalls calls;
     private final CachedStore<V> store;
     private final TopicCodec<K> keys;
-    private final LongSupplier timestamp;
-    private final Runnable guard;
-    private final OperatorContext context;
+    private final @Nullable StoreExpiry expiry;
 
-    /** {@code timestamp} gives that of a row written now, and {@code guard} throws where the store must not be used. */
-    ProcessorStore(
-            OperatorContext context, CachedStore<V> store, Serde<K> keySerde, LongSupplier timestamp, Runnable guard) {
-        this.context = context;
-        this.guard = guard;
+    ProcessorStore(ProcessorCalls calls, CachedStore<V> store, Serde<K> keySerde, @Nullable StoreExpiry expiry) {
+        this.calls = calls;
         this.store = store;
         this.keys = store.codec(keySerde);
-        this.timestamp = timestamp;
+        this.expiry = expiry;
     }
 
     @Override
     public @Nullable V get(K key) {
-        return reading(() -> store.read(store.entry(bytes(key))));
+        return calls.reading(() -> {
+            byte[] bytes = bytes(key);
+            return isLive(bytes) ? store.read(store.entry(bytes)) : null;
+        });
     }
 
     @Override
     public void put(K key, @Nullable V value) {
-        guard.run();
-        store.put(bytes(key), value, timestamp.getAsLong());
+        long timestamp = calls.beforeWrite();
+        byte[] bytes = bytes(key);
+        store.put(bytes, value, timestamp);
+        StoreExpiry deadlines = expiry;
+        if (deadlines != null && value == null) {
+            calls.writing(unused -> deadlines.forget(bytes));
+        } else if (deadlines != null) {
+            calls.writing(unused -> deadlines.renew(bytes, timestamp));
+        }
     }
 
     @Override
@@ -66,19 +64,12 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
         return store;
     }
 
-    KeyValue<K, V> typed(StoredRow<V> row) {
-        return new KeyValue<>(store.decode(keys, row.key().clone(), row.key()), row.value());
+    boolean isLive(byte[] key) {
+        return expiry == null || expiry.isLive(key);
     }
 
-    /** Reports a fault of the store before the processor sees it, since that could catch it or hide its cause. */
-    private <T extends @Nullable Object> T reading(Supplier<T> read) {
-        guard.run();
-        try {
-            return read.get();
-        } catch (StoreException | UnreadableRowException | NewerFormatException e) {
-            context.fail(null, Phase.PROCESSING, e);
-            throw e;
-        }
+    KeyValue<K, V> typed(StoredRow<V> row) {
+        return new KeyValue<>(store.decode(keys, row.key().clone(), row.key()), row.value());
     }
 
     private byte[] bytes(K key) {
@@ -86,18 +77,7 @@ final class ProcessorStore<K, V> implements KeyValueStore<K, V> {
     }
 
     private Iterable<KeyValue<K, V>> rows(KeyRange range) {
-        return () -> new Iterator<>() {
-            private final PagedScan<V> scan = new PagedScan<>(store, range, PagedScan.MAX_PAGE);
-
-            @Override
-            public boolean hasNext() {
-                return reading(scan::hasNext);
-            }
-
-            @Override
-            public KeyValue<K, V> next() {
-                return reading(() -> typed(scan.next()));
-            }
-        };
+        return () ->
+                calls.iterate(new PagedScan<>(store, range, PagedScan.MAX_PAGE), row -> isLive(row.key()), this::typed);
     }
 }

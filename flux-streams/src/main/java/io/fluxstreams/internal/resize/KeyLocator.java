@@ -68,7 +68,7 @@ public final class KeyLocator {
     private static Serde<?> storedSerde(StoreUse use) {
         Node operator = Objects.requireNonNull(use.operator());
         TableSpec<?, ?, ?> table = use.tableOf(operator.stores().get(0));
-        return table != null && use.layout() != StoreUse.Layout.PROCESSOR
+        return table != null && !use.isProcessors()
                 ? table.keySerde()
                 : keySerde(use, operator.parents().get(0));
     }

@@ -84,7 +84,7 @@ public final class StoreMover {
                         .stores()
                         .get(0)
                         .changelog(use.plan().applicationId())
-                : use.changelog();
+                : use.namedFor().changelog(use.plan().applicationId());
         keys = layout == Layout.TIME ? null : new KeyLocator(use, topicName);
         lefts = layout == Layout.SUBSCRIPTIONS ? use.foreignKeyResult() : null;
         leftKeys = lefts == null
@@ -141,12 +141,12 @@ public final class StoreMover {
                     case 4 -> byKey(row, after(key, SUBJECT_AT));
                     default -> throw unknownRow();
                 };
-            case EXPIRY -> byKey(row, expiring(key));
+            case EXPIRY, TIMERS -> byKey(row, expiring(key));
             case DEDUPLICATION -> {
                 byte[] recordKey = LengthPrefixed.get(ByteBuffer.wrap(expiring(key)));
                 yield recordKey == null ? Map.of(row.partition, row) : byKey(row, recordKey);
             }
-            case HISTORY, GRACE_BUFFER -> prefix == 1 ? bySubject(row) : byKey(row, WindowKeys.key(key));
+            case HISTORY, GRACE_BUFFER, TIMELINE -> prefix == 1 ? bySubject(row) : byKey(row, WindowKeys.key(key));
             case JOIN_BUFFER ->
                 switch (prefix) {
                     case 1, 2 -> bySubject(row);
@@ -252,6 +252,10 @@ public final class StoreMover {
     private byte[] merge(Bytes key, Collection<byte[]> rows) {
         if (layout == Layout.TIME) {
             return key.equals(CLOCK) ? PartitionRows.clock(rows) : PartitionRows.watermarks(rows);
+        }
+        if (layout == Layout.TIMERS && rows.size() < from) {
+            throw new IllegalStateException("only some of its partitions have been given their deadlines. Run the"
+                    + " application until every task has started");
         }
         if (key.get()[0] == TWO_NAMES) {
             if (rows.size() < from) {

@@ -9,6 +9,7 @@ import io.fluxstreams.internal.store.TableSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +36,8 @@ public record StoreUse(
         JOIN_BUFFER,
         SUBSCRIPTIONS,
         ORDERED_INDEX,
+        TIMERS,
+        TIMELINE,
         UNKNOWN
     }
 
@@ -64,6 +67,8 @@ public record StoreUse(
         if (format != null) {
             return switch (format) {
                 case HISTORY -> Layout.HISTORY;
+                case TIMERS -> Layout.TIMERS;
+                case TIMELINE -> Layout.TIMELINE;
                 case GRACE_BUFFER -> Layout.GRACE_BUFFER;
                 case JOIN_WINDOW -> Layout.JOIN_BUFFER;
                 case SUBSCRIPTIONS -> Layout.SUBSCRIPTIONS;
@@ -87,6 +92,20 @@ public record StoreUse(
             return Layout.WINDOW_INDEX;
         }
         return store.name().equals(first + "-expiry") ? Layout.EXPIRY : Layout.UNKNOWN;
+    }
+
+    /** Whether it is a processor's, whose keys need not be those of the records. */
+    public boolean isProcessors() {
+        return operator != null && operator.kind().equals("process");
+    }
+
+    /** The store that users know it by: for the deadlines of a processor's store that store, and otherwise itself. */
+    public StoreSpec<?> namedFor() {
+        return Stream.ofNullable(layout() == Layout.TIMERS ? operator : null)
+                .flatMap(processor -> processor.stores().stream())
+                .filter(other -> store.name().equals(other.name() + "-expiry"))
+                .findFirst()
+                .orElse(store);
     }
 
     /** The inputs whose partitions decide where the store's keys are. None for a time store. */

@@ -48,7 +48,7 @@ public final class StoreSpec<S> {
     /** Null if the rows are the user's, and have no mark. */
     public @Nullable RowCheck rowCheck() {
         ValueFormat format = ValueFormat.of(serde);
-        return format == null ? rowCheck : new RowCheck(null, format::check);
+        return format == null || rowCheck != null ? rowCheck : new RowCheck(null, format::check);
     }
 
     public void setRowCheck(RowCheck check) {

@@ -117,7 +117,8 @@ final class ResizePlan {
         growing.forEach(this::requireGrowth);
         for (StoreUse use : moving) {
             requireGrowth(use.changelog(), use.stage().partitions());
-            if (use.layout() == StoreUse.Layout.PROCESSOR
+            if (use.isProcessors()
+                    && use.namedFor() == use.store()
                     && !keyedByRecord.contains(use.store().name())) {
                 problems.add(
                         "Store '" + use.store().name() + "' cannot be moved: a processor may key it by anything. If"

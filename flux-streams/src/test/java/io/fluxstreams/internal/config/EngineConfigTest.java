@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.record.OffsetReset;
+import io.fluxstreams.state.RocksOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +20,7 @@ class EngineConfigTest {
     @Test
     void applicationsThatShareGetEqualPartsOfTheProducersBudget() {
         Settings settings = Settings.builder("app", "localhost:9092").build();
-        MemoryLimits limits = new MemoryLimits(16, 0, 64 << 20, 128 << 20, 8 << 20);
+        MemoryLimits limits = new MemoryLimits(16, 0, 64 << 20, 128 << 20, 8 << 20, RocksOptions.defaults());
 
         assertThat(EngineConfig.of(settings, limits).producer())
                 .containsEntry("buffer.memory", 8L << 20)

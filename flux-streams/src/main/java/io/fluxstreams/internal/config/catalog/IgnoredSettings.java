@@ -19,7 +19,9 @@ final class IgnoredSettings {
                 default.production.exception.handler production.exception.handler processing.exception.handler
                 processing.exception.handler.global.enabled
                 """);
-        ignore("the topology chooses each store, and rocksdb.memory.bytes sizes RocksDB", """
+        ignore(
+                "the topology chooses each store, rocksdb.memory.bytes sizes RocksDB, and rocksdb.options tunes it",
+                """
                 default.dsl.store dsl.store.suppliers.class dsl.store.format rocksdb.config.setter
                 """);
         ignore("buffer.max.bytes bounds the waiting input", "buffered.records.per.partition input.buffer.max.bytes");

@@ -47,6 +47,8 @@ public final class SettingCatalog {
             "an eighth of the heap, at most 256 MiB");
     public static final Setting<Long> ROCKSDB_BYTES =
             computed("rocksdb.memory.bytes", SettingType.amount("bytes", 8 * MIB), 256 * MIB, "256 MiB");
+    public static final Setting<String> ROCKSDB_OPTIONS =
+            computed("rocksdb.options", SettingType.ROCKSDB_OPTIONS, "", "none");
     public static final Setting<Duration> STATE_CLEANUP_DELAY = millis("state.cleanup.delay.ms", 0, 600_000);
     public static final Setting<Integer> REPLICATION_FACTOR = fixed("replication.factor", SettingType.REPLICAS, -1);
     public static final Setting<Set<String>> OMITTED_TOPIC_CONFIGS =

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.config.catalog;
 
 import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.state.RocksOptions;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -23,6 +24,15 @@ import java.util.stream.Stream;
  * @param parser throws {@link IllegalArgumentException} for an illegal value
  */
 public record SettingType<T>(String legal, Function<Object, T> parser) {
+    /** A refusal whose message says more than {@link #legal} can. */
+    static final class ExplainedException extends IllegalArgumentException {
+        private static final long serialVersionUID = 1L;
+
+        ExplainedException(IllegalArgumentException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
     /** Longer durations are cut to a century, so that adding one to a clock in nanoseconds cannot overflow. */
     private static final long MAX_MILLIS = Duration.ofDays(36_500).toMillis();
 
@@ -45,6 +55,14 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
                         : value.toString();
                 RetryRules.addTo(ErrorPolicy.fail(), text);
                 return text;
+            });
+    static final SettingType<String> ROCKSDB_OPTIONS =
+            new SettingType<>("pairs of NAME=VALUE, separated by semicolons", value -> {
+                try {
+                    return RocksOptions.of(value.toString()).toString();
+                } catch (IllegalArgumentException e) {
+                    throw new ExplainedException(e);
+                }
             });
     static final SettingType<String> HOST_PORT = new SettingType<>("HOST:PORT", value -> address(value.toString()));
     static final SettingType<String> HOST_PORTS =

@@ -87,7 +87,8 @@ public final class ValidatedSettings {
         } catch (IllegalArgumentException | ArithmeticException e) {
             // An address with an @ in it may hold a password.
             String shown = value.toString().contains("@") ? "has a wrong value" : "is " + SettingText.quote(value);
-            problems.add(name + " " + shown + ", but must be " + setting.type().legal() + ".");
+            problems.add(name + " " + shown + ", but must be " + setting.type().legal() + "."
+                    + (e instanceof SettingType.ExplainedException ? " " + e.getMessage() : ""));
         }
     }
 

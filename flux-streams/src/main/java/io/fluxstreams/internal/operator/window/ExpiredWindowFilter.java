@@ -9,6 +9,7 @@ import io.fluxstreams.internal.time.OperatorClock;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.window.Windowed;
 import io.fluxstreams.window.Windows;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
@@ -20,7 +21,7 @@ public final class ExpiredWindowFilter<K, V> implements Operator<Windowed<K>, V>
     /** A windowed aggregation that a table derives from. */
     public record Source(Windows windows, StoreSpec<long[]> time) {}
 
-    private record Horizon(CachedStore<long[]> time, long expiryDelay) {}
+    private record Horizon(CachedStore<long[]> time, WindowSpec windows) {}
 
     private final OperatorContext context;
     private final Downstream<Windowed<K>, V> downstream;
@@ -30,22 +31,24 @@ public final class ExpiredWindowFilter<K, V> implements Operator<Windowed<K>, V>
         this.context = context;
         this.downstream = context.downstream();
         this.horizons = otherSide.stream()
-                .map(source -> new Horizon(
-                        context.store(source.time),
-                        WindowSpec.of(source.windows).expiryDelay()))
+                .map(source -> new Horizon(context.store(source.time), WindowSpec.of(source.windows)))
                 .toList();
     }
 
     /** Whether two definitions give windows that begin and end alike. */
     public static boolean sameBounds(Windows a, Windows b) {
-        return a.kind() == b.kind() && a.size().equals(b.size()) && a.advance().equals(b.advance());
+        return a.kind() == b.kind()
+                && a.size().equals(b.size())
+                && a.advance().equals(b.advance())
+                && Arrays.equals(
+                        WindowMetadata.alignment(WindowSpec.of(a)), WindowMetadata.alignment(WindowSpec.of(b)));
     }
 
     /** Whether each of these keeps its windows for as long as any of the others takes records for them. */
     public static boolean outlast(List<Source> sources, List<Source> others) {
         return sources.stream()
                 .allMatch(source -> others.stream()
-                        .allMatch(other -> WindowSpec.of(source.windows).expiryDelay()
+                        .allMatch(other -> WindowSpec.of(source.windows).leastExpiryDelay()
                                 >= WindowSpec.of(other.windows).closeDelay()));
     }
 
@@ -54,7 +57,7 @@ public final class ExpiredWindowFilter<K, V> implements Operator<Windowed<K>, V>
         long end = Objects.requireNonNull(record.key()).window().end();
         for (Horizon horizon : horizons) {
             // Windows expire by the time of the last seal, which is the time that is stored.
-            if (end <= WindowSpec.lastEndPassed(OperatorClock.storedTime(horizon.time), horizon.expiryDelay)) {
+            if (end <= horizon.windows.lastEndExpired(OperatorClock.storedTime(horizon.time))) {
                 context.drop("late");
                 return;
             }

@@ -5,9 +5,11 @@ import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.window.Window;
+import io.fluxstreams.window.Windows;
 import java.util.Arrays;
 
-/** Tumbling and hopping windows, whose bounds follow from the timestamp alone. */
+/** Tumbling, hopping and calendar windows, whose bounds follow from the timestamp alone. */
 final class FixedWindower<K, I, A, R> implements Windower<K, I> {
     private static final int HASH_BITS = 14;
 
@@ -34,23 +36,20 @@ final class FixedWindower<K, I, A, R> implements Windower<K, I> {
     public Outcome add(StreamRecord<K, I> record, byte[] key) {
         long timestamp = record.timestamp();
         int hash = (Arrays.hashCode(key) * 0x9E3779B9) >>> (Integer.SIZE - HASH_BITS);
+        if (windowSpec.kind() == Windows.Kind.CALENDAR) {
+            Window window = windowSpec.windowAt(timestamp);
+            boolean open = addTo(window.start(), window.end(), record, key, hash);
+            return Outcome.of(open, !open);
+        }
         boolean accepted = false;
         boolean anyClosed = false;
         for (long start = windowSpec.firstStartEndingAfter(timestamp); ; start += windowSpec.advance()) {
-            long end = Times.plus(start, windowSpec.size());
-            if (lifecycle.isClosed(end)) {
-                anyClosed = true;
-            } else {
-                byte[] rowKey = WindowKeys.encode(key, start, end);
-                if (end > greatestEnds[hash]) {
-                    greatestEnds[hash] = end;
-                    create(rowKey, end, record);
-                } else {
-                    update(store.entry(rowKey), end, record);
-                }
+            if (addTo(Math.max(0, start), Times.plus(start, windowSpec.size()), record, key, hash)) {
                 accepted = true;
+            } else {
+                anyClosed = true;
             }
-            if (timestamp - start < windowSpec.advance()) {
+            if (timestamp - windowSpec.advance() < start) {
                 return Outcome.of(accepted, anyClosed);
             }
         }
@@ -59,6 +58,21 @@ final class FixedWindower<K, I, A, R> implements Windower<K, I> {
     @Override
     public void expire(byte[] rowKey, long timestamp) {
         store.put(rowKey, null, timestamp);
+    }
+
+    /** False if the window has closed. */
+    private boolean addTo(long start, long end, StreamRecord<K, I> record, byte[] key, int hash) {
+        if (lifecycle.isClosed(end)) {
+            return false;
+        }
+        byte[] rowKey = WindowKeys.encode(key, start, end);
+        if (end > greatestEnds[hash]) {
+            greatestEnds[hash] = end;
+            create(rowKey, end, record);
+        } else {
+            update(store.entry(rowKey), end, record);
+        }
+        return true;
     }
 
     private void create(byte[] rowKey, long end, StreamRecord<K, I> record) {

@@ -177,7 +177,7 @@ final class WindowLifecycle implements EventClock.Listener {
     }
 
     private boolean expiryDue() {
-        return toExpire.firstEnd() <= WindowSpec.lastEndPassed(sealedTime, windowSpec.expiryDelay());
+        return toExpire.firstEnd() <= windowSpec.lastEndExpired(sealedTime);
     }
 
     private void scheduleExpiry(byte[] rowKey, long end) {

@@ -7,6 +7,8 @@ import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.window.Windows;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.Locale;
 
@@ -17,10 +19,15 @@ import java.util.Locale;
  * whole index; the kind (ASCII {@code T}, {@code H}, {@code L} for sliding, or {@code S}); 1 for final results, else 0;
  * and as big-endian int64 the size, the advance, the close delay, the latest end that was closed under an earlier
  * delay, the greatest end of any window, and the number of blocks written.
+ *
+ * <p>The kind is {@code C} for calendar windows, and {@code O} for tumbling or hopping ones with an offset, which makes
+ * release 0.1.0 refuse them. Their row goes on with the offset (int64), and for a calendar the text of its period, a space
+ * and its zone's id.
  */
 final class WindowMetadata {
     private static final byte[] KEY = {0};
     private static final int DEFINITION = ValueFormat.HEADER_BYTES + 2 + 2 * Long.BYTES;
+    private static final int ALIGNMENT_AT = DEFINITION + 4 * Long.BYTES;
 
     private final CachedStore<byte[]> index;
     private final WindowSpec windowSpec;
@@ -87,11 +94,13 @@ final class WindowMetadata {
 
     private static void requireSameWindows(String index, String table, Windows windows, byte[] stored) {
         ValueFormat.WINDOW_INDEX.check(index, stored);
-        if (!Arrays.equals(stored, 0, DEFINITION, begin(WindowSpec.of(windows)).array(), 0, DEFINITION)) {
+        byte[] wanted = begin(WindowSpec.of(windows)).array();
+        if (!Arrays.equals(stored, 0, DEFINITION, wanted, 0, DEFINITION)
+                || !Arrays.equals(stored, ALIGNMENT_AT, stored.length, wanted, ALIGNMENT_AT, wanted.length)) {
             throw new FluxStreamsException(String.format(
                     Locale.ROOT,
                     "Table '%s' now has %s, but its stored rows have windows of another kind, size or advance, or differ"
-                            + " in final results. Only grace and retention can change. Give the table a new name.",
+                            + " in offset, time zone or final results. Only grace and retention can change. Give the table a new name.",
                     table,
                     windows));
         }
@@ -106,19 +115,42 @@ final class WindowMetadata {
                 .array();
     }
 
-    /** A row's buffer, filled as far as the end of the definition. */
+    /** A row's buffer, with all but the progress filled in, and positioned at that. */
     private static ByteBuffer begin(WindowSpec windowSpec) {
+        byte[] alignment = alignment(windowSpec);
         char kind = switch (windowSpec.kind()) {
-            case TUMBLING -> 'T';
-            case HOPPING -> 'H';
+            case TUMBLING -> windowSpec.offset() == 0 ? 'T' : 'O';
+            case HOPPING -> windowSpec.offset() == 0 ? 'H' : 'O';
+            case CALENDAR -> 'C';
             case SLIDING -> 'L';
             case SESSION -> 'S';
         };
         return ValueFormat.WINDOW_INDEX
-                .begin(ByteBuffer.allocate(DEFINITION + 4 * Long.BYTES))
+                .begin(ByteBuffer.allocate(ALIGNMENT_AT + alignment.length).put(ALIGNMENT_AT, alignment))
                 .put((byte) kind)
                 .put((byte) (windowSpec.finalResults() ? 1 : 0))
                 .putLong(windowSpec.size())
                 .putLong(windowSpec.advance());
+    }
+
+    /** The bytes of the definition alone, which are equal for windows that cut time alike. */
+    static byte[] definition(WindowSpec windowSpec) {
+        return begin(windowSpec).array();
+    }
+
+    /** The offset, period and zone. Empty for windows that have none. */
+    static byte[] alignment(WindowSpec windowSpec) {
+        Windows windows = windowSpec.windows();
+        ZoneId zone = windows.zone();
+        byte[] calendar = (zone == null
+                        ? ""
+                        : windows.period() + " " + zone.normalized().getId())
+                .getBytes(StandardCharsets.UTF_8);
+        return windowSpec.offset() == 0 && zone == null
+                ? new byte[0]
+                : ByteBuffer.allocate(Long.BYTES + calendar.length)
+                        .putLong(windowSpec.offset())
+                        .put(calendar)
+                        .array();
     }
 }

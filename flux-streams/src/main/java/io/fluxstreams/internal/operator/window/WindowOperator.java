@@ -34,7 +34,7 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
         this.rows = new WindowRows<>(context, spec, fold, results);
         this.lifecycle = new WindowLifecycle(context, spec, rows::emitFinal, this::expire);
         this.windower = switch (windowSpec.kind()) {
-            case TUMBLING, HOPPING -> new FixedWindower<>(windowSpec, rows, lifecycle);
+            case TUMBLING, HOPPING, CALENDAR -> new FixedWindower<>(windowSpec, rows, lifecycle);
             case SLIDING -> new SlidingWindower<>(windowSpec.size(), rows, index, lifecycle);
             case SESSION -> new SessionWindower<>(windowSpec.size(), spec.aggregator(), rows, index, lifecycle);
         };

@@ -29,7 +29,7 @@ final class WindowRows<K, I, A, R> {
     private final TopicCodec<A> accumulators;
     private final WindowAggregator<I, A> fold;
     private final Function<A, R> finish;
-    private final long expiryDelay;
+    private final WindowSpec windowSpec;
     private final List<Operator<Windowed<K>, RowChange<R>>> sinks;
 
     /** Null if there are no children. Otherwise one of these two is set, depending on whether results are final. */
@@ -45,14 +45,13 @@ final class WindowRows<K, I, A, R> {
             WindowedStore<K, A, R> spec,
             WindowAggregator.Factory<I, A> fold,
             @Nullable Downstream<Windowed<K>, RowChange<R>> children) {
-        WindowSpec windowSpec = WindowSpec.of(spec.windows());
+        this.windowSpec = WindowSpec.of(spec.windows());
         this.context = context;
         this.store = context.store(spec.table().store());
         this.keys = store.codec(spec.table().keySerde());
         this.accumulators = store.valueCodec(store.spec().serde());
         this.fold = fold.create(accumulators);
         this.finish = spec.table().finish();
-        this.expiryDelay = windowSpec.expiryDelay();
         this.sinks = spec.topics().stream()
                 .map(topic -> TableSink.ofStored(context, topic, store, this::toRecord))
                 .toList();
@@ -148,7 +147,7 @@ final class WindowRows<K, I, A, R> {
 
     /** Tells expiry from other deletions, whose timestamps lie inside the window. */
     private boolean isExpiry(CacheEntry<A> deleted) {
-        return WindowKeys.window(deleted.key()).end() <= WindowSpec.lastEndPassed(deleted.timestamp(), expiryDelay);
+        return WindowKeys.window(deleted.key()).end() <= windowSpec.lastEndExpired(deleted.timestamp());
     }
 
     private Windowed<K> keyOf(CacheEntry<A> slot) {
