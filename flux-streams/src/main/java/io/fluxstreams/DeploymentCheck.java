@@ -28,8 +28,10 @@ public final class DeploymentCheck {
         KEPT,
         /** It takes in only the input from now on. */
         STARTED,
-        /** It is made whole from its topic or from the tables that it derives from, or its rows are migrated. */
+        /** It is made whole from its topic or from the tables that it derives from. */
         FILLED,
+        /** Each of its rows is converted to the next revision. */
+        MIGRATED,
         /** The topology no longer has it. Its changelog stays on the brokers. */
         ABANDONED,
         /** It cannot be kept or made whole, so the start is refused. */
@@ -98,6 +100,7 @@ public final class DeploymentCheck {
             case KEPT -> Action.KEPT;
             case STARTED -> Action.STARTED;
             case FILLED -> Action.FILLED;
+            case MIGRATED -> Action.MIGRATED;
             case ABANDONED -> Action.ABANDONED;
             case REFUSED -> Action.REFUSED;
         };

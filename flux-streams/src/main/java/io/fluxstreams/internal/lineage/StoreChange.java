@@ -20,6 +20,7 @@ public record StoreChange(String store, Action action, String reason) {
         /** It goes on from now, without the earlier input. */
         STARTED,
         FILLED,
+        MIGRATED,
         ABANDONED,
         REFUSED
     }
@@ -66,6 +67,7 @@ public record StoreChange(String store, Action action, String reason) {
             case KEPT -> "is kept";
             case STARTED -> "starts from now";
             case FILLED -> "is being filled";
+            case MIGRATED -> "is being migrated";
             case ABANDONED -> "is abandoned";
             case REFUSED -> "would not be whole";
         };

@@ -395,8 +395,8 @@ public final class TaskLineage {
             replaced.add(target.node());
             note(
                     target,
-                    Action.FILLED,
-                    "its rows are migrated to revision " + target.node().revision());
+                    Action.MIGRATED,
+                    "its rows are converted to revision " + target.node().revision());
         }
         if (cursor == null && isNew(target)) {
             startingEmpty.add(target.node());

@@ -116,7 +116,7 @@ final class CompatibilityCheck {
         for (StoreChange change : stores) {
             if (change.action() == StoreChange.Action.REFUSED) {
                 problems.add(change.describe());
-            } else if (change.action() == StoreChange.Action.FILLED) {
+            } else if (change.action() == StoreChange.Action.FILLED || change.action() == StoreChange.Action.MIGRATED) {
                 refilled.add(change.store());
             }
         }

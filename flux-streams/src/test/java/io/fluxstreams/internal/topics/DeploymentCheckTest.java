@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -80,18 +81,24 @@ class DeploymentCheckTest {
         run(in -> {
             in.groupByKey().count("kept");
             in.groupByKey().count("old");
+            in.groupByKey().count("revised");
         });
         Map<String, Object> before = fixture.snapshot();
 
         DeploymentCheck check = check(in -> {
-            in.groupByKey().count("kept");
+            in.groupByKey().count("kept").materialize("copy");
             in.groupByKey().count("new");
+            in.groupByKey().count("revised").migrate(1, Serdes.Long(), count -> count * 2);
         });
 
         assertThat(check.changes())
                 .extracting(Change::store, Change::action)
                 .containsExactly(
-                        tuple("kept", Action.KEPT), tuple("new", Action.STARTED), tuple("old", Action.ABANDONED));
+                        tuple("copy", Action.FILLED),
+                        tuple("kept", Action.KEPT),
+                        tuple("new", Action.STARTED),
+                        tuple("old", Action.ABANDONED),
+                        tuple("revised", Action.MIGRATED));
         assertThat(check.refusals()).isEmpty();
         assertThat(fixture.snapshot()).isEqualTo(before);
     }

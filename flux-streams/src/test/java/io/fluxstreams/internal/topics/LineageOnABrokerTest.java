@@ -43,6 +43,7 @@ class LineageOnABrokerTest {
     @Test
     void tablesThatWereNotWholeAreNotTakenForWholeAfterAToolHasMovedTheOffsets() {
         send("a", "b");
+        run(derived(false, true), Map.of("counts", Map.of("a", 1L, "b", 1L)));
         run(derived(true, true), Map.of("sizes", Map.of("all", 2L)));
         send("c");
         run(derived(false, false), Map.of("latest", Map.of("a", "v", "b", "v", "c", "v")));
