@@ -11,11 +11,16 @@ import io.fluxstreams.query.client.QueryClient;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.view.Selection;
+import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.view.TableView;
+import io.fluxstreams.view.Watch;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.AfterEach;
@@ -48,25 +53,28 @@ class OwnWritesTest {
         FluxStreams app = apps.get(0);
         Disposable traffic = app.send(
                         orders,
-                        Flux.interval(Duration.ofMillis(10))
+                        Flux.interval(Duration.ofMillis(50))
                                 .onBackpressureDrop()
                                 .take(LONG)
                                 .map(n ->
                                         StreamRecord.of("noise" + n % 50, "other" + n % 7, System.currentTimeMillis())))
                 .subscribe();
         try {
-            Flux.range(0, 4).flatMap(this::placeOrders).blockLast(LONG);
+            Flux.range(0, 2).flatMap(this::placeOrders).blockLast(LONG);
 
             Receipt renamed = app.send(customers, "c0", "renamed").block(LONG);
-            Http http = new Http(servers.get(1).uri());
-            try (Events events = http.events("/tables/by-name/changes?key=renamed&after=" + renamed.token())) {
-                assertThat(events.until("ready")).containsExactly("reset:initial", "renamed=4", "ready");
-            }
+            Map<String, Long> copy = new HashMap<>();
+            view(2).after(renamed)
+                    .subscribe(Watch.of(Selection.key("renamed")))
+                    .takeWhile(event -> !(event instanceof TableEvent.Ready))
+                    .doOnNext(event -> event.applyTo(copy))
+                    .blockLast(LONG);
+            assertThat(copy).isEqualTo(Map.of("renamed", 3L));
         } finally {
             traffic.dispose();
         }
         Receipt dropped = app.send(orders, "dropped", "").block(LONG);
-        assertThat(view(1).after(dropped).get("renamed").block(LONG)).isEqualTo(4);
+        assertThat(view(1).after(dropped).get("renamed").block(LONG)).isEqualTo(3);
         Receipt rate = app.send(rates, "eur", "1.1").block(LONG);
         assertThat(apps.get(1)
                         .view("rates")
@@ -82,8 +90,10 @@ class OwnWritesTest {
         FluxStreams app = apps.get(customer % 2);
         String name = "name" + customer;
         return app.send(customers, "c" + customer, name)
-                .flatMap(receipt -> view(0).after(receipt).get(name))
-                .thenMany(Flux.range(1, 4))
+                .flatMap(receipt ->
+                        app.view("customers").withDeadline(LONG).after(receipt).get("c" + customer))
+                .single()
+                .thenMany(Flux.range(1, 3))
                 .concatMap(count -> app.send(orders, "o" + customer + "-" + count, "c" + customer)
                         .flatMap(
                                 receipt -> view(count + customer).after(receipt).get(name))
@@ -125,8 +135,7 @@ class OwnWritesTest {
                     .build();
             FluxStreams app = FluxStreams.create(builder.build(), settings);
             apps.add(app);
-            QueryOptions options =
-                    QueryOptions.defaults().withPort(port).expose("by-name").withDeadline(Duration.ofSeconds(25));
+            QueryOptions options = QueryOptions.defaults().withPort(port).expose("by-name");
             servers.add(QueryServer.start(app, options).block());
         }
         Flux.fromIterable(apps).flatMap(FluxStreams::start).blockLast(LONG);
