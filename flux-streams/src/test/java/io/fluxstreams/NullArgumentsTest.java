@@ -9,6 +9,7 @@ import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.join.Grace;
+import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.join.JoinWindow;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.processor.TimeDomain;
@@ -154,6 +155,7 @@ class NullArgumentsTest {
                 HOUR,
                 Instant.EPOCH,
                 SortOrder.strings(),
+                JoinOn.of((key, value) -> "x", (key, value) -> "x", STRINGS),
                 Period.ofDays(1),
                 ZoneId.of("UTC"),
                 TimeDomain.STREAM_TIME,
