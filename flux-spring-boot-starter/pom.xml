@@ -22,6 +22,11 @@
       <artifactId>flux-query</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.fluxstreams</groupId>
+      <artifactId>flux-sql</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webflux</artifactId>
       <version>${spring-boot.version}</version>

@@ -9,11 +9,13 @@ import io.fluxstreams.internal.resources.ResourcePool;
 import io.fluxstreams.internal.runtime.KafkaEngine;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.topics.ClusterAdmin;
+import io.fluxstreams.internal.topics.UserTopics;
 import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.internal.view.TableViews;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.record.TopicDefinition;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.status.State;
@@ -80,6 +82,13 @@ public final class FluxStreams {
         EngineConfig config = EngineConfig.of(settings);
         return Mono.<Void>fromRunnable(() -> ClusterAdmin.connect(config).close())
                 .subscribeOn(Schedulers.boundedElastic());
+    }
+
+    /** Creates, on subscription, those of the topics that are missing. One that exists is left as it is. */
+    public static Mono<Void> createTopics(Settings settings, List<TopicDefinition> topics) {
+        EngineConfig config = EngineConfig.of(settings);
+        List<TopicDefinition> copy = List.copyOf(topics);
+        return Mono.<Void>fromRunnable(() -> UserTopics.create(config, copy)).subscribeOn(Schedulers.boundedElastic());
     }
 
     /** Starts on subscription. Completes when the instance is first running, or fails with what prevented that. */

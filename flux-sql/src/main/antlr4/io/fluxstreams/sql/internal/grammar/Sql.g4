@@ -249,7 +249,7 @@ TEXT : '\'' (~'\'' | '\'\'')* '\'' ;
 INTEGER : DIGITS ;
 DECIMAL : DIGITS '.' DIGITS? | '.' DIGITS ;
 FLOAT : (DIGITS ('.' DIGITS?)? | '.' DIGITS) 'E' [+-]? DIGITS ;
-WORD : [A-Z_] [A-Z0-9_@]* ;
+WORD : DIGITS? [A-Z_] [A-Z0-9_@]* ;
 QUOTED : '`' (~'`' | '``')* '`' | '"' (~'"' | '""')* '"' ;
 PARAMETER : '?' | ':' [A-Z_] [A-Z0-9_]* ;
 VARIABLE : ([A-Z0-9_]* '${' [A-Z0-9_@]+ '}')+ [A-Z0-9_]* ;
@@ -260,7 +260,6 @@ COMMENT : '/*' COMMENTED '*'+ '/' -> skip ;
 
 // No rule accepts these. They let the parser say what is wrong, and keep the lexer from reading the rest twice.
 UNCLOSED : '\'' (~'\'' | '\'\'')* | '`' (~'`' | '``')* | '"' (~'"' | '""')* | '/*' COMMENTED '*'* ;
-MALFORMED : DIGITS [A-Z_] [A-Z0-9_@]* ;
 UNKNOWN : . ;
 
 fragment DIGITS : [0-9]+ ;

@@ -2,10 +2,13 @@ package io.fluxstreams.sql.internal.catalog;
 
 import io.fluxstreams.sql.internal.syntax.Name;
 import io.fluxstreams.sql.internal.syntax.Statement.Kind;
+import io.fluxstreams.sql.type.Field;
+import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,28 @@ public record Source(
         @Nullable KeyWindow window,
         @Nullable TimestampColumn timestamp,
         boolean readOnly) {
+
+    /** A source whose records the DSL supplies. Its formats are those that its queries' results have by default. */
+    public static Source supplied(String name, Kind kind, Field key, StructType values) {
+        if (values.indexOf(key.name()) >= 0) {
+            throw new IllegalArgumentException(
+                    "The values of " + name + " have a column " + key.name() + ". Give the key another name.");
+        }
+        List<Column> columns = new ArrayList<>(List.of(Column.of(key.name(), key.type(), Column.Role.KEY)));
+        values.fields().forEach(field -> columns.add(Column.of(field.name(), field.type(), Column.Role.VALUE)));
+        boolean kafkaKey = Set.of(SqlType.STRING, SqlType.INTEGER, SqlType.BIGINT, SqlType.DOUBLE, SqlType.BYTES)
+                .contains(key.type());
+        return new Source(
+                name,
+                kind,
+                columns,
+                null,
+                Encoding.of(kafkaKey ? "KAFKA" : "JSON"),
+                Encoding.of("JSON"),
+                null,
+                null,
+                true);
+    }
 
     public boolean isTable() {
         return kind == Kind.TABLE;

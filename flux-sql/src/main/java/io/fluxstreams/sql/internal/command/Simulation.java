@@ -9,12 +9,13 @@ import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.record.TopicDefinition;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.internal.catalog.Source;
-import io.fluxstreams.sql.internal.session.DeclaredTopic;
 import io.fluxstreams.sql.internal.session.Insert;
 import io.fluxstreams.sql.internal.session.PersistentQuery;
 import io.fluxstreams.sql.internal.session.Session;
+import io.fluxstreams.sql.internal.syntax.Statement;
 import io.fluxstreams.sql.type.Row;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -27,7 +28,6 @@ import java.util.Objects;
 import java.util.Set;
 import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** One job of {@code simulate}: statements, run over given records on the test driver. */
@@ -92,8 +92,15 @@ final class Simulation {
         try (TestDriver driver = start()) {
             process(driver, job);
             for (Object query : JobJson.list(job, "queries")) {
-                Flux<Row> rows = session.pull(driver.app(), session.parse(JobJson.text(query, "A query")), Map.of());
-                results.add(show(rows.toStream().toList()));
+                Statement parsed = session.parse(JobJson.text(query, "A query"));
+                List<Row> report = session.report(parsed);
+                results.add(show(
+                        report != null
+                                ? report
+                                : session.pull(parsed, Map.of())
+                                        .rows(driver.app())
+                                        .toStream()
+                                        .toList()));
             }
         }
     }
@@ -107,7 +114,7 @@ final class Simulation {
         }
         TestDriver.Builder driver =
                 TestDriver.builder(builder.build()).settings(settings -> settings.errorPolicy(POLICY));
-        for (DeclaredTopic topic : session.topics()) {
+        for (TopicDefinition topic : session.topics()) {
             driver.partitions(topic.name(), topic.partitions() == null ? 1 : topic.partitions());
         }
         return driver.create();
@@ -124,14 +131,18 @@ final class Simulation {
         try {
             for (Insert insert : session.inserts()) {
                 written.putIfAbsent(insert.topic().name(), new ShownRecords(insert.target(), session.codecs()));
-                send(driver, insert.topic(), insert.record(System.currentTimeMillis()));
+                await(driver, insert.send(driver.app()));
             }
             Map<String, ShownRecords> read = new HashMap<>(written);
             for (Object entry : JobJson.list(job, "inputs")) {
                 Map<?, ?> input = JobJson.asObject(entry, "An input");
                 ShownRecords topic =
                         read.computeIfAbsent(JobJson.text(input.get("topic"), "An input's topic"), this::shown);
-                given.add(send(driver, topic.topic(), topic.parse(input)));
+                given.add(await(
+                        driver,
+                        driver.app()
+                                .send(topic.topic(), Mono.just(topic.parse(input)))
+                                .single()));
             }
         } finally {
             for (ShownRecords topic : written.values()) {
@@ -145,8 +156,8 @@ final class Simulation {
         }
     }
 
-    private static <V> Receipt send(TestDriver driver, Topic<Object, V> topic, StreamRecord<Object, V> record) {
-        Receipt receipt = driver.app().send(topic, Mono.just(record)).blockLast();
+    private static Receipt await(TestDriver driver, Mono<Receipt> sending) {
+        Receipt receipt = sending.block();
         driver.commit();
         return Objects.requireNonNull(receipt);
     }

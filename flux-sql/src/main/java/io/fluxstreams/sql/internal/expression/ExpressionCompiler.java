@@ -35,6 +35,8 @@ public final class ExpressionCompiler {
     private static final Set<String> TIME_COLUMNS = Set.of("ROWTIME", "WINDOWSTART", "WINDOWEND");
     private static final Set<Operator> COMPARISONS = EnumSet.range(Operator.EQUAL, Operator.BETWEEN);
 
+    private static final Set<Operator> ARITHMETIC = EnumSet.range(Operator.ADD, Operator.REMAINDER);
+
     /** A lambda is compiled for each form of its function, so nested ones could take exponential time. */
     private static final int MOST_STEPS = 500_000;
 
@@ -43,6 +45,9 @@ public final class ExpressionCompiler {
     private final List<String> variables = new ArrayList<>();
     private final List<SqlType> variableTypes = new ArrayList<>();
     private int steps;
+
+    /** Whether the nearest call around the expression takes it as a lambda's body, rather than as a value. */
+    private boolean inLambda;
 
     public ExpressionCompiler(Context context, Scope scope) {
         this.context = context;
@@ -130,10 +135,18 @@ public final class ExpressionCompiler {
                 && operation.operands().stream()
                         .anyMatch(operand -> operand instanceof Expression.Reference reference
                                 && TIME_COLUMNS.contains(reference.name().text()));
+        boolean refusesNull = inLambda
+                && expression instanceof Expression.Operation operation
+                && ARITHMETIC.contains(operation.operator());
         List<Compiled> operands = new ArrayList<>();
         for (Expression operand : expression.operands()) {
             Compiled compiled = inner(operand);
-            operands.add(comparesTime ? asEpochMillis(compiled) : compiled);
+            operands.add(
+                    comparesTime
+                            ? asEpochMillis(compiled)
+                            : refusesNull && compiled.type().kind().isNumber()
+                                    ? Operators.notNull(compiled)
+                                    : compiled);
         }
         return operands;
     }
@@ -204,7 +217,7 @@ public final class ExpressionCompiler {
                     return closure.type();
                 }));
             } else {
-                Compiled compiled = inner(operand);
+                Compiled compiled = passed(operand, false);
                 arguments.add(argument(compiled));
                 code[i] = compiled.evaluator();
             }
@@ -222,6 +235,16 @@ public final class ExpressionCompiler {
         return context.failures().guard(new Compiled(function.type(), evaluator, call.at()));
     }
 
+    private Compiled passed(Expression expression, boolean isLambdaBody) {
+        boolean outer = inLambda;
+        inLambda = isLambdaBody;
+        try {
+            return inner(expression);
+        } finally {
+            inLambda = outer;
+        }
+    }
+
     /** Has the type of the body, and gives an {@link Invoker} of it. */
     private Compiled lambda(Expression.Lambda lambda, List<SqlType> types) {
         int first = variables.size();
@@ -233,7 +256,7 @@ public final class ExpressionCompiler {
                 variables.add(variable.text());
             }
             variableTypes.addAll(types);
-            Compiled body = inner(lambda.body());
+            Compiled body = passed(lambda.body(), true);
             return new Compiled(
                     body.type(),
                     frame -> (Invoker) values -> {

@@ -58,6 +58,20 @@ final class Operators {
         };
     }
 
+    /** An operand of arithmetic in a lambda. As in ksqlDB, a null there makes the whole call around the lambda fail. */
+    static Compiled notNull(Compiled operand) {
+        return new Compiled(
+                operand.type(),
+                frame -> {
+                    Object value = operand.evaluate(frame);
+                    if (value == null) {
+                        throw new IllegalArgumentException("Its lambda does arithmetic on a null. Use IFNULL there.");
+                    }
+                    return value;
+                },
+                operand.at());
+    }
+
     private static Compiled condition(Evaluator evaluator, Span at) {
         return new Compiled(SqlType.BOOLEAN, evaluator, at);
     }

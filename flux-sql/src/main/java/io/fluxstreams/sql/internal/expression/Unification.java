@@ -29,6 +29,9 @@ final class Unification {
     }
 
     static SqlType common(SqlType type, Compiled next) {
+        if (!type.equals(SqlType.NULL) && next.evaluator().equals(new Evaluator.Constant(null))) {
+            return type;
+        }
         if (next.evaluator() instanceof Constructor constructor
                 && type.kind() == next.type().kind()) {
             return commonWith(type, constructor);

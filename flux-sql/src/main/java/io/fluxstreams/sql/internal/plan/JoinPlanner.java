@@ -172,7 +172,7 @@ final class JoinPlanner {
     }
 
     private static Step keyedBy(Key key, Step step, boolean keyed, Compiled column) {
-        return keyed && step.key().isWrittenLike(key) ? step : new Step.Rekey(step, List.of(column), key, null);
+        return keyed && step.key().isWrittenLike(key) ? step : new Step.Rekey(step, List.of(column), key, Set.of());
     }
 
     private Step alignedWith(Key key, Step table, String store) {

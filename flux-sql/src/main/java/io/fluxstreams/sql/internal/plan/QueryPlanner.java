@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -157,14 +158,16 @@ public final class QueryPlanner {
         List<Compiled> columns = keys.stream()
                 .map(new ExpressionCompiler(context, input)::compile)
                 .toList();
-        boolean fromKey = keys.stream()
-                .flatMap(key -> inputs.read(key).stream())
-                .allMatch(slot -> slot.column().role() == Column.Role.KEY);
+        Set<Integer> fromKey = IntStream.range(0, keys.size())
+                .filter(i -> inputs.read(keys.get(i)).stream()
+                        .allMatch(slot -> slot.column().role() == Column.Role.KEY))
+                .boxed()
+                .collect(Collectors.toSet());
         Step step = new Step.Rekey(
                 input.step(),
                 columns,
                 Key.computed(columns, keys.isEmpty() ? null : input.step().key().window()),
-                fromKey && input.step() instanceof Step.Scan scan ? scan : null);
+                fromKey);
         return input.then(step).withKey(KeyColumn.each(keys));
     }
 

@@ -144,6 +144,13 @@ final class SelectList {
         if (hasStar || (!query.partitionBy().isEmpty() && query.items().stream().anyMatch(this::isOnlySourcesStar))) {
             return defaultName(best).text();
         }
+        // A misspelt or ambiguous name is the likelier mistake.
+        for (Item item : items) {
+            if (item.expression instanceof Expression.Reference reference
+                    && !Column.isReserved(reference.name().text())) {
+                inputs.resolve(reference);
+            }
+        }
         String text = best instanceof Expression.Reference reference
                 ? inputs.isJoin()
                         ? inputs.resolve(reference).form()

@@ -12,6 +12,7 @@ import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
 import io.fluxstreams.window.Windows;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -83,14 +84,11 @@ public sealed interface Step {
     /**
      * Gives a stream's records a new key, in the same window if they have one.
      *
-     * @param keysOf if the new key depends on the old one alone, the scan that can make a row of that. Records without
-     *     a value then get their key too
+     * @param fromKey the positions of the columns that depend on the old key alone. In a record without a value only
+     *     these are computed, and only straight after a scan
      */
     record Rekey(
-            Step input,
-            List<Compiled> columns,
-            @Override Key key,
-            @Nullable Scan keysOf) implements Unary {}
+            Step input, List<Compiled> columns, @Override Key key, Set<Integer> fromKey) implements Unary {}
 
     /** Stores a table again with its keys in another format or in other partitions. */
     record Redistribute(Step input, @Override Key key, String store) implements Unary {}

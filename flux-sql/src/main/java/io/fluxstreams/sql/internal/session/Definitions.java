@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.internal.session;
 
+import io.fluxstreams.record.TopicDefinition;
 import io.fluxstreams.sql.internal.catalog.Catalog;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.internal.catalog.Column;
@@ -60,7 +61,7 @@ final class Definitions {
         if (old != null) {
             checkReplacement(old, source, create.name());
         }
-        DeclaredTopic topic = DeclaredTopic.of(
+        TopicDefinition topic = DeclaredTopics.of(
                 source,
                 options,
                 query != null && query.plan().root() instanceof Step.Aggregate step && step.windows() != null

@@ -1,5 +1,7 @@
 package io.fluxstreams.sql.internal.session;
 
+import io.fluxstreams.FluxStreams;
+import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.sql.internal.catalog.Codecs;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /**
  * A row of INSERT VALUES.
@@ -38,8 +41,11 @@ public record Insert(
         Row value,
         @Nullable Long timestamp) {
 
-    public StreamRecord<Object, Row> record(long now) {
-        return StreamRecord.of(key, value, timestamp == null ? now : timestamp);
+    public Mono<Receipt> send(FluxStreams app) {
+        return timestamp == null
+                ? app.send(topic, key, value)
+                : app.send(topic, Mono.just(StreamRecord.<Object, Row>of(key, value, timestamp)))
+                        .single();
     }
 
     static List<Insert> of(Statement.InsertValues insert, Source target, Context context, Codecs codecs) {

@@ -1,8 +1,8 @@
 package io.fluxstreams.sql.internal.session;
 
-import io.fluxstreams.FluxStreams;
 import io.fluxstreams.KStream;
 import io.fluxstreams.Topology;
+import io.fluxstreams.record.TopicDefinition;
 import io.fluxstreams.sql.format.Format;
 import io.fluxstreams.sql.internal.catalog.Catalog;
 import io.fluxstreams.sql.internal.catalog.Codecs;
@@ -46,7 +46,6 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import reactor.core.publisher.Flux;
 
 /** What a run of statements has built up. One thread changes it; once it no longer does, any may look rows up. */
 public final class Session {
@@ -63,7 +62,7 @@ public final class Session {
     final Map<String, String> properties = new TreeMap<>();
     final Map<String, String> variables = new TreeMap<>();
     final Map<String, PersistentQuery> queries = new LinkedHashMap<>();
-    final Map<@Nullable String, DeclaredTopic> topics = new LinkedHashMap<>();
+    final Map<@Nullable String, TopicDefinition> topics = new LinkedHashMap<>();
     final List<Insert> inserts = new ArrayList<>();
 
     private final Map<String, Context.Value> parameters = new HashMap<>();
@@ -107,7 +106,7 @@ public final class Session {
 
     /** Makes known a topic that exists. */
     public void addTopic(String name, int partitions) {
-        topics.put(name, new DeclaredTopic(name, partitions, null, null, Map.of()));
+        topics.put(name, TopicDefinition.of(name, partitions));
     }
 
     /** Adds a source whose records come from the DSL. */
@@ -157,9 +156,15 @@ public final class Session {
         queries.values().forEach(query -> query.addTo(builder, this::suppliedRecords));
     }
 
-    /** Adds a query whose rows go to the DSL. */
-    public KStream<Object, Row> push(Topology.Builder builder, Statement statement, Map<String, Context.Value> bound) {
-        QueryPlan plan = pushPlan(select(statement), bound);
+    /** Plans a query whose rows go to the DSL. */
+    public QueryPlan planPush(Statement statement, Map<String, Context.Value> bound) {
+        Query query = select(statement);
+        String id = "PUSH_" + StateNames.hash(query.at().text().replaceAll("\\s+", " ") + new TreeMap<>(bound));
+        return plan(query, Purpose.PUSH, id, context(id, bound));
+    }
+
+    /** Adds such a query. */
+    public KStream<Object, Row> push(Topology.Builder builder, QueryPlan plan) {
         plan.warnings().forEach(this::warn);
         return new Translator(builder, codecs(), this::suppliedRecords).changes(plan.root());
     }
@@ -198,16 +203,12 @@ public final class Session {
                 query.limit() == null ? Long.MAX_VALUE : query.limit());
     }
 
-    /** The rows of a pull query, or of a SHOW, DESCRIBE or EXPLAIN. */
-    public Flux<Row> pull(FluxStreams app, Statement statement, Map<String, Context.Value> bound) {
-        List<Row> report = report(statement);
-        if (report != null) {
-            return Flux.fromIterable(report);
-        }
+    /** Plans a pull query. */
+    public Lookup pull(Statement statement, Map<String, Context.Value> bound) {
         if (select(statement).emit() != null) {
             throw statement.at().error("A query with EMIT never ends, so it is no pull query. Subscribe to it.");
         }
-        return lookup(statement, bound).rows(app);
+        return lookup(statement, bound);
     }
 
     public Catalog catalog() {
@@ -218,7 +219,7 @@ public final class Session {
         return List.copyOf(queries.values());
     }
 
-    public List<DeclaredTopic> topics() {
+    public List<TopicDefinition> topics() {
         return List.copyOf(topics.values());
     }
 
@@ -238,7 +239,7 @@ public final class Session {
 
     QueryPlan plan(Query query, Purpose purpose, String name, Context context) {
         return new QueryPlanner(query, purpose, catalog, context, new StateNames(name), source -> {
-                    DeclaredTopic topic = topics.get(source.topic());
+                    TopicDefinition topic = topics.get(source.topic());
                     return topic == null ? null : topic.partitions();
                 })
                 .plan();
@@ -307,14 +308,9 @@ public final class Session {
         if (isPlain(query) && keeperOf(catalog.source(query.from().source())) != null) {
             return Reports.lines(lookup(statement, Map.of()).explain());
         }
-        QueryPlan plan = pushPlan(query, Map.of());
+        QueryPlan plan = planPush(statement, Map.of());
         return reports.explain(
                 plan, (builder, records) -> new Translator(builder, codecs(), records).changes(plan.root()));
-    }
-
-    private QueryPlan pushPlan(Query query, Map<String, Context.Value> bound) {
-        String id = "PUSH_" + StateNames.hash(query.at().text().replaceAll("\\s+", " ") + new TreeMap<>(bound));
-        return plan(query, Purpose.PUSH, id, context(id, bound));
     }
 
     private @Nullable PersistentQuery keeperOf(Source table) {

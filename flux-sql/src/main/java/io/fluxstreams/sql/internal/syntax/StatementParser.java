@@ -54,8 +54,6 @@ final class StatementParser {
                                 text.startsWith("/*")
                                         ? "This comment is never closed. End it with */."
                                         : "This quote is never closed. Inside quotes, write a quote twice.");
-            case SqlLexer.MALFORMED ->
-                throw at(token).error("A name cannot start with a digit. Put it in backticks, or add a space.");
             case SqlLexer.UNKNOWN ->
                 throw at(token)
                         .error(String.format(
@@ -70,9 +68,10 @@ final class StatementParser {
     }
 
     private StatementException explain(int stop) {
-        for (int i = Math.min(stop, tokens.size() - 1); i >= Math.max(0, stop - 2); i--) {
+        for (int i = Math.min(stop + 1, tokens.size() - 1); i >= Math.max(0, stop - 2); i--) {
             Token token = tokens.get(i);
-            if (FOREIGN_WORDS.contains(Tokens.upper(token)) && (i == stop || token.getType() == SqlLexer.WORD)) {
+            if (FOREIGN_WORDS.contains(Tokens.upper(token))
+                    && (i == stop || (i < stop && token.getType() == SqlLexer.WORD))) {
                 return at(token).error("This dialect has no " + Tokens.upper(token) + " here.");
             }
             if (token.getType() == SqlLexer.SELECT && i > 0 && text(i - 1).equals("(")) {
@@ -92,7 +91,9 @@ final class StatementParser {
                 }
             }
         }
-        if (stop < tokens.size() && Tokens.isReserved(Tokens.upper(tokens.get(stop))) && reach(stop, "x") > stop + 1) {
+        if (stop < tokens.size()
+                && Tokens.isReserved(Tokens.upper(tokens.get(stop)))
+                && reach(stop, "x") > Math.min(stop + 2, tokens.size())) {
             return unexpected(stop, " It is a reserved word: to use it as a name, put it in backticks.");
         }
         return unexpected(stop, expected(stop));

@@ -7,6 +7,7 @@ import io.fluxstreams.sql.internal.expression.Frame;
 import io.fluxstreams.sql.internal.plan.PlanText;
 import io.fluxstreams.sql.internal.plan.Step;
 import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.StructType;
 import io.fluxstreams.view.Selection;
 import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.view.Watch;
@@ -48,6 +49,11 @@ public final class Lookup {
                 (Step.Scan) (project.input() instanceof Step.Filter filter ? filter.input() : project.input()));
         this.keys = keys;
         this.limit = limit;
+    }
+
+    /** The type of the rows. */
+    public StructType type() {
+        return project.row();
     }
 
     /** The plan, as EXPLAIN shows it. */

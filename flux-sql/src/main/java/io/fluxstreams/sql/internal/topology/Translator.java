@@ -22,6 +22,7 @@ import io.fluxstreams.sql.internal.syntax.Span;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
 import io.fluxstreams.window.Windowed;
+import io.fluxstreams.window.Windows;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -189,8 +190,10 @@ public final class Translator {
         }
         WindowedTable<Object, Row> stored =
                 grouped.windowedBy(step.windows()).aggregate(step.store(), rows.aggregation());
+        // A stored table is written in the order of its keys, but sessions must be deleted before their merger is
+        // written.
         WindowedTable<Object, Row> result = rows.isSelfContained()
-                ? stored
+                ? step.windows().kind() == Windows.Kind.SESSION ? stored.mapValues((key, row) -> row) : stored
                 : stored.mapValues(rows::withKey)
                         .filter((key, group) -> rows.passes(group))
                         .mapValues((key, group) -> rows.select(group));
@@ -226,23 +229,32 @@ public final class Translator {
     }
 
     private static KStream<Object, Row> rekey(KStream<Object, Row> input, Step.Rekey step) {
-        RowReader keysAlone = step.keysOf() == null ? null : new RowReader(step.keysOf());
-        boolean windowed = step.key().window() != null;
+        RowReader reader = step.input() instanceof Step.Scan scan ? new RowReader(scan) : null;
         return input.asRecords().map((old, record) -> {
-            Row row = record.value() != null || keysAlone == null ? record.value() : keysAlone.readKey(old);
-            Row key = row == null ? null : newKey(step, new Frame(row, record.origin()));
-            Object whole = windowed && key != null && old instanceof Windowed<?> before
-                    ? new Windowed<>(key, before.window())
-                    : windowed ? null : key;
-            return new KeyValue<>(whole, record.value());
+            @Nullable Object[] values;
+            if (record.value() != null) {
+                values = Compiled.evaluateAll(step.columns(), frame(record));
+            } else {
+                values = new Object[step.columns().size()];
+                for (int i : step.fromKey()) {
+                    values[i] = reader == null
+                            ? null
+                            : step.columns().get(i).evaluate(new Frame(reader.readKey(old), record.origin()));
+                }
+            }
+            return new KeyValue<>(newKey(step.key(), values, old), record.value());
         });
     }
 
-    private static @Nullable Row newKey(Step.Rekey step, Frame frame) {
-        @Nullable Object[] values = Compiled.evaluateAll(step.columns(), frame);
-        return values.length == 0 || (values.length == 1 && values[0] == null)
-                ? null
-                : Row.of(step.key().type(), values);
+    private static @Nullable Object newKey(Key key, @Nullable Object[] values, @Nullable Object old) {
+        if (values.length == 0 || (values.length == 1 && values[0] == null)) {
+            return null;
+        }
+        Row columns = Row.of(key.type(), values);
+        if (key.window() == null) {
+            return columns;
+        }
+        return old instanceof Windowed<?> windowed ? new Windowed<>(columns, windowed.window()) : null;
     }
 
     private static Iterable<Row> explode(List<Compiled> calls, StreamRecord<Object, Row> record, StructType type) {

@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.internal.session;
 
+import io.fluxstreams.record.TopicDefinition;
 import io.fluxstreams.sql.internal.catalog.Options;
 import io.fluxstreams.sql.internal.catalog.Source;
 import java.time.Duration;
@@ -9,20 +10,11 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A topic as the statements describe it.
- *
- * @param partitions null if they do not say
- * @param partitionsLike the topic whose partition count this should have, if they do not say
- * @param replicas null for the brokers' default
- */
-public record DeclaredTopic(
-        String name,
-        @Nullable Integer partitions,
-        @Nullable String partitionsLike,
-        @Nullable Short replicas,
-        Map<String, String> config) {
+/** Works out how the topic of a new source would be created. */
+final class DeclaredTopics {
     private static final int MOST_PARTITIONS = 10_000;
+
+    private DeclaredTopics() {}
 
     /**
      * The topic of a new source.
@@ -30,38 +22,33 @@ public record DeclaredTopic(
      * @param like that of a query's leftmost source
      * @param known what was known of it before
      */
-    static DeclaredTopic of(
+    static TopicDefinition of(
             Source source,
             Options options,
             @Nullable Duration retention,
-            @Nullable DeclaredTopic like,
-            @Nullable DeclaredTopic known) {
+            @Nullable TopicDefinition like,
+            @Nullable TopicDefinition known) {
         String name = Objects.requireNonNull(source.topic());
         Long partitions = options.number("PARTITIONS", 1, MOST_PARTITIONS);
         Long replicas = options.number("REPLICAS", 1, Short.MAX_VALUE);
         Map<String, String> config = config(source, options, retention);
         if (known != null
-                && known.partitions != null
+                && known.partitions() != null
                 && partitions != null
-                && known.partitions != partitions.intValue()) {
+                && known.partitions() != partitions.intValue()) {
             throw options.at("PARTITIONS")
-                    .error("The topic " + name + " has " + known.partitions + " partitions. Remove PARTITIONS.");
+                    .error("The topic " + name + " has " + known.partitions() + " partitions. Remove PARTITIONS.");
         }
-        if (known != null && (known.partitions != null || partitions == null)) {
+        if (known != null && (known.partitions() != null || (partitions == null && like == null))) {
             return known;
         }
-        Short copies = replicas != null ? (Short) replicas.shortValue() : like == null ? null : like.replicas;
+        Short copies = replicas != null ? (Short) replicas.shortValue() : like == null ? null : like.replicas();
         if (partitions != null) {
-            return new DeclaredTopic(name, partitions.intValue(), null, copies, config);
+            return new TopicDefinition(name, partitions.intValue(), null, copies, config);
         }
         return like == null
-                ? new DeclaredTopic(name, null, null, copies, config)
-                : new DeclaredTopic(
-                        name,
-                        like.partitions,
-                        like.partitionsLike == null ? like.name : like.partitionsLike,
-                        copies,
-                        config);
+                ? new TopicDefinition(name, null, null, copies, config)
+                : new TopicDefinition(name, like.partitions(), like.name(), copies, config);
     }
 
     private static Map<String, String> config(Source source, Options options, @Nullable Duration retention) {
