@@ -83,6 +83,20 @@ class QueriesTest {
     }
 
     @Test
+    void groupingByTheKeyNeedsNoRepartition() {
+        Sql sql = Run.json().execute(SHOP + "CREATE TABLE o AS SELECT id, COUNT(*) n FROM sales GROUP BY id");
+        try (Run run = new Run(sql, 4)) {
+            run.send("SALES", "5", "{}")
+                    .send("SALES", "5", null)
+                    .send("SALES", null, "{}")
+                    .send("SALES", "5", "{}");
+
+            assertThat(run.pull("SELECT * FROM o WHERE id = 5")).containsExactly("{ID=5, N=2}");
+            assertThat(sql.describe("EXPLAIN CTAS_O").toString()).doesNotContain("repartition");
+        }
+    }
+
+    @Test
     void aTablesAggregateTakesBackOldRows() {
         try (Run run = new Run(SHOP + "CREATE TABLE o AS SELECT maker, COUNT(*) n FROM items GROUP BY maker")) {
             run.send("ITEMS", "1", "{'maker':7}")

@@ -232,7 +232,10 @@ public final class QueryPlanner {
         KeyWindow window =
                 clause == null ? null : new KeyWindow(clause.type() == Query.WindowType.SESSION ? null : clause.size());
         Key old = input.step().key();
-        boolean keepsKey = !input.step().isTable() && old.window() == null && input.isKeyedBy(query.groupBy());
+        // A stream from the DSL may have any keys in any partition.
+        boolean placed = old.writtenAs() == null || old.writtenAs().topic() != null;
+        boolean keepsKey =
+                placed && !input.step().isTable() && old.window() == null && input.isKeyedBy(query.groupBy());
         Key key = keepsKey ? new Key(old.type(), window, old.writtenAs()) : Key.computed(scope.groups(), window);
         String store = names.of(
                 "aggregate",

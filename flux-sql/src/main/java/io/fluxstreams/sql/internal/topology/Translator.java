@@ -204,19 +204,14 @@ public final class Translator {
 
     /** The calls' arguments by group. A record in no group gets a null key, so that the DSL drops and counts it. */
     private KStream<Object, Row> group(Step.Aggregate step, AggregateRows rows) {
-        KStream<Object, Row> input = stream(step.input());
-        if (step.keepsKey()) {
-            return input.filterRecords(record -> record.value() != null && rows.group(frame(record)) != null)
-                    .asRecords()
-                    .mapValues((key, record) -> rows.input(frame(record)));
-        }
-        return input.asRecords().map((key, record) -> {
+        KStream<Object, Row> grouped = stream(step.input()).asRecords().map((key, record) -> {
             if (record.value() == null) {
                 return new KeyValue<>(null, null);
             }
             Frame frame = frame(record);
             return new KeyValue<>(rows.group(frame), rows.input(frame));
         });
+        return step.keepsKey() ? grouped.assumePartitioned() : grouped;
     }
 
     private static Output finish(KTable<Object, Row> stored, AggregateRows rows) {
