@@ -19,11 +19,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
@@ -103,6 +105,7 @@ class SqlOnKafkaTest {
     /** Prints the rates of both, in turns. */
     @Test
     @EnabledIfSystemProperty(named = "sql.race", matches = "[0-9]+")
+    @Timeout(value = 30, unit = TimeUnit.MINUTES)
     void race() {
         int count = Integer.getInteger("sql.race");
         FluxStreams.createTopics(
