@@ -70,11 +70,11 @@ final class AttachNodes {
         return new KStream<>(stream.builder, results, spec.keys(), null, false);
     }
 
-    static void fillFromStart(Graph graph, Node node) {
+    static void fillFromStart(Graph graph, Node node, boolean repeatingCalls) {
         graph.requireOpen();
         Node operator = node.kind().equals("results") ? node.parents().get(0) : node;
         if (operator.kind().equals(KIND)) {
-            operator.fillFromStart(false);
+            operator.fillFromStart(repeatingCalls);
         } else {
             graph.addError("fromStart needs the stream that attach gives, but this is that of " + node + ".");
         }

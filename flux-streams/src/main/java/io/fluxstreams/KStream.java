@@ -114,7 +114,13 @@ public final class KStream<K, V> {
      * The earlier records count towards the aggregates, but are not passed on again.
      */
     public KStream<K, V> fromStart() {
-        AttachNodes.fillFromStart(builder.graph, node);
+        AttachNodes.fillFromStart(builder.graph, node, false);
+        return this;
+    }
+
+    /** As {@link KTable#fromStartRepeatingCalls}, for the stream that {@code attach} gives. */
+    public KStream<K, V> fromStartRepeatingCalls() {
+        AttachNodes.fillFromStart(builder.graph, node, true);
         return this;
     }
 

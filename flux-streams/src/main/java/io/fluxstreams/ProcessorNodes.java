@@ -1,9 +1,9 @@
 package io.fluxstreams;
 
 import io.fluxstreams.internal.format.ValueFormat;
-import io.fluxstreams.internal.operator.Attachments;
-import io.fluxstreams.internal.operator.KeyedDeadlines;
-import io.fluxstreams.internal.operator.ProcessorOperator;
+import io.fluxstreams.internal.operator.processor.Attachments;
+import io.fluxstreams.internal.operator.processor.KeyedDeadlines;
+import io.fluxstreams.internal.operator.processor.ProcessorOperator;
 import io.fluxstreams.internal.operator.table.GlobalLookup;
 import io.fluxstreams.internal.operator.table.TableLookup;
 import io.fluxstreams.internal.plan.Graph;
@@ -13,6 +13,7 @@ import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.processor.Attachment;
 import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.Store;
+import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.processor.Timeline;
 import io.fluxstreams.processor.Timers;
 import java.util.Comparator;
@@ -72,6 +73,10 @@ final class ProcessorNodes {
         } else if (attachment instanceof Timers<?> timers) {
             if (claim(timers, "The set of timers '" + timers.name() + "'", node)) {
                 attachments.add(timers, storeOf(node, timers.name(), KeyedDeadlines.SERDE));
+            }
+            if (timers.domain() == TimeDomain.STREAM_TIME) {
+                // A record fires its key's timer, and so must not overtake the record that cancels it.
+                node.needsOrder().seesEveryUpdate();
             }
         } else if (attachment instanceof Timeline<?, ?> timeline) {
             if (claim(timeline, "Timeline '" + timeline.name() + "'", node)) {

@@ -17,6 +17,11 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import io.fluxstreams.table.SortOrder;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.Collectors;
@@ -179,6 +184,60 @@ class AttachTest extends DriverFixture {
         driver.input(IN).send("a", "3", 700_000);
 
         assertThat(out()).containsExactly("a=1 2 3 ", "a=2 3 ");
+    }
+
+    @Test
+    void callsOnTheWayAreRepeatedOnlyIfAllowed() {
+        builder.stream(IN).to(topic("archive"));
+        start().send("a", "1", 0);
+        List<String> calls = new ArrayList<>();
+        Function<UnaryOperator<KStream<String, String>>, Topology> calling = fill -> {
+            Topology.Builder next = Topology.builder();
+            fill.apply(next.stream(IN)
+                            .peek((key, value) -> calls.add(value))
+                            .groupByKey()
+                            .attach("all", LISTING, (value, all) -> all))
+                    .to(OUT);
+            return next.build();
+        };
+
+        driver.redeploy(calling.apply(KStream::fromStartRepeatingCalls));
+        driver.input(IN).send("a", "2", 1);
+        assertThat(out()).containsExactly("a=1 2 ");
+        assertThat(calls).containsExactly("1", "2");
+
+        driver.close();
+        driver = TestDriver.create(recent(Windows.sliding(TEN_MINUTES)));
+        driver.input(IN).send("a", "1", 0);
+        assertThatThrownBy(() -> driver.redeploy(calling.apply(KStream::fromStart)))
+                .hasMessageContaining("fromStartRepeatingCalls");
+    }
+
+    @Test
+    void minimumMaximumAndDistinctCountFollowTheWindow() {
+        Windows sliding = Windows.sliding(Duration.ofMillis(60));
+        Function<String, Long> number = value -> Long.parseLong(value.strip()) % 40;
+        Aggregation<String, ?, String> spread = Aggregations.combining(
+                Aggregations.combining(
+                        Aggregations.minOf(number, SortOrder.longs()),
+                        Aggregations.maxOf(number, SortOrder.longs()),
+                        (min, max) -> min + " " + max),
+                Aggregations.countingDistinct(number, SortOrder.longs()),
+                (range, distinct) -> range + " " + distinct);
+        UnaryOperator<String> spreadOf = listing -> {
+            TreeSet<Long> all = Stream.of(listing.split(" ", -1))
+                    .filter(value -> !value.isEmpty())
+                    .map(number)
+                    .collect(Collectors.toCollection(TreeSet::new));
+            return all.first() + " " + all.last() + " " + all.size();
+        };
+        attaching(sliding, spread)
+                .seeds(1)
+                .matchesModel(
+                        input -> model(input, 0, time -> time - 60, time -> time + 1).stream()
+                                .map(record -> record.withValue(spreadOf.apply(record.value())))
+                                .toList(),
+                        Inputs.on("a").keys(2).step(2).count(200).disorder(0));
     }
 
     @Test

@@ -13,6 +13,7 @@ import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.processor.Timeline;
 import io.fluxstreams.processor.TimelineStore;
 import io.fluxstreams.processor.Timers;
+import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.window.Windows;
@@ -287,6 +288,120 @@ class ProcessorStateTest extends DriverFixture {
         assertThat(driver.view("seen").scan().map(Row::key).toIterable()).containsExactlyInAnyOrder("old", "new");
         driver.input(IN).send("new", "3", 125);
         assertThat(driver.view("seen").scan().map(Row::key).toIterable()).containsExactly("new");
+    }
+
+    @Test
+    void rowsThatWerePutWhileAStoreHadNoExpiryGetAWholeTimeToLive() {
+        Store<String, String> plain = Store.of("seen", STRINGS, STRINGS).queryable();
+        Store<String, String> expiring = plain.expireAfter(Duration.ofSeconds(10), TimeDomain.WALL_CLOCK);
+        builder.stream(IN).process("p", () -> keeping(expiring), expiring);
+        start().send("again", "1", 0);
+        deployKeeping(plain);
+        advance(20_000);
+        driver.input(IN).send("again", "2", 0).send("meanwhile", "3", 0);
+
+        deployKeeping(expiring);
+        advance(9_999);
+        driver.crashAndRestore();
+        assertThat(seenKeys()).containsExactly("again", "meanwhile");
+        advance(1);
+        assertThat(seenKeys()).isEmpty();
+    }
+
+    @Test
+    void deadlinesOfOneClockAreNotReadByTheOther() {
+        builder.stream(IN).process("p", () -> keeping(SEEN), SEEN);
+        start().send("a", "1", 100);
+        advance(60_000);
+
+        deployKeeping(SEEN.expireAfter(Duration.ofSeconds(10), TimeDomain.WALL_CLOCK));
+        advance(9_999);
+        assertThat(seenKeys()).containsExactly("a");
+
+        deployKeeping(SEEN);
+        driver.input(IN).send("b", "2", 125);
+        assertThat(seenKeys()).containsExactly("b");
+    }
+
+    @Test
+    void aChangedTimeToLiveHoldsForTheRowsThatAreThere() {
+        Store<String, String> lasting = SEEN.expireAfter(Duration.ofDays(1), TimeDomain.STREAM_TIME);
+        builder.stream(IN).process("p", () -> keeping(SEEN), SEEN);
+        start().send("a", "1", 100);
+        deployKeeping(lasting);
+        driver.input(IN).send("b", "2", 200);
+        assertThat(seenKeys()).containsExactly("a", "b");
+
+        deployKeeping(SEEN);
+        driver.input(IN).send("c", "3", 225);
+        assertThat(seenKeys()).containsExactly("c");
+    }
+
+    @Test
+    void aRestartRenewsNoDeadline() {
+        builder.stream(IN).process("p", () -> keeping(SEEN), SEEN);
+        start().send("a", "1", 100).send("b", "2", 124);
+        driver.crashAndRestore();
+        driver.input(IN).send("b", "3", 125);
+
+        assertThat(seenKeys()).containsExactly("b");
+    }
+
+    @Test
+    void aRepartitionChangesNoTimeout() {
+        builder.stream(IN)
+                .map((id, event) -> new KeyValue<>(event.substring(0, 2), event.substring(3)))
+                .withKeySerde(STRINGS)
+                .withValueSerde(STRINGS)
+                .process("settlement", Settlement::new, DUE)
+                .to(OUT);
+        TestInput<String, String> in = start(options -> options.partitions(3));
+        List<String> expected = new ArrayList<>();
+        driver.holdCommits();
+        backlog(() -> {
+            for (int i = 10; i < 40; i++) {
+                Instant time = Instant.EPOCH.plus(Duration.ofHours(2L * i));
+                in.send("a" + i, i + " authorized", time);
+                in.send("b" + i, i + " settled", time.plusSeconds(3_599 + i % 2));
+                in.send("c" + i, i + " settled", time.plusSeconds(4_000));
+                expected.add(i + (i % 2 == 0 ? "=settled in time" : "=overdue"));
+            }
+        });
+        driver.releaseCommits();
+        advance(5_000);
+
+        assertThat(out()).containsExactlyInAnyOrderElementsOf(expected);
+    }
+
+    @Test
+    void afterARepartitionARecordFindsNothingThatHasExpiredByItsTime() {
+        Processor<String, String, String, String> processor = (record, context) -> {
+            context.forward(record.withValue(context.store(SEEN).get("all") + " "
+                    + (context.timeline(RECENT).last("all", null) != null)));
+            context.store(SEEN).put("all", record.value());
+            context.timeline(RECENT).add("all", record.value(), record.time());
+        };
+        builder.stream(IN)
+                .selectKey((key, value) -> "all", STRINGS)
+                .process("p", () -> processor, SEEN, RECENT)
+                .to(OUT);
+        start(options -> options.partitions(3))
+                .send("a", "1", 100)
+                .send("a", "2", 114)
+                .send("a", "3", 129)
+                .send("a", "4", 154);
+
+        assertThat(out()).containsExactly("all=null false", "all=1 true", "all=2 false", "all=null false");
+    }
+
+    private void deployKeeping(Store<String, String> store) {
+        Topology.Builder next = Topology.builder();
+        next.stream(IN).process("p", () -> keeping(store), store);
+        driver.redeploy(next.build());
+    }
+
+    private Iterable<Object> seenKeys() {
+        return driver.view("seen").scan().map(Row::key).collectList().block(PATIENCE);
     }
 
     private static Processor<String, String, String, String> keeping(Store<String, String> store) {

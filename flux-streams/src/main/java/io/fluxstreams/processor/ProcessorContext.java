@@ -43,7 +43,8 @@ public interface ProcessorContext<K, V> {
      *
      * <p>Timers fire in the order of their times, before the record that takes the clock to or past them. If more than
      * 1,000 are due at once, that record waits for the first 1,000 and for the timer of its own key. The rest fire before
-     * the task reads on, with commits between them.
+     * the task reads on, with commits between them. Where stream time lags behind the records, as after a repartition, a
+     * record still fires its own key's timer up to its timestamp.
      *
      * @throws IllegalStateException unless called in {@link Processor#init}, where it is needed once for each {@code Timers}
      */

@@ -55,7 +55,7 @@ public final class Store<K, V> implements Attachment {
 
     /**
      * This store, with rows that are deleted when they have not been put for so long. Such a store cannot be shared. Rows
-     * from before it had an expiry get a whole time-to-live when it first has one.
+     * that it already has get a whole time-to-live when the expiry is new, has changed or comes back.
      */
     public Store<K, V> expireAfter(Duration timeToLive, TimeDomain domain) {
         Duration checked = period("The time-to-live of store '" + name + "'", timeToLive);

@@ -1,5 +1,5 @@
 /**
- * The operators on streams: sinks, repartitions, users' processors, and those that finish records later. Not API.
+ * The operators on streams: sinks, repartitions, and those that finish records later. Not API.
  */
 @NullMarked
 package io.fluxstreams.internal.operator;

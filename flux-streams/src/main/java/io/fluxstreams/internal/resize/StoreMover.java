@@ -163,7 +163,7 @@ public final class StoreMover {
                 byKey(row, Objects.requireNonNull(LengthPrefixed.get(ByteBuffer.wrap(after(key, 1)))));
             case TIME -> {
                 Bytes name = Bytes.wrap(key);
-                yield name.equals(CLOCK) || name.equals(WATERMARKS)
+                yield name.equals(CLOCK) || name.equals(WATERMARKS) || isExpiryMark(name)
                         ? keepForMerge(row)
                         : OBSOLETE.contains(name) ? Map.of() : noteUnfinished(row);
             }
@@ -250,12 +250,12 @@ public final class StoreMover {
     }
 
     private byte[] merge(Bytes key, Collection<byte[]> rows) {
-        if (layout == Layout.TIME) {
-            return key.equals(CLOCK) ? PartitionRows.clock(rows) : PartitionRows.watermarks(rows);
-        }
-        if (layout == Layout.TIMERS && rows.size() < from) {
+        if ((layout == Layout.TIMERS || isExpiryMark(key)) && rows.size() < from) {
             throw new IllegalStateException("only some of its partitions have been given their deadlines. Run the"
                     + " application until every task has started");
+        }
+        if (layout == Layout.TIME) {
+            return key.equals(WATERMARKS) ? PartitionRows.watermarks(rows) : PartitionRows.clock(rows);
         }
         if (key.get()[0] == TWO_NAMES) {
             if (rows.size() < from) {
@@ -271,6 +271,11 @@ public final class StoreMover {
         };
         rows.forEach(row -> format.check(use.changelog(), row));
         return layout == Layout.WINDOW_INDEX ? PartitionRows.windowMetadata(rows, from) : PartitionRows.greatest(rows);
+    }
+
+    /** Such a row has two numbers, of which the first follows the clock's. So it is merged as the clock is. */
+    private static boolean isExpiryMark(Bytes key) {
+        return new String(key.get(), UTF_8).startsWith("expiry:");
     }
 
     /** The key that a deadline or its timer is for. */

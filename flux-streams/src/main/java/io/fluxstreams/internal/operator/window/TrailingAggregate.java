@@ -64,7 +64,9 @@ public final class TrailingAggregate<K, V, R, O> implements Operator<K, V>, Even
         this.keys = store.codec(spec.keys());
         this.values = store.valueCodec(spec.values());
         this.rows = new TimelineRows(store, WindowMetadata.definition(windows));
-        this.folds = foldsOf(store, spec.aggregator().forTables());
+        // A minimum or a distinct count can subtract only with a table's ordered index, and there is none here.
+        Aggregator<V, ?, R> exact = spec.aggregator().forTables();
+        this.folds = exact.multisets().isEmpty() ? foldsOf(store, exact) : foldsOf(store, spec.aggregator());
         this.expiry = new PagedSweep(context, this::expireOne);
         this.clock = context.clock(this);
     }

@@ -1,4 +1,4 @@
-package io.fluxstreams.internal.operator;
+package io.fluxstreams.internal.operator.processor;
 
 import io.fluxstreams.internal.time.EventClock;
 
@@ -10,6 +10,11 @@ interface Deadlines {
     /** Takes the earliest item off the queue, and acts on it. */
     void fireFirst();
 
-    /** Acts out of turn on what is due for the key of a record that cannot wait for the whole queue. */
-    default void fireKey(Object key, long now) {}
+    /** The time of the item that a record of this key must not overtake, or {@link EventClock#NEVER}. */
+    default long timeOf(Object key) {
+        return EventClock.NEVER;
+    }
+
+    /** Acts on that item out of turn. */
+    default void fireKey(Object key) {}
 }

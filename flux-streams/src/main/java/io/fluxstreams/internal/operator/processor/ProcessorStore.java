@@ -1,5 +1,6 @@
-package io.fluxstreams.internal.operator;
+package io.fluxstreams.internal.operator.processor;
 
+import io.fluxstreams.internal.operator.PagedScan;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoredRow;

@@ -1,4 +1,4 @@
-package io.fluxstreams.internal.operator;
+package io.fluxstreams.internal.operator.processor;
 
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.PagedSweep;
@@ -28,6 +28,9 @@ final class DeadlineScheduler {
         private final List<Deadlines> queues = new ArrayList<>();
         private long firing = EventClock.NEVER;
 
+        /** The timestamp of the record that is being processed. After a repartition, stream time lags behind it. */
+        private long recordTime = EventClock.UNKNOWN;
+
         private Clock(LongSupplier time) {
             this.time = time;
         }
@@ -43,7 +46,7 @@ final class DeadlineScheduler {
 
         /** The time by which entries count as expired. A timer that fires late still finds what there was at its time. */
         long readTime() {
-            return Math.min(firing, now());
+            return firing != EventClock.NEVER ? firing : Math.max(recordTime, now());
         }
 
         /** Runs a timer's action. */
@@ -77,6 +80,18 @@ final class DeadlineScheduler {
                     .fireFirst();
             return true;
         }
+
+        /** Fires a key's timers out of turn, earliest first. They may set each other again. */
+        private void fireKey(Object key, long until) {
+            for (int i = 0; i < MAX_BEFORE_RECORD && firstTime() <= until; i++) {
+                Deadlines first = Collections.min(queues, Comparator.comparingLong(queue -> queue.timeOf(key)));
+                long due = first.timeOf(key);
+                if (due > until || due == EventClock.NEVER) {
+                    return;
+                }
+                first.fireKey(key);
+            }
+        }
     }
 
     private final OperatorContext context;
@@ -101,18 +116,23 @@ final class DeadlineScheduler {
         return streamTime.queues.isEmpty() && wallClock.queues.isEmpty();
     }
 
-    /** Fires what a record must not overtake. */
-    void fireBefore(@Nullable Object key) {
-        for (int i = 0; i < MAX_BEFORE_RECORD; i++) {
-            if (!streamTime.fireOne() && !wallClock.fireOne()) {
-                return;
-            }
+    /** Fires what a record must not overtake: what is due, and its own key's timers up to its timestamp. */
+    void beginRecord(@Nullable Object key, long timestamp) {
+        int fired = 0;
+        while (fired < MAX_BEFORE_RECORD && (streamTime.fireOne() || wallClock.fireOne())) {
+            fired++;
         }
         if (key != null) {
-            for (Clock clock : List.of(streamTime, wallClock)) {
-                clock.queues.forEach(queue -> queue.fireKey(key, clock.now()));
+            streamTime.fireKey(key, Math.max(timestamp, streamTime.now()));
+            if (fired == MAX_BEFORE_RECORD) {
+                wallClock.fireKey(key, wallClock.now());
             }
         }
+        streamTime.recordTime = timestamp;
+    }
+
+    void endRecord() {
+        streamTime.recordTime = EventClock.UNKNOWN;
     }
 
     /** Fires what is due, and wakes the task for what is not. The processor must not be running. */

@@ -1,4 +1,4 @@
-package io.fluxstreams.internal.operator;
+package io.fluxstreams.internal.operator.processor;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.Phase;
@@ -8,7 +8,6 @@ import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
-import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.processor.Processor;
@@ -62,6 +61,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     private final class StreamTimerListener implements EventClock.Listener {
         @Override
         public void onEventTime(long now) {
+            expiries.forEach(StoreExpiry::keepMark);
             fireDeadlines();
             fireStreamTimers(now);
         }
@@ -158,13 +158,11 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
 
     private <SK, SV> void open(Attachments.StoreOf<SK, SV> given, DeadlineScheduler deadlines) {
         CachedStore<SV> rows = context.store(given.rows());
-        StoreSpec<Long> spec = given.deadlines();
         StoreExpiry expiry = null;
-        if (spec != null) {
-            DeadlineScheduler.Clock time = deadlines.clock(given.store().expiryDomain());
-            expiry = new StoreExpiry(rows, context.store(spec), time, given.store());
+        if (given.deadlines() != null) {
+            expiry = new StoreExpiry(context, given, timeStore(), deadlines);
             expiries.add(expiry);
-            time.add(expiry);
+            deadlines.clock(given.store().expiryDomain()).add(expiry);
         }
         stores.put(
                 given.store(), new ProcessorStore<>(calls, rows, given.store().keySerde(), expiry));
@@ -172,6 +170,9 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
 
     @Override
     public void start() {
+        stores.keySet().stream()
+                .filter(store -> store.timeToLive() == null)
+                .forEach(store -> StoreExpiry.unmark(store, timeStore()));
         calls.enter(clock.now(), null, null);
         try {
             processor.init(this);
@@ -189,7 +190,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
         });
         DeadlineScheduler deadlines = scheduler;
         if (deadlines != null) {
-            expiries.forEach(expiry -> expiry.start(context, deadlines::fireLater));
+            expiries.forEach(expiry -> expiry.start(deadlines::fireLater));
             deadlines.fireLater();
         }
     }
@@ -198,7 +199,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     public void accept(StreamRecord<K, V> record) {
         long now = clock.observe(record.timestamp());
         if (scheduler != null) {
-            scheduler.fireBefore(record.key());
+            scheduler.beginRecord(record.key(), record.timestamp());
             context.beginEffects();
         }
         calls.enter(record.timestamp(), record.key(), record.origin());
@@ -209,6 +210,9 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
             context.fail(record, Phase.PROCESSING, e);
         } finally {
             calls.leave();
+            if (scheduler != null) {
+                scheduler.endRecord();
+            }
         }
         fireDeadlines();
         fireStreamTimers(now);
@@ -217,6 +221,7 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
     @Override
     public void flush() {
         timelines.values().forEach(ProcessorTimeline::flush);
+        expiries.forEach(StoreExpiry::keepMark);
     }
 
     @Override
@@ -328,13 +333,16 @@ public final class ProcessorOperator<K, V, K2, V2> implements Operator<K, V>, Pr
             throw new IllegalStateException("The sweeper of store '" + store.name() + "' in " + node
                     + " must be made once, in init, so that a restarted task can finish a sweep. Keep it in a field");
         }
-        CachedStore<long[]> cursors = context.store(Objects.requireNonNull(node.timeStore()));
         StoreSweeper<SV> sweeper =
-                new StoreSweeper<>(context, rows.cached(), cursors, (row, time) -> visit(rows, row, time, action));
+                new StoreSweeper<>(context, rows.cached(), timeStore(), (row, time) -> visit(rows, row, time, action));
         return time -> {
             calls.requireInside();
             sweeper.start(time);
         };
+    }
+
+    private CachedStore<long[]> timeStore() {
+        return context.store(Objects.requireNonNull(node.timeStore()));
     }
 
     private void repeat(Duration interval, LongConsumer callback, Disposable.Swap handle) {

@@ -1,5 +1,6 @@
-package io.fluxstreams.internal.operator;
+package io.fluxstreams.internal.operator.processor;
 
+import io.fluxstreams.internal.operator.PagedScan;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.NewerFormatException;
 import io.fluxstreams.internal.plan.Node;

@@ -1,4 +1,4 @@
-package io.fluxstreams.internal.operator;
+package io.fluxstreams.internal.operator.processor;
 
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.ValueFormat;

@@ -1,5 +1,6 @@
-package io.fluxstreams.internal.operator;
+package io.fluxstreams.internal.operator.processor;
 
+import io.fluxstreams.internal.operator.TimelineRows;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.OperatorContext;
@@ -72,7 +73,9 @@ final class ProcessorTimeline<K, V> implements TimelineStore<K, V>, Deadlines {
 
     @Override
     public void delete(K key, @Nullable Instant since, @Nullable Instant until) {
-        calls.iterate(rows.scan(bytes(key), first(since), last(until)), row -> true, row -> row)
+        // Entries that are too old for this record go too, since one with an earlier timestamp could still find them.
+        long first = since == null ? 0 : Math.max(0, Times.millisRoundedUp(since));
+        calls.iterate(rows.scan(bytes(key), first, last(until)), row -> true, row -> row)
                 .forEachRemaining(row -> calls.writing(unused -> rows.delete(row, TimelineRows.timestampOf(row))));
     }
 

@@ -1,4 +1,4 @@
-package io.fluxstreams.internal.operator;
+package io.fluxstreams.internal.operator.processor;
 
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.Times;
@@ -80,16 +80,28 @@ final class ProcessorTimers<K> implements TimerStore<K>, Deadlines {
 
     @Override
     @SuppressWarnings("unchecked")
-    public void fireKey(Object key, long now) {
-        // The timers' keys may be of another type than the records', which their serde must not be given.
+    public long timeOf(Object key) {
+        Long time = isOfKeyType(key) ? deadlines.get(bytes((K) key)) : null;
+        return time == null ? EventClock.NEVER : time;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked")
+    public void fireKey(Object key) {
+        byte[] bytes = bytes((K) key);
+        long time = Objects.requireNonNull(deadlines.get(bytes));
+        deadlines.cancel(bytes);
+        fire(bytes, time);
+    }
+
+    /** The timers' keys may be of another type than the records', which their serde must not be given. */
+    private boolean isOfKeyType(Object key) {
         byte[] sample = deadlines.firstKey();
-        if (sample != null && decode(sample).getClass().isInstance(key)) {
-            byte[] bytes = bytes((K) key);
-            Long time = deadlines.get(bytes);
-            if (time != null && time <= now && time != EventClock.NEVER) {
-                deadlines.cancel(bytes);
-                fire(bytes, time);
-            }
+        try {
+            return sample != null && decode(sample).getClass().isInstance(key);
+        } catch (RuntimeException e) {
+            // It is no fault of the record, and meets the error policy when that timer fires.
+            return false;
         }
     }
 
