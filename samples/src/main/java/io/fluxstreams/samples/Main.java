@@ -4,6 +4,7 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.reset.ResetCommand;
 import io.fluxstreams.samples.host.Launcher;
 import io.fluxstreams.samples.orders.OrdersCommand;
+import io.fluxstreams.samples.payments.PaymentsCommand;
 import java.util.Arrays;
 import java.util.stream.Stream;
 import picocli.CommandLine;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Model.CommandSpec;
 @Command(
         name = "samples/run",
         description = "Samples and benchmarks of Flux Streams.",
-        subcommands = {OrdersCommand.class, WordCount.class, LiveTable.class, PageViews.class, BrokerCommand.class})
+        subcommands = {OrdersCommand.class, WordCount.class, LiveTable.class, PageViews.class, PaymentsCommand.class, BrokerCommand.class})
 public final class Main {
     private static final String RESET = "reset";
 

@@ -115,15 +115,15 @@ public final class Host {
         return app;
     }
 
-    /** Starts an application behind a query server that exposes one table, and logs a line to try. */
-    public FluxStreams serve(Topology topology, String table) {
+    /** Starts an application behind a query server that exposes some tables, and logs a line to try for the first. */
+    public FluxStreams serve(Topology topology, String... tables) {
         FluxStreams app = create(topology, settings);
-        QueryOptions options = QueryOptions.defaults().withPort(port).expose(table);
+        QueryOptions options = QueryOptions.defaults().withPort(port).expose(tables);
         QueryServer server =
                 Objects.requireNonNull(QueryServer.start(app, options).block());
         workspace.own(() -> server.stop().block());
         app.start().block();
-        LOG.info("Running. Try: curl -N {}/tables/{}/changes", server.uri(), table);
+        LOG.info("Running. Try: curl -N {}/tables/{}/changes", server.uri(), tables[0]);
         return app;
     }
 
