@@ -15,7 +15,14 @@ import picocli.CommandLine.Model.CommandSpec;
 @Command(
         name = "samples/run",
         description = "Samples and benchmarks of Flux Streams.",
-        subcommands = {OrdersCommand.class, WordCount.class, LiveTable.class, PageViews.class, PaymentsCommand.class, BrokerCommand.class})
+        subcommands = {
+            OrdersCommand.class,
+            WordCount.class,
+            LiveTable.class,
+            PageViews.class,
+            PaymentsCommand.class,
+            BrokerCommand.class
+        })
 public final class Main {
     private static final String RESET = "reset";
 

@@ -79,7 +79,8 @@ final class Payments {
     /** Sends a payment, and tells whether it has passed the velocity check. One that came too late has no check. */
     static Mono<Boolean> authorize(FluxStreams app, Payment payment) {
         return app.send(EVENTS, payment.id(), payment)
-                .flatMap(receipt -> app.<String, Check>view("checks").after(receipt).get(payment.id()))
+                .flatMap(receipt ->
+                        app.<String, Check>view("checks").after(receipt).get(payment.id()))
                 .map(Check::passed)
                 .defaultIfEmpty(false);
     }
@@ -89,7 +90,8 @@ final class Payments {
         @Override
         public void init(ProcessorContext<String, Payment> context) {
             context.onTimer(DUE, (id, time) -> {
-                Payment payment = Objects.requireNonNull(context.store(UNSETTLED).get(id));
+                Payment payment =
+                        Objects.requireNonNull(context.store(UNSETTLED).get(id));
                 context.store(UNSETTLED).delete(id);
                 context.forward(StreamRecord.of(id, payment.with(Status.OVERDUE), time));
             });

@@ -1,11 +1,11 @@
 package io.fluxstreams.samples.payments;
 
 import io.fluxstreams.FluxStreams;
-import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.samples.host.Host;
 import io.fluxstreams.samples.host.SampleOptions;
 import io.fluxstreams.samples.host.Workspace;
 import io.fluxstreams.samples.payments.Payment.Status;
+import io.fluxstreams.view.TableUnavailableException;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;

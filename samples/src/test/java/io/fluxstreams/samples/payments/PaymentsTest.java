@@ -31,7 +31,7 @@ class PaymentsTest {
 
     @Test
     void theSixthPaymentOfACardWithinAMinuteIsSuspicious() {
-        IntStream.rangeClosed(1, 6).forEach(i -> send(payment("p" + i, "bakery", 100), 12 * i));
+        IntStream.rangeClosed(1, 6).forEach(i -> send(payment("p" + i, "bakery", 100), 12L * i));
         send(payment("p6", "bakery", 100).with(SETTLED), 73);
         driver.crashAndRestore();
         send(new Payment("other", "another card", "bakery", 100, AUTHORIZED), 74);

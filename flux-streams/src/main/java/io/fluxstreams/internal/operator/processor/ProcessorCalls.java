@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.operator.processor;
 
-import io.fluxstreams.internal.operator.PagedScan;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.NewerFormatException;
+import io.fluxstreams.internal.operator.PagedScan;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.StoredRow;

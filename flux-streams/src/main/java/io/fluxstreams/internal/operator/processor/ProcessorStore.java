@@ -1,7 +1,7 @@
 package io.fluxstreams.internal.operator.processor;
 
-import io.fluxstreams.internal.operator.PagedScan;
 import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.operator.PagedScan;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.processor.KeyValueStore;

@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.operator.processor;
 
-import io.fluxstreams.internal.operator.TimelineRows;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.internal.operator.TimelineRows;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoreSpec;

@@ -1,16 +1,16 @@
 package io.fluxstreams.internal.operator.processor;
 
-import io.fluxstreams.internal.operator.PagedScan;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.internal.operator.PagedScan;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.processor.Store;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.state.KeyRange;
-import io.fluxstreams.internal.format.OutputRecord;
-import io.fluxstreams.internal.store.CacheEntry;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 
