@@ -367,6 +367,7 @@ public final class KStream<K, V> {
         Duration checked = AsyncOptions.defaults().withTimeout(timeout).timeout();
         return withNewKeys(builder.graph
                 .add("transform", node)
+                .needsOwnOffsets()
                 .setsTimestamps()
                 .runs(context -> new Transform<>(context, operators, checked)));
     }
@@ -380,7 +381,7 @@ public final class KStream<K, V> {
      */
     public Flux<StreamRecord<K, V>> toFlux() {
         FluxBridge<K, V> bridge = new FluxBridge<>();
-        builder.graph.add("toFlux", node).runs(bridge::taskSink);
+        builder.graph.add("toFlux", node).needsOwnOffsets().runs(bridge::taskSink);
         builder.fluxBridges.add(bridge);
         return bridge.flux();
     }

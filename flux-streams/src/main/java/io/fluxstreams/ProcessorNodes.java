@@ -55,6 +55,7 @@ final class ProcessorNodes {
             Node... parents) {
         Objects.requireNonNull(supplier, "supplier");
         Node node = graph.add("process", parents)
+                .needsOwnOffsets()
                 .named(name)
                 .usesTime(graph.timeStore(name))
                 .acceptsNullKeys();

@@ -24,7 +24,7 @@ final class SinkNodes {
 
     /** A sink that writes each record to the topic that a function chooses for it. */
     static <K, V> void addRouting(Graph graph, Function<StreamRecord<K, V>, Topic<K, V>> router, Node parent) {
-        graph.add("sink", parent).runs(context -> (Operator<K, V>) record -> {
+        graph.add("sink", parent).needsOwnOffsets().runs(context -> (Operator<K, V>) record -> {
             Topic<K, V> topic = Objects.requireNonNull(router.apply(record), "The function gave no topic");
             // A missing topic must fail this record now, and not the whole commit later.
             context.partitionCount(topic.name());

@@ -13,7 +13,8 @@ public interface Origin {
 
     /**
      * Tells apart the records at one offset, counting from 0. Several share one only in a repartition topic that is read
-     * in order, and not if a processor or {@code toFlux} follows.
+     * in order, and not if they were written for a processor, {@code transform}, {@code toFlux} or a function that chooses
+     * their topic.
      */
     default int index() {
         return 0;

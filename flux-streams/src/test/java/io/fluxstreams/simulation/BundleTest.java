@@ -10,6 +10,7 @@ import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import java.time.Duration;
 import java.util.HashSet;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Serdes;
@@ -75,21 +77,45 @@ class BundleTest {
     }
 
     @Test
-    void whatCanSeeOffsetsGetsOneForEachRecord() {
+    void aCommitThatIsOnlyPartlyWrittenLosesNothing() {
+        for (int seed = 0; seed < 30; seed++) {
+            failedOnce.clear();
+            start(seed, topology(true), "at_least_once");
+            cluster.ample = false;
+            cluster.stall(MOVED, 0, 3_000);
+            cluster.runUntil(3_000);
+            cluster.tearsCommitsUntil = 30_000;
+            cluster.run(0);
+            assertThat(cluster.events("out").stream()
+                            .map(RandomTopology.Event::value)
+                            .distinct())
+                    .as("seed " + seed)
+                    .hasSize(RECORDS);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"process", "transform", "to"})
+    void whatCouldAlwaysSeeOffsetsGetsOneForEachRecord(String operator) {
+        Set<Long> offsets = new HashSet<>();
+        Consumer<StreamRecord<String, String>> note =
+                record -> offsets.add(record.origin().offset());
         Topology.Builder builder = Topology.builder();
-        builder.stream(topic("in"))
+        KStream<String, String> joined = builder.stream(topic("in"))
                 .repartition("moved", 1)
-                .leftJoin(builder.table("rows", topic("table")), (value, row) -> value)
-                .<String, String>process(
-                        "offsets",
-                        () -> (record, context) -> context.forward(
-                                record.withValue(String.valueOf(record.origin().offset()))))
-                .to(topic("out"));
+                .leftJoin(builder.table("rows", topic("table")), (value, row) -> value);
+        switch (operator) {
+            case "process" -> joined.<String, String>process("offsets", () -> (record, context) -> note.accept(record));
+            case "transform" -> joined.transform(records -> records.doOnNext(note));
+            default ->
+                joined.to(record -> {
+                    note.accept(record);
+                    return topic("out");
+                });
+        }
         start(1, builder.build());
         cluster.run(0);
-        assertThat(cluster.events("out").stream().map(RandomTopology.Event::value))
-                .hasSize(RECORDS)
-                .doesNotHaveDuplicates();
+        assertThat(offsets).hasSize(RECORDS);
     }
 
     private Topology topology(boolean join) {
@@ -106,7 +132,12 @@ class BundleTest {
     }
 
     private void start(int seed, Topology topology) {
+        start(seed, topology, "exactly_once_v2");
+    }
+
+    private void start(int seed, Topology topology, String guarantee) {
         Settings settings = Settings.builder("app", "127.0.0.1:1")
+                .set("processing.guarantee", guarantee)
                 .errorPolicy(ErrorPolicy.retry(Duration.ofMillis(400), Duration.ofSeconds(1)))
                 .build();
         cluster = new Cluster(

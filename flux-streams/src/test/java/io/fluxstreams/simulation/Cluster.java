@@ -20,6 +20,7 @@ import io.fluxstreams.internal.task.Task;
 import io.fluxstreams.internal.task.TaskEnvironment;
 import io.fluxstreams.internal.task.TaskSettings;
 import io.fluxstreams.internal.time.EndOffsets;
+import io.fluxstreams.internal.time.TimeStoreSerde;
 import io.fluxstreams.simulation.RandomTopology.Event;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
@@ -69,6 +70,9 @@ final class Cluster {
 
     /** True for buffers and batches of a realistic size. Otherwise they are often tiny, to bring out races. */
     boolean ample;
+
+    /** Until this time, tasks often crash as they can under at-least-once: with some rows written, and no offsets. */
+    long tearsCommitsUntil;
 
     int faults;
     int seeks;
@@ -260,6 +264,12 @@ final class Cluster {
             }
             if (now() >= cutOffUntil) {
                 owner.addRequests(due);
+                if (now() < tearsCommitsUntil && owner.sealed != null && random.nextBoolean()) {
+                    due.add(() -> {
+                        owner.crashWithinCommit();
+                        owner = null;
+                    });
+                }
                 addProbe(due);
             }
             if (!due.isEmpty() && random.nextInt(slowness) == 0) {
@@ -364,6 +374,21 @@ final class Cluster {
             while (!turns.isEmpty()) {
                 turns.remove().run();
             }
+        }
+
+        /** In the committer's order: the output, the stores other than those of time, and then any part of those. */
+        void crashWithinCommit() {
+            sealed.output().forEach(Cluster.this::append);
+            for (Epoch.Changes changes : sealed.changes()) {
+                int rows = changes.records().size();
+                Batch batch = new Batch();
+                changes.records().stream()
+                        .limit(TimeStoreSerde.SERDE.equals(changes.store().serde()) ? random.nextInt(rows + 1) : rows)
+                        .forEach(row -> RowLayout.apply(batch, row.key(), row.value(), row.timestamp()));
+                disk(changes.store().name()).write(batch);
+            }
+            sealed = null;
+            crash();
         }
 
         private void commit() {

@@ -61,6 +61,7 @@ public final class Node {
     private boolean setsTimestamps;
     private boolean unordered;
     private boolean delaysRecords;
+    private boolean needsOwnOffsets;
 
     Node(int id, String kind, List<Node> parents) {
         this.id = id;
@@ -248,6 +249,17 @@ public final class Node {
 
     public boolean isDelaying() {
         return delaysRecords;
+    }
+
+    /** Keeps the repartitions upstream from bundling, since programs written for 0.1.0 may tell its records apart by offset. */
+    public Node needsOwnOffsets() {
+        needsOwnOffsets = true;
+        return this;
+    }
+
+    /** Whether the records that it passes on may share an offset. */
+    public boolean mayShareOffsets() {
+        return !anyDescendant(node -> node.needsOwnOffsets);
     }
 
     /** Makes a repartition just before it keep records with null keys. */

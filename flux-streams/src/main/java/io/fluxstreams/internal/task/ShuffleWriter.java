@@ -17,8 +17,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The writing end of a repartition topic: records go to the partition of their key, and watermarks to all. */
 final class ShuffleWriter implements OperatorContext.Shuffle {
-    private static final Set<String> SHOW_OFFSETS = Set.of("process", "toFlux");
-
     private final Stage.Input topic;
     private final Pipeline pipeline;
     private final KeyPlacement placement;
@@ -42,11 +40,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         this.emitter = !pipeline.isFilling() && pipeline.ordering().hasWatermarks(topic)
                 ? pipeline.time().addEmitter(node.id(), target(node))
                 : null;
-        // Programs written for 0.1.0 may tell records apart by their offsets.
-        boolean bundles = ordered
-                && !topic.accumulators()
-                && !pipeline.isFilling()
-                && !node.anyDescendant(next -> SHOW_OFFSETS.contains(next.kind()));
+        boolean bundles = ordered && !topic.accumulators() && !pipeline.isFilling() && node.mayShareOffsets();
         this.bundler = bundles ? new Bundler(pipeline.output(), topic.partitions(), partition, round) : null;
     }
 

@@ -16,7 +16,6 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.Objects;
 import java.util.function.LongFunction;
-import java.util.stream.LongStream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -29,12 +28,11 @@ import org.jspecify.annotations.Nullable;
  * again once it has run empty. Writers therefore never wait for readers, and no shape of topology can deadlock.
  *
  * <p>The committed offset is that of the first record not taken. If later ones have been, the row {@code offsets} of the
- * time store has the committed offset and then each lane's next offset, so that a successor passes over them.
- * The row {@code taken} says how far each lane has come in the bundle at that offset, if any is within one.
+ * time store has the committed offset and then, for each lane, its next offset and how many records it has taken of a
+ * bundle there. A successor passes over those. It is one row, since a commit without a transaction can be cut short.
  */
 final class UpstreamMerger implements InputPartition {
     private static final byte[] KEY = "offsets".getBytes(StandardCharsets.UTF_8);
-    private static final byte[] TAKEN_KEY = "taken".getBytes(StandardCharsets.UTF_8);
     private static final long RECORD_OVERHEAD = 96;
     private static final long MIN_LANE_BYTES = 16 << 10;
 
@@ -115,7 +113,6 @@ final class UpstreamMerger implements InputPartition {
     private long queuedBytes;
     private boolean inLogOrder;
     private boolean hasStoredOffsets;
-    private boolean hasStoredTaken;
     private long frontier = Watermark.UNKNOWN;
 
     /** The lane of the record that {@link #peek} gave. */
@@ -148,16 +145,15 @@ final class UpstreamMerger implements InputPartition {
         StoredRow<long[]> stored = store.get(KEY);
         hasStoredOffsets = stored != null;
         // Offsets that were stored with another committed offset belong to another topic or another commit.
-        boolean valid = stored != null && stored.value()[0] == offset;
-        long[] row = stored != null && valid ? stored.value() : new long[] {offset, offset};
-        StoredRow<long[]> storedTaken = store.get(TAKEN_KEY);
-        hasStoredTaken = storedTaken != null;
-        long[] counts = storedTaken != null && valid ? storedTaken.value() : new long[] {taken};
-        lanes = new Lane[Math.max(watermarks.count() + 1, row.length - 1)];
-        // The records of an upstream task that is new to the plan have gone through the first lane so far.
-        Arrays.setAll(
-                lanes,
-                i -> new Lane(i - 1, row[i + 1 < row.length ? i + 1 : 1], (int) counts[i < counts.length ? i : 0]));
+        long[] row =
+                stored != null && stored.value()[0] == offset ? stored.value() : new long[] {offset, offset, taken};
+        int storedLanes = row.length / 2;
+        lanes = new Lane[Math.max(watermarks.count() + 1, storedLanes)];
+        for (int i = 0; i < lanes.length; i++) {
+            // The records of an upstream task that is new to the plan have gone through the first lane so far.
+            int at = i < storedLanes ? 1 + 2 * i : 1;
+            lanes[i] = new Lane(i - 1, row[at], (int) row[at + 1]);
+        }
         updateSortKeys();
     }
 
@@ -260,19 +256,16 @@ final class UpstreamMerger implements InputPartition {
 
     @Override
     public PendingWatermarks save(String topic, PendingWatermarks metadata) {
-        long offset = offset();
-        long[] row = LongStream.concat(
-                        LongStream.of(offset), Arrays.stream(lanes).mapToLong(Lane::offset))
-                .toArray();
-        long[] counts = Arrays.stream(lanes)
-                .mapToLong(lane -> lane.cursor.takenAt(lane.offset()))
-                .toArray();
-        boolean withinBundle = Arrays.stream(counts).anyMatch(count -> count > 0);
-        if (withinBundle || hasStoredTaken) {
-            store.update(store.entry(TAKEN_KEY), withinBundle ? counts : null, OutputRecord.NO_TIMESTAMP);
+        long[] row = new long[1 + 2 * lanes.length];
+        row[0] = offset();
+        boolean needed = false;
+        for (int i = 0; i < lanes.length; i++) {
+            long next = lanes[i].offset();
+            int taken = lanes[i].cursor.takenAt(next);
+            row[1 + 2 * i] = next;
+            row[2 + 2 * i] = taken;
+            needed |= next != row[0] || taken > 0;
         }
-        hasStoredTaken = withinBundle;
-        boolean needed = withinBundle || Arrays.stream(row).anyMatch(next -> next != offset);
         if (needed || hasStoredOffsets) {
             store.update(store.entry(KEY), needed ? row : null, OutputRecord.NO_TIMESTAMP);
         }
