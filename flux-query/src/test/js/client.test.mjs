@@ -119,6 +119,16 @@ test("reads events however their bytes are cut", async () => {
   assert.deepEqual([...received, connection.token], ["upsert", '{"key":\n"é😀"}', "t"]);
 });
 
+test("waits for a receipt only until every table has been ready", async t => {
+  const ready = table => event("ready", `{"table":"${table}"}`, "t");
+  const {url, requests} = await serve(t, ending(ready("a") + ready("a")), ending(ready("b")), hanging(ready("a")));
+  const [table] = liveTables(url, ["a", "b"], {retryMs: 0.01, parameters: {after: "r", "b.after": "s", prefix: "p"}});
+  t.after(() => table.close());
+  await until(() => requests.length === 3);
+  const names = requests.map(request => [...new URL(request.url, url).searchParams.keys()].join());
+  assert.deepEqual(names, [...Array(2).fill("after,b.after,prefix,table,table"), "prefix,table,table"]);
+});
+
 test("closing ends the attempts, and opening resumes", async t => {
   const {url, requests} = await serve(t, hanging(RESET + event("ready", "{}", "t1")), hanging(event("ready")));
   const table = await copy(t, url, {parameters: {key: [2n ** 62n, {b: 1, a: "&"}], since: new Date(5)}}).ready();

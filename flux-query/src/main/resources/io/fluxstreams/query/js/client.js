@@ -121,6 +121,8 @@ async function refusal(response) {
   return error;
 }
 
+const FORGET_RECEIPTS = Symbol("forgetReceipts");
+
 /** An event stream that is reopened from its last token whenever it fails. Only one attempt is current at a time. */
 class Connection {
   token = "";
@@ -146,6 +148,11 @@ class Connection {
     this.#cancel();
     this.#cancel = null;
     notify(this.#options.onStatus, "closed");
+  }
+
+  /** Once receipts have taken effect, waiting for them again would only keep a reconnect behind a backlog. */
+  [FORGET_RECEIPTS]() {
+    for (const name of [...this.#url.searchParams.keys()]) if (/(^|\.)after$/.test(name)) this.#url.searchParams.delete(name);
   }
 
   #attempt() {
@@ -310,14 +317,16 @@ class LiveTable {
 
 /** The tables of one connection. A stream of one table does not name it, so its name is undefined. */
 function copies(url, names, options) {
-  const tables = new Map();
+  const tables = new Map(), neverReady = new Set(names);
   const setStatus = (status, error) => tables.forEach(table => table[STATUS](status, error));
   const connection = follow(url, {
     ...options,
     onStatus: setStatus,
     onEvent(type, json) {
       const fields = members(json);
-      tables.get(names[0] === undefined ? undefined : parse(fields.table ?? "null"))?.[EVENT](type, fields, json);
+      const name = names[0] === undefined ? undefined : parse(fields.table ?? "null");
+      if (type === "ready" && neverReady.delete(name) && neverReady.size === 0) connection[FORGET_RECEIPTS]();
+      tables.get(name)?.[EVENT](type, fields, json);
     },
   });
   const shared = {
