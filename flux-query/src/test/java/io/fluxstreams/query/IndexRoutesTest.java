@@ -19,6 +19,7 @@ import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.view.TableView;
 import io.fluxstreams.view.Watch;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serdes;
@@ -168,6 +169,38 @@ class IndexRoutesTest {
             put(2, "bar", "-1");
             put(1, "shop", "-1");
             assertThat(next(shop, 1)).containsExactly("delete {\"index\":\"shop\",\"key\":1}");
+        }
+    }
+
+    @Test
+    void aMaskedIndexWaitsForAReceiptOnEveryRoute() {
+        Grant withoutCards = Grant.rows(
+                (Long id, Payment payment) -> Mono.just(new Payment(payment.merchant(), payment.amount(), "****")));
+        QueryOptions options = QueryOptions.defaults()
+                .exposeAll()
+                .withMultiTableStreams(true)
+                .withAuthorizer((request, table) -> Mono.just(withoutCards));
+        Http http = serve(options.withDeadline(Duration.ofMillis(50)));
+        driver.holdCommits();
+        String after = "after="
+                + driver.app()
+                        .send(PAYMENTS, 5L, new Payment("new", BigDecimal.ONE, "card5"))
+                        .block()
+                        .token();
+        String both = "/changes?table=by-merchant&table=by-card&by-merchant.key=new&" + after;
+        for (String path : List.of(BY_MERCHANT + "rows/new?" + after, BY_MERCHANT + "changes?" + after, both)) {
+            assertThat(http.get(path).problem()).contains("503", "has not taken effect");
+        }
+
+        driver.commit();
+        server.stop().block();
+        http = serve(options);
+        assertThat(ids(http.get(BY_MERCHANT + "rows/new?" + after))).containsExactly(5L);
+        assertThat(ids(http.get("/tables/by-card/rows/card5?" + after))).isEmpty();
+        try (Events events = http.events(both)) {
+            assertThat(next(events, 5))
+                    .containsExactlyInAnyOrder(
+                            "reset", "reset", "upsert {\"index\":\"new\",\"key\":5}", "ready", "ready");
         }
     }
 

@@ -13,10 +13,14 @@ import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.view.TableViews;
+import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.table.Indexed;
+import io.fluxstreams.table.SortOrder;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.view.TableUnavailableException;
@@ -89,6 +93,48 @@ class ReceiptsTest {
             }
             assertThat(read("by-name", receipt)).containsEntry("name" + round, 1920L);
         }
+    }
+
+    @Test
+    void waitsForTheIndexAndRankingOfAManyToManyJoinAlsoAcrossACrash() {
+        KTable<String, Long> counts = builder.table("orders", ORDERS)
+                .joinMany(
+                        "pairs",
+                        builder.table("customers", CUSTOMERS),
+                        JoinOn.of((order, city) -> city, (customer, city) -> city, Serdes.String()),
+                        (left, right) -> left,
+                        Serdes.String())
+                .groupBy((pair, city) -> city, Serdes.String())
+                .count("counts");
+        counts.index("by-count", (city, count) -> count, SortOrder.longs());
+        counts.top("top", 1, (city, count) -> count, SortOrder.longs());
+        start(16 << 10);
+        IntStream.range(0, 500).forEach(order -> send(ORDERS, "o" + order, "rome"));
+        engine.commit();
+        for (long round = 1; round <= 4; round++) {
+            Receipt receipt = send(CUSTOMERS, "c" + round, "rome");
+            if (round > 2) {
+                IntStream.range(0, 3).forEach(commit -> engine.commitOne());
+                engine.crash(true);
+            }
+            long count = 500 * round;
+            if (round % 2 == 0) {
+                assertThat(read("by-count", receipt)).isEqualTo(Map.of(new Indexed<>(count, "rome"), count));
+            } else {
+                assertThat(read("top", receipt)).isEqualTo(Map.of("all", List.of(new KeyValue<>("rome", count))));
+            }
+        }
+    }
+
+    @Test
+    void followsEveryReadOfATopic() {
+        builder.table("orders", ORDERS);
+        builder.stream(ORDERS)
+                .groupBy((order, customer) -> customer, Serdes.String())
+                .count("counts");
+        start(1 << 20);
+        assertThat(read("counts", send(ORDERS, "o1", "ann"))).isEqualTo(Map.of("ann", 1L));
+        assertThat(read("orders", send(ORDERS, "o1", "bob"))).isEqualTo(Map.of("o1", "bob"));
     }
 
     @Test
