@@ -28,7 +28,9 @@ public final class GroupedStream<K, V> {
 
     /** The number of records of each key. */
     public KTable<K, Long> count(String name) {
-        return aggregate(name, Aggregations.counting());
+        KTable<K, Long> counts = aggregate(name, Aggregations.counting());
+        counts.node.ignoresValues();
+        return counts;
     }
 
     /** The values of each key, combined in order. */

@@ -27,8 +27,6 @@ public final class PartitionReader {
     /** More waiting input than this buys no throughput, and costs garbage collection. */
     private static final long MAX_QUEUE_BYTES = 4 << 20;
 
-    private static final long NONE = -1;
-
     /** A batch, with the number of metadata updates that the consumer had had when it was fetched. */
     private record Queued(RecordBatch batch, long bytes, long metadataUpdates) {}
 
@@ -54,7 +52,6 @@ public final class PartitionReader {
     private long lag = RecordBatch.UNKNOWN_LAG;
     private List<InputRecord> arriving = List.of();
     private long arrivingBytes;
-    private long firstSkipped = NONE;
 
     PartitionReader(Poller poller, TopicPartition partition, long offset, MemoryBudget.Account account) {
         this.poller = poller;
@@ -133,22 +130,24 @@ public final class PartitionReader {
         return !closed && gone == null && queuedBytes.get() <= Math.min(MAX_QUEUE_BYTES, account.share());
     }
 
-    /** Makes room for the records of a poll. */
-    void expect(int records) {
-        arriving = records == 0 ? List.of() : new ArrayList<>(records);
+    void beginPoll() {
+        arriving = List.of();
         arrivingBytes = RECORD_OVERHEAD;
-        firstSkipped = NONE;
     }
 
-    void add(ConsumerRecord<byte[], byte[]> record) {
-        if (firstSkipped != NONE) {
-            return;
+    /** Takes all that a poll brought. */
+    void add(List<ConsumerRecord<byte[], byte[]>> records) {
+        arriving = new ArrayList<>(records.size());
+        for (ConsumerRecord<byte[], byte[]> record : records) {
+            if (PollLimiter.isSkipped(record)) {
+                poller.client().seek(partition, record.offset());
+                return;
+            }
+            add(record);
         }
-        if (PollLimiter.isSkipped(record)) {
-            firstSkipped = record.offset();
-            poller.client().seek(partition, firstSkipped);
-            return;
-        }
+    }
+
+    private void add(ConsumerRecord<byte[], byte[]> record) {
         Header[] headers = record.headers().toArray();
         for (Header header : headers) {
             // Reading both parts also frees the header from the buffer that it was fetched in.

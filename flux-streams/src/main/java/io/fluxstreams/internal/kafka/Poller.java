@@ -17,6 +17,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -61,6 +62,9 @@ abstract class Poller {
     private static final Duration NAP_PER_POLLER = Duration.ofMillis(20);
 
     private static final AtomicInteger NAPPING = new AtomicInteger();
+
+    /** What one poll brought of one partition. */
+    private record Fetched(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> records) {}
 
     private final Map<String, Object> properties;
     private final MemoryBudget budget;
@@ -110,7 +114,7 @@ abstract class Poller {
 
     /** Creates the client, which may block, and starts polling. */
     public void start() {
-        ReceiverOptions<byte[], byte[]> options = ReceiverOptions.<byte[], byte[]>create(properties)
+        ReceiverOptions<byte[], Fetched> options = ReceiverOptions.<byte[], Fetched>create(properties)
                 .assignment(List.of())
                 .schedulerSupplier(Schedulers::immediate)
                 .commitInterval(Duration.ZERO)
@@ -210,7 +214,7 @@ abstract class Poller {
         open.forEach(reader -> reader.fail(cause));
     }
 
-    private ConsumerRecords<byte[], byte[]> turn(Client consumer) {
+    private ConsumerRecords<byte[], Fetched> turn(Client consumer) {
         woken.set(false);
         try {
             if (delivering) {
@@ -224,11 +228,10 @@ abstract class Poller {
                 topicIds.run(readers.values());
                 Duration wait = pauseOrResume();
                 ConsumerRecords<byte[], byte[]> records = fetch(consumer, isDozing() ? FIRST_POLL : wait);
-                readers.forEach((partition, reader) ->
-                        reader.expect(records.records(partition).size()));
+                readers.values().forEach(PartitionReader::beginPoll);
                 if (!records.isEmpty()) {
                     delivering = true;
-                    return records;
+                    return byPartition(records);
                 }
                 // reactor-kafka does not pass on an empty poll, though it may have moved positions and lags.
                 endPoll();
@@ -305,7 +308,7 @@ abstract class Poller {
     }
 
     /** An error that reached reactor-kafka's loop would end it, and with it the commands that close everything. */
-    private void guardedReceive(Flux<ReceiverRecord<byte[], byte[]>> poll) {
+    private void guardedReceive(Flux<ReceiverRecord<byte[], Fetched>> poll) {
         try {
             receive(poll);
         } catch (RuntimeException | Error e) {
@@ -313,20 +316,29 @@ abstract class Poller {
         }
     }
 
-    /** Sorts one poll's records, which come partition by partition, into the readers. */
-    private void receive(Flux<ReceiverRecord<byte[], byte[]>> poll) {
-        poll.subscribe(new BaseSubscriber<>() {
-            private @Nullable PartitionReader reader;
+    /**
+     * Makes one record of each partition's. reactor-kafka prepares every record that it delivers for an acknowledgement,
+     * which costs about as much as counting it.
+     */
+    private static ConsumerRecords<byte[], Fetched> byPartition(ConsumerRecords<byte[], byte[]> records) {
+        Map<TopicPartition, List<ConsumerRecord<byte[], Fetched>>> batches = new HashMap<>();
+        for (TopicPartition partition : records.partitions()) {
+            Fetched fetched = new Fetched(partition, records.records(partition));
+            long offset = fetched.records().get(0).offset();
+            batches.put(
+                    partition,
+                    List.of(new ConsumerRecord<>(partition.topic(), partition.partition(), offset, null, fetched)));
+        }
+        return new ConsumerRecords<>(batches, Map.of());
+    }
 
+    /** Gives one poll's records to their readers. */
+    private void receive(Flux<ReceiverRecord<byte[], Fetched>> poll) {
+        poll.subscribe(new BaseSubscriber<>() {
             @Override
-            protected void hookOnNext(ReceiverRecord<byte[], byte[]> record) {
-                if (reader == null
-                        || reader.partition().partition() != record.partition()
-                        || !reader.partition().topic().equals(record.topic())) {
-                    reader =
-                            Objects.requireNonNull(readers.get(new TopicPartition(record.topic(), record.partition())));
-                }
-                reader.add(record);
+            protected void hookOnNext(ReceiverRecord<byte[], Fetched> batch) {
+                Fetched fetched = batch.value();
+                Objects.requireNonNull(readers.get(fetched.partition())).add(fetched.records());
             }
 
             @Override
@@ -385,13 +397,15 @@ abstract class Poller {
             super(properties, topicIds.keyDeserializer(), limiter);
         }
 
+        /** Only reactor-kafka calls this, and it takes the values for what they are. */
         @Override
+        @SuppressWarnings("unchecked")
         public ConsumerRecords<byte[], byte[]> poll(Duration ignored) {
             if (thread == null) {
                 thread = Thread.currentThread();
                 Thread.currentThread().setName(properties.get("client.id") + "-poll");
             }
-            return turn(this);
+            return (ConsumerRecords<byte[], byte[]>) (ConsumerRecords<byte[], ?>) turn(this);
         }
 
         ConsumerRecords<byte[], byte[]> fetch(Duration wait) {

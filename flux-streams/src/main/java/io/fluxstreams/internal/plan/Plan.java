@@ -90,6 +90,16 @@ public record Plan(
                 .orElse(null);
     }
 
+    /** Whether the node is a repartition that is not needed, and only passes records on. */
+    public boolean leavesOut(Node node) {
+        return node.repartition() != null && inputOf(node) == null;
+    }
+
+    /** Whether anything looks at the values of a source, beyond asking if they are null. */
+    public boolean needsValuesOf(Node source) {
+        return source.source() == null || source.isTable() || source.hasValueConsumer(this::leavesOut);
+    }
+
     /** The stage that writes a repartition topic. */
     public Stage writerOf(Stage.Input repartition) {
         return stages.stream()

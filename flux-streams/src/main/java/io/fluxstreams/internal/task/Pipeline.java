@@ -184,10 +184,11 @@ final class Pipeline {
     private void createOperators(List<Node> upstreamFirst) {
         for (int i = upstreamFirst.size() - 1; i >= 0; i--) {
             Node node = upstreamFirst.get(i);
-            boolean needless = node.repartition() != null && plan.inputOf(node) == null;
             operators.put(
                     node,
-                    needless ? downstreamOf(node)::forward : node.factory().create(new NodeContext(node, this)));
+                    plan.leavesOut(node)
+                            ? downstreamOf(node)::forward
+                            : node.factory().create(new NodeContext(node, this)));
         }
     }
 

@@ -17,6 +17,7 @@ import java.util.Objects;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.jspecify.annotations.Nullable;
 
 /** Deserializes one input's records, and gives each its timestamp. */
@@ -27,6 +28,7 @@ final class RecordDecoder {
     private final TopicCodec<Object> values;
     private final Repartition.@Nullable OtherKind<Object> otherKind;
     private final @Nullable TimestampExtractor<Object, Object> extractor;
+    private final boolean skipsValues;
     private final long maxFuture;
     private final Pipeline pipeline;
     private boolean extractingTimestamp;
@@ -50,6 +52,11 @@ final class RecordDecoder {
         this.values = new TopicCodec<>(topic.valueSerde(), input.topic());
         this.otherKind = (Repartition.OtherKind<Object>) input.otherKind();
         this.extractor = topic.timestamps();
+        // Text cannot fail to be read, so only a dead letter could show that it was not.
+        this.skipsValues = extractor == null
+                && topic.valueSerde().deserializer().getClass() == StringDeserializer.class
+                && !pipeline.plan().needsValuesOf(read)
+                && !read.anyDescendant(pipeline.errors()::writesDeadLetters);
     }
 
     /** Gives null for a record that has failed, if the error policy lets the task go on. */
@@ -98,7 +105,7 @@ final class RecordDecoder {
                 ? new RecordHeaders(raw.headers().toArray())
                 : keys.usesHeaders() || codec.usesHeaders() ? new RecordHeaders() : null;
         Object key = keys.read(raw.key(), headers);
-        Object value = codec.read(valueBytes, headers);
+        Object value = skipsValues && other == null && valueBytes != null ? "" : codec.read(valueBytes, headers);
         if (other != null) {
             value = other.convert().apply(value);
         }
