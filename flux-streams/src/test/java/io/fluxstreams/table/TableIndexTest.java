@@ -22,12 +22,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
+import org.reactivestreams.Subscription;
 
 class TableIndexTest {
     private static final SortOrder<List<?>> GROUP_THEN_GREATEST =
@@ -88,13 +95,7 @@ class TableIndexTest {
             send(driver, random, 20);
             driver.<Indexed<Long, String>, String>view("by-number")
                     .subscribe(Watch.of(Selection.range(1L, 5L).inIndex()))
-                    .subscribe(event -> {
-                        if (event instanceof TableEvent.Upsert<Indexed<Long, String>, String> upsert) {
-                            copy.put(upsert.key(), upsert.value());
-                        } else if (event instanceof TableEvent.Delete<Indexed<Long, String>, String> delete) {
-                            copy.remove(delete.key());
-                        }
-                    });
+                    .subscribe(event -> apply(event, copy));
             for (int round = 0; round < 20; round++) {
                 driver.holdCommits();
                 send(driver, random, 12);
@@ -104,6 +105,82 @@ class TableIndexTest {
                 await().pollInterval(Duration.ofMillis(2))
                         .untilAsserted(() -> assertThat(copy).isEqualTo(expected));
             }
+        }
+    }
+
+    @Test
+    void aSubscriberOfOneWholeKeyGetsItsChanges() {
+        Indexed<Long, String> key = new Indexed<>(1L, "a");
+        List<TableEvent<Indexed<Long, String>, String>> events = new CopyOnWriteArrayList<>();
+        try (TestDriver driver = TestDriver.create(topology(TableIndexTest::indexes))) {
+            driver.<Indexed<Long, String>, String>view("by-number")
+                    .subscribe(Watch.of(Selection.key(key)))
+                    .subscribe(events::add);
+            await().until(() -> events.stream().anyMatch(TableEvent.Ready.class::isInstance));
+            for (String row : List.of("x1", "x2", "y1", "z1")) {
+                driver.input(LEFT).send("a", row);
+                await().pollInterval(Duration.ofMillis(2)).untilAsserted(() -> {
+                    Map<Indexed<Long, String>, String> copy = new HashMap<>();
+                    events.forEach(event -> apply(event, copy));
+                    assertThat(copy).isEqualTo(row.endsWith("1") ? Map.of(key, row) : Map.of());
+                });
+            }
+        }
+    }
+
+    @Test
+    void aSubscriberEndsRightThoughRowsMoveBetweenThePagesOfItsSnapshot() {
+        Random random = new Random(3);
+        String padding = " ".repeat(40_000);
+        Topology topology = topology(builder -> builder.table("t", LEFT)
+                .index("by-number", (key, row) -> Long.valueOf(row.strip()), SortOrder.longs()));
+        BlockingQueue<TableEvent<Indexed<Long, String>, String>> events = new LinkedBlockingQueue<>();
+        Map<Indexed<Long, String>, String> copy = new HashMap<>();
+        Map<String, Long> numbers = new HashMap<>();
+        try (TestDriver driver = TestDriver.builder(topology).partitions(2).create()) {
+            Consumer<String> move = key -> {
+                numbers.put(key, (long) random.nextInt(100));
+                driver.input(LEFT).send(key, numbers.get(key) + padding);
+            };
+            IntStream.range(0, 60).forEach(i -> move.accept("k" + i));
+            AtomicReference<Subscription> demand = new AtomicReference<>();
+            driver.<Indexed<Long, String>, String>view("by-number")
+                    .subscribe(Watch.of(Selection.range(10L, 90L).inIndex()))
+                    .subscribe(events::add, null, null, demand::set);
+            for (int i = 0; i < 60; i++) {
+                demand.get().request(1);
+                await().pollInterval(Duration.ofMillis(1)).until(() -> !events.isEmpty());
+                apply(events.remove(), copy);
+                move.accept("k" + random.nextInt(60));
+            }
+            demand.get().request(Long.MAX_VALUE);
+
+            numbers.values().removeIf(number -> number < 10 || number >= 90);
+            await().untilAsserted(() -> {
+                while (!events.isEmpty()) {
+                    apply(events.remove(), copy);
+                }
+                assertThat(copy.keySet())
+                        .map(key -> Map.entry(key.key(), key.index()))
+                        .containsExactlyInAnyOrderElementsOf(numbers.entrySet());
+            });
+        }
+    }
+
+    @Test
+    void aValueThatItsOrderCannotReadBackDoesNotKeepTheNextOneOut() {
+        SortOrder<Long> positive = SortOrder.longs().as(Long.class, number -> number, number -> {
+            if (number < 0) {
+                throw new IllegalArgumentException("Negative");
+            }
+            return number;
+        });
+        Topology topology = topology(builder -> builder.table("t", LEFT)
+                .index("by-number", (key, row) -> Models.number(row), positive)
+                .onError(ErrorPolicy.skip()));
+        try (TestDriver driver = TestDriver.create(topology)) {
+            driver.input(LEFT).send("a", "x-1").send("a", "x1").send("b", "x2").send("b", "x-2");
+            assertThat(keys(driver, "by-number", Selection.all())).containsExactly("a");
         }
     }
 
@@ -159,6 +236,16 @@ class TableIndexTest {
                         .filter((key, row) -> true)
                         .index("i", (key, row) -> row, SortOrder.strings())))
                 .hasMessageContaining("Call materialize(name) on it");
+    }
+
+    private static <K> void apply(TableEvent<K, String> event, Map<K, String> copy) {
+        if (event instanceof TableEvent.Upsert<K, String> upsert) {
+            copy.put(upsert.key(), upsert.value());
+        } else if (event instanceof TableEvent.Delete<K, String> delete) {
+            copy.remove(delete.key());
+        } else if (event instanceof TableEvent.Reset) {
+            copy.clear();
+        }
     }
 
     private static <I> List<String> keys(TestDriver driver, String index, Selection<I> selection) {

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.kafka.common.Uuid;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -257,11 +258,15 @@ final class ChangelogTailer {
             });
         }
 
+        /** The keys that wake a subscriber. In an index, they are more than the keys that place its rows. */
         private List<ByteBuffer> keys(TailSubscriber subscriber) {
-            List<byte[]> keys = subscriber.position.filter.keys();
-            return keys == null
-                    ? List.of()
-                    : keys.stream().map(ByteBuffer::wrap).toList();
+            RowFilter filter = subscriber.position.filter;
+            if (filter.keys() == null) {
+                return List.of();
+            }
+            Stream<byte[]> keys =
+                    windowed ? filter.keys().stream() : filter.ranges().stream().map(RowFilter::start);
+            return keys.map(ByteBuffer::wrap).toList();
         }
 
         private final class Reader extends BaseSubscriber<RecordBatch> {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A selection of rows by their keys in the store.
  *
  * @param ranges ascending and disjoint
- * @param keys the serialized keys, without windows, if the ranges hold no others
+ * @param keys the serialized keys, without windows or indexed values, if the ranges hold no others
  * @param since the earliest start of a window; 0 if the table has none
  * @param until the start of a window to stop before; {@link Long#MAX_VALUE} if the table has none
  */

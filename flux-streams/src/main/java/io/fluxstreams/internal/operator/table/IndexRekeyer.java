@@ -9,6 +9,7 @@ import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.table.Indexed;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a table's changes into the updates of its secondary index. The old row is always deleted first, so that a
@@ -29,22 +30,24 @@ public final class IndexRekeyer<I, K, V> implements Operator<K, RowChange<V>> {
     public void accept(StreamRecord<K, RowChange<V>> record) {
         K key = Objects.requireNonNull(record.key());
         RowChange<V> change = Objects.requireNonNull(record.value());
-        byte[] from = RowChange.<K, V, byte[]>reapply(context, record, index::sortKeyOf, key, change.before());
-        byte[] to = null;
+        Indexed<I, K> from = RowChange.<K, V, Indexed<I, K>>reapply(context, record, this::keyOf, key, change.before());
+        Indexed<I, K> to = null;
         try {
-            to = change.after() == null ? null : index.sortKeyOf(key, change.after());
+            to = change.after() == null ? null : keyOf(key, change.after());
         } catch (Exception e) {
             context.fail(record, Phase.PROCESSING, e);
         }
         if (from != null) {
-            downstream.forward(record.with(keyAt(from, key), null));
+            downstream.forward(record.with(from, null));
         }
         if (to != null) {
-            downstream.forward(record.with(keyAt(to, key), change.after()));
+            downstream.forward(record.with(to, change.after()));
         }
     }
 
-    private Indexed<I, K> keyAt(byte[] sortKey, K key) {
-        return new Indexed<>(index.order().read(ByteBuffer.wrap(sortKey)), key);
+    /** The value is read back from its bytes, so that the index never has a key that its readers cannot read. */
+    private @Nullable Indexed<I, K> keyOf(K key, V value) {
+        byte[] sortKey = index.sortKeyOf(key, value);
+        return sortKey == null ? null : new Indexed<>(index.order().read(ByteBuffer.wrap(sortKey)), key);
     }
 }
