@@ -97,7 +97,7 @@ class SortOrderTest {
     }
 
     private String text() {
-        return Stream.generate(() -> pick("\0", "a", "\uFFFD", "\uD83D\uDE00"))
+        return Stream.generate(() -> pick("\0", "?", "\uD7FF", "\uFFFD", "\uD83D\uDE00", "\uD83D", "\uDE00"))
                 .limit(random.nextInt(4))
                 .collect(Collectors.joining());
     }

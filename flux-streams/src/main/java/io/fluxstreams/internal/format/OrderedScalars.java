@@ -15,12 +15,9 @@ public final class OrderedScalars {
     public static final OrderedCodec<byte[]> BYTES =
             OrderedCodec.scalar("bytes", byte[].class, OrderedScalars::escape, OrderedScalars::unescape);
 
-    /** As bytes, in UTF-8. */
+    /** As bytes, in UTF-8. Half of a surrogate pair is written as if it were a character, in three bytes. */
     public static final OrderedCodec<String> STRINGS = OrderedCodec.scalar(
-            "strings",
-            String.class,
-            (text, extent) -> escape(text.getBytes(StandardCharsets.UTF_8), extent),
-            in -> new String(unescape(in), StandardCharsets.UTF_8));
+            "strings", String.class, (text, extent) -> escape(utf8(text), extent), in -> text(unescape(in)));
 
     /** An int64 with its sign bit inverted. */
     public static final OrderedCodec<Long> LONGS = OrderedCodec.scalar(
@@ -67,6 +64,38 @@ public final class OrderedScalars {
     private static final int MAX_PLAIN_ZEROS = 100;
 
     private OrderedScalars() {}
+
+    /** Java's own encoder turns half a pair into a question mark, which would make different texts one. */
+    private static byte[] utf8(String text) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream(text.length());
+        int from = 0;
+        for (int at = 0; at < text.length(); at = text.offsetByCodePoints(at, 1)) {
+            int point = text.codePointAt(at);
+            if (point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE) {
+                out.writeBytes(text.substring(from, at).getBytes(StandardCharsets.UTF_8));
+                out.write(0xED);
+                out.write(0x80 | ((point >> 6) & 0x3F));
+                out.write(0x80 | (point & 0x3F));
+                from = at + 1;
+            }
+        }
+        out.writeBytes(text.substring(from).getBytes(StandardCharsets.UTF_8));
+        return out.toByteArray();
+    }
+
+    private static String text(byte[] utf8) {
+        StringBuilder text = new StringBuilder(utf8.length);
+        int from = 0;
+        for (int at = 0; at < utf8.length - 2; at++) {
+            if (utf8[at] == (byte) 0xED && (utf8[at + 1] & 0xFF) >= 0xA0) {
+                text.append(new String(utf8, from, at - from, StandardCharsets.UTF_8));
+                text.append((char) (0xD000 | ((utf8[at + 1] & 0x3F) << 6) | (utf8[at + 2] & 0x3F)));
+                from = at + 3;
+            }
+        }
+        return text.append(new String(utf8, from, utf8.length - from, StandardCharsets.UTF_8))
+                .toString();
+    }
 
     private static byte[] escape(byte[] bytes, Extent extent) {
         int size = bytes.length + (extent == Extent.PREFIX ? 0 : 2);
