@@ -15,6 +15,9 @@ import io.fluxstreams.parity.Inputs;
 import io.fluxstreams.parity.Parity;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.window.Windows;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,8 +48,17 @@ class WindowedTableJoinTest {
             driver.input(RIGHT).send("a", "", 1);
             driver.input(LEFT).send("a", "", 2);
             driver.input(RIGHT).send("a", "", 50);
-            driver.input(LEFT).send("a", "", 3).send("a", "", 51);
+            PrintStream err = System.err;
+            ByteArrayOutputStream log = new ByteArrayOutputStream();
+            System.setErr(new PrintStream(log, true, StandardCharsets.UTF_8));
+            try {
+                driver.input(LEFT).send("a", "", 3).send("a", "", 51);
+            } finally {
+                System.setErr(err);
+            }
 
+            assertThat(log.toString(StandardCharsets.UTF_8))
+                    .contains("topic left, partition 0, offset 1 is late", "47 ms behind", "retention");
             assertThat(driver.records(OUT)).extracting(StreamRecord::value).containsExactly("null>1+1", "null>1+1");
             assertThat(driver.app()
                             .meterRegistry()

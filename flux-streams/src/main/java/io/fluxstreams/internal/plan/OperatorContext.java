@@ -112,6 +112,9 @@ public interface OperatorContext {
     /** Counts and logs a record that is too far behind the operator's clock. */
     void dropLate(StreamRecord<?, ?> record);
 
+    /** As {@link #dropLate(StreamRecord)}, for an operator that goes by the time of another. */
+    void dropLate(StreamRecord<?, ?> record, long time);
+
     /** Counts asynchronous calls as they start and end. */
     void callsInFlight(int change);
 

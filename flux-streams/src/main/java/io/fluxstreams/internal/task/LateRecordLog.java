@@ -27,8 +27,8 @@ final class LateRecordLog {
             Origin origin = record.origin();
             LOG.warn(
                     "{} is late for {}: its timestamp {} is {} ms behind the operator's time. This task has had {} late"
-                            + " records, and logs one every {} s at most. To accept such records, allow a longer grace"
-                            + " or history.",
+                            + " records, and logs one every {} s at most. To accept such records, allow a longer grace,"
+                            + " retention or history.",
                     origin == null ? "A record" : ErrorHandler.describe(origin),
                     operator,
                     Instant.ofEpochMilli(record.timestamp()),

@@ -195,9 +195,15 @@ final class NodeContext implements OperatorContext {
 
     @Override
     public void dropLate(StreamRecord<?, ?> record) {
+        dropLate(
+                record,
+                Objects.requireNonNull(pipeline.time().clockOf(node.id())).now());
+    }
+
+    @Override
+    public void dropLate(StreamRecord<?, ?> record, long time) {
         drop("late");
         pipeline.replays().onLate(node, record);
-        long time = Objects.requireNonNull(pipeline.time().clockOf(node.id())).now();
         pipeline.lateRecords().add(node, record, time, pipeline.timers().now());
     }
 

@@ -57,8 +57,9 @@ public final class ExpiredWindowFilter<K, V> implements Operator<Windowed<K>, V>
         long end = Objects.requireNonNull(record.key()).window().end();
         for (Horizon horizon : horizons) {
             // Windows expire by the time of the last seal, which is the time that is stored.
-            if (end <= horizon.windows.lastEndExpired(OperatorClock.storedTime(horizon.time))) {
-                context.drop("late");
+            long time = OperatorClock.storedTime(horizon.time);
+            if (end <= horizon.windows.lastEndExpired(time)) {
+                context.dropLate(record, time);
                 return;
             }
         }
