@@ -138,7 +138,7 @@ test("closing ends the attempts, and opening resumes", async t => {
   table.open();
   await table.ready();
   assert.deepEqual(requests.map(request => request.headers["last-event-id"]), [undefined, "t1"]);
-  assert.deepEqual([...new URL(requests[0].url, url).searchParams.values()], ["4611686018427387904", '{"a":"&","b":1}', "5"]);
+  assert.deepEqual([...new URL(requests[0].url, url).searchParams.values()], ["4611686018427387904", '{"a":"&","b":1}', "1970-01-01T00:00:00.005Z"]);
   assert.throws(() => liveTable(url, {parameters: {key: []}}), /empty list/);
   assert.throws(() => liveTables(url, ["a", "a"]), /each once/);
 });

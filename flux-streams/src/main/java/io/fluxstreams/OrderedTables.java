@@ -4,7 +4,6 @@ import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.aggregation.Multiset;
 import io.fluxstreams.internal.format.CompositeSerdes;
 import io.fluxstreams.internal.format.OrderedCodec;
-import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.operator.join.JoinKind;
@@ -23,6 +22,7 @@ import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.store.JoinedKeys;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.record.KeyValue;
@@ -102,7 +102,10 @@ final class OrderedTables {
                 .add("aggregate", parent)
                 .named(name)
                 .keyed()
-                .definedBy(() -> "sets " + aggregator.multisets().size())
+                .definedBy(() -> aggregator.multisets().stream()
+                        .map(Multiset::purpose)
+                        .toList()
+                        .toString())
                 .uses(result.spec().store())
                 .uses(index)
                 .runs(context -> new TableAggregator<>(context, result, aggregator, index));
@@ -138,12 +141,7 @@ final class OrderedTables {
                 .needsOrder()
                 .runs(context -> new PairJoiner<K, L, K2, R, O>(context, lefts, rights, joiner));
 
-        Serde<JoinedKey<K, K2>> keys = CompositeSerdes.pairOf(
-                SerdeTraits.forKeys(left.keySerde),
-                SerdeTraits.forKeys(right.keySerde),
-                JoinedKey::new,
-                JoinedKey::left,
-                JoinedKey::right);
+        Serde<JoinedKey<K, K2>> keys = JoinedKeys.of(left.keySerde, right.keySerde);
         StoredTable<JoinedKey<K, K2>, List<IndexEntry<O>>, O> result = KTable.declare(
                 graph, name, keys, CompositeSerdes.listOf(IndexEntry.serde(serde)), PairCollector::finish);
         Node node = graph.add("aggregate", send(builder, pairs, name, keys, serde))

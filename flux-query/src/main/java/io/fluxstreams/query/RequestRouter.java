@@ -28,11 +28,13 @@ import io.fluxstreams.query.internal.table.ScanBudget;
 import io.fluxstreams.query.internal.table.Visibility;
 import io.fluxstreams.status.Health;
 import java.time.Duration;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -65,13 +67,19 @@ final class RequestRouter {
                     throw new FluxStreamsException("The query options name the table '" + name
                             + "', which the topology does not have. Its tables are " + names + ".");
                 });
+        IdentityHashMap<Serde<?>, @Nullable Class<?>> keyTypes = new IdentityHashMap<>();
+        access.tables().forEach(spec -> keyTypes.putIfAbsent(spec.keySerde(), options.keyTypes.get(spec.name())));
         for (TableSpec<?, ?, ?> spec : access.tables()) {
             if (options.exposeAll || options.exposed.contains(spec.name())) {
                 SerializedTable table = access.views().table(spec);
                 IndexKeys<?, ?, ?> index = table.codec().index();
                 String keysOf = index == null ? spec.name() : index.table().name();
                 KeyParser keys = new KeyParser(
-                        spec.name(), table.codec().keySerde(), options.keyTypes.get(keysOf), options.mapper);
+                        spec.name(),
+                        table.codec().keySerde(),
+                        options.keyTypes.get(keysOf),
+                        keyTypes::get,
+                        options.mapper);
                 exposed.put(spec.name(), new ExposedTable(table, keys, json, options.maxKeys));
             }
         }

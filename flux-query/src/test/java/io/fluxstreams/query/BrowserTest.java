@@ -9,6 +9,7 @@ import io.fluxstreams.query.internal.status.StatusRoutes;
 import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.status.Health;
+import io.fluxstreams.table.SortOrder;
 import io.fluxstreams.window.Windows;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -103,6 +104,25 @@ class BrowserTest {
         driver.input(TEXT).send("b", "4");
         shows(VALUES, "4", "3");
         shows("#banner:not([hidden])");
+    }
+
+    @Test
+    void anIndexIsShownByItsValuesAndFollowsARowThatMoves() {
+        server.stop().block();
+        driver.close();
+        Topology.Builder builder = Topology.builder();
+        builder.table("text", TEXT).index("by-number", (key, text) -> Long.valueOf(text), SortOrder.longs());
+        driver = TestDriver.builder(builder.build()).partitions(2).create();
+        serve(options -> options);
+        driver.input(TEXT).send("a", "100").send("b", "9").send("c", "-2").send("d", "9");
+
+        open("#table=by-number");
+        shows(VALUES, "-2", "9", "9", "100");
+        mentions("#tables small", "index of text, 2 partitions");
+        driver.input(TEXT).send("c", "20");
+        shows(VALUES, "9", "9", "20", "100");
+        open("#table=by-number&key=9");
+        shows(KEYS, "{\"index\":9,\"key\":\"b\"}", "{\"index\":9,\"key\":\"d\"}");
     }
 
     @Test

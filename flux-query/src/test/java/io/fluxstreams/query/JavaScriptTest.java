@@ -3,11 +3,16 @@ package io.fluxstreams.query;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.fluxstreams.KTable;
+import io.fluxstreams.TestDriver;
+import io.fluxstreams.Topology;
 import io.fluxstreams.query.internal.http.Json;
+import io.fluxstreams.table.SortOrder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -70,6 +75,33 @@ class JavaScriptTest {
         prints("snapshots=2 numbers=1800000000000000002=b seats=1 seat=undefined");
         process.getOutputStream().close();
         assertThat(process.waitFor()).as("a closed table lets Node exit").isZero();
+    }
+
+    @Test
+    void followsRangesOfIndexes() throws Exception {
+        Topology.Builder builder = Topology.builder();
+        KTable<Long, String> numbers = builder.table("numbers", ServedTables.NUMBERS);
+        numbers.index("by-time", (id, text) -> Instant.ofEpochSecond(text.length()), SortOrder.instants());
+        numbers.index(
+                "by-both",
+                (id, text) -> List.of(text.substring(0, 1), text.length()),
+                SortOrder.tuples(SortOrder.strings(), SortOrder.integers()));
+        try (TestDriver driver =
+                TestDriver.builder(builder.build()).partitions(2).create()) {
+            driver.input(ServedTables.NUMBERS).send(1L, "x").send(2L, "yy").send(1800000000000000003L, "xxx");
+            QueryServer server = QueryServer.start(
+                            driver.app(), QueryOptions.defaults().exposeAll().withPort(0))
+                    .block();
+            try {
+                start("node", "src/test/js/index.mjs", server.uri().toString());
+                prints("time=1800000000000000003,2 both=1800000000000000003 found=xxx");
+                driver.input(ServedTables.NUMBERS).send(1L, "xx").send(1800000000000000003L, "xxxxx");
+                prints("time=1,2 both=1 found=undefined");
+            } finally {
+                process.destroyForcibly();
+                server.stop().block();
+            }
+        }
     }
 
     @Test

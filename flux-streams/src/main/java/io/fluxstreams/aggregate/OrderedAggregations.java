@@ -37,6 +37,7 @@ final class OrderedAggregations {
                 null,
                 List.of());
         Multiset<V, byte[]> set = new Multiset<>(
+                "first of " + order,
                 element,
                 (first, outcome) -> Arrays.equals(first, outcome.lost())
                         ? Objects.requireNonNullElse(outcome.successor().get(), NONE)
@@ -64,7 +65,9 @@ final class OrderedAggregations {
                 null,
                 List.of());
         Multiset<V, Long> set = new Multiset<>(
-                element, (count, outcome) -> count + (outcome.gained() ? 1 : 0) - (outcome.lost() != null ? 1 : 0));
+                "distinct " + order,
+                element,
+                (count, outcome) -> count + (outcome.gained() ? 1 : 0) - (outcome.lost() != null ? 1 : 0));
         Aggregator<V, Long, Long> table =
                 Aggregator.of(Aggregation.<V, Long>of(() -> 0L, checking(element), Serdes.Long())
                         .withSubtract(checking(element)));

@@ -34,7 +34,10 @@ export class StreamError extends Error {
 }
 
 export interface ConnectionOptions {
-  /** Parameters of the URL, such as `key`, `prefix` or `after`. A list repeats one, so a key that is a list goes in another. */
+  /**
+   * Parameters of the URL, such as `key`, `prefix` or `after`. A list repeats one, so a key that is a list goes in another.
+   * For `from`, `to` and `prefix`, a list is one value. A `Date` is sent as ISO 8601 text.
+   */
   parameters?: Record<string, string | number | bigint | boolean | object | undefined>;
   /** Headers for credentials. A function is called before every attempt, and so can renew a token. */
   headers?: Record<string, string> | (() => Record<string, string> | Promise<Record<string, string>>);

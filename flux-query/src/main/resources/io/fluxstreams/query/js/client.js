@@ -77,12 +77,13 @@ function address(url, parameters = {}) {
   if (!/^https?:$/.test(target.protocol)) throw new TypeError(`A stream's URL must be http or https, not ${target.protocol}`);
   for (const [name, given] of Object.entries(parameters)) {
     if (given === undefined) continue;
-    const values = Array.isArray(given) ? given : [given];
+    // A bound cannot be repeated, so there a list is one value, such as a tuple of an index.
+    const values = Array.isArray(given) && !/(^|\.)(from|to|prefix)$/.test(name) ? given : [given];
     // The server would take no key at all for every key.
     if (values.length === 0 && /(^|\.)key$/.test(name)) throw new TypeError(`The parameter ${name} is an empty list. Name a key.`);
     target.searchParams.delete(name);
     for (const value of values) {
-      const plain = value instanceof Date ? value.getTime() : value;
+      const plain = value instanceof Date ? value.toISOString() : value;
       target.searchParams.append(name, typeof plain === "string" ? plain : canonical(plain));
     }
   }

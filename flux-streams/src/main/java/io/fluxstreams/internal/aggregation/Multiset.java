@@ -9,10 +9,11 @@ import org.jspecify.annotations.Nullable;
  * Values that a table's aggregation needs to have counted for each group, in order, outside its accumulator. That is how
  * a minimum survives the deletion of its row.
  *
+ * @param purpose differs between sets whose bytes or results do. A table is filled again when it changes
  * @param element gives a value's bytes, or null if it does not count. It throws only where the adder and subtractor do
  * @param update brings the accumulator up to date, after the subtractor and the adder have run
  */
-public record Multiset<V, A>(Function<V, byte @Nullable []> element, BiFunction<A, Outcome, A> update) {
+public record Multiset<V, A>(String purpose, Function<V, byte @Nullable []> element, BiFunction<A, Outcome, A> update) {
     /**
      * What one change of a row did to the set.
      *
@@ -26,6 +27,6 @@ public record Multiset<V, A>(Function<V, byte @Nullable []> element, BiFunction<
     /** This set, for an accumulator that is a part of another. */
     public <B> Multiset<V, B> within(Function<B, A> part, BiFunction<B, A, B> withPart) {
         return new Multiset<>(
-                element, (whole, outcome) -> withPart.apply(whole, update.apply(part.apply(whole), outcome)));
+                purpose, element, (whole, outcome) -> withPart.apply(whole, update.apply(part.apply(whole), outcome)));
     }
 }

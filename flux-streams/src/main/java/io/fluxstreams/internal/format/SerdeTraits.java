@@ -12,6 +12,21 @@ import org.jspecify.annotations.Nullable;
 
 /** What can be known about a serde before it is used, so that only those that need extra work pay for it. */
 public final class SerdeTraits {
+    /** A serde that leaves its work to another, and so has that one's traits. */
+    public interface Delegating<T> extends Serde<T> {
+        Serde<T> delegate();
+
+        @Override
+        default Serializer<T> serializer() {
+            return delegate().serializer();
+        }
+
+        @Override
+        default Deserializer<T> deserializer() {
+            return delegate().deserializer();
+        }
+    }
+
     private record IgnoringTopic<T>(
             @Override Serializer<T> serializer, @Override Deserializer<T> deserializer) implements Serde<T> {}
 
@@ -33,6 +48,9 @@ public final class SerdeTraits {
 
     /** Whether the serde is known to ignore the topic's name. Any other may tie a schema or a secret to it. */
     public static boolean ignoresTopic(Serde<?> serde) {
+        if (serde instanceof Delegating<?> outer) {
+            return ignoresTopic(outer.delegate());
+        }
         return serde instanceof JsonSerde || serde instanceof IgnoringTopic || isBuiltIn(serde.serializer());
     }
 

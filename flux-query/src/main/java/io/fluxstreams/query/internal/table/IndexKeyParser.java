@@ -85,7 +85,7 @@ final class IndexKeyParser {
     }
 
     /** Null unless the text is a JSON object or array. */
-    private static @Nullable JsonNode structured(String text) {
+    static @Nullable JsonNode structured(String text) {
         try {
             return text.startsWith("{") || text.startsWith("[")
                     ? Json.PLAIN
@@ -97,7 +97,7 @@ final class IndexKeyParser {
         }
     }
 
-    private static String textOf(JsonNode json) {
+    static String textOf(JsonNode json) {
         return json.isString() ? json.stringValue() : json.toString();
     }
 }

@@ -4,10 +4,12 @@ import static io.fluxstreams.query.internal.http.Problem.badRequest;
 import static io.fluxstreams.query.internal.http.Problem.quote;
 
 import io.fluxstreams.internal.store.IndexKeys;
+import io.fluxstreams.internal.store.JoinedKeys;
 import io.fluxstreams.query.internal.http.Json;
 import io.fluxstreams.record.JsonSerde;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serde;
@@ -33,7 +35,16 @@ public final class KeyParser {
     /** Null unless the table is a secondary index. What is declared is then the type of its rows' own keys. */
     private final @Nullable IndexKeyParser index;
 
-    public KeyParser(String table, Serde<Object> serde, @Nullable Class<?> declared, ObjectMapper mapper) {
+    /** Null unless the keys are those of a many-to-many join. */
+    private final @Nullable JoinedKeyParser joined;
+
+    /** @param declaredFor gives the class that has been declared for any table with a key serde, if one has */
+    public KeyParser(
+            String table,
+            Serde<Object> serde,
+            @Nullable Class<?> declared,
+            Function<Serde<?>, @Nullable Class<?>> declaredFor,
+            ObjectMapper mapper) {
         this.table = table;
         this.serde = serde;
         this.mapper = mapper;
@@ -44,13 +55,22 @@ public final class KeyParser {
                 : new IndexKeyParser(
                         table,
                         keys.order(),
-                        new KeyParser(keys.table().name(), keys.table().keySerde(), declared, mapper),
+                        new KeyParser(keys.table().name(), keys.table().keySerde(), declared, declaredFor, mapper),
                         mapper);
+        @SuppressWarnings("unchecked") // A side's parser gives what that side's serde takes.
+        Function<Serde<?>, KeyParser> side =
+                part -> new KeyParser(table, (Serde<Object>) part, declaredFor.apply(part), declaredFor, mapper);
+        this.joined = (Serde<?>) serde instanceof JoinedKeys<?, ?> pair
+                ? new JoinedKeyParser(table, side.apply(pair.left()), side.apply(pair.right()))
+                : null;
     }
 
     Object parse(String text) {
         if (index != null) {
             return index.parse(text);
+        }
+        if (joined != null) {
+            return joined.parse(text);
         }
         if (type == null ? !(serde instanceof JsonSerde) : type.hasRawClass(String.class)) {
             return text;
@@ -86,6 +106,9 @@ public final class KeyParser {
     RuntimeException explain(ClassCastException failure) {
         if (index != null) {
             return index.explain(failure);
+        }
+        if (joined != null) {
+            return joined.explainUnknownType();
         }
         return type != null
                 ? failure
