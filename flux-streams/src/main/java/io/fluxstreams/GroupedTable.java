@@ -3,9 +3,11 @@ package io.fluxstreams;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.operator.table.ChangeSender;
 import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.operator.table.TableAggregator;
 import io.fluxstreams.internal.plan.Node;
+import java.util.Objects;
 import java.util.function.BinaryOperator;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
@@ -52,14 +54,19 @@ public final class GroupedTable<K, V> {
                             + " For a minimum or a maximum, use minOf or maxOf.");
         }
         if (!aggregator.multisets().isEmpty()) {
-            return OrderedTables.aggregate(changes.builder, name, changes.partitioned(name), keySerde, aggregator);
+            return OrderedTables.aggregate(changes.builder, name, partitioned(name), keySerde, aggregator);
         }
         return KTable.aggregatedBy(
                 changes.builder,
                 name,
-                changes.partitioned(name),
+                partitioned(name),
                 keySerde,
                 aggregator,
                 (context, table) -> new TableAggregator<>(context, table, aggregator, null));
+    }
+
+    private Node partitioned(String name) {
+        return changes.partitioned(name)
+                .runs(context -> new ChangeSender<>(context, keySerde, Objects.requireNonNull(changes.valueSerde)));
     }
 }

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.fluxstreams.KTable;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
+import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.join.JoinOn;
@@ -19,18 +20,23 @@ import io.fluxstreams.parity.Parity;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.window.Windows;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.test.scheduler.VirtualTimeScheduler;
 
 class OrderedTablesTest {
     private static final JoinOn<String, String, String, String> BY_GROUP =
@@ -177,6 +183,7 @@ class OrderedTablesTest {
             rows.top("top", 1, (key, row) -> row, SortOrder.strings()).onError(ErrorPolicy.skip());
             rows.index("index", (key, row) -> 0, SortOrder.integers()).onError(ErrorPolicy.skip());
             rows.joinMany("side", others, BY_GROUP, (l, r) -> "pair", STRINGS).onError(ErrorPolicy.skip());
+            Models.stats(rows).onError(ErrorPolicy.skip());
             plain.joinMany("result", others, BY_GROUP, (l, r) -> l, refusing).onError(ErrorPolicy.skip());
         });
         try (TestDriver driver = TestDriver.create(topology)) {
@@ -187,6 +194,85 @@ class OrderedTablesTest {
             assertThat(rows(driver, "index").values()).containsExactly("x1");
             assertThat(rows(driver, "side").values()).containsExactly("pair");
             assertThat(rows(driver, "result").values()).containsExactly("x1");
+            assertThat(rows(driver, "stats")).isEqualTo(Map.of("x", "1..1 1/1"));
+
+            driver.input(LEFT).send("b", "x3").send("c", null);
+            assertThat(rows(driver, "stats")).isEqualTo(Map.of("x", "1..3 2/2"));
+        }
+    }
+
+    @Test
+    void aGroupFollowsARowWhoseOldAndNewValueDoNotFitIntoOneRecord() {
+        Topology topology = topology(builder -> builder.table("l", LEFT)
+                .groupBy((key, row) -> "all", STRINGS)
+                .aggregate("longest", Aggregations.maxOf(String::length, SortOrder.integers())));
+        try (TestDriver driver = TestDriver.create(topology)) {
+            driver.input(LEFT).send("a", "x".repeat(700_000)).send("a", "x".repeat(600_000));
+            assertThat(rows(driver, "longest")).isEqualTo(Map.of("all", 600_000));
+        }
+    }
+
+    @Test
+    void aJoinerThatFailsLateInALargeFanOutIsTriedAgain() {
+        AtomicInteger failures = new AtomicInteger(3);
+        Topology topology = topology(builder -> builder.table("l", LEFT)
+                .leftJoinMany(
+                        "pairs",
+                        builder.table("r", RIGHT),
+                        BY_GROUP,
+                        (l, r) -> {
+                            if (l.equals("x199") && r != null && failures.getAndDecrement() > 0) {
+                                throw new IllegalStateException("Not yet");
+                            }
+                            return l + r;
+                        },
+                        STRINGS)
+                .onError(ErrorPolicy.retry()));
+        VirtualTimeScheduler clock = VirtualTimeScheduler.create();
+        try (TestDriver driver = TestDriver.builder(topology).scheduler(clock).create()) {
+            IntStream.range(100, 200).forEach(i -> driver.input(LEFT).send("k" + i, "x" + i));
+            driver.input(RIGHT).send("r", "x");
+            clock.advanceTimeBy(Duration.ofSeconds(10));
+            assertThat(failures).hasNegativeValue();
+            assertThat(rows(driver, "pairs").values())
+                    .containsExactlyInAnyOrderElementsOf(IntStream.range(100, 200)
+                            .mapToObj(i -> "x" + i + "x")
+                            .toList());
+        }
+    }
+
+    @Test
+    void anotherOrderFillsAnAggregateAgain() {
+        Function<Aggregation<String, ?, Long>, Topology> aggregated = aggregation -> topology(builder ->
+                builder.table("l", LEFT).groupBy((key, row) -> "all", STRINGS).aggregate("one", aggregation));
+        try (TestDriver driver =
+                TestDriver.create(aggregated.apply(Aggregations.minOf(Models::number, SortOrder.longs())))) {
+            driver.input(LEFT).send("a", "x1").send("b", "x7").send("c", "x7");
+            driver.redeploy(aggregated.apply(Aggregations.maxOf(Models::number, SortOrder.longs())));
+            assertThat(rows(driver, "one")).isEqualTo(Map.of("all", 7L));
+            driver.redeploy(aggregated.apply(Aggregations.countingDistinct(
+                    Models::number, SortOrder.longs().reversed())));
+            assertThat(rows(driver, "one")).isEqualTo(Map.of("all", 2L));
+        }
+    }
+
+    @Test
+    void theSameAggregationsServeATrailingWindow() {
+        Topology topology = topology(builder -> builder.stream(LEFT)
+                .groupByKey()
+                .windowedBy(Windows.sliding(Duration.ofMillis(20)))
+                .attach("recent", Models.stats(), (row, stats) -> stats)
+                .to(OUT));
+        Random random = new Random(6);
+        List<String> expected = new ArrayList<>();
+        try (TestDriver driver = TestDriver.create(topology)) {
+            for (int time = 0; time < 80; time++) {
+                left.remove("k" + (time - 21));
+                left.put("k" + time, "x" + random.nextInt(40));
+                driver.input(LEFT).send("k", left.get("k" + time), time);
+                expected.add(Models.stats(left).get("x"));
+            }
+            assertThat(driver.records(OUT)).extracting(StreamRecord::value).isEqualTo(expected);
         }
     }
 
