@@ -104,8 +104,8 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
 
     /**
      * Deletes each row of this stored table when it has not been updated for a while. The deletions are changes like
-     * any other, stamped with the time of expiry. Rows written before the table had a time-to-live get one with their
-     * next update.
+     * any other, stamped with the time of expiry. Rows that were added while the table had no time-to-live get one with
+     * their next update.
      */
     public KTable<K, V> expireAfter(Duration ttl, TimeDomain domain) {
         stored("expireAfter").ifPresent(table -> {

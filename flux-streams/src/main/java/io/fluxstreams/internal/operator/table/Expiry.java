@@ -52,6 +52,7 @@ public final class Expiry implements EventClock.Listener {
 
     private boolean formatWritten;
     private boolean holdsWatermark;
+    private @Nullable CachedStore<?> rows;
 
     private Disposable wakeUp = Disposables.disposed();
 
@@ -68,6 +69,15 @@ public final class Expiry implements EventClock.Listener {
     /** For an owner that emits a record when its key expires: event time downstream then waits for that record. */
     Expiry withWatermarkHold() {
         holdsWatermark = true;
+        return this;
+    }
+
+    /**
+     * For a table, which can be updated by a version that has no expiry. A deadline is stored with its row's timestamp, so
+     * one that has missed an update shows, and its row gets a whole time-to-live in place of being deleted.
+     */
+    Expiry checkedAgainst(CachedStore<?> table) {
+        rows = table;
         return this;
     }
 
@@ -98,8 +108,9 @@ public final class Expiry implements EventClock.Listener {
         if (clock != null) {
             onEventTime(clock.observe(timestamp));
         }
-        Long deadline = store.read(store.entry(deadlineKey(key)));
-        if (deadline != null && isDue(deadline)) {
+        CacheEntry<Long> slot = store.entry(deadlineKey(key));
+        Long deadline = store.read(slot);
+        if (deadline != null && isDue(deadline) && updatedSince(slot, key) == null) {
             delete.accept(key, deadline);
         }
     }
@@ -176,13 +187,24 @@ public final class Expiry implements EventClock.Listener {
             timers.add(deadline, key, deadline, slot.timestamp());
             return true;
         }
+        CacheEntry<?> updated = updatedSince(slot, key);
         store.update(slot, null, deadline);
+        if (updated != null) {
+            afterUpdate(key, updated.timestamp());
+            return true;
+        }
         try {
             delete.accept(key, deadline);
         } catch (Exception e) {
             context.fail(null, Phase.PROCESSING, e);
         }
         return true;
+    }
+
+    /** The key's row, if it has had an update that its deadline missed. */
+    private @Nullable CacheEntry<?> updatedSince(CacheEntry<Long> deadline, byte[] key) {
+        CacheEntry<?> row = rows == null || !deadline.exists() ? null : rows.entry(key);
+        return row != null && row.exists() && row.timestamp() != deadline.timestamp() ? row : null;
     }
 
     private void scheduleWakeUp() {

@@ -40,7 +40,7 @@ public final class TableWriter<K, S, V> {
         this.finish = table.spec().finish();
         this.downstream = context.hasChildren() ? context.downstream() : null;
         Expiry.Spec spec = table.expiry();
-        this.expiry = spec == null ? null : new Expiry(context, spec, this::expire);
+        this.expiry = spec == null ? null : new Expiry(context, spec, this::expire).checkedAgainst(store);
         VersionHistory.Spec versions = table.history();
         if (versions == null) {
             this.history = null;
