@@ -135,7 +135,7 @@ public record LineageCopy(Map<TopicPartition, InputLineage> inputs) {
         entries.keySet().removeIf(id -> id.contains("@"));
         entries.replaceAll((id, entry) -> {
             InputLineage.Cursor cursor = entry.cursor();
-            if (cursor != null && TaskLineage.isMigrating(entry)) {
+            if (cursor != null && TaskOffsets.isMigrating(entry)) {
                 return entry.withStoppedAt(InputLineage.FED)
                         .withCursor(new InputLineage.Cursor(cursor.step(), InputLineage.LOST, ""));
             }

@@ -7,7 +7,6 @@ import io.fluxstreams.internal.format.InputLineage.Entry;
 import io.fluxstreams.internal.lineage.FillTarget.Kind;
 import io.fluxstreams.internal.lineage.StoreChange.Action;
 import io.fluxstreams.internal.plan.Node;
-import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.plan.TaskId;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,34 +19,20 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Which of a task's targets are whole, and how far the others are filled. Used by one thread at a time. */
 public final class TaskLineage {
-    /** An offset's metadata holds 4,096 characters, which a cursor and the pending watermarks share with this. */
-    private static final int MAX_LENGTH = 1_600;
-
-    /** Those of a stage with more targets would not fit. */
+    /** The entries of an input with more targets would not fit into its offset's metadata. */
     static final int MAX_TARGETS = 100;
 
-    private static final int MIGRATING = 1;
-    private static final String MOVED = "it was not whole when the offsets were moved";
-
     private final FillTargets ofPlan;
-    private final Stage stage;
+    private final TaskOffsets offsets;
     private final int partition;
-    private final List<TopicPartition> inputs;
     private final List<FillTarget> targets;
     private final boolean recorded;
-    private final Map<TopicPartition, CommittedOffset> committed;
-    private final Map<TopicPartition, Long> logStarts;
     private final Map<String, Entry> entries = new HashMap<>();
-
-    /** What each input remembers for other versions of the topology, and for other partitions. */
-    private final Map<TopicPartition, Map<String, Entry>> carried = new HashMap<>();
-
     private final Map<String, Integer> seenRounds = new ConcurrentHashMap<>();
     private final List<StoreChange> changes = new ArrayList<>();
 
@@ -67,26 +52,29 @@ public final class TaskLineage {
             TaskId id,
             Map<TopicPartition, CommittedOffset> committed,
             Map<TopicPartition, Long> logStarts) {
-        this.stage = group.targets().plan().stageOf(id);
         this.group = group;
         this.ofPlan = group.targets();
+        this.offsets = new TaskOffsets(group, id, committed, logStarts);
         this.partition = id.partition();
-        this.inputs = stage.partitionsOf(partition);
-        this.targets = group.targets().of(stage).stream()
-                .filter(target -> !inputsOf(target).isEmpty())
-                .toList();
-        this.recorded = inputs.stream()
-                .allMatch(input -> targets.stream()
-                                .filter(target -> inputsOf(target).contains(input))
-                                .count()
-                        <= MAX_TARGETS);
-        this.committed = committed;
-        this.logStarts = logStarts;
-        inputs.forEach(input -> carry(input));
+        this.targets = offsets.targets;
+        this.recorded = offsets.inputs.stream().allMatch(input -> targetsOf(input).size() <= MAX_TARGETS);
+        for (TopicPartition input : offsets.inputs) {
+            InputLineage lineage = offsets.lineageOf(input);
+            if (lineage != null) {
+                seenRounds.put(input.topic(), lineage.seenRound());
+            }
+        }
+        StreamGaps streams = new StreamGaps(offsets, this::note);
         Set<Node> replaced = new HashSet<>();
         for (FillTarget target : targets) {
             if (target.kind().isStream()) {
-                resumeStream(target, replaced);
+                Entry entry = streams.resume(target);
+                entries.put(target.id(), entry);
+                if (entry.cursor() != null) {
+                    replaced.add(target.node());
+                } else if (offsets.isNew(target)) {
+                    startingEmpty.add(target.node());
+                }
             } else {
                 update(target, resumeTable(target), replaced);
             }
@@ -120,7 +108,7 @@ public final class TaskLineage {
     /** The tables of later stages that this task has yet to send records which they have missed. */
     public Set<String> fillingElsewhere() {
         return incomplete().stream()
-                .filter(target -> target.isRemote(stage))
+                .filter(target -> target.isRemote(offsets.stage))
                 .map(FillTarget::name)
                 .collect(Collectors.toUnmodifiableSet());
     }
@@ -177,33 +165,22 @@ public final class TaskLineage {
 
     /** The first offset of a source partition. */
     public long logStart(TopicPartition input) {
-        return logStarts.getOrDefault(input, 0L);
+        return offsets.logStart(input);
     }
 
     /** What to commit with each input's offset. */
     public Map<TopicPartition, InputLineage> toCommit() {
         Map<TopicPartition, InputLineage> result = new HashMap<>();
-        for (TopicPartition input : recorded ? inputs : List.<TopicPartition>of()) {
+        for (TopicPartition input : recorded ? offsets.inputs : List.<TopicPartition>of()) {
             Map<String, Entry> fed = new LinkedHashMap<>();
             int wanted = 0;
-            for (FillTarget target : targets) {
-                if (inputsOf(target).contains(input)) {
-                    fed.put(target.id(), entry(target));
-                    if (target.kind() == Kind.RECEIVER && topicOf(target).equals(input.topic())) {
-                        wanted = Math.max(wanted, entry(target).round());
-                    }
+            for (FillTarget target : targetsOf(input)) {
+                fed.put(target.id(), entry(target));
+                if (target.kind() == Kind.RECEIVER && topicOf(target).equals(input.topic())) {
+                    wanted = Math.max(wanted, entry(target).round());
                 }
             }
-            Map<String, Entry> others = carried.getOrDefault(input, Map.of());
-            List<String> droppable = new ArrayList<>(others.keySet());
-            others.forEach(fed::putIfAbsent);
-            int seen = seenRounds.getOrDefault(input.topic(), 0);
-            InputLineage lineage = new InputLineage(seen, wanted, growthOf(input), fed);
-            while (!droppable.isEmpty() && lineage.text().length() > MAX_LENGTH) {
-                fed.remove(droppable.remove(droppable.size() - 1));
-                lineage = new InputLineage(seen, wanted, growthOf(input), fed);
-            }
-            result.put(input, lineage);
+            result.put(input, offsets.toCommit(input, seenRounds.getOrDefault(input.topic(), 0), wanted, fed));
         }
         return result;
     }
@@ -217,56 +194,28 @@ public final class TaskLineage {
         targets.stream().filter(target -> !target.kind().isStream()).forEach(target -> update(target, null, replaced));
     }
 
-    private void carry(TopicPartition input) {
-        Map<String, Entry> others = new LinkedHashMap<>();
-        carried.put(input, others);
-        InputLineage lineage = lineageOf(input);
-        if (lineage == null) {
-            return;
-        }
-        seenRounds.put(input.topic(), lineage.seenRound());
-        lineage.entries().forEach((id, entry) -> {
-            int at = id.indexOf('@');
-            if (at >= 0) {
-                TopicPartition other = new TopicPartition(input.topic(), Integer.parseInt(id.substring(at + 1)));
-                if (group.offsetWithout(id.substring(0, at), other) != null) {
-                    others.put(id, entry);
-                }
-            } else if (targets.stream()
-                    .noneMatch(
-                            target -> target.id().equals(id) && inputsOf(target).contains(input))) {
-                // An unfinished fill counts as a gap from the start, unless it is a stream's.
-                boolean unfinished = entry.cursor() != null && !isStream(entry);
-                others.put(
-                        id,
-                        entry.withStoppedAt(unfinished ? 0 : firstMissed(entry, input))
-                                .withCursor(isMigrating(entry) ? entry.cursor() : null));
-            }
-        });
-    }
-
     /** Sets a target's entry to what was committed, and says why it has a gap, if it has. */
     private @Nullable String resumeTable(FillTarget target) {
         Entry latest = null;
         String gap = null;
-        for (TopicPartition input : inputsOf(target)) {
-            InputLineage lineage = lineageOf(input);
+        for (TopicPartition input : offsets.inputsOf(target)) {
+            InputLineage lineage = offsets.lineageOf(input);
             Entry entry = lineage == null ? null : lineage.entries().get(target.id());
             if (entry != null) {
                 latest = latest == null || entry.round() > latest.round() ? entry : latest;
                 // Other tables can change while their input stands still, as when a row upstream expires.
                 boolean missedNothing = entry.stoppedAt() == InputLineage.FED
-                        || (target.kind() == Kind.SOURCE_TABLE && entry.stoppedAt() == offsetOf(input));
+                        || (target.kind() == Kind.SOURCE_TABLE && entry.stoppedAt() == offsets.offsetOf(input));
                 if (!missedNothing) {
-                    gap = entry.stoppedAt() == InputLineage.LOST ? MOVED : "a topology without it has run since";
+                    gap = entry.stoppedAt() == InputLineage.LOST ? TaskOffsets.MOVED : "a topology without it has run since";
                 } else if (!entry.shape().equals(target.shape())) {
                     gap = "what it is made from has changed";
                 }
-            } else if (lineage != null && (offsetOf(input) > 0 || lineage.wantedRound() > 0)) {
+            } else if (lineage != null && (offsets.offsetOf(input) > 0 || lineage.wantedRound() > 0)) {
                 gap = "its input has been read without it";
             }
         }
-        if (gap != null && isNew(target) && startsWithItsWindows(target)) {
+        if (gap != null && offsets.isNew(target) && startsWithItsWindows(target)) {
             startingEmpty.add(target.node());
             gap = null;
         }
@@ -291,14 +240,6 @@ public final class TaskLineage {
             note(target, Action.FILLED, "an earlier fill has not finished");
         }
         return gap;
-    }
-
-    private boolean isNew(FillTarget target) {
-        return inputsOf(target).stream()
-                .map(this::lineageOf)
-                .noneMatch(lineage -> lineage == null
-                        ? group.build(target.id(), partition) >= 0
-                        : lineage.entries().containsKey(target.id()));
     }
 
     /** What derives from a windowed table can be whole only if it has been there as long as that. */
@@ -331,12 +272,12 @@ public final class TaskLineage {
         if (target.kind() != Kind.SOURCE_TABLE
                 || target.node().stores().size() > 1
                 || ofPlan.hasUnfillableDependent(target)
-                || logStart(inputsOf(target).get(0)) > 0) {
+                || offsets.logStart(offsets.inputsOf(target).get(0)) > 0) {
             replaced.add(target.node());
         }
         String reason = gap != null ? gap : "the table upstream of it has changes that it never got";
         String obstacle = target.kind() == Kind.SOURCE_TABLE
-                ? growthObstacle(inputsOf(target).get(0), 0)
+                ? offsets.growthObstacle(offsets.inputsOf(target).get(0), 0)
                 : target.obstacle();
         if (obstacle != null) {
             note(target, Action.REFUSED, reason + ", but " + obstacle + ". Otherwise reset the application");
@@ -351,201 +292,18 @@ public final class TaskLineage {
                 : target.kind() == Kind.RECEIVER && entry(target).round() < latest.brokenAt(topicOf(target));
     }
 
-    private void resumeStream(FillTarget target, Set<Node> replaced) {
-        Cursor cursor = null;
-        for (TopicPartition input : inputsOf(target)) {
-            InputLineage lineage = lineageOf(input);
-            if (lineage == null) {
-                continue;
-            }
-            Entry entry = lineage.entries().get(target.id());
-            long from = entry == null ? startOfNew(target, input) : firstMissed(entry, input);
-            if (from >= offsetOf(input)) {
-                continue;
-            }
-            String missed = "it has missed the offsets " + from + " to " + (offsetOf(input) - 1) + " of " + input;
-            String obstacle = from < logStart(input) ? "the topic no longer has them" : target.obstacle();
-            if (from == InputLineage.LOST) {
-                missed = MOVED;
-                obstacle = "nothing says which records it lacks";
-            } else if (obstacle == null && !target.isRemote(stage)) {
-                obstacle = growthObstacle(input, from);
-            }
-            if (obstacle == null) {
-                cursor = new Cursor(0, from, "");
-                replaced.add(target.node());
-                note(target, Action.FILLED, missed);
-            } else if ((entry != null || target.node().fillsFromStart()) && target.kind() == Kind.STREAM_TABLE) {
-                note(
-                        target,
-                        Action.REFUSED,
-                        missed + ", and " + obstacle + ". To go on without them, set table.accept.gap="
-                                + target.name() + ". Otherwise "
-                                + (entry == null ? "" : "give it a new name, which starts it empty, or ")
-                                + "reset the application");
-            } else {
-                note(target, Action.STARTED, missed + ", and " + obstacle);
-            }
-        }
-        Cursor migration = target.isRemote(stage) ? null : resumeMigration(target);
-        if (migration != null && cursor != null) {
-            note(target, Action.REFUSED, "it has both missed records and a new revision. Deploy the one before first");
-        } else if (migration != null) {
-            cursor = migration;
-            replaced.add(target.node());
-            note(
-                    target,
-                    Action.MIGRATED,
-                    "its rows are converted to revision " + target.node().revision());
-        }
-        if (cursor == null && isNew(target)) {
-            startingEmpty.add(target.node());
-        }
-        int build = Math.max(0, group.build(target.id(), partition));
-        entries.put(target.id(), new Entry(target.shape(), build, 0, 0, InputLineage.FED, cursor));
-    }
-
-    /** Where the migration of a table's rows stands; null if it needs none, or is refused. */
-    private @Nullable Cursor resumeMigration(FillTarget target) {
-        int wanted = target.node().revision();
-        Entry entry = inputsOf(target).stream()
-                .flatMap(input -> Stream.ofNullable(lineageOf(input)))
-                .flatMap(lineage -> Stream.ofNullable(lineage.entries().get(target.id())))
-                .findFirst()
-                .orElse(null);
-        if (entry == null) {
-            boolean unrecorded =
-                    inputsOf(target).stream().anyMatch(input -> lineageOf(input) == null && offsetOf(input) > 0);
-            if (target.node().migration() != null && (unrecorded || group.build(target.id(), partition) >= 0)) {
-                note(
-                        target,
-                        Action.REFUSED,
-                        "its input has no record of the revision that its rows have. Deploy that revision once, without"
-                                + " migrate");
-            }
-            return null;
-        }
-        if (isMigrating(entry) && Objects.requireNonNull(entry.cursor()).offset() == InputLineage.LOST) {
-            note(
-                    target,
-                    Action.REFUSED,
-                    "the offsets were moved during its migration, so nothing says which rows have been"
-                            + " converted. Drop it with DropCommand, or reset the application");
-            return null;
-        }
-        Cursor start = new Cursor(MIGRATING, 0, "");
-        String number = isStream(entry) ? entry.shape().substring(FillTargets.STREAM_SHAPE.length()) : "";
-        int recorded = number.isEmpty() ? 0 : Integer.parseInt(number);
-        boolean begun = isMigrating(entry) && !start.equals(entry.cursor());
-        int stored = isMigrating(entry) ? recorded - 1 : recorded;
-        if (stored == wanted && !begun) {
-            return null;
-        }
-        String obstacle = stored + 1 == wanted
-                ? ofPlan.migrationObstacle(target.node())
-                : "rows are migrated only from one revision to the next";
-        if (obstacle == null) {
-            return begun ? entry.cursor() : start;
-        }
-        note(
-                target,
-                Action.REFUSED,
-                "it has rows of revision " + (begun ? recorded : stored) + ", the topology has revision " + wanted
-                        + ", and " + obstacle + ". Otherwise give it a new name, or reset the application");
-        return null;
-    }
-
-    /**
-     * The offset from which a new store is fed. The first task to get here notes that of every other partition too,
-     * because in a rolling deployment those go on without the store for a while.
-     */
-    private long startOfNew(FillTarget target, TopicPartition input) {
-        if (target.node().fillsFromStart()) {
-            return logStart(input);
-        }
-        if (offsetOf(input) > 0 && group.build(target.id(), partition) < 0) {
-            note(
-                    target,
-                    Action.STARTED,
-                    "it is new, and is made from a stream. With fromStart() it would have had the earlier records");
-        }
-        Long noted = group.addedAt(target.id(), input);
-        if (noted != null) {
-            return noted;
-        }
-        for (int other = 0;
-                target.obstacle() == null && other < target.inputs().get(0).partitions();
-                other++) {
-            Long offset = group.offsetWithout(target.id(), new TopicPartition(input.topic(), other));
-            if (offset != null && other != partition) {
-                Objects.requireNonNull(carried.get(input))
-                        .put(target.id() + "@" + other, new Entry(FillTargets.STREAM_SHAPE, 0, 0, 0, offset, null));
-            }
-        }
-        return offsetOf(input);
-    }
-
-    /** Why a partition cannot be read again from an offset for a store of this task; null if it can, or may. */
-    private @Nullable String growthObstacle(TopicPartition input, long from) {
-        long grownAt = growthOf(input).offset();
-        Long start = logStarts.get(input);
-        return start == null || Math.max(from, start) >= grownAt
-                ? null
-                : "topic " + input.topic() + " has gained partitions, so the records before offset " + grownAt
-                        + " of partition "
-                        + partition
-                        + " may lie apart from their keys. Write them again, or to a new topic, and delete the"
-                        + " old ones with kafka-delete-records";
-    }
-
-    private InputLineage.Growth growthOf(TopicPartition input) {
-        int partitions = stage.inputs().stream()
-                .filter(own -> !own.repartition() && own.topic().equals(input.topic()))
-                .mapToInt(Stage.Input::partitions)
-                .findFirst()
-                .orElse(0);
-        InputLineage lineage = lineageOf(input);
-        return (lineage == null ? InputLineage.Growth.UNKNOWN : lineage.growth()).to(partitions, offsetOf(input));
-    }
-
-    private long firstMissed(Entry entry, TopicPartition input) {
-        if (entry.stoppedAt() != InputLineage.FED) {
-            return entry.stoppedAt();
-        }
-        return entry.cursor() != null && isStream(entry) && !isMigrating(entry)
-                ? entry.cursor().offset()
-                : offsetOf(input);
-    }
-
-    private static boolean isStream(Entry entry) {
-        return entry.shape().startsWith(FillTargets.STREAM_SHAPE);
-    }
-
-    static boolean isMigrating(Entry entry) {
-        return isStream(entry) && entry.cursor() != null && entry.cursor().step() == MIGRATING;
-    }
-
     private void note(FillTarget target, Action action, String reason) {
-        if (changes.stream().noneMatch(change -> change.store().equals(target.store()) && change.action() == action)) {
-            changes.add(new StoreChange(target.store(), action, reason));
+        note(new StoreChange(target.store(), action, reason));
+    }
+
+    private void note(StoreChange next) {
+        if (changes.stream().noneMatch(change -> change.store().equals(next.store()) && change.action() == next.action())) {
+            changes.add(next);
         }
     }
 
-    private List<TopicPartition> inputsOf(FillTarget target) {
-        return target.inputs().stream()
-                .filter(input -> partition < input.partitions())
-                .map(input -> new TopicPartition(input.topic(), partition))
-                .toList();
-    }
-
-    private @Nullable InputLineage lineageOf(TopicPartition input) {
-        CommittedOffset at = committed.get(input);
-        return at == null ? null : at.lineage();
-    }
-
-    private long offsetOf(TopicPartition input) {
-        CommittedOffset at = committed.get(input);
-        return at == null ? 0 : at.offset();
+    private List<FillTarget> targetsOf(TopicPartition input) {
+        return targets.stream().filter(target -> offsets.inputsOf(target).contains(input)).toList();
     }
 
     private static String topicOf(FillTarget target) {
