@@ -149,6 +149,31 @@ class ChangingTest {
     }
 
     @Test
+    void fromStartIsRefusedForATableThatHasStartedWithoutTheHistory() {
+        Topology without =
+                topology(builder -> builder.stream(PAYMENTS).groupByKey().count("counts"));
+        Topology with = topology(
+                builder -> builder.stream(PAYMENTS).groupByKey().count("counts").fromStart());
+        try (TestDriver driver =
+                TestDriver.create(topology(builder -> builder.stream(PAYMENTS).to(OUT)))) {
+            driver.input(PAYMENTS).send("ann", 1L);
+            driver.redeploy(without);
+            driver.input(PAYMENTS).send("ann", 1L);
+            driver.redeploy(without);
+            driver.input(PAYMENTS).send("ann", 1L);
+
+            assertThatThrownBy(() -> driver.redeploy(with))
+                    .hasMessageContainingAll("'counts'", "added without fromStart()", "new name");
+        }
+        try (TestDriver driver = TestDriver.create(without)) {
+            driver.input(PAYMENTS).send("ann", 1L);
+            driver.redeploy(with);
+
+            assertThat(rows(driver, "counts")).isEqualTo(Map.of("ann", 1L));
+        }
+    }
+
+    @Test
     void aWindowedAggregationTakesInTheHistory() {
         try (TestDriver driver =
                 TestDriver.create(topology(builder -> builder.stream(PAYMENTS).to(OUT)))) {

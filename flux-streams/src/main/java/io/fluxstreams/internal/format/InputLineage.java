@@ -47,7 +47,8 @@ public record InputLineage(int seenRound, int wantedRound, Growth growth, Map<St
      * @param shape a digest of what it is made from
      * @param build counts the times that a table was emptied, to tell which of two inputs fed it last
      * @param round for a repartition, the round that this task writes. For its reader, the round that filled it
-     * @param brokenAt for a repartition, the first round after this task last failed to write it
+     * @param brokenAt for a repartition, the first round after this task last failed to write it. For a store that is
+     *     made from a stream, 1 if it started without the earlier records
      * @param stoppedAt the offset from which a topology without it has read on, or {@link #FED}
      * @param cursor null unless it is filling
      */

@@ -248,9 +248,7 @@ public final class ActiveTask implements Committer.Owner {
         }
         StoreChange.requireNoneRefused(found.changes());
         if (!found.isRecorded()) {
-            LOG.warn(
-                    "Task {} feeds too many stores to record them. A table that is added to it will not be filled.",
-                    id);
+            LOG.warn("Task {} feeds too many stores to record them. A table that is added to it will be refused.", id);
         }
         return found;
     }

@@ -80,11 +80,16 @@ public final class FillTargets {
                 .orElse(null);
     }
 
-    /** Whether a table that is made from this one, in any stage, could not be filled after it. */
-    boolean hasUnfillableDependent(FillTarget table) {
+    /**
+     * Whether a table that is made from this one, in any stage, could not be filled on finding that it has to be: it
+     * cannot be filled at all, or only before the tasks upstream of it read on.
+     */
+    boolean hasDependentThatCannotFollow(FillTarget table) {
         return byStage.stream()
                 .flatMap(List::stream)
-                .filter(target -> !target.kind().isStream() && target.obstacle() != null)
+                .filter(target -> !target.kind().isStream())
+                .filter(target -> target.obstacle() != null
+                        || !OvertakenChanges.missedBy(target.node()).isEmpty())
                 .anyMatch(target -> table.node().anyDescendant(target.node()::equals));
     }
 
@@ -167,7 +172,7 @@ public final class FillTargets {
         return !parent.isTable() && !parent.kind().equals("materialize") && !isSender(parent);
     }
 
-    private static boolean isSender(Node node) {
+    static boolean isSender(Node node) {
         return node.repartition() != null
                 && SENDING.contains(node.parents().get(0).kind());
     }
@@ -330,7 +335,7 @@ public final class FillTargets {
                 SHAPE_LENGTH);
     }
 
-    private static String digest(String text, int length) {
+    static String digest(String text, int length) {
         try {
             byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
             return Base64.getUrlEncoder().encodeToString(hash).substring(0, length);

@@ -54,12 +54,14 @@ public record LineageCopy(Map<TopicPartition, InputLineage> inputs) {
      * no revisions, and what it had is taken for whole.
      *
      * @param deployed whether a target has its topic on the brokers
+     * @param inferAll false to leave alone the inputs that could have recorded a lineage
      */
     public static Map<TopicPartition, CommittedOffset> inferred(
             FillTargets targets,
             Map<TopicPartition, CommittedOffset> offsets,
             Predicate<FillTarget> deployed,
-            boolean unrevised) {
+            boolean unrevised,
+            boolean inferAll) {
         Map<TopicPartition, CommittedOffset> result = new HashMap<>(offsets);
         for (Stage stage : targets.plan().stages()) {
             for (Stage.Input input : stage.inputs()) {
@@ -68,14 +70,18 @@ public record LineageCopy(Map<TopicPartition, InputLineage> inputs) {
                         .toList();
                 Map<String, InputLineage.Entry> entries = new LinkedHashMap<>();
                 boolean changed = false;
+                boolean needsFill = false;
                 for (FillTarget target : fed) {
                     String shape = unrevised ? shapeWithoutRevisions(target) : target.shape();
                     if (deployed.test(target)) {
                         entries.put(target.id(), new InputLineage.Entry(shape, 0, 0, 0, InputLineage.FED, null));
                     }
                     changed |= !deployed.test(target) || !shape.equals(target.shape());
+                    needsFill |= !deployed.test(target)
+                            && (!target.kind().isStream() || target.node().fillsFromStart());
                 }
-                if (changed && fed.size() <= TaskLineage.MAX_TARGETS) {
+                // With too many targets to record, the lineage serves only to have the fill refused.
+                if (fed.size() <= TaskLineage.MAX_TARGETS ? changed && inferAll : needsFill) {
                     InputLineage lineage = new InputLineage(0, 0, InputLineage.Growth.UNKNOWN, entries);
                     result.replaceAll((partition, at) -> partition.topic().equals(input.topic()) && at.lineage() == null
                             ? at.withLineage(lineage)

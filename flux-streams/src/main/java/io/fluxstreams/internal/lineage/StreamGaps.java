@@ -6,10 +6,10 @@ import io.fluxstreams.internal.format.InputLineage.Entry;
 import io.fluxstreams.internal.lineage.FillTarget.Kind;
 import io.fluxstreams.internal.lineage.StoreChange.Action;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
-import java.util.function.Consumer;
 
 /** Decides what becomes of a task's stores that are made from a stream, and so can never be emptied and made anew. */
 final class StreamGaps {
@@ -29,6 +29,7 @@ final class StreamGaps {
     /** The entry to start with. It has a cursor if the store has records to take in or rows to migrate. */
     Entry resume(FillTarget target) {
         Cursor cursor = null;
+        boolean startedLate = false;
         for (TopicPartition input : offsets.inputsOf(target)) {
             InputLineage lineage = offsets.lineageOf(input);
             if (lineage == null) {
@@ -36,10 +37,12 @@ final class StreamGaps {
             }
             Entry entry = lineage.entries().get(target.id());
             long from = entry == null ? startOfNew(target, input) : offsets.firstMissed(entry, input);
+            startedLate |= entry == null ? from > 0 && !target.node().fillsFromStart() : entry.brokenAt() > 0;
             if (from >= offsets.offsetOf(input)) {
                 continue;
             }
-            String missed = "it has missed the offsets " + from + " to " + (offsets.offsetOf(input) - 1) + " of " + input;
+            String missed =
+                    "it has missed the offsets " + from + " to " + (offsets.offsetOf(input) - 1) + " of " + input;
             String obstacle = from < offsets.logStart(input) ? "the topic no longer has them" : target.obstacle();
             if (from == InputLineage.LOST) {
                 missed = TaskOffsets.MOVED;
@@ -62,6 +65,13 @@ final class StreamGaps {
                 note(target, Action.STARTED, missed + ", and " + obstacle);
             }
         }
+        if (startedLate && target.node().fillsFromStart() && target.kind() == Kind.STREAM_TABLE) {
+            note(
+                    target,
+                    Action.REFUSED,
+                    "it was added without fromStart(), and cannot take in the earlier records now. Give it a new"
+                            + " name, drop it with DropCommand, or remove the call");
+        }
         Cursor migration = target.isRemote(offsets.stage) ? null : resumeMigration(target);
         if (migration != null && cursor != null) {
             note(target, Action.REFUSED, "it has both missed records and a new revision. Deploy the one before first");
@@ -73,7 +83,7 @@ final class StreamGaps {
                     "its rows are converted to revision " + target.node().revision());
         }
         int build = Math.max(0, group.build(target.id(), partition));
-        return new Entry(target.shape(), build, 0, 0, InputLineage.FED, cursor);
+        return new Entry(target.shape(), build, 0, startedLate ? 1 : 0, InputLineage.FED, cursor);
     }
 
     /** Where the migration of a table's rows stands; null if it needs none, or is refused. */
@@ -85,8 +95,8 @@ final class StreamGaps {
                 .findFirst()
                 .orElse(null);
         if (entry == null) {
-            boolean unrecorded =
-                    offsets.inputsOf(target).stream().anyMatch(input -> offsets.lineageOf(input) == null && offsets.offsetOf(input) > 0);
+            boolean unrecorded = offsets.inputsOf(target).stream()
+                    .anyMatch(input -> offsets.lineageOf(input) == null && offsets.offsetOf(input) > 0);
             if (target.node().migration() != null && (unrecorded || group.build(target.id(), partition) >= 0)) {
                 note(
                         target,
@@ -96,7 +106,8 @@ final class StreamGaps {
             }
             return null;
         }
-        if (TaskOffsets.isMigrating(entry) && Objects.requireNonNull(entry.cursor()).offset() == InputLineage.LOST) {
+        if (TaskOffsets.isMigrating(entry)
+                && Objects.requireNonNull(entry.cursor()).offset() == InputLineage.LOST) {
             note(
                     target,
                     Action.REFUSED,

@@ -19,6 +19,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,11 @@ import org.jspecify.annotations.Nullable;
 public final class TaskLineage {
     /** The entries of an input with more targets would not fit into its offset's metadata. */
     static final int MAX_TARGETS = 100;
+
+    private static final String UNRECORDED =
+            "one input of its stage feeds over " + MAX_TARGETS + " stores, which is too"
+                    + " many to record a fill or a revision. Move some of them to another application, or reset this one and"
+                    + " give no revisions";
 
     private final FillTargets ofPlan;
     private final TaskOffsets offsets;
@@ -57,7 +63,8 @@ public final class TaskLineage {
         this.offsets = new TaskOffsets(group, id, committed, logStarts);
         this.partition = id.partition();
         this.targets = offsets.targets;
-        this.recorded = offsets.inputs.stream().allMatch(input -> targetsOf(input).size() <= MAX_TARGETS);
+        this.recorded =
+                offsets.inputs.stream().allMatch(input -> targetsOf(input).size() <= MAX_TARGETS);
         for (TopicPartition input : offsets.inputs) {
             InputLineage lineage = offsets.lineageOf(input);
             if (lineage != null) {
@@ -78,6 +85,9 @@ public final class TaskLineage {
             } else {
                 update(target, resumeTable(target), replaced);
             }
+        }
+        if (!recorded) {
+            refuseUnrecorded();
         }
     }
 
@@ -134,12 +144,16 @@ public final class TaskLineage {
     /** Joins those rounds. */
     public void catchUp(GroupLineage latest) {
         group = latest;
-        updateTables(new HashSet<>());
+        Set<Node> replaced = new HashSet<>();
+        tables().forEach(target -> update(target, null, replaced));
     }
 
     /** Fills what derives from a table again, because the table may have lost rows that it once passed on. */
     public void fillDependents(FillTarget table) {
-        updateTables(new HashSet<>(Set.of(table.node())));
+        Set<Node> replaced = new HashSet<>(Set.of(table.node()));
+        // A fill that has yet to begin will see the table as it is. Another round would overtake other tasks' changes.
+        tables().filter(target -> !Cursor.START.equals(entry(target).cursor()))
+                .forEach(target -> update(target, null, replaced));
     }
 
     /** Notes the progress of an epoch that is being sealed. The cursor is null when the target is whole. */
@@ -190,8 +204,17 @@ public final class TaskLineage {
         return changes;
     }
 
-    private void updateTables(Set<Node> replaced) {
-        targets.stream().filter(target -> !target.kind().isStream()).forEach(target -> update(target, null, replaced));
+    /** Without a record, a fill that a crash cuts short would pass for whole, and a new revision would go unnoticed. */
+    private void refuseUnrecorded() {
+        for (FillTarget target : targets) {
+            if (entry(target).cursor() != null || target.node().revision() > 0) {
+                note(target, Action.REFUSED, UNRECORDED);
+            }
+        }
+    }
+
+    private Stream<FillTarget> tables() {
+        return targets.stream().filter(target -> !target.kind().isStream());
     }
 
     /** Sets a target's entry to what was committed, and says why it has a gap, if it has. */
@@ -207,7 +230,9 @@ public final class TaskLineage {
                 boolean missedNothing = entry.stoppedAt() == InputLineage.FED
                         || (target.kind() == Kind.SOURCE_TABLE && entry.stoppedAt() == offsets.offsetOf(input));
                 if (!missedNothing) {
-                    gap = entry.stoppedAt() == InputLineage.LOST ? TaskOffsets.MOVED : "a topology without it has run since";
+                    gap = entry.stoppedAt() == InputLineage.LOST
+                            ? TaskOffsets.MOVED
+                            : "a topology without it has run since";
                 } else if (!entry.shape().equals(target.shape())) {
                     gap = "what it is made from has changed";
                 }
@@ -268,10 +293,10 @@ public final class TaskLineage {
         }
         entries.put(
                 target.id(), new Entry(entry.shape(), entry.build(), round, brokenAt, InputLineage.FED, Cursor.START));
-        // A topic gives the same rows again, unless it has lost some. What could not follow then is refused now.
+        // A topic gives the same rows again, unless it has lost some. What could not follow then does so now.
         if (target.kind() != Kind.SOURCE_TABLE
                 || target.node().stores().size() > 1
-                || ofPlan.hasUnfillableDependent(target)
+                || ofPlan.hasDependentThatCannotFollow(target)
                 || offsets.logStart(offsets.inputsOf(target).get(0)) > 0) {
             replaced.add(target.node());
         }
@@ -297,13 +322,16 @@ public final class TaskLineage {
     }
 
     private void note(StoreChange next) {
-        if (changes.stream().noneMatch(change -> change.store().equals(next.store()) && change.action() == next.action())) {
+        if (changes.stream()
+                .noneMatch(change -> change.store().equals(next.store()) && change.action() == next.action())) {
             changes.add(next);
         }
     }
 
     private List<FillTarget> targetsOf(TopicPartition input) {
-        return targets.stream().filter(target -> offsets.inputsOf(target).contains(input)).toList();
+        return targets.stream()
+                .filter(target -> offsets.inputsOf(target).contains(input))
+                .toList();
     }
 
     private static String topicOf(FillTarget target) {

@@ -38,7 +38,11 @@ final class TaskOffsets {
     /** What each input remembers for other versions of the topology, and for other partitions. */
     private final Map<TopicPartition, Map<String, Entry>> carried = new HashMap<>();
 
-    TaskOffsets(GroupLineage group, TaskId id, Map<TopicPartition, CommittedOffset> committed, Map<TopicPartition, Long> logStarts) {
+    TaskOffsets(
+            GroupLineage group,
+            TaskId id,
+            Map<TopicPartition, CommittedOffset> committed,
+            Map<TopicPartition, Long> logStarts) {
         this.group = group;
         this.stage = group.targets().plan().stageOf(id);
         this.partition = id.partition();
@@ -84,7 +88,8 @@ final class TaskOffsets {
     }
 
     /** Why a partition cannot be read again from an offset for a store of this task; null if it can, or may. */
-    @Nullable String growthObstacle(TopicPartition input, long from) {
+    @Nullable
+    String growthObstacle(TopicPartition input, long from) {
         long grownAt = growthOf(input).offset();
         Long start = logStarts.get(input);
         return start == null || Math.max(from, start) >= grownAt
@@ -130,7 +135,8 @@ final class TaskOffsets {
                 .toList();
     }
 
-    @Nullable InputLineage lineageOf(TopicPartition input) {
+    @Nullable
+    InputLineage lineageOf(TopicPartition input) {
         CommittedOffset at = committed.get(input);
         return at == null ? null : at.lineage();
     }

@@ -26,7 +26,8 @@
  *       stores are emptied, and it is then given each row as an insertion, in the order of the keys.
  *   <li><b>A store behind a repartition of a table's changes</b> needs the kind of the operator before the repartition
  *       in {@code FillTargets.SENDING}. That operator is given the insertions. The store's operator implements {@code
- *       Operator.acceptApplied}, or the changes that a fill overtakes never reach the topics after it.
+ *       Operator.acceptApplied}, or the changes that a fill overtakes never reach the topics after it. Where
+ *       that is not enough, {@code OvertakenChanges} has the deployment wait for a drain.
  *   <li><b>Any other store counts as made from a stream</b>, and starts from now. That is wrong for one that subtracts
  *       old rows. A stream operator that keeps nothing and has no effect goes in {@code FillTargets.PURE}, so that
  *       {@code fromStart} can pass through it.

@@ -134,11 +134,13 @@ final class ClusterSnapshot {
         return offsets;
     }
 
-    /** The same, with what the topics show of the lineage of an application with state that has recorded none. */
+    /** The same, with what the topics show of the lineage of an application that has recorded none. */
     Map<TopicPartition, CommittedOffset> offsets(FillTargets targets) {
         boolean recorded = !lineage.inputs().isEmpty();
-        if ((recorded && !group.isLive())
-                || manifest.values().stream().noneMatch(entry -> entry.role().isOwned())) {
+        boolean hadNoState =
+                !topicNames.contains(Manifest.topicOf(applicationId)) && candidates.isEmpty() && !isTakeover();
+        if (!hadNoState
+                && manifest.values().stream().noneMatch(entry -> entry.role().isOwned())) {
             return offsets();
         }
         return LineageCopy.inferred(
@@ -150,7 +152,8 @@ final class ClusterSnapshot {
                                         applicationId,
                                         target.node().stores().get(0).name())
                                 : target.name()),
-                !recorded);
+                !recorded,
+                !recorded || group.isLive());
     }
 
     /** The offsets among these that have a lineage which the brokers lack. */

@@ -120,6 +120,10 @@ final class CompatibilityCheck {
                 refilled.add(change.store());
             }
         }
+        plan.stages().stream()
+                .flatMap(stage -> lineage.targets().of(stage).stream())
+                .filter(target -> refilled.contains(target.name()))
+                .forEach(target -> repartitions.checkFill(target, plan, offsets));
         boolean unrecorded = snapshot.group.isLive()
                 && snapshot.uncommitted(offsets).values().stream().anyMatch(at -> at.offset() > 0);
         if (unrecorded && !refilled.isEmpty()) {

@@ -2,9 +2,16 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.catalog.SettingCatalog;
+import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
+import io.fluxstreams.internal.lineage.FillTarget;
+import io.fluxstreams.internal.lineage.OvertakenChanges;
 import io.fluxstreams.internal.plan.Effects;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.internal.plan.Stage;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -71,6 +78,12 @@ final class RepartitionCheck {
                     describe(spec.name(), moves) + ", so keys would part from their state. Reset the application.");
             return;
         }
+        if (before.effects() != null && now.effects() != null) {
+            Set<String> moved = new TreeSet<>(before.effects().outputs());
+            moved.removeAll(now.effects().outputs());
+            moved.retainAll(effects.outputs());
+            moved.forEach(output -> moves.add("no longer feeds topic " + output));
+        }
         if (!moves.isEmpty()) {
             requireDrained(spec.name(), describe(spec.name(), moves), "");
         }
@@ -95,6 +108,55 @@ final class RepartitionCheck {
                     "Repartition topic " + name + " has unread records, but the topology no longer reads it.",
                     DRAIN + keep);
         }
+    }
+
+    /** Refuses to begin a fill that would {@linkplain OvertakenChanges overtake} changes whose output is then lost. */
+    void checkFill(FillTarget target, Plan plan, Map<TopicPartition, CommittedOffset> offsets) {
+        Set<Node> missing = OvertakenChanges.missedBy(target.node());
+        Stage.Input topic = target.topic();
+        Manifest.Entry entry = topic == null ? null : snapshot.manifest.get(topic.topic());
+        if (topic == null || entry == null || missing.isEmpty() || !beginsRefill(target, missing, entry.contents())) {
+            return;
+        }
+        String change =
+                "Store '" + target.name() + "' must be filled again, and the topics and streams further down would"
+                        + " miss the changes that are on their way to it";
+        if (snapshot.group.isLive()) {
+            refuseLoss(topic.topic(), stillRuns(change), DRAIN + " " + GroupDescription.SESSION_TIMEOUT_HINT);
+            return;
+        }
+        Set<Node> upstream = target.node().ancestors(unused -> false);
+        plan.stages().stream()
+                .flatMap(stage -> stage.inputs().stream())
+                .filter(input -> upstream.contains(input.source()) && hasUnfinished(input, offsets))
+                .findFirst()
+                .ifPresent(input -> refuseLoss(
+                        topic.topic(), change + ", but topic " + input.topic() + " has unfinished records.", DRAIN));
+    }
+
+    /** False if an instance of this topology has started already, or the last topology had no such output to lose. */
+    private boolean beginsRefill(FillTarget target, Set<Node> missing, RepartitionContents before) {
+        String origin = before.origins().get(target.name());
+        if (origin != null) {
+            return !origin.equals(OvertakenChanges.origin(target.node()));
+        }
+        Effects earlier = before.effects();
+        return earlier == null
+                ? snapshot.hasStore(target.name())
+                : missing.stream()
+                        .anyMatch(node ->
+                                !Collections.disjoint(Effects.after(node).outputs(), earlier.outputs()));
+    }
+
+    /** Whether a record is unread in a repartition, or has been read and has left work, such as a join's fan-out. */
+    private boolean hasUnfinished(Stage.Input input, Map<TopicPartition, CommittedOffset> offsets) {
+        Map<TopicPartition, Long> finished = CommittedOffset.finished(offsets);
+        TopicDescription topic = input.repartition() ? snapshot.candidates.get(input.topic()) : null;
+        return offsets.entrySet().stream()
+                        .filter(at -> at.getKey().topic().equals(input.topic()))
+                        .anyMatch(at -> finished.getOrDefault(at.getKey(), 0L)
+                                < at.getValue().offset())
+                || (topic != null && snapshot.hasUnread(topic, RepartitionCheck::isData));
     }
 
     private void checkKind(String name, RepartitionContents now, RepartitionContents before) {

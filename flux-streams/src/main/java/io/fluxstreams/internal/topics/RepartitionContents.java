@@ -1,13 +1,16 @@
 package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.internal.format.KeyPlacement;
+import io.fluxstreams.internal.lineage.OvertakenChanges;
 import io.fluxstreams.internal.plan.Effects;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.record.KeyPartitioner;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -17,41 +20,50 @@ import org.jspecify.annotations.Nullable;
  * could be counted wrongly, twice or not at all.
  *
  * <p>As text: {@code values} or {@code accumulators}; the partitioner; {@code .both}; {@code .effects}, with {@code
- * .calls} and {@code .to.<topic>}; and the stores. No store's name begins with a dot, so 0.1.0 passes over those words.
+ * .calls} and {@code .to.<topic>}; {@code .origin.<digest>.<store>}; and the stores. No store's name begins with a dot, so 0.1.0 passes over those words.
  *
  * @param accumulators whether the records are accumulators rather than values
  * @param readsBoth whether the reader takes the other kind too
  * @param stores the sorted names of the stores downstream, in any stage
  * @param partitioner empty for Kafka's default, and otherwise a dot and a name in upper case
  * @param effects null if 0.1.0 recorded the topic
+ * @param origins for each store that reads it and must not {@linkplain OvertakenChanges overtake} its records in a fill,
+ *     a digest of what lies upstream
  */
 record RepartitionContents(
         boolean accumulators,
         boolean readsBoth,
         Set<String> stores,
         String partitioner,
-        @Nullable Effects effects) {
+        @Nullable Effects effects,
+        Map<String, String> origins) {
     private static final String VALUES = "values";
     private static final String ACCUMULATORS = "accumulators";
     private static final String BOTH = ".both";
     private static final String EFFECTS = ".effects";
     private static final String CALLS = ".calls";
     private static final String OUTPUT = ".to.";
+    private static final String ORIGIN = ".origin.";
 
     /** Matches {@link #text}. */
     static final String PATTERN = "(" + VALUES + "|" + ACCUMULATORS + ")[ A-Za-z0-9._-]*";
 
-    static final RepartitionContents NONE = new RepartitionContents(false, false, new TreeSet<>(), "", null);
+    static final RepartitionContents NONE = new RepartitionContents(false, false, new TreeSet<>(), "", null, Map.of());
 
     static RepartitionContents of(Stage.Input repartition) {
         Set<String> stores = new TreeSet<>();
         repartition.source().storesDownstream().stream().map(StoreSpec::name).forEach(stores::add);
+        Map<String, String> origins = new TreeMap<>();
+        repartition.source().children().stream()
+                .filter(reader -> !OvertakenChanges.missedBy(reader).isEmpty())
+                .forEach(reader -> origins.put(reader.stores().get(0).name(), OvertakenChanges.origin(reader)));
         return new RepartitionContents(
                 repartition.accumulators(),
                 repartition.otherKind() != null,
                 stores,
                 wordFor(repartition.placement()),
-                Effects.after(repartition.source()));
+                Effects.after(repartition.source()),
+                origins);
     }
 
     static RepartitionContents parse(List<String> words) {
@@ -60,12 +72,16 @@ record RepartitionContents(
         }
         Set<String> stores = new TreeSet<>();
         Set<String> outputs = new TreeSet<>();
+        Map<String, String> origins = new TreeMap<>();
         String partitioner = "";
         for (String word : words.subList(1, words.size())) {
             if (!word.startsWith(".")) {
                 stores.add(word);
             } else if (word.startsWith(OUTPUT)) {
                 outputs.add(word.substring(OUTPUT.length()));
+            } else if (word.startsWith(ORIGIN) && word.indexOf('.', ORIGIN.length()) > 0) {
+                int dot = word.indexOf('.', ORIGIN.length());
+                origins.put(word.substring(dot + 1), word.substring(ORIGIN.length(), dot));
             } else if (word.matches("\\.[A-Z].*")) {
                 partitioner = word;
             }
@@ -75,7 +91,8 @@ record RepartitionContents(
                 words.contains(BOTH),
                 stores,
                 partitioner,
-                words.contains(EFFECTS) ? new Effects(outputs, words.contains(CALLS)) : null);
+                words.contains(EFFECTS) ? new Effects(outputs, words.contains(CALLS)) : null,
+                origins);
     }
 
     String text() {
@@ -84,6 +101,7 @@ record RepartitionContents(
             words.addAll(List.of(EFFECTS, effects.calls() ? CALLS : ""));
             effects.outputs().forEach(topic -> words.add(OUTPUT + topic));
         }
+        origins.forEach((store, digest) -> words.add(ORIGIN + digest + "." + store));
         words.addAll(stores);
         words.removeIf(String::isEmpty);
         return String.join(" ", words);
@@ -108,17 +126,17 @@ record RepartitionContents(
     RepartitionContents withStoresOf(RepartitionContents other) {
         Set<String> all = new TreeSet<>(stores);
         all.addAll(other.stores);
-        return new RepartitionContents(accumulators, readsBoth, all, partitioner, effects);
+        return new RepartitionContents(accumulators, readsBoth, all, partitioner, effects, origins);
     }
 
     RepartitionContents without(Predicate<String> store) {
         Set<String> rest = new TreeSet<>(stores);
         rest.removeIf(store);
-        return new RepartitionContents(accumulators, readsBoth, rest, partitioner, effects);
+        return new RepartitionContents(accumulators, readsBoth, rest, partitioner, effects, origins);
     }
 
     RepartitionContents withoutEffects() {
-        return new RepartitionContents(accumulators, readsBoth, stores, partitioner, Effects.NONE);
+        return new RepartitionContents(accumulators, readsBoth, stores, partitioner, Effects.NONE, Map.of());
     }
 
     private Set<String> storesNotIn(RepartitionContents other, Predicate<String> filter) {

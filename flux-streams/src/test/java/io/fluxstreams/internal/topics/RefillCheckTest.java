@@ -1,0 +1,229 @@
+package io.fluxstreams.internal.topics;
+
+import static io.fluxstreams.internal.topics.RunningApplication.topic;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fluxstreams.Blueprints;
+import io.fluxstreams.DeploymentCheck;
+import io.fluxstreams.KStream;
+import io.fluxstreams.KTable;
+import io.fluxstreams.Topology;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.kafka.GroupAssignor;
+import io.fluxstreams.internal.plan.Plan;
+import io.fluxstreams.join.JoinOn;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A fill that would lose output, or that could not be recorded, is refused before anything changes. */
+@SuppressWarnings("try")
+class RefillCheckTest {
+    @AutoClose
+    private final BrokerFixture fixture = new BrokerFixture();
+
+    private final String input = fixture.create("in", 1, Map.of());
+    private final String output = fixture.create("out", 1, Map.of());
+
+    @TempDir
+    private Path directory;
+
+    @Test
+    void aRefillThatWouldOvertakeOutputWaitsForADrainOrForConsent() {
+        String repartition = fixture.name("sizes-repartition");
+        fixture.send(List.of(new ProducerRecord<>(input, "a", "v")));
+        try (RunningApplication old = new RunningApplication(twoDeep("rows", 1), settings())) {
+            old.awaitRows("histogram", Map.of("1", 1L));
+
+            for (Topology.Builder next : List.of(twoDeep("rows", 2), twoDeep("renamed", 1))) {
+                assertThat(refusals(next))
+                        .singleElement()
+                        .asString()
+                        .contains("'sizes' must be filled again", "still runs", "accept.loss=" + repartition);
+            }
+            assertThat(DeploymentCheck.of(
+                                    twoDeep("rows", 2).build(),
+                                    settings()
+                                            .set("repartition.accept.loss", repartition)
+                                            .build())
+                            .block()
+                            .refusals())
+                    .isEmpty();
+        }
+        assertThat(refusals(twoDeep("rows", 2))).isEmpty();
+
+        // The first instance has been let through, and no task has committed. A second one is no new deployment.
+        new ClusterAdmin(fixture.cluster).prepare(plan(twoDeep("rows", 2)));
+        try (KafkaConsumer<String, String> first = join()) {
+            assertThat(refusals(twoDeep("rows", 2))).isEmpty();
+        }
+
+        fixture.sendOne(repartition);
+        assertThat(refusals(twoDeep("rows", 3)))
+                .singleElement()
+                .asString()
+                .contains("'sizes' must be filled again", repartition + " has unfinished records");
+    }
+
+    @Test
+    void theSidesOfAManyToManyJoinWithOutputAreNotFilledAgainUnderTraffic() {
+        fixture.send(List.of(new ProducerRecord<>(input, "a", "v")));
+        try (RunningApplication old = new RunningApplication(pairs(1), settings())) {
+            BrokerFixture.eventually().until(() -> old.rows("pairs").size() == 1);
+
+            assertThat(refusals(pairs(2)))
+                    .satisfiesExactlyInAnyOrder(
+                            left -> assertThat(left).contains("'pairs-left' must be filled again"),
+                            right -> assertThat(right).contains("'pairs-right' must be filled again"));
+        }
+    }
+
+    @Test
+    void anOutputThatLeavesARepartitionWhichStaysWaitsForADrain() {
+        new ClusterAdmin(fixture.cluster).prepare(plan(writing(true)));
+        fixture.sendOne(fixture.name("moved-repartition"));
+
+        assertThat(refusals(writing(false)))
+                .singleElement()
+                .asString()
+                .contains("no longer feeds topic " + output, "unread records");
+    }
+
+    @Test
+    void aFirstTableWaitsForAReleaseThatKeepsNoRecordToStopAndIsThenFilled() {
+        fixture.send(List.of(new ProducerRecord<>(input, "a", "v")));
+        try (KafkaConsumer<String, String> old = join()) {
+            commitWithoutLineage(old);
+
+            assertThat(refusals(topology(builder -> builder.table("rows", topic(input)))))
+                    .singleElement()
+                    .asString()
+                    .contains("[rows] must be filled", "0.1.0", "Stop all its instances");
+        }
+        try (RunningApplication next =
+                new RunningApplication(topology(builder -> builder.table("rows", topic(input))), settings())) {
+            next.awaitRows("rows", Map.of("a", "v"));
+        }
+    }
+
+    @Test
+    void anotherTableWaitsForThatReleaseTooButAnUnchangedTopologyDoesNot() {
+        fixture.send(List.of(new ProducerRecord<>(input, "a", "v")));
+        new ClusterAdmin(fixture.cluster).prepare(plan(copies(0)));
+        Manifest.delete(fixture.cluster, List.of(LineageBackup.key(fixture.id)));
+        try (KafkaConsumer<String, String> old = join()) {
+            commitWithoutLineage(old);
+
+            assertThat(refusals(copies(0))).isEmpty();
+            assertThat(refusals(copies(1))).singleElement().asString().contains("[copy-0] must be filled", "0.1.0");
+        }
+        assertThat(refusals(copies(1))).isEmpty();
+        assertThat(refusals(copies(100)))
+                .hasSize(100)
+                .allSatisfy(refusal -> assertThat(refusal).contains("'copy-", "feeds over 100 stores"));
+    }
+
+    /** It stands in for the assignor of an instance. */
+    public static final class NamedAssignor extends RangeAssignor {
+        @Override
+        public String name() {
+            return GroupAssignor.NAME;
+        }
+    }
+
+    /** A member that the checks take for an instance. */
+    private KafkaConsumer<String, String> join() {
+        KafkaConsumer<String, String> member = new KafkaConsumer<>(
+                Map.of(
+                        "bootstrap.servers",
+                        fixture.broker.bootstrapServers(),
+                        "group.id",
+                        fixture.id,
+                        "enable.auto.commit",
+                        false,
+                        "partition.assignment.strategy",
+                        NamedAssignor.class.getName()),
+                new StringDeserializer(),
+                new StringDeserializer());
+        member.subscribe(List.of(input));
+        BrokerFixture.eventually().until(() -> {
+            member.poll(Duration.ofMillis(50));
+            return !member.assignment().isEmpty();
+        });
+        return member;
+    }
+
+    private void commitWithoutLineage(KafkaConsumer<String, String> member) {
+        member.commitSync(Map.of(new TopicPartition(input, 0), new OffsetAndMetadata(1)));
+    }
+
+    private Topology.Builder twoDeep(String source, int revision) {
+        return topology(builder -> builder.table(source, topic(input))
+                .groupBy((key, value) -> value, Serdes.String())
+                .count("sizes")
+                .revision(revision)
+                .groupBy((value, size) -> size.toString(), Serdes.String())
+                .count("histogram")
+                .mapValues((size, count) -> count.toString())
+                .to(topic(output)));
+    }
+
+    private Topology.Builder pairs(int revision) {
+        return topology(builder -> {
+            KTable<String, String> rows = builder.table("rows", topic(input));
+            JoinOn<String, String, String, String> on = JoinOn.of((k, v) -> v, (k, v) -> v, Serdes.String());
+            rows.joinMany("pairs", rows, on, String::concat, Serdes.String())
+                    .revision(revision)
+                    .toStream()
+                    .foreach((key, pair) -> {});
+        });
+    }
+
+    private Topology.Builder writing(boolean behind) {
+        return topology(builder -> {
+            KStream<String, String> in = builder.stream(topic(input));
+            KStream<String, String> moved = in.repartition("moved");
+            moved.groupByKey().count("counts");
+            (behind ? moved : in).to(topic(output));
+        });
+    }
+
+    private Topology.Builder copies(int count) {
+        return topology(builder -> {
+            KTable<String, String> rows = builder.table("rows", topic(input));
+            for (int copy = 0; copy < count; copy++) {
+                rows.materialize("copy-" + copy);
+            }
+        });
+    }
+
+    private static Topology.Builder topology(Consumer<Topology.Builder> content) {
+        Topology.Builder builder = Topology.builder();
+        content.accept(builder);
+        return builder;
+    }
+
+    private Plan plan(Topology.Builder builder) {
+        return Blueprints.of(builder.build()).plan(fixture.id, Map.of(input, 1));
+    }
+
+    private List<String> refusals(Topology.Builder builder) {
+        return DeploymentCheck.of(builder.build(), settings().build()).block().refusals();
+    }
+
+    private Settings.Builder settings() {
+        return fixture.settings().stateDir(directory);
+    }
+}
