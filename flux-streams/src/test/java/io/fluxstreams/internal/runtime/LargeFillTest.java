@@ -56,7 +56,7 @@ class LargeFillTest {
                 System.out.println(line);
             };
             try (Jvm filler = Jvm.start(
-                    List.of("-Xmx128m", "-XX:+ExitOnOutOfMemoryError"),
+                    List.of("-Xmx128m", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError"),
                     Instance.class,
                     List.of(
                             rig.id,
