@@ -13,9 +13,11 @@
   <modules>
     <module>testing/support</module>
     <module>testing/local-broker</module>
+    <module>testing/local-registry</module>
     <module>flux-state</module>
     <module>flux-streams</module>
     <module>flux-query</module>
+    <module>flux-schemas</module>
     <module>flux-sql</module>
     <module>flux-spring-boot-starter</module>
     <module>samples</module>
@@ -77,6 +79,11 @@
       </dependency>
       <dependency>
         <groupId>io.fluxstreams</groupId>
+        <artifactId>local-registry</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fluxstreams</groupId>
         <artifactId>flux-state</artifactId>
         <version>${project.version}</version>
       </dependency>
@@ -88,6 +95,11 @@
       <dependency>
         <groupId>io.fluxstreams</groupId>
         <artifactId>flux-query</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fluxstreams</groupId>
+        <artifactId>flux-schemas</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -145,6 +157,26 @@
         <groupId>org.rocksdb</groupId>
         <artifactId>rocksdbjni</artifactId>
         <version>11.8.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.avro</groupId>
+        <artifactId>avro</artifactId>
+        <version>1.12.2</version>
+      </dependency>
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>4.36.2</version>
+      </dependency>
+      <dependency>
+        <groupId>com.squareup.wire</groupId>
+        <artifactId>wire-schema-jvm</artifactId>
+        <version>7.2.2</version>
+      </dependency>
+      <dependency>
+        <groupId>com.networknt</groupId>
+        <artifactId>json-schema-validator</artifactId>
+        <version>3.0.9</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>

@@ -35,6 +35,11 @@
     </dependency>
     <dependency>
       <groupId>io.fluxstreams</groupId>
+      <artifactId>flux-schemas</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fluxstreams</groupId>
       <artifactId>flux-sql</artifactId>
       <scope>test</scope>
     </dependency>

@@ -163,8 +163,8 @@ public final class TestDriver implements AutoCloseable {
     }
 
     private static <K, V> Function<InputRecord, StreamRecord<K, V>> decoder(Topic<K, V> topic) {
-        TopicCodec<K> keys = TopicCodec.forKeys(topic.keySerde(), topic.name());
-        TopicCodec<V> values = new TopicCodec<>(topic.valueSerde(), topic.name());
+        TopicCodec<K> keys = TopicCodec.forUserKeys(topic.keySerde(), topic.name());
+        TopicCodec<V> values = TopicCodec.forUserValues(topic.valueSerde(), topic.name());
         return record -> {
             Headers headers = record.headers() == null
                     ? new RecordHeaders()

@@ -3,6 +3,7 @@ package io.fluxstreams;
 import io.fluxstreams.internal.operator.FluxBridge;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.record.SchemaSerde;
 import io.fluxstreams.record.Topic;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -56,7 +57,13 @@ public final class Topology {
          * error policy. A record goes to the tables first, and then to the streams in the order that they were added.
          */
         public <K, V> KStream<K, V> stream(Topic<K, V> topic) {
-            return new KStream<>(this, graph.source(topic, false), topic.keySerde(), topic.valueSerde(), false);
+            return read(topic, false);
+        }
+
+        /** A schema's id is hashed with the key, so a producer moves a key to another partition when the id changes. */
+        private <K, V> KStream<K, V> read(Topic<K, V> topic, boolean asTable) {
+            boolean rekeyed = topic.keySerde() instanceof SchemaSerde;
+            return new KStream<>(this, graph.source(topic, asTable), topic.keySerde(), topic.valueSerde(), rekeyed);
         }
 
         /** The records of several topics, in timestamp order. */
@@ -69,6 +76,9 @@ public final class Topology {
 
         /** The last value of each key in a topic. A null value deletes the row; a null key is dropped. */
         public <K, V> KTable<K, V> table(String name, Topic<K, V> topic) {
+            if (topic.keySerde() instanceof SchemaSerde) {
+                return read(topic, true).toTable(name);
+            }
             return KTable.latest(this, name, graph.source(topic, true), topic.keySerde(), topic.valueSerde());
         }
 

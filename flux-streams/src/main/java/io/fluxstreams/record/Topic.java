@@ -50,7 +50,9 @@ public final class Topic<K, V> {
             @Nullable KeyPartitioner keyPartitioner) {
         this.name = name;
         this.pattern = pattern;
-        this.keySerde = Objects.requireNonNull(keySerde, "keySerde");
+        this.keySerde = keySerde instanceof SchemaSerde<K> schemas
+                ? schemas.forKeys(pattern == null ? name : null)
+                : Objects.requireNonNull(keySerde, "keySerde");
         this.valueSerde = Objects.requireNonNull(valueSerde, "valueSerde");
         this.timestamps = timestamps;
         this.offsetReset = offsetReset;

@@ -4,6 +4,7 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.PartitionedByPrefix;
 import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.internal.format.Times;
+import io.fluxstreams.record.SchemaSerde;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
@@ -40,7 +41,28 @@ public final class WindowedSerdes {
 
     private static <K> Serde<Windowed<K>> serde(Serde<K> key, long size) {
         Serde<K> inner = SerdeTraits.forKeys(key);
-        return Serdes.serdeFrom(new Writer<>(inner.serializer(), size), new Reader<>(inner.deserializer(), size));
+        Serializer<Windowed<K>> writer = new Writer<>(inner.serializer(), size);
+        Deserializer<Windowed<K>> reader = new Reader<>(inner.deserializer(), size);
+        return inner instanceof SchemaSerde<K> schemas
+                ? new WithSchema<>(schemas, size, writer, reader)
+                : Serdes.serdeFrom(writer, reader);
+    }
+
+    private record WithSchema<K>(
+            SchemaSerde<K> inner,
+            long size,
+            @Override Serializer<Windowed<K>> serializer,
+            @Override Deserializer<Windowed<K>> deserializer)
+            implements SchemaSerde<Windowed<K>> {
+        @Override
+        public SchemaSerde<Windowed<K>> forKeys(@Nullable String topic) {
+            return topic == null ? this : (SchemaSerde<Windowed<K>>) serde(inner.forKeys(topic), size);
+        }
+
+        @Override
+        public Serde<Windowed<K>> forState() {
+            return serde(inner.forState(), size);
+        }
     }
 
     private static int suffix(long size) {

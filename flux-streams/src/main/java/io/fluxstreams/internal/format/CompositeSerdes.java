@@ -96,7 +96,7 @@ public final class CompositeSerdes {
         private final boolean usesHeaders;
 
         Part(Serde<T> serde) {
-            this.serde = serde;
+            this.serde = SerdeTraits.forState(serde);
             this.ignoresTopic = SerdeTraits.ignoresTopic(serde);
             this.usesHeaders = SerdeTraits.usesHeaders(serde);
         }

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.format;
 
 import io.fluxstreams.record.JsonSerde;
+import io.fluxstreams.record.SchemaSerde;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.ListDeserializer;
@@ -38,7 +39,15 @@ public final class SerdeTraits {
 
     /** The form that a serde takes for keys. */
     public static <K> Serde<K> forKeys(Serde<K> serde) {
+        if (serde instanceof SchemaSerde<K> schemas) {
+            return schemas.forKeys(null);
+        }
         return serde instanceof JsonSerde<K> json ? json.forKeys() : serde;
+    }
+
+    /** The form that a serde takes in stores and internal topics. */
+    public static <T> Serde<T> forState(Serde<T> serde) {
+        return serde instanceof SchemaSerde<T> schemas ? schemas.forState() : serde;
     }
 
     /** A serde of the library's own, for which {@link #ignoresTopic} is true. */
@@ -46,12 +55,15 @@ public final class SerdeTraits {
         return new IgnoringTopic<>(serializer, deserializer);
     }
 
-    /** Whether the serde is known to ignore the topic's name. Any other may tie a schema or a secret to it. */
+    /** Whether the serde is known to ignore the topic's name in state. Any other may tie a schema or a secret to it. */
     public static boolean ignoresTopic(Serde<?> serde) {
         if (serde instanceof Delegating<?> outer) {
             return ignoresTopic(outer.delegate());
         }
-        return serde instanceof JsonSerde || serde instanceof IgnoringTopic || isBuiltIn(serde.serializer());
+        return serde instanceof JsonSerde
+                || serde instanceof SchemaSerde
+                || serde instanceof IgnoringTopic
+                || isBuiltIn(serde.serializer());
     }
 
     /** Whether it is one of Kafka's own for a simple type. Its list serde is not, since that may wrap any other. */

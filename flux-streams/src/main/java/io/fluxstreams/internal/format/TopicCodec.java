@@ -25,9 +25,9 @@ public final class TopicCodec<T> {
     /** False for keys until the serializer has shown that it cannot do without headers. */
     private boolean storesWithHeaders;
 
-    /** A codec for values. */
+    /** A codec for the values of a store or an internal topic. */
     public TopicCodec(Serde<T> serde, String topic) {
-        this(serde, topic, false);
+        this(SerdeTraits.forState(serde), topic, false);
     }
 
     private TopicCodec(Serde<T> serde, String topic, boolean keys) {
@@ -41,7 +41,17 @@ public final class TopicCodec<T> {
 
     /** A codec for keys. Their bytes decide rows and partitions, and so must be the same in every release. */
     public static <K> TopicCodec<K> forKeys(Serde<K> serde, String topic) {
+        return new TopicCodec<>(SerdeTraits.forState(SerdeTraits.forKeys(serde)), topic, true);
+    }
+
+    /** A codec for the keys of one of the user's topics, which other programs read or write. */
+    public static <K> TopicCodec<K> forUserKeys(Serde<K> serde, String topic) {
         return new TopicCodec<>(SerdeTraits.forKeys(serde), topic, true);
+    }
+
+    /** A codec for the values of one of the user's topics. */
+    public static <V> TopicCodec<V> forUserValues(Serde<V> serde, String topic) {
+        return new TopicCodec<>(serde, topic, false);
     }
 
     public boolean usesHeaders() {

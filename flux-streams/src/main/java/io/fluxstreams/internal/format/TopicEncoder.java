@@ -23,8 +23,8 @@ public final class TopicEncoder<K, V> {
             throw new IllegalArgumentException("Cannot write to the pattern '" + topic + "'. Name one topic.");
         }
         this.topic = topic;
-        this.keys = TopicCodec.forKeys(topic.keySerde(), topic.name());
-        this.values = new TopicCodec<>(topic.valueSerde(), topic.name());
+        this.keys = TopicCodec.forUserKeys(topic.keySerde(), topic.name());
+        this.values = TopicCodec.forUserValues(topic.valueSerde(), topic.name());
         this.partitionCounts = partitionCounts;
         this.placement = placementOf(topic);
     }

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.restore;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.internal.engine.Tables.TopicInfo;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
@@ -26,7 +27,9 @@ import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.retry.Retry;
 
 /**
  * Brings one store up to the end of its topic, and for a standby or a global table keeps it there.
@@ -209,12 +212,33 @@ public final class StoreRestoration {
         subscription.update(Flux.fromIterable(partitions)
                 .flatMap(batches -> batches, partitions.size(), 1)
                 .publishOn(Schedulers.fromExecutor(restorer.threads().disk), 1)
+                .transform(this::toRows)
                 .takeWhile(this::tryApply)
                 .onErrorComplete(failure -> {
                     failed(failure);
                     return true;
                 })
                 .subscribe());
+    }
+
+    /** A global table's keys pass through its serde, which may have to wait for a schema registry. */
+    private Flux<RecordBatch> toRows(Flux<RecordBatch> batches) {
+        GlobalRows rows = source.globalRows();
+        if (rows == null) {
+            return batches;
+        }
+        Retry whileUnavailable = Retry.backoff(Long.MAX_VALUE, Duration.ofMillis(100))
+                .maxBackoff(Duration.ofSeconds(30))
+                .filter(UnavailableException::isCauseOf)
+                .doBeforeRetry(retry ->
+                        LOG.warn("Loading {} waits: {}", this, retry.failure().getMessage()));
+        return batches.concatMap(batch -> Mono.fromCallable(() -> new RecordBatch(
+                        batch.partition(),
+                        batch.records().stream().map(rows::toRow).toList(),
+                        batch.position(),
+                        batch.lag()))
+                .subscribeOn(Schedulers.fromExecutor(restorer.threads().disk))
+                .retryWhen(whileUnavailable));
     }
 
     /** Returns whether to read on. */
@@ -233,9 +257,7 @@ public final class StoreRestoration {
         if (loaded && span > batch.records().size() && mayHaveMissedTombstones()) {
             throw new MissedTombstonesException();
         }
-        GlobalRows globalRows = source.globalRows();
-        for (InputRecord read : batch.records()) {
-            InputRecord record = globalRows == null ? read : globalRows.toRow(read);
+        for (InputRecord record : batch.records()) {
             byte[] key = record.key();
             byte[] value = record.value();
             if (key == null) {

@@ -4,6 +4,7 @@ import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.error.RecordFailedException;
+import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.NewerFormatException;
 import io.fluxstreams.internal.format.RepartitionFormat;
@@ -181,6 +182,9 @@ final class ErrorHandler {
         rethrowFatal();
         Phase phase = cause instanceof UnwritableRowException ? Phase.WRITING : reported;
         ErrorPolicy policy = operator.policyOr(applicationPolicy).resolve(phase, cause);
+        if (policy.retryDelay(1) == null && UnavailableException.isCauseOf(cause)) {
+            policy = ErrorPolicy.retry();
+        }
         Failure failure =
                 new Failure(operator, record, origin instanceof InputRecord input ? input : null, phase, cause, policy);
         if (cause instanceof Error && !(cause instanceof OutOfMemoryError)) {

@@ -48,8 +48,12 @@ final class RecordDecoder {
             topic = Topic.of(input.topic(), (Serde<Object>) Objects.requireNonNull(spec.keySerde()), (Serde<Object>)
                     Objects.requireNonNull(spec.valueSerde()));
         }
-        this.keys = TopicCodec.forKeys(topic.keySerde(), input.topic());
-        this.values = new TopicCodec<>(topic.valueSerde(), input.topic());
+        this.keys = input.repartition()
+                ? TopicCodec.forKeys(topic.keySerde(), input.topic())
+                : TopicCodec.forUserKeys(topic.keySerde(), input.topic());
+        this.values = input.repartition()
+                ? new TopicCodec<>(topic.valueSerde(), input.topic())
+                : TopicCodec.forUserValues(topic.valueSerde(), input.topic());
         this.otherKind = (Repartition.OtherKind<Object>) input.otherKind();
         this.extractor = topic.timestamps();
         // Text cannot fail to be read, so only a dead letter could show that it was not.

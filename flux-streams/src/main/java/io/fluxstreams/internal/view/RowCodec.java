@@ -110,7 +110,7 @@ public final class RowCodec {
         try {
             return usesHeaders
                     ? new TopicCodec<>(serde, topic).read(bytes)
-                    : serde.deserializer().deserialize(topic, bytes);
+                    : SerdeTraits.forState(serde).deserializer().deserialize(topic, bytes);
         } catch (RuntimeException e) {
             throw unreadable(part, row, e);
         }

@@ -33,7 +33,7 @@ class ArchitectureTest {
     private static final String INTERNAL = ROOT + ".internal.";
     private static final String[] APPLICATIONS = {ROOT + ".samples..", ROOT + ".benchmarks..", ROOT + ".faults.."};
     private static final String[] TEST_TOOLS = {
-        ROOT + ".architecture..", ROOT + ".broker..", ROOT + ".process..", ROOT + ".testsupport.."
+        ROOT + ".architecture..", ROOT + ".broker..", ROOT + ".process..", ROOT + ".registry..", ROOT + ".testsupport.."
     };
 
     private static JavaClasses all;

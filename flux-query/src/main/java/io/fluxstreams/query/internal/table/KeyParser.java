@@ -7,6 +7,7 @@ import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.internal.store.JoinedKeys;
 import io.fluxstreams.query.internal.http.Json;
 import io.fluxstreams.record.JsonSerde;
+import io.fluxstreams.record.SchemaSerde;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import java.util.function.Function;
@@ -72,6 +73,13 @@ public final class KeyParser {
         if (joined != null) {
             return joined.parse(text);
         }
+        if (serde instanceof SchemaSerde<Object> schemas) {
+            try {
+                return schemas.parseKey(text);
+            } catch (IllegalArgumentException e) {
+                throw badRequest(quote(text) + " is not a key of table '" + table + "'. " + e.getMessage());
+            }
+        }
         if (type == null ? !(serde instanceof JsonSerde) : type.hasRawClass(String.class)) {
             return text;
         }
@@ -95,7 +103,7 @@ public final class KeyParser {
         boolean suitable = type == null
                 ? !(serde instanceof JsonSerde)
                 : Stream.of(String.class, byte[].class, Bytes.class).anyMatch(type::hasRawClass);
-        if (!suitable) {
+        if (!suitable || serde instanceof SchemaSerde) {
             throw badRequest("The keys of table '" + table + "' are not plain text, so they have no prefixes. Use key,"
                     + " or from and to.");
         }

@@ -2,20 +2,38 @@ package io.fluxstreams.query.internal.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.fluxstreams.internal.format.RowJsonModule;
 import io.fluxstreams.window.Window;
 import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.ServiceLoader;
 import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JacksonModule;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.SerializationFeature;
+import tools.jackson.databind.cfg.MapperBuilder;
 
 /** Writes a row as one line of JSON. The application's mapper writes only the key and the value. */
 public final class RowJson {
     private final ObjectWriter writer;
 
     public RowJson(ObjectMapper mapper) {
-        writer = mapper.writer().without(SerializationFeature.INDENT_OUTPUT);
+        writer = withServices(mapper).writer().without(SerializationFeature.INDENT_OUTPUT);
+    }
+
+    /** Adds the modules that are on the class path. The mapper's own come last, and so take precedence. */
+    private static ObjectMapper withServices(ObjectMapper mapper) {
+        List<JacksonModule> modules = new ArrayList<>();
+        ServiceLoader.load(RowJsonModule.class).forEach(service -> modules.add(service.module()));
+        if (modules.isEmpty()) {
+            return mapper;
+        }
+        MapperBuilder<?, ?> builder = mapper.rebuild();
+        builder.withModules(modules::add);
+        return builder.removeAllModules().addModules(modules).build();
     }
 
     /** Writes a row, or its deletion if the value is null. */

@@ -1,0 +1,75 @@
+package io.fluxstreams.schemas.internal.serde;
+
+import io.fluxstreams.schemas.internal.registry.SettingReader;
+import java.util.Map;
+import org.apache.kafka.common.errors.SerializationException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How serdes choose a schema, and where they put its id.
+ *
+ * @param schemaId {@code use.schema.id}, or -1
+ * @param latestSeconds for how long a subject's latest version is remembered; -1 for ever
+ */
+public record SerdeSettings(
+        boolean registers,
+        boolean usesLatest,
+        int schemaId,
+        int latestSeconds,
+        Part keys,
+        Part values,
+        boolean convertsLogicalTypes,
+        boolean validatesJson) {
+    private static final String BY_TOPIC = "TopicNameStrategy";
+    private static final String BY_RECORD = "RecordNameStrategy";
+    private static final String IN_PREFIX = "PrefixSchemaIdSerializer";
+
+    /** The settings that keys and values each have. The name is {@code key} or {@code value}. */
+    public record Part(String name, String strategy, boolean idInHeader) {
+        private static Part of(SettingReader reader, String name) {
+            return new Part(
+                    name,
+                    reader.choice(
+                            name + ".subject.name.strategy", BY_TOPIC, BY_TOPIC, BY_RECORD, "TopicRecordNameStrategy"),
+                    !reader.choice(name + ".schema.id.serializer", IN_PREFIX, IN_PREFIX, "HeaderSchemaIdSerializer")
+                            .equals(IN_PREFIX));
+        }
+
+        public boolean isByTopic() {
+            return strategy.equals(BY_TOPIC);
+        }
+
+        public String subject(String topic, @Nullable String recordName) {
+            if (isByTopic()) {
+                return topic + "-" + name;
+            }
+            if (recordName == null) {
+                throw new SerializationException(strategy + " needs a schema with a name, and that of the " + name
+                        + "s of topic " + topic + " has none. Use a record, or give a JSON Schema a title.");
+            }
+            return strategy.equals(BY_RECORD) ? recordName : topic + "-" + recordName;
+        }
+
+        String header() {
+            return name.equals("key") ? "__key_schema_id" : "__value_schema_id";
+        }
+    }
+
+    public static SerdeSettings of(Map<String, ?> settings) {
+        SettingReader reader = new SettingReader(settings);
+        return new SerdeSettings(
+                reader.flag("auto.register.schemas", true),
+                reader.flag("use.latest.version", false),
+                reader.number("use.schema.id", -1, -1),
+                reader.number("latest.cache.ttl.sec", -1, -1),
+                Part.of(reader, "key"),
+                Part.of(reader, "value"),
+                reader.flag("avro.use.logical.type.converters", false),
+                reader.flag("json.fail.invalid.schema", false));
+    }
+
+    /** These settings, but writing with the schema of an id. */
+    public SerdeSettings withSchemaId(int id) {
+        return new SerdeSettings(false, false, id, latestSeconds, keys, values, convertsLogicalTypes, validatesJson);
+    }
+}
