@@ -27,6 +27,26 @@
       <artifactId>flux-streams</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.fluxstreams</groupId>
+      <artifactId>flux-schemas</artifactId>
+    </dependency>
+    <!-- An application adds those of the formats that it uses. bin/flux-sql has them all. -->
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.wire</groupId>
+      <artifactId>wire-schema-jvm</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.antlr</groupId>
       <artifactId>antlr4-runtime</artifactId>
       <version>${antlr.version}</version>
@@ -51,6 +71,11 @@
     <dependency>
       <groupId>io.fluxstreams</groupId>
       <artifactId>local-broker</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fluxstreams</groupId>
+      <artifactId>local-registry</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

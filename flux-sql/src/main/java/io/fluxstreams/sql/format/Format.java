@@ -32,4 +32,18 @@ public interface Format {
     default Optional<StructType> inferColumns(FormatSpec spec) {
         return Optional.empty();
     }
+
+    /** The options that describe one topic, and so do not pass from a source to the result of a query. */
+    default Set<String> uninheritedOptions() {
+        return Set.of();
+    }
+
+    /** Refuses, with an {@code IllegalArgumentException}, columns that are known not to fit what the topic holds. */
+    default void checkSource(FormatSpec spec) {}
+
+    /** Refuses, with an {@code IllegalArgumentException}, columns that a query may not write to the topic. */
+    default void checkResult(FormatSpec spec) {}
+
+    /** Is told of a query's result once its statement has passed every check, as to register its schema. */
+    default void registerResult(FormatSpec spec) {}
 }

@@ -136,11 +136,10 @@ public final class AvroCodec<T> implements SchemaCodec<T, Schema> {
         Schema target = parse(client, registered);
         if (target.getType() == Schema.Type.BYTES && schema.getType() == Schema.Type.BYTES) {
             // Confluent's serdes write these without their length.
-            return new BodyWriter<>(
-                    List.of(), value -> AvroJson.bytesOf(unwrap(value)).clone());
+            return new BodyWriter<>(List.of(), value -> AvroJson.bytesOf(value).clone());
         }
         if (target.equals(schema)) {
-            return new BodyWriter<>(List.of(), value -> AvroBinary.encode(schema, unwrap(value)));
+            return new BodyWriter<>(List.of(), value -> AvroBinary.encode(schema, value));
         }
         AvroResolution resolution = new AvroResolution(schema, target);
         DatumReader<Object> asTarget = AvroBinary.reader(schema, target, AvroBinary.RAW);
@@ -150,7 +149,7 @@ public final class AvroCodec<T> implements SchemaCodec<T, Schema> {
                         registered + " has no field " + field + ". Register a version that has");
             });
             return AvroBinary.encode(
-                    target, AvroBinary.decode(asTarget, ByteBuffer.wrap(AvroBinary.encode(schema, unwrap(value)))));
+                    target, AvroBinary.decode(asTarget, ByteBuffer.wrap(AvroBinary.encode(schema, value))));
         });
     }
 
@@ -252,18 +251,6 @@ public final class AvroCodec<T> implements SchemaCodec<T, Schema> {
                     + type.getSimpleName() + ". For a primitive type, use AvroSerdes.primitive.");
         }
         return type.cast(value);
-    }
-
-    private static Object unwrap(Object value) {
-        return value instanceof Bare bare ? bare.value() : value;
-    }
-
-    /** A value that is not a record, with its schema. */
-    public record Bare(Schema schema, Object value) implements GenericContainer {
-        @Override
-        public Schema getSchema() {
-            return schema;
-        }
     }
 
     private byte[] textToStore(Schema schema) {

@@ -205,10 +205,9 @@ public final class AvroJson {
 
     private static GenericRecord parseRecord(Schema schema, JsonNode json) {
         List<Schema.Field> fields = schema.getFields();
-        JsonNode object =
-                json.isObject() || fields.size() != 1 || isRecursive(fields.get(0))
-                        ? json
-                        : PlainJson.MAPPER.createObjectNode().set(fields.get(0).name(), json);
+        JsonNode object = json.isObject() || fields.size() != 1 || isRecursive(fields.get(0))
+                ? json
+                : PlainJson.MAPPER.createObjectNode().set(fields.get(0).name(), json);
         if (!object.isObject() || !object.propertyNames().stream().allMatch(name -> schema.getField(name) != null)) {
             throw new IllegalArgumentException(schema.getName() + " is an object with the fields "
                     + fields.stream().map(Schema.Field::name).collect(Collectors.joining(", ")));
@@ -226,7 +225,8 @@ public final class AvroJson {
 
     /** Whether a lone value could be passed down through this field for ever. */
     private static boolean isRecursive(Schema.Field field) {
-        return field.schema().isUnion() && choices(field.schema()).stream().anyMatch(branch -> branch.getType() == Schema.Type.RECORD);
+        return field.schema().isUnion()
+                && choices(field.schema()).stream().anyMatch(branch -> branch.getType() == Schema.Type.RECORD);
     }
 
     private static @Nullable Object parseUnion(Schema union, JsonNode json) {

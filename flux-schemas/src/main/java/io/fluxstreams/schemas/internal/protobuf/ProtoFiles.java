@@ -101,7 +101,7 @@ public final class ProtoFiles {
     }
 
     /** A file as Base64 of its descriptor, which registries take in place of its text. */
-    static SchemaDraft draftOf(FileDescriptor file) {
+    public static SchemaDraft draftOf(FileDescriptor file) {
         Map<String, SchemaDraft> imports = new LinkedHashMap<>();
         for (FileDescriptor imported : file.getDependencies()) {
             if (!imported.getName().matches("(google/(protobuf|type)|confluent)/.*")) {
@@ -127,14 +127,14 @@ public final class ProtoFiles {
         return requireNonNull(message);
     }
 
-    static List<Integer> indexesOf(Descriptor message) {
+    public static List<Integer> indexesOf(Descriptor message) {
         Descriptor parent = message.getContainingType();
         List<Integer> indexes = parent == null ? new ArrayList<>() : indexesOf(parent);
         indexes.add(declared(message.getFile(), parent).indexOf(message));
         return indexes;
     }
 
-    static Optional<Descriptor> find(List<Descriptor> messages, String fullName) {
+    public static Optional<Descriptor> find(List<Descriptor> messages, String fullName) {
         return messages.stream()
                 .flatMap(message -> message.getFullName().equals(fullName)
                         ? Stream.of(message)

@@ -5,6 +5,7 @@ import io.fluxstreams.schemas.internal.registry.SchemaDraft;
 import io.fluxstreams.schemas.internal.registry.SchemaType;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param <S> the format's own class for a schema
  */
 public interface SchemaCodec<T, S> {
-    /** Writes bodies. Only Protobuf has indexes, which lead to the message within its file. */
-    record BodyWriter<T>(List<Integer> indexes, Function<T, byte[]> encode) {}
+    /** Writes bodies, or null for a value that stands for null. Only Protobuf has indexes, which lead to the message within its file. */
+    record BodyWriter<T>(List<Integer> indexes, Function<T, byte @Nullable []> encode) {}
 
     SchemaType type();
 
@@ -28,6 +29,11 @@ public interface SchemaCodec<T, S> {
     String nameOf(S schema);
 
     SchemaDraft draftOf(S schema);
+
+    /** A schema of the subject that serves in place of registering one, if the codec knows such. */
+    default Optional<RegisteredSchema> existing(String subject) {
+        return Optional.empty();
+    }
 
     /** Writes values of one schema as those of a registered one, which may be another version. */
     BodyWriter<T> writer(S schema, RegisteredSchema target);

@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class WireWriter<T, S> implements Serializer<T> {
     private record Use<S>(String topic, S schema) {}
 
-    private record Target<T>(byte[] prefix, byte @Nullable [] header, Function<T, byte[]> encode, long foundAt) {}
+    private record Target<T>(
+            byte[] prefix, byte @Nullable [] header, Function<T, byte @Nullable []> encode, long foundAt) {}
 
     private final RegistryClient client;
     private final SerdeSettings settings;
@@ -48,6 +49,9 @@ final class WireWriter<T, S> implements Serializer<T> {
         try {
             Target<T> target = targetOf(new Use<>(topic, codec.schemaOf(value)));
             byte[] body = target.encode().apply(value);
+            if (body == null) {
+                return null;
+            }
             if (headers != null && headers.lastHeader(part.header()) != null) {
                 headers.remove(part.header());
             }
@@ -98,7 +102,7 @@ final class WireWriter<T, S> implements Serializer<T> {
     private RegisteredSchema choose(String subject, S schema) {
         try {
             if (settings.registers()) {
-                return client.register(subject, codec.draftOf(schema));
+                return codec.existing(subject).orElseGet(() -> client.register(subject, codec.draftOf(schema)));
             }
             if (settings.schemaId() >= 0) {
                 return client.byId(settings.schemaId());

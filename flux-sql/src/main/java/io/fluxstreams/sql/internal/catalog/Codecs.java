@@ -2,6 +2,7 @@ package io.fluxstreams.sql.internal.catalog;
 
 import io.fluxstreams.record.TimestampExtractor;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.sql.format.Format;
 import io.fluxstreams.sql.format.FormatSpec;
 import io.fluxstreams.sql.internal.function.FunctionRegistry;
 import io.fluxstreams.sql.internal.serde.FormatRegistry;
@@ -12,6 +13,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.serialization.Serde;
@@ -74,6 +76,18 @@ public record Codecs(FormatRegistry formats, FunctionRegistry functions, Map<Str
                 .flatMap(found -> found.fields().stream())
                 .map(field -> Column.of(field.name(), field.type(), role))
                 .toList();
+    }
+
+    /** Gives the formats of a source's keys and values, if it has such columns, to one of {@link Format}'s hooks. */
+    public void forEachFormat(Source source, BiConsumer<Format, FormatSpec> hook) {
+        for (FormatSpec spec : List.of(
+                FormatSpec.ofKey(topicName(source), source.keyType()),
+                FormatSpec.ofValue(topicName(source), source.valueType()))) {
+            Encoding encoding = spec.isKey() ? source.keyEncoding() : source.valueEncoding();
+            if (spec.columns().size() > 0) {
+                hook.accept(formats.get(encoding.format()), complete(encoding, spec));
+            }
+        }
     }
 
     /** The columns of a key, without any window. */

@@ -8,6 +8,7 @@ import io.fluxstreams.sql.internal.syntax.Statement;
 import io.fluxstreams.sql.internal.syntax.Statement.ColumnDefinition;
 import io.fluxstreams.sql.internal.syntax.Statement.Kind;
 import io.fluxstreams.sql.type.SqlType;
+import io.fluxstreams.sql.type.StructType;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -50,10 +51,24 @@ public final class SourceDefinitions {
         Encoding values = encoding("VALUE_", fallback == null ? null : Encoding.of(fallback));
         List<Column> columns = new ArrayList<>(columns(List.of(), create.columns(), create.kind(), catalog));
         if (columns.stream().noneMatch(column -> column.role() == Column.Role.KEY)) {
-            columns.addAll(0, create.at().locating(() -> codecs.infer(keys, topic, Column.Role.KEY)));
+            List<Column> found = create.at().locating(() -> codecs.infer(keys, topic, Column.Role.KEY));
+            // A database's key is a record of some of the row's own columns.
+            if (values.options().containsKey("ENVELOPE")
+                    && found.size() == 1
+                    && found.get(0).type() instanceof StructType key) {
+                found = key.fields().stream()
+                        .map(field -> Column.of(field.name(), field.type(), Column.Role.KEY))
+                        .toList();
+            }
+            Set<String> names = found.stream().map(Column::name).collect(Collectors.toSet());
+            columns.removeIf(column -> names.contains(column.name()));
+            columns.addAll(0, found);
         }
         if (columns.stream().noneMatch(column -> column.role() == Column.Role.VALUE)) {
-            columns.addAll(create.at().locating(() -> codecs.infer(values, topic, Column.Role.VALUE)));
+            Set<String> taken = columns.stream().map(Column::name).collect(Collectors.toSet());
+            create.at().locating(() -> codecs.infer(values, topic, Column.Role.VALUE)).stream()
+                    .filter(column -> !taken.contains(column.name()))
+                    .forEach(columns::add);
         }
         if (columns.isEmpty()) {
             throw create.name()
@@ -200,6 +215,7 @@ public final class SourceDefinitions {
         Map<String, String> settings = new TreeMap<>();
         if (fallback != null && fallback.format().equals(format)) {
             settings.putAll(fallback.options());
+            settings.keySet().removeAll(codecs.formats().get(format).uninheritedOptions());
         }
         settings.putAll(options.ofFormat(prefix));
         return new Encoding(format, settings, null);

@@ -19,13 +19,17 @@ public final class FormatRegistry {
         this.formats = formats;
     }
 
-    /** JSON, KAFKA, DELIMITED, NONE and those on the class path. */
+    /** The built-in formats, and those on the class path. */
     public static FormatRegistry standard() {
         FormatRegistry registry = new FormatRegistry(Map.of())
                 .with(new JsonFormat())
                 .with(new KafkaFormat())
                 .with(new DelimitedFormat())
-                .with(new NoneFormat());
+                .with(new NoneFormat())
+                .with(SchemaFormat.avro())
+                .with(SchemaFormat.protobuf())
+                .with(SchemaFormat.json())
+                .with(new BareProtobufFormat());
         for (Format format : ServiceLoader.load(Format.class)) {
             registry = registry.with(format);
         }

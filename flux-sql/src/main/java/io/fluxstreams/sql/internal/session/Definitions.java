@@ -1,6 +1,8 @@
 package io.fluxstreams.sql.internal.session;
 
 import io.fluxstreams.record.TopicDefinition;
+import io.fluxstreams.sql.format.Format;
+import io.fluxstreams.sql.format.FormatSpec;
 import io.fluxstreams.sql.internal.catalog.Catalog;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.internal.catalog.Column;
@@ -33,6 +35,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +74,11 @@ final class Definitions {
                         ? null
                         : session.topics.get(query.plan().sources().get(0).topic()),
                 session.topics.get(source.topic()));
+        if (query == null) {
+            callFormats(source, create.name().at(), Format::checkSource);
+        } else {
+            prepareResult(source, create.name().at());
+        }
         if (query == null && source.readOnly() && source.isTable() && source.window() == null) {
             query = storing(source, create.at());
         }
@@ -146,7 +154,25 @@ final class Definitions {
                 insert.target().at());
     }
 
-    void add(PersistentQuery query) {
+    private void prepareResult(Source sink, Span at) {
+        callFormats(sink, at, Format::checkResult);
+        callFormats(sink, at, Format::registerResult);
+    }
+
+    private void callFormats(Source source, Span at, BiConsumer<Format, FormatSpec> hook) {
+        at.locating(() -> {
+            session.codecs().forEachFormat(source, hook);
+            return source;
+        });
+    }
+
+    void insert(Statement.InsertSelect insert) {
+        PersistentQuery query = query(insert);
+        prepareResult(query.sink(), insert.target().at());
+        add(query);
+    }
+
+    private void add(PersistentQuery query) {
         session.queries.put(query.id(), query);
         query.plan().warnings().forEach(session::warn);
     }

@@ -265,7 +265,7 @@ public final class Session {
         if (statement instanceof Statement.Create create) {
             definitions.create(create);
         } else if (statement instanceof Statement.InsertSelect insert) {
-            definitions.add(definitions.query(insert));
+            definitions.insert(insert);
         } else if (statement instanceof Statement.InsertValues insert) {
             definitions.insert(insert);
         } else if (statement instanceof Statement.Alter alter) {

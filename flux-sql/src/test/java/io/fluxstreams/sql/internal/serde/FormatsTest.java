@@ -180,7 +180,8 @@ class FormatsTest {
         assertThatThrownBy(() -> values("KAFKA", column(MONEY))).hasMessageContaining("VALUE_FORMAT='JSON'");
         assertThatThrownBy(() -> values("DELIMITED", column(ORDER))).hasMessageContaining("cannot hold the column `C`");
         assertThatThrownBy(() -> values("NONE", ORDER)).hasMessageContaining("cannot hold the column `ID`");
-        assertThatThrownBy(() -> values("XML", ORDER)).hasMessageContaining("DELIMITED, JSON, KAFKA, NONE");
+        assertThatThrownBy(() -> values("XML", ORDER))
+                .hasMessageContaining("AVRO, DELIMITED, JSON, JSON_SR, KAFKA, NONE, PROTOBUF, PROTOBUF_NOSR");
         FormatSpec spec = FormatSpec.ofValue("t", ORDER);
         assertThatThrownBy(() -> FORMATS.serde("JSON", spec.withOptions(Map.of("DELIMITER", ";"))))
                 .hasMessageContaining("does not take VALUE_DELIMITER");
