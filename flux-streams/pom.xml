@@ -15,7 +15,7 @@
   <properties>
     <module.name>io.fluxstreams</module.name>
     <!-- The slow tests mostly wait for rebalances and timeouts. -->
-    <test.forks>2</test.forks>
+    <test.forks>3</test.forks>
   </properties>
 
   <dependencies>
