@@ -65,6 +65,11 @@
     </dependency>
     <dependency>
       <groupId>io.fluxstreams</groupId>
+      <artifactId>flux-query</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.fluxstreams</groupId>
       <artifactId>test-support</artifactId>
       <scope>test</scope>
     </dependency>

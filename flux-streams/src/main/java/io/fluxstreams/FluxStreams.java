@@ -8,6 +8,7 @@ import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.resources.ResourcePool;
 import io.fluxstreams.internal.runtime.KafkaEngine;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.internal.topics.ClusterAdmin;
 import io.fluxstreams.internal.topics.UserTopics;
 import io.fluxstreams.internal.view.QueryAccess;
@@ -24,6 +25,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -37,7 +39,7 @@ import reactor.core.scheduler.Schedulers;
  */
 public final class FluxStreams {
     static {
-        QueryAccess.registerAccessor(FluxStreams.class, app -> new QueryAccess(app.views, app.topology.graph.tables()));
+        QueryAccess.registerAccessor(FluxStreams.class, app -> new QueryAccess(app.views, app.topology.graph.views()));
     }
 
     private final Topology topology;
@@ -164,12 +166,13 @@ public final class FluxStreams {
      * @throws IllegalArgumentException if there is none
      */
     public <K, V> TableView<K, V> view(String name) {
-        List<TableSpec<?, ?, ?>> tables = topology.graph.tables();
-        return view(tables.stream()
-                .filter(table -> table.name().equals(name))
+        List<ViewSpec> shown = topology.graph.views();
+        return views.view(Stream.concat(
+                        shown.stream(), topology.graph.tables().stream().map(ViewSpec::of))
+                .filter(view -> view.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("The topology has no table '" + name + "'. It has "
-                        + tables.stream().map(TableSpec::name).toList())));
+                        + shown.stream().map(ViewSpec::name).toList())));
     }
 
     /**

@@ -19,6 +19,7 @@ import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.processor.ReadableTable;
 import io.fluxstreams.processor.TimeDomain;
@@ -176,6 +177,22 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
         Objects.requireNonNull(previous, "previous");
         Objects.requireNonNull(function, "function");
         return revise("migrate", revision, new Migration<>(previous, function));
+    }
+
+    /**
+     * Shows this stored table under another name to the query server and to {@link FluxStreams#view(String)}, with other
+     * values. Nothing more is stored. Operators and indexes still see the table as it is, under its own name.
+     *
+     * @param keys reads and writes the same bytes as the table's key serde, perhaps as another class
+     * @param values is applied at each read. Null leaves the row out
+     */
+    public KTable<K, V> viewAs(
+            String name, Serde<?> keys, BiFunction<? super K, ? super V, ? extends @Nullable Object> values) {
+        Objects.requireNonNull(name, "name");
+        Objects.requireNonNull(keys, "keys");
+        Objects.requireNonNull(values, "values");
+        stored("viewAs").ifPresent(table -> builder.graph.show(new ViewSpec(name, table.spec(), keys, values)));
+        return this;
     }
 
     /** The rows that meet a condition. A row that ceases to is deleted; one that never did gives no change. */

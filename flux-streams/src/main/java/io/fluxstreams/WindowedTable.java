@@ -10,6 +10,7 @@ import io.fluxstreams.internal.operator.window.WindowedStore;
 import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.table.Change;
@@ -18,6 +19,7 @@ import io.fluxstreams.window.WindowedSerdes;
 import io.fluxstreams.window.Windows;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
@@ -107,6 +109,16 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
             stored.table().store().keepInMemory();
             stored.index().keepInMemory();
         }
+        return this;
+    }
+
+    /** As {@link KTable#viewAs}. The serde is for the keys without their windows. Call it on the aggregation. */
+    public WindowedTable<K, V> viewAs(
+            String name, Serde<?> keys, BiFunction<? super Windowed<K>, ? super V, ? extends @Nullable Object> values) {
+        Objects.requireNonNull(name, "name");
+        Objects.requireNonNull(keys, "keys");
+        Objects.requireNonNull(values, "values");
+        changes.builder.graph.show(new ViewSpec(name, viewed(), keys, values));
         return this;
     }
 

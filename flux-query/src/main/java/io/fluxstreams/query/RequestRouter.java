@@ -6,7 +6,7 @@ import static io.fluxstreams.query.internal.table.ExposedTable.offEventLoop;
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.store.IndexKeys;
-import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.internal.view.SerializedTable;
 import io.fluxstreams.query.internal.http.AllowedHosts;
@@ -59,7 +59,7 @@ final class RequestRouter {
     RequestRouter(FluxStreams app, QueryOptions.Values options, RowJson json, ChangeRoutes changes, PeerRoute peers) {
         QueryAccess access = QueryAccess.of(app);
         List<String> names =
-                access.tables().stream().map(TableSpec::name).sorted().toList();
+                access.tables().stream().map(ViewSpec::name).sorted().toList();
         Stream.concat(options.exposed.stream(), options.keyTypes.keySet().stream())
                 .filter(name -> !names.contains(name))
                 .findFirst()
@@ -69,7 +69,7 @@ final class RequestRouter {
                 });
         IdentityHashMap<Serde<?>, @Nullable Class<?>> keyTypes = new IdentityHashMap<>();
         access.tables().forEach(spec -> keyTypes.putIfAbsent(spec.keySerde(), options.keyTypes.get(spec.name())));
-        for (TableSpec<?, ?, ?> spec : access.tables()) {
+        for (ViewSpec spec : access.tables()) {
             if (options.exposeAll || options.exposed.contains(spec.name())) {
                 SerializedTable table = access.views().table(spec);
                 IndexKeys<?, ?, ?> index = table.codec().index();

@@ -3,6 +3,9 @@ package io.fluxstreams.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,6 +22,15 @@ class ExpressionsTest {
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
             2 + n * 3 - -1                                        | 24
             -9223372036854775808                                  | -9223372036854775808
+            n * 1000000000                                        | null
+            9223372036854775807 + n                               | null
+            -9223372036854775808 / (6 - n)                        | null
+            -(-2147483641 - n)                                    | null
+            CAST(n * 1E9 AS INT)                                  | null
+            CAST(n * 1E9 AS BIGINT)                               | 7000000000
+            CAST(-2147483648.9 AS INT)                            | -2147483648
+            CAST(9223372036854775808.0 AS BIGINT)                 | null
+            CAST(0E0 / 0E0 AS INT)                                | null
             n / 2.0                                               | 3.500000
             word + '''s'                                          | flux's
             n + nothing                                           | null
@@ -64,6 +76,42 @@ class ExpressionsTest {
             assertThat(meters.counter("flux.sql.expression.failures", "query", "CSAS_O")
                             .count())
                     .isEqualTo(1);
+        }
+    }
+
+    @Test
+    void aFailureInATableOrAGroupIsLoggedWithItsKey() {
+        PrintStream original = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, StandardCharsets.UTF_8));
+        try (Run run = new Run("""
+                CREATE TABLE t (id STRING PRIMARY KEY, team STRING, n INT);
+                CREATE TABLE o AS SELECT id, 1 / n AS q FROM t;
+                CREATE TABLE g AS SELECT team, 2 / SUM(n) AS q FROM t GROUP BY team""")) {
+            run.send("T", "'ada'", "{'team':'red','n':0}");
+        } finally {
+            System.setErr(original);
+        }
+        assertThat(log.toString(StandardCharsets.UTF_8))
+                .contains("1 / n on line 2 failed for the row with the key [ada] and gave null")
+                .contains("2 / SUM(n) on line 3 failed for the row with the key [red] and gave null");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"INT, 2147483647", "BIGINT, 9223372036854775807"})
+    void aSumIsNullWhileItDoesNotFit(String type, long most) {
+        SimpleMeterRegistry meters = new SimpleMeterRegistry();
+        Sql sql = Run.json()
+                .meterRegistry(meters)
+                .execute("CREATE STREAM s (k INT KEY, n " + type + ");"
+                        + "CREATE TABLE o AS SELECT k, SUM(n) AS n FROM s GROUP BY k");
+        try (Run run = new Run(sql, 1)) {
+            run.send("S", "1", "{'n':" + most + "}").send("S", "1", "{'n':1}").send("S", "1", "{'n':-2}");
+
+            assertThat(run.out("O")).containsExactly("1={N:" + most + "}", "1={N:null}", "1={N:" + (most - 1) + "}");
+            assertThat(meters.counter("flux.sql.expression.failures", "query", "CTAS_O")
+                            .count())
+                    .isPositive();
         }
     }
 }

@@ -3,6 +3,7 @@ package io.fluxstreams.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.record.StreamRecord;
+import java.util.List;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.junit.jupiter.api.Test;
 
@@ -230,7 +231,7 @@ class QueriesTest {
         String sum = "CREATE TABLE t AS SELECT shop, SUM(cents) s FROM sales GROUP BY shop";
         String stores = stores(SHOP + sum);
 
-        assertThat(stores).isEqualTo("Stores: T-aggregate-e869dba1");
+        assertThat(stores).isEqualTo("Stores: T-aggregate-50543c18");
         assertThat(
                         stores(
                                 SHOP + "CREATE STREAM other AS SELECT * FROM sales;"
@@ -245,5 +246,65 @@ class QueriesTest {
                 .filter(line -> line.startsWith("Stores"))
                 .findFirst()
                 .orElseThrow();
+    }
+
+    @Test
+    void aRangeOfKeysGivesWhatAWholeScanDoes() {
+        try (Run run = new Run("""
+                CREATE STREAM s (n INT);
+                CREATE TABLE numbers AS SELECT n AS k, COUNT(*) FROM s GROUP BY n;
+                CREATE TABLE longs AS
+                    SELECT CAST(n AS BIGINT) AS k, COUNT(*) FROM s WINDOW TUMBLING (SIZE 1 DAY) GROUP BY CAST(n AS BIGINT);
+                CREATE TABLE texts AS SELECT CAST(n AS STRING) AS k, COUNT(*) FROM s GROUP BY CAST(n AS STRING)""")) {
+            List<Integer> numbers = List.of(Integer.MIN_VALUE, -2, -1, 0, 2, 21, Integer.MAX_VALUE);
+            numbers.forEach(n -> run.send("S", null, "{'n':" + n + "}"));
+            for (String table : List.of("numbers", "longs", "texts")) {
+                String query = "SELECT k FROM " + table + " WHERE ";
+                String quote = table.equals("texts") ? "'" : "";
+                for (int n : numbers) {
+                    for (String form : List.of("k >= #", "# >= k", "k BETWEEN # AND ~2~", "k > ~-2~ AND k <= #")) {
+                        String condition = form.replace("#", "~" + n + "~").replace("~", quote);
+                        assertThat(run.pull(query + condition))
+                                .as(query + condition)
+                                .isEqualTo(run.pull(query + "(" + condition + ") OR FALSE"));
+                    }
+                }
+                assertThat(run.sql
+                                .describe("EXPLAIN " + query + "k > " + quote + 2 + quote)
+                                .toString())
+                        .contains("Scans a range of");
+            }
+        }
+    }
+
+    @Test
+    void aChangedConditionOnATableLeavesNothingOfTheOld() {
+        String script = """
+                CREATE TABLE t (id INT PRIMARY KEY, team STRING, n INT);
+                CREATE TABLE kept AS SELECT id, n FROM t WHERE n > LEAST;
+                CREATE TABLE sums AS SELECT team, SUM(n) AS n FROM t WHERE n > LEAST GROUP BY team""";
+        try (Run run = new Run(script.replace("LEAST", "0"))) {
+            run.send("T", "1", "{'team':'a','n':1}").send("T", "2", "{'team':'a','n':10}");
+            Sql changed = Run.json().execute(script.replace("LEAST", "5"));
+            run.driver.redeploy(changed.topology());
+            run.send("T", "1", null);
+
+            assertThat(changed.query(run.driver.app(), Integer.class, "SELECT n FROM kept")
+                            .toIterable())
+                    .containsExactly(10);
+            assertThat(changed.query(run.driver.app(), Integer.class, "SELECT n FROM sums")
+                            .toIterable())
+                    .containsExactly(10);
+        }
+    }
+
+    @Test
+    void anAggregateOfNothingIsThatOfTheTime() {
+        try (Run run = new Run("""
+                CREATE STREAM s (k INT KEY, n INT);
+                CREATE TABLE o AS SELECT k, AVG(*) AS mean, MAX() AS most FROM s GROUP BY k""")) {
+            run.send("S", "1", "{}", 10).send("S", "1", "{}", 20);
+            assertThat(run.pull("SELECT * FROM o")).containsExactly("{K=1, MEAN=15.0, MOST=20}");
+        }
     }
 }

@@ -184,4 +184,19 @@ class RegistryFormatsTest {
         }
         return record;
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"AVRO", "PROTOBUF", "JSON_SR"})
+    void aTableWithSuchKeysIsViewedUnderItsName(String format) {
+        sql.execute("CREATE STREAM A (K INT KEY, N INT);"
+                + "CREATE STREAM B WITH (FORMAT = '" + format + "') AS SELECT * FROM A;"
+                + "CREATE TABLE SUMS AS SELECT K, SUM(N) AS N FROM B GROUP BY K;"
+                + "CREATE TABLE TWICE AS SELECT K, 2 * N AS N FROM SUMS;");
+
+        try (Run run = new Run(sql, 2)) {
+            run.send("A", "9", "{'N':4}");
+            assertThat(run.driver.view("SUMS").get(9).block()).hasToString("{N=4}");
+            assertThat(run.driver.view("TWICE").get(9).block()).hasToString("{N=8}");
+        }
+    }
 }

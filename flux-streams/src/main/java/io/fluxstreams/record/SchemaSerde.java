@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of the keys or values
  */
-public interface SchemaSerde<T> extends Serde<T> {
+public interface SchemaSerde<T> extends Serde<T>, KeyText<T> {
     /**
      * The form that this serde takes for keys. It is used for you wherever you give a key serde.
      *
@@ -25,11 +25,7 @@ public interface SchemaSerde<T> extends Serde<T> {
      */
     Serde<T> forState();
 
-    /**
-     * The key that a text in a URL stands for. The text is untrusted.
-     *
-     * @throws IllegalArgumentException if it is no key, with a message for whoever wrote it
-     */
+    @Override
     default T parseKey(String text) {
         throw new IllegalArgumentException("These keys cannot be written as text.");
     }

@@ -23,7 +23,7 @@ public interface Aggregate<I extends @Nullable Object, S extends @Nullable Objec
     /** The state of the values of both. Sessions are merged in the order of their times. */
     S merge(S first, S second);
 
-    /** The result for a state. */
+    /** The result for a state. If this throws, the result is null, and the failure is counted and logged. */
     @Nullable
     R result(S state);
 

@@ -7,12 +7,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.annotation.JsonSerialize;
 
 /**
  * The values of a key, of a record's value, of a result or of a struct. {@link SqlType} gives the Java class of each.
- * Two rows are equal if their values are, whatever their columns are called.
+ * Two rows are equal if their values are, whatever their columns are called. Jackson writes a row as an object.
  */
 @Immutable
+@JsonSerialize(using = RowSerializer.class)
 public final class Row {
     private final StructType type;
     private final @Nullable Object[] values;

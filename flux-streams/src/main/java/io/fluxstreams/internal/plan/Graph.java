@@ -4,6 +4,7 @@ import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.internal.time.TimeStoreSerde;
 import io.fluxstreams.record.Topic;
 import java.util.ArrayList;
@@ -31,6 +32,7 @@ public final class Graph implements LogicalPlan {
 
     private final List<Node> nodes = new ArrayList<>();
     private final List<TableSpec<?, ?, ?>> tables = new ArrayList<>();
+    private final Map<String, ViewSpec> viewsByStore = new HashMap<>();
     private final Set<String> storeNames = new HashSet<>();
     private final Map<String, StoreSpec<long[]>> timeStores = new HashMap<>();
     private final Set<String> sourceNames = new LinkedHashSet<>();
@@ -85,6 +87,21 @@ public final class Graph implements LogicalPlan {
     /** Makes a store one that users can query. */
     public void expose(TableSpec<?, ?, ?> table) {
         tables.add(table);
+    }
+
+    /** Shows a table to its readers in another form. */
+    public void show(ViewSpec view) {
+        requireOpen();
+        if (viewsByStore.put(view.table().name(), view) != null) {
+            addError("Table '" + view.table().name() + "' is given two views. Call viewAs once.");
+        }
+    }
+
+    /** Each table as its readers know it. */
+    public List<ViewSpec> views() {
+        return tables.stream()
+                .map(table -> viewsByStore.getOrDefault(table.name(), ViewSpec.of(table)))
+                .toList();
     }
 
     /** Registers a source topic. */
@@ -167,6 +184,14 @@ public final class Graph implements LogicalPlan {
                 if (node.anyDescendant(after -> after.hasClock() || after.carriesOrder())) {
                     node.usesTime(timeStore(spec.name()));
                 }
+            }
+        }
+        Set<String> viewNames = new HashSet<>();
+        tables.forEach(table -> viewNames.add(table.name()));
+        for (ViewSpec view : viewsByStore.values()) {
+            if (view.name().isEmpty() || !viewNames.add(view.name())) {
+                addError("The view of table '" + view.table().name() + "' needs a name that no table or view has, not '"
+                        + view.name() + "'.");
             }
         }
         errors.addAll(repartitionErrors(requiredRepartitions()));

@@ -1,6 +1,6 @@
 package io.fluxstreams.internal.view;
 
-import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * Gives the query server an application's views and tables. {@code FluxStreams} registers an accessor, so that these
  * types stay out of its public signatures and this package need not depend on it.
  */
-public record QueryAccess(TableViews views, List<TableSpec<?, ?, ?>> tables) {
+public record QueryAccess(TableViews views, List<ViewSpec> tables) {
     private static volatile @Nullable Function<Object, QueryAccess> accessor;
 
     /** Called once, as the facade's class is initialized. */

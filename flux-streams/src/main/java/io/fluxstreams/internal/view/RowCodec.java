@@ -6,30 +6,38 @@ import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /** Converts between a table's objects and its bytes. The serdes are the user's, so any method may block. */
 public final class RowCodec {
     private final TableSpec<Object, Object, Object> spec;
+    private final String name;
+    private final Serde<Object> keySerde;
+    private final @Nullable BiFunction<Object, Object, @Nullable Object> shown;
     private final String topic;
     private final boolean usesHeaders;
     private final @Nullable IndexFilters indexFilters;
 
     @SuppressWarnings("unchecked") // Views are typed where they are handed out.
-    RowCodec(TableSpec<?, ?, ?> spec, String topic) {
-        this.spec = (TableSpec<Object, Object, Object>) spec;
+    RowCodec(ViewSpec view, String topic) {
+        this.spec = (TableSpec<Object, Object, Object>) view.table();
+        this.name = view.name();
+        this.keySerde = (Serde<Object>) view.keySerde();
+        this.shown = (BiFunction<Object, Object, @Nullable Object>) view.values();
         this.topic = topic;
-        this.usesHeaders = SerdeTraits.usesHeaders(spec.keySerde())
+        this.usesHeaders = SerdeTraits.usesHeaders(keySerde)
                 || SerdeTraits.usesHeaders(spec.store().serde());
-        IndexKeys<Object, Object, Object> index = IndexKeys.of(spec.keySerde());
-        this.indexFilters = index == null ? null : new IndexFilters(spec.name(), topic, index);
+        IndexKeys<Object, Object, Object> index = IndexKeys.of(keySerde);
+        this.indexFilters = index == null ? null : new IndexFilters(name, topic, index);
     }
 
     /** Null unless the table is a secondary index. */
@@ -42,12 +50,16 @@ public final class RowCodec {
     }
 
     public Serde<Object> keySerde() {
-        return spec.keySerde();
+        return keySerde;
     }
 
     /** A row's key, without its window. */
     public Object key(SerializedRow row) {
-        Object key = deserialize(spec.keySerde(), windowed() ? WindowKeys.key(row.key()) : row.key(), "key", row);
+        return key(row, keySerde);
+    }
+
+    private Object key(SerializedRow row, Serde<Object> serde) {
+        Object key = deserialize(serde, windowed() ? WindowKeys.key(row.key()) : row.key(), "key", row);
         if (key == null) {
             throw unreadable("key", row, null);
         }
@@ -60,13 +72,18 @@ public final class RowCodec {
 
     /** A row's key as users see it. */
     Object fullKey(SerializedRow row) {
-        return windowed() ? new Windowed<>(key(row), WindowKeys.window(row.key())) : key(row);
+        return inWindow(key(row), row);
+    }
+
+    private Object inWindow(Object key, SerializedRow row) {
+        return windowed() ? new Windowed<>(key, WindowKeys.window(row.key())) : key;
     }
 
     /** A row's value, or null if it is deleted or its aggregation finishes as null. */
     public @Nullable Object value(SerializedRow row) {
         Object stored = row.value() == null ? null : deserialize(spec.store().serde(), row.value(), "value", row);
-        return stored == null ? null : spec.finish().apply(stored);
+        Object value = stored == null ? null : spec.finish().apply(stored);
+        return value == null || shown == null ? value : shown.apply(inWindow(key(row, spec.keySerde()), row), value);
     }
 
     /** Selects the row of a key as users see it. */
@@ -80,7 +97,7 @@ public final class RowCodec {
             return RowFilter.row(key, WindowKeys.encode(key, window.start(), window.end()));
         }
         if (windowed()) {
-            throw new FluxStreamsException("Table '" + spec.name() + "' has windows, so a row's key is a Windowed. For"
+            throw new FluxStreamsException("Table '" + name + "' has windows, so a row's key is a Windowed. For"
                     + " all windows of a key, scan Selection.key(key).inWindows(null, null).");
         }
         byte[] key = serialize(fullKey);
@@ -90,7 +107,7 @@ public final class RowCodec {
     /** Selects the listed keys, plus the keys that match both the prefix and the bounds. */
     public RowFilter filter(SelectionCriteria criteria) {
         if (!windowed() && criteria.hasWindowBounds()) {
-            throw new FluxStreamsException("Table '" + spec.name() + "' has no windows. Select it by key alone.");
+            throw new FluxStreamsException("Table '" + name + "' has no windows. Select it by key alone.");
         }
         if (indexFilters != null) {
             return indexFilters.filter(criteria);
@@ -119,7 +136,7 @@ public final class RowCodec {
     private FluxStreamsException unreadable(String part, SerializedRow row, @Nullable Throwable cause) {
         String key = HexFormat.of().formatHex(row.key(), 0, Math.min(row.key().length, 64));
         return new FluxStreamsException(
-                "Table '" + spec.name() + "' has a row whose " + part + " its serde cannot read, under the key 0x" + key
+                "Table '" + name + "' has a row whose " + part + " its serde cannot read, under the key 0x" + key
                         + " in topic " + topic + ". Use a serde that reads it, or overwrite the row.",
                 cause);
     }
@@ -130,13 +147,13 @@ public final class RowCodec {
 
     private byte[] serialize(Object key) {
         if (windowed() && key instanceof Windowed) {
-            throw new FluxStreamsException("Table '" + spec.name() + "' is selected by key and time, not by Windowed"
+            throw new FluxStreamsException("Table '" + name + "' is selected by key and time, not by Windowed"
                     + " keys. Use Selection.key(key).inWindows(since, until).");
         }
-        byte[] bytes = TopicCodec.forKeys(spec.keySerde(), topic).writeOrNull(key);
+        byte[] bytes = TopicCodec.forKeys(keySerde, topic).writeOrNull(key);
         if (bytes == null) {
             throw new FluxStreamsException(
-                    "The key serde of table '" + spec.name() + "' turned a key into null, which no row has.");
+                    "The key serde of table '" + name + "' turned a key into null, which no row has.");
         }
         return bytes;
     }

@@ -6,6 +6,7 @@ import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.GlobalRows;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.status.Instance;
 import io.fluxstreams.view.Location;
@@ -86,6 +87,7 @@ public final class SerializedTable {
     private static final Comparator<ReadResult> STALE_MARKERS_FIRST_THEN_BY_KEY = Comparator.comparing(
             ReadResult::row, Comparator.nullsFirst(Comparator.comparing(SerializedRow::key, Arrays::compareUnsigned)));
 
+    private final String name;
     private final TableSpec<?, ?, ?> spec;
     private final Tables tables;
     private final QueryRouter router;
@@ -97,25 +99,31 @@ public final class SerializedTable {
     private final Mono<Void> closed;
 
     SerializedTable(
-            TableSpec<?, ?, ?> spec,
+            ViewSpec view,
             Tables tables,
             QueryRouter router,
             ReceiptTracker tracker,
             SubscriptionBudget budget,
             Mono<Void> closed) {
+        this.name = view.name();
+        this.spec = view.table();
         String topic = spec.changelog(tables.applicationId());
-        this.spec = spec;
         this.tables = tables;
         this.router = router;
         this.tracker = tracker;
         this.budget = budget;
         this.closed = closed;
-        this.codec = new RowCodec(spec, topic);
+        this.codec = new RowCodec(view, topic);
         this.changelog = new ChangelogTopic(tables, topic, GlobalRows.of(spec));
         this.tailer = new ChangelogTailer(changelog, codec.windowed(), budget, new SerialExecutor(tables.scheduler()));
     }
 
     public String name() {
+        return name;
+    }
+
+    /** The name by which instances know the table, whatever its readers call it. */
+    public String storeName() {
         return spec.name();
     }
 
@@ -129,7 +137,7 @@ public final class SerializedTable {
 
     /** The number of partitions, which is 1 for a global table. */
     public Mono<Integer> partitions(Duration deadline) {
-        return router.plan(name(), deadline).map(this::partitionCount);
+        return router.plan(storeName(), deadline).map(this::partitionCount);
     }
 
     public Mono<Uuid> topicId() {
@@ -139,7 +147,7 @@ public final class SerializedTable {
     /** Reads the row of a filter that selects one. */
     public Mono<ReadResult> get(RowFilter filter, ReadOptions options) {
         Function<Integer, Mono<ReadResult>> read = partition -> router.read(
-                        new Page.Request(name(), partition, filter, 1, MAX_PAGE_BYTES, options.stale()),
+                        new Page.Request(storeName(), partition, filter, 1, MAX_PAGE_BYTES, options.stale()),
                         options.deadline())
                 .map(page -> new ReadResult(
                         page.rows().isEmpty() ? null : page.rows().get(0), page.stale()));
@@ -206,15 +214,16 @@ public final class SerializedTable {
     }
 
     private Mono<Plan> planAfterReceipts(RowFilter filter, ReadOptions options) {
-        Mono<Plan> plan = router.plan(name(), options.deadline());
+        Mono<Plan> plan = router.plan(storeName(), options.deadline());
         return options.after().isEmpty() ? plan : awaitRows(filter, options).then(plan);
     }
 
     private Flux<Page> probes(RowFilter filter, ReadOptions options) {
-        return router.plan(name(), options.deadline())
+        return router.plan(storeName(), options.deadline())
                 .flatMapMany(plan -> tracker.follow(plan, spec, options.after())
                         .flatMapMany(targets -> Flux.fromIterable(partitionsOf(plan, filter))
-                                .map(partition -> Page.Request.probe(name(), partition, targetsOf(partition, targets)))
+                                .map(partition ->
+                                        Page.Request.probe(storeName(), partition, targetsOf(partition, targets)))
                                 .filter(probe -> !probe.after().isEmpty())
                                 .flatMap(router::readWhenApplied)));
     }
@@ -250,9 +259,9 @@ public final class SerializedTable {
     }
 
     public Mono<Location> locate(RowFilter row, Duration deadline) {
-        return router.plan(name(), deadline).map(plan -> {
+        return router.plan(storeName(), deadline).map(plan -> {
             if (kind() != TableSpec.Kind.GLOBAL) {
-                return router.locate(name(), defaultPartition(plan, row));
+                return router.locate(storeName(), defaultPartition(plan, row));
             }
             Instance self = tables.instances().stream()
                     .filter(Instance::local)
@@ -281,14 +290,14 @@ public final class SerializedTable {
         IntStream hashed = keys.stream().mapToInt(key -> partitionFor(key, plan));
         IntStream others = stage.inputs().stream().allMatch(Stage.Input::repartition)
                 ? IntStream.empty()
-                : IntStream.range(0, count).filter(partition -> router.canReach(name(), partition));
+                : IntStream.range(0, count).filter(partition -> router.canReach(storeName(), partition));
         return IntStream.concat(hashed, others).distinct().boxed().toList();
     }
 
     private Flux<ReadResult> nextPage(
             int partition, PartitionScan scan, int maxRows, int maxBytes, ReadOptions options) {
         Page.Request request =
-                new Page.Request(name(), partition, scan.remaining(), maxRows, maxBytes, options.stale());
+                new Page.Request(storeName(), partition, scan.remaining(), maxRows, maxBytes, options.stale());
         return router.read(request, options.deadline()).flatMapMany(page -> {
             scan.advancePast(page);
             Flux<ReadResult> rows = Flux.fromIterable(page.rows()).map(row -> new ReadResult(row, page.stale()));

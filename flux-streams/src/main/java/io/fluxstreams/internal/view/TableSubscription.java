@@ -84,7 +84,7 @@ final class TableSubscription {
     /** See {@link SerializedTable#subscribe}. A shared batch stays retained until the subscriber requests the next. */
     Flux<EventBatch> batches(boolean mayShare) {
         Flux<EventBatch> phase = table.router()
-                .plan(table.name(), HEARTBEAT_INTERVAL)
+                .plan(table.storeName(), HEARTBEAT_INTERVAL)
                 .zipWhen(plan -> changelog.describe().timeout(HEARTBEAT_INTERVAL))
                 .flatMapMany(both -> nextPhase(both.getT1(), both.getT2(), mayShare))
                 .onErrorResume(this::recover);
@@ -185,7 +185,7 @@ final class TableSubscription {
     /** Reads the next page from the partition's current owner, or emits a heartbeat if it is not ready. */
     private Flux<EventBatch> nextPage(int partition, PartitionScan scan, SubscriberPosition position, LogOffsets log) {
         Page.Request request = new Page.Request(
-                table.name(), partition, scan.remaining(), Integer.MAX_VALUE, budget.batchBytes(), false);
+                table.storeName(), partition, scan.remaining(), Integer.MAX_VALUE, budget.batchBytes(), false);
         return table.router()
                 .read(request, HEARTBEAT_INTERVAL)
                 .map(page -> {

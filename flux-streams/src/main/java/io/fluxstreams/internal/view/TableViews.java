@@ -2,6 +2,7 @@ package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableView;
 import java.util.Map;
@@ -29,10 +30,14 @@ public final class TableViews implements AutoCloseable {
     }
 
     public <K, V> TableView<K, V> view(TableSpec<?, ?, ?> spec) {
+        return view(ViewSpec.of(spec));
+    }
+
+    public <K, V> TableView<K, V> view(ViewSpec spec) {
         return new TypedTableView<>(table(spec), tables.scheduler(), SerializedTable.ReadOptions.DEFAULT);
     }
 
-    public SerializedTable table(TableSpec<?, ?, ?> spec) {
+    public SerializedTable table(ViewSpec spec) {
         return byName.computeIfAbsent(
                 spec.name(), name -> new SerializedTable(spec, tables, router, tracker, budget, closed.asMono()));
     }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.store.TableSpec.Kind;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.view.Location;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.Selection;
@@ -146,7 +147,7 @@ class QueriesTest {
         int other = (partitionOf(keys.get(0)) + 1) % FakeCluster.PARTITIONS;
         cluster.owners[other] = null;
         cluster.standbys[other] = cluster.here;
-        SerializedTable table = cluster.here.views.table(cluster.spec);
+        SerializedTable table = cluster.here.views.table(ViewSpec.of(cluster.spec));
         RowFilter all = table.codec().filter(SelectionCriteria.of(Selection.all()));
         assertThat(table.scan(all, 2, new SerializedTable.ReadOptions(true, Duration.ofSeconds(5)))
                         .blockFirst())

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.internal.selection.SelectionCriteria;
 import io.fluxstreams.internal.store.TableSpec.Kind;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.view.Selection;
 import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.view.TableView;
@@ -120,7 +121,7 @@ class SubscriptionsTest {
             return change.key();
         };
         List<byte[]> sent = new ArrayList<>();
-        SerializedTable raw = cluster.here.views.table(cluster.spec);
+        SerializedTable raw = cluster.here.views.table(ViewSpec.of(cluster.spec));
         for (int i = 0; i < 10; i++) {
             raw.subscribe(raw.codec().filter(SelectionCriteria.of(Selection.all())), true, "", true)
                     .flatMapIterable(EventBatch::changes)
@@ -133,7 +134,7 @@ class SubscriptionsTest {
 
     @Test
     void subscribersAtOnePlaceShareADeliveryOnlyWithThoseOfTheSameSelection() {
-        SerializedTable raw = cluster.here.views.table(cluster.spec);
+        SerializedTable raw = cluster.here.views.table(ViewSpec.of(cluster.spec));
         List<EventBatch> sent = new ArrayList<>();
         for (String prefix : List.of("a", "a", "ab", "")) {
             raw.subscribe(
@@ -157,7 +158,7 @@ class SubscriptionsTest {
     void stalledSubscribersHoldNoMoreSharedDeliveriesThanTheMemoryAllows() {
         long memory = 16L * SubscriptionBudget.MAX_BATCH_BYTES;
         cluster.here.views.limit(memory, 4);
-        SerializedTable raw = cluster.here.views.table(cluster.spec);
+        SerializedTable raw = cluster.here.views.table(ViewSpec.of(cluster.spec));
         RowFilter all = raw.codec().filter(SelectionCriteria.of(Selection.all()));
         Mirror<String> reading = Mirror.of(view.subscribe());
         List<Stalling> crowd = IntStream.range(0, 100)

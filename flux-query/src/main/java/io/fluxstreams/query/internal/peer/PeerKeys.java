@@ -3,6 +3,7 @@ package io.fluxstreams.query.internal.peer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.internal.view.QueryAccess;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
@@ -40,11 +41,12 @@ public final class PeerKeys {
 
     public PeerKeys(QueryAccess access, @Nullable String secret) {
         configured = secret != null;
-        for (TableSpec<?, ?, ?> spec : access.tables()) {
+        for (ViewSpec view : access.tables()) {
+            TableSpec<?, ?, ?> spec = view.table();
             if (spec.kind() != TableSpec.Kind.GLOBAL) {
                 Mono<String> text = secret != null
                         ? Mono.just(secret)
-                        : access.views().table(spec).topicId().map(Object::toString);
+                        : access.views().table(view).topicId().map(Object::toString);
                 byTable.put(
                         spec.name(),
                         text.map(known -> new Key(spec.name(), known))

@@ -123,16 +123,17 @@ public final class StatusRoutes {
 
     private static Map<String, Set<Integer>> restrictTo(Map<String, Set<Integer>> held, List<SerializedTable> visible) {
         Map<String, Set<Integer>> shown = new TreeMap<>();
-        held.forEach((table, partitions) -> {
-            if (contains(visible, table)) {
-                shown.put(table, new TreeSet<>(partitions));
+        for (SerializedTable table : visible) {
+            Set<Integer> partitions = held.get(table.storeName());
+            if (partitions != null) {
+                shown.put(table.name(), new TreeSet<>(partitions));
             }
-        });
+        }
         return shown;
     }
 
     private static boolean contains(List<SerializedTable> tables, String name) {
-        return tables.stream().anyMatch(table -> table.name().equals(name));
+        return tables.stream().anyMatch(table -> table.storeName().equals(name));
     }
 
     private static Response ok(Object document) {

@@ -7,7 +7,7 @@ import io.fluxstreams.internal.store.IndexKeys;
 import io.fluxstreams.internal.store.JoinedKeys;
 import io.fluxstreams.query.internal.http.Json;
 import io.fluxstreams.record.JsonSerde;
-import io.fluxstreams.record.SchemaSerde;
+import io.fluxstreams.record.KeyText;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import java.util.function.Function;
@@ -73,9 +73,9 @@ public final class KeyParser {
         if (joined != null) {
             return joined.parse(text);
         }
-        if (serde instanceof SchemaSerde<Object> schemas) {
+        if (serde instanceof KeyText<?> own) {
             try {
-                return schemas.parseKey(text);
+                return own.parseKey(text);
             } catch (IllegalArgumentException e) {
                 throw badRequest(quote(text) + " is not a key of table '" + table + "'. " + e.getMessage());
             }
@@ -103,7 +103,7 @@ public final class KeyParser {
         boolean suitable = type == null
                 ? !(serde instanceof JsonSerde)
                 : Stream.of(String.class, byte[].class, Bytes.class).anyMatch(type::hasRawClass);
-        if (!suitable || serde instanceof SchemaSerde) {
+        if (!suitable || serde instanceof KeyText) {
             throw badRequest("The keys of table '" + table + "' are not plain text, so they have no prefixes. Use key,"
                     + " or from and to.");
         }

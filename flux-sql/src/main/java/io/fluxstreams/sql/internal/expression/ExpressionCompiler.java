@@ -74,7 +74,7 @@ public final class ExpressionCompiler {
     /** A call of a scalar function, or of a table function. That has the type of its rows, and gives a list or null. */
     public Compiled call(Expression.Call call) {
         if (call.star()) {
-            throw call.at().error("Only COUNT takes *. Name the arguments of " + call.function() + ".");
+            throw call.at().error("Only an aggregate takes *. Name the arguments of " + call.function() + ".");
         }
         List<Expression> operands = call.operands();
         // A first argument such as DAYS is a unit if the function takes one, even if a column has that name.

@@ -3,6 +3,9 @@ package io.fluxstreams.sql.internal.expression;
 import io.fluxstreams.record.Origin;
 import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.sql.internal.syntax.Span;
+import io.fluxstreams.sql.internal.value.Casts;
+import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.window.Windowed;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -42,7 +45,7 @@ public final class Failures {
         report(at, "dropped the record", failure, origin, dropLogged);
     }
 
-    private void report(Span at, String outcome, RuntimeException failure, @Nullable Origin origin, AtomicLong logged) {
+    private void report(Span at, String outcome, RuntimeException failure, @Nullable Object origin, AtomicLong logged) {
         String cause = failure.getMessage() == null ? failure.toString() : failure.getMessage();
         if (meters == null) {
             throw failure instanceof StatementException located ? located : at.error(cause);
@@ -56,12 +59,20 @@ public final class Failures {
                     line(query),
                     line(at.text()),
                     at.line(),
-                    origin == null
-                            ? ""
-                            : " for " + origin.topic() + "-" + origin.partition() + " at offset " + origin.offset(),
+                    origin == null ? "" : " for " + line(describe(origin)),
                     outcome,
                     line(cause));
         }
+    }
+
+    private static String describe(Object origin) {
+        if (origin instanceof Origin record) {
+            return record.topic() + "-" + record.partition() + " at offset " + record.offset();
+        } else if (origin instanceof Windowed<?> windowed) {
+            return describe(windowed.key()) + " in the window from "
+                    + windowed.window().start();
+        }
+        return "the row with the key " + Casts.toText(origin instanceof Row key ? key.values() : origin);
     }
 
     private static AtomicLong neverLogged() {

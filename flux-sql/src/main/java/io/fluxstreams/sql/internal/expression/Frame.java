@@ -12,14 +12,26 @@ public final class Frame {
     private static final @Nullable Object[] NO_VARIABLES = {};
 
     final Row row;
-    final @Nullable Origin origin;
+
+    /** An {@link Origin}, or the key of a table's row. */
+    final @Nullable Object origin;
 
     @Nullable
     Object[] variables = NO_VARIABLES;
 
-    public Frame(Row row, @Nullable Origin origin) {
+    private Frame(Row row, @Nullable Object origin) {
         this.row = row;
         this.origin = origin;
+    }
+
+    /** For a stream's record. */
+    public static Frame ofRecord(Row row, @Nullable Origin origin) {
+        return new Frame(row, origin);
+    }
+
+    /** For a table's row, which may be evaluated long after its record was read, and so is known by its key. */
+    public static Frame ofRow(@Nullable Object key, Row row) {
+        return new Frame(row, key);
     }
 
     /** For expressions that read no column. */

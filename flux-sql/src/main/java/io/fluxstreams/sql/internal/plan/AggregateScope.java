@@ -94,9 +94,6 @@ final class AggregateScope implements Scope {
             return null;
         }
         Expression.Call call = (Expression.Call) expression;
-        if (call.star() && !call.function().text().equals("COUNT")) {
-            throw call.at().error("Only COUNT takes *. Name the arguments of " + call.function() + ".");
-        }
         int position = positions.computeIfAbsent(form, unused -> {
             calls.add(bind(call));
             return calls.size() - 1;
@@ -108,7 +105,7 @@ final class AggregateScope implements Scope {
     }
 
     private Step.Call bind(Expression.Call call) {
-        List<Compiled> arguments = call.operands().stream()
+        List<Compiled> arguments = input.inputs().operands(call).stream()
                 .map(new ExpressionCompiler(context, input)::compile)
                 .toList();
         BoundAggregate function = call.at()
@@ -124,6 +121,8 @@ final class AggregateScope implements Scope {
                     .error(call.function() + " cannot aggregate a table, since it cannot take back the value of a row"
                             + " that changes. Use it on a stream.");
         }
-        return new Step.Call(function, arguments, call.at());
+        Compiled state = Compiled.column(calls.size(), function.stateType(), call.at());
+        Compiled result = new Compiled(function.type(), frame -> function.result(state.evaluate(frame)), call.at());
+        return new Step.Call(function, arguments, context.failures().guard(result), call.at());
     }
 }

@@ -4,6 +4,7 @@ import io.fluxstreams.sql.internal.catalog.Catalog;
 import io.fluxstreams.sql.internal.catalog.Column;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.expression.Context;
+import io.fluxstreams.sql.internal.function.FunctionKind;
 import io.fluxstreams.sql.internal.syntax.Expression;
 import io.fluxstreams.sql.internal.syntax.Expression.Reference;
 import io.fluxstreams.sql.internal.syntax.Name;
@@ -138,12 +139,22 @@ final class Inputs {
         return text.toString();
     }
 
+    /** An expression's operands. As in ksqlDB, an aggregate of * or of nothing is that of ROWTIME, which COUNT need not read. */
+    List<Expression> operands(Expression expression) {
+        return expression instanceof Expression.Call call
+                        && call.operands().isEmpty()
+                        && context.isCall(call, FunctionKind.AGGREGATE)
+                        && !call.function().text().equals("COUNT")
+                ? List.of(new Reference(null, new Name("ROWTIME", call.at()), call.at()))
+                : expression.operands();
+    }
+
     private void collect(Expression expression, List<String> variables, Set<Slot> slots) {
         if (expression instanceof Reference reference && !isVariable(reference, variables)) {
             slots.addAll(candidates(reference));
         }
         List<String> inside = inside(expression, variables);
-        for (Expression operand : expression.operands()) {
+        for (Expression operand : operands(expression)) {
             collect(operand, inside, slots);
         }
     }

@@ -77,12 +77,12 @@ public final class KeyLookups {
         return all;
     }
 
-    private static boolean names(Expression expression, Column column) {
+    static boolean names(Expression expression, Column column) {
         return expression instanceof Expression.Reference reference
                 && reference.name().text().equals(column.name());
     }
 
-    private static @Nullable Set<Object> constant(Column column, Expression expression, Context context) {
+    static @Nullable Set<Object> constant(Column column, Expression expression, Context context) {
         Context.Value constant = context.constant(expression);
         // Several doubles can equal one number, as 0.0 and -0.0 do, and so can several exact numbers one double.
         if (constant == null

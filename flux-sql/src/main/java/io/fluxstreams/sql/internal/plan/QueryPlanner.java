@@ -211,7 +211,8 @@ public final class QueryPlanner {
                 split.values().stream()
                         .map(item -> inputs.form(item.expression()))
                         .toList(),
-                row);
+                row,
+                rowChoice(input));
         return plan(new Step.Project(input.step(), columns, row, store), split);
     }
 
@@ -242,7 +243,8 @@ public final class QueryPlanner {
                 inputs.sources().values().stream().map(Source::name).toList(),
                 key.encoding(),
                 clause == null ? "" : clause.type() + " " + clause.size() + " " + clause.advance(),
-                scope.contents());
+                scope.contents(),
+                rowChoice(input));
         return plan(
                 new Step.Aggregate(
                         input.step(),
@@ -257,6 +259,21 @@ public final class QueryPlanner {
                         row(split, columns),
                         store),
                 split);
+    }
+
+    /**
+     * What decides which of a table's rows a store holds. If that changed under the store, rows would be taken back that
+     * were never added, and others never. Nothing is taken back from a stream.
+     */
+    private List<String> rowChoice(Relation input) {
+        List<String> parts = new ArrayList<>();
+        if (input.step().isTable()) {
+            query.joins().forEach(join -> parts.add(join.type() + " " + inputs.form(join.condition())));
+            if (query.where() != null) {
+                parts.add(inputs.form(query.where()));
+            }
+        }
+        return parts;
     }
 
     private Windows windows(Query.WindowClause clause) {

@@ -164,5 +164,6 @@ public sealed interface Step {
         }
     }
 
-    record Call(BoundAggregate function, List<Compiled> arguments, Span at) {}
+    /** A call of an aggregate function, whose result reads the row of all the calls' states. */
+    record Call(BoundAggregate function, List<Compiled> arguments, Compiled result, Span at) {}
 }

@@ -41,7 +41,7 @@ public record PersistentQuery(
     void addTo(Topology.Builder builder, Function<Source, KStream<Object, Row>> supplied) {
         Translator translator = new Translator(builder, codecs, supplied);
         if (plan.root() instanceof Step.Scan scan) {
-            translator.store(scan.source(), scan.store());
+            translator.store(scan);
         } else {
             translator.write(plan.root(), sink, failures, timestampAt);
         }

@@ -15,6 +15,7 @@ import io.fluxstreams.sql.internal.expression.Failures;
 import io.fluxstreams.sql.internal.function.FunctionRegistry;
 import io.fluxstreams.sql.internal.function.builtin.BuiltIns;
 import io.fluxstreams.sql.internal.plan.KeyLookups;
+import io.fluxstreams.sql.internal.plan.KeyRanges;
 import io.fluxstreams.sql.internal.plan.QueryPlan;
 import io.fluxstreams.sql.internal.plan.QueryPlanner;
 import io.fluxstreams.sql.internal.plan.QueryPlanner.Purpose;
@@ -200,6 +201,7 @@ public final class Session {
                 keeper.plan().root(),
                 root,
                 KeyLookups.keys(table, query.where(), context),
+                KeyRanges.range(table, keeper.plan().root().key(), query.where(), context),
                 query.limit() == null ? Long.MAX_VALUE : query.limit());
     }
 

@@ -3,6 +3,7 @@ package io.fluxstreams.sql.internal.topology;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.internal.expression.Compiled;
+import io.fluxstreams.sql.internal.expression.Evaluator;
 import io.fluxstreams.sql.internal.expression.Frame;
 import io.fluxstreams.sql.internal.function.BoundAggregate;
 import io.fluxstreams.sql.internal.plan.Step;
@@ -30,6 +31,7 @@ final class AggregateRows {
     private final StructType stateType;
     private final StructType groupType;
     private final int firstResult;
+    private final boolean selfContained;
 
     AggregateRows(Step.Aggregate step) {
         this.step = step;
@@ -50,6 +52,12 @@ final class AggregateRows {
                 step.key().type(), step.windows() == null ? Stream.empty() : Stream.of(SqlType.BIGINT, SqlType.BIGINT));
         this.firstResult = keyed.size();
         this.groupType = Step.extended(keyed, Stream.of(functions).map(BoundAggregate::type));
+        // A column that is computed may fail, and is then reported with its key.
+        this.selfContained = !step.readsKey()
+                && step.having() == null
+                && step.columns().stream()
+                        .map(Compiled::evaluator)
+                        .allMatch(column -> column instanceof Evaluator.Column || column instanceof Evaluator.Constant);
     }
 
     StructType inputType() {
@@ -75,7 +83,7 @@ final class AggregateRows {
 
     /** Whether the stored table's values are already the query's, so that nothing need follow it. */
     boolean isSelfContained() {
-        return !step.readsKey() && step.having() == null;
+        return selfContained;
     }
 
     Aggregation<Row, Row, Row> aggregation() {
@@ -87,12 +95,13 @@ final class AggregateRows {
         } else if (step.windows() != null && step.windows().kind() == Windows.Kind.SESSION) {
             aggregation = aggregation.withMerge(this::merge);
         }
-        return aggregation.andThen(state -> isSelfContained() ? select(results(state)) : results(state));
+        return aggregation.andThen(state ->
+                selfContained ? select(null, Row.of(groupType, results(null, state))) : state);
     }
 
-    /** A stored table's value with its key's columns filled in. */
-    Row withKey(Object key, Row results) {
-        @Nullable Object[] values = results.toArray();
+    /** The key's columns and the calls' results, for a stored state. */
+    Row withKey(Object key, Row state) {
+        @Nullable Object[] values = results(key, state);
         Row columns = Objects.requireNonNull(Codecs.keyRow(key));
         for (int i = 0; i < columns.size(); i++) {
             values[i] = columns.get(i);
@@ -104,13 +113,13 @@ final class AggregateRows {
         return Row.of(groupType, values);
     }
 
-    boolean passes(Row group) {
+    boolean passes(Object key, Row group) {
         Compiled having = step.having();
-        return having == null || having.holds(new Frame(group, null));
+        return having == null || having.holds(Frame.ofRow(key, group));
     }
 
-    Row select(Row group) {
-        return Row.of(step.row(), Compiled.evaluateAll(step.columns(), new Frame(group, null)));
+    Row select(@Nullable Object key, Row group) {
+        return Row.of(step.row(), Compiled.evaluateAll(step.columns(), Frame.ofRow(key, group)));
     }
 
     /** The query's values for a stored row, or null if HAVING leaves it out. */
@@ -120,7 +129,7 @@ final class AggregateRows {
             return stored;
         }
         Row group = withKey(key, stored);
-        return passes(group) ? select(group) : null;
+        return passes(key, group) ? select(key, group) : null;
     }
 
     private @Nullable Row complete(@Nullable Object[] values) {
@@ -157,12 +166,13 @@ final class AggregateRows {
         return Row.of(stateType, states);
     }
 
-    private Row results(Row state) {
+    private @Nullable Object[] results(@Nullable Object key, Row state) {
+        Frame frame = Frame.ofRow(key, state);
         @Nullable Object[] values = new Object[groupType.size()];
         for (int i = 0; i < functions.length; i++) {
-            values[firstResult + i] = functions[i].result(state.get(i));
+            values[firstResult + i] = step.calls().get(i).result().evaluate(frame);
         }
-        return Row.of(groupType, values);
+        return values;
     }
 
     private static @Nullable Object[] slice(Row row, int from, int to) {

@@ -49,7 +49,7 @@ final class Joins {
         if (column != null) {
             StructType keyType = step.right().key().type();
             BiFunction<Object, Row, @Nullable Object> foreignKey = (key, row) -> {
-                Object value = column.evaluate(new Frame(row, null));
+                Object value = column.evaluate(Frame.ofRow(key, row));
                 return value == null ? null : Row.of(keyType, value);
             };
             Serde<Row> serde = BinaryRows.serde(step.row());

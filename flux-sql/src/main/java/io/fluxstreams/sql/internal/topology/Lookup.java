@@ -27,6 +27,7 @@ public final class Lookup {
     private final @Nullable Compiled where;
     private final RowReader reader;
     private final @Nullable List<Row> keys;
+    private final @Nullable Selection<Object> range;
     private final long limit;
 
     /**
@@ -34,8 +35,14 @@ public final class Lookup {
      *
      * @param writer the root of the query that keeps the table, which for a source table is its scan
      * @param keys the only keys that can match, if they are known
+     * @param range holds all keys that can match, if that is known
      */
-    public Lookup(Step writer, Step.Project project, @Nullable List<Row> keys, long limit) {
+    public Lookup(
+            Step writer,
+            Step.Project project,
+            @Nullable List<Row> keys,
+            @Nullable Selection<Object> range,
+            long limit) {
         if (writer instanceof Step.Aggregate aggregate) {
             this.store = aggregate.store();
             this.finish = new AggregateRows(aggregate)::finish;
@@ -48,6 +55,7 @@ public final class Lookup {
         this.reader = new RowReader(
                 (Step.Scan) (project.input() instanceof Step.Filter filter ? filter.input() : project.input()));
         this.keys = keys;
+        this.range = range;
         this.limit = limit;
     }
 
@@ -59,7 +67,9 @@ public final class Lookup {
     /** The plan, as EXPLAIN shows it. */
     public List<String> explain() {
         List<String> lines = new ArrayList<>(PlanText.lines(project));
-        lines.add((keys == null ? "Scans" : "Looks up " + keys.size() + (keys.size() == 1 ? " key" : " keys") + " in")
+        lines.add((keys == null
+                        ? (range == null ? "Scans" : "Scans a range of")
+                        : "Looks up " + keys.size() + (keys.size() == 1 ? " key" : " keys") + " in")
                 + " the store " + store);
         return lines;
     }
@@ -109,7 +119,7 @@ public final class Lookup {
         if (row == null) {
             return null;
         }
-        Frame frame = new Frame(row, null);
+        Frame frame = Frame.ofRow(key, row);
         return where == null || where.holds(frame)
                 ? Row.of(project.row(), Compiled.evaluateAll(project.columns(), frame))
                 : null;
@@ -117,7 +127,8 @@ public final class Lookup {
 
     @SuppressWarnings("unchecked")
     private Selection<Object> selection() {
-        Selection<Object> selection = keys == null || keys.isEmpty() ? Selection.all() : Selection.keys(keys);
+        Selection<Object> selection =
+                keys != null && !keys.isEmpty() ? Selection.keys(keys) : range != null ? range : Selection.all();
         return project.key().window() == null
                 ? selection
                 : (Selection<Object>) (Selection<?>) selection.inWindows(null, null);

@@ -9,6 +9,7 @@ import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.TimestampExtractor;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.sql.format.FormatSpec;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.catalog.TimestampColumn;
@@ -18,8 +19,10 @@ import io.fluxstreams.sql.internal.expression.Frame;
 import io.fluxstreams.sql.internal.plan.Key;
 import io.fluxstreams.sql.internal.plan.Step;
 import io.fluxstreams.sql.internal.serde.BinaryRows;
+import io.fluxstreams.sql.internal.serde.ViewKeys;
 import io.fluxstreams.sql.internal.syntax.Span;
 import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
 import io.fluxstreams.window.Windowed;
 import io.fluxstreams.window.Windows;
@@ -32,6 +35,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
 /** Adds plans to a topology. Each query has its own reads and stores, so that none depends on what else is there. */
@@ -52,7 +56,7 @@ public final class Translator {
 
     /** Adds a query that writes to the topic of a source. */
     public void write(Step root, Source sink, Failures failures, Span at) {
-        Output output = output(root);
+        Output output = output(root, sink);
         TimestampColumn column = sink.timestamp();
         if (column == null) {
             output.writer.accept(codecs.topic(sink));
@@ -77,20 +81,26 @@ public final class Translator {
 
     /** Adds a query, and gives its changes. */
     public KStream<Object, Row> changes(Step root) {
-        return output(root).changes.get();
+        return output(root, null).changes.get();
     }
 
     /** Stores all columns of a table. */
-    public void store(Source table, String name) {
-        builder.table(name, codecs.topic(table, table.columns()));
+    public void store(Step.Scan scan) {
+        Source table = scan.source();
+        builder.table(scan.store(), codecs.topic(table, table.columns()))
+                .viewAs(table.name(), viewKeys(scan.key(), table), (key, row) -> row);
     }
 
-    private Output output(Step root) {
+    /** A table is viewed under the name of its sink, if it has one. */
+    private Output output(Step root, @Nullable Source sink) {
         if (root instanceof Step.Aggregate aggregate) {
-            return aggregate(aggregate);
+            return aggregate(aggregate, sink);
         }
         if (root.isTable()) {
             KTable<Object, Row> table = table(root).materialize(((Step.Project) root).store());
+            if (sink != null) {
+                table.viewAs(sink.name(), viewKeys(root.key(), sink), (key, row) -> row);
+            }
             return new Output(table::toStream, table::to);
         }
         KStream<Object, Row> stream = stream(root);
@@ -157,7 +167,7 @@ public final class Translator {
         KTable<Object, Row> input = table(((Step.Unary) step).input());
         StructType type = step.row();
         if (step instanceof Step.Filter filter) {
-            return input.filter((key, row) -> filter.condition().holds(new Frame(row, null)));
+            return input.filter((key, row) -> filter.condition().holds(Frame.ofRow(key, row)));
         } else if (step instanceof Step.Redistribute moved) {
             return input.toStream()
                     .selectKey((key, row) -> key, keys(moved.key()))
@@ -166,37 +176,42 @@ public final class Translator {
             return input.mapValues((key, row) -> withKey(key, row, type));
         }
         List<Compiled> columns = ((Step.Project) step).columns();
-        return input.mapValues((key, row) -> Row.of(type, Compiled.evaluateAll(columns, new Frame(row, null))));
+        return input.mapValues((key, row) -> Row.of(type, Compiled.evaluateAll(columns, Frame.ofRow(key, row))));
     }
 
     @SuppressWarnings("unchecked")
-    private Output aggregate(Step.Aggregate step) {
+    private Output aggregate(Step.Aggregate step, @Nullable Source sink) {
         AggregateRows rows = new AggregateRows(step);
         Serde<Object> keys = keys(new Key(step.key().type(), null, step.key().writtenAs()));
         Serde<Row> inputs = BinaryRows.serde(rows.inputType());
         if (step.input().isTable()) {
             return finish(
                     table(step.input())
-                            .mapValues((key, row) -> rows.input(new Frame(row, null)))
+                            .mapValues((key, row) -> rows.input(Frame.ofRow(key, row)))
                             .withValueSerde(inputs)
                             .groupBy((key, input) -> rows.group(input), keys)
                             .aggregate(step.store(), rows.aggregation()),
-                    rows);
+                    step,
+                    rows,
+                    sink);
         }
         GroupedStream<Object, Row> grouped =
                 group(step, rows).withKeySerde(keys).withValueSerde(inputs).groupByKey();
         if (step.windows() == null) {
-            return finish(grouped.aggregate(step.store(), rows.aggregation()), rows);
+            return finish(grouped.aggregate(step.store(), rows.aggregation()), step, rows, sink);
         }
         WindowedTable<Object, Row> stored =
                 grouped.windowedBy(step.windows()).aggregate(step.store(), rows.aggregation());
+        if (sink != null) {
+            stored.viewAs(sink.name(), viewKeys(step.key(), sink), rows::finish);
+        }
         // A stored table is written in the order of its keys, but sessions must be deleted before their merger is
         // written.
         WindowedTable<Object, Row> result = rows.isSelfContained()
                 ? step.windows().kind() == Windows.Kind.SESSION ? stored.mapValues((key, row) -> row) : stored
                 : stored.mapValues(rows::withKey)
-                        .filter((key, group) -> rows.passes(group))
-                        .mapValues((key, group) -> rows.select(group));
+                        .filter((key, group) -> rows.passes(key, group))
+                        .mapValues(rows::select);
         return new Output(
                 () -> (KStream<Object, Row>) (KStream<?, Row>) result.toStream(),
                 topic -> result.to((Topic<Windowed<Object>, Row>) (Topic<?, Row>) topic));
@@ -214,12 +229,15 @@ public final class Translator {
         return step.keepsKey() ? grouped.assumePartitioned() : grouped;
     }
 
-    private static Output finish(KTable<Object, Row> stored, AggregateRows rows) {
+    private Output finish(KTable<Object, Row> stored, Step.Aggregate step, AggregateRows rows, @Nullable Source sink) {
+        if (sink != null) {
+            stored.viewAs(sink.name(), viewKeys(step.key(), sink), rows::finish);
+        }
         KTable<Object, Row> result = rows.isSelfContained()
                 ? stored
                 : stored.mapValues(rows::withKey)
-                        .filter((key, group) -> rows.passes(group))
-                        .mapValues((key, group) -> rows.select(group));
+                        .filter((key, group) -> rows.passes(key, group))
+                        .mapValues(rows::select);
         return new Output(result::toStream, result::to);
     }
 
@@ -234,7 +252,7 @@ public final class Translator {
                 for (int i : step.fromKey()) {
                     values[i] = reader == null
                             ? null
-                            : step.columns().get(i).evaluate(new Frame(reader.readKey(old), record.origin()));
+                            : step.columns().get(i).evaluate(Frame.ofRecord(reader.readKey(old), record.origin()));
                 }
             }
             return new KeyValue<>(newKey(step.key(), values, old), record.value());
@@ -279,14 +297,29 @@ public final class Translator {
     }
 
     private static Frame frame(StreamRecord<Object, Row> record) {
-        return new Frame(Objects.requireNonNull(record.value()), record.origin());
+        return Frame.ofRecord(Objects.requireNonNull(record.value()), record.origin());
     }
 
     @SuppressWarnings("unchecked")
     private Serde<Object> keys(Key key) {
-        Serde<Row> columns =
-                key.writtenAs() == null ? BinaryRows.keySerde(key.type()) : codecs.rowKeys(key.writtenAs());
+        Serde<Row> columns = rowKeys(key);
         return (Serde<Object>)
                 (Serde<?>) (key.window() == null ? columns : key.window().serde(columns));
+    }
+
+    private Serde<Row> rowKeys(Key key) {
+        if (key.writtenAs() != null) {
+            return codecs.rowKeys(key.writtenAs());
+        }
+        return key.isPlain()
+                ? codecs.formats().serde("KAFKA", FormatSpec.ofKey("internal", key.type()))
+                : BinaryRows.keySerde(key.type());
+    }
+
+    /** Only with Kafka's own serde does the query server know that keys have prefixes. */
+    private Serde<?> viewKeys(Key key, Source table) {
+        return key.isPlain() && key.type().field(0).type().equals(SqlType.STRING)
+                ? Serdes.String()
+                : new ViewKeys(table.keyType(), rowKeys(key));
     }
 }

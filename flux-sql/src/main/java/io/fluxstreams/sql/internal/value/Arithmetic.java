@@ -6,7 +6,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.function.BinaryOperator;
 
-/** The binary operators on numbers, and + on strings. Whole numbers wrap round on overflow, as in ksqlDB. */
+/** The binary operators on numbers, and + on strings. A whole number that does not fit its type is a failure. */
 public enum Arithmetic {
     ADD("+"),
     SUBTRACT("-"),
@@ -39,7 +39,7 @@ public enum Arithmetic {
             });
         }
         return switch (common.kind()) {
-            case INTEGER -> new Operation(common, (a, b) -> (int) apply((long) (Integer) a, (long) (Integer) b));
+            case INTEGER -> new Operation(common, (a, b) -> toInteger(apply((long) (Integer) a, (long) (Integer) b)));
             case BIGINT -> new Operation(common, (a, b) -> apply(((Number) a).longValue(), ((Number) b).longValue()));
             case DOUBLE ->
                 new Operation(common, (a, b) -> apply(((Number) a).doubleValue(), ((Number) b).doubleValue()));
@@ -58,8 +58,8 @@ public enum Arithmetic {
     public static Conversion negation(SqlType type) {
         return switch (type.kind()) {
             case NULL -> Conversion.IDENTITY;
-            case INTEGER -> value -> value == null ? null : (Object) (-(Integer) value);
-            case BIGINT -> value -> value == null ? null : (Object) (-(Long) value);
+            case INTEGER -> value -> value == null ? null : (Object) toInteger(-(long) (Integer) value);
+            case BIGINT -> value -> value == null ? null : (Object) SUBTRACT.apply(0L, (long) (Long) value);
             case DOUBLE -> value -> value == null ? null : (Object) (-(Double) value);
             case DECIMAL -> value -> value == null ? null : ((BigDecimal) value).negate();
             default -> throw new IllegalArgumentException("A sign applies to a number, not to " + type + ".");
@@ -81,14 +81,28 @@ public enum Arithmetic {
         };
     }
 
+    private static int toInteger(long result) {
+        if (result != (int) result) {
+            throw new ArithmeticException(result + " does not fit INTEGER. Cast an operand to BIGINT.");
+        }
+        return (int) result;
+    }
+
     private long apply(long a, long b) {
-        return switch (this) {
-            case ADD -> a + b;
-            case SUBTRACT -> a - b;
-            case MULTIPLY -> a * b;
-            case DIVIDE -> a / b;
-            case MODULUS -> a % b;
-        };
+        try {
+            return switch (this) {
+                case ADD -> Math.addExact(a, b);
+                case SUBTRACT -> Math.subtractExact(a, b);
+                case MULTIPLY -> Math.multiplyExact(a, b);
+                case DIVIDE -> b == -1 ? Math.negateExact(a) : a / b;
+                case MODULUS -> a % b;
+            };
+        } catch (ArithmeticException e) {
+            throw new IllegalArgumentException(
+                    a + " " + symbol + " " + b
+                            + (b == 0 ? " divides by zero." : " does not fit BIGINT. Cast an operand to DECIMAL."),
+                    e);
+        }
     }
 
     private double apply(double a, double b) {

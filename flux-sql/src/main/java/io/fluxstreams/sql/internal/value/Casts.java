@@ -7,6 +7,7 @@ import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
@@ -24,7 +25,10 @@ import java.util.stream.IntStream;
 import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** CAST, as ksqlDB does it: decimals round half up, and a cast to a whole number cuts off what does not fit. */
+/**
+ * CAST. Decimals round half up, and a cast to a whole number cuts off the fraction. A number that is too large fails,
+ * except that a BIGINT as an INTEGER keeps its low 32 bits, as in ksqlDB.
+ */
 public final class Casts {
     private static final int LONGEST_NUMBER = 2 * DecimalType.MAX_PRECISION;
     private static final int LONGEST_QUOTE = 60;
@@ -61,8 +65,8 @@ public final class Casts {
         }
         if (from.kind().isNumber()) {
             return switch (to.kind()) {
-                case INTEGER -> value -> ((Number) value).intValue();
-                case BIGINT -> value -> ((Number) value).longValue();
+                case INTEGER -> value -> (int) toWhole((Number) value, to);
+                case BIGINT -> value -> toWhole((Number) value, to);
                 case DOUBLE -> value -> ((Number) value).doubleValue();
                 case DECIMAL -> value -> ((DecimalType) to).round(toDecimal((Number) value));
                 default -> null;
@@ -174,6 +178,20 @@ public final class Casts {
         } catch (NumberFormatException e) {
             throw new IllegalArgumentException(quote(text) + " is not a number. Write it like 1234.5.", e);
         }
+    }
+
+    private static long toWhole(Number number, SqlType to) {
+        if (number instanceof Integer || number instanceof Long) {
+            return number.longValue();
+        }
+        int bits = to.equals(SqlType.INTEGER) ? Integer.SIZE : Long.SIZE;
+        BigInteger whole = number instanceof BigDecimal decimal
+                ? decimal.toBigInteger()
+                : Double.isFinite(number.doubleValue()) ? new BigDecimal(number.doubleValue()).toBigInteger() : null;
+        if (whole == null || whole.bitLength() >= bits) {
+            throw new ArithmeticException(quote(toText(number)) + " does not fit " + to + ". Cast it to a wider type.");
+        }
+        return whole.longValue();
     }
 
     private static Object parseWhole(String text, SqlType type) {

@@ -2,20 +2,48 @@ package io.fluxstreams.sql.internal.function.builtin;
 
 import io.fluxstreams.sql.function.SqlFunction;
 import io.fluxstreams.sql.function.TableAggregate;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.function.Function;
+import org.apache.kafka.common.utils.Bytes;
 
+/**
+ * Each state has sums of doubles, which give ksqlDB's digits, and exact sums. Those take over where rounding has spoilt the
+ * result, as after a huge value or NaN has been taken back. The first exact sum counts the values that are not finite.
+ */
 final class StatisticalAggregates {
+    private static final double TOLERANCE = 1e-12;
+    private static final Bytes NOT_FINITE = ExactSums.of(BigDecimal.ONE);
+
     /** The squares are those of the distances from the mean, which keeps their precision for large values. */
-    record Spread(long count, double sum, double squares) {
+    record Spread(long count, double sum, double squares, Bytes exact) {
+        private static final int SUMS = 3;
+
+        static Spread of(double value) {
+            if (!Double.isFinite(value)) {
+                return new Spread(1, value, 0, NOT_FINITE);
+            }
+            BigDecimal x = new BigDecimal(value);
+            return new Spread(1, value, 0, ExactSums.of(BigDecimal.ZERO, x, x.multiply(x)));
+        }
+
         Spread plus(Spread other) {
-            return new Spread(count + other.count, sum + other.sum, squares + other.squares + between(other));
+            return new Spread(
+                    count + other.count,
+                    sum + other.sum,
+                    squares + other.squares + between(other),
+                    ExactSums.plus(exact, other.exact, 1, SUMS));
         }
 
         Spread minus(Spread other) {
-            Spread rest = new Spread(count - other.count, count == other.count ? 0 : sum - other.sum, 0);
+            Spread rest = new Spread(
+                    count - other.count,
+                    count == other.count ? 0 : sum - other.sum,
+                    0,
+                    ExactSums.plus(exact, other.exact, -1, SUMS));
             return rest.count < 2
                     ? rest
-                    : new Spread(rest.count, rest.sum, Math.max(0, squares - other.squares - rest.between(other)));
+                    : new Spread(rest.count, rest.sum, squares - other.squares - rest.between(other), rest.exact);
         }
 
         /** What the distance between the means of two parts adds to the squares of the whole. */
@@ -27,13 +55,36 @@ final class StatisticalAggregates {
         }
 
         double variance() {
-            return count < 2 ? 0 : squares / (double) (count - 1);
+            if (count < 2) {
+                return 0;
+            }
+            BigDecimal[] sums = ExactSums.read(exact, SUMS);
+            BigDecimal pairs = BigDecimal.valueOf(count).multiply(BigDecimal.valueOf(count - 1));
+            return sums[0].signum() > 0
+                    ? Double.NaN
+                    : checked(
+                            squares / (double) (count - 1),
+                            comoment(count, sums[2], sums[1], sums[1])
+                                    .divide(pairs, MathContext.DECIMAL128)
+                                    .doubleValue());
         }
     }
 
     record Point(double x, double y) {}
 
-    record Moments(double count, double x, double y, double xx, double yy, double xy) {
+    record Moments(double count, double x, double y, double xx, double yy, double xy, Bytes exact) {
+        private static final int SUMS = 6;
+
+        static Moments of(Point p) {
+            Bytes exact = NOT_FINITE;
+            if (Double.isFinite(p.x) && Double.isFinite(p.y)) {
+                BigDecimal x = new BigDecimal(p.x);
+                BigDecimal y = new BigDecimal(p.y);
+                exact = ExactSums.of(BigDecimal.ZERO, x, y, x.multiply(x), y.multiply(y), x.multiply(y));
+            }
+            return new Moments(1, p.x, p.y, p.x * p.x, p.y * p.y, p.x * p.y, exact);
+        }
+
         Moments plus(Moments other, int sign) {
             return new Moments(
                     count + sign * other.count,
@@ -41,13 +92,25 @@ final class StatisticalAggregates {
                     y + sign * other.y,
                     xx + sign * other.xx,
                     yy + sign * other.yy,
-                    xy + sign * other.xy);
+                    xy + sign * other.xy,
+                    ExactSums.plus(exact, other.exact, sign, SUMS));
         }
 
         double correlation() {
-            return count < 2
-                    ? Double.NaN
-                    : (count * xy - x * y) / Math.sqrt((count * xx - x * x) * (count * yy - y * y));
+            long n = (long) count;
+            BigDecimal[] sums = ExactSums.read(exact, SUMS);
+            BigDecimal spreads =
+                    comoment(n, sums[3], sums[1], sums[1]).multiply(comoment(n, sums[4], sums[2], sums[2]));
+            if (sums[0].signum() > 0 || spreads.signum() <= 0) {
+                return Double.NaN;
+            }
+            BigDecimal joint = comoment(n, sums[5], sums[1], sums[2]);
+            return checked(
+                    (count * xy - x * y) / Math.sqrt((count * xx - x * x) * (count * yy - y * y)),
+                    joint.signum()
+                            * Math.sqrt(joint.multiply(joint)
+                                    .divide(spreads, MathContext.DECIMAL128)
+                                    .doubleValue()));
         }
     }
 
@@ -69,7 +132,7 @@ final class StatisticalAggregates {
     }
 
     private static Sum<Double, Spread, Double> ofSpread(Function<Spread, Double> result) {
-        return new Sum<>(new Spread(0, 0, 0), value -> new Spread(1, value, 0), Spread::plus, Spread::minus, result);
+        return new Sum<>(new Spread(0, 0, 0, ExactSums.of()), Spread::of, Spread::plus, Spread::minus, result);
     }
 
     @SqlFunction(
@@ -77,10 +140,19 @@ final class StatisticalAggregates {
             examples = "CORRELATION(n, 10 - n) gives -1.0")
     static TableAggregate<Point, Moments, Double> correlation() {
         return new Sum<>(
-                new Moments(0, 0, 0, 0, 0, 0),
-                p -> new Moments(1, p.x, p.y, p.x * p.x, p.y * p.y, p.x * p.y),
+                new Moments(0, 0, 0, 0, 0, 0, ExactSums.of()),
+                Moments::of,
                 (a, b) -> a.plus(b, 1),
                 (a, b) -> a.plus(b, -1),
                 Moments::correlation);
+    }
+
+    /** The count times the sum of the products of the distances from the means. */
+    private static BigDecimal comoment(long count, BigDecimal products, BigDecimal x, BigDecimal y) {
+        return BigDecimal.valueOf(count).multiply(products).subtract(x.multiply(y));
+    }
+
+    private static double checked(double rounded, double exact) {
+        return Math.abs(rounded - exact) < TOLERANCE * Math.abs(exact) ? rounded : exact;
     }
 }

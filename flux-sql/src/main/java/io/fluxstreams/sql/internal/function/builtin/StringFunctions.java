@@ -1,6 +1,7 @@
 package io.fluxstreams.sql.internal.function.builtin;
 
 import io.fluxstreams.sql.function.SqlFunction;
+import io.fluxstreams.sql.internal.function.WorkBudget;
 import io.fluxstreams.sql.internal.value.SizeLimits;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -18,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** Positions and lengths count UTF-16 units, as in ksqlDB. The forms for BYTES treat each byte as a character. */
 final class StringFunctions {
     private static final int UNICODE_ESCAPE_LENGTH = 6;
+    private static final long SHORT_SEARCH = 10_000;
+    private static final long MOST_SEARCH_STEPS = 100_000_000;
 
     private StringFunctions() {}
 
@@ -144,6 +147,7 @@ final class StringFunctions {
         if (text == null || part == null || position == 0 || occurrence < 1 || occurrence > text.length()) {
             return 0;
         }
+        limitSearch(text, part, position < 0);
         int from = position > 0 ? position - 1 : text.length() + position - part.length() + 1;
         int found = 0;
         for (int i = 0; i < occurrence && found >= 0; i++) {
@@ -157,6 +161,7 @@ final class StringFunctions {
             value = "The text with every occurrence of a part replaced.",
             examples = "REPLACE('1-2-3', '-', '+') gives 1+2+3")
     static String replace(String text, String part, String replacement) {
+        limitSearch(text, part, false);
         if (replacement.length() > part.length()) {
             long count = part.isEmpty()
                     ? text.length() + 1L
@@ -215,6 +220,7 @@ final class StringFunctions {
             SizeLimits.checkElements(text.length());
             return text.codePoints().mapToObj(Character::toString).toList();
         }
+        limitSearch(text, delimiter, false);
         List<String> parts = new ArrayList<>();
         int start = 0;
         for (int end = text.indexOf(delimiter); end >= 0 && !text.isEmpty(); end = text.indexOf(delimiter, start)) {
@@ -272,6 +278,29 @@ final class StringFunctions {
             result.append((char) HexFormat.fromHexDigits(escapes, at + 2, end));
         }
         return result.isEmpty() ? null : result.toString();
+    }
+
+    /** Java's search compares the part afresh at each position, so long texts that repeat themselves can take hours. */
+    private static void limitSearch(String text, String part, boolean backwards) {
+        int length = part.length();
+        if ((long) text.length() * length <= SHORT_SEARCH) {
+            return;
+        }
+        long steps = 0;
+        for (int at = 0; at <= text.length() - length; at++) {
+            for (int i = 0; i < length; i++) {
+                steps++;
+                int next = backwards ? length - 1 - i : i;
+                if (text.charAt(at + next) != part.charAt(next)) {
+                    break;
+                }
+            }
+            if (steps > MOST_SEARCH_STEPS) {
+                throw new IllegalArgumentException("The search would take more than the limit of " + MOST_SEARCH_STEPS
+                        + " steps. Search for a shorter text.");
+            }
+        }
+        WorkBudget.charge(steps);
     }
 
     private static String text(Bytes bytes) {

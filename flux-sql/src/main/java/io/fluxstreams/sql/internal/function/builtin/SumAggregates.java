@@ -49,16 +49,16 @@ final class SumAggregates {
 
     @SqlFunction(
             name = "SUM",
-            value = "The sum, which is 0 if there are no values. A sum of INTEGERs that does not fit that type is"
-                    + " an error, so cast them to BIGINT if it may grow so large.",
+            value = "The sum, which is 0 if there are no values. While a sum of whole numbers does not fit their"
+                    + " type, it fails and gives null. Cast them to a wider type if it may grow so large.",
             examples = {"SUM(n) gives 9", "SUM(n * 0.5) gives 4.5"})
     static TableAggregate<Integer, Long, Integer> sumIntegers() {
         return ofIntegers(Integer::longValue);
     }
 
     @SqlFunction(name = "SUM")
-    static TableAggregate<Long, Long, Long> sumBigints() {
-        return ofLongs(Long::longValue);
+    static TableAggregate<Long, BigDecimal, Long> sumBigints() {
+        return ofBigints(BigDecimal::valueOf);
     }
 
     @SqlFunction(name = "SUM")
@@ -80,8 +80,8 @@ final class SumAggregates {
     }
 
     @SqlFunction(name = "SUM_LIST")
-    static TableAggregate<List<Long>, Long, Long> sumBigintLists() {
-        return ofLongs(list -> present(list).mapToLong(Long::longValue).sum());
+    static TableAggregate<List<Long>, BigDecimal, Long> sumBigintLists() {
+        return ofBigints(list -> present(list).map(BigDecimal::valueOf).reduce(BigDecimal.ZERO, BigDecimal::add));
     }
 
     @SqlFunction(name = "SUM_LIST")
@@ -130,6 +130,24 @@ final class SumAggregates {
             }
             return sum.intValue();
         });
+    }
+
+    private static <I> Sum<I, BigDecimal, Long> ofBigints(Function<I, BigDecimal> term) {
+        return new Sum<>(BigDecimal.ZERO, term, BigDecimal::add, BigDecimal::subtract, SumAggregates::toBigint) {
+            @Override
+            public Optional<SqlType> stateType() {
+                return Optional.of(new DecimalType(2 * EXTRA_DIGITS, 0));
+            }
+        };
+    }
+
+    private static Long toBigint(BigDecimal sum) {
+        try {
+            return sum.longValueExact();
+        } catch (ArithmeticException e) {
+            throw new IllegalArgumentException(
+                    "The sum " + sum + " does not fit BIGINT. Cast the values to DECIMAL.", e);
+        }
     }
 
     private static <I> Sum<I, BigDecimal, BigDecimal> ofDecimals(Call call, Function<I, BigDecimal> term) {

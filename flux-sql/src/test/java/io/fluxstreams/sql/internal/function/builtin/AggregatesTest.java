@@ -170,6 +170,21 @@ class AggregatesTest {
         assertThat(sum.result(sum.subtract(state, new Object[] {wild}))).isEqualTo(2.25);
     }
 
+    @ParameterizedTest
+    @ValueSource(doubles = {1e12, 1e300, Double.NaN, Double.NEGATIVE_INFINITY})
+    void statisticsRecoverWhenAWildValueIsTakenBack(double wild) {
+        Argument real = new Argument.Value(SqlType.DOUBLE);
+        for (Use use : List.of(use("STDDEV_SAMPLE double"), new Use(bind("CORRELATION", real, real), n ->
+                new Object[] {n / 3.0, n * n / 7.0}))) {
+            BoundAggregate aggregate = use.aggregate();
+            Object before = use.fold(List.of(1, 2, 7));
+            Object[] arguments =
+                    Arrays.stream(use.arguments().apply(0)).map(any -> wild).toArray();
+            Object after = aggregate.subtract(use.stored(aggregate.add(before, arguments.clone())), arguments);
+            assertThat((Double) aggregate.result(after)).isCloseTo((Double) aggregate.result(before), within(1e-11));
+        }
+    }
+
     @Test
     void statesKeepTheirStoredBytes() {
         Map<String, String> stored = new TreeMap<>();
@@ -201,12 +216,12 @@ class AggregatesTest {
                 AVG xQEBAAMAAAYE
                 COLLECT_LIST xQEBAAIAAgQ=
                 COLLECT_SET xQEBAAIAAgQ=
-                CORRELATION pair xQEBAAYAQAAAAAAAAABACAAAAAAAAEAUAAAAAAAAQBQAAAAAAABAMQAAAAAAAEAiAAAAAAAA
+                CORRELATION pair xQEBAAcAQAAAAAAAAABACAAAAAAAAEAUAAAAAAAAQBQAAAAAAABAMQAAAAAAAEAiAAAAAAAANgAAAAAAAAABAAAAAAAAAAABAwAAAAAAAAABBQAAAAAAAAABBQAAAAAAAAABEQAAAAAAAAABCQ==
                 COUNT xQEBAAQ=
                 COUNT_DISTINCT xQEBABBlgu8n3X6tp27j2JhblG7c
                 HISTOGRAM text xQEBAAIAAnYxAnYyAgACAg==
                 MAX xQEBAAQ=
-                STDDEV_SAMPLE xQEBAAMABEAIAAAAAAAAP+AAAAAAAAA=
+                STDDEV_SAMPLE xQEBAAQABEAIAAAAAAAAP+AAAAAAAAAbAAAAAAAAAAEAAAAAAAAAAAEDAAAAAAAAAAEF
                 SUM xQEBAAY=
                 SUM decimal xQEBAAED
                 SUM double xQEBACk/6AAAAAAAAAAAAAAAAAAAAAAAAAAAAAIAAAAAAAAAAAAAAAAAAAAAAA==

@@ -116,4 +116,14 @@ class FunctionLimitsTest {
         assertThat(call("round", new BigDecimal("1.5"), Integer.MAX_VALUE)).isEqualTo(new BigDecimal("1.5"));
         assertThat(call("round", 1.5, Integer.MIN_VALUE)).isEqualTo(0.0);
     }
+
+    @Test
+    void aSearchThatWouldTakeMinutesIsRefused() {
+        String text = "a".repeat(2_000_000);
+        String part = "a".repeat(500_000) + "b" + "a".repeat(500_000);
+        assertThatThrownBy(() -> call("instr", text, part, -1)).hasMessageContaining("100000000 steps");
+        assertThatThrownBy(() -> call("replace", text, part, "")).hasMessageContaining("100000000 steps");
+        assertThatThrownBy(() -> call("split", text, part)).hasMessageContaining("100000000 steps");
+        assertThat(call("instr", text + "b".repeat(1000), "b".repeat(1000))).isEqualTo(2_000_001);
+    }
 }

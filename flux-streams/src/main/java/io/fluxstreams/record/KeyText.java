@@ -1,0 +1,16 @@
+package io.fluxstreams.record;
+
+/**
+ * Implemented by a key serde that reads the keys in a query server's URLs itself, where a JSON mapper could not. Such keys
+ * have no prefixes.
+ *
+ * @param <K> the type of the keys
+ */
+public interface KeyText<K> {
+    /**
+     * The key that a row's JSON shows as this text, without the quotes of a string. The text is untrusted.
+     *
+     * @throws IllegalArgumentException if it is no key. The client is told the message
+     */
+    K parseKey(String text);
+}
