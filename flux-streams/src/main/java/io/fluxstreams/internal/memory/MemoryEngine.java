@@ -215,7 +215,7 @@ public final class MemoryEngine implements Engine {
             requireAlive();
             InputRecord appended = log.append(record);
             loop.execute(() -> {
-                tables.catchUpGlobals();
+                tables.followGlobals(this::alive);
                 wakeIfSourcesMoved();
             });
             requireAlive();
@@ -498,7 +498,7 @@ public final class MemoryEngine implements Engine {
                 GroupLineage group = new GroupLineage(targets, committed);
                 running.forEach(other -> other.task.onLineage(group));
             }
-            tables.catchUpGlobals();
+            tables.followGlobals(MemoryEngine.this::alive);
             wakeIfSourcesMoved();
             request(1);
         }

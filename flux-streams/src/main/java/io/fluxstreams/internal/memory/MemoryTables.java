@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.memory;
 
+import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.InputRecord;
@@ -28,6 +29,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiPredicate;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
@@ -40,6 +42,8 @@ import reactor.core.scheduler.Schedulers;
 
 /** The test driver's stores. Each is updated from its topic, so like a real store it holds only committed rows. */
 final class MemoryTables implements Tables {
+    private static final long RETRY_MILLIS = 1_000;
+
     private final String applicationId;
     private final MemoryLog log;
     private final Scheduler timers;
@@ -47,6 +51,7 @@ final class MemoryTables implements Tables {
     private final BiPredicate<String, Integer> filling;
     private final Map<TopicPartition, CommittedOffset> committed;
     private volatile @Nullable Plan plan;
+    private boolean retryIsDue;
 
     MemoryTables(
             String applicationId,
@@ -79,7 +84,29 @@ final class MemoryTables implements Tables {
                 new StorePartition(store.name(), partition), store.changelog(applicationId), List.of(partition), null);
     }
 
-    void catchUpGlobals() {
+    /** As {@link #catchUpGlobals}, but while a serde's registry is away the tables fall behind, as real ones do. */
+    void followGlobals(BooleanSupplier alive) {
+        try {
+            catchUpGlobals();
+        } catch (RuntimeException e) {
+            if (!UnavailableException.isCauseOf(e)) {
+                throw e;
+            }
+            if (!retryIsDue) {
+                retryIsDue = true;
+                timers.schedule(() -> log.loop().execute(() -> retry(alive)), RETRY_MILLIS, TimeUnit.MILLISECONDS);
+            }
+        }
+    }
+
+    private void retry(BooleanSupplier alive) {
+        retryIsDue = false;
+        if (alive.getAsBoolean()) {
+            followGlobals(alive);
+        }
+    }
+
+    private void catchUpGlobals() {
         for (TableSpec<?, ?, ?> table : plan == null ? List.<TableSpec<?, ?, ?>>of() : plan.globalTables()) {
             String topic = table.changelog(applicationId);
             List<Integer> all =
