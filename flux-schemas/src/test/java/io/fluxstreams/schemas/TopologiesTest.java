@@ -13,6 +13,7 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.query.QueryOptions;
 import io.fluxstreams.query.QueryServer;
+import io.fluxstreams.query.client.QueryClient;
 import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
@@ -46,6 +47,12 @@ class TopologiesTest extends RegistryFixture {
     private static final Topic<String, String> OUT = Topic.of("out", Serdes.String(), Serdes.String());
     private static final Topic<byte[], byte[]> RAW = raw("customers");
     private static final Topic<byte[], byte[]> DEAD = raw("dead");
+
+    record Id(int id) {}
+
+    record Name(String name) {}
+
+    record Seat(String row, long number) {}
 
     private final Topology.Builder builder = Topology.builder();
     private final VirtualTimeScheduler clock = VirtualTimeScheduler.create();
@@ -88,6 +95,53 @@ class TopologiesTest extends RegistryFixture {
         assertThat(driver.view(again).scan().count().block()).isEqualTo(10);
         assertThat(driver.view(again).row(of(KEY, 4)).block().value()).isEqualTo(of(CUSTOMER, "newest"));
         assertThat(server.subjects()).containsExactly("customers-key", "customers-value");
+    }
+
+    @Test
+    void aKeyKeepsItsRowWhenItGainsAFieldWithADefault() {
+        Schema later = record(
+                "Key",
+                "{'name':'id','type':'int'},{'name':'shop','type':'long','default':1},"
+                        + "{'name':'till','type':['string','null'],'default':'main'}");
+        builder.stream(customers).groupByKey().count("counts");
+        start(ErrorPolicy.fail());
+        driver.input(producer).send(of(KEY, 4), of(CUSTOMER, "Ada"));
+
+        server.register("customers-key", "AVRO", later.toString());
+        Topology.Builder next = Topology.builder();
+        KTable<GenericRecord, Long> counts =
+                next.stream(avro("customers", registry())).groupByKey().count("counts");
+        driver.redeploy(next.build());
+        driver.input(producer)
+                .send(of(KEY, 4), of(CUSTOMER, "Ada"))
+                .send(of(later, 4, 1L, "main"), of(CUSTOMER, "Ada"))
+                .send(of(later, 4, 2L, "main"), of(CUSTOMER, "Bo"))
+                .send(of(later, 4, 1L, null), of(CUSTOMER, "Cy"));
+
+        assertThat(driver.view(counts).scan().collectList().block())
+                .extracting(row -> row.key().get("shop") + "/" + row.key().get("till") + "=" + row.value())
+                .containsExactlyInAnyOrder("1/main=3", "2/main=1", "1/null=1");
+        assertThat(driver.view(counts).row(of(later, 4, 1, "main")).block().value())
+                .isEqualTo(3);
+    }
+
+    @Test
+    void aGlobalTableWaitsWhileTheRegistryIsAway() {
+        var table = builder.globalTable("customers", customers);
+        start(ErrorPolicy.fail());
+        byte[] key = producer.keySerde().serializer().serialize("customers", of(KEY, 1));
+        byte[] value = producer.valueSerde().serializer().serialize("customers", of(CUSTOMER, "Ada"));
+
+        server.setAvailable(false);
+        driver.input(RAW).send(key, value);
+        assertThat(driver.view(table).scan().count().block()).isZero();
+
+        server.setAvailable(true);
+        await().atMost(PATIENCE).pollInSameThread().ignoreExceptions().until(() -> {
+            clock.advanceTimeBy(Duration.ofSeconds(1));
+            return driver.view(table).scan().count().block() == 1;
+        });
+        assertThat(driver.view(table).row(of(KEY, 1)).block().value()).isEqualTo(of(CUSTOMER, "Ada"));
     }
 
     @Test
@@ -252,6 +306,18 @@ class TopologiesTest extends RegistryFixture {
             assertThat(get(http, "items", "{'count':1,'name':'tea'}"))
                     .startsWith("200")
                     .contains("green");
+
+            QueryClient client = QueryClient.create(http.uri());
+            assertThat(client.table("customers", Id.class, Name.class)
+                            .row(new Id(42))
+                            .block()
+                            .value())
+                    .isEqualTo(new Name("Ada"));
+            assertThat(client.table("seats", Seat.class, Seat.class)
+                            .scan()
+                            .blockLast()
+                            .key())
+                    .isEqualTo(new Seat("B", 7));
         } finally {
             http.stop().block();
         }

@@ -167,6 +167,18 @@ public final class AvroCodec<T> implements SchemaCodec<T, Schema> {
     }
 
     @Override
+    public Function<ByteBuffer, @Nullable T> latestReader(
+            RegisteredSchema writer, List<Integer> indexes, Function<@Nullable String, RegisteredSchema> latest) {
+        Schema written = parse(client, writer);
+        Schema reader = parse(client, latest.apply(nameOf(written)));
+        // A subject may hold several types, and Avro would read one as another.
+        boolean sameType = reader.isUnion()
+                ? written.isUnion() || reader.getIndexNamed(written.getFullName()) != null
+                : reader.getName().equals(written.getName());
+        return new AvroCodec<>(client, type, () -> sameType ? reader : written, model, keys).reader(writer, indexes);
+    }
+
+    @Override
     public SchemaCodec<T, Schema> forKeys(@Nullable Supplier<RegisteredSchema> subjectSchema) {
         Supplier<Schema> schema = readerSchema != null || subjectSchema == null
                 ? readerSchema

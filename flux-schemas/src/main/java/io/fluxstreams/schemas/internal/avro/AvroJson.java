@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Conversion;
 import org.apache.avro.Conversions;
 import org.apache.avro.LogicalType;
@@ -37,8 +38,9 @@ import tools.jackson.databind.JsonNode;
  * Avro as the JSON that a person would write: decimals are numbers, dates and times are ISO text, and bytes are Base64.
  * A union is its value, unless it has several branches besides null: then it is an object that names the branch.
  *
- * <p>The canonical form is what a key is in state. It has its fields in order of name and leaves out nulls, so that it
- * stays the same when fields are reordered, widened from int to long, or added with null.
+ * <p>The canonical form is what a key is in state. It has its fields in order of name and leaves out those that
+ * have their default, or are null for want of one. So it stays the same when fields are reordered, widened from int to
+ * long, or added.
  */
 public final class AvroJson {
     private AvroJson() {}
@@ -139,12 +141,32 @@ public final class AvroJson {
     private static Map<String, @Nullable Object> fields(Schema schema, IndexedRecord record, boolean canonical) {
         Map<String, @Nullable Object> fields = canonical ? new TreeMap<>() : new LinkedHashMap<>();
         for (Schema.Field field : schema.getFields()) {
-            Object value = record.get(field.pos());
-            if (value != null || !canonical) {
-                fields.put(field.name(), plain(field.schema(), value, canonical));
+            Object value = plain(field.schema(), record.get(field.pos()), canonical);
+            if (!canonical || !isDefault(field, value)) {
+                fields.put(field.name(), value);
             }
         }
         return fields;
+    }
+
+    /** Compares text, because a long may be given as an {@code Integer}. */
+    private static boolean isDefault(Schema.Field field, @Nullable Object canonical) {
+        Object usual = defaultOf(field);
+        if (usual == null || canonical == null) {
+            return usual == null && canonical == null;
+        }
+        return PlainJson.MAPPER
+                .writeValueAsString(plain(field.schema(), usual, true))
+                .equals(PlainJson.MAPPER.writeValueAsString(canonical));
+    }
+
+    /** Null too for a default that does not fit its field, which registries accept. */
+    private static @Nullable Object defaultOf(Schema.Field field) {
+        try {
+            return field.hasDefaultValue() ? AvroBinary.RAW.getDefaultValue(field) : null;
+        } catch (AvroRuntimeException invalid) {
+            return null;
+        }
     }
 
     /** Reads either form, as generic data. A record of one field may be given as that field alone. */
@@ -216,6 +238,8 @@ public final class AvroJson {
         for (Schema.Field field : fields) {
             if (object.hasNonNull(field.name())) {
                 record.put(field.pos(), parse(field.schema(), object.get(field.name())));
+            } else if (!object.has(field.name()) && defaultOf(field) != null) {
+                record.put(field.pos(), defaultOf(field));
             } else if (!field.schema().isNullable()) {
                 throw new IllegalArgumentException("the field " + field.name() + " is missing");
             }

@@ -94,6 +94,17 @@ public final class ProtobufCodec<T extends Message> implements SchemaCodec<T, De
     }
 
     @Override
+    public Function<ByteBuffer, @Nullable T> latestReader(
+            RegisteredSchema writer, List<Integer> indexes, Function<@Nullable String, RegisteredSchema> latest) {
+        Descriptor written = ProtoFiles.messageAt(ProtoFiles.parse(client, writer), indexes);
+        String name = written.getFullName();
+        Message reader = DynamicMessage.getDefaultInstance(
+                ProtoFiles.find(ProtoFiles.parse(client, latest.apply(name)).getMessageTypes(), name)
+                        .orElse(written));
+        return body -> decode(reader, body);
+    }
+
+    @Override
     public SchemaCodec<T, Descriptor> forKeys(@Nullable Supplier<RegisteredSchema> subjectSchema) {
         Supplier<Message> reader = prototype != null || subjectSchema == null
                 ? prototype

@@ -38,7 +38,7 @@ public final class RegistrySerde<T, S> implements SchemaSerde<T> {
         this.codec = codec;
         this.keys = keys;
         this.writer = new WireWriter<>(client, settings, part, codec);
-        this.reader = new WireReader<>(client, part, codec);
+        this.reader = new WireReader<>(client, settings, part, codec);
         this.state = new StateSerde<>(codec::store, codec::load, reader);
         this.keyForm = new Lazy<>(() -> new RegistrySerde<>(client, settings, codec.forKeys(null), true));
     }

@@ -41,6 +41,16 @@ public interface SchemaCodec<T, S> {
     /** Reads the bodies that were written with a schema. */
     Function<ByteBuffer, @Nullable T> reader(RegisteredSchema writer, List<Integer> indexes);
 
+    /**
+     * As {@link #reader}, with {@code use.latest.version}.
+     *
+     * @param latest gives the latest schema of the subject, for a name as {@link #nameOf} gives it
+     */
+    default Function<ByteBuffer, @Nullable T> latestReader(
+            RegisteredSchema writer, List<Integer> indexes, Function<@Nullable String, RegisteredSchema> latest) {
+        return reader(writer, indexes);
+    }
+
     /** The codec for keys. If it has no schema of its own, it takes the one that the supplier gives when first asked. */
     SchemaCodec<T, S> forKeys(@Nullable Supplier<RegisteredSchema> subjectSchema);
 
