@@ -142,6 +142,71 @@ class RegistryFormatsTest {
                 .containsExactly("COPIED-key", "COPIED-value", "db.customers-key", "db.customers-value");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"PROTOBUF", "JSON_SR"})
+    void aDebeziumTopicIsATableInTheOtherFormats(String format) {
+        // The changes are written by SQL, in the shape and with the names that Debezium gives them.
+        String row = "STRUCT<`id` INT, `name` STRING>";
+        boolean protobuf = format.equals("PROTOBUF");
+        sql.execute("CREATE STREAM A (`id` " + (protobuf ? "INT" : "STRUCT<`id` INT>") + " KEY, `before` " + row
+                + ", `after` " + row + ", `op` STRING);"
+                + "CREATE STREAM B WITH (KAFKA_TOPIC = 'db', FORMAT = '" + format + "') AS SELECT * FROM A;");
+        Sql reader = Run.json()
+                .execute("SET 'ksql.schema.registry.url' = '" + server.url() + "';"
+                        + "CREATE TABLE customers WITH (KAFKA_TOPIC = 'db', FORMAT = '" + format
+                        + "', VALUE_ENVELOPE = 'DEBEZIUM');"
+                        + "CREATE TABLE copied AS SELECT * FROM customers;");
+        Topic<byte[], byte[]> db = Topic.of("db", Serdes.ByteArray(), Serdes.ByteArray());
+        String key = protobuf ? "%d" : "{'id':%d}";
+
+        try (Run database = new Run(sql, 1);
+                Run run = new Run(reader, 4)) {
+            for (int id = 0; id < 3; id++) {
+                database.send("A", key.formatted(id), "{'after':{'id':" + id + ",'name':'old'},'op':'r'}");
+            }
+            database.send("A", key.formatted(0), "{'after':{'id':0,'name':'Ada'},'op':'u'}")
+                    .send("A", key.formatted(1), "{'before':{'id':1,'name':'old'},'op':'d'}")
+                    .send("A", key.formatted(2), null);
+            database.driver.records(db).forEach(change -> run.driver.input(db).send(change.key(), change.value(), 1));
+
+            assertThat(run.pull("SELECT * FROM copied;")).containsExactly("{ID=0, NAME=Ada}");
+        }
+    }
+
+    @Test
+    void aKeyIsNotRoundedIntoAnother() {
+        Schema key = record("Key", "{'name':'t','type':{'type':'long','logicalType':'timestamp-micros'}}");
+        Schema value = record("Value", "{'name':'n','type':'int'}");
+        SchemaRegistry registry = SchemaRegistry.of(server.url());
+        var topic = Topic.of("ticks", AvroSerdes.generic(registry), AvroSerdes.generic(registry));
+        String script = "SET 'ksql.schema.registry.url' = '" + server.url() + "';"
+                + "CREATE SOURCE TABLE ticks (t %s PRIMARY KEY, n INT) WITH (KAFKA_TOPIC = 'ticks', FORMAT = 'AVRO');";
+
+        try (Run run = new Run(script.formatted("TIMESTAMP"))) {
+            run.driver.input(topic).send(of(key, 1_000L), of(value, 1));
+            assertThatThrownBy(() -> run.driver.input(topic).send(of(key, 1_001L), of(value, 2)))
+                    .hasMessageContaining("different keys would share a row. Declare its column as STRING");
+        }
+        try (Run run = new Run(script.formatted("STRING"))) {
+            run.driver.input(topic).send(of(key, 1_000L), of(value, 1)).send(of(key, 1_001L), of(value, 2));
+            assertThat(run.pull("SELECT n FROM ticks;")).containsExactlyInAnyOrder("{N=1}", "{N=2}");
+        }
+    }
+
+    @Test
+    void credentialsAreNotShown() {
+        sql.execute("""
+                SET 'ksql.schema.registry.url' = 'https://ada:sesame@one:8081,https://ada:sesame@two:8081';
+                SET 'ksql.schema.registry.basic.auth.user.info' = 'ada:sesame';
+                SET 'ksql.schema.registry.bearer.auth.token' = 'sesame';
+                SET 'ksql.schema.registry.ssl.key.password' = 'sesame';
+                SET 'ksql.schema.registry.ssl.keystore.key' = 'sesame';""");
+
+        assertThat(sql.describe("SHOW PROPERTIES;").toString())
+                .doesNotContain("sesame")
+                .contains("https://[hidden]@one:8081,https://[hidden]@two:8081", "format.key, VALUE=JSON");
+    }
+
     @Test
     void rowsAreWrittenWithTheSubjectsOwnSchemaIfItHasTheirColumns() {
         Schema schema = record("Item", "{'name':'name','type':'string'}");

@@ -225,7 +225,8 @@ final class AvroRows implements RowSchemas {
             Object single = raw || kind == Schema.Type.STRING ? datum : AvroJson.converted(schema, datum);
             return SchemaValues.toSql(
                     type,
-                    single instanceof ByteBuffer || single instanceof GenericFixed ? AvroJson.bytesOf(single) : single);
+                    single instanceof ByteBuffer || single instanceof GenericFixed ? AvroJson.bytesOf(single) : single,
+                    key);
         });
     }
 

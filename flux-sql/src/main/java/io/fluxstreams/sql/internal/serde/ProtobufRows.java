@@ -157,7 +157,7 @@ final class ProtobufRows implements RowSchemas {
     private static UnaryOperator<Object> reading(Descriptor message, SqlType type, boolean key) {
         if (!(type instanceof StructType struct)) {
             Function<Message, Object> single = singleOf(message, type);
-            return value -> SchemaValues.toSql(type, single.apply((Message) value));
+            return value -> SchemaValues.toSql(type, single.apply((Message) value), key);
         }
         List<Function<Message, @Nullable Object>> columns = new ArrayList<>();
         for (Field column : struct.fields()) {
@@ -238,7 +238,7 @@ final class ProtobufRows implements RowSchemas {
     private static UnaryOperator<Object> readingSingle(FieldDescriptor field, SqlType type, boolean key) {
         return isMessage(field)
                 ? reading(field.getMessageType(), type, key)
-                : value -> SchemaValues.toSql(type, ProtobufJson.scalar(field, value));
+                : value -> SchemaValues.toSql(type, ProtobufJson.scalar(field, value), key);
     }
 
     private static UnaryOperator<Object> writing(Descriptor message, SqlType type) {

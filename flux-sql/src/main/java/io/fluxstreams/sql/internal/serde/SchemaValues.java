@@ -15,6 +15,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.Temporal;
 import java.util.ArrayList;
@@ -24,6 +25,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
@@ -127,8 +129,8 @@ final class SchemaValues {
         return type.kind() == SqlType.Kind.INTEGER || type.kind() == SqlType.Kind.BIGINT;
     }
 
-    /** A single value as one of a column. A number that is too large for the column is refused. */
-    static Object toSql(SqlType type, Object value) {
+    /** A single value as one of a column. A number that is too large for the column is refused, as is a key that it would round. */
+    static Object toSql(SqlType type, Object value, boolean key) {
         Object converted = switch (type.kind()) {
             case STRING -> value instanceof byte[] ? null : value.toString();
             case BOOLEAN -> value instanceof Boolean ? value : null;
@@ -141,7 +143,21 @@ final class SchemaValues {
         if (converted == null) {
             throw mismatch("a " + value.getClass().getSimpleName(), type);
         }
+        if (key && isRounded(value, converted)) {
+            throw new SerializationException("The key has " + value + ", which a " + type
+                    + " cannot hold exactly, so different keys would share a row. Declare its column as STRING.");
+        }
         return converted;
+    }
+
+    private static boolean isRounded(Object value, Object converted) {
+        if (value instanceof BigDecimal exact && converted instanceof BigDecimal number) {
+            return exact.compareTo(number) != 0;
+        }
+        return value instanceof Temporal time
+                && !(converted instanceof String)
+                && time.isSupported(ChronoField.NANO_OF_SECOND)
+                && time.get(ChronoField.NANO_OF_SECOND) % 1_000_000 != 0;
     }
 
     private static @Nullable Object toExact(SqlType type, Object value) {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -70,7 +71,7 @@ final class Reports {
                         "NAME",
                         "KIND");
             case TYPES -> entries(session.catalog.types(), "TYPE");
-            case PROPERTIES -> entries(session.properties, "VALUE");
+            case PROPERTIES -> entries(withoutSecrets(session.properties), "VALUE");
             case VARIABLES -> entries(session.variables, "VALUE");
         };
     }
@@ -140,6 +141,16 @@ final class Reports {
 
     private static String list(Set<String> names) {
         return names.isEmpty() ? "none" : String.join(", ", names);
+    }
+
+    /** A registry's credentials are properties, and may also stand in its URLs. */
+    private static Map<String, String> withoutSecrets(Map<String, String> properties) {
+        Map<String, String> shown = new TreeMap<>(properties);
+        shown.replaceAll((name, value) ->
+                name.matches("(?i).*(password|secret|token|user\\.info|\\.jaas\\.config|keystore\\.key)")
+                        ? "[hidden]"
+                        : value.replaceAll("://[^/]*@", "://[hidden]@"));
+        return shown;
     }
 
     private static List<Row> entries(Map<String, ?> entries, String column) {
