@@ -121,7 +121,7 @@ class RecreatedTopicTest {
                 .get(rig.in)
                 .topicId();
         assertThat(committed().offset()).isEqualTo(10);
-        assertThat(committed().metadata()).isEqualTo("FXOM 1 id:" + id);
+        assertThat(committed().metadata()).startsWith("FXOM 1 id:" + id + " fed:");
     }
 
     @Test
