@@ -8,6 +8,7 @@ import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.record.TopicDefinition;
+import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.sql.format.Format;
 import io.fluxstreams.sql.internal.catalog.KeyWindow;
 import io.fluxstreams.sql.internal.catalog.Source;
