@@ -3,6 +3,8 @@ package io.fluxstreams.testsupport;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.concurrent.ThreadPoolExecutor;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestPlan;
 import org.rocksdb.AbstractRocksIterator;
@@ -30,8 +32,20 @@ public final class BlockHoundListener implements TestExecutionListener {
             markAsBlocking(builder, AbstractRocksIterator.class, "seek.*|next|prev");
             builder.allowBlockingCallsInside("org.slf4j.simple.SimpleLogger", "write");
             builder.allowBlockingCallsInside("ch.qos.logback.classic.Logger", "callAppenders");
+            allowExecutorsTheirOwnLocks(builder);
             more.applyTo(builder);
         });
+    }
+
+    /**
+     * Handing a task to an executor, or cancelling it, takes a lock for a moment. Reactor allows only some of those calls.
+     * When BlockHound throws inside one of the others, the lock keeps a waiter that is gone, and the executor can stop
+     * for good.
+     */
+    private static void allowExecutorsTheirOwnLocks(BlockHound.Builder builder) {
+        for (String method : List.of("execute", "addWorker", "remove")) {
+            builder.allowBlockingCallsInside(ThreadPoolExecutor.class.getName(), method);
+        }
     }
 
     /** BlockHound cannot see into native code, so this marks the Java methods in front of it. */

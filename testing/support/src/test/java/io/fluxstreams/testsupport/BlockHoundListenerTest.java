@@ -4,13 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import reactor.blockhound.BlockingOperationError;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -35,6 +42,42 @@ class BlockHoundListenerTest {
                 });
             }
         }
+    }
+
+    @Test
+    void cancellingATaskWhoseQueueIsLockedDoesNot() {
+        CountDownLatch locked = new CountDownLatch(1);
+        BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>();
+        ThreadPoolExecutor executor = new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, queue);
+        AtomicReference<Thread> canceller = new AtomicReference<>();
+        Runnable task = () -> {};
+        queue.add(task);
+        // The queue compares under its lock, so this holds the lock until the canceller waits for it.
+        Object holder = new Object() {
+            @Override
+            public boolean equals(Object other) {
+                locked.countDown();
+                while (canceller.get() == null || canceller.get().getState() != Thread.State.WAITING) {
+                    Thread.onSpinWait();
+                }
+                return false;
+            }
+
+            @Override
+            public int hashCode() {
+                return 0;
+            }
+        };
+        Mono<Boolean> hold = Mono.fromCallable(() -> queue.contains(holder)).subscribeOn(Schedulers.boundedElastic());
+        Mono<Boolean> cancel = Mono.fromCallable(() -> {
+                    while (locked.getCount() > 0) {
+                        Thread.onSpinWait();
+                    }
+                    canceller.set(Thread.currentThread());
+                    return executor.remove(task);
+                })
+                .subscribeOn(Schedulers.parallel());
+        assertThat(Flux.mergeSequential(hold, cancel).collectList().block()).containsExactly(false, true);
     }
 
     private static void assertBlocks(Callable<Object> call) {
