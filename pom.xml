@@ -19,6 +19,7 @@
     <module>flux-query</module>
     <module>flux-schemas</module>
     <module>flux-sql</module>
+    <module>flux-sql-server</module>
     <module>flux-spring-boot-starter</module>
     <module>samples</module>
     <module>testing/benchmarks</module>
@@ -105,6 +106,11 @@
       <dependency>
         <groupId>io.fluxstreams</groupId>
         <artifactId>flux-sql</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.fluxstreams</groupId>
+        <artifactId>flux-sql-server</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -40,7 +40,7 @@
     </dependency>
     <dependency>
       <groupId>io.fluxstreams</groupId>
-      <artifactId>flux-sql</artifactId>
+      <artifactId>flux-sql-server</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     private static final String ROOT = "io.fluxstreams";
     private static final String INTERNAL = ROOT + ".internal.";
+    private static final String SERVER = ROOT + ".sql.server.internal.";
     private static final String[] APPLICATIONS = {ROOT + ".samples..", ROOT + ".benchmarks..", ROOT + ".faults.."};
     private static final String[] TEST_TOOLS = {
         ROOT + ".architecture..", ROOT + ".broker..", ROOT + ".process..", ROOT + ".registry..", ROOT + ".testsupport.."
@@ -89,8 +90,15 @@ class ArchitectureTest {
                 "the clients' settings",
                 type -> Set.of("AdminClientConfig", "ConsumerConfig", "ProducerConfig")
                         .contains(type.getSimpleName()));
-        confine(resideInAPackage("org.apache.kafka.clients..").and(not(settings)), internal("kafka", "topics"));
-        confine(resideInAPackage("org.apache.kafka.clients.admin..").and(not(settings)), INTERNAL + "topics");
+        confine(
+                resideInAPackage("org.apache.kafka.clients..").and(not(settings)),
+                INTERNAL + "kafka",
+                INTERNAL + "topics",
+                SERVER + "kafka");
+        confine(
+                resideInAPackage("org.apache.kafka.clients.admin..").and(not(settings)),
+                INTERNAL + "topics",
+                SERVER + "kafka");
         forbid(resideInAPackage(ROOT + ".."), resideInAPackage("org.apache.kafka.streams.."));
     }
 
@@ -102,7 +110,7 @@ class ArchitectureTest {
 
     @Test
     void nettyAndSpringStayInTheirModules() {
-        confine(resideInAnyPackage("reactor.netty..", "io.netty.."), ROOT + ".query..", ROOT + ".spring");
+        confine(resideInAnyPackage("reactor.netty..", "io.netty.."), ROOT + ".query..", SERVER + ".", ROOT + ".spring");
         confine(resideInAPackage("org.springframework.."), ROOT + ".spring");
     }
 

@@ -1,0 +1,112 @@
+package io.fluxstreams.sql.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fluxstreams.broker.LocalBroker;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.UUID;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** A server on the shared broker, with a free port, and a service id and a prefix of result topics of its own. */
+public final class TestServer implements AutoCloseable {
+    static final JsonMapper JSON = JsonMapper.builder().build();
+    static final HttpClient HTTP =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+    private final Map<String, String> properties;
+    private final SqlServer server;
+
+    private TestServer(Map<String, String> properties) {
+        this.properties = properties;
+        this.server = SqlServer.start(properties);
+    }
+
+    public static TestServer start(Path directory) {
+        return start(directory, Map.of());
+    }
+
+    public static TestServer start(Path directory, Map<String, String> more) {
+        String id = "t" + UUID.randomUUID().toString().substring(0, 8);
+        Map<String, String> properties = new HashMap<>(Map.of(
+                "bootstrap.servers",
+                LocalBroker.shared().bootstrapServers(),
+                "listeners",
+                "http://127.0.0.1:0",
+                "ksql.service.id",
+                id,
+                "ksql.output.topic.name.prefix",
+                id + "-",
+                "ksql.streams.state.dir",
+                directory.toString()));
+        properties.putAll(more);
+        return new TestServer(properties);
+    }
+
+    /** Another server of the same service. */
+    public TestServer another(Path directory) {
+        Map<String, String> same = new HashMap<>(properties);
+        same.put("ksql.streams.state.dir", directory.toString());
+        return new TestServer(same);
+    }
+
+    public URI uri() {
+        return server.uri();
+    }
+
+    public String serviceId() {
+        return properties.get("ksql.service.id");
+    }
+
+    /** A name for a topic that no other test uses. */
+    public String topic(String name) {
+        return serviceId() + "-" + name;
+    }
+
+    /** Runs statements, which must succeed, and gives their entities. */
+    public JsonNode ksql(String statements) {
+        HttpResponse<String> answer = post("/ksql", Map.of("ksql", statements));
+        assertThat(answer.statusCode()).as(answer.body()).isEqualTo(200);
+        return JSON.readTree(answer.body());
+    }
+
+    /** Sends a body as JSON, with headers as pairs of a name and a value. */
+    public HttpResponse<String> post(String path, Object body, String... headers) {
+        return send(request(path, headers).POST(HttpRequest.BodyPublishers.ofString(JSON.writeValueAsString(body))));
+    }
+
+    public HttpResponse<String> get(String path, String... headers) {
+        return send(request(path, headers));
+    }
+
+    HttpRequest.Builder request(String path, String... headers) {
+        HttpRequest.Builder request =
+                HttpRequest.newBuilder(URI.create(uri() + path)).timeout(Duration.ofMinutes(2));
+        return headers.length == 0 ? request : request.headers(headers);
+    }
+
+    static HttpResponse<String> send(HttpRequest.Builder request) {
+        try {
+            return HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IllegalStateException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        server.close();
+    }
+}
