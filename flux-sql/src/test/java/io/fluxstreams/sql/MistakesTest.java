@@ -39,10 +39,10 @@ class MistakesTest {
             SELECT id FORM orders                                          | Did you mean FROM?
             SELECT id, FROM orders                                         | Expected an expression.
             SELECT id, ABS(amount FROM orders                              | Did not expect FROM here. Expected
-            SELECT id, amount FROM                                         | The statement ends too soon. Expected a name.
+            SELECT id, amount FROM                                         | The statement ends too soon. Expected '(' or a name.
             SELECT id, amount AS table FROM orders                         | It is a reserved word
-            SELECT * FROM orders ORDER BY id                               | This dialect has no ORDER
-            SELECT * FROM (SELECT * FROM orders)                           | no subqueries
+            SELECT * FROM orders EXCEPT SELECT * FROM orders               | This dialect has no EXCEPT
+            SELECT * FROM orders a JOIN orders b USING (id)                | This dialect has no USING
             SELECT id, 'open FROM orders                                   | This quote is never closed
             SELECT id, ${x} FROM orders                                    | The variable X has no value
             SELECT id, :x FROM orders                                      | No value is bound to parameter x

@@ -14,6 +14,11 @@ statement
     | INSERT INTO name ('(' name (',' name)* ')')? VALUES tuple (',' tuple)*                 # insertValues
     | ALTER kind name addColumn (',' addColumn)*                                             # alter
     | DROP kind ifExists? name (DELETE TOPIC)?                                               # drop
+    | DELETE FROM name (WHERE expression)?                                                   # delete
+    | CREATE (OR REPLACE)? VIEW ifNotExists? name names? AS query                            # createView
+    | DROP VIEW ifExists? name                                                               # dropView
+    | CREATE INDEX ifNotExists? name ON name '(' sort (',' sort)* ')'                        # createIndex
+    | DROP INDEX ifExists? name                                                              # dropIndex
     | CREATE TYPE ifNotExists? name AS type                                                  # createType
     | DROP TYPE ifExists? name                                                               # dropType
     | (SHOW | LIST) ALL? subject=(STREAMS | TABLES | TOPICS | QUERIES | FUNCTIONS | TYPES | PROPERTIES | VARIABLES)
@@ -42,6 +47,7 @@ ifExists : IF EXISTS ;
 ifNotExists : IF NOT EXISTS ;
 column : name type (PRIMARY? KEY | HEADERS | HEADER '(' TEXT ')')? ;
 addColumn : ADD COLUMN? name type ;
+names : '(' name (',' name)* ')' ;
 tuple : '(' (expression (',' expression)*)? ')' ;
 with : WITH '(' (option (',' option)*)? ')' ;
 option : (name | TEXT) '=' unary ;
@@ -56,15 +62,30 @@ type
 typeParameter : INTEGER | name ;
 
 query
-    : SELECT item (',' item)*
+    : (WITH named (',' named)*)? term (union term)*
+      (orderBy emit?)?
+      (LIMIT limit=INTEGER)?
+      (OFFSET offset=INTEGER)?
+      emit?
+    ;
+
+named : name names? AS '(' query ')' ;
+union : UNION (ALL | DISTINCT)? ;
+orderBy : ORDER BY sort (',' sort)* ;
+sort : expression (ASC | DESC)? (NULLS (FIRST | LAST))? ;
+emit : EMIT what=(CHANGES | FINAL) ;
+
+term
+    : SELECT DISTINCT? item (',' item)*
       FROM relation join*
       window?
       (WHERE where=expression)?
       (GROUP BY groupBy=expressions)?
       (PARTITION BY partitionBy=expressions)?
       (HAVING having=expression)?
-      (EMIT emit=(CHANGES | FINAL))?
-      (LIMIT limit=INTEGER)?
+      (QUALIFY qualify=expression)?
+      emit?
+    | '(' query ')'
     ;
 
 item
@@ -72,8 +93,19 @@ item
     | expression (AS? name)?  # selected
     ;
 
-relation : name (AS? name)? ;
-join : (INNER | side=(LEFT | RIGHT | FULL) OUTER?)? JOIN relation within? ON expression ;
+relation
+    : source=name (AS? alias=name)? asOf?
+    | source=name asOf AS? alias=name
+    | '(' query ')' (AS? alias=name names?)?
+    ;
+
+asOf : FOR SYSTEM_TIME AS OF sum ;
+
+join
+    : (INNER | side=(LEFT | RIGHT | FULL) OUTER?)? JOIN relation within? ON expression
+    | (',' | CROSS JOIN) relation
+    ;
+
 within : WITHIN (duration | '(' duration ',' duration ')') grace? ;
 
 window
@@ -81,8 +113,11 @@ window
       ( shape=TUMBLING '(' SIZE size=duration
       | shape=HOPPING '(' SIZE size=duration ',' ADVANCE BY advance=duration
       | shape=SESSION '(' size=duration
+      | shape=SLIDING '(' SIZE size=duration
+      | shape=CALENDAR '(' SIZE period=duration (',' TIME ZONE TEXT)?
       )
       (',' RETENTION retention=duration)? (',' grace)? ')'
+      (ON PROCESSING TIME)?
     ;
 
 grace : GRACE PERIOD duration ;
@@ -96,6 +131,7 @@ negation : NOT negation | sum test? ;
 test
     : operator=('=' | '<>' | '!=' | '<' | '<=' | '>' | '>=') sum  # comparison
     | NOT? BETWEEN sum AND sum                                    # between
+    | NOT? IN '(' query ')'                                       # inQuery
     | NOT? IN '(' expressions ')'                                 # in
     | NOT? LIKE sum (ESCAPE TEXT)?                                # like
     | IS NOT? NULL                                                # isNull
@@ -115,23 +151,30 @@ primary
     | ARRAY '[' expressions? ']'                                                              # array
     | MAP '(' (expression ':=' expression (',' expression ':=' expression)*)? ')'             # map
     | STRUCT '(' (name ':=' expression (',' name ':=' expression)*)? ')'                      # struct
-    | name '(' (all='*' | argument (',' argument)*)? ')'                                      # call
+    | INTERVAL TEXT name                                                                      # interval
+    | name '(' (all='*' | DISTINCT? argument (',' argument)*)? ')' filter? over?              # call
+    | EXISTS? '(' query ')'                                                                   # subquery
     | name ('.' name)?                                                                        # reference
     | '(' expressions ')'                                                                     # parenthesized
     ;
 
+filter : FILTER '(' WHERE expression ')' ;
+over : OVER '(' (PARTITION BY expressions)? orderBy? (unit=(ROWS | RANGE) (bound | BETWEEN bound AND bound))? ')' ;
+bound : CURRENT ROW | (UNBOUNDED | INTEGER name? | INTERVAL TEXT name) side=(PRECEDING | FOLLOWING) ;
 when : WHEN expression THEN expression ;
 argument : ((name | '(' name (',' name)* ')') '=>')? expression ;
 
 name : WORD | QUOTED | unreserved ;
 
 unreserved
-    : ADD | ADVANCE | ALL | ALTER | ARRAY | ASSERT | BEGINNING | CHANGES | COLUMN | CONNECTOR | CONNECTORS | DEFINE
-    | DELETE | EMIT | ESCAPE | EXPLAIN | EXTENDED | FINAL | FUNCTION | FUNCTIONS | GRACE | HEADER | HEADERS | HOPPING
-    | IF | INTERVAL | KEY | LIST | MAP | PARTITION | PAUSE | PERIOD | PLUGINS | PRIMARY | PRINT | PROPERTIES | QUERIES
-    | REPLACE | RESUME | RETENTION | RUN | SAMPLE | SCHEMA | SCRIPT | SESSION | SET | SHOW | SINK | SIZE | SOURCE
-    | STREAM | STREAMS | STRUCT | SUBJECT | SYSTEM | TABLES | TERMINATE | TIMEOUT | TOPIC | TOPICS | TUMBLING | TYPE
-    | TYPES | UNDEFINE | UNSET | VALUES | VARIABLES
+    : ADD | ADVANCE | ALL | ALTER | ARRAY | ASC | ASSERT | BEGINNING | CALENDAR | CHANGES | COLUMN | CONNECTOR
+    | CONNECTORS | CROSS | CURRENT | DEFINE | DELETE | DESC | EMIT | ESCAPE | EXPLAIN | EXTENDED | FILTER | FINAL
+    | FIRST | FOLLOWING | FOR | FUNCTION | FUNCTIONS | GRACE | HEADER | HEADERS | HOPPING | IF | INDEX | INTERVAL
+    | KEY | LAST | LIST | MAP | NULLS | OF | OFFSET | ORDER | OVER | PARTITION | PAUSE | PERIOD | PLUGINS | PRECEDING
+    | PRIMARY | PRINT | PROCESSING | PROPERTIES | QUALIFY | QUERIES | RANGE | REPLACE | RESUME | RETENTION | ROW
+    | ROWS | RUN | SAMPLE | SCHEMA | SCRIPT | SESSION | SET | SHOW | SINK | SIZE | SLIDING | SOURCE | STREAM | STREAMS
+    | STRUCT | SUBJECT | SYSTEM | SYSTEM_TIME | TABLES | TERMINATE | TIME | TIMEOUT | TOPIC | TOPICS | TUMBLING | TYPE
+    | TYPES | UNBOUNDED | UNDEFINE | UNION | UNSET | VALUES | VARIABLES | VIEW | VIEWS | ZONE
     ;
 
 ADD : 'ADD' ;
@@ -141,10 +184,12 @@ ALTER : 'ALTER' ;
 AND : 'AND' ;
 ARRAY : 'ARRAY' ;
 AS : 'AS' ;
+ASC : 'ASC' ;
 ASSERT : 'ASSERT' ;
 BEGINNING : 'BEGINNING' ;
 BETWEEN : 'BETWEEN' ;
 BY : 'BY' ;
+CALENDAR : 'CALENDAR' ;
 CASE : 'CASE' ;
 CAST : 'CAST' ;
 CHANGES : 'CHANGES' ;
@@ -152,8 +197,11 @@ COLUMN : 'COLUMN' ;
 CONNECTOR : 'CONNECTOR' ;
 CONNECTORS : 'CONNECTORS' ;
 CREATE : 'CREATE' ;
+CROSS : 'CROSS' ;
+CURRENT : 'CURRENT' ;
 DEFINE : 'DEFINE' ;
 DELETE : 'DELETE' ;
+DESC : 'DESC' ;
 DESCRIBE : 'DESCRIBE' ;
 DISTINCT : 'DISTINCT' ;
 DROP : 'DROP' ;
@@ -165,7 +213,11 @@ EXISTS : 'EXISTS' ;
 EXPLAIN : 'EXPLAIN' ;
 EXTENDED : 'EXTENDED' ;
 FALSE : 'FALSE' ;
+FILTER : 'FILTER' ;
 FINAL : 'FINAL' ;
+FIRST : 'FIRST' ;
+FOLLOWING : 'FOLLOWING' ;
+FOR : 'FOR' ;
 FROM : 'FROM' ;
 FULL : 'FULL' ;
 FUNCTION : 'FUNCTION' ;
@@ -178,6 +230,7 @@ HEADERS : 'HEADERS' ;
 HOPPING : 'HOPPING' ;
 IF : 'IF' ;
 IN : 'IN' ;
+INDEX : 'INDEX' ;
 INNER : 'INNER' ;
 INSERT : 'INSERT' ;
 INTERVAL : 'INTERVAL' ;
@@ -185,6 +238,7 @@ INTO : 'INTO' ;
 IS : 'IS' ;
 JOIN : 'JOIN' ;
 KEY : 'KEY' ;
+LAST : 'LAST' ;
 LEFT : 'LEFT' ;
 LIKE : 'LIKE' ;
 LIMIT : 'LIMIT' ;
@@ -192,21 +246,32 @@ LIST : 'LIST' ;
 MAP : 'MAP' ;
 NOT : 'NOT' ;
 NULL : 'NULL' ;
+NULLS : 'NULLS' ;
+OF : 'OF' ;
+OFFSET : 'OFFSET' ;
 ON : 'ON' ;
 OR : 'OR' ;
+ORDER : 'ORDER' ;
 OUTER : 'OUTER' ;
+OVER : 'OVER' ;
 PARTITION : 'PARTITION' ;
 PAUSE : 'PAUSE' ;
 PERIOD : 'PERIOD' ;
 PLUGINS : 'PLUGINS' ;
+PRECEDING : 'PRECEDING' ;
 PRIMARY : 'PRIMARY' ;
 PRINT : 'PRINT' ;
+PROCESSING : 'PROCESSING' ;
 PROPERTIES : 'PROPERTIES' ;
+QUALIFY : 'QUALIFY' ;
 QUERIES : 'QUERIES' ;
+RANGE : 'RANGE' ;
 REPLACE : 'REPLACE' ;
 RESUME : 'RESUME' ;
 RETENTION : 'RETENTION' ;
 RIGHT : 'RIGHT' ;
+ROW : 'ROW' ;
+ROWS : 'ROWS' ;
 RUN : 'RUN' ;
 SAMPLE : 'SAMPLE' ;
 SCHEMA : 'SCHEMA' ;
@@ -217,16 +282,19 @@ SET : 'SET' ;
 SHOW : 'SHOW' ;
 SINK : 'SINK' ;
 SIZE : 'SIZE' ;
+SLIDING : 'SLIDING' ;
 SOURCE : 'SOURCE' ;
 STREAM : 'STREAM' ;
 STREAMS : 'STREAMS' ;
 STRUCT : 'STRUCT' ;
 SUBJECT : 'SUBJECT' ;
 SYSTEM : 'SYSTEM' ;
+SYSTEM_TIME : 'SYSTEM_TIME' ;
 TABLE : 'TABLE' ;
 TABLES : 'TABLES' ;
 TERMINATE : 'TERMINATE' ;
 THEN : 'THEN' ;
+TIME : 'TIME' ;
 TIMEOUT : 'TIMEOUT' ;
 TOPIC : 'TOPIC' ;
 TOPICS : 'TOPICS' ;
@@ -234,15 +302,20 @@ TRUE : 'TRUE' ;
 TUMBLING : 'TUMBLING' ;
 TYPE : 'TYPE' ;
 TYPES : 'TYPES' ;
+UNBOUNDED : 'UNBOUNDED' ;
 UNDEFINE : 'UNDEFINE' ;
+UNION : 'UNION' ;
 UNSET : 'UNSET' ;
 VALUES : 'VALUES' ;
 VARIABLES : 'VARIABLES' ;
+VIEW : 'VIEW' ;
+VIEWS : 'VIEWS' ;
 WHEN : 'WHEN' ;
 WHERE : 'WHERE' ;
 WINDOW : 'WINDOW' ;
 WITH : 'WITH' ;
 WITHIN : 'WITHIN' ;
+ZONE : 'ZONE' ;
 
 SEMICOLON : ';' ;
 TEXT : '\'' (~'\'' | '\'\'')* '\'' ;

@@ -26,6 +26,19 @@ public record Context(
         Map<String, String> properties,
         Failures failures) {
 
+    /** The property that chooses between 'ksql' and 'standard'. */
+    public static final String SEMANTICS = "sql.semantics";
+
+    /** Whether standard SQL decides where it differs from ksqlDB. */
+    public boolean isStandard() {
+        String semantics = properties.getOrDefault(SEMANTICS, "ksql");
+        if (!semantics.equalsIgnoreCase("standard") && !semantics.equalsIgnoreCase("ksql")) {
+            throw new IllegalArgumentException(
+                    "Set '" + SEMANTICS + "' to 'ksql' or 'standard', not '" + semantics + "'.");
+        }
+        return semantics.equalsIgnoreCase("standard");
+    }
+
     /** A value with its type. */
     public record Value(SqlType type, @Nullable Object value) {}
 

@@ -76,6 +76,9 @@ public final class ExpressionCompiler {
         if (call.star()) {
             throw call.at().error("Only an aggregate takes *. Name the arguments of " + call.function() + ".");
         }
+        if (call.distinct() || call.filter() != null) {
+            throw call.at().error("Only an aggregate takes DISTINCT or FILTER, and " + call.function() + " is none.");
+        }
         List<Expression> operands = call.operands();
         // A first argument such as DAYS is a unit if the function takes one, even if a column has that name.
         if (operands.size() > 1 && unit(operands.get(0)) != null && isDefined(operands.get(0))) {
@@ -108,7 +111,7 @@ public final class ExpressionCompiler {
             return scope.column(reference);
         } else if (expression instanceof Expression.Operation operation) {
             List<Compiled> operands = operands(operation);
-            return at.locating(() -> Operators.apply(operation.operator(), operands, at, context.failures()));
+            return at.locating(() -> Operators.apply(operation.operator(), operands, at, context));
         } else if (expression instanceof Expression.Field field) {
             return field(field);
         } else if (expression instanceof Expression.Cast cast) {
@@ -125,6 +128,12 @@ public final class ExpressionCompiler {
         } else if (expression instanceof Expression.Call call) {
             requireScalar(call.function());
             return call(call);
+        } else if (expression instanceof Expression.Over) {
+            throw at.error(
+                    "A function with OVER can stand in the SELECT or QUALIFY of a query that keeps running, and not"
+                            + " inside an aggregate or another OVER. To use its result elsewhere, select it in a subquery.");
+        } else if (expression instanceof Expression.Subquery) {
+            throw at.error("A subquery can stand in the FROM, WHERE or SELECT of a query that keeps running.");
         }
         throw at.error("A lambda can only be an argument of a function such as TRANSFORM, FILTER or REDUCE.");
     }
@@ -136,6 +145,7 @@ public final class ExpressionCompiler {
                         .anyMatch(operand -> operand instanceof Expression.Reference reference
                                 && TIME_COLUMNS.contains(reference.name().text()));
         boolean refusesNull = inLambda
+                && !context.isStandard()
                 && expression instanceof Expression.Operation operation
                 && ARITHMETIC.contains(operation.operator());
         List<Compiled> operands = new ArrayList<>();

@@ -8,9 +8,11 @@ import io.fluxstreams.sql.internal.value.Conversion;
 import io.fluxstreams.sql.type.ArrayType;
 import io.fluxstreams.sql.type.MapType;
 import io.fluxstreams.sql.type.SqlType;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BinaryOperator;
 import java.util.function.ToIntFunction;
 
@@ -18,19 +20,27 @@ import java.util.function.ToIntFunction;
 final class Operators {
     private Operators() {}
 
-    static Compiled apply(Operator operator, List<Compiled> operands, Span at, Failures failures) {
+    static Compiled apply(Operator operator, List<Compiled> operands, Span at, Context context) {
+        Failures failures = context.failures();
+        Boolean unknown = context.isStandard() ? null : Boolean.FALSE;
         return switch (operator) {
             case AND, OR -> condition(Predicates.connective(operator, operands), at);
             case NOT -> condition(Predicates.not(operands.get(0)), at);
             case IS_NULL -> condition(frame -> operands.get(0).evaluate(frame) == null, at);
             case EQUAL, NOT_EQUAL, LESS, LESS_OR_EQUAL, GREATER, GREATER_OR_EQUAL, DISTINCT ->
-                condition(Predicates.comparison(operator, operands.get(0), operands.get(1)), at);
-            case BETWEEN -> condition(Predicates.between(operands.get(0), operands.get(1), operands.get(2)), at);
-            case LIKE -> condition(Predicates.like(operands), at);
+                condition(Predicates.comparison(operator, operands.get(0), operands.get(1), unknown), at);
+            case BETWEEN ->
+                condition(Predicates.between(operands.get(0), operands.get(1), operands.get(2), unknown), at);
+            case LIKE -> condition(Predicates.like(operands, unknown), at);
             case IN -> {
                 ToIntFunction<Frame> search =
                         Predicates.search(operands.get(0), operands.subList(1, operands.size()), failures);
-                yield condition(frame -> search.applyAsInt(frame) >= 0, at);
+                yield condition(
+                        frame -> {
+                            int found = search.applyAsInt(frame);
+                            return found == Predicates.UNKNOWN ? unknown : Boolean.valueOf(found >= 0);
+                        },
+                        at);
             }
             case NEGATE, POSITIVE -> {
                 Compiled operand = operands.get(0);
@@ -44,6 +54,7 @@ final class Operators {
             case MULTIPLY -> arithmetic(Arithmetic.MULTIPLY, operands, at);
             case DIVIDE -> arithmetic(Arithmetic.DIVIDE, operands, at);
             case REMAINDER -> arithmetic(Arithmetic.MODULUS, operands, at);
+            case SHIFT -> shift(operands.get(0), operands.get(1), at);
             case SUBSCRIPT -> subscript(operands.get(0), operands.get(1), at, failures);
             case CASE, CASE_OF -> choice(operator == Operator.CASE_OF, operands, at, failures);
             case ARRAY ->
@@ -89,6 +100,24 @@ final class Operators {
                     Object b = a == null ? null : right.evaluate(frame);
                     return a == null || b == null ? null : function.apply(a, b);
                 },
+                at);
+    }
+
+    private static Compiled shift(Compiled time, Compiled millis, Span at) {
+        if (time.type().equals(SqlType.BIGINT)) {
+            return arithmetic(Arithmetic.ADD, List.of(time, millis), at);
+        }
+        if (!time.type().equals(SqlType.TIMESTAMP)) {
+            throw time.at()
+                    .error("An INTERVAL moves a TIMESTAMP or a BIGINT of milliseconds, but this is " + time.type()
+                            + ".");
+        }
+        long distance = (Long) Objects.requireNonNull(millis.evaluate(Frame.empty()));
+        return new Compiled(
+                SqlType.TIMESTAMP,
+                frame -> time.evaluate(frame) instanceof Instant instant
+                        ? Instant.ofEpochMilli(Math.addExact(instant.toEpochMilli(), distance))
+                        : null,
                 at);
     }
 
@@ -146,7 +175,9 @@ final class Operators {
         }
         ToIntFunction<Frame> chosen = hasValue ? Predicates.search(operands.get(0), tests, failures) : firstTrue(tests);
         return new Compiled(
-                type, frame -> results.get(chosen.applyAsInt(frame) + 1).evaluate(frame), at);
+                type,
+                frame -> results.get(Math.max(0, chosen.applyAsInt(frame) + 1)).evaluate(frame),
+                at);
     }
 
     private static ToIntFunction<Frame> firstTrue(List<Compiled> conditions) {

@@ -11,9 +11,13 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiPredicate;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
-/** The operators that give a BOOLEAN. As in ksqlDB, a comparison with null is false rather than unknown. */
+/** The operators that give a BOOLEAN. A comparison with null gives {@code unknown}: false in ksqlDB, and null in standard SQL. */
 final class Predicates {
+    /** What a search gives if it finds nothing, but meets a null. */
+    static final int UNKNOWN = -2;
+
     private Predicates() {}
 
     static Compiled requireBoolean(Compiled expression, String user) {
@@ -48,7 +52,7 @@ final class Predicates {
         return frame -> inner.evaluate(frame) instanceof Boolean value ? (Object) !value : null;
     }
 
-    static Evaluator comparison(Operator operator, Compiled left, Compiled right) {
+    static Evaluator comparison(Operator operator, Compiled left, Compiled right, @Nullable Boolean unknown) {
         Compiled first = parsedFor(left, right);
         Compiled second = parsedFor(right, left);
         BiPredicate<Object, Object> test = test(operator, first.type(), second.type());
@@ -57,24 +61,35 @@ final class Predicates {
             Object a = first.evaluate(frame);
             Object b = second.evaluate(frame);
             if (a == null || b == null) {
-                return distinct && (a != null || b != null);
+                return distinct ? Boolean.valueOf(a != null || b != null) : unknown;
             }
             return test.test(a, b);
         };
     }
 
-    static Evaluator between(Compiled value, Compiled least, Compiled most) {
+    static Evaluator between(Compiled value, Compiled least, Compiled most, @Nullable Boolean unknown) {
         Compiled low = parsedFor(least, value);
         Compiled high = parsedFor(most, value);
         BiPredicate<Object, Object> above = test(Operator.GREATER_OR_EQUAL, value.type(), low.type());
         BiPredicate<Object, Object> below = test(Operator.LESS_OR_EQUAL, value.type(), high.type());
         return frame -> {
             Object given = value.evaluate(frame);
-            return given != null && passes(above, given, low, frame) && passes(below, given, high, frame);
+            if (given == null) {
+                return unknown;
+            }
+            Object from = low.evaluate(frame);
+            if (from != null && !above.test(given, from)) {
+                return false;
+            }
+            Object to = high.evaluate(frame);
+            if (to != null && !below.test(given, to)) {
+                return false;
+            }
+            return (from == null || to == null) ? unknown : Boolean.TRUE;
         };
     }
 
-    /** Gives the index of the first candidate that equals the value, or -1. */
+    /** Gives the index of the first candidate that equals the value, or else -1 or {@link #UNKNOWN}. */
     static ToIntFunction<Frame> search(Compiled value, List<Compiled> given, Failures failures) {
         List<Compiled> candidates = new ArrayList<>();
         List<BiPredicate<Object, Object>> tests = new ArrayList<>();
@@ -85,16 +100,20 @@ final class Predicates {
         }
         return frame -> {
             Object sought = value.evaluate(frame);
+            int none = sought == null ? UNKNOWN : -1;
             for (int i = 0; sought != null && i < candidates.size(); i++) {
-                if (passes(tests.get(i), sought, candidates.get(i), frame)) {
+                Object candidate = candidates.get(i).evaluate(frame);
+                if (candidate == null) {
+                    none = UNKNOWN;
+                } else if (tests.get(i).test(sought, candidate)) {
                     return i;
                 }
             }
-            return -1;
+            return none;
         };
     }
 
-    static Evaluator like(List<Compiled> operands) {
+    static Evaluator like(List<Compiled> operands, @Nullable Boolean unknown) {
         for (Compiled operand : operands) {
             if (!Coercions.widens(operand.type(), SqlType.STRING)) {
                 throw operand.at().error("LIKE needs a STRING, but this is " + operand.type() + ".");
@@ -105,16 +124,13 @@ final class Predicates {
         String escape = operands.size() > 2 ? (String) operands.get(2).evaluate(Frame.empty()) : null;
         if (pattern.evaluator() instanceof Evaluator.Constant constant && constant.value() instanceof String text) {
             LikePattern fixed = LikePattern.of(text, escape);
-            return frame -> value.evaluate(frame) instanceof String given && fixed.matches(given);
+            return frame ->
+                    value.evaluate(frame) instanceof String given ? Boolean.valueOf(fixed.matches(given)) : unknown;
         }
-        return frame -> value.evaluate(frame) instanceof String given
-                && pattern.evaluate(frame) instanceof String text
-                && LikePattern.of(text, escape).matches(given);
-    }
-
-    private static boolean passes(BiPredicate<Object, Object> test, Object value, Compiled other, Frame frame) {
-        Object second = other.evaluate(frame);
-        return second != null && test.test(value, second);
+        return frame ->
+                (value.evaluate(frame) instanceof String given && pattern.evaluate(frame) instanceof String text)
+                        ? Boolean.valueOf(LikePattern.of(text, escape).matches(given))
+                        : unknown;
     }
 
     private static BiPredicate<Object, Object> test(Operator operator, SqlType left, SqlType right) {

@@ -105,6 +105,9 @@ final class AggregateScope implements Scope {
     }
 
     private Step.Call bind(Expression.Call call) {
+        if (call.distinct() || call.filter() != null) {
+            throw call.at().error("DISTINCT and FILTER are not supported here.");
+        }
         List<Compiled> arguments = input.inputs().operands(call).stream()
                 .map(new ExpressionCompiler(context, input)::compile)
                 .toList();

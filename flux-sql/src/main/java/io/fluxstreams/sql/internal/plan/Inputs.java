@@ -49,6 +49,9 @@ final class Inputs {
 
     Inputs(Query query, Catalog catalog, Context context) {
         this.context = context;
+        if (!query.with().isEmpty()) {
+            throw query.at().error("WITH is not supported here.");
+        }
         add(query.from(), catalog);
         query.joins().forEach(join -> add(join.from(), catalog));
     }
@@ -171,7 +174,11 @@ final class Inputs {
         } else if (expression instanceof Expression.Operation operation) {
             text.append('#').append(operation.operator());
         } else if (expression instanceof Expression.Call call) {
-            text.append(call.function());
+            text.append(call.function())
+                    .append(call.distinct() ? " DISTINCT" : "")
+                    .append(call.filter() == null ? "" : " FILTER");
+        } else if (expression instanceof Expression.Over || expression instanceof Expression.Subquery) {
+            text.append(expression.at().text());
         } else if (expression instanceof Expression.Field field) {
             text.append("->").append(field.name());
         } else if (expression instanceof Expression.Cast cast) {
@@ -202,6 +209,9 @@ final class Inputs {
     }
 
     private void add(Query.From from, Catalog catalog) {
+        if (from.isSubquery() || from.asOf() != null) {
+            throw from.source().at().error("Subqueries, UNION and AS OF are not supported here.");
+        }
         Source source = catalog.source(from.source());
         if (sources.put(from.alias().text(), source) != null) {
             throw from.alias().at().error("Two sources are called " + from.alias() + ". Give one an alias with AS.");

@@ -89,6 +89,12 @@ public final class QueryPlanner {
     }
 
     private void checkClauses() {
+        if (query.distinct() || query.qualify() != null || !query.orderBy().isEmpty() || query.offset() > 0) {
+            throw query.at().error("DISTINCT, QUALIFY, ORDER BY and OFFSET are not supported here.");
+        }
+        if (query.window() != null && query.window().processingTime()) {
+            throw query.at().error("ON PROCESSING TIME is not supported here.");
+        }
         if (query.groupBy().isEmpty()) {
             if (query.window() != null) {
                 throw query.window().at().error("WINDOW needs a GROUP BY. For one group, write GROUP BY 1.");
@@ -281,6 +287,7 @@ public final class QueryPlanner {
             case TUMBLING -> Windows.tumbling(clause.size());
             case HOPPING -> Windows.hopping(clause.size(), Objects.requireNonNull(clause.advance()));
             case SESSION -> Windows.session(clause.size());
+            case SLIDING, CALENDAR -> throw clause.at().error(clause.type() + " windows are not supported here.");
         };
         boolean isFinal = query.emit() == Query.Emit.FINAL;
         Duration grace = clause.grace();

@@ -1,6 +1,7 @@
 package io.fluxstreams.sql.internal.syntax;
 
 import java.time.Duration;
+import java.time.Period;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -24,6 +25,22 @@ public final class Durations {
     /** The unit of this name, singular or plural, or null. */
     public static @Nullable TimeUnit unit(String name) {
         return UNITS.get(name);
+    }
+
+    /** So many of a unit of the calendar. */
+    static Period period(String digits, Name unit) {
+        if (digits.length() > 4) {
+            throw unit.at().error("A calendar window can have at most 9999 of a unit.");
+        }
+        int count = Integer.parseInt(digits);
+        return switch (unit.text()) {
+            case "DAY", "DAYS" -> Period.ofDays(count);
+            case "WEEK", "WEEKS" -> Period.ofWeeks(count);
+            case "MONTH", "MONTHS" -> Period.ofMonths(count);
+            case "YEAR", "YEARS" -> Period.ofYears(count);
+            default ->
+                throw unit.at().error(unit + " is not a unit of the calendar. Use DAYS, WEEKS, MONTHS or YEARS.");
+        };
     }
 
     /** So many of a unit. */

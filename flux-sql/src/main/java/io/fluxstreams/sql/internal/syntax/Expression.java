@@ -2,6 +2,7 @@ package io.fluxstreams.sql.internal.syntax;
 
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An expression as it was written. */
@@ -48,8 +49,59 @@ public sealed interface Expression {
 
     record NewStruct(List<Name> names, List<Expression> operands, Span at) implements Expression {}
 
-    /** A call. With a star for its argument it has no operands. */
-    record Call(Name function, List<Expression> operands, boolean star, Span at) implements Expression {}
+    /** A call. With a star it has no arguments. Its operands are its arguments and then the condition of FILTER. */
+    record Call(
+            Name function,
+            List<Expression> arguments,
+            boolean star,
+            boolean distinct,
+            @Nullable Expression filter,
+            Span at)
+            implements Expression {
+        public Call(Name function, List<Expression> arguments, boolean star, Span at) {
+            this(function, arguments, star, false, null, at);
+        }
+
+        @Override
+        public List<Expression> operands() {
+            return filter == null
+                    ? arguments
+                    : Stream.concat(arguments.stream(), Stream.of(filter)).toList();
+        }
+    }
+
+    /** A call with OVER. The call is not among its operands, since it means something else alone. */
+    record Over(
+            Call call,
+            List<Expression> partitionBy,
+            List<Query.Sort> orderBy,
+            @Nullable Bounds bounds,
+            Span at) implements Expression {
+        @Override
+        public List<Expression> operands() {
+            return Stream.of(
+                            call.operands().stream(),
+                            partitionBy.stream(),
+                            orderBy.stream().map(Query.Sort::expression))
+                    .flatMap(part -> part)
+                    .toList();
+        }
+    }
+
+    /**
+     * ROWS or RANGE, as distances from the current row. Those before it are negative, UNBOUNDED is the least or greatest
+     * long, and a time is in milliseconds.
+     */
+    record Bounds(boolean range, long from, long to, Span at) {}
+
+    /** A query in an expression. The only operand of IN is the value that is looked for. */
+    record Subquery(Use use, List<Expression> operands, Query query, Span at) implements Expression {
+        public enum Use {
+            VALUE,
+            EXISTS,
+            IN
+        }
+    }
 
     record Lambda(List<Name> variables, Expression body, Span at) implements Expression {
         @Override
@@ -86,6 +138,8 @@ public sealed interface Expression {
         /** The value, the pattern and perhaps the escape character. */
         LIKE,
         SUBSCRIPT,
+        /** A time, and the milliseconds of an INTERVAL to add to it. */
+        SHIFT,
         /** Conditions and results in turn, and last the result of ELSE. */
         CASE,
         /** The value, then candidates and results in turn, and last the result of ELSE. */

@@ -5,6 +5,7 @@ import io.fluxstreams.sql.internal.grammar.SqlParser;
 import io.fluxstreams.sql.internal.syntax.Expression.Literal;
 import io.fluxstreams.sql.internal.syntax.Expression.Operation;
 import io.fluxstreams.sql.internal.syntax.Expression.Operator;
+import io.fluxstreams.sql.internal.syntax.Expression.Subquery;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -13,14 +14,20 @@ import java.util.Locale;
 import java.util.function.Function;
 import org.antlr.v4.runtime.ParserRuleContext;
 import org.antlr.v4.runtime.Token;
+import org.jspecify.annotations.Nullable;
 
 /** Turns the parse trees of one statement's names, types and expressions into syntax trees. */
 final class ExpressionBuilder {
     private final String script;
+    private final QueryBuilder queries = new QueryBuilder(this);
     private int questionMarks;
 
     ExpressionBuilder(String script) {
         this.script = script;
+    }
+
+    QueryBuilder queries() {
+        return queries;
     }
 
     Span at(ParserRuleContext context) {
@@ -37,6 +44,10 @@ final class ExpressionBuilder {
 
     List<Name> names(List<SqlParser.NameContext> names) {
         return names.stream().map(this::name).toList();
+    }
+
+    List<Name> names(SqlParser.@Nullable NamesContext brackets) {
+        return brackets == null ? List.of() : names(brackets.name());
     }
 
     TypeName type(SqlParser.TypeContext type) {
@@ -62,18 +73,19 @@ final class ExpressionBuilder {
         return checked(expression(context));
     }
 
+    Expression whole(SqlParser.SumContext context) {
+        return checked(sum(context));
+    }
+
     Expression whole(SqlParser.UnaryContext context) {
         return checked(unary(context));
     }
 
     /** The expressions of GROUP BY or PARTITION BY, which may stand in one pair of brackets. */
     List<Expression> keys(SqlParser.ExpressionsContext context) {
-        ParserRuleContext only = context;
-        while (only.getChildCount() == 1 && only.getChild(0) instanceof ParserRuleContext child) {
-            only = child;
-        }
-        SqlParser.ExpressionsContext list =
-                only instanceof SqlParser.ParenthesizedContext brackets ? brackets.expressions() : context;
+        SqlParser.ExpressionsContext list = innermost(context) instanceof SqlParser.ParenthesizedContext brackets
+                ? brackets.expressions()
+                : context;
         return list.expression().stream().map(this::whole).toList();
     }
 
@@ -135,7 +147,9 @@ final class ExpressionBuilder {
         } else {
             operator = test instanceof SqlParser.IsNullContext ? Operator.IS_NULL : Operator.DISTINCT;
         }
-        Expression result = new Operation(operator, operands, at(context));
+        Expression result = test instanceof SqlParser.InQueryContext in
+                ? new Subquery(Subquery.Use.IN, operands, queries.query(in.query()), at(context))
+                : new Operation(operator, operands, at(context));
         return test.getToken(SqlLexer.NOT, 0) == null
                 ? result
                 : new Operation(Operator.NOT, List.of(result), at(context));
@@ -153,12 +167,35 @@ final class ExpressionBuilder {
             List<C> operands, List<Token> operators, Function<C, Expression> build) {
         Expression result = build.apply(operands.get(0));
         for (int i = 1; i < operands.size(); i++) {
-            result = new Operation(
-                    operator(operators.get(i - 1)),
-                    List.of(result, build.apply(operands.get(i))),
-                    at(operands.get(0)).to(at(operands.get(i))));
+            Operator operator = operator(operators.get(i - 1));
+            Span at = at(operands.get(0)).to(at(operands.get(i)));
+            if ((operator == Operator.ADD || operator == Operator.SUBTRACT)
+                    && innermost(operands.get(i)) instanceof SqlParser.IntervalContext interval) {
+                long millis = millis(interval.TEXT().getSymbol(), interval.name());
+                Literal shift = new Literal(operator == Operator.ADD ? millis : -millis, at(interval));
+                result = new Operation(Operator.SHIFT, List.of(result, shift), at);
+            } else {
+                result = new Operation(operator, List.of(result, build.apply(operands.get(i))), at);
+            }
         }
         return result;
+    }
+
+    private static ParserRuleContext innermost(ParserRuleContext context) {
+        ParserRuleContext only = context;
+        while (only.getChildCount() == 1 && only.getChild(0) instanceof ParserRuleContext child) {
+            only = child;
+        }
+        return only;
+    }
+
+    private long millis(Token text, SqlParser.NameContext unit) {
+        String digits = Tokens.unquoted(text);
+        if (!digits.matches("[0-9]{1,19}")) {
+            throw Tokens.span(script, text, text)
+                    .error("An INTERVAL needs a whole number, as in INTERVAL '10' SECONDS.");
+        }
+        return Durations.of(digits, name(unit)).toMillis();
     }
 
     private static Operator operator(Token sign) {
@@ -214,12 +251,14 @@ final class ExpressionBuilder {
             return new Expression.Reference(names.size() == 2 ? names.get(0) : null, names.get(names.size() - 1), at);
         }
         if (context instanceof SqlParser.CallContext call) {
-            Name function = name(call.name());
-            return new Expression.Call(
-                    new Name(function.text().toUpperCase(Locale.ROOT), function.at()),
-                    call.argument().stream().map(this::argument).toList(),
-                    call.all != null,
-                    at);
+            return call(call);
+        }
+        if (context instanceof SqlParser.SubqueryContext inner) {
+            Subquery.Use use = inner.EXISTS() == null ? Subquery.Use.VALUE : Subquery.Use.EXISTS;
+            return new Subquery(use, List.of(), queries.query(inner.query()), at);
+        }
+        if (context instanceof SqlParser.IntervalContext) {
+            throw at.error("An INTERVAL can only follow a time and + or -, as in placed + INTERVAL '1' HOUR.");
         }
         if (context instanceof SqlParser.CastContext cast) {
             return new Expression.Cast(expression(cast.expression()), type(cast.type()), at);
@@ -247,6 +286,55 @@ final class ExpressionBuilder {
             throw at.error("A list of values cannot stand here. Use ARRAY[...] or STRUCT(...).");
         }
         return expression(inside.get(0));
+    }
+
+    private Expression call(SqlParser.CallContext context) {
+        Name function = name(context.name());
+        Expression.Call call = new Expression.Call(
+                new Name(function.text().toUpperCase(Locale.ROOT), function.at()),
+                context.argument().stream().map(this::argument).toList(),
+                context.all != null,
+                context.DISTINCT() != null,
+                context.filter() == null ? null : expression(context.filter().expression()),
+                at(context));
+        SqlParser.OverContext over = context.over();
+        if (over == null) {
+            return call;
+        }
+        return new Expression.Over(
+                call,
+                over.expressions() == null ? List.of() : keys(over.expressions()),
+                queries.orderBy(over.orderBy()),
+                over.unit == null
+                        ? null
+                        : new Expression.Bounds(
+                                over.RANGE() != null,
+                                distance(over.bound(0), over),
+                                over.BETWEEN() == null ? 0 : distance(over.bound(1), over),
+                                at(over)),
+                at(context));
+    }
+
+    private long distance(SqlParser.BoundContext bound, SqlParser.OverContext over) {
+        if (bound.CURRENT() != null) {
+            return 0;
+        }
+        boolean before = bound.PRECEDING() != null;
+        if (bound.UNBOUNDED() != null) {
+            return before ? Long.MIN_VALUE : Long.MAX_VALUE;
+        }
+        long distance;
+        if (bound.name() == null) {
+            distance = QueryBuilder.count(bound.INTEGER().getSymbol());
+        } else if (over.RANGE() == null) {
+            throw at(bound).error("ROWS counts rows. For a span of time, write RANGE.");
+        } else {
+            distance = bound.TEXT() != null
+                    ? millis(bound.TEXT().getSymbol(), bound.name())
+                    : Durations.of(bound.INTEGER().getText(), name(bound.name()))
+                            .toMillis();
+        }
+        return before ? -distance : distance;
     }
 
     private Expression choice(SqlParser.CaseContext choice) {

@@ -30,6 +30,17 @@ public sealed interface Statement {
 
     record Drop(Kind kind, Name name, boolean ifExists, boolean deleteTopic, Span at) implements Statement {}
 
+    record Delete(Name target, @Nullable Expression where, Span at) implements Statement {}
+
+    record CreateView(Query.Named view, boolean replace, boolean ifNotExists, Span at) implements Statement {}
+
+    record DropView(Name name, boolean ifExists, Span at) implements Statement {}
+
+    record CreateIndex(Name name, Name table, List<Query.Sort> columns, boolean ifNotExists, Span at)
+            implements Statement {}
+
+    record DropIndex(Name name, boolean ifExists, Span at) implements Statement {}
+
     record CreateType(Name name, TypeName type, boolean ifNotExists, Span at) implements Statement {}
 
     record DropType(Name name, boolean ifExists, Span at) implements Statement {}

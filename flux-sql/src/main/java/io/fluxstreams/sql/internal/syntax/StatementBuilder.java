@@ -6,8 +6,6 @@ import io.fluxstreams.sql.internal.grammar.SqlParser;
 import io.fluxstreams.sql.internal.syntax.Statement.ColumnDefinition;
 import io.fluxstreams.sql.internal.syntax.Statement.Kind;
 import io.fluxstreams.sql.internal.syntax.Statement.Role;
-import java.math.BigInteger;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -73,6 +71,43 @@ final class StatementBuilder extends SqlBaseVisitor<Statement> {
     public Statement visitDrop(SqlParser.DropContext drop) {
         return new Statement.Drop(
                 kind(drop.kind()), parts.name(drop.name()), drop.ifExists() != null, drop.DELETE() != null, at(drop));
+    }
+
+    @Override
+    public Statement visitDelete(SqlParser.DeleteContext delete) {
+        return new Statement.Delete(
+                parts.name(delete.name()),
+                delete.expression() == null ? null : parts.whole(delete.expression()),
+                at(delete));
+    }
+
+    @Override
+    public Statement visitCreateView(SqlParser.CreateViewContext create) {
+        return new Statement.CreateView(
+                new Query.Named(parts.name(create.name()), parts.names(create.names()), query(create.query())),
+                create.REPLACE() != null,
+                create.ifNotExists() != null,
+                at(create));
+    }
+
+    @Override
+    public Statement visitDropView(SqlParser.DropViewContext drop) {
+        return new Statement.DropView(parts.name(drop.name()), drop.ifExists() != null, at(drop));
+    }
+
+    @Override
+    public Statement visitCreateIndex(SqlParser.CreateIndexContext create) {
+        return new Statement.CreateIndex(
+                parts.name(create.name(0)),
+                parts.name(create.name(1)),
+                parts.queries().sorts(create.sort()),
+                create.ifNotExists() != null,
+                at(create));
+    }
+
+    @Override
+    public Statement visitDropIndex(SqlParser.DropIndexContext drop) {
+        return new Statement.DropIndex(parts.name(drop.name()), drop.ifExists() != null, at(drop));
     }
 
     @Override
@@ -201,71 +236,7 @@ final class StatementBuilder extends SqlBaseVisitor<Statement> {
     }
 
     private Query query(SqlParser.QueryContext query) {
-        if (query.join().size() >= Limits.SOURCES) {
-            throw at(query).error("A query can read at most " + Limits.SOURCES + " sources. Split it up.");
-        }
-        return new Query(
-                query.item().stream().map(this::item).toList(),
-                from(query.relation()),
-                query.join().stream().map(this::join).toList(),
-                query.window() == null ? null : window(query.window()),
-                query.where == null ? null : parts.whole(query.where),
-                query.groupBy == null ? List.of() : parts.keys(query.groupBy),
-                query.partitionBy == null ? List.of() : parts.keys(query.partitionBy),
-                query.having == null ? null : parts.whole(query.having),
-                query.emit == null ? null : Query.Emit.valueOf(Tokens.upper(query.emit)),
-                query.limit == null
-                        ? null
-                        : new BigInteger(query.limit.getText())
-                                .min(BigInteger.valueOf(Long.MAX_VALUE))
-                                .longValue(),
-                at(query));
-    }
-
-    private Query.Item item(SqlParser.ItemContext item) {
-        if (item instanceof SqlParser.StarContext star) {
-            return new Query.Star(star.name() == null ? null : parts.name(star.name()), at(star));
-        }
-        SqlParser.SelectedContext selected = (SqlParser.SelectedContext) item;
-        return new Query.Selected(
-                parts.whole(selected.expression()), selected.name() == null ? null : parts.name(selected.name()));
-    }
-
-    private Query.From from(SqlParser.RelationContext relation) {
-        List<Name> names = parts.names(relation.name());
-        return new Query.From(names.get(0), names.get(names.size() - 1));
-    }
-
-    private Query.Join join(SqlParser.JoinContext join) {
-        SqlParser.WithinContext within = join.within();
-        return new Query.Join(
-                join.side == null ? Query.JoinType.INNER : Query.JoinType.valueOf(Tokens.upper(join.side)),
-                from(join.relation()),
-                within == null
-                        ? null
-                        : new Query.Within(
-                                duration(within.duration(0)),
-                                duration(within.duration(within.duration().size() - 1)),
-                                within.grace() == null
-                                        ? null
-                                        : duration(within.grace().duration()),
-                                at(within)),
-                parts.whole(join.expression()),
-                at(join));
-    }
-
-    private Query.WindowClause window(SqlParser.WindowContext window) {
-        return new Query.WindowClause(
-                Query.WindowType.valueOf(Tokens.upper(window.shape)),
-                duration(window.size),
-                window.advance == null ? null : duration(window.advance),
-                window.retention == null ? null : duration(window.retention),
-                window.grace() == null ? null : duration(window.grace().duration()),
-                at(window));
-    }
-
-    private Duration duration(SqlParser.DurationContext duration) {
-        return Durations.of(duration.INTEGER().getText(), parts.name(duration.name()));
+        return parts.queries().query(query);
     }
 
     private static Kind kind(SqlParser.KindContext kind) {

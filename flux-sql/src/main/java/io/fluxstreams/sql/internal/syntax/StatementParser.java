@@ -24,7 +24,7 @@ final class StatementParser {
     private static final Set<Integer> NESTING_RULES =
             Set.of(SqlParser.RULE_expression, SqlParser.RULE_type, SqlParser.RULE_statement);
     private static final Set<String> FOREIGN_WORDS =
-            Set.of("ORDER", "DISTINCT", "UNION", "OVER", "UPDATE", "DELETE", "USING", "CROSS", "INTERSECT", "EXCEPT");
+            Set.of("UPDATE", "USING", "NATURAL", "LATERAL", "RECURSIVE", "INTERSECT", "EXCEPT");
     private static final int LONGEST_EXPLAINED = 2_000;
     private static final int MOST_LISTED = 6;
 
@@ -37,12 +37,24 @@ final class StatementParser {
     }
 
     SqlParser.StatementContext parse() {
-        tokens.forEach(this::check);
+        // The parser looks ahead through brackets before it enters them.
+        int brackets = 0;
+        for (Token token : tokens) {
+            check(token);
+            brackets += token.getText().equals("(") ? 1 : token.getText().equals(")") ? -1 : 0;
+            if (brackets > Limits.NESTING) {
+                throw tooDeep(token);
+            }
+        }
         try {
             return new BoundedParser(tokens).single().statement();
         } catch (ParseCancellationException e) {
             throw explain(stop(e));
         }
+    }
+
+    private StatementException tooDeep(Token token) {
+        return at(token).error("This is nested more than " + Limits.NESTING + " levels deep. Simplify it.");
     }
 
     private void check(Token token) {
@@ -73,9 +85,6 @@ final class StatementParser {
             if (FOREIGN_WORDS.contains(Tokens.upper(token))
                     && (i == stop || (i < stop && token.getType() == SqlLexer.WORD))) {
                 return at(token).error("This dialect has no " + Tokens.upper(token) + " here.");
-            }
-            if (token.getType() == SqlLexer.SELECT && i > 0 && text(i - 1).equals("(")) {
-                return at(token).error("This dialect has no subqueries. Give the query a name with CREATE ... AS.");
             }
         }
         if (tokens.size() > LONGEST_EXPLAINED) {
@@ -192,8 +201,7 @@ final class StatementParser {
         public void enterRule(ParserRuleContext context, int state, int rule) {
             super.enterRule(context, state, rule);
             if (nests(context) && ++depth > Limits.NESTING) {
-                throw at(context.getStart())
-                        .error("This is nested more than " + Limits.NESTING + " levels deep. Simplify it.");
+                throw tooDeep(context.getStart());
             }
         }
 
