@@ -249,7 +249,7 @@ final class Definitions {
         session.catalog = session.catalog.withType(drop.name().text(), null);
     }
 
-    private PersistentQuery storing(Source table, Span at) {
+    PersistentQuery storing(Source table, Span at) {
         String id = "CST_" + table.name();
         String store = new StateNames(table.name())
                 .of(

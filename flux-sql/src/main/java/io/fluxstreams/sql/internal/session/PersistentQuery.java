@@ -34,6 +34,15 @@ public record PersistentQuery(
         return !(plan.root() instanceof Step.Scan);
     }
 
+    /** A topology of this query alone. Its sources must all have topics. */
+    public Topology topology() {
+        Topology.Builder builder = Topology.builder();
+        addTo(builder, source -> {
+            throw new IllegalStateException("The " + source + " has no topic.");
+        });
+        return builder.build();
+    }
+
     boolean reads(String source) {
         return writes() && plan.sources().stream().anyMatch(read -> read.name().equals(source));
     }

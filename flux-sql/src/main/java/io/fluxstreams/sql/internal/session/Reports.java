@@ -72,7 +72,7 @@ final class Reports {
                         "KIND");
             case TYPES -> entries(session.catalog.types(), "TYPE");
             case PROPERTIES -> entries(withoutSecrets(session.properties), "VALUE");
-            case VARIABLES -> entries(session.variables, "VALUE");
+            case VARIABLES -> entries(withoutSecrets(session.variables), "VALUE");
         };
     }
 
@@ -143,13 +143,9 @@ final class Reports {
         return names.isEmpty() ? "none" : String.join(", ", names);
     }
 
-    /** A registry's credentials are properties, and may also stand in its URLs. */
-    private static Map<String, String> withoutSecrets(Map<String, String> properties) {
-        Map<String, String> shown = new TreeMap<>(properties);
-        shown.replaceAll((name, value) ->
-                name.matches("(?i).*(password|secret|token|user\\.info|\\.jaas\\.config|keystore\\.key)")
-                        ? "[hidden]"
-                        : value.replaceAll("://[^/]*@", "://[hidden]@"));
+    private static Map<String, String> withoutSecrets(Map<String, String> values) {
+        Map<String, String> shown = new TreeMap<>(values);
+        shown.replaceAll(Secrets::shown);
         return shown;
     }
 

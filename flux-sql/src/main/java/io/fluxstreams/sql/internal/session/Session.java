@@ -55,7 +55,8 @@ public final class Session {
             SourceDefinitions.KEY_FORMAT,
             SourceDefinitions.VALUE_FORMAT,
             SourceDefinitions.WRAP,
-            SourceDefinitions.TOPIC_PREFIX);
+            SourceDefinitions.TOPIC_PREFIX,
+            Context.SEMANTICS);
     private static final Pattern PASSED_ON = Pattern.compile("ksql\\.functions\\..*|(ksql\\.)?schema\\.registry\\..*");
 
     Catalog catalog = Catalog.EMPTY;
@@ -68,8 +69,33 @@ public final class Session {
 
     private final Map<String, Context.Value> parameters = new HashMap<>();
     private final Map<String, KStream<Object, Row>> supplied = new HashMap<>();
-    private FormatRegistry formats = FormatRegistry.standard();
+    private FormatRegistry formats;
+    private boolean quiet;
     private MeterRegistry meters = Metrics.globalRegistry;
+
+    public Session() {
+        this(FormatRegistry.standard());
+    }
+
+    private Session(FormatRegistry formats) {
+        this.formats = formats;
+    }
+
+    /**
+     * A session that starts with this one's catalog and queries, and changes apart from it. It knows no topics yet, and
+     * leaves its warnings to the caller, who finds them in the plans.
+     */
+    public Session copy(FormatRegistry formats, Map<String, String> properties, Map<String, String> variables) {
+        Session copy = new Session(formats);
+        copy.catalog = catalog;
+        copy.functions = functions;
+        copy.queries.putAll(queries);
+        copy.meters = meters;
+        copy.properties.putAll(properties);
+        copy.variables.putAll(variables);
+        copy.quiet = true;
+        return copy;
+    }
 
     public void addFunctions(Object holder) {
         functions = functions.with(holder);
@@ -89,6 +115,9 @@ public final class Session {
 
     /** As SET, or with null as UNSET. */
     public void set(String name, @Nullable String value) {
+        if (name.equals(Context.SEMANTICS) && value != null && !value.matches("(?i)ksql|standard")) {
+            throw new IllegalArgumentException(Context.SEMANTICS + " is 'ksql' or 'standard', not '" + value + "'.");
+        }
         properties.compute(name, (unused, old) -> value);
         if (value != null
                 && !PROPERTIES.contains(name)
@@ -259,10 +288,28 @@ public final class Session {
     }
 
     void warn(String message) {
-        LOG.warn("{}", message.replaceAll("\\p{Cc}", " "));
+        if (!quiet) {
+            LOG.warn("{}", message.replaceAll("\\p{Cc}", " "));
+        }
     }
 
-    private void change(Statement statement) {
+    /** Stores a declared table as if it were a SOURCE table, so that its rows can be looked up. */
+    public void keep(String table) {
+        PersistentQuery query = new Definitions(this)
+                .storing(Objects.requireNonNull(catalog.sources().get(table)), new Span("", 0, 0));
+        queries.put(query.id(), query);
+    }
+
+    /** Undoes {@link #keep}. */
+    public void release(String table) {
+        queries.values()
+                .removeIf(query -> !query.writes()
+                        && !query.sink().readOnly()
+                        && query.sink().name().equals(table));
+    }
+
+    /** Runs a statement that gives no rows. */
+    public void change(Statement statement) {
         Definitions definitions = new Definitions(this);
         if (statement instanceof Statement.Create create) {
             definitions.create(create);
@@ -279,7 +326,10 @@ public final class Session {
         } else if (statement instanceof Statement.DropType drop) {
             definitions.dropType(drop);
         } else if (statement instanceof Statement.SetProperty set) {
-            set(set.name(), set.value());
+            set.at().locating(() -> {
+                set(set.name(), set.value());
+                return set;
+            });
         } else if (statement instanceof Statement.Define define) {
             define(define.name().text(), define.value());
         } else if (statement instanceof Statement.Terminate terminate) {

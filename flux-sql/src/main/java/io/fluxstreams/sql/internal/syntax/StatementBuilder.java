@@ -223,7 +223,7 @@ final class StatementBuilder extends SqlBaseVisitor<Statement> {
                 column.TEXT() == null ? null : text(column.TEXT()));
     }
 
-    private List<Statement.Option> options(SqlParser.@Nullable WithContext with) {
+    List<Statement.Option> options(SqlParser.@Nullable WithContext with) {
         List<Statement.Option> options = new ArrayList<>();
         for (SqlParser.OptionContext option : with == null ? List.<SqlParser.OptionContext>of() : with.option()) {
             String name = option.name() == null

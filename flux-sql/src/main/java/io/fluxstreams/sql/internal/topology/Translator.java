@@ -270,7 +270,7 @@ public final class Translator {
         return old instanceof Windowed<?> windowed ? new Windowed<>(columns, windowed.window()) : null;
     }
 
-    private static Iterable<Row> explode(List<Compiled> calls, StreamRecord<Object, Row> record, StructType type) {
+    static Iterable<Row> explode(List<Compiled> calls, StreamRecord<Object, Row> record, StructType type) {
         Row row = Objects.requireNonNull(record.value());
         List<List<?>> lists = new ArrayList<>();
         for (Object list : Compiled.evaluateAll(calls, frame(record))) {
