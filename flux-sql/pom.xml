@@ -83,6 +83,13 @@
       <artifactId>local-registry</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- The batch database whose results queries must equal. -->
+    <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <version>1.5.6.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

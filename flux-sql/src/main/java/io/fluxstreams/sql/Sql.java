@@ -190,8 +190,8 @@ public final class Sql {
     }
 
     /**
-     * A pull query: the committed rows of a table that the application stores, read on subscription. Conditions that fix
-     * the key are lookups, and any others scan the table.
+     * A pull query: the committed rows of a table that the application stores, read on subscription. It can filter,
+     * aggregate, sort and limit them. Conditions that fix the key are lookups, and others use an index where one fits.
      *
      * @param app runs the topology that has these statements' queries
      * @param parameters the values of the statement's question marks
@@ -218,12 +218,12 @@ public final class Sql {
                         : Sql.<TableEvent<Object, T>>cast(event));
     }
 
-    /** Sends the rows of every INSERT ... VALUES so far, in order, each time that it is subscribed to. */
+    /** Sends the records of every INSERT ... VALUES and DELETE so far, in order, each time that it is subscribed to. */
     public Flux<Receipt> sendValues(FluxStreams app) {
         return Flux.fromIterable(session.inserts()).concatMap(insert -> insert.send(app));
     }
 
-    /** Whether any statement so far was an INSERT ... VALUES, whose rows only {@link #sendValues} sends. */
+    /** Whether any statement so far was an INSERT ... VALUES or a DELETE, whose records only {@link #sendValues} sends. */
     public boolean hasValues() {
         return !session.inserts().isEmpty();
     }

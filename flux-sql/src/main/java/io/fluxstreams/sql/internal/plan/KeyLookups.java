@@ -17,29 +17,42 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the few keys that a WHERE can be true for, so that a pull query need not scan its table. */
-public final class KeyLookups {
+final class KeyLookups {
     private static final int MOST_KEYS = 1_000;
 
     private KeyLookups() {}
 
     /** All keys whose rows can meet the condition, or null if any might. The condition must still be applied. */
-    public static @Nullable List<Row> keys(Source table, @Nullable Expression where, Context context) {
+    static @Nullable List<Row> keys(Source table, @Nullable Expression where, Context context) {
         List<List<Object>> keys = List.of(List.of());
         for (Column column : table.columns(Column.Role.KEY)) {
-            Set<Object> values = where == null ? null : values(column, where, context);
-            if (values == null || (long) keys.size() * values.size() > MOST_KEYS) {
+            // Several doubles can equal one number, as 0.0 and -0.0 do.
+            keys = column.type().equals(SqlType.DOUBLE) ? null : extend(keys, values(column, where, context));
+            if (keys == null) {
                 return null;
             }
-            keys = keys.stream()
-                    .flatMap(start -> values.stream()
-                            .map(value -> Stream.concat(start.stream(), Stream.of(value))
-                                    .toList()))
-                    .toList();
         }
-        return keys.stream().map(key -> Row.of(table.keyType(), key.toArray())).toList();
+        return table.keyType().size() == 0
+                ? null
+                : keys.stream()
+                        .map(key -> Row.of(table.keyType(), key.toArray()))
+                        .toList();
     }
 
-    private static @Nullable Set<Object> values(Column column, Expression condition, Context context) {
+    /** Each list followed by each value, or null if the values are unknown or that would be too many. */
+    static @Nullable List<List<Object>> extend(List<List<Object>> starts, @Nullable Set<Object> values) {
+        if (values == null || (long) starts.size() * values.size() > MOST_KEYS) {
+            return null;
+        }
+        return starts.stream()
+                .flatMap(start -> values.stream()
+                        .map(value ->
+                                Stream.concat(start.stream(), Stream.of(value)).toList()))
+                .toList();
+    }
+
+    /** All values that a column can have where the condition is true, or null if they are unknown. */
+    static @Nullable Set<Object> values(Column column, @Nullable Expression condition, Context context) {
         if (!(condition instanceof Operation operation)) {
             return null;
         }
@@ -84,15 +97,14 @@ public final class KeyLookups {
 
     static @Nullable Set<Object> constant(Column column, Expression expression, Context context) {
         Context.Value constant = context.constant(expression);
-        // Several doubles can equal one number, as 0.0 and -0.0 do, and so can several exact numbers one double.
+        // Several exact numbers can equal one double.
         if (constant == null
-                || column.type().equals(SqlType.DOUBLE)
-                || constant.type().equals(SqlType.DOUBLE)) {
+                || (constant.type().equals(SqlType.DOUBLE) && !column.type().equals(SqlType.DOUBLE))) {
             return null;
         }
         try {
             Object value = Coercions.literal(constant.value(), column.type());
-            return value == null ? Set.of() : Set.of(value);
+            return value == null ? Set.of() : Set.of(value instanceof Double number ? (Object) (number + 0.0) : value);
         } catch (IllegalArgumentException notOfThatType) {
             return null;
         }

@@ -82,6 +82,7 @@ final class Definitions {
         if (query == null && source.readOnly() && source.isTable() && source.window() == null) {
             query = storing(source, create.at());
         }
+        query = query == null ? null : new StoredTables(session).indexed(query);
         session.topics.put(topic.name(), topic);
         session.catalog = session.catalog.withSource(source.name(), source);
         session.queries

@@ -30,15 +30,16 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
- * A row of INSERT VALUES.
+ * A row of INSERT VALUES, or a key of DELETE.
  *
+ * @param value null to delete the row
  * @param timestamp null for the time at which it is sent
  */
 public record Insert(
         Source target,
         Topic<Object, Row> topic,
         @Nullable Row key,
-        Row value,
+        @Nullable Row value,
         @Nullable Long timestamp) {
 
     public Mono<Receipt> send(FluxStreams app) {

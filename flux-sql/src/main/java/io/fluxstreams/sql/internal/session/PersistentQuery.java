@@ -5,11 +5,14 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.expression.Failures;
+import io.fluxstreams.sql.internal.plan.Index;
 import io.fluxstreams.sql.internal.plan.QueryPlan;
 import io.fluxstreams.sql.internal.plan.Step;
 import io.fluxstreams.sql.internal.syntax.Span;
+import io.fluxstreams.sql.internal.topology.StoredIndex;
 import io.fluxstreams.sql.internal.topology.Translator;
 import io.fluxstreams.sql.type.Row;
+import java.util.List;
 import java.util.function.Function;
 
 /**
@@ -18,6 +21,8 @@ import java.util.function.Function;
  * @param sink what it writes. That is its one source if it only stores a SOURCE table
  * @param owner whether the sink was created with it, rather than inserted into
  * @param timestampAt where a failure of the sink's timestamp column is reported
+ * @param indexes those of the table that it keeps
+ * @param definition all that decides that table's values
  */
 public record PersistentQuery(
         String id,
@@ -27,7 +32,29 @@ public record PersistentQuery(
         boolean owner,
         Codecs codecs,
         Failures failures,
-        Span timestampAt) {
+        Span timestampAt,
+        List<Index> indexes,
+        String definition) {
+
+    PersistentQuery(
+            String id,
+            Span text,
+            QueryPlan plan,
+            Source sink,
+            boolean owner,
+            Codecs codecs,
+            Failures failures,
+            Span timestampAt) {
+        this(id, text, plan, sink, owner, codecs, failures, timestampAt, List.of(), "");
+    }
+
+    PersistentQuery withIndexes(List<Index> others, String definedBy) {
+        return new PersistentQuery(id, text, plan, sink, owner, codecs, failures, timestampAt, others, definedBy);
+    }
+
+    StoredIndex stored(Index index) {
+        return new StoredIndex(index, sink, plan.root(), definition);
+    }
 
     /** Whether it writes the sink's topic. */
     public boolean writes() {
@@ -48,7 +75,8 @@ public record PersistentQuery(
     }
 
     void addTo(Topology.Builder builder, Function<Source, KStream<Object, Row>> supplied) {
-        Translator translator = new Translator(builder, codecs, supplied);
+        Translator translator = new Translator(builder, codecs, supplied)
+                .whenStored(table -> indexes.forEach(index -> stored(index).addTo(table)));
         if (plan.root() instanceof Step.Scan scan) {
             translator.store(scan);
         } else {

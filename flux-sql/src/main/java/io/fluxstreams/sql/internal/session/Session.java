@@ -6,7 +6,6 @@ import io.fluxstreams.record.TopicDefinition;
 import io.fluxstreams.sql.format.Format;
 import io.fluxstreams.sql.internal.catalog.Catalog;
 import io.fluxstreams.sql.internal.catalog.Codecs;
-import io.fluxstreams.sql.internal.catalog.Column;
 import io.fluxstreams.sql.internal.catalog.Options;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.catalog.SourceDefinitions;
@@ -14,13 +13,10 @@ import io.fluxstreams.sql.internal.expression.Context;
 import io.fluxstreams.sql.internal.expression.Failures;
 import io.fluxstreams.sql.internal.function.FunctionRegistry;
 import io.fluxstreams.sql.internal.function.builtin.BuiltIns;
-import io.fluxstreams.sql.internal.plan.KeyLookups;
-import io.fluxstreams.sql.internal.plan.KeyRanges;
 import io.fluxstreams.sql.internal.plan.QueryPlan;
 import io.fluxstreams.sql.internal.plan.QueryPlanner;
 import io.fluxstreams.sql.internal.plan.QueryPlanner.Purpose;
 import io.fluxstreams.sql.internal.plan.StateNames;
-import io.fluxstreams.sql.internal.plan.Step;
 import io.fluxstreams.sql.internal.serde.FormatRegistry;
 import io.fluxstreams.sql.internal.syntax.Name;
 import io.fluxstreams.sql.internal.syntax.Query;
@@ -199,39 +195,9 @@ public final class Session {
         return new Translator(builder, codecs(), this::suppliedRecords).changes(plan.root());
     }
 
-    /** Plans a query that reads a stored table. */
+    /** Plans a subscription to a stored table. */
     public Lookup lookup(Statement statement, Map<String, Context.Value> bound) {
-        Query query = select(statement);
-        Source table = catalog.source(query.from().source());
-        PersistentQuery keeper = keeperOf(table);
-        if (keeper == null) {
-            throw query.from()
-                    .source()
-                    .at()
-                    .error("The " + table + " is not stored, so its rows cannot be looked up. Only the results of"
-                            + " CREATE TABLE ... AS and CREATE SOURCE TABLE are.");
-        }
-        if (!isPlain(query)) {
-            throw query.at()
-                    .error(
-                            "A query on a running table can have WHERE and LIMIT, but no JOIN, WINDOW, GROUP BY, PARTITION"
-                                    + " BY or HAVING. Put those in a CREATE TABLE ... AS, and query that.");
-        }
-        Context context = context("PULL_" + table.name(), bound);
-        Step.Project root = (Step.Project)
-                plan(query, Purpose.LOOKUP, table.name(), context).root();
-        Step input = root.input() instanceof Step.Filter filter ? filter.input() : root.input();
-        for (Column column : ((Step.Scan) input).columns()) {
-            if (column.isMetadata() && column.role() != Column.Role.ROWTIME) {
-                throw query.at().error("A stored row has no " + Name.quoted(column.name()) + ". Select other columns.");
-            }
-        }
-        return new Lookup(
-                keeper.plan().root(),
-                root,
-                KeyLookups.keys(table, query.where(), context),
-                KeyRanges.range(table, keeper.plan().root().key(), query.where(), context),
-                query.limit() == null ? Long.MAX_VALUE : query.limit());
+        return new StoredTables(this).plan(select(statement), bound, true);
     }
 
     /** Plans a pull query. */
@@ -239,7 +205,7 @@ public final class Session {
         if (select(statement).emit() != null) {
             throw statement.at().error("A query with EMIT never ends, so it is no pull query. Subscribe to it.");
         }
-        return lookup(statement, bound);
+        return new StoredTables(this).plan(select(statement), bound, false);
     }
 
     public Catalog catalog() {
@@ -317,6 +283,12 @@ public final class Session {
             definitions.insert(insert);
         } else if (statement instanceof Statement.InsertValues insert) {
             definitions.insert(insert);
+        } else if (statement instanceof Statement.Delete delete) {
+            inserts.addAll(Deletions.of(delete, this));
+        } else if (statement instanceof Statement.CreateIndex create) {
+            new StoredTables(this).createIndex(create);
+        } else if (statement instanceof Statement.DropIndex drop) {
+            new StoredTables(this).dropIndex(drop);
         } else if (statement instanceof Statement.Alter alter) {
             definitions.alter(alter);
         } else if (statement instanceof Statement.Drop drop) {
@@ -357,19 +329,14 @@ public final class Session {
             return reports.explain(definitions.query(insert));
         }
         Query query = select(statement);
-        if (isPlain(query) && keeperOf(catalog.source(query.from().source())) != null) {
-            return Reports.lines(lookup(statement, Map.of()).explain());
+        StoredTables stored = new StoredTables(this);
+        if (stored.answers(query)) {
+            return Reports.lines(
+                    stored.plan(query, Map.of(), query.emit() != null).explain());
         }
         QueryPlan plan = planPush(statement, Map.of());
         return reports.explain(
                 plan, (builder, records) -> new Translator(builder, codecs(), records).changes(plan.root()));
-    }
-
-    private @Nullable PersistentQuery keeperOf(Source table) {
-        return queries.values().stream()
-                .filter(query -> table.isTable() && query.sink().equals(table))
-                .findFirst()
-                .orElse(null);
     }
 
     private PersistentQuery query(Name id) {
@@ -382,14 +349,6 @@ public final class Session {
 
     private KStream<Object, Row> suppliedRecords(Source source) {
         return Objects.requireNonNull(supplied.get(source.name()));
-    }
-
-    private static boolean isPlain(Query query) {
-        return query.joins().isEmpty()
-                && query.groupBy().isEmpty()
-                && query.partitionBy().isEmpty()
-                && query.window() == null
-                && query.having() == null;
     }
 
     private static Query select(Statement statement) {

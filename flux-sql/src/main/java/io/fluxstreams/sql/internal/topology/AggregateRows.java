@@ -64,6 +64,11 @@ final class AggregateRows {
         return inputType;
     }
 
+    /** The type of the stored table's values. */
+    StructType storedType() {
+        return selfContained ? step.row() : stateType;
+    }
+
     /** The arguments of all the calls. */
     Row input(Frame frame) {
         return Row.of(inputType, Compiled.evaluateAll(arguments, frame));

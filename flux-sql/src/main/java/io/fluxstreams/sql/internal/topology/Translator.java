@@ -43,6 +43,7 @@ public final class Translator {
     private final Topology.Builder builder;
     private final Codecs codecs;
     private final Function<Source, KStream<Object, Row>> supplied;
+    private Consumer<KTable<Object, Row>> onStored = table -> {};
 
     /** A query's changes, and the cheapest way to write them. */
     private record Output(Supplier<KStream<Object, Row>> changes, Consumer<Topic<Object, Row>> writer) {}
@@ -52,6 +53,12 @@ public final class Translator {
         this.builder = builder;
         this.codecs = codecs;
         this.supplied = supplied;
+    }
+
+    /** Has each table that is then added under the name of a source handed to the action, as it is stored. */
+    public Translator whenStored(Consumer<KTable<Object, Row>> action) {
+        onStored = action;
+        return this;
     }
 
     /** Adds a query that writes to the topic of a source. */
@@ -87,8 +94,8 @@ public final class Translator {
     /** Stores all columns of a table. */
     public void store(Step.Scan scan) {
         Source table = scan.source();
-        builder.table(scan.store(), codecs.topic(table, table.columns()))
-                .viewAs(table.name(), viewKeys(scan.key(), table), (key, row) -> row);
+        onStored.accept(builder.table(scan.store(), codecs.topic(table, table.columns()))
+                .viewAs(table.name(), viewKeys(scan.key(), table), (key, row) -> row));
     }
 
     /** A table is viewed under the name of its sink, if it has one. */
@@ -99,7 +106,7 @@ public final class Translator {
         if (root.isTable()) {
             KTable<Object, Row> table = table(root).materialize(((Step.Project) root).store());
             if (sink != null) {
-                table.viewAs(sink.name(), viewKeys(root.key(), sink), (key, row) -> row);
+                onStored.accept(table.viewAs(sink.name(), viewKeys(root.key(), sink), (key, row) -> row));
             }
             return new Output(table::toStream, table::to);
         }
@@ -231,7 +238,7 @@ public final class Translator {
 
     private Output finish(KTable<Object, Row> stored, Step.Aggregate step, AggregateRows rows, @Nullable Source sink) {
         if (sink != null) {
-            stored.viewAs(sink.name(), viewKeys(step.key(), sink), rows::finish);
+            onStored.accept(stored.viewAs(sink.name(), viewKeys(step.key(), sink), rows::finish));
         }
         KTable<Object, Row> result = rows.isSelfContained()
                 ? stored
