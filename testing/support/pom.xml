@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>test-support</artifactId>
-  <description>What the tests of every module share: BlockHound, logging and the Reactive Streams TCK.</description>
+  <description>What the tests of every module share: BlockHound, logging, a browser and the Reactive Streams TCK.</description>
 
   <properties>
     <module.name>io.fluxstreams.testsupport</module.name>
@@ -45,6 +45,12 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter-api</artifactId>
+    </dependency>
+    <!-- For Chromium. The modules that have pages have it already. -->
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <optional>true</optional>
     </dependency>
     <!-- It brings TestNG along, so a module that uses Tck declares it for itself. -->
     <dependency>

@@ -1,7 +1,6 @@
 package io.fluxstreams.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
@@ -10,6 +9,7 @@ import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.table.SortOrder;
+import io.fluxstreams.testsupport.Chromium;
 import io.fluxstreams.window.Windows;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.AfterAll;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /** The page in a real browser, under a base path and the server's content security policy. */
 @Timeout(value = 6, unit = TimeUnit.MINUTES)
@@ -36,9 +38,9 @@ class BrowserTest {
     private static final Topic<Long, Account> ACCOUNTS =
             Topic.of("accounts-in", Serdes.Long(), JsonSerde.of(Account.class));
     private static final Topic<String, String> CLICKS = Topic.of("clicks-in", Serdes.String(), Serdes.String());
-    private static final String KEYS = "#rows .row > :nth-child(1)";
-    private static final String WINDOWS = "#rows .row > :nth-child(2)";
-    private static final String VALUES = "#rows .row > :nth-child(3)";
+    private static final String KEYS = column(1);
+    private static final String WINDOWS = column(3);
+    private static final String VALUES = column(2);
 
     @TempDir
     static Path dir;
@@ -53,6 +55,7 @@ class BrowserTest {
         if (browser == null) {
             browser = new Chromium(dir);
         }
+        browser.resize(1280, 720);
         Topology.Builder builder = Topology.builder();
         builder.table("text", TEXT);
         builder.table("accounts", ACCOUNTS);
@@ -136,7 +139,7 @@ class BrowserTest {
         open("#table=text");
         shows(KEYS, "<b>", key, "__proto__");
         shows(VALUES, "&amp;", value, "a↵↵event: reset");
-        shows("#rows .row > * > *");
+        shows(".rows .row > * > *");
 
         browser.type("#filter", "<");
         shows(KEYS, "<b>", key);
@@ -169,7 +172,7 @@ class BrowserTest {
         shows("#status", "Refused");
         mentions("#note", "they have no prefixes");
         browser.click("#match [value=key]");
-        shows(VALUES, "{\"owner\":\"o\",\"cents\":[" + max + ",1]}");
+        shows(column(3), "[" + max + ",1]");
     }
 
     @Test
@@ -181,14 +184,134 @@ class BrowserTest {
         shows(WINDOWS, "1970-01-01 00:00:00 – 00:01:00", "1970-01-01 00:01:00 – 00:02:00");
         driver.input(CLICKS).send("u", "/", 61_000);
         shows(VALUES, "1", "2");
+
+        for (int width : new int[] {390, 1024, 1280}) {
+            browser.resize(width, 720);
+            browser.showsWhole(KEYS + "," + VALUES);
+            browser.screenshot("windowed-" + width);
+        }
+    }
+
+    @Test
+    void fieldsAreColumnsAndARowOpensByKeyboardOrTouch() {
+        String owner = "A name that is far too long for a column. ".repeat(5);
+        driver.input(ACCOUNTS).send(1L, new Account("Ann", List.of(5L))).send(2L, new Account(owner, List.of(7L, 8L)));
+        open("#table=accounts");
+        shows(".head button", "Key", "owner", "cents", "Timestamp (UTC)");
+        shows(column(3), "[5]", "[7,8]");
+
+        browser.type("#grid", Chromium.DOWN + Chromium.ENTER);
+        shows("dialog[open] dd:not(:last-child)", "2", owner, "[\n  7,\n  8\n]");
+        driver.input(ACCOUNTS).send(2L, new Account(owner, List.of()));
+        shows("dialog[open] dd:not(:last-child)", "2", owner, "[]");
+        browser.press(Chromium.ESCAPE);
+        browser.holds("document.activeElement.id === 'grid'");
+        browser.screenshot("fields-1280");
+
+        browser.resize(390, 720);
+        browser.tap(".rows .row:last-child > :first-child");
+        mentions("dialog[open] dd", owner);
+        browser.showsWhole("dialog dd");
+        browser.screenshot("row-390");
+        browser.tap("dialog button");
+        shows("dialog[open]");
+    }
+
+    @Test
+    void rowsSortByAnyColumnAndStaySortedAsTheyChange() {
+        driver.holdCommits();
+        for (long i = 0; i < 2_664; i++) {
+            driver.input(ACCOUNTS).send(i, new Account("o" + (i + 1_000) % 2_664, List.of()));
+        }
+        driver.releaseCommits();
+        driver.input(CLICKS).send("u", "/a", 0);
+        for (int i = 0; i < 19; i++) {
+            driver.input(CLICKS).send("u", i < 9 ? "/b" : "/c", 0);
+        }
+        open("#table=accounts");
+        shows("#count", "2,664 rows");
+        shows(heading(2), "owner");
+        browser.click(heading(2));
+        shows(".rows .row:first-child > :nth-child(-n+2)", "1664", "o0");
+        browser.type(heading(2), Chromium.ENTER);
+        shows(".rows .row:first-child > :nth-child(-n+2)", "2663", "o999");
+        browser.type("#grid", Chromium.END);
+        shows(".row.active > :nth-child(2)", "o0");
+
+        open("#table=clicks");
+        shows(KEYS, "/a", "/b", "/c");
+        browser.click(heading(2));
+        shows(VALUES, "10", "9", "1");
+        driver.input(CLICKS).send("u", "/b", 0).send("u", "/b", 0);
+        shows(VALUES, "11", "10", "1");
+        shows(KEYS, "/b", "/c", "/a");
+    }
+
+    @Test
+    void aLinkToAnUnknownTableSaysSo() {
+        open("#table=<b>gone");
+        shows("#name", "<b>gone");
+        shows("#status", "Not found");
+        mentions("#note", "No table of this name");
+        shows("#tables [aria-current=true]");
+    }
+
+    @Test
+    void enterOnATableShowsItAndKeepsTheFocus() {
+        open("");
+        shows("#name", "accounts");
+        browser.type("#tables a[href$=text]", Chromium.ENTER);
+        shows("#name", "text");
+        shows("#status", "Live");
+        assertThat(browser.texts("#tables [aria-current=true]:focus")).hasSize(1);
+    }
+
+    @Test
+    void aSeventhTabLoadsAndTheFirstCatchesUp() {
+        driver.input(TEXT).send("a", "1");
+        String first = browser.currentTab();
+        try {
+            for (int tab = 1; tab <= 7; tab++) {
+                if (tab > 1) {
+                    browser.newTab();
+                }
+                open("#table=text");
+                shows("#status", "Live");
+            }
+            driver.input(TEXT).send("a", "2");
+            shows(VALUES, "2");
+            browser.switchTo(first);
+            shows(VALUES, "2");
+        } finally {
+            browser.closeTabsExcept(first);
+        }
+    }
+
+    @Test
+    void whileTheServerHangsNothingIsCalledLive() {
+        AtomicReference<Mono<Void>> gate = new AtomicReference<>(Mono.empty());
+        server.stop().block();
+        serve(options -> options.withAuthorizer((request, table) -> gate.get().thenReturn(Grant.all())));
+        open("#table=text");
+        shows("#status", "Live");
+
+        Sinks.Empty<Void> end = Sinks.empty();
+        gate.set(end.asMono());
+        mentions("#banner:not([hidden])", "The server is not answering. What is shown may be stale.");
+        shows("#status", "Stale");
+        shows("#state", "Unknown");
+
+        end.tryEmitEmpty();
+        shows("#status", "Live");
+        shows("#state", "Running");
     }
 
     @Test
     void theApplicationIsDescribed() {
         open("");
-        mentions("#topology .topic", "clicks-in");
-        mentions("#topology .topic", "-repartition");
-        mentions("#topology .stateful", "store clicks");
+        mentions("#graph .topic", "clicks-in");
+        mentions("#graph .topic", "-repartition");
+        mentions("#graph .stateful", "store clicks");
         mentions("#instances", "text: owns 0, 1");
         shows("#state", "Running");
         shows("#lag", "0 records");
@@ -249,16 +372,16 @@ class BrowserTest {
         mentions("#count", String.format(Locale.ENGLISH, "%,d rows", count));
         assertThat(browser.texts(KEYS)).startsWith(key(0), key(1)).isSorted();
 
-        browser.run("document.getElementById('scroller').scrollTop = 1e9");
+        browser.run("document.getElementById('grid').scrollTop = 1e9");
         mentions(KEYS, key(count - 1));
         driver.input(TEXT).send(key(count - 1), "changed");
         mentions(VALUES, "changed");
 
-        browser.run("document.getElementById('scroller').scrollTop = 0");
+        browser.run("document.getElementById('grid').scrollTop = 0");
         for (int i = 0; i < 1_500; i++) {
             driver.input(TEXT).send(key(i), null);
         }
-        mentions("#rows .row:first-child", key(1_500));
+        mentions(".rows .row:first-child", key(1_500));
         browser.type("#filter", "k000200");
         shows("#count", "10 rows");
         System.out.println(count + " rows loaded in " + loadMillis + " ms; the longest pause was "
@@ -281,14 +404,18 @@ class BrowserTest {
     }
 
     private static void shows(String selector, String... texts) {
-        eventually(() -> assertThat(browser.texts(selector)).as(selector).containsExactly(texts));
+        browser.shows(selector, texts);
     }
 
     private static void mentions(String selector, String part) {
-        eventually(() -> assertThat(browser.texts(selector)).as(selector).anyMatch(text -> text.contains(part)));
+        browser.mentions(selector, part);
     }
 
-    private static void eventually(Runnable assertion) {
-        await().atMost(Chromium.PATIENCE).pollDelay(Duration.ZERO).untilAsserted(assertion::run);
+    private static String column(int number) {
+        return ".rows .row > :nth-child(" + number + ")";
+    }
+
+    private static String heading(int number) {
+        return ".head > :nth-child(" + number + ") button";
     }
 }

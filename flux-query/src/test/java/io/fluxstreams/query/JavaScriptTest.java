@@ -8,6 +8,7 @@ import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.query.internal.http.Json;
 import io.fluxstreams.table.SortOrder;
+import io.fluxstreams.testsupport.Chromium;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -112,3 +112,6 @@ export function parse(json: string): Json;
 
 /** Splits a JSON object into the source text of its members' values. */
 export function members(json: string): Record<string, string>;
+
+/** Splits a JSON array into the source text of its items. */
+export function items(json: string): string[];

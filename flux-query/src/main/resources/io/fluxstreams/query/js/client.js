@@ -34,6 +34,8 @@ export function members(json) {
   return found;
 }
 
+export const items = json => split(json.trim());
+
 export function parse(text) {
   const json = text.trim();
   if (json[0] === '"' || !/\d{16}/.test(json)) return JSON.parse(json);

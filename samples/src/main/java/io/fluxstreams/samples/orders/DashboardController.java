@@ -40,6 +40,12 @@ final class DashboardController {
                 .body(page);
     }
 
+    /** The page takes the current minute from here, since the viewer's clock may be wrong. */
+    @GetMapping("/time")
+    long time() {
+        return System.currentTimeMillis();
+    }
+
     @GetMapping("/revenue")
     Flux<ServerSentEvent<String>> revenue(ServerWebExchange exchange) {
         return events.of(revenue, exchange);

@@ -7,11 +7,13 @@ import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.async.AsyncOptions;
+import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.window.Windows;
 import java.time.Duration;
 import java.util.function.Function;
+import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
@@ -25,6 +27,8 @@ final class OrderTopology {
 
     /** Read as text, since what could not be read as an order ends up here too. */
     static final Topic<String, String> DEAD_LETTERS = Topic.of("orders-dead-letters", Serdes.String(), Serdes.String());
+
+    private static final Serde<Outcome> OUTCOME = JsonSerde.of(Outcome.class);
 
     /** About a minute of retries. An order that is still being tried at a shutdown is left for the next owner. */
     private static final AsyncOptions PRICING = AsyncOptions.defaults()
@@ -57,8 +61,19 @@ final class OrderTopology {
                 .windowedBy(MINUTES)
                 .aggregate("revenue-per-minute", summingLong(Sale::cents));
 
-        builder.stream(DEAD_LETTERS).groupByKey().count("unpriced-orders");
+        KStream<String, String> deadLetters = builder.stream(DEAD_LETTERS);
+        deadLetters.groupByKey().count("unpriced-orders");
+
+        byOrder("priced", sales.mapRecords(Outcome::ofSale))
+                .merge(byOrder("failed", deadLetters.mapRecords(Outcome::ofDeadLetter)))
+                .toTable("order-outcomes")
+                .expireAfter(Duration.ofMinutes(10), TimeDomain.WALL_CLOCK);
         return builder.build();
+    }
+
+    /** The two kinds of outcome meet only after this, so dead letters stay out of the tasks that price orders. */
+    private static KStream<String, Outcome> byOrder(String name, KStream<String, Outcome> outcomes) {
+        return outcomes.withKeySerde(Serdes.String()).withValueSerde(OUTCOME).repartition(name);
     }
 
     /** A priced order. */

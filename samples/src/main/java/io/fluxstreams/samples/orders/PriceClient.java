@@ -30,7 +30,10 @@ final class PriceClient {
                 .uri("/prices?product={product}", product)
                 .retrieve()
                 .bodyToMono(Long.class)
-                .single();
+                .single()
+                .onErrorMap(
+                        WebClientResponseException.NotFound.class,
+                        error -> new IllegalArgumentException("The product \"" + product + "\" has no price."));
     }
 
     /** Whether another attempt could succeed. It cannot for a product that has no price. */

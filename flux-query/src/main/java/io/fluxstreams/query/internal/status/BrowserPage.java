@@ -4,29 +4,27 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fluxstreams.query.internal.http.Problem;
 import io.fluxstreams.query.internal.http.Response;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** The table browser. Its content security policy allows only its own scripts and styles, and calls to this server. */
+/** A page for people. Its content security policy allows only its own scripts and styles, and calls to this server. */
 public final class BrowserPage {
     private BrowserPage() {}
 
-    /** Reads the page from the class path. */
+    /** Reads the table browser from the class path. */
     public static Response load() {
-        try (InputStream page = BrowserPage.class.getResourceAsStream("browser.html")) {
-            return page == null
-                    ? new Problem(404, "The table browser is not on the class path. The tables are listed at /tables.")
-                            .response()
-                    : of(ClientModule.inlineInto(new String(page.readAllBytes(), UTF_8)));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return load("/io/fluxstreams/query/internal/status/browser.html");
+    }
+
+    /** Reads a page, with the style sheets and modules that it names, from an absolute path on the class path. */
+    public static Response load(String path) {
+        String page = PageBundler.bundle(path);
+        return page == null
+                ? new Problem(404, "This page is not on the class path. The tables are listed at /tables.").response()
+                : of(page);
     }
 
     public static Response of(String source) {
