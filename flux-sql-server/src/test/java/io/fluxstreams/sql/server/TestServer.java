@@ -12,6 +12,7 @@ import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import tools.jackson.databind.JsonNode;
@@ -77,6 +78,47 @@ public final class TestServer implements AutoCloseable {
         HttpResponse<String> answer = post("/ksql", Map.of("ksql", statements));
         assertThat(answer.statusCode()).as(answer.body()).isEqualTo(200);
         return JSON.readTree(answer.body());
+    }
+
+    /** Runs statements that must fail, and gives the error. */
+    JsonNode refused(String statements, int code, String message) {
+        HttpResponse<String> answer = post("/ksql", Map.of("ksql", statements));
+        assertThat(answer.statusCode()).as(answer.body()).isEqualTo(code / 100);
+        JsonNode error = JSON.readTree(answer.body());
+        assertThat(error.get("error_code").asInt()).as(answer.body()).isEqualTo(code);
+        assertThat(error.get("message").asString()).contains(message);
+        return error;
+    }
+
+    /** The statement for a stream in JSON, on a topic of two partitions. */
+    String createStream(String name, String columns) {
+        return "CREATE STREAM %s (%s) WITH (KAFKA_TOPIC = '%s', VALUE_FORMAT = 'JSON', PARTITIONS = 2);"
+                .formatted(name, columns, topic(name));
+    }
+
+    /** What SHOW QUERIES tells of one. */
+    JsonNode query(String id) {
+        return ksql("SHOW QUERIES;")
+                .at("/0/queries")
+                .valueStream()
+                .filter(query -> query.get("id").asString().equals(id))
+                .findFirst()
+                .orElseThrow(() -> new AssertionError("There is no query " + id));
+    }
+
+    /** The topics of this service, its internal ones included. */
+    List<String> topics() {
+        return LocalBroker.shared()
+                .admin()
+                .listTopics()
+                .names()
+                .toCompletionStage()
+                .toCompletableFuture()
+                .join()
+                .stream()
+                .filter(topic -> topic.contains(serviceId()))
+                .sorted()
+                .toList();
     }
 
     /** Sends a body as JSON, with headers as pairs of a name and a value. */

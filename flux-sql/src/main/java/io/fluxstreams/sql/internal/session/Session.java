@@ -242,7 +242,7 @@ public final class Session {
                 .plan();
     }
 
-    Options options(List<Statement.Option> given, Span at) {
+    public Options options(List<Statement.Option> given, Span at) {
         Context context = context("", Map.of());
         return new Options(
                 given,

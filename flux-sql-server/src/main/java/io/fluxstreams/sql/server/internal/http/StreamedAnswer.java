@@ -1,0 +1,207 @@
+package io.fluxstreams.sql.server.internal.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.channel.Channel;
+import io.netty.handler.codec.http2.Http2StreamChannel;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.publisher.BaseSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+
+/**
+ * Writes a flux to a response as fast as the client reads it. The status is sent with the first item, so a failure before
+ * that is still an ordinary error. A client that takes nothing for too long is cut off.
+ *
+ * <p>Items are encoded on the thread that emits them, and written on the channel's, as many at once as have gathered.
+ */
+final class StreamedAnswer<T> extends BaseSubscriber<T> {
+    /** Gives JSON values. Null stands for none. One thread at a time calls it. */
+    interface Encoder<T> {
+        @Nullable
+        String first();
+
+        @Nullable
+        String item(T item);
+
+        @Nullable
+        String last(@Nullable Throwable failure);
+    }
+
+    private static final int CHUNK_CHARS = 32 << 10;
+    private static final int MOST_REQUESTED = 256;
+    private static final long HEARTBEAT_MILLIS = 10_000;
+
+    private final HttpExchange exchange;
+    private final Framing framing;
+    private final Encoder<T> encoder;
+    private final Duration patience;
+    private final MonoSink<Void> done;
+    private final Channel channel;
+    private final Function<byte[], Mono<Void>> writer;
+
+    // Guarded by this.
+    private final Deque<String> pending = new ArrayDeque<>();
+    private boolean begun;
+    private boolean hasValue;
+    private boolean ended;
+    private boolean writing;
+    private int requested = 1;
+    private int largest = CHUNK_CHARS / 8;
+
+    // Of the channel's thread.
+    private boolean headersSent;
+    private long progressAt = System.nanoTime();
+
+    private StreamedAnswer(
+            HttpExchange exchange, Framing framing, Encoder<T> encoder, Duration patience, MonoSink<Void> done) {
+        this.exchange = exchange;
+        this.framing = framing;
+        this.encoder = encoder;
+        this.patience = patience;
+        this.done = done;
+        this.channel = exchange.channel();
+        this.writer = exchange.writer();
+    }
+
+    static <T> Mono<Void> write(
+            HttpExchange exchange, Flux<T> items, Framing framing, Encoder<T> encoder, Duration patience) {
+        return Mono.create(done -> {
+            StreamedAnswer<T> answer = new StreamedAnswer<>(exchange, framing, encoder, patience, done);
+            long period = Math.min(HEARTBEAT_MILLIS, patience.toMillis() / 2 + 1);
+            Future<?> ticks = answer.channel
+                    .eventLoop()
+                    .scheduleWithFixedDelay(answer::tick, period, period, TimeUnit.MILLISECONDS);
+            done.onDispose(() -> {
+                ticks.cancel(false);
+                answer.dispose();
+            });
+            items.subscribe(answer);
+        });
+    }
+
+    @Override
+    protected void hookOnSubscribe(Subscription subscription) {
+        request(1);
+    }
+
+    @Override
+    protected void hookOnNext(T item) {
+        String value = encoder.item(item);
+        synchronized (this) {
+            requested--;
+            begin();
+            add(value);
+            flushSoon();
+        }
+    }
+
+    @Override
+    protected void hookOnComplete() {
+        end(null);
+    }
+
+    @Override
+    protected void hookOnError(Throwable failure) {
+        end(failure);
+    }
+
+    private void end(@Nullable Throwable failure) {
+        synchronized (this) {
+            if (begun || failure == null) {
+                begin();
+                add(encoder.last(failure));
+                if (framing.array) {
+                    pending.add(hasValue ? "]\n" : "[]\n");
+                }
+                ended = true;
+                flushSoon();
+                return;
+            }
+        }
+        done.error(failure);
+    }
+
+    private void begin() {
+        if (!begun) {
+            begun = true;
+            add(encoder.first());
+        }
+    }
+
+    private void add(@Nullable String value) {
+        if (value != null) {
+            pending.add(!framing.array ? value + "\n" : (hasValue ? ",\n" : "[") + value);
+            hasValue = true;
+            largest = Math.max(value.length(), largest - largest / 8);
+        }
+    }
+
+    private void flushSoon() {
+        if (!writing) {
+            writing = true;
+            channel.eventLoop().execute(this::flush);
+        }
+    }
+
+    private void flush() {
+        progressAt = System.nanoTime();
+        if (!headersSent) {
+            headersSent = true;
+            exchange.beginStream(framing.contentType)
+                    .subscribe(null, done::error, () -> channel.eventLoop().execute(this::flush));
+            return;
+        }
+        // Some clients of HTTP/2 parse each frame as one value.
+        boolean singly = framing == Framing.DELIMITED && channel instanceof Http2StreamChannel;
+        StringBuilder chunk = new StringBuilder();
+        int more = 0;
+        boolean finished;
+        synchronized (this) {
+            while (!pending.isEmpty() && chunk.length() < (singly ? 1 : CHUNK_CHARS)) {
+                chunk.append(pending.remove());
+            }
+            writing = !chunk.isEmpty();
+            finished = ended;
+            if (!writing) {
+                more = Math.max(
+                        0, Math.max(1, Math.min(MOST_REQUESTED, CHUNK_CHARS / Math.max(1, largest))) - requested);
+                requested += more;
+            }
+        }
+        if (!chunk.isEmpty()) {
+            writer.apply(chunk.toString().getBytes(UTF_8)).subscribe(null, done::error, this::flush);
+        } else if (finished) {
+            done.success();
+        } else if (more > 0) {
+            request(more);
+        }
+    }
+
+    private void tick() {
+        long quiet = System.nanoTime() - progressAt;
+        boolean stalled;
+        synchronized (this) {
+            stalled = writing && headersSent && quiet > patience.toNanos();
+            if (!writing && begun && !ended) {
+                progressAt = System.nanoTime();
+                if (!framing.heartbeat.isEmpty()) {
+                    pending.add(framing.heartbeat);
+                    flushSoon();
+                }
+            }
+        }
+        if (stalled) {
+            dispose();
+            exchange.abort();
+        }
+    }
+}
