@@ -16,6 +16,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiFunction;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import org.apache.avro.generic.GenericRecord;
@@ -146,7 +147,34 @@ class RegistryClientTest extends RegistryFixture {
                 .hasMessageContaining("must be one or more URLs")
                 .hasMessageNotContaining("s3cret");
         assertThatThrownBy(() -> registry("use.latest.version", "yes")).hasMessageContaining("Use true or false");
+        assertThatThrownBy(() -> registry("bearer.auth.credentials.source", "SASL_OAUTHBEARER_INHERIT"))
+                .hasMessageContaining("Use STATIC_TOKEN or OAUTHBEARER");
+        assertThatThrownBy(() -> registry("basic.auth.credentials.source", "SASL_INHERIT"))
+                .hasMessageContaining("Use URL or USER_INFO");
         assertThatThrownBy(() -> registry("bearer.auth.credentials.source", "OAUTHBEARER"))
-                .hasMessageContaining("Use STATIC_TOKEN");
+                .hasMessageContaining("needs bearer.auth.issuer.endpoint.url");
+        for (String strategy : List.of("com.example.TopicNameStrategy", "java.lang.Object")) {
+            assertThatThrownBy(() -> registry("value.subject.name.strategy", strategy))
+                    .hasMessageContainingAll(strategy, "implements BiFunction");
+        }
+    }
+
+    public static final class ByTeam implements BiFunction<String, String, String> {
+        @Override
+        public String apply(String topic, String record) {
+            return "team/" + topic + " " + record;
+        }
+    }
+
+    @Test
+    void aSubjectStrategyOfYourOwnIsAClassOrAFunction() {
+        BiFunction<String, String, String> function = (topic, record) -> "all";
+        write(AvroSerdes.generic(registry("value.subject.name.strategy", ByTeam.class.getName())), ADA);
+        write(
+                AvroSerdes.generic(SchemaRegistry.of(
+                        Map.of("schema.registry.url", server.url(), "value.subject.name.strategy", function))),
+                ADA);
+
+        assertThat(server.subjects()).containsExactlyInAnyOrder("team/t Customer", "all");
     }
 }

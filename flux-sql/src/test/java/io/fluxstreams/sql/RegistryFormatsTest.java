@@ -199,6 +199,7 @@ class RegistryFormatsTest {
                 SET 'ksql.schema.registry.url' = 'https://ada:sesame@one:8081,https://ada:sesame@two:8081';
                 SET 'ksql.schema.registry.basic.auth.user.info' = 'ada:sesame';
                 SET 'ksql.schema.registry.bearer.auth.token' = 'sesame';
+                SET 'ksql.schema.registry.bearer.auth.client.secret' = 'sesame';
                 SET 'ksql.schema.registry.ssl.key.password' = 'sesame';
                 SET 'ksql.schema.registry.ssl.keystore.key' = 'sesame';""");
 

@@ -28,12 +28,13 @@ final class ConnectionSettings {
     final Duration connectTimeout;
     final Duration readTimeout;
     final @Nullable SSLContext tls;
+    final @Nullable OAuthTokens oauth;
 
     ConnectionSettings(Map<String, ?> settings) {
         SettingReader reader = new SettingReader(settings);
         String userInUrl = null;
         for (String url : reader.list(URL)) {
-            URI uri = parse(url);
+            URI uri = parse(url, URL + " must be one or more URLs, such as https://registry:8081.");
             userInUrl = userInUrl != null ? userInUrl : uri.getUserInfo();
             String authority = uri.getRawAuthority();
             urls.add(uri.getScheme() + "://" + authority.substring(authority.lastIndexOf('@') + 1)
@@ -42,10 +43,14 @@ final class ConnectionSettings {
         if (urls.isEmpty()) {
             throw new ConfigException("The schema registry's address is missing. Set " + URL + ".");
         }
-        authorize(reader, userInUrl);
         connectTimeout = Duration.ofMillis(reader.number("http.connect.timeout.ms", 10_000, 1));
         readTimeout = Duration.ofMillis(reader.number("http.read.timeout.ms", 10_000, 1));
         tls = tls(settings);
+        oauth = reader.choice("bearer.auth.credentials.source", "STATIC_TOKEN", "STATIC_TOKEN", "OAUTHBEARER")
+                        .equals("OAUTHBEARER")
+                ? oauth(reader, connectTimeout.plus(readTimeout))
+                : null;
+        authorize(reader, userInUrl);
     }
 
     private void authorize(SettingReader reader, @Nullable String userInUrl) {
@@ -56,7 +61,6 @@ final class ConnectionSettings {
             throw new ConfigException("basic.auth.user.info must be user:password.");
         }
         String user = source.equals("URL") ? userInUrl : userInfo;
-        var unused = reader.choice("bearer.auth.credentials.source", "STATIC_TOKEN", "STATIC_TOKEN");
         header(reader, "bearer.auth.token", "Authorization", "Bearer ");
         header(reader, "bearer.auth.logical.cluster", "target-sr-cluster", "");
         header(reader, "bearer.auth.identity.pool.id", "Confluent-Identity-Pool-Id", "");
@@ -65,6 +69,28 @@ final class ConnectionSettings {
                         != null) {
             throw new ConfigException("The schema registry has both a password and bearer.auth.token. Remove one.");
         }
+        if (oauth != null && headers.containsKey("Authorization")) {
+            throw new ConfigException(
+                    "The schema registry has OAUTHBEARER, and a password or bearer.auth.token too. Remove one.");
+        }
+    }
+
+    private static OAuthTokens oauth(SettingReader reader, Duration patience) {
+        String issuer = "bearer.auth.issuer.endpoint.url";
+        return new OAuthTokens(
+                parse(required(reader, issuer), issuer + " must be a URL, such as https://login.example.com/token."),
+                required(reader, "bearer.auth.client.id"),
+                required(reader, "bearer.auth.client.secret"),
+                reader.text("bearer.auth.scope", ""),
+                patience);
+    }
+
+    private static String required(SettingReader reader, String setting) {
+        String value = reader.text(setting, "");
+        if (value.isEmpty()) {
+            throw new ConfigException("OAUTHBEARER needs " + setting + ". Set it.");
+        }
+        return value;
     }
 
     private void header(SettingReader reader, String setting, String name, String prefix) {
@@ -78,8 +104,8 @@ final class ConnectionSettings {
     }
 
     /** The message does not quote the URL, which may hold a password. */
-    private static URI parse(String url) {
-        ConfigException wrong = new ConfigException(URL + " must be one or more URLs, such as https://registry:8081.");
+    private static URI parse(String url, String problem) {
+        ConfigException wrong = new ConfigException(problem);
         try {
             URI uri = URI.create(url);
             if (uri.getHost() == null || !("http".equals(uri.getScheme()) || "https".equals(uri.getScheme()))) {

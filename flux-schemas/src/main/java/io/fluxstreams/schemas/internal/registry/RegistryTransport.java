@@ -72,7 +72,8 @@ final class RegistryTransport {
     }
 
     private long patience() {
-        return settings.connectTimeout.plus(settings.readTimeout).toNanos() * settings.urls.size();
+        return settings.connectTimeout.plus(settings.readTimeout).toNanos()
+                * (settings.urls.size() + (settings.oauth == null ? 0 : 1));
     }
 
     private Answer collect(Call call) {
@@ -93,17 +94,28 @@ final class RegistryTransport {
     private Call start(Request request) {
         CompletableFuture<Answer> answer = CompletableFuture.completedFuture(request)
                 .thenComposeAsync(
-                        unused -> attempt(request, preferred, settings.urls.size()),
+                        this::authorizeAndSend,
                         task -> Schedulers.boundedElastic().schedule(task))
                 .whenComplete((ignored, failure) -> outage = failure == null ? null : describe(failure));
         return new Call(System.nanoTime(), answer);
     }
 
-    private CompletableFuture<Answer> attempt(Request request, int url, int left) {
+    private CompletableFuture<Answer> authorizeAndSend(Request request) {
+        OAuthTokens oauth = settings.oauth;
+        return oauth == null
+                ? attempt(request, null, preferred, settings.urls.size())
+                : oauth.authorization(http())
+                        .thenCompose(token -> attempt(request, token, preferred, settings.urls.size()));
+    }
+
+    private CompletableFuture<Answer> attempt(Request request, @Nullable String token, int url, int left) {
         HttpRequest.Builder builder = HttpRequest.newBuilder(URI.create(settings.urls.get(url) + request.path()))
                 .timeout(settings.readTimeout)
                 .header("Accept", MEDIA_TYPE + ", application/json");
         settings.headers.forEach(builder::header);
+        if (token != null) {
+            builder.header("Authorization", token);
+        }
         if (request.body() != null) {
             builder.header("Content-Type", MEDIA_TYPE).POST(HttpRequest.BodyPublishers.ofString(request.body()));
         }
@@ -111,13 +123,16 @@ final class RegistryTransport {
                 // The request's own timeout ends with the headers.
                 .orTimeout(settings.connectTimeout.plus(settings.readTimeout).toMillis(), TimeUnit.MILLISECONDS)
                 .thenApply(response -> {
+                    if (response.statusCode() == 401 && settings.oauth != null && token != null) {
+                        settings.oauth.forget(token);
+                    }
                     Answer answer = interpret(response);
                     preferred = url;
                     return answer;
                 })
                 .exceptionallyCompose(failure -> left == 1
                         ? CompletableFuture.failedFuture(failure)
-                        : attempt(request, (url + 1) % settings.urls.size(), left - 1));
+                        : attempt(request, token, (url + 1) % settings.urls.size(), left - 1));
     }
 
     private synchronized HttpClient http() {
@@ -135,7 +150,8 @@ final class RegistryTransport {
         int status = response.statusCode();
         if (status == 401 || status == 403) {
             throw new UnavailableException(
-                    "It answered " + status + ". Check basic.auth.user.info or bearer.auth.token, and what they allow.",
+                    "It answered " + status
+                            + ". Check basic.auth.user.info or the bearer.auth settings, and what they allow.",
                     null);
         }
         JsonNode json;

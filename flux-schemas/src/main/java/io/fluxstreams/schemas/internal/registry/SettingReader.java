@@ -35,11 +35,11 @@ public record SettingReader(Map<String, ?> settings) {
         return value;
     }
 
-    /** One of some words. Where the setting names a class, its package is ignored. */
+    /** One of some words. Where the setting names a class, Confluent's package is ignored. */
     public String choice(String name, String otherwise, String... choices) {
         String value = text(name, otherwise);
         return Stream.of(choices)
-                .filter(value.substring(value.lastIndexOf('.') + 1)::equalsIgnoreCase)
+                .filter(value.replaceFirst("^io\\.confluent\\..*\\.", "")::equalsIgnoreCase)
                 .findFirst()
                 .orElseThrow(() -> new ConfigException(name, value, "Use " + String.join(" or ", choices) + "."));
     }

@@ -2,7 +2,6 @@ package io.fluxstreams.schemas.internal.serde;
 
 import io.fluxstreams.schemas.internal.registry.SettingReader;
 import java.util.Map;
-import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,34 +19,24 @@ public record SerdeSettings(
         Part values,
         boolean convertsLogicalTypes,
         boolean validatesJson) {
-    private static final String BY_TOPIC = "TopicNameStrategy";
-    private static final String BY_RECORD = "RecordNameStrategy";
     private static final String IN_PREFIX = "PrefixSchemaIdSerializer";
 
     /** The settings that keys and values each have. The name is {@code key} or {@code value}. */
-    public record Part(String name, String strategy, boolean idInHeader) {
+    public record Part(String name, SubjectStrategy strategy, boolean idInHeader) {
         private static Part of(SettingReader reader, String name) {
             return new Part(
                     name,
-                    reader.choice(
-                            name + ".subject.name.strategy", BY_TOPIC, BY_TOPIC, BY_RECORD, "TopicRecordNameStrategy"),
+                    new SubjectStrategy(reader, name),
                     !reader.choice(name + ".schema.id.serializer", IN_PREFIX, IN_PREFIX, "HeaderSchemaIdSerializer")
                             .equals(IN_PREFIX));
         }
 
         public boolean isByTopic() {
-            return strategy.equals(BY_TOPIC);
+            return strategy.isByTopic();
         }
 
         public String subject(String topic, @Nullable String recordName) {
-            if (isByTopic()) {
-                return topic + "-" + name;
-            }
-            if (recordName == null) {
-                throw new SerializationException(strategy + " needs a schema with a name, and that of the " + name
-                        + "s of topic " + topic + " has none. Use a record, or give a JSON Schema a title.");
-            }
-            return strategy.equals(BY_RECORD) ? recordName : topic + "-" + recordName;
+            return strategy.subject(topic, recordName);
         }
 
         String header() {
