@@ -46,9 +46,9 @@ public final class SourceDefinitions {
     public Source declared(Catalog catalog) {
         options.allowGeneralAnd(codecs.formats(), "WINDOW_TYPE", "WINDOW_SIZE");
         String topic = topic("");
-        Encoding keys = encoding("KEY_", defaultKeys());
         String fallback = codecs.settings().get(VALUE_FORMAT);
         Encoding values = encoding("VALUE_", fallback == null ? null : Encoding.of(fallback));
+        Encoding keys = keysBeside(values, encoding("KEY_", defaultKeys()));
         List<Column> columns = new ArrayList<>(columns(List.of(), create.columns(), create.kind(), catalog));
         if (columns.stream().noneMatch(column -> column.role() == Column.Role.KEY)) {
             List<Column> found = create.at().locating(() -> codecs.infer(keys, topic, Column.Role.KEY));
@@ -194,6 +194,16 @@ public final class SourceDefinitions {
     private String topic(String prefix) {
         String given = options.text("KAFKA_TOPIC");
         return given == null ? prefix + create.name().text() : given;
+    }
+
+    /** Without a registry, only the envelope of the values says that a key is an object of the key columns. */
+    private static Encoding keysBeside(Encoding values, Encoding keys) {
+        String envelope = values.options().get("ENVELOPE");
+        return envelope != null
+                        && keys.format().equals("JSON")
+                        && keys.options().isEmpty()
+                ? new Encoding(keys.format(), Map.of("ENVELOPE", envelope), null)
+                : keys;
     }
 
     private Encoding defaultKeys() {

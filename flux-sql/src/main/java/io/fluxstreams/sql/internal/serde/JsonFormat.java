@@ -1,10 +1,12 @@
 package io.fluxstreams.sql.internal.serde;
 
+import io.fluxstreams.schemas.internal.serde.PlainJson;
 import io.fluxstreams.sql.format.Format;
 import io.fluxstreams.sql.format.FormatSpec;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
 import java.io.ByteArrayOutputStream;
+import java.util.Set;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
@@ -37,20 +39,53 @@ final class JsonFormat implements Format {
     }
 
     @Override
+    public Set<String> options() {
+        return Set.of(Debezium.ENVELOPE);
+    }
+
+    @Override
+    public Set<String> uninheritedOptions() {
+        return options();
+    }
+
+    @Override
+    public void checkResult(FormatSpec spec) {
+        if (Debezium.isIn(spec)) {
+            throw Debezium.notWritable();
+        }
+    }
+
+    @Override
     public Serde<Row> serde(FormatSpec spec) {
         StructType columns = spec.columns();
         if (spec.isKey() && columns.size() == 0) {
             return NoneFormat.NOTHING;
         }
+        if (Debezium.isIn(spec)) {
+            return new DebeziumJsonSerde(spec);
+        }
         boolean bare = spec.isBare();
-        JsonReader reader =
-                bare ? JsonReader.of(columns.field(0).type()) : new JsonObjectReader(columns, spec::isWanted);
+        JsonReader reader = bare
+                ? JsonReader.of(columns.field(0).type())
+                : new JsonObjectReader(columns, spec::isWanted, JsonSchemaHints.NONE);
         JsonWriter writer = JsonWriter.of(bare ? columns.field(0).type() : columns, spec.isKey());
         return Serdes.serdeFrom(
                 (topic, row) -> write(writer, bare && row != null ? row.get(0) : row), (topic, bytes) -> {
                     Object value = bytes == null ? null : read(reader, bytes);
                     return bare && value != null ? Row.of(columns, value) : (Row) value;
                 });
+    }
+
+    /** Reads a key as it is written in a URL. */
+    static Row parseKey(FormatSpec spec, String text) {
+        StructType columns = spec.columns();
+        boolean structured =
+                columns.size() != 1 || columns.field(0).type().kind().isNested();
+        byte[] json = PlainJson.MAPPER.writeValueAsBytes(PlainJson.ofKey(text, structured));
+        return new JsonFormat()
+                .serde(FormatSpec.ofKey(spec.topic(), columns))
+                .deserializer()
+                .deserialize(spec.topic(), json);
     }
 
     private static byte @Nullable [] write(JsonWriter writer, @Nullable Object value) {
@@ -66,7 +101,7 @@ final class JsonFormat implements Format {
         return bytes.toByteArray();
     }
 
-    private static @Nullable Object read(JsonReader reader, byte[] bytes) {
+    static @Nullable Object read(JsonReader reader, byte[] bytes) {
         boolean registered = bytes.length > REGISTRY_HEADER && bytes[0] == 0 && bytes[1] == 0;
         int start = registered && bytes[REGISTRY_HEADER] == '{' ? REGISTRY_HEADER : 0;
         try (JsonParser input = FACTORY.createParser(ObjectReadContext.empty(), bytes, start, bytes.length - start)) {

@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.internal.serde;
 
+import io.fluxstreams.sql.internal.value.Casts;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
 import java.util.BitSet;
@@ -24,14 +25,17 @@ final class JsonObjectReader implements JsonReader {
             int position, boolean exact, @Nullable JsonReader reader, int envelopePart) {}
 
     private final StructType type;
+    private final boolean key;
     private final @Nullable JsonReader[] readers;
     private final Map<String, Property> properties = new ConcurrentHashMap<>();
 
-    JsonObjectReader(StructType type, IntPredicate wanted) {
+    JsonObjectReader(StructType type, IntPredicate wanted, JsonSchemaHints hints) {
         this.type = type;
+        this.key = hints.isKey();
         this.readers = new JsonReader[type.size()];
         for (int i = 0; i < readers.length; i++) {
-            JsonReader reader = JsonReader.of(type.field(i).type());
+            JsonReader reader = JsonReader.of(
+                    type.field(i).type(), hints.field(type.field(i).name()));
             readers[i] = wanted.test(i) ? reader : null;
         }
     }
@@ -53,6 +57,9 @@ final class JsonObjectReader implements JsonReader {
             envelope |= property.envelopePart;
             input.nextToken();
             if (property.reader == null || (!property.exact && exact != null && exact.get(property.position))) {
+                if (key && input.currentToken() != JsonToken.VALUE_NULL) {
+                    throw SchemaValues.missingKeyColumn(Casts.quote(name));
+                }
                 input.skipChildren();
                 continue;
             }
@@ -64,7 +71,7 @@ final class JsonObjectReader implements JsonReader {
         }
         if (envelope == (SCHEMA | PAYLOAD) && input.streamReadContext().inRoot()) {
             throw new IllegalArgumentException(
-                    "It is Kafka Connect's envelope of schema and payload. Declare a column PAYLOAD as a STRUCT, or set schemas.enable=false in the converter.");
+                    "It is Kafka Connect's envelope of schema and payload. Declare a column PAYLOAD as a STRUCT, add VALUE_ENVELOPE = 'DEBEZIUM' if that wrote it, or set schemas.enable=false in the converter.");
         }
         return Row.of(type, values);
     }

@@ -55,6 +55,19 @@ interface JsonReader {
     }
 
     static JsonReader of(SqlType type) {
+        return of(type, JsonSchemaHints.NONE);
+    }
+
+    static JsonReader of(SqlType type, JsonSchemaHints hints) {
+        return switch (type.kind()) {
+            case ARRAY -> ofArray((ArrayType) type, hints.element());
+            case MAP -> ofMap((MapType) type, hints.element());
+            case STRUCT -> new JsonObjectReader((StructType) type, field -> true, hints);
+            default -> hints.single(type, ofSingle(type));
+        };
+    }
+
+    private static JsonReader ofSingle(SqlType type) {
         return switch (type.kind()) {
             case STRING -> JsonReader::readText;
             case BOOLEAN ->
@@ -74,10 +87,7 @@ interface JsonReader {
                 input -> input.currentToken().isNumeric()
                         ? Temporals.fromNumber(type, readExactLong(input))
                         : fromString(input, type);
-            case NULL, BYTES -> input -> fromString(input, type);
-            case ARRAY -> ofArray((ArrayType) type);
-            case MAP -> ofMap((MapType) type);
-            case STRUCT -> new JsonObjectReader((StructType) type, field -> true);
+            default -> input -> fromString(input, type);
         };
     }
 
@@ -131,8 +141,8 @@ interface JsonReader {
         return text.toString();
     }
 
-    private static JsonReader ofArray(ArrayType type) {
-        JsonReader element = of(type.element());
+    private static JsonReader ofArray(ArrayType type, JsonSchemaHints ofElements) {
+        JsonReader element = of(type.element(), ofElements);
         return input -> {
             expect(input, JsonToken.START_ARRAY, type);
             List<@Nullable Object> elements = new ArrayList<>();
@@ -143,12 +153,12 @@ interface JsonReader {
         };
     }
 
-    private static JsonReader ofMap(MapType type) {
+    private static JsonReader ofMap(MapType type, JsonSchemaHints ofValues) {
         if (type.key().kind().isNested()) {
             throw new IllegalArgumentException(
                     "The format JSON cannot hold a " + type + ", because the names in an object are text.");
         }
-        JsonReader value = of(type.value());
+        JsonReader value = of(type.value(), ofValues);
         return input -> {
             expect(input, JsonToken.START_OBJECT, type);
             List<@Nullable Object> items = new ArrayList<>();

@@ -19,9 +19,9 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serializer;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The format JSON_SR. Its bodies are those of the format JSON, and its schemas mark types as Kafka Connect's do. */
 final class JsonSchemaRows implements RowSchemas {
-    private static final String CONNECT = "org.apache.kafka.connect.data.";
+    private static final String CONNECT = ConnectValues.CONNECT;
     private static final Map<String, SqlType> TEMPORALS = Map.of(
             CONNECT + "Date", SqlType.DATE, CONNECT + "Time", SqlType.TIME, CONNECT + "Timestamp", SqlType.TIMESTAMP);
 
@@ -47,6 +47,11 @@ final class JsonSchemaRows implements RowSchemas {
 
         Part property(String name) {
             return child(json.path("properties").path(name));
+        }
+
+        /** Kafka Connect puts the name of its schema here. */
+        String title() {
+            return json.path("title").asString("");
         }
 
         Collection<String> properties() {
@@ -70,6 +75,32 @@ final class JsonSchemaRows implements RowSchemas {
             return choices.size() == 1
                     ? new Part(choices.get(0), document, references).resolved(SchemaValues.deeper(depth))
                     : this;
+        }
+    }
+
+    private record Hints(Part part, @Override boolean isKey) implements JsonSchemaHints {
+        @Override
+        public JsonSchemaHints field(String column) {
+            return new Hints(
+                    part.property(SchemaValues.match(part.properties(), name -> name, column)
+                            .orElse(column)),
+                    isKey);
+        }
+
+        @Override
+        public JsonSchemaHints element() {
+            return new Hints(
+                    part.child(part.json().path(part.json().has("items") ? "items" : "additionalProperties")), isKey);
+        }
+
+        @Override
+        public JsonReader single(SqlType type, JsonReader usual) {
+            return ConnectValues.reader(
+                    part.title(),
+                    part.json().path("connect.parameters").path("scale").asInt(0),
+                    type,
+                    isKey,
+                    usual);
         }
     }
 
@@ -111,14 +142,11 @@ final class JsonSchemaRows implements RowSchemas {
                         throw SchemaValues.missingKeyColumn(name);
                     });
         }
-        Deserializer<Row> json = bare(type, key).deserializer();
-        return body -> {
-            Row row = json.deserialize(
-                    "",
-                    Arrays.copyOfRange(
-                            body.array(), body.arrayOffset() + body.position(), body.arrayOffset() + body.limit()));
-            return row == null ? null : row.get(0);
-        };
+        JsonReader json = JsonReader.of(type, new Hints(Part.of(client, schema), key));
+        return body -> JsonFormat.read(
+                json,
+                Arrays.copyOfRange(
+                        body.array(), body.arrayOffset() + body.position(), body.arrayOffset() + body.limit()));
     }
 
     @Override
@@ -140,6 +168,10 @@ final class JsonSchemaRows implements RowSchemas {
     }
 
     private static SqlType namedAsIn(Part schema, SqlType type) {
+        if (type.kind().isTemporal() && ConnectValues.isFinerThanMillis(schema.title())) {
+            throw new IllegalArgumentException(
+                    "a " + type + " cannot be written as " + schema.title() + ". Declare its column as BIGINT");
+        }
         if (type instanceof StructType struct) {
             return new StructType(struct.fields().stream()
                     .map(column -> SchemaValues.match(schema.properties(), name -> name, column.name())
@@ -169,7 +201,7 @@ final class JsonSchemaRows implements RowSchemas {
             schema.put("type", "object").put("connect.type", "map").set("additionalProperties", optional(map.value()));
         } else if (type instanceof DecimalType decimal) {
             schema.put("type", "number")
-                    .put("title", CONNECT + "Decimal")
+                    .put("title", ConnectValues.DECIMAL)
                     .put("connect.type", "bytes")
                     .putObject("connect.parameters")
                     .put("scale", String.valueOf(decimal.scale()))
@@ -204,9 +236,9 @@ final class JsonSchemaRows implements RowSchemas {
     private static SqlType typeOf(Part schema, int depth) {
         JsonNode json = schema.json();
         int next = SchemaValues.deeper(depth);
-        String title = json.path("title").asString("");
+        String title = schema.title();
         String connect = json.path("connect.type").asString("");
-        if (title.equals(CONNECT + "Decimal")) {
+        if (title.equals(ConnectValues.DECIMAL)) {
             JsonNode parameters = json.path("connect.parameters");
             return new DecimalType(
                     parameters.path("connect.decimal.precision").asInt(64),
@@ -225,7 +257,9 @@ final class JsonSchemaRows implements RowSchemas {
         return switch (types.size() == 1 ? types.get(0) : "") {
             case "boolean" -> SqlType.BOOLEAN;
             case "integer" ->
-                TEMPORALS.getOrDefault(title, connect.matches("int(8|16|32)") ? SqlType.INTEGER : SqlType.BIGINT);
+                Objects.requireNonNullElse(
+                        ConnectValues.temporalType(title),
+                        connect.matches("int(8|16|32)") ? SqlType.INTEGER : SqlType.BIGINT);
             case "number" -> SqlType.DOUBLE;
             case "array" -> new ArrayType(typeOf(schema.child(json.path("items")), next));
             case "object" -> new MapType(SqlType.STRING, typeOf(schema.child(json.path("additionalProperties")), next));

@@ -5,7 +5,6 @@ import io.fluxstreams.schemas.internal.registry.RegisteredSchema;
 import io.fluxstreams.schemas.internal.registry.RegistryClient;
 import io.fluxstreams.schemas.internal.registry.SchemaDraft;
 import io.fluxstreams.schemas.internal.registry.SchemaType;
-import io.fluxstreams.schemas.internal.serde.PlainJson;
 import io.fluxstreams.schemas.internal.serde.RegistrySerde;
 import io.fluxstreams.schemas.internal.serde.SchemaCodec;
 import io.fluxstreams.schemas.internal.serde.SerdeSettings;
@@ -20,7 +19,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
@@ -36,12 +34,12 @@ final class RegistryRows implements SchemaCodec<Row, FormatSpec> {
 
     RegistryRows(RegistryClient client, SerdeSettings settings, RowSchemas format, FormatSpec spec) {
         String id = spec.options().get(SchemaFormat.SCHEMA_ID);
-        String envelope = spec.options().get(SchemaFormat.ENVELOPE);
+        this.debezium = Debezium.isIn(spec);
         if (id != null && !id.matches("\\d{1,9}")) {
             throw new IllegalArgumentException("A SCHEMA_ID is a whole number, not '" + id + "'.");
         }
-        if (envelope != null && (spec.isKey() || !envelope.equalsIgnoreCase("DEBEZIUM"))) {
-            throw new IllegalArgumentException("The only envelope is VALUE_ENVELOPE = 'DEBEZIUM'.");
+        if (debezium && spec.isKey()) {
+            throw Debezium.wrongEnvelope();
         }
         if (format.type() == SchemaType.PROTOBUF && !spec.wrapSingleValue().orElse(true)) {
             throw new IllegalArgumentException("Protobuf has no values outside a message. Remove WRAP_SINGLE_VALUE.");
@@ -51,7 +49,6 @@ final class RegistryRows implements SchemaCodec<Row, FormatSpec> {
         this.format = format;
         this.spec = spec;
         this.columns = spec.columns();
-        this.debezium = envelope != null;
         this.stored = spec.isKey() ? BinaryRows.keySerde(columns) : BinaryRows.serde(columns);
     }
 
@@ -174,29 +171,15 @@ final class RegistryRows implements SchemaCodec<Row, FormatSpec> {
 
     @Override
     public Function<ByteBuffer, @Nullable Row> reader(RegisteredSchema writer, List<Integer> indexes) {
-        SqlType type =
-                debezium ? StructType.of(new Field("op", SqlType.STRING), new Field("after", columns)) : shape(writer);
+        SqlType type = debezium ? Debezium.changeOf(columns) : shape(writer);
         Function<ByteBuffer, @Nullable Object> reader = format.reader(client, writer, indexes, type, spec.isKey());
         boolean bare = isBare(writer);
         return body -> {
             Object value = reader.apply(body);
-            return value == null ? null : debezium ? after((Row) value) : bare ? Row.of(columns, value) : (Row) value;
+            return value == null
+                    ? null
+                    : debezium ? Debezium.after((Row) value) : bare ? Row.of(columns, value) : (Row) value;
         };
-    }
-
-    private static @Nullable Row after(Row change) {
-        String operation = String.valueOf(change.get(0));
-        if (operation.equals("d")) {
-            return null;
-        }
-        if (operation.equals("t")) {
-            throw new SerializationException(
-                    "It says that the database's table was truncated, but not which rows to delete.");
-        }
-        if (!operation.matches("[cru]") || change.get(1) == null) {
-            throw new SerializationException("It is not a change in Debezium's envelope. Remove VALUE_ENVELOPE.");
-        }
-        return (Row) change.get(1);
     }
 
     @Override
@@ -227,19 +210,12 @@ final class RegistryRows implements SchemaCodec<Row, FormatSpec> {
 
     @Override
     public Row parseKey(String text) {
-        boolean structured =
-                columns.size() != 1 || columns.field(0).type().kind().isNested();
-        byte[] json = PlainJson.MAPPER.writeValueAsBytes(PlainJson.ofKey(text, structured));
-        return new JsonFormat()
-                .serde(FormatSpec.ofKey(spec.topic(), columns))
-                .deserializer()
-                .deserialize(spec.topic(), json);
+        return JsonFormat.parseKey(spec, text);
     }
 
     private void refuseEnvelope() {
         if (debezium) {
-            throw new IllegalArgumentException(
-                    "Rows cannot be written in Debezium's envelope. Write to another topic.");
+            throw Debezium.notWritable();
         }
     }
 

@@ -24,7 +24,6 @@ import org.apache.kafka.common.serialization.Serde;
 final class SchemaFormat implements Format {
     static final String FULL_NAME = "SCHEMA_FULL_NAME";
     static final String SCHEMA_ID = "SCHEMA_ID";
-    static final String ENVELOPE = "ENVELOPE";
 
     private static final String PREFIX = "schema.registry.";
     private static final int MAX_REGISTRIES = 16;
@@ -37,7 +36,7 @@ final class SchemaFormat implements Format {
     private SchemaFormat(String name, Supplier<RowSchemas> schemas, String... more) {
         this.name = name;
         this.schemas = schemas;
-        this.options = Stream.concat(Stream.of(FULL_NAME, SCHEMA_ID, ENVELOPE), Stream.of(more))
+        this.options = Stream.concat(Stream.of(FULL_NAME, SCHEMA_ID, Debezium.ENVELOPE), Stream.of(more))
                 .collect(Collectors.toUnmodifiableSet());
     }
 
@@ -78,7 +77,7 @@ final class SchemaFormat implements Format {
 
     @Override
     public Set<String> uninheritedOptions() {
-        return Set.of(FULL_NAME, SCHEMA_ID, ENVELOPE);
+        return Set.of(FULL_NAME, SCHEMA_ID, Debezium.ENVELOPE);
     }
 
     @Override

@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 final class SchemaValues {
     private static final int MAX_DEPTH = 32;
 
+    /** No two decimals of this many digits give one double. */
+    private static final int DOUBLE_DIGITS = 15;
+
     private SchemaValues() {}
 
     /** The item with a column's name, or else with that name in another case. */
@@ -144,15 +147,26 @@ final class SchemaValues {
             throw mismatch("a " + value.getClass().getSimpleName(), type);
         }
         if (key && isRounded(value, converted)) {
-            throw new SerializationException("The key has " + value + ", which a " + type
-                    + " cannot hold exactly, so different keys would share a row. Declare its column as STRING.");
+            throw roundedKey(value, type);
         }
         return converted;
     }
 
-    private static boolean isRounded(Object value, Object converted) {
-        if (value instanceof BigDecimal exact && converted instanceof BigDecimal number) {
-            return exact.compareTo(number) != 0;
+    static SerializationException roundedKey(Object value, SqlType type) {
+        return new SerializationException("The key has " + value + ", which a " + type
+                + " cannot hold exactly, so different keys would share a row. Declare its column as STRING.");
+    }
+
+    static boolean isRounded(Object value, Object converted) {
+        if (value instanceof Number && converted instanceof Double number) {
+            BigDecimal exact = value instanceof Double || value instanceof Float
+                    ? BigDecimal.ZERO
+                    : new BigDecimal(value.toString());
+            return exact.stripTrailingZeros().precision() > DOUBLE_DIGITS
+                    && (number.isInfinite() || exact.compareTo(new BigDecimal(number)) != 0);
+        }
+        if (value instanceof Number && converted instanceof Number && !value.equals(converted)) {
+            return new BigDecimal(value.toString()).compareTo(new BigDecimal(converted.toString())) != 0;
         }
         return value instanceof Temporal time
                 && !(converted instanceof String)
