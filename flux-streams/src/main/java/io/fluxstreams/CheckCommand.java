@@ -1,7 +1,5 @@
 package io.fluxstreams;
 
-import io.fluxstreams.config.Settings;
-import io.fluxstreams.error.FluxStreamsException;
 import java.io.PrintStream;
 import java.util.List;
 import java.util.Objects;
@@ -27,29 +25,12 @@ public final class CheckCommand {
     }
 
     static int run(List<String> args, PrintStream out, PrintStream err) {
-        if (args.contains("--help") || args.contains("-h")) {
-            out.print(USAGE);
-            return 0;
-        }
         TopologyOptions options = new TopologyOptions();
-        Settings settings;
-        Topology topology;
-        try {
-            settings = options.commandLine().parse(args);
-            topology = options.buildTopology();
-        } catch (IllegalArgumentException | FluxStreamsException e) {
-            err.println(e.getMessage());
-            err.println("See --help for the options.");
-            return 2;
-        }
-        try {
+        return options.run(args, out, err, USAGE, () -> options.commandLine().parse(args), 3, (topology, settings) -> {
             DeploymentCheck check = Objects.requireNonNull(
                     DeploymentCheck.of(topology, settings).block());
             out.print(check);
             return check.refusals().isEmpty() ? 0 : 1;
-        } catch (FluxStreamsException e) {
-            err.println(e.getMessage());
-            return 3;
-        }
+        });
     }
 }

@@ -1,7 +1,6 @@
 package io.fluxstreams;
 
 import io.fluxstreams.config.Settings;
-import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.topics.AdminCalls;
 import io.fluxstreams.internal.topics.ConnectionCheck;
@@ -28,6 +27,7 @@ public final class DropCommand {
               --help                   print this
             """;
 
+    private final TopologyOptions options = new TopologyOptions();
     private final List<String> tables = new ArrayList<>();
     private boolean abandoned;
     private boolean dryRun;
@@ -40,44 +40,42 @@ public final class DropCommand {
     }
 
     static int run(List<String> args, PrintStream out, PrintStream err) {
-        if (args.contains("--help") || args.contains("-h")) {
-            out.print(USAGE);
-            return 0;
-        }
         DropCommand command = new DropCommand();
-        TopologyOptions options = new TopologyOptions();
-        Settings settings;
-        Topology topology;
-        try {
-            settings = options.commandLine()
-                    .option("--table", command.tables::add)
-                    .flag("--abandoned", () -> command.abandoned = true)
-                    .flag("--dry-run", () -> command.dryRun = true)
-                    .parse(args);
-            topology = options.buildTopology();
-            if (command.tables.isEmpty() && !command.abandoned) {
-                throw new IllegalArgumentException("Say what to drop, with --table NAME or --abandoned.");
-            }
-        } catch (IllegalArgumentException | FluxStreamsException e) {
-            err.println(e.getMessage());
-            err.println("See --help for the options.");
-            return 2;
+        return command.options.run(
+                args,
+                out,
+                err,
+                USAGE,
+                () -> command.parse(args),
+                1,
+                (topology, settings) -> command.drop(topology, settings, out));
+    }
+
+    private Settings parse(List<String> args) {
+        Settings settings = options.commandLine()
+                .option("--table", tables::add)
+                .flag("--abandoned", () -> abandoned = true)
+                .flag("--dry-run", () -> dryRun = true)
+                .parse(args);
+        if (tables.isEmpty() && !abandoned) {
+            throw new IllegalArgumentException("Say what to drop, with --table NAME or --abandoned.");
         }
+        return settings;
+    }
+
+    private int drop(Topology topology, Settings settings, PrintStream out) {
         try (AdminCalls cluster = ConnectionCheck.connect(EngineConfig.of(settings))) {
-            TableDrop drop = new TableDrop(cluster, topology.graph, command.tables, command.abandoned);
+            TableDrop drop = new TableDrop(cluster, topology.graph, tables, abandoned);
             drop.topics().forEach(topic -> out.println("delete topic " + topic));
             if (drop.topics().isEmpty()) {
                 out.println("There is nothing to drop.");
-            } else if (command.dryRun) {
+            } else if (dryRun) {
                 out.println("This was a dry run. Nothing was changed.");
             } else {
                 drop.apply();
                 out.println("The tables are dropped.");
             }
             return 0;
-        } catch (FluxStreamsException e) {
-            err.println(e.getMessage());
-            return 1;
         }
     }
 }

@@ -1,7 +1,6 @@
 package io.fluxstreams;
 
 import io.fluxstreams.config.Settings;
-import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.topics.AdminCalls;
 import io.fluxstreams.internal.topics.ApplicationResize;
@@ -28,6 +27,7 @@ public final class ResizeCommand {
               --help                   print this
             """;
 
+    private final TopologyOptions options = new TopologyOptions();
     private final List<String> keyedByRecord = new ArrayList<>();
     private boolean dryRun;
 
@@ -39,42 +39,40 @@ public final class ResizeCommand {
     }
 
     static int run(List<String> args, PrintStream out, PrintStream err) {
-        if (args.contains("--help") || args.contains("-h")) {
-            out.print(USAGE);
-            return 0;
-        }
         ResizeCommand command = new ResizeCommand();
-        TopologyOptions options = new TopologyOptions();
-        Settings settings;
-        Topology topology;
-        try {
-            settings = options.commandLineWithPartitions()
-                    .option("--keyed-by-record", command.keyedByRecord::add)
-                    .flag("--dry-run", () -> command.dryRun = true)
-                    .parse(args);
-            topology = options.buildTopology();
-            if (options.partitions.containsValue(0)) {
-                throw new IllegalArgumentException("--partitions needs a count of at least 1.");
-            }
-        } catch (IllegalArgumentException | FluxStreamsException e) {
-            err.println(e.getMessage());
-            err.println("See --help for the options.");
-            return 2;
+        return command.options.run(
+                args,
+                out,
+                err,
+                USAGE,
+                () -> command.parse(args),
+                1,
+                (topology, settings) -> command.resize(topology, settings, out));
+    }
+
+    private Settings parse(List<String> args) {
+        Settings settings = options.commandLineWithPartitions()
+                .option("--keyed-by-record", keyedByRecord::add)
+                .flag("--dry-run", () -> dryRun = true)
+                .parse(args);
+        if (options.partitions.containsValue(0)) {
+            throw new IllegalArgumentException("--partitions needs a count of at least 1.");
         }
+        return settings;
+    }
+
+    private int resize(Topology topology, Settings settings, PrintStream out) {
         try (AdminCalls cluster = ConnectionCheck.connect(EngineConfig.of(settings))) {
-            ApplicationResize resize = new ApplicationResize(
-                    cluster, topology.graph, options.partitions, command.keyedByRecord, out::println);
-            if (!(command.dryRun ? resize.dryRun() : resize.run())) {
+            ApplicationResize resize =
+                    new ApplicationResize(cluster, topology.graph, options.partitions, keyedByRecord, out::println);
+            if (!(dryRun ? resize.dryRun() : resize.run())) {
                 out.println("Every topic has the partitions that the topology needs. There is nothing to move.");
-            } else if (command.dryRun) {
+            } else if (dryRun) {
                 out.println("This was a dry run. Nothing was changed.");
             } else {
                 out.println("Application " + settings.applicationId() + " is resized.");
             }
             return 0;
-        } catch (FluxStreamsException e) {
-            err.println(e.getMessage());
-            return 1;
         }
     }
 }

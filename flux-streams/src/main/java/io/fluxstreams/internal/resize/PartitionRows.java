@@ -27,6 +27,16 @@ final class PartitionRows {
                 .orElseThrow();
     }
 
+    /** A timeline's row ends with how far its entries have expired and a sequence number, which are unrelated. */
+    static byte[] timeline(Collection<byte[]> rows) {
+        ByteBuffer merged = ByteBuffer.wrap(greatest(rows).clone());
+        long expired = rows.stream()
+                .mapToLong(row -> ByteBuffer.wrap(row).getLong(row.length - 2 * Long.BYTES))
+                .max()
+                .orElseThrow();
+        return merged.putLong(merged.limit() - 2 * Long.BYTES, expired).array();
+    }
+
     /** @param partitions the old count, by which {@link StoreMover} multiplies the blocks' serial numbers */
     static byte[] windowMetadata(Collection<byte[]> rows, int partitions) {
         byte[] first = rows.iterator().next();

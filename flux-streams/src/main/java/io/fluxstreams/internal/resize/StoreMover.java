@@ -270,7 +270,11 @@ public final class StoreMover {
             default -> Objects.requireNonNull(ValueFormat.of(use.store().serde()));
         };
         rows.forEach(row -> format.check(use.changelog(), row));
-        return layout == Layout.WINDOW_INDEX ? PartitionRows.windowMetadata(rows, from) : PartitionRows.greatest(rows);
+        return switch (layout) {
+            case WINDOW_INDEX -> PartitionRows.windowMetadata(rows, from);
+            case TIMELINE -> PartitionRows.timeline(rows);
+            default -> PartitionRows.greatest(rows);
+        };
     }
 
     /** Such a row has two numbers, of which the first follows the clock's. So it is merged as the clock is. */

@@ -19,6 +19,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.CreatePartitionsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -42,6 +43,7 @@ import org.apache.kafka.common.Uuid;
 public final class ApplicationResize {
     private final AdminCalls cluster;
     private final OwnedTopics topics;
+    private final Supplier<ResizePlan> planner;
     private final ResizePlan resize;
     private final ClusterSnapshot snapshot;
     private final Collection<String> keyedByRecord;
@@ -60,7 +62,8 @@ public final class ApplicationResize {
             Consumer<String> progress) {
         this.cluster = cluster;
         this.topics = new OwnedTopics(cluster);
-        this.resize = new ResizePlan(cluster, topology, partitions);
+        this.planner = () -> new ResizePlan(cluster, topology, partitions);
+        this.resize = planner.get();
         this.snapshot = resize.snapshot;
         this.keyedByRecord = keyedByRecord;
         this.progress = progress;
@@ -143,6 +146,9 @@ public final class ApplicationResize {
         requireUndisturbed(copies.values());
         refuseFor(resize.unreadProblems());
         grow(false);
+        // Growing takes a while, and once the mark is set a second run checks nothing.
+        refuseFor(planner.get().unreadProblems());
+        requireUndisturbed(copies.values());
         mark(true);
         try {
             requireUndisturbed(copies.values());
@@ -259,7 +265,7 @@ public final class ApplicationResize {
         }
         if (!cluster.commit(offsets)) {
             throw new FluxStreamsException("An instance of application " + snapshot.applicationId
-                    + " has started during" + " the resize. Stop it, and resize again.");
+                    + " has started during the resize. Stop it, and resize again.");
         }
         progress.accept("set the offsets");
     }

@@ -108,6 +108,26 @@ class ApplicationResizeTest {
                 .hasMessageContaining(left + " has unread records that were written before it grew");
     }
 
+    @Test
+    void aRecordThatIsPlacedByTheOldCountWhileTheTopicGrowsIsRefused() {
+        sendToEachKey(left, "v");
+        Topology.Builder builder = Topology.builder();
+        builder.table("rows", topic(left));
+        run(builder, "rows", "v");
+        Topology.Builder same = Topology.builder();
+        same.table("rows", topic(left));
+        ApplicationResize resize = new ApplicationResize(
+                fixture.cluster, Blueprints.of(same.build()), Map.of(left, 3), List.of(), step -> {
+                    if (step.startsWith("grew")) {
+                        fixture.send(IntStream.range(0, KEYS)
+                                .mapToObj(i -> new ProducerRecord<>(left, 0, "k" + i, "late"))
+                                .toList());
+                    }
+                });
+
+        assertThatThrownBy(resize::run).hasMessageContaining("unread records that were written before it grew");
+    }
+
     private Topology.Builder joining() {
         Topology.Builder builder = Topology.builder();
         builder.table("people", topic(left))
