@@ -33,6 +33,7 @@ final class AttachNodes {
                 graph.store(name, aggregator.serde()), TableSpec.Kind.PLAIN, keys, aggregator::finish, null);
         graph.expose(table);
         Node node = add(stream, name, table.store())
+                .definedBy(aggregator::definition)
                 .runs(context -> new RunningAggregate<>(context, table, aggregator, joiner));
         return new KStream<>(stream.builder, node, keys, null, false);
     }

@@ -448,6 +448,7 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
         Node node = builder.graph
                 .add("aggregate", parent)
                 .named(name)
+                .definedBy(aggregator::definition)
                 .keyed()
                 .uses(table.spec().store());
         return new KTable<>(

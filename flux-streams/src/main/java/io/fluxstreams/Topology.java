@@ -77,7 +77,9 @@ public final class Topology {
         /** The last value of each key in a topic. A null value deletes the row; a null key is dropped. */
         public <K, V> KTable<K, V> table(String name, Topic<K, V> topic) {
             if (topic.keySerde() instanceof SchemaSerde) {
-                return read(topic, true).toTable(name);
+                KTable<K, V> table = read(topic, true).toTable(name);
+                table.node.holdsWholeTopic();
+                return table;
             }
             return KTable.latest(this, name, graph.source(topic, true), topic.keySerde(), topic.valueSerde());
         }

@@ -257,6 +257,7 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         graph.expose(stored.table());
         Node node = graph.add("window", input.node)
                 .named(name)
+                .definedBy(aggregator::definition)
                 .keyed()
                 .uses(stored.table().store())
                 .uses(stored.index())

@@ -41,8 +41,8 @@ public final class Aggregation<V, A, R> {
         Objects.requireNonNull(create, "create");
         Objects.requireNonNull(add, "add");
         Objects.requireNonNull(serde, "serde");
-        return new Aggregation<>(
-                new Aggregator<>(create, add, null, false, null, Function.identity(), serde, serde, null, List.of()));
+        return new Aggregation<>(new Aggregator<>(
+                create, add, null, false, null, Function.identity(), serde, serde, null, List.of(), ""));
     }
 
     /** Adds a way to merge an earlier accumulator with a later one, which session windows need. */

@@ -198,7 +198,7 @@ public final class Aggregations {
         Aggregator<V, Pair<A, B>, R> combined = Aggregator.of(both.andThen(pair -> result.apply(
                 pair.first() == null ? null : left.finish(pair.first()),
                 pair.second() == null ? null : right.finish(pair.second()))));
-        return combined.keeping(List.copyOf(sets));
+        return combined.keeping(List.copyOf(sets)).pairing(left, right);
     }
 
     private record Pair<A, B>(@Nullable A first, @Nullable B second) {}

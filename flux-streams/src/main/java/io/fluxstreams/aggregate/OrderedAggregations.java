@@ -35,9 +35,10 @@ final class OrderedAggregations {
                 Serdes.ByteArray(),
                 order.serde(),
                 null,
-                List.of());
+                List.of(),
+                "first of " + order);
         Multiset<V, byte[]> set = new Multiset<>(
-                "first of " + order,
+                stream.definition(),
                 element,
                 (first, outcome) -> Arrays.equals(first, outcome.lost())
                         ? Objects.requireNonNullElse(outcome.successor().get(), NONE)
@@ -63,9 +64,10 @@ final class OrderedAggregations {
                 CompositeSerdes.listOf(Serdes.ByteArray()),
                 Serdes.Long(),
                 null,
-                List.of());
+                List.of(),
+                "distinct " + order);
         Multiset<V, Long> set = new Multiset<>(
-                "distinct " + order,
+                stream.definition(),
                 element,
                 (count, outcome) -> count + (outcome.gained() ? 1 : 0) - (outcome.lost() != null ? 1 : 0));
         Aggregator<V, Long, Long> table =

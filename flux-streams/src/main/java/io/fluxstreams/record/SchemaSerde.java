@@ -1,5 +1,6 @@
 package io.fluxstreams.record;
 
+import java.util.Map;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,17 @@ public interface SchemaSerde<T> extends Serde<T>, KeyText<T> {
      * equal bytes. Its deserializer also reads what this serde writes to topics, which is what a global table keeps.
      */
     Serde<T> forState();
+
+    /**
+     * What the bytes of a key in state depend on besides its value, such as the defaults of its fields. A start is refused
+     * if a part that a store has been written with now has another description. Parts may come and go. This may wait for a
+     * registry, and throws if the schema is not known yet.
+     *
+     * @return for each part, the start of a sentence, such as "the key's field id", and its end, such as "has the default 1"
+     */
+    default Map<String, String> keyLayout() {
+        return Map.of();
+    }
 
     @Override
     default T parseKey(String text) {

@@ -63,6 +63,11 @@ public final class WindowedSerdes {
         public Serde<Windowed<K>> forState() {
             return serde(inner.forState(), size);
         }
+
+        @Override
+        public Map<String, String> keyLayout() {
+            return inner.keyLayout();
+        }
     }
 
     private static int suffix(long size) {

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param resultSerde known only where the result is the accumulator
  * @param retracting gives the same results with an accumulator from which values can be taken out exactly; null if this
  *     one's own is such
+ * @param definition differs between built-in aggregations whose accumulators look alike but do not mean the same
  */
 public record Aggregator<V, A, R>(
         Supplier<A> create,
@@ -28,7 +29,8 @@ public record Aggregator<V, A, R>(
         Serde<A> serde,
         @Nullable Serde<R> resultSerde,
         @Nullable Aggregator<V, ?, R> retracting,
-        List<Multiset<V, A>> multisets) {
+        List<Multiset<V, A>> multisets,
+        String definition) {
     private static volatile @Nullable Function<Object, Aggregator<?, ?, ?>> accessor;
 
     /**
@@ -48,18 +50,38 @@ public record Aggregator<V, A, R>(
 
     public Aggregator<V, A, R> merging(BinaryOperator<A> merge, boolean commutative) {
         return new Aggregator<>(
-                create, adder, merge, commutative, subtractor, finisher, serde, resultSerde, retracting, multisets);
+                create,
+                adder,
+                merge,
+                commutative,
+                subtractor,
+                finisher,
+                serde,
+                resultSerde,
+                retracting,
+                multisets,
+                definition);
     }
 
     public Aggregator<V, A, R> subtracting(BiFunction<A, V, A> subtract) {
         return new Aggregator<>(
-                create, adder, merger, commutes, subtract, finisher, serde, resultSerde, null, List.of());
+                create, adder, merger, commutes, subtract, finisher, serde, resultSerde, null, List.of(), definition);
     }
 
     public <R2> Aggregator<V, A, R2> andThen(Function<? super R, ? extends R2> next) {
         Aggregator<V, ?, R2> exact = retracting == null ? null : retracting.<R2>andThen(next);
         return new Aggregator<>(
-                create, adder, merger, commutes, subtractor, finisher.andThen(next), serde, null, exact, multisets);
+                create,
+                adder,
+                merger,
+                commutes,
+                subtractor,
+                finisher.andThen(next),
+                serde,
+                null,
+                exact,
+                multisets,
+                definition);
     }
 
     /** A copy that leaves tables to another aggregator, whose results have the same serde. */
@@ -74,9 +96,20 @@ public record Aggregator<V, A, R>(
                 exact.serde,
                 resultSerde,
                 null,
-                exact.multisets);
+                exact.multisets,
+                exact.definition);
         return new Aggregator<>(
-                create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, other, multisets);
+                create,
+                adder,
+                merger,
+                commutes,
+                subtractor,
+                finisher,
+                serde,
+                resultSerde,
+                other,
+                multisets,
+                definition);
     }
 
     /** The aggregator to use for the rows of a table. */
@@ -86,13 +119,33 @@ public record Aggregator<V, A, R>(
 
     /** A copy that adds values of another type. It cannot subtract them. */
     public <V2> Aggregator<V2, A, R> adding(BiFunction<A, V2, A> add) {
-        return new Aggregator<>(create, add, merger, commutes, null, finisher, serde, resultSerde, null, List.of());
+        return new Aggregator<>(
+                create, add, merger, commutes, null, finisher, serde, resultSerde, null, List.of(), definition);
     }
 
     /** This one, with the sets that a table must keep for it. */
     public Aggregator<V, A, R> keeping(List<Multiset<V, A>> sets) {
         return new Aggregator<>(
-                create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, retracting, sets);
+                create,
+                adder,
+                merger,
+                commutes,
+                subtractor,
+                finisher,
+                serde,
+                resultSerde,
+                retracting,
+                sets,
+                definition);
+    }
+
+    /** This one, whose accumulator is a pair of those of two others. */
+    public Aggregator<V, A, R> pairing(Aggregator<?, ?, ?> first, Aggregator<?, ?, ?> second) {
+        String both = first.definition.isEmpty() && second.definition.isEmpty()
+                ? ""
+                : "(" + first.definition + "; " + second.definition + ")";
+        return new Aggregator<>(
+                create, adder, merger, commutes, subtractor, finisher, serde, resultSerde, retracting, multisets, both);
     }
 
     public @Nullable A add(@Nullable A accumulator, @Nullable V value) {

@@ -245,6 +245,7 @@ public final class ActiveTask implements Committer.Owner {
         if (found.next() != null) {
             // Only a fill needs to know where the topics start.
             found = new TaskLineage(group, id, start.found(), context.admin().startOffsets(inputs()));
+            found.learnCompactionLags(context.admin()::compactionLag);
         }
         StoreChange.requireNoneRefused(found.changes());
         if (!found.isRecorded()) {

@@ -33,9 +33,6 @@ public final class FillTargets {
 
     private static final Set<String> SIGNALS = Set.of("beforeChange", "afterChange");
 
-    /** State that is made from a stream is kept whatever feeds it. Its revision follows, unless that is 0. */
-    static final String STREAM_SHAPE = "+";
-
     private static final int ID_LENGTH = 7;
     private static final int SHAPE_LENGTH = 5;
 
@@ -62,6 +59,20 @@ public final class FillTargets {
     /** Whether any table's changes cross a repartition, so that tasks must keep learning of each other's rounds. */
     public boolean hasRounds() {
         return byStage.stream().flatMap(List::stream).anyMatch(target -> target.kind() == Kind.SENDER);
+    }
+
+    /** Whether the offsets of a stage have room for its lineage. */
+    boolean isRecorded(Stage stage) {
+        return stage.inputs().stream()
+                .allMatch(input -> of(stage).stream()
+                                .filter(target -> target.inputs().contains(input))
+                                .count()
+                        <= TaskLineage.MAX_TARGETS);
+    }
+
+    /** Whether the user has said that a table may go on without what it has missed. */
+    boolean acceptsGap(FillTarget target) {
+        return options.acceptedGaps().contains(target.name());
     }
 
     /** The nodes whose stores have all the keys of a table, upstream first. */
@@ -294,8 +305,7 @@ public final class FillTargets {
         List<Step> steps = List.of(
                 new Step(Action.REPLAY, source, obstacle != null ? List.of() : List.copyOf(line.subList(0, end + 1))),
                 new Step(Action.MIGRATE, node, List.of(node)));
-        // Only the stage that has the rows knows their revision.
-        String shape = STREAM_SHAPE + (stage.nodes().contains(node) && node.revision() > 0 ? node.revision() : "");
+        String shape = stage.nodes().contains(node) ? StreamShape.of(node).text() : StreamShape.REMOTE;
         return new FillTarget(
                 kind, node, name, digest(name, ID_LENGTH), shape, inputs, Set.of(), null, steps, obstacle);
     }

@@ -7,6 +7,7 @@ import io.fluxstreams.internal.store.StorePartition;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
@@ -71,6 +72,14 @@ public final class GroupLineage {
     /** Whether a table lacks records that a task upstream of it has yet to send again. */
     public boolean awaitsRecords(String table) {
         return awaited.contains(table);
+    }
+
+    /** The tables that {@linkplain TaskLineage#racingCompaction race compaction} in any task. */
+    public List<FillTarget> racingCompaction() {
+        return tasks.values().stream()
+                .flatMap(task -> task.racingCompaction().stream())
+                .distinct()
+                .toList();
     }
 
     /** The offsets that this was worked out from. */

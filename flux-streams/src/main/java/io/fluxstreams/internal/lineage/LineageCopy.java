@@ -129,7 +129,9 @@ public record LineageCopy(Map<TopicPartition, InputLineage> inputs) {
 
     private static String shapeWithoutRevisions(FillTarget target) {
         if (target.kind().isStream()) {
-            return FillTargets.STREAM_SHAPE;
+            return target.shape().equals(StreamShape.REMOTE)
+                    ? target.shape()
+                    : StreamShape.of(target.node()).withoutRevision().text();
         }
         boolean revised =
                 Node.reachable(List.of(target.node()), Node::parents).stream().anyMatch(node -> node.revision() > 0);

@@ -25,19 +25,37 @@ public final class OvertakenChanges {
 
     /** The sinks and streams that would miss a change. There are none unless the node reads a table's repartition. */
     public static Set<Node> missedBy(Node node) {
-        Set<Node> missing = new LinkedHashSet<>();
         // Subscriptions answer a request that was overtaken, so only the join's result, which is filled too, can miss
         // it.
         if (node.stores().isEmpty()
                 || !FillTargets.isSender(node.parents().get(0))
                 || node.kind().equals("subscriptions")) {
-            return missing;
+            return Set.of();
         }
         Set<Node> restated = Node.reachable(
                 List.of(node),
                 table -> table.children().stream()
                         .filter(child -> ROW_BY_ROW.contains(child.kind()))
                         .toList());
+        return observersBeyond(node, restated);
+    }
+
+    /**
+     * The sinks and streams that would miss a change if a source table were filled without some rows, which compaction has
+     * removed for the sake of records that are still unread.
+     */
+    static Set<Node> missedByCompaction(Node table) {
+        return observersBeyond(table, Set.of(table));
+    }
+
+    /** Whether any sink or stream gets the changes of a table, or of one that derives from it. */
+    static boolean isObserved(Node table) {
+        return !observersBeyond(table, Set.of()).isEmpty();
+    }
+
+    /** @param restated the tables that pass on each row as it is, whatever it was */
+    private static Set<Node> observersBeyond(Node node, Set<Node> restated) {
+        Set<Node> missing = new LinkedHashSet<>();
         for (Node table : Node.reachable(List.of(node), OvertakenChanges::derivedFrom)) {
             // A stored table's sink reads the store, and is not its child.
             Stream.concat(table.children().stream(), table.readers().stream())

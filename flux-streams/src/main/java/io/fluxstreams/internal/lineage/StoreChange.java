@@ -29,8 +29,9 @@ public record StoreChange(String store, Action action, String reason) {
      * Says what a start would do with each store, in the order of their names. A pure function.
      *
      * @param deployed the names of the stores that the application has
+     * @param refusals those that do not follow from the lineage
      */
-    public static List<StoreChange> of(GroupLineage group, Set<String> deployed) {
+    public static List<StoreChange> of(GroupLineage group, Set<String> deployed, List<StoreChange> refusals) {
         Plan plan = group.targets().plan();
         Map<String, StoreChange> changes = new TreeMap<>();
         deployed.forEach(name -> changes.put(name, new StoreChange(name, Action.ABANDONED, "the topology lacks it")));
@@ -47,6 +48,7 @@ public record StoreChange(String store, Action action, String reason) {
                         change.store(),
                         change,
                         (first, next) -> next.action().compareTo(first.action()) >= 0 ? next : first));
+        refusals.forEach(refusal -> changes.put(refusal.store(), refusal));
         return List.copyOf(changes.values());
     }
 

@@ -50,7 +50,15 @@ final class StreamGaps {
             } else if (obstacle == null && !target.isRemote(offsets.stage)) {
                 obstacle = offsets.growthObstacle(input, from);
             }
-            if (obstacle == null) {
+            if (obstacle == null && wouldRepeatOutput(target, input)) {
+                note(
+                        target,
+                        Action.REFUSED,
+                        missed
+                                + ", and seems to take the place of another table. Its keys have a schema, so those records would reach the"
+                                + " topics and streams after it a second time. To allow that, call fromStart() on it, or set table.accept.gap="
+                                + target.name());
+            } else if (obstacle == null) {
                 cursor = new Cursor(0, from, "");
                 note(target, Action.FILLED, missed);
             } else if ((entry != null || target.node().fillsFromStart()) && target.kind() == Kind.STREAM_TABLE) {
@@ -86,12 +94,20 @@ final class StreamGaps {
         return new Entry(target.shape(), build, 0, startedLate ? 1 : 0, InputLineage.FED, cursor);
     }
 
+    private boolean wouldRepeatOutput(FillTarget target, TopicPartition input) {
+        return target.node().fillsUnasked()
+                && target.kind() == Kind.STREAM_TABLE
+                && offsets.hasJustLost(input, StreamShape.REMOTE)
+                && OvertakenChanges.isObserved(target.node());
+    }
+
     /** Where the migration of a table's rows stands; null if it needs none, or is refused. */
     private @Nullable Cursor resumeMigration(FillTarget target) {
         int wanted = target.node().revision();
         Entry entry = offsets.inputsOf(target).stream()
                 .flatMap(input -> Stream.ofNullable(offsets.lineageOf(input)))
                 .flatMap(lineage -> Stream.ofNullable(lineage.entries().get(target.id())))
+                .filter(found -> !found.shape().equals(StreamShape.REMOTE))
                 .findFirst()
                 .orElse(null);
         if (entry == null) {
@@ -116,8 +132,16 @@ final class StreamGaps {
             return null;
         }
         Cursor start = new Cursor(TaskOffsets.MIGRATING, 0, "");
-        String number = TaskOffsets.isStream(entry) ? entry.shape().substring(FillTargets.STREAM_SHAPE.length()) : "";
-        int recorded = number.isEmpty() ? 0 : Integer.parseInt(number);
+        StreamShape shape = StreamShape.parse(entry.shape());
+        int recorded = shape.revision();
+        if (recorded == wanted && !shape.equals(StreamShape.of(target.node()))) {
+            note(
+                    target,
+                    Action.REFUSED,
+                    "its rows were made with another minOf, maxOf or countingDistinct, or in another sort order."
+                            + " Undo that change, give it a new name, or drop it with DropCommand");
+            return null;
+        }
         boolean begun = TaskOffsets.isMigrating(entry) && !start.equals(entry.cursor());
         int stored = TaskOffsets.isMigrating(entry) ? recorded - 1 : recorded;
         if (stored == wanted && !begun) {

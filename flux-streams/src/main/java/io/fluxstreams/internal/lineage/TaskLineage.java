@@ -16,8 +16,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
@@ -44,6 +46,9 @@ public final class TaskLineage {
 
     /** The new stores that have no rows and need none, because they start from now. */
     private final Set<Node> startingEmpty = new HashSet<>();
+
+    /** By compacted topic, for how many milliseconds its records are safe from compaction. */
+    private final Map<String, Long> compactionLags = new HashMap<>();
 
     private GroupLineage group;
 
@@ -182,6 +187,34 @@ public final class TaskLineage {
         return offsets.logStart(input);
     }
 
+    /**
+     * The source tables that take the place of one which was whole, and whose output further down would miss a change if
+     * compaction had already acted on the unread records.
+     */
+    public List<FillTarget> racingCompaction() {
+        return incomplete().stream()
+                .filter(target ->
+                        target.kind() == Kind.SOURCE_TABLE && !ofPlan.acceptsGap(target) && replacesTable(target))
+                .filter(target ->
+                        !OvertakenChanges.missedByCompaction(target.node()).isEmpty())
+                .toList();
+    }
+
+    /** Asks for the {@code min.compaction.lag.ms} of those tables' topics, which is empty for one that is not compacted. */
+    public void learnCompactionLags(Function<String, Optional<Long>> ofTopic) {
+        for (FillTarget table : racingCompaction()) {
+            String topic = table.inputs().get(0).topic();
+            ofTopic.apply(topic).ifPresent(lag -> compactionLags.put(topic, lag));
+        }
+    }
+
+    /** Null unless a table's fill must end before compaction can reach the first unread record. */
+    public @Nullable Long compactionLag(FillTarget table) {
+        return racingCompaction().contains(table)
+                ? compactionLags.get(table.inputs().get(0).topic())
+                : null;
+    }
+
     /** What to commit with each input's offset. */
     public Map<TopicPartition, InputLineage> toCommit() {
         Map<TopicPartition, InputLineage> result = new HashMap<>();
@@ -211,6 +244,11 @@ public final class TaskLineage {
                 note(target, Action.REFUSED, UNRECORDED);
             }
         }
+    }
+
+    private boolean replacesTable(FillTarget table) {
+        return offsets.hasJustLost(offsets.inputsOf(table).get(0), table.shape())
+                || (table.node().revision() > 0 && entry(table).build() > 0);
     }
 
     private Stream<FillTarget> tables() {

@@ -72,7 +72,7 @@ final class TaskOffsets {
     /** Remembers with an input where another partition of its topic stood when a target was added. */
     void noteStart(TopicPartition input, FillTarget target, int other, long offset) {
         Objects.requireNonNull(carried.get(input))
-                .put(target.id() + "@" + other, new Entry(FillTargets.STREAM_SHAPE, 0, 0, 0, offset, null));
+                .put(target.id() + "@" + other, new Entry(StreamShape.MARK, 0, 0, 0, offset, null));
     }
 
     long logStart(TopicPartition input) {
@@ -120,8 +120,21 @@ final class TaskOffsets {
                 : offsetOf(input);
     }
 
+    /** Whether an input has fed a store of this shape, which the topology lacks, all the way to its offset. */
+    boolean hasJustLost(TopicPartition input, String shape) {
+        InputLineage lineage = lineageOf(input);
+        return lineage != null
+                && lineage.entries().entrySet().stream()
+                        .filter(other ->
+                                targets.stream().noneMatch(target -> target.id().equals(other.getKey())))
+                        .map(Map.Entry::getValue)
+                        .anyMatch(entry -> entry.shape().equals(shape)
+                                && entry.cursor() == null
+                                && firstMissed(entry, input) == offsetOf(input));
+    }
+
     static boolean isStream(Entry entry) {
-        return entry.shape().startsWith(FillTargets.STREAM_SHAPE);
+        return entry.shape().startsWith(StreamShape.MARK);
     }
 
     static boolean isMigrating(Entry entry) {

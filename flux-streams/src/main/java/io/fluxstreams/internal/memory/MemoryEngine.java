@@ -11,7 +11,6 @@ import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.ReplayRequest;
 import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.lineage.GroupLineage;
-import io.fluxstreams.internal.lineage.StoreChange;
 import io.fluxstreams.internal.lineage.TaskLineage;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Ordering;
@@ -38,7 +37,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -80,6 +78,7 @@ public final class MemoryEngine implements Engine {
     private final ReplayLog replays;
     private final MemoryTables tables;
     private final TaskEnvironment environment;
+    private final Deployments deployments;
     private final Map<TopicPartition, CommittedOffset> committed = new ConcurrentHashMap<>();
     private final List<Running> running = new CopyOnWriteArrayList<>();
     private final Queue<Runnable> heldCommits = new ArrayDeque<>();
@@ -96,6 +95,7 @@ public final class MemoryEngine implements Engine {
     public MemoryEngine(LogicalPlan logicalPlan, Setup setup) {
         this.logicalPlan = logicalPlan;
         this.setup = setup;
+        this.deployments = new Deployments(setup.settings().fillOptions());
         this.replays = new ReplayLog(topics, setup.applicationId());
         this.tables = new MemoryTables(setup.applicationId(), log, setup.timers(), this::isFilling, committed);
         this.environment = new TaskEnvironment(
@@ -270,8 +270,7 @@ public final class MemoryEngine implements Engine {
             requireAlive();
             next.sourceTopics().forEach(this::partitions);
             Plan plan = next.plan(setup.applicationId(), log.partitionCounts());
-            StoreChange.requireNoneRefused(StoreChange.of(
-                    new GroupLineage(new FillTargets(plan, setup.settings().fillOptions()), committed), Set.of()));
+            deployments.replace(Objects.requireNonNull(tables.plan()), plan, committed);
             loop.execute(() -> {
                 logicalPlan = next;
                 restart(true);

@@ -49,16 +49,23 @@ public record Effects(Set<String> outputs, boolean calls) {
     }
 
     /** The children that get a node's records themselves, rather than the changes of a table. */
-    private static List<Node> sameRecords(Node node) {
+    static List<Node> sameRecords(Node node) {
         return node.children().stream()
-                .filter(child -> !TABLES.contains(node.kind()) || child.kind().equals("late"))
+                .filter(child -> !isTable(node) || child.kind().equals("late"))
                 .toList();
     }
 
     private static boolean anyCalls(Collection<Node> nodes) {
-        return nodes.stream()
-                .anyMatch(node -> CALLING.contains(node.kind())
-                        || node.kind().endsWith("Async")
-                        || (node.kind().equals("sink") && node.outputs().isEmpty()));
+        return nodes.stream().anyMatch(Effects::isCall);
+    }
+
+    static boolean isTable(Node node) {
+        return TABLES.contains(node.kind());
+    }
+
+    static boolean isCall(Node node) {
+        return CALLING.contains(node.kind())
+                || node.kind().endsWith("Async")
+                || (node.kind().equals("sink") && node.outputs().isEmpty());
     }
 }

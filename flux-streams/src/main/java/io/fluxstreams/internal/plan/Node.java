@@ -42,6 +42,7 @@ public final class Node {
     private Supplier<String> definition = () -> "";
     private @Nullable Migration<?> migration;
     private boolean fromStart;
+    private boolean wholeTopic;
     private boolean repeatsCalls;
     private @Nullable String sweepObstacle;
     private Predicate<byte[]> keptThroughFills = key -> false;
@@ -109,7 +110,10 @@ public final class Node {
         migration = fromPrevious;
     }
 
-    /** Gives the arguments that its stored rows depend on. When the text changes, its table is filled again. */
+    /**
+     * Gives the arguments that its stored rows depend on. When the text changes, its table is filled again,
+     * or refused if it is made from a stream.
+     */
     public Node definedBy(Supplier<String> text) {
         definition = text;
         return this;
@@ -159,7 +163,17 @@ public final class Node {
     }
 
     public boolean fillsFromStart() {
-        return fromStart;
+        return fromStart || wholeTopic;
+    }
+
+    /** Declares that it is the table of a topic, and so fills from the start, though a repartition lies between. */
+    public void holdsWholeTopic() {
+        wholeTopic = true;
+    }
+
+    /** Whether it fills from the start though the user has not called {@code fromStart}. */
+    public boolean fillsUnasked() {
+        return wholeTopic && !fromStart;
     }
 
     /** Null unless its results are the changes of a table. */

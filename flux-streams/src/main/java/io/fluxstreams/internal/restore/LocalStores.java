@@ -2,7 +2,9 @@ package io.fluxstreams.internal.restore;
 
 import io.fluxstreams.internal.group.assignment.SubscriptionInfo;
 import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.GlobalRows;
 import io.fluxstreams.internal.store.StorePartition;
+import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.state.StoreException;
 import java.nio.file.Path;
@@ -36,8 +38,12 @@ public final class LocalStores implements AutoCloseable {
         return partitioned.computeIfAbsent(id, key -> new LocalStore(directory.store(key), opener));
     }
 
-    LocalStore global(String name) {
-        return globals.computeIfAbsent(name, key -> new LocalStore(directory.globalStore(key), opener));
+    /** May wait for a schema registry. */
+    LocalStore global(TableSpec<?, ?, ?> table) {
+        if (!globals.containsKey(table.name())) {
+            directory.keepGlobalStoreIf(table.name(), GlobalRows.keyLayout(table));
+        }
+        return globals.computeIfAbsent(table.name(), key -> new LocalStore(directory.globalStore(key), opener));
     }
 
     @Nullable

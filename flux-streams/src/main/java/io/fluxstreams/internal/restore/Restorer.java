@@ -103,8 +103,7 @@ public final class Restorer implements AutoCloseable {
                             0, info.startOffsets().size())
                     .mapToObj(partition -> new TopicPartition(topic, partition))
                     .toList();
-            LocalStore.Lease lease =
-                    stores.global(table.name()).lease(table.store().inMemory());
+            LocalStore.Lease lease = stores.global(table).lease(table.store().inMemory());
             globals.put(table.name(), lease);
             globalPartitions.put(topic, partitions.size());
             StoreRestoration.Source source =

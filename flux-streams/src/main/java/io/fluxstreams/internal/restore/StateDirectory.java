@@ -3,6 +3,7 @@ package io.fluxstreams.internal.restore;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.kafka.Causes;
 import io.fluxstreams.internal.store.StorePartition;
+import io.fluxstreams.state.Stores;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -12,12 +13,14 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,6 +32,7 @@ import org.slf4j.LoggerFactory;
  * instance                    the line "flux-streams-instance 1 ID", where 1 is the format and ID a UUID
  * stores/NAME-PARTITION/
  * global/NAME-0/
+ * global/NAME.keys            what the keys of that store depend on, if they have a schema
  * </pre>
  */
 public final class StateDirectory implements AutoCloseable {
@@ -81,6 +85,21 @@ public final class StateDirectory implements AutoCloseable {
 
     Path globalStore(String name) {
         return path.resolve("global").resolve(name + "-0");
+    }
+
+    /** Deletes a global store, which must be closed, unless it was written with this layout of keys. Null is unknown. */
+    void keepGlobalStoreIf(String name, @Nullable String keyLayout) {
+        Path file = globalStore(name).resolveSibling(name + ".keys");
+        try {
+            if (!(Files.exists(file) ? Files.readString(file) : "").equals(keyLayout)) {
+                Stores.destroy(globalStore(name));
+                Files.createDirectories(path.resolve("global"));
+                Files.writeString(file, Objects.requireNonNullElse(keyLayout, "unknown"));
+            }
+        } catch (IOException e) {
+            throw new FluxStreamsException(
+                    "Cannot use " + file + " (" + Causes.describe(e) + "). Check its permissions.", e);
+        }
     }
 
     /** The partitioned stores that are on disk, in the plan or not. */

@@ -1,9 +1,11 @@
 package io.fluxstreams.internal.store;
 
+import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.record.JsonSerde;
+import io.fluxstreams.record.SchemaSerde;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteReader;
 import io.fluxstreams.state.Cursor;
@@ -16,11 +18,13 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Serde;
@@ -58,6 +62,18 @@ public final class GlobalRows {
         String topic = table.globalTopic();
         GlobalRows rows = topic == null ? null : new GlobalRows(table, topic);
         return rows != null && (rows.rewritesKeys || rows.values.usesHeaders()) ? rows : null;
+    }
+
+    /** What the bytes of its keys depend on, as text. Null if its serde does not know its schema yet. */
+    public static @Nullable String keyLayout(TableSpec<?, ?, ?> table) {
+        try {
+            Map<String, String> parts = table.keySerde() instanceof SchemaSerde<?> keys
+                    ? keys.forKeys(null).keyLayout()
+                    : Map.of();
+            return parts.isEmpty() ? "" : new TreeMap<>(parts).toString();
+        } catch (UnavailableException | SerializationException e) {
+            return null;
+        }
     }
 
     /** A global table's keys decide no partition and are all written here, so they can always be canonical. */

@@ -79,7 +79,13 @@ final class FillLoop implements Loop {
                 Stage.Input topic = target.inputs().get(0);
                 Task.Input input = Objects.requireNonNull(inputs.get(partitionOf(topic)));
                 long from = Math.max(cursor.offset(), lineage.logStart(partitionOf(topic)));
-                yield new ReplayStep(pipeline, topic, plan.from(), open.apply(input, from), input.offset());
+                yield new ReplayStep(
+                        pipeline,
+                        target,
+                        plan.from(),
+                        open.apply(input, from),
+                        input.offset(),
+                        lineage.compactionLag(target));
             }
             case RECEIVE -> {
                 Task.Input input =

@@ -1,18 +1,26 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.InputLineage.Cursor;
 import io.fluxstreams.internal.format.InputRecord;
+import io.fluxstreams.internal.lineage.FillTarget;
 import io.fluxstreams.internal.plan.Node;
-import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.task.FillStep.Result;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a source partition again, up to the committed offset. */
 final class ReplayStep extends ReadStep {
     private final long start;
     private final long end;
+    private final FillTarget target;
+    private final @Nullable Long compactionLag;
 
-    ReplayStep(Pipeline pipeline, Stage.Input topic, Node read, InputQueue input, long end) {
-        super(pipeline, topic, read, input);
+    /** @param compactionLag if it is given, the first unread record must still be younger than this at the end */
+    ReplayStep(
+            Pipeline pipeline, FillTarget target, Node read, InputQueue input, long end, @Nullable Long compactionLag) {
+        super(pipeline, target.inputs().get(0), read, input);
+        this.target = target;
+        this.compactionLag = compactionLag;
         this.start = Math.min(input.offset(), end);
         this.end = end;
     }
@@ -25,7 +33,9 @@ final class ReplayStep extends ReadStep {
         }
         InputRecord record = input.peek();
         if ((record == null ? input.offset() : record.offset()) >= end) {
-            return Result.FINISHED;
+            return compactionLag != null && mayLackRows()
+                    ? finishAheadOfCompaction(record, compactionLag)
+                    : Result.FINISHED;
         }
         return record == null ? Result.WAITING : take(record);
     }
@@ -49,5 +59,20 @@ final class ReplayStep extends ReadStep {
     @Override
     public long total() {
         return end - start;
+    }
+
+    /** The brokers compact neither a segment with a record younger than the lag, nor for the sake of a later one. */
+    private Result finishAheadOfCompaction(@Nullable InputRecord firstUnread, long lag) {
+        if (firstUnread == null) {
+            return Result.WAITING;
+        }
+        if (pipeline.timers().wallClock() - firstUnread.timestamp() >= lag) {
+            throw new FluxStreamsException("Table '" + target.name() + "' has been filled, but the unread records of "
+                    + firstUnread.topicPartition() + " are older than its min.compaction.lag.ms of " + lag
+                    + ", so compaction may have removed rows whose changes the topics and streams further down would miss."
+                    + " Raise that setting, and run the earlier version until it has caught up. To accept the risk, set"
+                    + " table.accept.gap=" + target.name() + ".");
+        }
+        return Result.FINISHED;
     }
 }

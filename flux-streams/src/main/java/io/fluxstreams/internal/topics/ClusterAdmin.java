@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -48,6 +49,7 @@ public final class ClusterAdmin implements AutoCloseable {
     private volatile Deadline nextWaitForTopic = Deadline.after(Duration.ZERO);
     private volatile Map<String, Manifest.Entry> manifest = Map.of();
     private volatile @Nullable LineageBackup backup;
+    private volatile @Nullable KeyLayoutBackup keys;
     private volatile boolean closed;
 
     ClusterAdmin(AdminCalls cluster) {
@@ -103,15 +105,25 @@ public final class ClusterAdmin implements AutoCloseable {
         TopicSetup.Prepared prepared = TopicSetup.prepare(cluster, plan);
         manifest = prepared.manifest();
         backup = prepared.backup();
+        keys = prepared.keys();
         plan.internalTopics().forEach(topic -> partitionCounts.put(topic.name(), topic.partitions()));
     }
 
-    /** Keeps a copy of the lineage where Kafka's tools do not erase it. */
+    /** Keeps a copy of the lineage where Kafka's tools do not erase it, and the layouts of keys once they are known. */
     public void backUp(GroupLineage latest) {
         LineageBackup current = backup;
         if (current != null) {
             current.update(latest);
         }
+        KeyLayoutBackup layouts = keys;
+        if (layouts != null) {
+            layouts.update();
+        }
+    }
+
+    /** A compacted topic's {@code min.compaction.lag.ms}. Empty for any other. */
+    public Optional<Long> compactionLag(String topic) {
+        return cluster.topicConfig(topic).compactionLag();
     }
 
     /** The id under which the application knew a source before {@link #prepare}; zero if that is not recorded. */

@@ -3,7 +3,9 @@ package io.fluxstreams.internal.topics;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.lineage.FillTargets;
+import io.fluxstreams.internal.lineage.KeyLayouts;
 import io.fluxstreams.internal.lineage.LineageCopy;
+import io.fluxstreams.internal.lineage.StoreShapes;
 import io.fluxstreams.internal.store.StoreSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,6 +41,7 @@ final class ClusterSnapshot {
     /** The copy that the manifest has. */
     LineageCopy lineage = LineageCopy.NONE;
 
+    private final Map<String, String> notes = new HashMap<>();
     private final AdminCalls cluster;
     private final Map<String, Map<String, Manifest.Entry>> otherManifests = new HashMap<>();
 
@@ -53,8 +56,17 @@ final class ClusterSnapshot {
         candidates = cluster.describe(
                 topicNames.stream().filter(this::hasInternalName).toList());
         manifest = topicNames.contains(Manifest.topicOf(applicationId))
-                ? Manifest.read(cluster, applicationId, copy -> lineage = copy)
+                ? Manifest.read(cluster, applicationId, copy -> lineage = copy, notes)
                 : Map.of();
+    }
+
+    /** The stores of the topology that was started last. */
+    StoreShapes shapes() {
+        return StoreShapes.parse(notes.getOrDefault(Manifest.Note.STORES.key(applicationId), ""));
+    }
+
+    KeyLayouts keyLayouts() {
+        return KeyLayouts.parse(notes.getOrDefault(Manifest.Note.KEYS.key(applicationId), ""));
     }
 
     boolean hasInternalName(String topic) {
@@ -136,7 +148,7 @@ final class ClusterSnapshot {
 
     /** The same, with what the topics show of the lineage of an application that has recorded none. */
     Map<TopicPartition, CommittedOffset> offsets(FillTargets targets) {
-        boolean recorded = !lineage.inputs().isEmpty();
+        boolean recorded = !lineage.inputs().isEmpty() && !shapes().unrecorded();
         boolean hadNoState =
                 !topicNames.contains(Manifest.topicOf(applicationId)) && candidates.isEmpty() && !isTakeover();
         if (!hadNoState

@@ -2,8 +2,10 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.lineage.FillTarget;
 import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.lineage.GroupLineage;
+import io.fluxstreams.internal.lineage.KeyLayouts;
 import io.fluxstreams.internal.lineage.StoreChange;
 import io.fluxstreams.internal.plan.Effects;
 import io.fluxstreams.internal.plan.Plan;
@@ -38,6 +40,7 @@ final class CompatibilityCheck {
     private final List<StoreChange> stores;
     final RepartitionCheck repartitions;
     final GroupLineage lineage;
+    final KeyLayouts.Comparison keys;
 
     /** @param resized the offsets as they will be after a resize, in which case partition counts may differ; else null */
     CompatibilityCheck(
@@ -55,7 +58,11 @@ final class CompatibilityCheck {
         this.required = required;
         this.repartitions = new RepartitionCheck(cluster, snapshot, Effects.of(plan), this::requiresStore, problems);
         this.lineage = lineage(targets);
-        this.stores = StoreChange.of(lineage, snapshot.stores());
+        this.keys = snapshot.keyLayouts().compare(plan, snapshot::hasStore);
+        List<StoreChange> refusals = new ArrayList<>(keys.refusals());
+        refusals.addAll(snapshot.shapes().refusals(targets, snapshot.offsets(), snapshot::hasStore));
+        lineage.racingCompaction().forEach(table -> checkCompaction(table).ifPresent(refusals::add));
+        this.stores = StoreChange.of(lineage, snapshot.stores(), refusals);
         checkOutputs(plan);
         if (checkNotInUse()) {
             checkManifest();
@@ -90,6 +97,21 @@ final class CompatibilityCheck {
                 .filter(snapshot.committed::containsKey)
                 .toList();
         return new GroupLineage(targets, offsets, cluster.startOffsets(read));
+    }
+
+    /** The task makes sure at the end of the fill that the lag was long enough. */
+    private Optional<StoreChange> checkCompaction(FillTarget table) {
+        String topic = table.inputs().get(0).topic();
+        return topicConfig(topic)
+                .compactionLag()
+                .filter(lag -> lag <= 0)
+                .map(lag -> new StoreChange(
+                        table.name(),
+                        StoreChange.Action.REFUSED,
+                        "it must be filled again, and if topic " + topic
+                                + " were compacted meanwhile, the topics and streams further down would miss changes."
+                                + " Set that topic's min.compaction.lag.ms to longer than the deployment will take, and let the earlier version catch up."
+                                + " To accept the risk, set table.accept.gap=" + table.name()));
     }
 
     List<String> problems() {

@@ -15,9 +15,13 @@ record Deadline(long nanos) {
 
     /** Asks at least once, and again after short pauses. Returns the first good answer, or else the last one. */
     <T> T poll(Supplier<T> question, Predicate<T> good) {
+        return poll(question, good, PAUSE_MILLIS);
+    }
+
+    <T> T poll(Supplier<T> question, Predicate<T> good, long pauseMillis) {
         T answer = question.get();
         while (!good.test(answer) && !hasPassed()) {
-            pause();
+            sleep(pauseMillis);
             answer = question.get();
         }
         return answer;

@@ -3,8 +3,11 @@ package io.fluxstreams.internal.topics;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.internal.lineage.KeyLayouts;
 import io.fluxstreams.internal.lineage.LineageCopy;
+import io.fluxstreams.internal.lineage.StoreShapes;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -14,6 +17,7 @@ import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,12 +32,27 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The record under {@code <application.id>-flux-reset} has the time of the last reset as its timestamp. Its value is
  * that of a stream input, because release 0.1.0 passes over an input that does not exist, but refuses an unknown role.
+ * So are the values of the {@link Note}s, whose text is in the header {@code note}, in UTF-8.
  */
 final class Manifest {
     private static final String SUFFIX = "-flux-manifest";
     private static final String LAST_RESET_SUFFIX = "-flux-reset";
     private static final String MARK = "FXMF";
     private static final String VERSION = "1";
+
+    private static final String NOTE_HEADER = "note";
+
+    /** A text about the whole application, under {@code <application.id>-flux-<name in lower case>}. */
+    enum Note {
+        /** The text of {@link StoreShapes}. */
+        STORES,
+        /** The text of {@link KeyLayouts}. */
+        KEYS;
+
+        String key(String applicationId) {
+            return applicationId + "-flux-" + name().toLowerCase(Locale.ROOT);
+        }
+    }
 
     /** What a topic is to the application. */
     enum Role {
@@ -83,20 +102,28 @@ final class Manifest {
 
     /** The entries by topic. The manifest must exist. */
     static Map<String, Entry> read(AdminCalls cluster, String applicationId) {
-        return read(cluster, applicationId, copy -> {});
+        return read(cluster, applicationId, copy -> {}, new HashMap<>());
     }
 
-    /** @param lineage is given each copy of the lineage in turn, and an empty one for each reset */
-    static Map<String, Entry> read(AdminCalls cluster, String applicationId, Consumer<LineageCopy> lineage) {
+    /**
+     * @param lineage is given each copy of the lineage in turn, and an empty one for each reset
+     * @param notes is given the text of each note, by its key
+     */
+    static Map<String, Entry> read(
+            AdminCalls cluster, String applicationId, Consumer<LineageCopy> lineage, Map<String, String> notes) {
         String topic = topicOf(applicationId);
         Map<String, Entry> entries = new TreeMap<>();
         List<String> resets = List.of(applicationId + LAST_RESET_SUFFIX, topic);
         OneShotClients.scan(cluster, Map.of(new TopicPartition(topic, 0), 0L), record -> {
             if (resets.contains(text(record.key()))) {
                 lineage.accept(LineageCopy.NONE);
+                notes.clear();
             }
+            Header note = record.headers().lastHeader(NOTE_HEADER);
             if (text(record.key()).equals(LineageBackup.key(applicationId))) {
                 lineage.accept(LineageBackup.parse(record));
+            } else if (note != null) {
+                notes.put(text(record.key()), text(note.value()));
             } else if (record.value() == null) {
                 entries.remove(text(record.key()));
             } else {
@@ -128,16 +155,13 @@ final class Manifest {
     }
 
     static void write(AdminCalls cluster, Map<String, Entry> entries) {
-        write(cluster, null, entries);
+        write(cluster, List.of(), entries);
     }
 
-    /** The same, after a copy of the lineage if one is given. */
-    static void write(AdminCalls cluster, @Nullable LineageCopy lineage, Map<String, Entry> entries) {
+    /** The same, after some other records. */
+    static void write(AdminCalls cluster, List<ProducerRecord<byte[], byte[]>> first, Map<String, Entry> entries) {
         String id = cluster.config().applicationId();
-        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
-        if (lineage != null) {
-            records.add(LineageBackup.toRecord(id, lineage));
-        }
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>(first);
         entries.forEach((name, entry) -> records.add(toRecord(id, name, entry)));
         send(cluster, records);
     }
@@ -151,6 +175,13 @@ final class Manifest {
     static ProducerRecord<byte[], byte[]> toRecord(String applicationId, String name, @Nullable Entry entry) {
         return new ProducerRecord<>(
                 topicOf(applicationId), 0, name.getBytes(UTF_8), entry == null ? null : encode(entry));
+    }
+
+    static ProducerRecord<byte[], byte[]> toRecord(String applicationId, Note note, String text) {
+        ProducerRecord<byte[], byte[]> record =
+                toRecord(applicationId, note.key(applicationId), new Entry(Role.STREAM_INPUT));
+        record.headers().add(NOTE_HEADER, text.getBytes(UTF_8));
+        return record;
     }
 
     private static void send(AdminCalls cluster, List<ProducerRecord<byte[], byte[]>> records) {

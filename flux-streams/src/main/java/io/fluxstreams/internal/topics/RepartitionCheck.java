@@ -84,6 +84,9 @@ final class RepartitionCheck {
             moved.retainAll(effects.outputs());
             moved.forEach(output -> moves.add("no longer feeds topic " + output));
         }
+        if (moves.isEmpty()) {
+            moves.addAll(now.crossingsSince(before));
+        }
         if (!moves.isEmpty()) {
             requireDrained(spec.name(), describe(spec.name(), moves), "");
         }

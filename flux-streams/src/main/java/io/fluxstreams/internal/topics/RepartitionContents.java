@@ -3,6 +3,7 @@ package io.fluxstreams.internal.topics;
 import io.fluxstreams.internal.format.KeyPlacement;
 import io.fluxstreams.internal.lineage.OvertakenChanges;
 import io.fluxstreams.internal.plan.Effects;
+import io.fluxstreams.internal.plan.OperatorSides;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.record.KeyPartitioner;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * could be counted wrongly, twice or not at all.
  *
  * <p>As text: {@code values} or {@code accumulators}; the partitioner; {@code .both}; {@code .effects}, with {@code
- * .calls} and {@code .to.<topic>}; {@code .origin.<digest>.<store>}; and the stores. No store's name begins with a dot, so 0.1.0 passes over those words.
+ * .calls} and {@code .to.<topic>}; {@code .origin.<digest>.<store>}; {@code .sides.<before>.<after>.<sort>}; and
+ * the stores. No store's name begins with a dot, so 0.1.0 passes over those words.
  *
  * @param accumulators whether the records are accumulators rather than values
  * @param readsBoth whether the reader takes the other kind too
@@ -29,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * @param effects null if 0.1.0 recorded the topic
  * @param origins for each store that reads it and must not {@linkplain OvertakenChanges overtake} its records in a fill,
  *     a digest of what lies upstream
+ * @param sides the operators before and after it, by sort
  */
 record RepartitionContents(
         boolean accumulators,
@@ -36,7 +40,8 @@ record RepartitionContents(
         Set<String> stores,
         String partitioner,
         @Nullable Effects effects,
-        Map<String, String> origins) {
+        Map<String, String> origins,
+        Map<String, OperatorSides> sides) {
     private static final String VALUES = "values";
     private static final String ACCUMULATORS = "accumulators";
     private static final String BOTH = ".both";
@@ -44,11 +49,13 @@ record RepartitionContents(
     private static final String CALLS = ".calls";
     private static final String OUTPUT = ".to.";
     private static final String ORIGIN = ".origin.";
+    private static final String SIDES = ".sides.";
 
     /** Matches {@link #text}. */
     static final String PATTERN = "(" + VALUES + "|" + ACCUMULATORS + ")[ A-Za-z0-9._-]*";
 
-    static final RepartitionContents NONE = new RepartitionContents(false, false, new TreeSet<>(), "", null, Map.of());
+    static final RepartitionContents NONE =
+            new RepartitionContents(false, false, new TreeSet<>(), "", null, Map.of(), Map.of());
 
     static RepartitionContents of(Stage.Input repartition) {
         Set<String> stores = new TreeSet<>();
@@ -63,7 +70,8 @@ record RepartitionContents(
                 stores,
                 wordFor(repartition.placement()),
                 Effects.after(repartition.source()),
-                origins);
+                origins,
+                OperatorSides.of(repartition.source()));
     }
 
     static RepartitionContents parse(List<String> words) {
@@ -73,6 +81,7 @@ record RepartitionContents(
         Set<String> stores = new TreeSet<>();
         Set<String> outputs = new TreeSet<>();
         Map<String, String> origins = new TreeMap<>();
+        Map<String, OperatorSides> sides = new TreeMap<>();
         String partitioner = "";
         for (String word : words.subList(1, words.size())) {
             if (!word.startsWith(".")) {
@@ -82,6 +91,9 @@ record RepartitionContents(
             } else if (word.startsWith(ORIGIN) && word.indexOf('.', ORIGIN.length()) > 0) {
                 int dot = word.indexOf('.', ORIGIN.length());
                 origins.put(word.substring(dot + 1), word.substring(ORIGIN.length(), dot));
+            } else if (word.matches(SIDES + "[0-9]{1,9}\\.[0-9]{1,9}\\..+")) {
+                String[] parts = word.substring(SIDES.length()).split("\\.", 3);
+                sides.put(parts[2], new OperatorSides(Integer.parseInt(parts[0]), Integer.parseInt(parts[1])));
             } else if (word.matches("\\.[A-Z].*")) {
                 partitioner = word;
             }
@@ -92,7 +104,8 @@ record RepartitionContents(
                 stores,
                 partitioner,
                 words.contains(EFFECTS) ? new Effects(outputs, words.contains(CALLS)) : null,
-                origins);
+                origins,
+                sides);
     }
 
     String text() {
@@ -102,6 +115,7 @@ record RepartitionContents(
             effects.outputs().forEach(topic -> words.add(OUTPUT + topic));
         }
         origins.forEach((store, digest) -> words.add(ORIGIN + digest + "." + store));
+        sides.forEach((sort, counts) -> words.add(SIDES + counts.before() + "." + counts.after() + "." + sort));
         words.addAll(stores);
         words.removeIf(String::isEmpty);
         return String.join(" ", words);
@@ -123,20 +137,28 @@ record RepartitionContents(
         return changes;
     }
 
+    /** Describes the calls, filters, maps, joins and outputs that have moved to the other side of the topic. */
+    List<String> crossingsSince(RepartitionContents before) {
+        return sides.entrySet().stream()
+                .flatMap(now -> Stream.ofNullable(now.getValue()
+                        .moveSince(before.sides.getOrDefault(now.getKey(), OperatorSides.NONE), now.getKey())))
+                .toList();
+    }
+
     RepartitionContents withStoresOf(RepartitionContents other) {
         Set<String> all = new TreeSet<>(stores);
         all.addAll(other.stores);
-        return new RepartitionContents(accumulators, readsBoth, all, partitioner, effects, origins);
+        return new RepartitionContents(accumulators, readsBoth, all, partitioner, effects, origins, sides);
     }
 
     RepartitionContents without(Predicate<String> store) {
         Set<String> rest = new TreeSet<>(stores);
         rest.removeIf(store);
-        return new RepartitionContents(accumulators, readsBoth, rest, partitioner, effects, origins);
+        return new RepartitionContents(accumulators, readsBoth, rest, partitioner, effects, origins, sides);
     }
 
     RepartitionContents withoutEffects() {
-        return new RepartitionContents(accumulators, readsBoth, stores, partitioner, Effects.NONE, Map.of());
+        return new RepartitionContents(accumulators, readsBoth, stores, partitioner, Effects.NONE, Map.of(), sides);
     }
 
     private Set<String> storesNotIn(RepartitionContents other, Predicate<String> filter) {

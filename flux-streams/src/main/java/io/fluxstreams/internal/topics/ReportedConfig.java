@@ -40,6 +40,13 @@ record ReportedConfig(Config config) {
         return Duration.ofMillis(millis < 0 ? Long.MAX_VALUE : millis);
     }
 
+    /** For how many milliseconds a record is safe from compaction. Empty unless the topic is known to be compacted. */
+    Optional<Long> compactionLag() {
+        return text("cleanup.policy")
+                .filter(policy -> policy.contains("compact"))
+                .map(policy -> number("min.compaction.lag.ms").orElse(0L));
+    }
+
     /** The limit that is in force. Kafka 3 takes the largest long as "not set", and then applies an older setting. */
     Optional<Long> timestampLimit(String name) {
         return number(name)

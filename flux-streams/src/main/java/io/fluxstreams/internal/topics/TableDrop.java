@@ -58,6 +58,7 @@ public final class TableDrop {
         this.plan = topology.plan(
                 snapshot.applicationId,
                 new ClusterAdmin(cluster).partitionCounts(topology.sourceTopics(), topology.sourcePatterns()));
+        requireStartedLast();
         Set<Node> nodes = nodesOf(tables);
         nodes.forEach(this::addTopics);
         Set<String> kept = new HashSet<>();
@@ -179,6 +180,19 @@ public final class TableDrop {
                                 + " input, and run the application until its lag is zero.");
             }
             topics.add(input.topic());
+        }
+    }
+
+    /** Another topology would not show what derives from a table, nor which stores are still in use. */
+    private void requireStartedLast() {
+        Set<String> required = TopicSpec.of(plan).keySet();
+        List<String> lacking = snapshot.shapes().shapes().keySet().stream()
+                .filter(store -> snapshot.hasStore(store)
+                        && !required.contains(StoreSpec.changelog(snapshot.applicationId, store)))
+                .toList();
+        if (!lacking.isEmpty()) {
+            throw refusal("this is not the topology that was started last, which has the stores " + lacking
+                    + ". Deploy it first, or give that one.");
         }
     }
 

@@ -6,7 +6,9 @@ import io.fluxstreams.internal.config.catalog.SettingCatalog;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.InputLineage;
 import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.lineage.KeyLayouts;
 import io.fluxstreams.internal.lineage.LineageCopy;
+import io.fluxstreams.internal.lineage.StoreShapes;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.topics.Manifest.Entry;
@@ -24,6 +26,7 @@ import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
@@ -37,6 +40,7 @@ import org.slf4j.LoggerFactory;
 final class TopicSetup {
     private static final Logger LOG = LoggerFactory.getLogger(TopicSetup.class);
     private static final int MAX_ATTEMPTS = 4;
+    private static final long REGISTRY_PAUSE_MILLIS = 500;
 
     private final AdminCalls cluster;
     private final Plan plan;
@@ -58,7 +62,7 @@ final class TopicSetup {
      * @param manifest as it was found
      * @param backup null if the application has no manifest
      */
-    record Prepared(Map<String, Entry> manifest, @Nullable LineageBackup backup) {}
+    record Prepared(Map<String, Entry> manifest, @Nullable LineageBackup backup, KeyLayoutBackup keys) {}
 
     /** Creates what is missing, or refuses with every reason and changes nothing. */
     static Prepared prepare(AdminCalls cluster, Plan plan) {
@@ -74,7 +78,8 @@ final class TopicSetup {
         setup.apply();
         return new Prepared(
                 setup.snapshot.manifest,
-                setup.isStateless() ? null : new LineageBackup(cluster, setup.compatibility.lineage));
+                setup.isStateless() ? null : new LineageBackup(cluster, setup.compatibility.lineage),
+                new KeyLayoutBackup(cluster, plan, setup.compatibility.keys.complete()));
     }
 
     /** What {@link #prepare} would find. Changes nothing. */
@@ -85,8 +90,12 @@ final class TopicSetup {
     /** Another instance may be halfway through its own setup, so problems count only if they repeat. */
     private static TopicSetup settled(AdminCalls cluster, Plan plan) {
         List<String> before = List.of();
+        Deadline deadline = cluster.deadline();
         for (int attempt = 1; ; attempt++) {
-            TopicSetup setup = new TopicSetup(cluster, plan);
+            TopicSetup setup = deadline.poll(
+                    () -> new TopicSetup(cluster, plan),
+                    found -> !found.compatibility.keys.awaitsRegistry(),
+                    REGISTRY_PAUSE_MILLIS);
             List<String> problems = setup.compatibility.problems();
             if (problems.isEmpty() || problems.equals(before) || attempt == MAX_ATTEMPTS) {
                 return setup;
@@ -117,8 +126,7 @@ final class TopicSetup {
             create(List.of(manifest));
         }
         Map<String, Entry> recorded = new TreeMap<>(snapshot.manifest);
-        LineageCopy lineage = LineageCopy.ofPlanned(compatibility.lineage);
-        updateManifest(recorded, lineage.equals(snapshot.lineage) ? null : lineage, manifestEntries());
+        updateManifest(recorded, changedRecords(), manifestEntries());
         List<TopicSpec> missing = new ArrayList<>();
         for (TopicSpec spec : required.values()) {
             if (snapshot.candidates.containsKey(spec.name())) {
@@ -127,8 +135,27 @@ final class TopicSetup {
                 missing.add(spec);
             }
         }
-        updateManifest(recorded, null, create(missing));
+        updateManifest(recorded, List.of(), create(missing));
         initializeRepartitionOffsets();
+    }
+
+    /** The manifest's records about the whole application, as far as it lacks them. */
+    private List<ProducerRecord<byte[], byte[]>> changedRecords() {
+        String id = plan.applicationId();
+        List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        LineageCopy lineage = LineageCopy.ofPlanned(compatibility.lineage);
+        if (!lineage.equals(snapshot.lineage)) {
+            records.add(LineageBackup.toRecord(id, lineage));
+        }
+        StoreShapes shapes = StoreShapes.of(compatibility.lineage.targets());
+        if (!shapes.equals(snapshot.shapes())) {
+            records.add(Manifest.toRecord(id, Manifest.Note.STORES, shapes.text()));
+        }
+        KeyLayouts keys = compatibility.keys.merged();
+        if (!keys.equals(snapshot.keyLayouts())) {
+            records.add(Manifest.toRecord(id, Manifest.Note.KEYS, keys.text()));
+        }
+        return records;
     }
 
     /** Puts a lineage on the offsets that lack theirs, before the copy that it comes from is replaced. */
@@ -223,9 +250,9 @@ final class TopicSetup {
     }
 
     private void updateManifest(
-            Map<String, Entry> recorded, @Nullable LineageCopy lineage, Map<String, Entry> entries) {
+            Map<String, Entry> recorded, List<ProducerRecord<byte[], byte[]>> first, Map<String, Entry> entries) {
         entries.entrySet().removeAll(recorded.entrySet());
-        Manifest.write(cluster, lineage, entries);
+        Manifest.write(cluster, first, entries);
         recorded.putAll(entries);
     }
 

@@ -2,26 +2,36 @@ package io.fluxstreams.internal.topics;
 
 import static io.fluxstreams.internal.topics.RunningApplication.topic;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fluxstreams.Blueprints;
 import io.fluxstreams.DeploymentCheck;
+import io.fluxstreams.FluxStreams;
+import io.fluxstreams.GlobalKTable;
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.kafka.GroupAssignor;
+import io.fluxstreams.internal.lineage.StoreShapes;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.join.JoinOn;
+import io.fluxstreams.record.Topic;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AutoClose;
@@ -99,6 +109,141 @@ class RefillCheckTest {
                 .singleElement()
                 .asString()
                 .contains("no longer feeds topic " + output, "unread records");
+    }
+
+    @Test
+    void aCallAFilterAMapOrAnOutputThatCrossesARepartitionWaitsForADrain() {
+        Map<String, UnaryOperator<KStream<String, String>>> operators = Map.of(
+                "a call",
+                stream -> stream.peek((key, value) -> {}),
+                "a filter",
+                stream -> stream.filter((key, value) -> true),
+                "a map",
+                stream -> stream.mapValues((key, value) -> value).withValueSerde(Serdes.String()),
+                "the output to " + output,
+                stream -> {
+                    stream.to(topic(output));
+                    return stream;
+                });
+        UnaryOperator<KStream<String, String>> none = stream -> stream;
+        operators.forEach((name, operator) -> {
+            String topic = "t" + name.length();
+            new ClusterAdmin(fixture.cluster).prepare(plan(around(topic, operator, none)));
+            assertThat(refusals(around(topic, none, operator))).isEmpty();
+            fixture.sendOne(fixture.name(topic + "-repartition"));
+
+            assertThat(refusals(around(topic, none, operator)))
+                    .singleElement()
+                    .asString()
+                    .contains("now comes before " + name, "unread records");
+            assertThat(refusals(around(topic, operator, operator)))
+                    .as("one is added")
+                    .isEmpty();
+            assertThat(refusals(around(topic, none, none))).as("one is removed").isEmpty();
+
+            new ClusterAdmin(fixture.cluster).prepare(plan(around(topic, none, none)));
+            new ClusterAdmin(fixture.cluster).prepare(plan(around(topic, none, operator)));
+            assertThat(refusals(around(topic, operator, none))).hasSize(1);
+            new ClusterAdmin(fixture.cluster).prepare(plan(around(topic, none, none)));
+        });
+    }
+
+    @Test
+    void soDoesAJoinWithAGlobalTable() {
+        new ClusterAdmin(fixture.cluster).prepare(plan(lookingUp(false)));
+        fixture.sendOne(fixture.name("moved-repartition"));
+
+        assertThat(refusals(lookingUp(false))).isEmpty();
+        assertThat(refusals(lookingUp(true)))
+                .singleElement()
+                .asString()
+                .contains("now comes before a join", "unread records");
+    }
+
+    @Test
+    void aRenamedTableOfACompactedTopicIsFilledOnlyWhileCompactionCannotHideAChange() {
+        String rows = fixture.create("rows", 1, Map.of("cleanup.policy", "compact"));
+        // A transaction's marker leaves a gap among the offsets, as compaction does.
+        try (KafkaProducer<String, String> producer =
+                fixture.producer(Map.of("transactional.id", fixture.name("producer")))) {
+            producer.initTransactions();
+            producer.beginTransaction();
+            var unused = producer.send(new ProducerRecord<>(rows, "a", "v"));
+            producer.commitTransaction();
+        }
+        fixture.send(List.of(new ProducerRecord<>(rows, "b", "v")));
+        try (RunningApplication old = new RunningApplication(sizes("old", rows, true), settings())) {
+            old.awaitRows("sizes", Map.of("v", 2L));
+        }
+        assertThat(refusals(sizes("new", rows, false))).isEmpty();
+        assertThat(refusals(sizes("new", rows, true)))
+                .singleElement()
+                .asString()
+                .contains("'new'", "min.compaction.lag.ms", "table.accept.gap=new");
+        assertThat(DeploymentCheck.of(
+                                sizes("new", rows, true).build(),
+                                settings().set("table.accept.gap", "new").build())
+                        .block()
+                        .refusals())
+                .isEmpty();
+
+        AlterConfigOp anHour =
+                new AlterConfigOp(new ConfigEntry("min.compaction.lag.ms", "3600000"), AlterConfigOp.OpType.SET);
+        fixture.cluster.await(
+                "set",
+                fixture.cluster
+                        .admin()
+                        .incrementalAlterConfigs(
+                                Map.of(new ConfigResource(ConfigResource.Type.TOPIC, rows), List.of(anHour)))
+                        .all());
+        BrokerFixture.eventually()
+                .until(() -> refusals(sizes("new", rows, true)).isEmpty());
+        fixture.send(List.of(new ProducerRecord<>(rows, "c", "v")));
+        try (RunningApplication renamed = new RunningApplication(sizes("new", rows, true), settings())) {
+            renamed.awaitRows("sizes", Map.of("v", 3L));
+        }
+
+        fixture.send(List.of(new ProducerRecord<>(rows, 0, 1_000L, "a", "w")));
+        FluxStreams late = FluxStreams.create(
+                sizes("newer", rows, true).build(), settings().build());
+        try {
+            assertThatThrownBy(() -> late.start().then(late.terminated()).block(BrokerFixture.TIMEOUT))
+                    .hasMessageContainingAll("'newer'", "older than its min.compaction.lag.ms");
+        } finally {
+            late.stop().onErrorComplete().block(BrokerFixture.TIMEOUT);
+        }
+    }
+
+    @Test
+    void aChangeIsSeenInAStageWithTooManyStoresForALineage() {
+        new ClusterAdmin(fixture.cluster).prepare(plan(copies(1)));
+        Manifest.delete(fixture.cluster, List.of(LineageBackup.key(fixture.id)));
+        // Stands in for a start of a hundred stores, whose topics would take long to create.
+        String shapes =
+                new StoreShapes(new ClusterSnapshot(fixture.cluster).shapes().shapes(), true).text();
+        Manifest.write(fixture.cluster, List.of(Manifest.toRecord(fixture.id, Manifest.Note.STORES, shapes)), Map.of());
+        fixture.cluster.commitOffsets(Map.of(new TopicPartition(input, 0), 0L));
+
+        assertThat(refusals(copies(1))).isEmpty();
+        assertThat(refusals(topology(builder -> builder.table("rows", topic(input))
+                        .filter((key, value) -> true)
+                        .materialize("copy-0"))))
+                .singleElement()
+                .asString()
+                .contains("'copy-0'", "what it is made from has changed");
+    }
+
+    @Test
+    void aDropRefusesATopologyThatLacksASourceOfTheDeployedOne() {
+        Topology.Builder both = copies(0);
+        both.stream(topic(output)).groupByKey().count("counts");
+        try (RunningApplication app = new RunningApplication(both, settings())) {
+            app.awaitRows("rows", Map.of());
+        }
+
+        assertThatThrownBy(() ->
+                        new TableDrop(fixture.cluster, Blueprints.of(copies(0).build()), List.of(), true))
+                .hasMessageContaining("started last, which has the stores [counts]");
     }
 
     @Test
@@ -191,6 +336,39 @@ class RefillCheckTest {
         });
     }
 
+    private Topology.Builder around(
+            String repartition,
+            UnaryOperator<KStream<String, String>> before,
+            UnaryOperator<KStream<String, String>> after) {
+        return topology(builder -> after.apply(
+                        before.apply(builder.stream(topic(input))).repartition(repartition))
+                .groupByKey()
+                .count(repartition + "-counts"));
+    }
+
+    private Topology.Builder lookingUp(boolean behind) {
+        return topology(builder -> {
+            GlobalKTable<String, String> names = builder.globalTable("names", topic(output));
+            UnaryOperator<KStream<String, String>> join = stream ->
+                    stream.join(names, (key, value) -> key, String::concat).withValueSerde(Serdes.String());
+            KStream<String, String> in = builder.stream(topic(input));
+            (behind ? join.apply(in.repartition("moved")) : join.apply(in).repartition("moved"))
+                    .groupByKey()
+                    .reduce("joined", String::concat);
+        });
+    }
+
+    private Topology.Builder sizes(String source, String topic, boolean written) {
+        return topology(builder -> {
+            KTable<String, Long> sizes = builder.table(source, topic(topic))
+                    .groupBy((key, value) -> value, Serdes.String())
+                    .count("sizes");
+            if (written) {
+                sizes.to(Topic.of(output, Serdes.String(), Serdes.Long()));
+            }
+        });
+    }
+
     private Topology.Builder writing(boolean behind) {
         return topology(builder -> {
             KStream<String, String> in = builder.stream(topic(input));
@@ -216,7 +394,7 @@ class RefillCheckTest {
     }
 
     private Plan plan(Topology.Builder builder) {
-        return Blueprints.of(builder.build()).plan(fixture.id, Map.of(input, 1));
+        return Blueprints.of(builder.build()).plan(fixture.id, Map.of(input, 1, output, 1));
     }
 
     private List<String> refusals(Topology.Builder builder) {

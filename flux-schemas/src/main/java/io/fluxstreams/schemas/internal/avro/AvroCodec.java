@@ -192,6 +192,11 @@ public final class AvroCodec<T> implements SchemaCodec<T, Schema> {
     }
 
     @Override
+    public Map<String, String> keyLayout() {
+        return readerSchema == null ? Map.of() : AvroKeyLayout.of(keySchema());
+    }
+
+    @Override
     public byte[] store(T value) {
         Schema schema = schemaOf(value);
         // Encoding refuses a value that does not fit its own schema.

@@ -40,7 +40,7 @@ import tools.jackson.databind.JsonNode;
  *
  * <p>The canonical form is what a key is in state. It has its fields in order of name and leaves out those that
  * have their default, or are null for want of one. So it stays the same when fields are reordered, widened from int to
- * long, or added.
+ * long, or added. {@link AvroKeyLayout} has every other change refused.
  */
 public final class AvroJson {
     private AvroJson() {}
@@ -151,13 +151,14 @@ public final class AvroJson {
 
     /** Compares text, because a long may be given as an {@code Integer}. */
     private static boolean isDefault(Schema.Field field, @Nullable Object canonical) {
-        Object usual = defaultOf(field);
-        if (usual == null || canonical == null) {
-            return usual == null && canonical == null;
-        }
-        return PlainJson.MAPPER
-                .writeValueAsString(plain(field.schema(), usual, true))
-                .equals(PlainJson.MAPPER.writeValueAsString(canonical));
+        return defaultOf(field) == null
+                ? canonical == null
+                : defaultText(field).equals(PlainJson.MAPPER.writeValueAsString(canonical));
+    }
+
+    /** The canonical form of a field's default, which is {@code null} if it has none. */
+    static String defaultText(Schema.Field field) {
+        return PlainJson.MAPPER.writeValueAsString(plain(field.schema(), defaultOf(field), true));
     }
 
     /** Null too for a default that does not fit its field, which registries accept. */

@@ -84,6 +84,11 @@ public final class RegistrySerde<T, S> implements SchemaSerde<T> {
     }
 
     @Override
+    public Map<String, String> keyLayout() {
+        return codec.keyLayout();
+    }
+
+    @Override
     public T parseKey(String text) {
         try {
             return codec.parseKey(text);

@@ -5,6 +5,7 @@ import io.fluxstreams.schemas.internal.registry.SchemaDraft;
 import io.fluxstreams.schemas.internal.registry.SchemaType;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -61,6 +62,11 @@ public interface SchemaCodec<T, S> {
     byte[] store(T value);
 
     T load(ByteBuffer stored);
+
+    /** As {@code SchemaSerde.keyLayout}. */
+    default Map<String, String> keyLayout() {
+        return Map.of();
+    }
 
     /** As {@code SchemaSerde.parseKey}. */
     T parseKey(String text);
