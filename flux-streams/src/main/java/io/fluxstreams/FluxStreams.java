@@ -31,6 +31,8 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.task.Tracing;
 
 /**
  * One instance of an application. To scale, run more with the same topology and {@code application.id}.
@@ -47,12 +49,14 @@ public final class FluxStreams {
     private final Engine engine;
     private final MeterRegistry meters;
     private final TableViews views;
+    private final @Nullable Tracing tracing;
 
     FluxStreams(Topology topology, Settings settings, Engine engine, MeterRegistry meters) {
         this.meters = meters;
         this.topology = topology;
         this.settings = settings;
         this.engine = engine;
+        this.tracing = EngineConfig.tracing(settings);
         this.views = new TableViews(engine.tables());
         topology.fluxBridges.forEach(outlet -> outlet.open());
         engine.terminated().subscribe(null, this::ended, () -> ended(null));
@@ -187,7 +191,7 @@ public final class FluxStreams {
                         .map(info -> info.endOffsets().size());
         return partitions
                 .flatMapMany(
-                        count -> engine.send(Flux.from(records).map(new TopicEncoder<>(topic, name -> count)::encode)))
+                        count -> write(topic.name(), Flux.from(records).map(new TopicEncoder<>(topic, name -> count)::encode)))
                 .map(written -> new Receipt(
                         written.partition().topic(), written.partition().partition(), written.offset()));
     }
@@ -231,6 +235,10 @@ public final class FluxStreams {
     /** Where this instance's metrics are. */
     public MeterRegistry meterRegistry() {
         return meters;
+    }
+
+    private Flux<Engine.Written> write(String topic, Flux<OutputRecord> records) {
+        return tracing == null ? engine.send(records) : tracing.send(topic, records, engine::send);
     }
 
     private <K, V> TableView<K, V> view(TableSpec<?, ?, ?> table) {

@@ -142,7 +142,10 @@ public final class QueryOptions {
         return with(next -> next.keyTypes = types);
     }
 
-    /** Sets who may read what. By default, whoever reaches the server may read every exposed table. */
+    /**
+     * Sets who may read what; see {@link Authorizer#forTables}. By default, whoever reaches the server may read every
+     * exposed table, the metrics and the topology.
+     */
     public QueryOptions withAuthorizer(Authorizer authorizer) {
         return with(next -> next.authorizer = requireNonNull(authorizer, "authorizer"));
     }

@@ -23,6 +23,7 @@ import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Scope;
 import org.springframework.core.env.Environment;
+import org.springframework.context.ApplicationContext;
 
 /**
  * Runs the context's {@link Topology} bean. A {@link Settings} bean of your own replaces the settings in the properties,
@@ -49,7 +50,8 @@ public final class FluxStreamsAutoConfiguration {
     FluxStreams fluxStreams(
             Topology topology,
             Settings settings,
-            ObjectProvider<MeterRegistry> meters,
+            ApplicationContext context,
+            FluxStreamsProperties properties,
             ObjectProvider<SharedResources> resources,
             ObjectProvider<TestDriver> drivers) {
         TestDriver driver = drivers.getIfAvailable();
@@ -57,9 +59,8 @@ public final class FluxStreamsAutoConfiguration {
             return driver.app();
         }
         SharedResources shared = resources.getIfAvailable();
-        return shared == null
-                ? FluxStreams.create(topology, withMeterRegistry(settings, meters))
-                : FluxStreams.create(topology, withMeterRegistry(settings, meters), shared);
+        Settings observed = Registries.addTo(settings, context, properties);
+        return shared == null ? FluxStreams.create(topology, observed) : FluxStreams.create(topology, observed, shared);
     }
 
     @Bean
@@ -85,12 +86,5 @@ public final class FluxStreamsAutoConfiguration {
                     + " does not say which table it is of. Annotate it with @ViewOf(\"the table's name\").");
         }
         return app.view(table.value());
-    }
-
-    static Settings withMeterRegistry(Settings settings, ObjectProvider<MeterRegistry> meters) {
-        MeterRegistry registry = settings.meterRegistry() == null ? meters.getIfUnique() : null;
-        return registry == null
-                ? settings
-                : settings.toBuilder().meterRegistry(registry).build();
     }
 }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
+import io.fluxstreams.config.Readiness;
 
 /**
  * The {@code flux-streams.*} properties. What is null keeps the library's default. A misspelt name stops the start.
@@ -32,6 +33,9 @@ import org.springframework.util.unit.DataSize;
  * @param errorPolicy What becomes of a record that fails. By default it stops the application.
  * @param deadLetterTopic The topic for records that fail, if the error policy is dead-letter. It must exist.
  * @param retryOn The phases, such as call, and the exception classes that are retried whatever the error policy.
+ * @param readiness When the readiness probe passes. By default, running: while every task runs and none is stalled.
+ *     With started, it passes from the first time that they run until the service stops.
+ * @param tracing Tracing, which needs a Micrometer Tracer bean.
  * @param properties Any setting of Flux Streams or of its Kafka clients, by its own name. These override all others.
  * @param http The HTTP contract.
  */
@@ -53,6 +57,8 @@ record FluxStreamsProperties(
         @Nullable OnError errorPolicy,
         @Nullable String deadLetterTopic,
         @Nullable List<String> retryOn,
+        @Nullable Readiness readiness,
+        @DefaultValue Traces tracing,
         @DefaultValue Map<String, String> properties,
         @DefaultValue Http http) {
 
@@ -73,6 +79,24 @@ record FluxStreamsProperties(
         /** Make the partition wait, and try the record again. */
         RETRY
     }
+
+    /** Which records with a trace header are traced. */
+    enum Follow {
+        /** Those whose trace is sampled. */
+        SAMPLED,
+        /** All of them, so that logs carry the ids of unsampled traces too. */
+        ALL
+    }
+
+    /**
+     * The {@code flux-streams.tracing.*} properties.
+     *
+     * @param enabled Whether to trace records if the service has a tracer.
+     * @param follow Which records with a traceparent header are traced. By default, those whose trace is sampled.
+     * @param startProbability The share of input records without that header that start a trace, which the tracer then
+     *     samples. By default, none.
+     */
+    record Traces(@DefaultValue("true") boolean enabled, @Nullable Follow follow, @Nullable Double startProbability) {}
 
     /**
      * The {@code flux-streams.http.*} properties.

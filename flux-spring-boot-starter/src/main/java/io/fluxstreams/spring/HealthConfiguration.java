@@ -8,6 +8,7 @@ import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
 import org.springframework.context.annotation.Bean;
+import java.util.Optional;
 
 /** The {@code fluxStreams} component of Actuator's health. */
 @ConditionalOnClass(HealthIndicator.class)
@@ -20,11 +21,16 @@ final class HealthConfiguration {
     }
 
     static Health report(io.fluxstreams.status.Health health) {
-        Status waiting = health.live() && !health.stalled() ? Status.OUT_OF_SERVICE : Status.DOWN;
-        return Health.status(health.ready() ? Status.UP : waiting)
+        Status working = health.ready() ? Status.UP : Status.OUT_OF_SERVICE;
+        Health.Builder report = Health.status(health.live() && !health.stalled() ? working : Status.DOWN);
+        Optional.ofNullable(health.failure()).ifPresent(failure -> report.withDetail("failure", failure));
+        return report
                 .withDetail("state", health.state())
                 .withDetail("stalled", health.stalled())
+                .withDetail("stalls", health.stalls())
+                .withDetail("disconnected", health.disconnected())
                 .withDetail("lag", health.lag())
+                .withDetail("lags", health.lags())
                 .withDetail("restores", health.restores())
                 .withDetail("watermarks", health.watermarks())
                 .withDetail("fills", health.fills())

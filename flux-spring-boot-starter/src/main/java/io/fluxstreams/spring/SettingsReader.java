@@ -95,6 +95,9 @@ final class SettingsReader {
         if (retryOn != null && !retryOn.isEmpty()) {
             put("error.retry.on", String.join(",", retryOn));
         }
+        put("health.readiness", own.readiness());
+        put("tracing.follow", own.tracing().follow());
+        put("tracing.start.probability", own.tracing().startProbability());
         values.putAll(own.properties());
     }
 

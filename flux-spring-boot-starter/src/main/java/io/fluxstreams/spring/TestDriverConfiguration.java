@@ -6,14 +6,15 @@ import io.fluxstreams.config.Settings;
 import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.ApplicationContext;
 
 /** Imported by {@link AutoConfigureTestDriver}. Not a component, so that a scan cannot bring it into production. */
 final class TestDriverConfiguration {
     @Bean
-    TestDriver fluxStreamsTestDriver(Topology topology, Settings settings, ObjectProvider<MeterRegistry> meters) {
-        Settings metered = FluxStreamsAutoConfiguration.withMeterRegistry(settings, meters);
+    TestDriver fluxStreamsTestDriver(Topology topology, Settings settings, ApplicationContext context, FluxStreamsProperties properties) {
+        Settings observed = Registries.addTo(settings, context, properties);
         return TestDriver.builder(topology)
-                .settings(defaults -> metered.toBuilder())
+                .settings(defaults -> observed.toBuilder())
                 .create();
     }
 }

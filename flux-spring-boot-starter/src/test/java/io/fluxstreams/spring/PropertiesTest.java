@@ -29,6 +29,8 @@ import org.springframework.boot.test.context.runner.ReactiveWebApplicationContex
 import org.springframework.context.annotation.Bean;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.tracing.Tracer;
 
 class PropertiesTest {
     private final ApplicationContextRunner bare = new ApplicationContextRunner()
@@ -256,6 +258,30 @@ class PropertiesTest {
                     .allSatisfy(property ->
                             assertThat(property.path("description").asString()).endsWith("."));
         }
+    }
+
+    @Test
+    void tracingIsOnOnlyWithATracerThatDoesSomething() {
+        withSettings(settings -> assertThat(settings.observationRegistry()).isNotNull());
+        withSettings(
+                settings -> assertThat(settings.observationRegistry()).isNull(), "flux-streams.tracing.enabled=false");
+        shop.withBean(Tracer.class, () -> Tracer.NOOP).run(context -> {
+            assertThat(context).hasSingleBean(ObservationRegistry.class);
+            assertThat(context.getBean(FluxStreams.class).settings().observationRegistry()).isNull();
+        });
+    }
+
+    @Test
+    void readinessAndSamplingHaveProperties() {
+        withSettings(
+                settings -> assertThat(settings.asMap())
+                        .containsEntry("health.readiness", "started")
+                        .containsEntry("tracing.follow", "all")
+                        .containsEntry("tracing.start.probability", 0.01),
+                "flux-streams.readiness=started",
+                "flux-streams.tracing.follow=all",
+                "flux-streams.tracing.start-probability=0.01");
+        refuses(shop.withPropertyValues("flux-streams.tracing.start-probability=10"), "a number from 0 to 1");
     }
 
     private void withSettings(Consumer<Settings> check, String... properties) {

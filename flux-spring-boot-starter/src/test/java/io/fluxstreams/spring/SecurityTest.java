@@ -48,8 +48,8 @@ class SecurityTest {
 
         @Bean
         Authorizer ownRowsOnly() {
-            return (request, table) ->
-                    request.principal().map(user -> Grant.keys(key -> Mono.just(key.equals(user.getName()))));
+            return Authorizer.forTables((request, table) ->
+                    request.principal().map(user -> Grant.keys(key -> Mono.just(key.equals(user.getName())))));
         }
 
         /** Whoever gives a name is that user, and has the role of that name. */
@@ -88,6 +88,7 @@ class SecurityTest {
     void anAuthorizerBeanSeesTheUserAndGuardsRows() {
         get("ada", "/streams/tables/counts/rows/ada").exchange().expectStatus().isOk();
         get("ada", "/streams/tables/counts/rows/bob").exchange().expectStatus().isForbidden();
+        get("ada", "/streams/topology").exchange().expectStatus().isForbidden();
 
         assertThat(Web.untilResumable(Web.events(get("bob", "/streams/tables/counts/changes"))))
                 .filteredOn(event -> "upsert".equals(event.event()))

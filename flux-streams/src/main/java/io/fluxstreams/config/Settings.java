@@ -19,6 +19,7 @@ import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import io.micrometer.observation.ObservationRegistry;
 
 /**
  * An application's settings, and those of its Kafka clients. Immutable.
@@ -39,15 +40,16 @@ public final class Settings {
 
     private final ValidatedSettings checked;
     private final @Nullable MeterRegistry meterRegistry;
+    private final @Nullable ObservationRegistry observationRegistry;
 
     /** The policy that was given as an object, whose rules and delays no setting can hold. */
     private final @Nullable ErrorPolicy givenPolicy;
 
-    private Settings(
-            ValidatedSettings checked, @Nullable MeterRegistry meterRegistry, @Nullable ErrorPolicy givenPolicy) {
+    private Settings(ValidatedSettings checked, Builder builder) {
         this.checked = checked;
-        this.givenPolicy = givenPolicy;
-        this.meterRegistry = meterRegistry;
+        this.givenPolicy = builder.givenPolicy;
+        this.meterRegistry = builder.meterRegistry;
+        this.observationRegistry = builder.observationRegistry;
     }
 
     /**
@@ -81,6 +83,7 @@ public final class Settings {
     public Builder toBuilder() {
         Builder builder = new Builder().setAll(asMap());
         builder.meterRegistry = meterRegistry;
+        builder.observationRegistry = observationRegistry;
         builder.givenPolicy = givenPolicy;
         return builder;
     }
@@ -130,6 +133,11 @@ public final class Settings {
         return meterRegistry;
     }
 
+    /** The registry that was given for tracing, if any. */
+    public @Nullable ObservationRegistry observationRegistry() {
+        return observationRegistry;
+    }
+
     /** The settings that were given and are not ignored, without defaults. Secrets are included: do not log it. */
     public Map<String, Object> asMap() {
         return checked.values();
@@ -159,6 +167,7 @@ public final class Settings {
     public static final class Builder {
         private final Map<String, Object> values = new HashMap<>();
         private @Nullable MeterRegistry meterRegistry;
+        private @Nullable ObservationRegistry observationRegistry;
         private @Nullable ErrorPolicy givenPolicy;
 
         private Builder() {}
@@ -252,11 +261,25 @@ public final class Settings {
             return this;
         }
 
+        /**
+         * Turns tracing on. Records with a sampled W3C {@code traceparent} header are then observed in each stage and
+         * call, and what they cause to be written carries the trace on. The registry needs a tracer's handlers.
+         */
+        public Builder observationRegistry(ObservationRegistry registry) {
+            observationRegistry = Objects.requireNonNull(registry, "registry");
+            return this;
+        }
+
+        /** Sets {@code health.readiness}, which decides when the instance counts as ready. */
+        public Builder readiness(Readiness readiness) {
+            return set(SettingCatalog.READINESS.name(), readiness);
+        }
+
         /** Checks the settings, and logs a warning for each that is ignored or unknown. */
         public Settings build() {
             ValidatedSettings checked = new ValidatedSettings(values);
             checked.warnings().forEach(warning -> LOG.warn("{}", warning));
-            return new Settings(checked, meterRegistry, givenPolicy);
+            return new Settings(checked, this);
         }
     }
 }

@@ -13,6 +13,12 @@ import org.jspecify.annotations.Nullable;
  * @param watermarks how far event time has come, for each operator that uses it and each ordered repartition
  * @param waiting for each task that is waiting to retry a failure, what has failed. The text is for people
  * @param fills the partitions of stores that a change of the topology has left incomplete, and that are being filled
+ * @param lags the lag of each input partition of this instance's tasks
+ * @param stalls for each task that is stalled, where and why
+ * @param disconnected whether the brokers have not answered for some seconds, so that tables and lags may be stale
+ * @param failure why the instance has failed; null if it has not. The text is for people, and can quote a record
+ * @param ready whether a load balancer should send it requests. By default that is so while the instance has all its
+ *     state and is not stalled; the setting {@code health.readiness} offers another rule
  */
 public record Health(
         State state,
@@ -21,7 +27,25 @@ public record Health(
         List<Restore> restores,
         List<Watermark> watermarks,
         List<String> waiting,
-        List<Fill> fills) {
+        List<Fill> fills,
+        List<Lag> lags,
+        List<Stall> stalls,
+        boolean disconnected,
+        @Nullable String failure,
+        boolean ready) {
+    /** Creates the health of an instance that has no details of lags, stalls or a failure, and the default readiness. */
+    public Health(
+            State state,
+            boolean stalled,
+            long lag,
+            List<Restore> restores,
+            List<Watermark> watermarks,
+            List<String> waiting,
+            List<Fill> fills) {
+        this(state, stalled, lag, restores, watermarks, waiting, fills, List.of(), List.of(), false, null,
+                (state == State.RUNNING || state == State.PAUSED) && !stalled);
+    }
+
     /** Creates the health of an instance that fills nothing. */
     public Health(
             State state,
@@ -59,6 +83,57 @@ public record Health(
      * @param partition the partition
      */
     public record Upstream(String topic, int partition) {}
+
+    /**
+     * How far one input partition is behind.
+     *
+     * @param topic a source topic, or a repartition topic, where one offset can hold many records
+     * @param partition the partition
+     * @param lag the offsets that have yet to be committed
+     */
+    public record Lag(String topic, int partition, long lag) {}
+
+    /**
+     * A task that has committed nothing for {@code stall.timeout.ms}.
+     *
+     * @param task its stage and partition number, as in {@code 0_3}
+     * @param topic the input that it is stuck on, or else the one with the greatest lag
+     * @param partition that input's partition
+     * @param operator the operator that holds it up; null if none does, or it is not known which
+     * @param cause the kind of cause
+     * @param detail the cause and its remedy, for people. It quotes no record
+     */
+    public record Stall(String task, String topic, int partition, @Nullable String operator, Cause cause, String detail) {
+        /** The stall as the log gives it. */
+        @Override
+        public String toString() {
+            return "Task " + task + " is stalled on " + topic + "-" + partition
+                    + (operator == null ? "" : " in " + operator) + " (" + cause + "). " + detail;
+        }
+    }
+
+    /** What holds up a stalled task. More causes may come. */
+    public enum Cause {
+        /** An asynchronous call has not ended. */
+        CALL,
+        /** A function of the application blocks or loops, in this task or in another on the same thread. */
+        FUNCTION,
+        /** A record keeps failing, and the error policy is to retry it. */
+        RETRY,
+        /** The subscriber of {@code toFlux} is missing, or asks for no more. */
+        SUBSCRIBER,
+        /** The task merges its input in timestamp order, and waits for the watermark of a task upstream. */
+        WATERMARK,
+        /** The brokers do not answer, deliver no input, or do not take a commit. */
+        BROKERS,
+        /** The brokers are throttling the producer. */
+        QUOTA,
+        /** A local store does not answer. */
+        DISK,
+        /** None of the others could be seen. */
+        UNKNOWN
+    }
+
     /**
      * A partition of a store that is loading from its changelog.
      *
@@ -82,10 +157,5 @@ public record Health(
     /** Whether the instance has not failed or stopped. */
     public boolean live() {
         return state != State.FAILED && state != State.STOPPED;
-    }
-
-    /** Whether the instance has all its state and is not stuck. */
-    public boolean ready() {
-        return (state == State.RUNNING || state == State.PAUSED) && !stalled;
     }
 }

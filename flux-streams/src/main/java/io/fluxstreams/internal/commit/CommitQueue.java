@@ -77,6 +77,8 @@ final class CommitQueue {
     private final Map<Committer.Owner, CompletableFuture<Void>> heldBack = new ConcurrentHashMap<>();
     private long commits;
 
+    final CommitObstacles obstacles = new CommitObstacles();
+
     CommitQueue(TopicAvailability topics, Duration transactionTimeout, LongSupplier nanoClock) {
         this.topics = topics;
         this.targetNanos = transactionTimeout.toNanos() / 4;
@@ -168,6 +170,7 @@ final class CommitQueue {
         }
         for (Entry entry : batch) {
             Epoch epoch = entry.epoch();
+            obstacles.onCommitted(epoch.task());
             if (retries.remove(epoch.task()) != null) {
                 LOG.info("Task {} commits again.", epoch.task());
             }
@@ -198,6 +201,7 @@ final class CommitQueue {
             Epoch epoch = entry.epoch();
             RetryState retry = retryState(entry, now);
             retry.failures++;
+            obstacles.onFailed(epoch.task(), throttled, cause);
             long minBytes = throttled ? 0 : SMALL_EPOCH_BYTES;
             if ((throttled || retry.failures > 1) && epoch.bytes() > minBytes) {
                 limitOf(epoch).shrinkTo(Math.max(minBytes, epoch.bytes() / SHRINK_FACTOR), growthInterval, now);
@@ -232,6 +236,7 @@ final class CommitQueue {
         }
         RetryState retry = retryState(entry, now);
         retry.retryAt = now + TopicAvailability.MAX_AGE_NANOS;
+        obstacles.onFailed(entry.epoch().task(), false, problem.description());
         if (problem.deleted() && retry.restartedFor.add(problem)) {
             // Processed again, a record that is routed to the topic meets the error policy.
             entry.owner().restart(new FluxStreamsException("Cannot commit: " + problem.description() + "."));

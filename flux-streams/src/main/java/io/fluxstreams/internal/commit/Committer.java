@@ -162,6 +162,10 @@ public final class Committer implements AutoCloseable {
         return queue.whenHeldBack(owner);
     }
 
+    public CommitObstacles obstacles() {
+        return queue.obstacles;
+    }
+
     public void setMembership(Membership current) {
         membership = current;
     }
@@ -304,7 +308,9 @@ public final class Committer implements AutoCloseable {
         }
         abortsInARow = 0;
         queue.onCommitted(batch, System.nanoTime() - start, out::isThrottled);
+        queue.obstacles.onWritingStores();
         writeStores(batch, ends, beganAt);
+        queue.obstacles.onStoresWritten();
         meters.committed(System.nanoTime() - start);
     }
 
@@ -373,6 +379,7 @@ public final class Committer implements AutoCloseable {
                     throw new RetriableWriteException(
                             Kind.TIMED_OUT, new FluxStreamsException("The producer did not answer in time."));
                 }
+                queue.obstacles.onSlowWrite(out.isThrottled());
                 topics.onStall(writers.currentId(), epochs(batch), out.uncommittedPartitions());
                 topics.refresh(queue.epochsWith(batch), System.nanoTime());
                 if (offsetConsumer == null

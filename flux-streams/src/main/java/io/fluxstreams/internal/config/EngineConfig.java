@@ -24,6 +24,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import io.micrometer.observation.ObservationRegistry;
+import io.fluxstreams.config.Readiness;
+import io.fluxstreams.internal.task.Tracing;
 
 /** One instance's settings with their defaults. Each map of client properties is new, and the caller's to add to. */
 public final class EngineConfig {
@@ -164,6 +167,22 @@ public final class EngineConfig {
         return SettingCatalog.STALL_TIMEOUT.get(values);
     }
 
+    public Readiness readiness() {
+        return Readiness.valueOf(SettingCatalog.READINESS.get(values).toUpperCase(Locale.ROOT));
+    }
+
+    /** Null if tracing is off. */
+    public static @Nullable Tracing tracing(Settings settings) {
+        ObservationRegistry registry = settings.observationRegistry();
+        return registry == null
+                ? null
+                : new Tracing(
+                        registry,
+                        settings.applicationId(),
+                        SettingCatalog.TRACING_FOLLOW.get(settings.asMap()).equals("all"),
+                        SettingCatalog.TRACING_START.get(settings.asMap()));
+    }
+
     public Duration transactionTimeout() {
         return Duration.ofMillis(clients.transactionTimeout());
     }
@@ -203,7 +222,7 @@ public final class EngineConfig {
                                 .orElse(EventClock.NEVER),
                         SettingCatalog.INPUT_ORDER.get(values).equals("timestamp")),
                 SettingCatalog.MAX_FUTURE.find(values).orElse(null),
-                SettingCatalog.ACCEPTED_GAPS.get(values));
+                SettingCatalog.ACCEPTED_GAPS.get(values), tracing(settings));
     }
 
     /** What the settings ask of every internal topic. These take any record that the producer can send. */

@@ -12,6 +12,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
+import io.fluxstreams.status.Health;
+import java.util.List;
 
 /**
  * An instance's {@link State} and its transitions. Thread-safe. Subscribers are notified on Reactor's bounded elastic
@@ -30,6 +32,7 @@ public final class Lifecycle {
     private volatile State state = State.CREATED;
     private volatile @Nullable Throwable failure;
     private volatile boolean paused;
+    private volatile boolean hasRun;
 
     public Lifecycle(String name) {
         this.name = name;
@@ -66,6 +69,26 @@ public final class Lifecycle {
         return failure != null;
     }
 
+    /** Why the instance has failed, for people; null if it has not. */
+    public @Nullable String failure() {
+        return describe(failure);
+    }
+
+    public static @Nullable String describe(@Nullable Throwable cause) {
+        return cause == null ? null : cause instanceof FluxStreamsException ? cause.getMessage() : cause.toString();
+    }
+
+    /** Whether all the instance's tasks have been running at some time. */
+    public boolean hasRun() {
+        return hasRun;
+    }
+
+    /** The health of an instance that has no tasks yet, or no longer. */
+    public Health health() {
+        return new Health(
+                state, false, 0, List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), false, failure(), false);
+    }
+
     public boolean isPaused() {
         return paused;
     }
@@ -100,8 +123,12 @@ public final class Lifecycle {
     /** Moves between the states of a started instance. */
     public synchronized void transitionTo(State next) {
         if (!stopRequested.isDone() && next != state) {
+            boolean runs = next == State.RUNNING || next == State.PAUSED;
+            if (runs) {
+                hasRun = true;
+            }
             enter(next);
-            if (next == State.RUNNING || next == State.PAUSED) {
+            if (runs) {
                 running.tryEmitEmpty();
             }
         }

@@ -56,6 +56,7 @@ import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
+import io.fluxstreams.internal.task.Obstacle;
 
 /**
  * One unbroken ownership of a task. It finds the committed offsets, then restores the stores, commits the offsets if
@@ -130,6 +131,7 @@ public final class ActiveTask implements Committer.Owner {
     private volatile @Nullable Task task;
     private volatile Applied applied = new Applied(Map.of(), PendingWatermarks.NONE);
     private volatile boolean hasCommitted;
+    private volatile long sealedAt;
     private volatile @Nullable TaskLineage lineage;
     private volatile Set<String> incomplete = Set.of();
 
@@ -296,6 +298,7 @@ public final class ActiveTask implements Committer.Owner {
 
         @Override
         protected void hookOnNext(Epoch epoch) {
+            sealedAt = System.nanoTime();
             if (transition(State::epochSealed) == State.COMMITTING) {
                 committer.submit(ActiveTask.this, epoch);
             }
@@ -371,7 +374,7 @@ public final class ActiveTask implements Committer.Owner {
 
     // On any thread.
 
-    TaskId id() {
+    public TaskId id() {
         return id;
     }
 
@@ -418,6 +421,12 @@ public final class ActiveTask implements Committer.Owner {
                 && isOwned()
                 && leases.keySet().stream().anyMatch(spec -> spec.name().equals(store));
         return holds ? now.metadata().finished(now.offsets()) : Map.of();
+    }
+
+    /** Why the task's last epoch has not committed, if that was sealed this long ago; otherwise null. */
+    public @Nullable Obstacle commitObstacle(Duration age) {
+        boolean overdue = state.get() == State.COMMITTING && System.nanoTime() - sealedAt >= age.toNanos();
+        return overdue ? committer.obstacles().of(id) : null;
     }
 
     public TaskLag lag() {

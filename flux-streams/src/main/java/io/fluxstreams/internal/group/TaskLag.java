@@ -5,6 +5,9 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.TopicPartition;
+import java.util.ArrayList;
+import io.fluxstreams.status.Health;
+import java.util.List;
 
 /** How much input a task has yet to commit, and for how long it has committed none. Thread-safe. */
 public final class TaskLag {
@@ -34,13 +37,17 @@ public final class TaskLag {
     }
 
     public long records() {
-        long lag = 0;
-        for (Map.Entry<TopicPartition, Long> offset : committed.entrySet()) {
-            PartitionReader reader = readers.get(offset.getKey());
-            long end = Math.max(reader == null ? 0 : reader.end(), endOffsets.getOrDefault(offset.getKey(), 0L));
-            lag += Math.max(0, end - offset.getValue());
-        }
-        return lag;
+        return byPartition().stream().mapToLong(Health.Lag::lag).sum();
+    }
+
+    public List<Health.Lag> byPartition() {
+        List<Health.Lag> lags = new ArrayList<>();
+        committed.forEach((partition, offset) -> {
+            PartitionReader reader = readers.get(partition);
+            long end = Math.max(reader == null ? 0 : reader.end(), endOffsets.getOrDefault(partition, 0L));
+            lags.add(new Health.Lag(partition.topic(), partition.partition(), Math.max(0, end - offset)));
+        });
+        return lags;
     }
 
     /** Notes that the task has made progress, or is not expected to. */

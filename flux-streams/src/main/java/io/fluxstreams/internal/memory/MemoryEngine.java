@@ -53,6 +53,8 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Scheduler;
+import java.util.Comparator;
+import io.fluxstreams.internal.engine.Lifecycle;
 
 /** One instance that owns every task, on a log in memory. Commits can be held back, and the instance can crash. */
 public final class MemoryEngine implements Engine {
@@ -143,14 +145,17 @@ public final class MemoryEngine implements Engine {
     @Override
     public Health health() {
         synchronized (loop) {
-            long lag = committed.entrySet().stream()
-                    .mapToLong(at ->
-                            log.partition(at.getKey()).size() - at.getValue().offset())
-                    .sum();
+            List<Health.Lag> lags = committed.entrySet().stream()
+                    .map(at -> new Health.Lag(
+                            at.getKey().topic(),
+                            at.getKey().partition(),
+                            log.partition(at.getKey()).size() - at.getValue().offset()))
+                    .sorted(Comparator.comparing(Health.Lag::topic).thenComparingInt(Health.Lag::partition))
+                    .toList();
             return new Health(
                     state,
                     false,
-                    lag,
+                    lags.stream().mapToLong(Health.Lag::lag).sum(),
                     List.of(),
                     running.stream()
                             .flatMap(task -> task.task.watermarks().stream())
@@ -158,7 +163,7 @@ public final class MemoryEngine implements Engine {
                     running.stream()
                             .flatMap(task -> Stream.ofNullable(task.task.waitingFor()))
                             .toList(),
-                    running.stream().flatMap(task -> task.task.fills().stream()).toList());
+                    running.stream().flatMap(task -> task.task.fills().stream()).toList(), lags, List.of(), false, Lifecycle.describe(failure), state == State.RUNNING || state == State.PAUSED);
         }
     }
 

@@ -27,6 +27,8 @@ import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
+import io.fluxstreams.internal.plan.CallObserver;
+import io.fluxstreams.record.Origin;
 
 /**
  * Makes a call for each record, several at a time, and forwards the results in input order.
@@ -51,6 +53,7 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
     private final class Call {
         final StreamRecord<K, V> record;
         final @Nullable Object key;
+        final CallObserver.@Nullable Trace trace;
         Disposable subscription = Disposables.disposed();
 
         /** Kept here rather than looked up again, because the call could mutate the key and so change its hash. */
@@ -68,10 +71,18 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
         Call(StreamRecord<K, V> record, @Nullable Object key) {
             this.record = record;
             this.key = key;
+            this.trace = observer.hold(record);
+        }
+
+        void release() {
+            if (trace != null) {
+                trace.release();
+            }
         }
     }
 
     private final OperatorContext context;
+    private final CallObserver observer;
     private final Downstream<K, R> downstream;
     private final BiFunction<? super K, ? super V, ? extends Publisher<? extends R>> function;
     private final AsyncOptions options;
@@ -95,6 +106,7 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
             @Nullable TopicCodec<K> keys) {
         this.context = context;
         this.downstream = context.delayedDownstream();
+        this.observer = context.callObserver();
         this.function = function;
         this.options = options;
         this.whenEmpty = whenEmpty;
@@ -139,8 +151,16 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
     }
 
     @Override
+    public @Nullable Origin oldest() {
+        return inOrder.isEmpty() ? null : inOrder.element().record.origin();
+    }
+
+    @Override
     public void close() {
-        inOrder.forEach(call -> call.subscription.dispose());
+        for (Call call : inOrder) {
+            call.subscription.dispose();
+            call.release();
+        }
         context.callsInFlight(-running);
     }
 
@@ -149,14 +169,14 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
             Call call = startable.remove();
             running++;
             context.callsInFlight(1);
-            call.subscription = callWithRetries(call.record)
+            call.subscription = callWithRetries(call.record, call.trace)
                     .subscribe(
                             results -> context.execute(() -> onCallEnded(call, results, null)),
                             failure -> context.execute(() -> onCallEnded(call, null, failure)));
         }
     }
 
-    private Mono<List<R>> callWithRetries(StreamRecord<K, V> record) {
+    private Mono<List<R>> callWithRetries(StreamRecord<K, V> record, CallObserver.@Nullable Trace trace) {
         Mono<List<R>> attempt = collect(
                         Flux.<R>defer(() -> Flux.from(function.apply(record.key(), record.value()))), MAX_RESULTS)
                 .timeout(
@@ -164,7 +184,8 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
                         Mono.error(() -> new TimeoutException("The call took longer than " + options.timeout())),
                         context.timers());
         Retry retry = options.retry();
-        return retry == null ? attempt : attempt.retryWhen(retry);
+        Mono<List<R>> observed = observer.observe(attempt, trace);
+        return retry == null ? observed : observed.retryWhen(retry);
     }
 
     /** All that a publisher gives, up to a limit. */
@@ -221,26 +242,41 @@ public final class AsyncCalls<K, V, R> implements AsyncOperator<K, V> {
     }
 
     private void forwardFinished() {
-        for (Call call = inOrder.peek(); call != null; call = inOrder.peek()) {
-            if (call.failure != null) {
-                Throwable cause = Exceptions.isRetryExhausted(call.failure) ? call.failure.getCause() : null;
-                Duration delay = context.failCall(call.record, cause == null ? call.failure : cause);
-                if (delay != null) {
-                    retryLater(call, delay);
-                    return;
-                }
-                releaseKey(call);
-            } else if (call.results != null) {
-                if (call.results.isEmpty() && whenEmpty == WhenEmpty.DROPPED) {
-                    context.drop("empty-result");
-                }
-                for (R result : call.results) {
-                    downstream.forward(call.record.withValue(result));
-                }
+        for (Call call = inOrder.peek(); call != null && hasEnded(call); call = inOrder.peek()) {
+            Call ended = call;
+            if (call.trace == null) {
+                finish(call);
             } else {
+                call.trace.resume(() -> finish(ended));
+            }
+            if (!hasEnded(call)) {
+                // It is being retried.
                 return;
             }
-            inOrder.remove();
+            inOrder.remove().release();
+        }
+    }
+
+    private boolean hasEnded(Call call) {
+        return call.failure != null || call.results != null;
+    }
+
+    private void finish(Call call) {
+        if (call.failure != null) {
+            Throwable cause = Exceptions.isRetryExhausted(call.failure) ? call.failure.getCause() : null;
+            Duration delay = context.failCall(call.record, cause == null ? call.failure : cause);
+            if (delay != null) {
+                retryLater(call, delay);
+            } else {
+                releaseKey(call);
+            }
+        } else if (call.results != null) {
+            if (call.results.isEmpty() && whenEmpty == WhenEmpty.DROPPED) {
+                context.drop("empty-result");
+            }
+            for (R result : call.results) {
+                downstream.forward(call.record.withValue(result));
+            }
         }
     }
 

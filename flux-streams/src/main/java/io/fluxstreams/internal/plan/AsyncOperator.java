@@ -1,6 +1,8 @@
 package io.fluxstreams.internal.plan;
 
 import io.fluxstreams.internal.time.EventClock;
+import org.jspecify.annotations.Nullable;
+import io.fluxstreams.record.Origin;
 
 /** An operator that finishes records asynchronously. A task seals an epoch only while none of these is busy. */
 public interface AsyncOperator<K, V> extends Operator<K, V> {
@@ -13,6 +15,11 @@ public interface AsyncOperator<K, V> extends Operator<K, V> {
     /** The lowest timestamp among its unfinished records. Event time downstream must not pass it. */
     default long watermarkHold() {
         return EventClock.NEVER;
+    }
+
+    /** The input of the record that has waited longest, if it is known. */
+    default @Nullable Origin oldest() {
+        return null;
     }
 
     /** Asks it to finish the records that it has, without waiting for more input. */

@@ -118,6 +118,9 @@ public interface OperatorContext {
     /** Counts asynchronous calls as they start and end. */
     void callsInFlight(int change);
 
+    /** Registers the operator's timers, so ask once. */
+    CallObserver callObserver();
+
     /**
      * Runs long work in short steps, until a step returns false. The task reads no input meanwhile, but may seal epochs
      * between steps. So what is left to do must be in the stores, and {@link Operator#start} must resume it.

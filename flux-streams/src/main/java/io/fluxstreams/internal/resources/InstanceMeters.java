@@ -18,6 +18,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.Locale;
+import io.fluxstreams.internal.store.StorePartition;
 
 /** The runtime's metrics. The manual's page on operating lists them. */
 public final class InstanceMeters implements AutoCloseable {
@@ -31,9 +33,11 @@ public final class InstanceMeters implements AutoCloseable {
     private final Counter recoveries;
     private final Counter rebalances;
     private final Counter restored;
-    private final MultiGauge watermarkTimes;
-    private final MultiGauge watermarkHolders;
-    private volatile Map<Tags, Health.Watermark> watermarks = Map.of();
+    private final GaugeFamily watermarkTimes;
+    private final GaugeFamily watermarkHolders;
+    private final GaugeFamily lags;
+    private final GaugeFamily stalls;
+    private final GaugeFamily storeSizes;
     private boolean closed;
     private final List<Meter> gauges = new CopyOnWriteArrayList<>();
 
@@ -46,9 +50,11 @@ public final class InstanceMeters implements AutoCloseable {
         recoveries = registry.counter(PREFIX + "task.recoveries", tags);
         rebalances = registry.counter(PREFIX + "rebalances", tags);
         restored = registry.counter(PREFIX + "restore.records", tags);
-        watermarkTimes = MultiGauge.builder(PREFIX + "watermark").tags(tags).register(registry);
-        watermarkHolders =
-                MultiGauge.builder(PREFIX + "watermark.held.by").tags(tags).register(registry);
+        watermarkTimes = new GaugeFamily(registry, PREFIX + "watermark", tags);
+        watermarkHolders = new GaugeFamily(registry, PREFIX + "watermark.held.by", tags);
+        lags = new GaugeFamily(registry, PREFIX + "partition.lag", tags);
+        stalls = new GaugeFamily(registry, PREFIX + "tasks.stalled", tags);
+        storeSizes = new GaugeFamily(registry, PREFIX + "store.bytes", tags);
     }
 
     /** Removes an application's counters and timers too, its tasks' included. */
@@ -70,29 +76,39 @@ public final class InstanceMeters implements AutoCloseable {
 
     /** Shows these watermarks, and no others. */
     public synchronized void setWatermarks(List<Health.Watermark> current) {
-        Map<Tags, Health.Watermark> byTags = new HashMap<>();
         if (!closed) {
-            current.forEach(one -> byTags.put(
-                    Tags.of("operator", one.operator(), "partition", Integer.toString(one.partition())), one));
-        }
-        boolean sameRows = byTags.keySet().equals(watermarks.keySet());
-        watermarks = byTags;
-        if (!sameRows) {
-            watermarkTimes.register(rows(Health.Watermark::time));
-            watermarkHolders.register(
-                    rows(one -> one.heldBy() == null ? -1 : one.heldBy().partition()));
+            // Operators without a name of their own can share one.
+            Map<Tags, Health.Watermark> byTags = new HashMap<>();
+            current.forEach(one -> byTags.put(tags("operator", one.operator(), one.partition()), one));
+            watermarkTimes.set(byTags.entrySet(), Map.Entry::getKey, one -> one.getValue().time());
+            watermarkHolders.set(byTags.entrySet(), Map.Entry::getKey, one -> {
+                Health.Upstream holder = one.getValue().heldBy();
+                return holder == null ? -1 : holder.partition();
+            });
         }
     }
 
-    private List<MultiGauge.Row<?>> rows(ToLongFunction<Health.Watermark> value) {
-        List<MultiGauge.Row<?>> rows = new ArrayList<>();
-        for (Tags row : watermarks.keySet()) {
-            rows.add(MultiGauge.Row.of(row, this, meters -> {
-                Health.Watermark watermark = meters.watermarks.get(row);
-                return watermark == null ? Double.NaN : (double) value.applyAsLong(watermark);
-            }));
+    /** Shows this health's watermarks, lags and stalls, and no others. */
+    public synchronized void setHealth(Health health) {
+        setWatermarks(health.watermarks());
+        if (!closed) {
+            lags.set(health.lags(), lag -> tags("topic", lag.topic(), lag.partition()), Health.Lag::lag);
+            stalls.set(
+                    health.stalls(), stall -> Tags.of("cause", stall.cause().name().toLowerCase(Locale.ROOT)), stall -> 1);
         }
-        return rows;
+    }
+
+    public synchronized void setStoreSizes(Map<StorePartition, Long> bytes) {
+        if (!closed) {
+            storeSizes.set(
+                    bytes.entrySet(),
+                    size -> tags("store", size.getKey().store(), size.getKey().partition()),
+                    Map.Entry::getValue);
+        }
+    }
+
+    private static Tags tags(String name, String value, int partition) {
+        return Tags.of(name, value, "partition", Integer.toString(partition));
     }
 
     public void committed(long nanos) {
@@ -124,7 +140,7 @@ public final class InstanceMeters implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        setWatermarks(List.of());
+        List.of(watermarkTimes, watermarkHolders, lags, stalls, storeSizes).forEach(GaugeFamily::clear);
         gauges.forEach(registry::remove);
     }
 }

@@ -66,7 +66,7 @@ public final class KafkaEngine implements Engine {
     private @Nullable Thread starting;
     private volatile @Nullable String address;
     private volatile @Nullable TaskManager taskManager;
-    private volatile @Nullable Maintenance maintenance;
+    private volatile @Nullable HealthMonitor monitor;
 
     /** @param shared null if the instance is to have resources of its own */
     public KafkaEngine(LogicalPlan logicalPlan, Settings settings, @Nullable ResourcePool shared) {
@@ -118,8 +118,8 @@ public final class KafkaEngine implements Engine {
 
     @Override
     public Health health() {
-        Maintenance now = maintenance;
-        return now == null ? new Health(lifecycle.state(), false, 0, List.of()) : now.health();
+        HealthMonitor now = monitor;
+        return now == null ? lifecycle.health() : now.health();
     }
 
     @Override
@@ -239,8 +239,9 @@ public final class KafkaEngine implements Engine {
         tables.open(context, member);
 
         Maintenance jobs = new Maintenance(context, logicalPlan, member, lifecycle);
-        maintenance = jobs;
-        opened.push(() -> maintenance = null);
+        HealthMonitor watching = new HealthMonitor(context, member, lifecycle);
+        monitor = watching;
+        opened.push(() -> monitor = null);
         meters.gauge("lag", () -> health().lag());
         meters.gauge("stalled", () -> health().stalled() ? 1 : 0);
         meters.gauge("tasks", () -> member.tasks().size());
@@ -253,6 +254,7 @@ public final class KafkaEngine implements Engine {
         meters.gauge("rocksdb.bytes", rocks::memoryUsed);
 
         jobs.startMonitoring();
+        watching.start(directory);
         probe.start(threads, member, !logicalPlan.sourcePatterns().isEmpty());
         restorer.loadGlobals(plan).get();
         member.join(plan);

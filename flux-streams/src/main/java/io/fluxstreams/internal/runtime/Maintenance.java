@@ -33,7 +33,7 @@ final class Maintenance {
     private static final Duration REFRESH_INTERVAL = Duration.ofSeconds(1);
     private static final Duration LAG_INTERVAL = Duration.ofSeconds(1);
     private static final Duration LINEAGE_INTERVAL = Duration.ofSeconds(2);
-    private static final Duration LOG_INTERVAL = Duration.ofSeconds(10);
+    private static final Duration QUIET_LINEAGE_INTERVAL = Duration.ofSeconds(10);
     private static final Duration CLEANUP_INTERVAL = Duration.ofMinutes(1);
     private static final Duration PATTERN_CHECK_INTERVAL = Duration.ofSeconds(5);
     private static final Duration TOPIC_CHECK_INTERVAL = Duration.ofSeconds(30);
@@ -61,8 +61,6 @@ final class Maintenance {
         ThreadPools threads = context.threads();
         threads.tick(REFRESH_INTERVAL, taskManager::refresh);
         threads.every(LAG_INTERVAL, "ask the brokers for the lag", this::updateLag);
-        threads.tick(REFRESH_INTERVAL, () -> context.meters().setWatermarks(watermarks()));
-        threads.every(LOG_INTERVAL, "report progress", this::logProgress);
         threads.every(LINEAGE_INTERVAL, "learn which tables are being filled", this::updateLineage);
     }
 
@@ -84,46 +82,16 @@ final class Maintenance {
         }
     }
 
-    Health health() {
-        Duration stallTimeout = context.config().stallTimeout();
-        State state = lifecycle.state();
-        long lag = taskManager.tasks().stream()
-                .mapToLong(task -> task.lag().records())
-                .sum();
-        boolean disconnected =
-                !context.liveness().isFresh() && context.liveness().silence().compareTo(stallTimeout) > 0;
-        boolean stalled = disconnected
-                || taskManager.tasks().stream().anyMatch(task -> task.lag().isStalledFor(stallTimeout));
-        List<String> waiting = taskManager.tasks().stream()
-                .flatMap(task -> task.waitingFor().stream())
-                .toList();
-        return new Health(state, stalled, lag, context.restorer().progress(), watermarks(), waiting, fills());
-    }
-
-    private List<Health.Fill> fills() {
-        return taskManager.tasks().stream()
-                .flatMap(task -> Stream.ofNullable(task.task()))
-                .flatMap(task -> task.fills().stream())
-                .toList();
-    }
-
     /** Tasks join each other's fills by this, and standbys learn from it when they may be read. */
     private void updateLineage() {
         GroupLineage last = context.lineage().latest();
         boolean urgent = last == null || last.targets().hasRounds() || last.isFilling();
-        long since = System.nanoTime() - (urgent ? 0 : LOG_INTERVAL.toNanos());
+        long since = System.nanoTime() - (urgent ? 0 : QUIET_LINEAGE_INTERVAL.toNanos());
         GroupLineage group = context.lineage().since(since, taskManager.plan());
         taskManager.tasks().stream()
                 .flatMap(task -> Stream.ofNullable(task.task()))
                 .forEach(task -> task.onLineage(group));
         context.admin().backUp(group);
-    }
-
-    private List<Health.Watermark> watermarks() {
-        return taskManager.tasks().stream()
-                .flatMap(task -> task.watermarks().stream())
-                .sorted(Comparator.comparing(Health.Watermark::operator).thenComparingInt(Health.Watermark::partition))
-                .toList();
     }
 
     private void updateLag() {
@@ -140,33 +108,6 @@ final class Maintenance {
         }
         context.liveness().made();
         context.restorer().confirmUpToDate();
-    }
-
-    private void logProgress() {
-        Health health = health();
-        for (Health.Restore restore : health.restores()) {
-            LOG.info(
-                    "Restoring {} partition {}: {} of {} offsets.",
-                    restore.store(),
-                    restore.partition(),
-                    restore.done(),
-                    restore.total());
-        }
-        for (Health.Fill fill : health.fills()) {
-            LOG.info(
-                    "Filling {} in partition {}: {} {}.",
-                    fill.store(),
-                    fill.partition(),
-                    fill.done(),
-                    fill.total() < 0 ? "rows" : "of " + fill.total() + " offsets");
-        }
-        if (health.stalled()) {
-            LOG.warn(
-                    "No progress, with a lag of {} and the brokers last heard {} s ago. Check the brokers, and any"
-                            + " calls or user code that may be stuck.",
-                    health.lag(),
-                    context.liveness().silence().toSeconds());
-        }
     }
 
     private void purgeRepartitionTopics() {

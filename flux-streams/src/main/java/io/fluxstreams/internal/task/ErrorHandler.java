@@ -202,6 +202,7 @@ final class ErrorHandler {
             }
         }
         pipeline.meters().failed(operator, phase, actionOf(failure));
+        pipeline.onFailure(operator, cause);
         return failure;
     }
 

@@ -24,6 +24,7 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.scheduler.Scheduler;
+import io.fluxstreams.internal.plan.CallObserver;
 
 /** One operator's window on its task. */
 final class NodeContext implements OperatorContext {
@@ -132,7 +133,7 @@ final class NodeContext implements OperatorContext {
 
     @Override
     public void write(OutputRecord record) {
-        pipeline.output().add(record);
+        pipeline.output().add(pipeline.traced(record));
     }
 
     @Override
@@ -213,13 +214,18 @@ final class NodeContext implements OperatorContext {
     }
 
     @Override
+    public CallObserver callObserver() {
+        return new ObservedCalls(node, pipeline);
+    }
+
+    @Override
     public void defer(BooleanSupplier step) {
         pipeline.defer(node, step);
     }
 
     @Override
     public Disposable schedule(Duration delay, Runnable action) {
-        return pipeline.timers().schedule(delay, action);
+        return pipeline.timers().schedule(delay, pipeline.probe().within(node, action));
     }
 
     @Override
@@ -229,7 +235,7 @@ final class NodeContext implements OperatorContext {
 
     @Override
     public void execute(Runnable action) {
-        pipeline.mailbox().execute(action);
+        pipeline.mailbox().execute(pipeline.probe().within(node, action));
     }
 
     @Override

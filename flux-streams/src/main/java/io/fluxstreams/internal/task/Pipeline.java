@@ -40,6 +40,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import io.fluxstreams.internal.format.OutputRecord;
 
 /** A stage's operators for one partition, wired together, with everything that they share. Used on the task's thread. */
 final class Pipeline {
@@ -66,6 +67,8 @@ final class Pipeline {
     private final Visits visits = new Visits(this);
     private final StepLimit stepLimit;
     private final TaskTime time;
+    private final TaskProbe probe;
+    private final @Nullable TaskTracer tracer;
 
     private final NavigableMap<Node, Operator<?, ?>> operators = new TreeMap<>(Comparator.comparingInt(Node::id));
     private final List<AsyncOperator<?, ?>> async = new ArrayList<>();
@@ -99,7 +102,10 @@ final class Pipeline {
             ProcessingTimers timers,
             RetryState retries,
             ReplayInbox inbox,
-            Rounds rounds) {
+            Rounds rounds,
+            TaskProbe probe) {
+        this.probe = probe;
+        this.tracer = TaskTracer.of(environment.settings(), id);
         this.rounds = rounds;
         this.plan = plan;
         this.id = id;
@@ -252,13 +258,17 @@ final class Pipeline {
                 (Operator<K, V>) Objects.requireNonNull(operators.get(child)).input(parent);
         Phase phase = child.kind().equals("sink") || plan.inputOf(child) != null ? Phase.WRITING : Phase.PROCESSING;
         StepLimit.Meter meter = stepLimit.meter(from);
+        TaskProbe running = probe;
+        int node = child.id();
         return visits.track(from, child, parent, record -> {
             meter.count(record.origin());
+            int outer = running.enter(node);
             try {
                 operator.accept(record);
             } catch (Exception e) {
                 errors.handle(child, record, phase, e);
             }
+            running.leave(outer);
         });
     }
 
@@ -270,12 +280,19 @@ final class Pipeline {
     boolean stepDeferred() {
         time.advanceIfHeld();
         Deferred work = deferred.poll();
-        if (work != null && work.step().getAsBoolean()) {
+        if (work != null && step(work)) {
             deferred.add(work);
         } else if (work == null && finished.isBehind() && !busy()) {
             finished.onRest();
         }
         return work != null || replays.step();
+    }
+
+    private boolean step(Deferred work) {
+        int outer = probe.enter(work.node());
+        boolean more = work.step().getAsBoolean();
+        probe.leave(outer);
+        return more;
     }
 
     /** Whether an operator wants no more input for now. */
@@ -398,6 +415,32 @@ final class Pipeline {
 
     Operator<?, ?> operator(Node node) {
         return Objects.requireNonNull(operators.get(node));
+    }
+
+    TaskProbe probe() {
+        return probe;
+    }
+
+    /** Null if tracing is off. */
+    @Nullable
+    TaskTracer tracer() {
+        return tracer;
+    }
+
+    /** The record, with the headers of the current trace if there is one. */
+    OutputRecord traced(OutputRecord record) {
+        return tracer == null ? record : tracer.sending(record);
+    }
+
+    void onFailure(Node operator, Throwable cause) {
+        probe.onFailure(operator, cause);
+        if (tracer != null) {
+            tracer.onFailure(cause);
+        }
+    }
+
+    Map<Node, Operator<?, ?>> operators() {
+        return operators;
     }
 
     Rounds rounds() {

@@ -62,6 +62,7 @@ public final class Task {
     private final Function<StoreSpec<?>, ByteStore> stores;
     private final Executor worker;
     private final RetryState retries;
+    private final TaskProbe probe;
     private final ReplayInbox replays = new ReplayInbox();
 
     private final AtomicInteger turnsWaiting = new AtomicInteger();
@@ -100,6 +101,7 @@ public final class Task {
         this.worker = worker;
         AtomicLong waiting = TaskMeters.waitingTasks(environment.meters(), plan.applicationId());
         this.retries = new RetryState(id, environment.timers(), waits -> waiting.addAndGet(waits ? 1 : -1));
+        this.probe = new TaskProbe(plan.stageOf(id), worker, retries);
     }
 
     /**
@@ -209,6 +211,11 @@ public final class Task {
         return watermarks;
     }
 
+    /** Tells what the task is doing, or waiting for. */
+    public TaskProbe probe() {
+        return probe;
+    }
+
     private void post(Runnable action) {
         if (!ended) {
             mailbox.add(action);
@@ -260,6 +267,7 @@ public final class Task {
         @Override
         public void run() {
             turnsWaiting.decrementAndGet();
+            probe.onTurnStart();
             try {
                 if (!ended && turn()) {
                     wake();
@@ -271,6 +279,8 @@ public final class Task {
                 } else {
                     end(() -> epochs.error(e));
                 }
+            } finally {
+                probe.onTurnEnd();
             }
         }
 
@@ -302,6 +312,9 @@ public final class Task {
                         .toList();
             } else {
                 watermarks = WatermarkReport.of(current);
+            }
+            if (!more) {
+                probe.onIdle(current);
             }
             boolean sealed = sealing && (loop.isClean() || retries.isRetryingCall());
             if (sealed && ending) {
@@ -368,7 +381,7 @@ public final class Task {
             }
             retries.onStart();
             Pipeline created = new Pipeline(
-                    plan, id, environment, stores, untilRewind(), timers, retries, replays, new Rounds(lineage));
+                    plan, id, environment, stores, untilRewind(), timers, retries, replays, new Rounds(lineage), probe);
             pipeline = created;
             if (lineage != null && lineage.next() != null) {
                 return new FillLoop(

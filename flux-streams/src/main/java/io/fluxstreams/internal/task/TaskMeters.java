@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import io.micrometer.core.instrument.Timer;
 
 /** What a task counts, under the tags of its application. */
 final class TaskMeters {
@@ -77,10 +78,19 @@ final class TaskMeters {
 
     void failed(Node operator, Phase phase, String action) {
         Tags tags = Tags.of("application", application)
-                .and("operator", Objects.requireNonNullElse(operator.label(), operator.toString()))
+                .and("operator", tagOf(operator))
                 .and("phase", phase.toString())
                 .and("action", action);
         registry.counter("flux.streams.failures", tags).increment();
+    }
+
+    Timer calls(Node operator, String outcome) {
+        return registry.timer(
+                "flux.streams.calls", "application", application, "operator", tagOf(operator), "outcome", outcome);
+    }
+
+    static String tagOf(Node operator) {
+        return Objects.requireNonNullElse(operator.label(), operator.toString());
     }
 
     void callsInFlight(int change) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxRecordBytes the size of key, value and headers beyond which a record cannot be written
  * @param maxFuture how far a timestamp may lie ahead of the wall clock; null for any distance
  * @param acceptedGaps the tables that may go on without stream records which they have missed
+ * @param tracing null if it is off
  */
 public record TaskSettings(
         Duration commitInterval,
@@ -24,7 +25,7 @@ public record TaskSettings(
         ErrorPolicy errorPolicy,
         TimeSettings time,
         @Nullable Duration maxFuture,
-        Set<String> acceptedGaps) {
+        Set<String> acceptedGaps, @Nullable Tracing tracing) {
 
     public FillOptions fillOptions() {
         return new FillOptions(acceptedGaps, exactlyOnce);
@@ -41,6 +42,6 @@ public record TaskSettings(
                 errorPolicy,
                 prompt,
                 maxFuture,
-                acceptedGaps);
+                acceptedGaps, tracing);
     }
 }

@@ -107,7 +107,7 @@ class KafkaEngineTest {
         eventually(() -> {
             var topic = app.engine().tables().describe(repartition).block();
             assertThat(topic.startOffsets()).isEqualTo(topic.endOffsets());
-            assertThat(app.engine().health()).isEqualTo(new Health(State.RUNNING, false, 0, List.of()));
+            assertThat(summary(app)).containsExactly(State.RUNNING, false, 0L, List.of());
         });
         long[] commits = {-1};
         Awaitility.await().atMost(PATIENCE).during(Duration.ofSeconds(1)).until(() -> {
@@ -125,6 +125,12 @@ class KafkaEngineTest {
         assertThat(states.join())
                 .containsExactly(
                         State.CREATED, State.STARTING, State.RESTORING, State.RUNNING, State.STOPPING, State.STOPPED);
+    }
+
+    private static List<Object> summary(App app) {
+        Health health = app.engine().health();
+        assertThat(List.of(health.watermarks(), health.waiting(), health.fills())).allMatch(List::isEmpty);
+        return List.of(health.state(), health.stalled(), health.lag(), health.restores());
     }
 
     @Test
@@ -244,7 +250,7 @@ class KafkaEngineTest {
         Awaitility.await()
                 .atMost(PATIENCE)
                 .during(Duration.ofMillis(1200))
-                .until(() -> app.engine().health().equals(new Health(State.PAUSED, false, 100, List.of())));
+                .until(() -> summary(app).equals(List.of(State.PAUSED, false, 100L, List.of())));
         app.engine().setPaused(false);
         rig.assertCountedExactlyOnce(app);
     }
@@ -267,7 +273,7 @@ class KafkaEngineTest {
 
         eventually(() -> {
             assertThat(rig.committed()).isEqualTo(Map.of(0, 0L, 1, 20_000L));
-            assertThat(app.engine().health()).isEqualTo(new Health(State.RUNNING, true, 20_001, List.of()));
+            assertThat(summary(app)).containsExactly(State.RUNNING, true, 20_001L, List.of());
         });
         answer.tryEmitValue("at last");
         rig.awaitInputCommitted();

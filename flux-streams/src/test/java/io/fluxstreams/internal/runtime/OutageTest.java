@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
+import io.fluxstreams.status.Health;
 
 class OutageTest {
     @TempDir
@@ -43,6 +44,11 @@ class OutageTest {
             broker.close();
             gone.complete(null);
             eventually(() -> assertThat(a.engine().health().stalled()).isTrue());
+            eventually(() -> {
+                Health health = a.engine().health();
+                assertThat(health.disconnected()).isTrue();
+                assertThat(health.stalls()).isNotEmpty().allMatch(stall -> stall.cause() == Health.Cause.BROKERS);
+            });
             assertThat(a.engine().health().live()).isTrue();
             Tables tables = b.engine().tables();
             CompletableFuture<Void> describing = Flux.range(0, Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE)

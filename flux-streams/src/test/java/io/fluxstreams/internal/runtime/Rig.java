@@ -46,6 +46,8 @@ import org.apache.kafka.common.serialization.Serdes;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 import reactor.core.publisher.Flux;
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
 
 /** One application's topics and instances on the shared broker, and plain clients to check them with. */
 final class Rig implements AutoCloseable {
@@ -167,6 +169,13 @@ final class Rig implements AutoCloseable {
             }
         }
         producer.flush();
+    }
+
+    /** Limits the bytes a second of the instance named {@code a}, or with null lifts the limit. */
+    void setProducerQuota(Double bytesPerSecond) {
+        ClientQuotaEntity entity = new ClientQuotaEntity(Map.of("client-id", id + "-a-producer"));
+        var change = new ClientQuotaAlteration.Op("producer_byte_rate", bytesPerSecond);
+        get(admin.alterClientQuotas(List.of(new ClientQuotaAlteration(entity, List.of(change)))).all());
     }
 
     long end(String topic, int partition) {

@@ -70,18 +70,10 @@ class StuckEpochTest {
         return builder.build();
     }
 
-    private static void setQuota(Rig rig, Double bytesPerSecond) {
-        ClientQuotaEntity producer = new ClientQuotaEntity(Map.of("client-id", rig.id + "-a-producer"));
-        var change = new ClientQuotaAlteration.Op("producer_byte_rate", bytesPerSecond);
-        get(rig.admin
-                .alterClientQuotas(List.of(new ClientQuotaAlteration(producer, List.of(change))))
-                .all());
-    }
-
     @Test
     void underAProducerQuotaEpochsShrinkUntilTheyCommit() {
         try (Rig rig = new Rig(directory, 1)) {
-            setQuota(rig, 200_000.0);
+            rig.setProducerQuota(200_000.0);
             List<String> values =
                     IntStream.range(0, 5000).mapToObj(Integer::toString).toList();
             try (var producer = rig.producer(Map.of())) {
@@ -97,7 +89,7 @@ class StuckEpochTest {
             eventually(() -> assertThat(rig.committed().get(0)).isPositive());
             assertThat(app.count("task.recoveries")).isPositive();
 
-            setQuota(rig, null);
+            rig.setProducerQuota(null);
             rig.awaitInputCommitted();
             assertThat(output(rig)).isEqualTo(Map.of(rig.out, values));
         }

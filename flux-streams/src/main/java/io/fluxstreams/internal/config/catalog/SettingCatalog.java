@@ -70,6 +70,12 @@ public final class SettingCatalog {
     public static final Setting<Duration> PROBING_INTERVAL = millis("probing.rebalance.interval.ms", 1, 600_000);
     public static final Setting<Duration> STARTUP_TIMEOUT = millis("startup.timeout.ms", 1, 30_000);
     public static final Setting<Duration> STALL_TIMEOUT = millis("stall.timeout.ms", 1, 60_000);
+    public static final Setting<String> READINESS =
+            fixed("health.readiness", SettingType.oneOf("running", "started"), "running");
+    public static final Setting<String> TRACING_FOLLOW =
+            fixed("tracing.follow", SettingType.oneOf("sampled", "all"), "sampled");
+    public static final Setting<Double> TRACING_START =
+            computed("tracing.start.probability", SettingType.PROBABILITY, 0.0, "0");
 
     public static final Setting<String> ERROR_POLICY =
             fixed("error.policy", SettingType.oneOf("fail", "skip", "dead_letter", "retry"), "fail");

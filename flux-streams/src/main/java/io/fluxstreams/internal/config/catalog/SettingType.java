@@ -73,6 +73,11 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
                 return require(replicas, replicas != 0);
             });
 
+    static final SettingType<Double> PROBABILITY = new SettingType<>("a number from 0 to 1", value -> {
+        double share = Double.parseDouble(value.toString());
+        return require(share, share >= 0 && share <= 1);
+    });
+
     T parse(Object value) {
         return parser.apply(value);
     }
