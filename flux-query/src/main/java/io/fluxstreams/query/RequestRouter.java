@@ -196,7 +196,7 @@ final class RequestRouter {
                 .timeout(HEALTH_AUTHORIZER_TIMEOUT)
                 .onErrorComplete()
                 .singleOptional()
-                .map(visibleTables -> status.health(test, visibleTables.orElse(null)));
+                .flatMap(visibleTables -> status.health(test, visibleTables.orElse(null)));
     }
 
     /** The page uses relative URLs, which resolve under the base path only if the page's URL ends in a slash. */

@@ -325,7 +325,11 @@ class BrowserTest {
                 List.of(new Health.Restore("text", 1, 5_000, 90_000)),
                 List.of(),
                 0,
-                List.of());
+                List.of(),
+                List.of(),
+                List.of(),
+                false,
+                null);
         browser.run("""
                 const real = fetch, body = JSON.stringify(arguments[0]);
                 window.fetch = async (url, options) => !url.pathname.endsWith("/ready") ? real(url, options)

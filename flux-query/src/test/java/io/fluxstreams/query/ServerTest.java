@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fluxstreams.FluxStreams;
+import io.fluxstreams.TestDriver;
+import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.query.internal.http.Response;
@@ -50,8 +52,10 @@ class ServerTest {
         assertThat(http.get("/topology").json().at("/stages/0/operators/0/kind").asString())
                 .isEqualTo("source");
         assertThat(http.get("/health/ready").body())
-                .isEqualTo(
-                        "{\"status\":\"UP\",\"state\":\"RUNNING\",\"stalled\":false,\"lag\":0,\"restores\":[],\"watermarks\":[],\"waiting\":0,\"fills\":[]}");
+                .startsWith(
+                        "{\"status\":\"UP\",\"state\":\"RUNNING\",\"stalled\":false,\"lag\":0,\"restores\":[],\"watermarks\":[],\"waiting\":0,\"fills\":[],\"lags\":[")
+                .contains("{\"topic\":\"text\",\"partition\":3,\"lag\":0}")
+                .endsWith("],\"stalls\":[],\"disconnected\":false,\"failure\":null}");
         assertThat(http.get("/metrics").header("Content-Type")).startsWith("text/plain; version=0.0.4");
     }
 
@@ -68,6 +72,25 @@ class ServerTest {
         }
         // An EventSource gives up for good on a 503, but reconnects after a stream that ends.
         assertThat(http.get("/tables/text/changes").status()).isEqualTo(200);
+    }
+
+    @Test
+    void healthNamesTheRecordThatStoppedTheApplicationWithoutQuotingIt() {
+        Topology.Builder builder = Topology.builder();
+        builder.stream(ServedTables.TEXT).foreach((key, value) -> Integer.parseInt(value));
+        TestDriver driver = TestDriver.builder(builder.build()).partitions(1).create();
+        QueryServer server = QueryServer.start(driver.app(), QueryOptions.defaults().withPort(0)).block();
+        try (driver) {
+            assertThatThrownBy(() -> driver.input(ServedTables.TEXT).send("a", "secret")).hasMessageContaining("secret");
+
+            Http.Answer answer = new Http(server.uri()).get("/health/live");
+            assertThat(answer.status()).isEqualTo(503);
+            assertThat(answer.json().get("failure").asString())
+                    .isEqualTo("The record at offset 0 of text-0 failed with java.lang.NumberFormatException. The log has the message.");
+            assertThat(answer.body()).doesNotContain("secret");
+        } finally {
+            server.stop().block();
+        }
     }
 
     @Test

@@ -13,6 +13,10 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import io.fluxstreams.status.State;
+import io.fluxstreams.record.Origin;
+import io.fluxstreams.error.RecordFailedException;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -39,7 +43,11 @@ public final class StatusRoutes {
             List<Health.Restore> restores,
             List<Health.Watermark> watermarks,
             int waiting,
-            List<Health.Fill> fills) {}
+            List<Health.Fill> fills,
+            List<Health.Lag> lags,
+            List<Health.Stall> stalls,
+            boolean disconnected,
+            @Nullable String failure) {}
 
     record LocationJson(int partition, @Nullable Instance owner, List<Instance> standbys) {}
 
@@ -86,9 +94,28 @@ public final class StatusRoutes {
     }
 
     /** Probes carry no credentials, so anyone gets the status. The details are left out if {@code visible} is null. */
-    public Response health(Predicate<Health> test, @Nullable List<SerializedTable> visible) {
+    public Mono<Response> health(Predicate<Health> test, @Nullable List<SerializedTable> visible) {
         Health health = app.health();
-        boolean up = test.test(health);
+        Mono<Void> end = health.state() == State.FAILED ? app.terminated() : Mono.empty();
+        return end.then(Mono.<Throwable>empty())
+                .onErrorResume(Mono::just)
+                .map(StatusRoutes::withoutMessages)
+                .singleOptional()
+                .map(failure -> health(health, test.test(health), failure.orElse(null), visible));
+    }
+
+    /** The messages of exceptions can quote records, which the caller may not see. */
+    private static String withoutMessages(Throwable failure) {
+        Origin record = failure instanceof RecordFailedException failed ? failed.origin() : null;
+        String what = record == null
+                ? "The application"
+                : "The record at offset " + record.offset() + " of " + record.topic() + "-" + record.partition();
+        Throwable cause = Objects.requireNonNullElse(failure.getCause(), failure);
+        return what + " failed with " + cause.getClass().getName() + ". The log has the message.";
+    }
+
+    private static Response health(
+            Health health, boolean up, @Nullable String failure, @Nullable List<SerializedTable> visible) {
         String status = up ? "UP" : "DOWN";
         Object document = visible == null
                 ? Map.of("status", status)
@@ -107,7 +134,12 @@ public final class StatusRoutes {
                         health.waiting().size(),
                         health.fills().stream()
                                 .filter(fill -> contains(visible, fill.store()))
-                                .toList());
+                                .toList(),
+                        // These name only topics and operators, as the topology does.
+                        health.lags(),
+                        health.stalls(),
+                        health.disconnected(),
+                        failure);
         Response response = Response.json(up ? 200 : 503, Json.write(document));
         return up ? response : response.with("Retry-After", "1");
     }
