@@ -4,11 +4,13 @@ import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.DeadLetter;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.resources.ResourcePool;
 import io.fluxstreams.internal.runtime.KafkaEngine;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.store.ViewSpec;
+import io.fluxstreams.internal.task.Tracing;
 import io.fluxstreams.internal.topics.ClusterAdmin;
 import io.fluxstreams.internal.topics.UserTopics;
 import io.fluxstreams.internal.view.QueryAccess;
@@ -31,8 +33,6 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
-import io.fluxstreams.internal.format.OutputRecord;
-import io.fluxstreams.internal.task.Tracing;
 
 /**
  * One instance of an application. To scale, run more with the same topology and {@code application.id}.
@@ -190,8 +190,8 @@ public final class FluxStreams {
                         .then(engine.tables().describe(topic.name()))
                         .map(info -> info.endOffsets().size());
         return partitions
-                .flatMapMany(
-                        count -> write(topic.name(), Flux.from(records).map(new TopicEncoder<>(topic, name -> count)::encode)))
+                .flatMapMany(count ->
+                        write(topic.name(), Flux.from(records).map(new TopicEncoder<>(topic, name -> count)::encode)))
                 .map(written -> new Receipt(
                         written.partition().topic(), written.partition().partition(), written.offset()));
     }

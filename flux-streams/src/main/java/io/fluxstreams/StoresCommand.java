@@ -1,33 +1,33 @@
 package io.fluxstreams;
 
-import io.fluxstreams.state.Entry;
-import java.util.ArrayList;
-import io.fluxstreams.state.ByteStore;
-import io.fluxstreams.internal.store.Checkpoint;
-import java.util.stream.Collectors;
-import io.fluxstreams.state.Cursor;
-import io.fluxstreams.internal.config.EngineConfig;
-import java.nio.file.Files;
+import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
-import java.io.IOException;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.restore.LocalStoreFiles;
+import io.fluxstreams.internal.restore.StateDirectory;
+import io.fluxstreams.internal.store.Checkpoint;
+import io.fluxstreams.internal.store.StorePartition;
+import io.fluxstreams.internal.store.ViewSpec;
+import io.fluxstreams.internal.view.StoredRowPrinter;
+import io.fluxstreams.state.ByteStore;
+import io.fluxstreams.state.Cursor;
+import io.fluxstreams.state.Entry;
 import io.fluxstreams.state.KeyRange;
+import io.fluxstreams.state.StoreException;
+import io.fluxstreams.state.Stores;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import io.fluxstreams.internal.restore.LocalStoreFiles;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.io.PrintStream;
-import io.fluxstreams.config.Settings;
-import java.nio.charset.StandardCharsets;
-import io.fluxstreams.internal.restore.StateDirectory;
-import io.fluxstreams.state.StoreException;
-import io.fluxstreams.internal.store.StorePartition;
-import io.fluxstreams.internal.view.StoredRowPrinter;
-import io.fluxstreams.state.Stores;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import io.fluxstreams.internal.store.ViewSpec;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lists the local stores of a stopped instance, or prints the rows of one as lines of JSON. It needs no brokers and
@@ -114,7 +114,8 @@ public final class StoresCommand {
         Path root = stateDir != null ? stateDir : EngineConfig.of(settings).stateDir();
         Path path = root.resolve(settings.applicationId());
         if (!Files.exists(path.resolve("instance"))) {
-            throw new FluxStreamsException(path + " holds no instance's state. Check --state-dir and --application-id.");
+            throw new FluxStreamsException(
+                    path + " holds no instance's state. Check --state-dir and --application-id.");
         }
         try (StateDirectory directory = StateDirectory.lock(path);
                 Stores stores = Stores.create(MEMORY_BYTES)) {
@@ -147,10 +148,12 @@ public final class StoresCommand {
         ViewSpec table = table();
         String name = table == null ? store : table.table().name();
         chosen.keySet()
-                .removeIf(id -> (name != null && !id.store().equals(name)) || (partition >= 0 && id.partition() != partition));
+                .removeIf(id ->
+                        (name != null && !id.store().equals(name)) || (partition >= 0 && id.partition() != partition));
         if (chosen.isEmpty() && store != null) {
-            throw new FluxStreamsException("This instance has no " + (partition < 0 ? "" : "partition " + partition + " of ")
-                    + "store '" + store + "' on disk. Leave out --store and --partition to list what it has.");
+            throw new FluxStreamsException(
+                    "This instance has no " + (partition < 0 ? "" : "partition " + partition + " of ") + "store '"
+                            + store + "' on disk. Leave out --store and --partition to list what it has.");
         }
         return chosen;
     }
@@ -158,7 +161,9 @@ public final class StoresCommand {
     private @Nullable ViewSpec table() {
         return topology == null
                 ? null
-                : Stream.concat(topology.graph.views().stream(), topology.graph.tables().stream().map(ViewSpec::of))
+                : Stream.concat(
+                                topology.graph.views().stream(),
+                                topology.graph.tables().stream().map(ViewSpec::of))
                         .filter(view -> view.name().equals(store))
                         .findFirst()
                         .orElse(null);
@@ -172,7 +177,8 @@ public final class StoresCommand {
         // A global table has an offset for each partition of its topic.
         String offsets = checkpoint == null
                 ? "none"
-                : new TreeMap<>(checkpoint.offsets()).values().stream().map(String::valueOf).collect(Collectors.joining(","));
+                : new TreeMap<>(checkpoint.offsets())
+                        .values().stream().map(String::valueOf).collect(Collectors.joining(","));
         return id.store() + "\t" + id.partition() + "\t" + count + "\t" + bytes + "\t" + offsets;
     }
 

@@ -2,23 +2,23 @@ package io.fluxstreams;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.micrometer.core.instrument.MockClock;
-import io.micrometer.core.instrument.simple.SimpleConfig;
 import io.fluxstreams.async.AsyncOptions;
-import java.time.Duration;
 import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.record.Topic;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MockClock;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.simple.SimpleConfig;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import io.micrometer.core.instrument.MeterRegistry;
-import reactor.core.publisher.Mono;
-import reactor.util.retry.Retry;
-import org.apache.kafka.common.serialization.Serdes;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import org.junit.jupiter.api.Test;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import io.micrometer.core.instrument.Timer;
-import io.fluxstreams.record.Topic;
+import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
 
 class CallMetricsTest {
     private static final Topic<String, String> IN = Topic.of("in", Serdes.String(), Serdes.String());
@@ -44,10 +44,13 @@ class CallMetricsTest {
         try (TestDriver driver = TestDriver.builder(builder.build())
                 .settings(settings -> settings.meterRegistry(meters).errorPolicy(ErrorPolicy.skip()))
                 .create()) {
-            List.of("fine", "broken", "empty", "slow", "fine").forEach(value -> driver.input(IN).send("k", value));
+            List.of("fine", "broken", "empty", "slow", "fine")
+                    .forEach(value -> driver.input(IN).send("k", value));
 
             Map.of("success", 3, "error", 2, "timeout", 2).forEach((outcome, attempts) -> {
-                Timer timer = meters.get("flux.streams.calls").tags("operator", "price", "outcome", outcome).timer();
+                Timer timer = meters.get("flux.streams.calls")
+                        .tags("operator", "price", "outcome", outcome)
+                        .timer();
                 assertThat(timer.count()).as(outcome).isEqualTo(attempts.longValue());
                 assertThat(timer.totalTime(TimeUnit.MILLISECONDS)).isEqualTo(40.0 * attempts);
             });

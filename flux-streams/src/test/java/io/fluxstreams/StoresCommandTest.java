@@ -3,23 +3,24 @@ package io.fluxstreams;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
-import java.io.ByteArrayOutputStream;
-import java.time.Duration;
-import reactor.core.publisher.Flux;
-import java.util.List;
+
 import io.fluxstreams.broker.LocalBroker;
-import reactor.core.publisher.Mono;
-import java.nio.file.Path;
-import java.io.PrintStream;
-import org.apache.kafka.common.serialization.Serdes;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.record.StreamRecord;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.window.Windows;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** The command and the gauge of store sizes, on the directory that a real instance has left. */
 class StoresCommandTest {
@@ -54,13 +55,18 @@ class StoresCommandTest {
     static void runAndStop() {
         LocalBroker.shared().createTopic(VISITS.name(), 1);
         LocalBroker.shared().createTopic(NAMES.name(), 1);
-        settings = Settings.builder("printed", LocalBroker.shared().bootstrapServers()).stateDir(directory).build();
+        settings = Settings.builder("printed", LocalBroker.shared().bootstrapServers())
+                .stateDir(directory)
+                .build();
         FluxStreams app = FluxStreams.create(topology(), settings);
         try {
             app.send(NAMES, Mono.just(StreamRecord.of("a", "Ada\n\"L\"", 5))).blockLast(PATIENCE);
-            app.send(VISITS, Flux.just("a", "b", "a").map(key -> StreamRecord.of(key, "v", 7))).blockLast(PATIENCE);
+            app.send(VISITS, Flux.just("a", "b", "a").map(key -> StreamRecord.of(key, "v", 7)))
+                    .blockLast(PATIENCE);
             app.start().block(PATIENCE);
-            await().atMost(PATIENCE).until(() -> Long.valueOf(2).equals(app.view("counts").get("a").block()));
+            await().atMost(PATIENCE)
+                    .until(() ->
+                            Long.valueOf(2).equals(app.view("counts").get("a").block()));
         } finally {
             app.stop().block(PATIENCE);
         }
@@ -95,7 +101,8 @@ class StoresCommandTest {
         String row = "{\"partition\":0,\"keyHex\":\"61\",\"valueHex\":\"0000000000000002\",\"timestamp\":7";
 
         assertThat(run("--store=counts", "--limit=1").out()).containsExactly(row + "}");
-        assertThat(run(TOPOLOGY.replace("#topology", "#withOtherSerdes"), "--store=counts").out())
+        assertThat(run(TOPOLOGY.replace("#topology", "#withOtherSerdes"), "--store=counts")
+                        .out())
                 .hasSize(2)
                 .first()
                 .asString()
@@ -121,13 +128,18 @@ class StoresCommandTest {
             assertRefused(run(), 1, "locked by another instance");
             assertThat(app.view("counts").get("a").block(PATIENCE)).isEqualTo(2L);
             for (String store : List.of("counts", "names")) {
-                assertThat(app.meterRegistry().get("flux.streams.store.bytes").tags("store", store, "partition", "0").gauge().value())
+                assertThat(app.meterRegistry()
+                                .get("flux.streams.store.bytes")
+                                .tags("store", store, "partition", "0")
+                                .gauge()
+                                .value())
                         .isPositive();
             }
         } finally {
             app.stop().block(PATIENCE);
         }
-        assertThat(app.meterRegistry().find("flux.streams.store.bytes").gauges()).isEmpty();
+        assertThat(app.meterRegistry().find("flux.streams.store.bytes").gauges())
+                .isEmpty();
     }
 
     private static void assertRefused(Result result, int exit, String message) {

@@ -1,10 +1,10 @@
 package io.fluxstreams.query;
 
-import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Mono;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /**
  * Decides what a request may see. It is asked once per request and table, on the instance that the client called, and

@@ -79,14 +79,18 @@ class ServerTest {
         Topology.Builder builder = Topology.builder();
         builder.stream(ServedTables.TEXT).foreach((key, value) -> Integer.parseInt(value));
         TestDriver driver = TestDriver.builder(builder.build()).partitions(1).create();
-        QueryServer server = QueryServer.start(driver.app(), QueryOptions.defaults().withPort(0)).block();
+        QueryServer server = QueryServer.start(
+                        driver.app(), QueryOptions.defaults().withPort(0))
+                .block();
         try (driver) {
-            assertThatThrownBy(() -> driver.input(ServedTables.TEXT).send("a", "secret")).hasMessageContaining("secret");
+            assertThatThrownBy(() -> driver.input(ServedTables.TEXT).send("a", "secret"))
+                    .hasMessageContaining("secret");
 
             Http.Answer answer = new Http(server.uri()).get("/health/live");
             assertThat(answer.status()).isEqualTo(503);
             assertThat(answer.json().get("failure").asString())
-                    .isEqualTo("The record at offset 0 of text-0 failed with java.lang.NumberFormatException. The log has the message.");
+                    .isEqualTo(
+                            "The record at offset 0 of text-0 failed with java.lang.NumberFormatException. The log has the message.");
             assertThat(answer.body()).doesNotContain("secret");
         } finally {
             server.stop().block();

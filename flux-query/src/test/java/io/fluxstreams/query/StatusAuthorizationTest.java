@@ -1,10 +1,11 @@
 package io.fluxstreams.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
-import reactor.core.publisher.Mono;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import reactor.core.publisher.Mono;
 
 /** An authorizer that thinks only of tables does not open what describes the application. */
 class StatusAuthorizationTest {

@@ -7,7 +7,6 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.view.TableView;
-import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.beans.factory.InjectionPoint;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -18,12 +17,12 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProp
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.availability.ApplicationAvailability;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Fallback;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Scope;
 import org.springframework.core.env.Environment;
-import org.springframework.context.ApplicationContext;
 
 /**
  * Runs the context's {@link Topology} bean. A {@link Settings} bean of your own replaces the settings in the properties,

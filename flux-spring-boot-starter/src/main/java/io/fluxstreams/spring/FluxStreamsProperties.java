@@ -1,6 +1,7 @@
 package io.fluxstreams.spring;
 
 import io.fluxstreams.config.Guarantee;
+import io.fluxstreams.config.Readiness;
 import io.fluxstreams.record.OffsetReset;
 import java.time.Duration;
 import java.util.List;
@@ -9,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.util.unit.DataSize;
-import io.fluxstreams.config.Readiness;
 
 /**
  * The {@code flux-streams.*} properties. What is null keeps the library's default. A misspelt name stops the start.
@@ -96,7 +96,10 @@ record FluxStreamsProperties(
      * @param startProbability The share of input records without that header that start a trace, which the tracer then
      *     samples. By default, none.
      */
-    record Traces(@DefaultValue("true") boolean enabled, @Nullable Follow follow, @Nullable Double startProbability) {}
+    record Traces(
+            @DefaultValue("true") boolean enabled,
+            @Nullable Follow follow,
+            @Nullable Double startProbability) {}
 
     /**
      * The {@code flux-streams.http.*} properties.

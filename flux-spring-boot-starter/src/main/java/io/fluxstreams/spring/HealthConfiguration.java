@@ -1,6 +1,7 @@
 package io.fluxstreams.spring;
 
 import io.fluxstreams.FluxStreams;
+import java.util.Optional;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
@@ -8,7 +9,6 @@ import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.health.contributor.Status;
 import org.springframework.context.annotation.Bean;
-import java.util.Optional;
 
 /** The {@code fluxStreams} component of Actuator's health. */
 @ConditionalOnClass(HealthIndicator.class)
@@ -24,8 +24,7 @@ final class HealthConfiguration {
         Status working = health.ready() ? Status.UP : Status.OUT_OF_SERVICE;
         Health.Builder report = Health.status(health.live() && !health.stalled() ? working : Status.DOWN);
         Optional.ofNullable(health.failure()).ifPresent(failure -> report.withDetail("failure", failure));
-        return report
-                .withDetail("state", health.state())
+        return report.withDetail("state", health.state())
                 .withDetail("stalled", health.stalled())
                 .withDetail("stalls", health.stalls())
                 .withDetail("disconnected", health.disconnected())

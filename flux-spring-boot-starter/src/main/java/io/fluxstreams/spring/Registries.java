@@ -1,12 +1,12 @@
 package io.fluxstreams.spring;
 
-import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.util.ClassUtils;
+import io.fluxstreams.config.Settings;
 import io.micrometer.core.instrument.MeterRegistry;
-import org.jspecify.annotations.Nullable;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Optional;
-import io.fluxstreams.config.Settings;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.ClassUtils;
 
 /** Gives settings the context's registries for metrics and tracing, unless they have their own. */
 final class Registries {
@@ -15,10 +15,12 @@ final class Registries {
     private Registries() {}
 
     static Settings addTo(Settings settings, ListableBeanFactory beans, FluxStreamsProperties properties) {
-        MeterRegistry meters =
-                settings.meterRegistry() == null ? beans.getBeanProvider(MeterRegistry.class).getIfUnique() : null;
-        ObservationRegistry observations =
-                settings.observationRegistry() == null ? forTracing(beans, properties.tracing().enabled()) : null;
+        MeterRegistry meters = settings.meterRegistry() == null
+                ? beans.getBeanProvider(MeterRegistry.class).getIfUnique()
+                : null;
+        ObservationRegistry observations = settings.observationRegistry() == null
+                ? forTracing(beans, properties.tracing().enabled())
+                : null;
         if (meters == null && observations == null) {
             return settings;
         }

@@ -12,6 +12,8 @@ import io.fluxstreams.status.State;
 import io.fluxstreams.view.TableView;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.tracing.Tracer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -29,8 +31,6 @@ import org.springframework.boot.test.context.runner.ReactiveWebApplicationContex
 import org.springframework.context.annotation.Bean;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import io.micrometer.observation.ObservationRegistry;
-import io.micrometer.tracing.Tracer;
 
 class PropertiesTest {
     private final ApplicationContextRunner bare = new ApplicationContextRunner()
@@ -267,7 +267,8 @@ class PropertiesTest {
                 settings -> assertThat(settings.observationRegistry()).isNull(), "flux-streams.tracing.enabled=false");
         shop.withBean(Tracer.class, () -> Tracer.NOOP).run(context -> {
             assertThat(context).hasSingleBean(ObservationRegistry.class);
-            assertThat(context.getBean(FluxStreams.class).settings().observationRegistry()).isNull();
+            assertThat(context.getBean(FluxStreams.class).settings().observationRegistry())
+                    .isNull();
         });
     }
 

@@ -7,64 +7,64 @@ import static org.awaitility.Awaitility.await;
 
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
+import io.fluxstreams.FluxStreams;
+import io.fluxstreams.KStream;
+import io.fluxstreams.TestDriver;
+import io.fluxstreams.Topology;
+import io.fluxstreams.async.AsyncOptions;
+import io.fluxstreams.broker.LocalBroker;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.ErrorPolicy;
+import io.fluxstreams.record.Receipt;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.record.Topic;
+import io.micrometer.observation.ObservationRegistry;
 import io.opentelemetry.api.trace.StatusCode;
 import io.opentelemetry.sdk.testing.exporter.InMemorySpanExporter;
 import io.opentelemetry.sdk.trace.SpanProcessor;
 import io.opentelemetry.sdk.trace.data.SpanData;
 import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
-import org.springframework.web.bind.annotation.RequestHeader;
-import org.springframework.web.reactive.function.client.WebClient;
-import org.junit.jupiter.api.AfterAll;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
-import io.fluxstreams.async.AsyncOptions;
-import org.springframework.beans.factory.annotation.Autowired;
-import org.springframework.context.annotation.Bean;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
-import org.springframework.context.ConfigurableApplicationContext;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import java.time.Duration;
-import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.core.env.Environment;
-import io.fluxstreams.error.ErrorPolicy;
-import io.fluxstreams.FluxStreams;
-import java.util.function.Function;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.apache.kafka.common.header.Headers;
-import io.fluxstreams.KStream;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
-import java.util.List;
-import io.fluxstreams.broker.LocalBroker;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import reactor.core.publisher.Mono;
 import org.springframework.beans.factory.ObjectProvider;
-import io.micrometer.observation.ObservationRegistry;
-import java.nio.file.Path;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.env.Environment;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
-import io.fluxstreams.record.Receipt;
-import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.springframework.web.bind.annotation.RequestHeader;
 import org.springframework.web.bind.annotation.RestController;
-import reactor.util.retry.Retry;
-import org.apache.kafka.common.serialization.Serdes;
-import io.fluxstreams.config.Settings;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
-import org.springframework.boot.builder.SpringApplicationBuilder;
-import java.util.stream.Stream;
-import io.fluxstreams.record.StreamRecord;
-import org.apache.kafka.common.serialization.StringDeserializer;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.fluxstreams.TestDriver;
-import io.fluxstreams.record.Topic;
-import org.apache.kafka.common.TopicPartition;
-import io.fluxstreams.Topology;
-import java.util.function.UnaryOperator;
+import reactor.util.retry.Retry;
 
 /** OpenTelemetry as Spring Boot sets it up, with its spans kept in memory. */
 class TracingTest {
@@ -80,7 +80,8 @@ class TracingTest {
     private static final AppenderBase<ILoggingEvent> APPENDER = new AppenderBase<>() {
         @Override
         protected void append(ILoggingEvent event) {
-            LOGGED_TRACES.put(event.getFormattedMessage(), event.getMDCPropertyMap().getOrDefault("traceId", "none"));
+            LOGGED_TRACES.put(
+                    event.getFormattedMessage(), event.getMDCPropertyMap().getOrDefault("traceId", "none"));
         }
     };
 
@@ -181,12 +182,19 @@ class TracingTest {
                 "process traced-by-product-repartition");
         String written = new String(output.headers().lastHeader("traceparent").value(), UTF_8);
         await().atMost(PATIENCE).untilAsserted(() -> {
-            assertThat(pathTo(written)).startsWith(toSecondStage.toArray(String[]::new)).endsWith("send traced-priced").hasSize(6);
-            assertThat(pathTo(output.value())).startsWith(toSecondStage.toArray(String[]::new)).endsWith("call price", "http get").hasSize(7);
+            assertThat(pathTo(written))
+                    .startsWith(toSecondStage.toArray(String[]::new))
+                    .endsWith("send traced-priced")
+                    .hasSize(6);
+            assertThat(pathTo(output.value()))
+                    .startsWith(toSecondStage.toArray(String[]::new))
+                    .endsWith("call price", "http get")
+                    .hasSize(7);
         });
         assertThat(List.of(written, output.value())).allMatch(header -> header.startsWith("00-" + trace));
         assertThat(output.headers().headers("traceparent")).hasSize(1);
-        assertThat(LOGGED_TRACES).isEqualTo(Map.of("Received order of tea", trace, "Pricing tea", trace, "Priced tea", trace));
+        assertThat(LOGGED_TRACES)
+                .isEqualTo(Map.of("Received order of tea", trace, "Pricing tea", trace, "Priced tea", trace));
     }
 
     @Test
@@ -201,16 +209,30 @@ class TracingTest {
 
         assertThat(headers(outputs).subList(1, 5)).isEqualTo(headers(inputs).subList(1, 5));
         assertThat(pathTo(traceparent(outputs.get(0)))).hasSize(4);
-        assertThat(outputs.get(0).headers().lastHeader("tenant").value()).asString().isEqualTo("north");
+        assertThat(outputs.get(0).headers().lastHeader("tenant").value())
+                .asString()
+                .isEqualTo("north");
         assertThat(spanNames()).hasSize(5);
         assertThat(LOGGED_TRACES)
-                .isEqualTo(Map.of("sampled", TRACE, "unsampled", "none", "malformed", "none", "no value", "none", "bare", "none"));
+                .isEqualTo(Map.of(
+                        "sampled",
+                        TRACE,
+                        "unsampled",
+                        "none",
+                        "malformed",
+                        "none",
+                        "no value",
+                        "none",
+                        "bare",
+                        "none"));
     }
 
     @Test
     void withoutARegistryNoHeaderChanges() {
-        List<StreamRecord<String, String>> inputs = List.of(record("a", parent(TRACE, "01")), StreamRecord.of("b", "v", 1));
-        UnaryOperator<Settings.Builder> off = unused -> Settings.builder("off", "localhost:9092").set("tracing.start.probability", 1);
+        List<StreamRecord<String, String>> inputs =
+                List.of(record("a", parent(TRACE, "01")), StreamRecord.of("b", "v", 1));
+        UnaryOperator<Settings.Builder> off =
+                unused -> Settings.builder("off", "localhost:9092").set("tracing.start.probability", 1);
 
         assertThat(headers(run(TracingTest::logging, off, inputs))).isEqualTo(headers(inputs));
         assertThat(spanNames()).isEmpty();
@@ -219,7 +241,9 @@ class TracingTest {
     @Test
     void unsampledTracesCanBeFollowedIntoTheLog() {
         List<StreamRecord<String, String>> outputs = run(
-                TracingTest::logging, settings -> settings.set("tracing.follow", "all"), List.of(record("a", parent(TRACE, "00"))));
+                TracingTest::logging,
+                settings -> settings.set("tracing.follow", "all"),
+                List.of(record("a", parent(TRACE, "00"))));
 
         assertThat(LOGGED_TRACES).isEqualTo(Map.of("a", TRACE));
         assertThat(traceparent(outputs.get(0))).startsWith("00-" + TRACE);
@@ -257,10 +281,15 @@ class TracingTest {
     void callsThatEndOutOfOrderKeepTheirOwnTraces() {
         Sinks.One<String> first = Sinks.one();
         List<StreamRecord<String, String>> outputs = run(
-                orders -> orders.mapAsync((key, value) -> key.equals("a") ? first.asMono() : Mono.just(value).doOnNext(first::tryEmitValue))
+                orders -> orders.mapAsync((key, value) -> key.equals("a")
+                                ? first.asMono()
+                                : Mono.just(value).doOnNext(first::tryEmitValue))
                         .peek((key, value) -> LOG.info("{}", key)),
                 UnaryOperator.identity(),
-                List.of(record("a", parent(TRACE, "01")), record("b", parent(OTHER_TRACE, "01")), StreamRecord.of("c", "v", 1)));
+                List.of(
+                        record("a", parent(TRACE, "01")),
+                        record("b", parent(OTHER_TRACE, "01")),
+                        StreamRecord.of("c", "v", 1)));
 
         assertThat(LOGGED_TRACES).isEqualTo(Map.of("a", TRACE, "b", OTHER_TRACE, "c", "none"));
         assertThat(traceparent(outputs.get(0))).contains(TRACE);
@@ -271,11 +300,16 @@ class TracingTest {
     @Test
     void aTraceCrossesAnAggregation() {
         List<StreamRecord<String, String>> outputs = run(
-                orders -> orders.groupBy((key, value) -> value, Serdes.String()).count("counts").toStream().mapValues((key, count) -> "" + count),
+                orders -> orders.groupBy((key, value) -> value, Serdes.String())
+                        .count("counts")
+                        .toStream()
+                        .mapValues((key, count) -> "" + count),
                 UnaryOperator.identity(),
                 List.of(record("a", parent(TRACE, "01"))));
 
-        assertThat(pathTo(traceparent(outputs.get(0)))).contains("process test-counts-repartition").endsWith("send traced-priced");
+        assertThat(pathTo(traceparent(outputs.get(0))))
+                .contains("process test-counts-repartition")
+                .endsWith("send traced-priced");
     }
 
     @Test
@@ -289,7 +323,9 @@ class TracingTest {
     }
 
     private static KStream<String, String> logging(KStream<String, String> orders) {
-        return orders.repartition("again", 2).mapAsync((key, value) -> Mono.just(value)).peek((key, value) -> LOG.info("{}", key));
+        return orders.repartition("again", 2)
+                .mapAsync((key, value) -> Mono.just(value))
+                .peek((key, value) -> LOG.info("{}", key));
     }
 
     /** On the test driver, with the service's tracer. The outputs are in the order of the inputs' keys. */
@@ -305,7 +341,9 @@ class TracingTest {
                 .settings(settings -> change.apply(settings.observationRegistry(registry)))
                 .create()) {
             inputs.forEach(driver.input(ORDERS)::send);
-            return driver.records(PRICED).stream().sorted(Comparator.comparing(output -> keys.indexOf(output.key()))).toList();
+            return driver.records(PRICED).stream()
+                    .sorted(Comparator.comparing(output -> keys.indexOf(output.key())))
+                    .toList();
         }
     }
 
@@ -327,7 +365,8 @@ class TracingTest {
     /** The names of the span in a header and of its ancestors, the oldest first. */
     private static List<String> pathTo(String traceparent) {
         String[] fields = traceparent.split("-", -1);
-        Map<String, SpanData> byId = spansOf(fields[1]).stream().collect(Collectors.toMap(SpanData::getSpanId, span -> span));
+        Map<String, SpanData> byId =
+                spansOf(fields[1]).stream().collect(Collectors.toMap(SpanData::getSpanId, span -> span));
         List<String> names = new ArrayList<>();
         for (SpanData span = byId.get(fields[2]); span != null; span = byId.get(span.getParentSpanId())) {
             names.add(0, span.getName());
@@ -336,11 +375,16 @@ class TracingTest {
     }
 
     private static List<SpanData> spansOf(String trace) {
-        return SPANS.getFinishedSpanItems().stream().filter(span -> span.getTraceId().equals(trace)).toList();
+        return SPANS.getFinishedSpanItems().stream()
+                .filter(span -> span.getTraceId().equals(trace))
+                .toList();
     }
 
     private static List<String> spanNames() {
-        return Stream.of(TRACE, OTHER_TRACE).flatMap(trace -> spansOf(trace).stream()).map(SpanData::getName).toList();
+        return Stream.of(TRACE, OTHER_TRACE)
+                .flatMap(trace -> spansOf(trace).stream())
+                .map(SpanData::getName)
+                .toList();
     }
 
     private static String parent(String trace, String flags) {

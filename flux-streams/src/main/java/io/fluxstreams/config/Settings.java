@@ -9,6 +9,7 @@ import io.fluxstreams.internal.config.catalog.SettingPrefix;
 import io.fluxstreams.internal.config.catalog.ValidatedSettings;
 import io.fluxstreams.record.OffsetReset;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -19,7 +20,6 @@ import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.micrometer.observation.ObservationRegistry;
 
 /**
  * An application's settings, and those of its Kafka clients. Immutable.

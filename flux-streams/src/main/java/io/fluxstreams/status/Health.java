@@ -42,7 +42,18 @@ public record Health(
             List<Watermark> watermarks,
             List<String> waiting,
             List<Fill> fills) {
-        this(state, stalled, lag, restores, watermarks, waiting, fills, List.of(), List.of(), false, null,
+        this(
+                state,
+                stalled,
+                lag,
+                restores,
+                watermarks,
+                waiting,
+                fills,
+                List.of(),
+                List.of(),
+                false,
+                null,
                 (state == State.RUNNING || state == State.PAUSED) && !stalled);
     }
 
@@ -103,7 +114,13 @@ public record Health(
      * @param cause the kind of cause
      * @param detail the cause and its remedy, for people. It quotes no record
      */
-    public record Stall(String task, String topic, int partition, @Nullable String operator, Cause cause, String detail) {
+    public record Stall(
+            String task,
+            String topic,
+            int partition,
+            @Nullable String operator,
+            Cause cause,
+            String detail) {
         /** The stall as the log gives it. */
         @Override
         public String toString() {

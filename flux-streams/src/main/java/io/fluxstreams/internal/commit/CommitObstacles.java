@@ -1,10 +1,10 @@
 package io.fluxstreams.internal.commit;
 
-import java.util.concurrent.ConcurrentHashMap;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.internal.task.Obstacle;
 import io.fluxstreams.status.Health;
 import java.util.Map;
-import io.fluxstreams.internal.task.Obstacle;
-import io.fluxstreams.internal.plan.TaskId;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Why tasks' epochs do not commit. The commit thread takes the notes, and any thread may read them. */
 public final class CommitObstacles {
@@ -14,7 +14,8 @@ public final class CommitObstacles {
     private static final Obstacle STORES = new Obstacle(
             Health.Cause.DISK, "A committed transaction is still being written to the local stores. Check the disk.");
     private static final Obstacle UNANSWERED = new Obstacle(
-            Health.Cause.BROKERS, "The brokers have not completed its commit. Check them, and the producer's warnings.");
+            Health.Cause.BROKERS,
+            "The brokers have not completed its commit. Check them, and the producer's warnings.");
 
     private final Map<TaskId, Obstacle> byTask = new ConcurrentHashMap<>();
 
@@ -27,7 +28,8 @@ public final class CommitObstacles {
     }
 
     void onFailed(TaskId task, boolean throttled, String cause) {
-        byTask.put(task, throttled ? THROTTLED : new Obstacle(Health.Cause.BROKERS, "It cannot commit: " + cause + "."));
+        byTask.put(
+                task, throttled ? THROTTLED : new Obstacle(Health.Cause.BROKERS, "It cannot commit: " + cause + "."));
     }
 
     void onCommitted(TaskId task) {

@@ -1,17 +1,20 @@
 package io.fluxstreams.internal.config;
 
 import io.fluxstreams.config.Guarantee;
+import io.fluxstreams.config.Readiness;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.catalog.OmittableTopicConfigs;
 import io.fluxstreams.internal.config.catalog.SettingCatalog;
 import io.fluxstreams.internal.config.catalog.SettingPrefix;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.task.TaskSettings;
+import io.fluxstreams.internal.task.Tracing;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.internal.time.TimeSettings;
 import io.fluxstreams.record.OffsetReset;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -24,9 +27,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.micrometer.observation.ObservationRegistry;
-import io.fluxstreams.config.Readiness;
-import io.fluxstreams.internal.task.Tracing;
 
 /** One instance's settings with their defaults. Each map of client properties is new, and the caller's to add to. */
 public final class EngineConfig {
@@ -222,7 +222,8 @@ public final class EngineConfig {
                                 .orElse(EventClock.NEVER),
                         SettingCatalog.INPUT_ORDER.get(values).equals("timestamp")),
                 SettingCatalog.MAX_FUTURE.find(values).orElse(null),
-                SettingCatalog.ACCEPTED_GAPS.get(values), tracing(settings));
+                SettingCatalog.ACCEPTED_GAPS.get(values),
+                tracing(settings));
     }
 
     /** What the settings ask of every internal topic. These take any record that the producer can send. */

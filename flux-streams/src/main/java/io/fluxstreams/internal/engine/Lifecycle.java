@@ -1,7 +1,9 @@
 package io.fluxstreams.internal.engine;
 
 import io.fluxstreams.error.FluxStreamsException;
+import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -12,8 +14,6 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
-import io.fluxstreams.status.Health;
-import java.util.List;
 
 /**
  * An instance's {@link State} and its transitions. Thread-safe. Subscribers are notified on Reactor's bounded elastic
@@ -86,7 +86,8 @@ public final class Lifecycle {
     /** The health of an instance that has no tasks yet, or no longer. */
     public Health health() {
         return new Health(
-                state, false, 0, List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), false, failure(), false);
+                state, false, 0, List.of(), List.of(), List.of(), List.of(), List.of(), List.of(), false, failure(),
+                false);
     }
 
     public boolean isPaused() {

@@ -25,6 +25,7 @@ import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.StorePartition;
 import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.task.Epoch;
+import io.fluxstreams.internal.task.Obstacle;
 import io.fluxstreams.internal.task.Task;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
@@ -56,7 +57,6 @@ import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
-import io.fluxstreams.internal.task.Obstacle;
 
 /**
  * One unbroken ownership of a task. It finds the committed offsets, then restores the stores, commits the offsets if

@@ -1,13 +1,13 @@
 package io.fluxstreams.internal.group;
 
 import io.fluxstreams.internal.kafka.PartitionReader;
+import io.fluxstreams.status.Health;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.TopicPartition;
-import java.util.ArrayList;
-import io.fluxstreams.status.Health;
-import java.util.List;
 
 /** How much input a task has yet to commit, and for how long it has committed none. Thread-safe. */
 public final class TaskLag {

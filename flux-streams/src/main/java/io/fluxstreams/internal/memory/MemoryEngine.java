@@ -3,6 +3,7 @@ package io.fluxstreams.internal.memory;
 import io.fluxstreams.error.DeadLetter;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.engine.Engine;
+import io.fluxstreams.internal.engine.Lifecycle;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.InputRecord;
@@ -32,6 +33,7 @@ import io.fluxstreams.status.State;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -53,8 +55,6 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Scheduler;
-import java.util.Comparator;
-import io.fluxstreams.internal.engine.Lifecycle;
 
 /** One instance that owns every task, on a log in memory. Commits can be held back, and the instance can crash. */
 public final class MemoryEngine implements Engine {
@@ -163,7 +163,12 @@ public final class MemoryEngine implements Engine {
                     running.stream()
                             .flatMap(task -> Stream.ofNullable(task.task.waitingFor()))
                             .toList(),
-                    running.stream().flatMap(task -> task.task.fills().stream()).toList(), lags, List.of(), false, Lifecycle.describe(failure), state == State.RUNNING || state == State.PAUSED);
+                    running.stream().flatMap(task -> task.task.fills().stream()).toList(),
+                    lags,
+                    List.of(),
+                    false,
+                    Lifecycle.describe(failure),
+                    state == State.RUNNING || state == State.PAUSED);
         }
     }
 

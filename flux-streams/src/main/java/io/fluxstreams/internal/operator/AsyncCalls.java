@@ -3,10 +3,12 @@ package io.fluxstreams.internal.operator;
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.AsyncOperator;
+import io.fluxstreams.internal.plan.CallObserver;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.Immutables;
 import io.fluxstreams.internal.time.EventClock;
+import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.StreamRecord;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -27,8 +29,6 @@ import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
-import io.fluxstreams.internal.plan.CallObserver;
-import io.fluxstreams.record.Origin;
 
 /**
  * Makes a call for each record, several at a time, and forwards the results in input order.

@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.plan;
 
 import io.fluxstreams.internal.time.EventClock;
-import org.jspecify.annotations.Nullable;
 import io.fluxstreams.record.Origin;
+import org.jspecify.annotations.Nullable;
 
 /** An operator that finishes records asynchronously. A task seals an epoch only while none of these is busy. */
 public interface AsyncOperator<K, V> extends Operator<K, V> {

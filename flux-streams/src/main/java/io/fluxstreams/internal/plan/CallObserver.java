@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.plan;
 
-import reactor.core.publisher.Mono;
-import org.jspecify.annotations.Nullable;
 import io.fluxstreams.record.StreamRecord;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** Measures and traces the asynchronous calls of one operator in one task. */
 public interface CallObserver {

@@ -1,14 +1,14 @@
 package io.fluxstreams.internal.resources;
 
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
 /** Gauges of one name that come and go, such as one for each partition that the instance has. */

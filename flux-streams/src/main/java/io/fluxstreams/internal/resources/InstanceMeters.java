@@ -1,25 +1,22 @@
 package io.fluxstreams.internal.resources;
 
 import io.fluxstreams.internal.kafka.ClientMeters;
+import io.fluxstreams.internal.store.StorePartition;
 import io.fluxstreams.status.Health;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.search.Search;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import java.util.function.ToLongFunction;
-import java.util.Locale;
-import io.fluxstreams.internal.store.StorePartition;
 
 /** The runtime's metrics. The manual's page on operating lists them. */
 public final class InstanceMeters implements AutoCloseable {
@@ -80,7 +77,8 @@ public final class InstanceMeters implements AutoCloseable {
             // Operators without a name of their own can share one.
             Map<Tags, Health.Watermark> byTags = new HashMap<>();
             current.forEach(one -> byTags.put(tags("operator", one.operator(), one.partition()), one));
-            watermarkTimes.set(byTags.entrySet(), Map.Entry::getKey, one -> one.getValue().time());
+            watermarkTimes.set(
+                    byTags.entrySet(), Map.Entry::getKey, one -> one.getValue().time());
             watermarkHolders.set(byTags.entrySet(), Map.Entry::getKey, one -> {
                 Health.Upstream holder = one.getValue().heldBy();
                 return holder == null ? -1 : holder.partition();
@@ -94,7 +92,9 @@ public final class InstanceMeters implements AutoCloseable {
         if (!closed) {
             lags.set(health.lags(), lag -> tags("topic", lag.topic(), lag.partition()), Health.Lag::lag);
             stalls.set(
-                    health.stalls(), stall -> Tags.of("cause", stall.cause().name().toLowerCase(Locale.ROOT)), stall -> 1);
+                    health.stalls(),
+                    stall -> Tags.of("cause", stall.cause().name().toLowerCase(Locale.ROOT)),
+                    stall -> 1);
         }
     }
 

@@ -1,13 +1,13 @@
 package io.fluxstreams.internal.restore;
 
+import io.fluxstreams.internal.store.StorePartition;
 import java.io.File;
-import java.util.Comparator;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.nio.file.Path;
-import io.fluxstreams.internal.store.StorePartition;
 import java.util.TreeMap;
 
 /** Finds and measures the stores in a state directory, without opening them. A global table counts as partition 0. */
@@ -21,10 +21,13 @@ public final class LocalStoreFiles {
         Map<StorePartition, Path> stores =
                 new TreeMap<>(Comparator.comparing(StorePartition::store).thenComparingInt(StorePartition::partition));
         directory.storePartitions().forEach(id -> stores.put(id, directory.store(id)));
-        for (File global : children(directory.globalStore("any").resolveSibling("").toFile())) {
+        for (File global :
+                children(directory.globalStore("any").resolveSibling("").toFile())) {
             String name = global.getName();
             if (name.endsWith(GLOBAL_SUFFIX)) {
-                stores.put(new StorePartition(name.substring(0, name.length() - GLOBAL_SUFFIX.length()), 0), global.toPath());
+                stores.put(
+                        new StorePartition(name.substring(0, name.length() - GLOBAL_SUFFIX.length()), 0),
+                        global.toPath());
             }
         }
         return stores;

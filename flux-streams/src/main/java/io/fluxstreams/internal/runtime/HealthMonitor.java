@@ -1,21 +1,21 @@
 package io.fluxstreams.internal.runtime;
 
-import io.fluxstreams.internal.group.ActiveTask;
-import java.util.Comparator;
-import java.time.Duration;
-import io.fluxstreams.status.Health;
-import io.fluxstreams.internal.group.InstanceContext;
-import io.fluxstreams.internal.engine.Lifecycle;
-import java.util.List;
-import io.fluxstreams.internal.restore.LocalStoreFiles;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.fluxstreams.config.Readiness;
-import io.fluxstreams.status.State;
-import io.fluxstreams.internal.restore.StateDirectory;
-import java.util.stream.Stream;
+import io.fluxstreams.internal.engine.Lifecycle;
+import io.fluxstreams.internal.group.ActiveTask;
+import io.fluxstreams.internal.group.InstanceContext;
 import io.fluxstreams.internal.group.TaskManager;
 import io.fluxstreams.internal.resources.ThreadPools;
+import io.fluxstreams.internal.restore.LocalStoreFiles;
+import io.fluxstreams.internal.restore.StateDirectory;
+import io.fluxstreams.status.Health;
+import io.fluxstreams.status.State;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Gathers a started instance's health, and shows it in the gauges and the log. */
 final class HealthMonitor {
@@ -95,7 +95,8 @@ final class HealthMonitor {
         if (health.stalled() != wasStalled || (wasStalled && now - loggedAt >= LOG_INTERVAL.toNanos())) {
             wasStalled = health.stalled();
             loggedAt = now;
-            // The ticker must not block, and in an outage all the periodic jobs' threads may be waiting for the brokers.
+            // The ticker must not block, and in an outage all the periodic jobs' threads may be waiting for the
+            // brokers.
             context.threads().disk.execute(() -> logStalls(health));
         }
     }
@@ -109,7 +110,10 @@ final class HealthMonitor {
         } else {
             health.stalls().stream().limit(MAX_STALLS_LOGGED).forEach(stall -> LOG.warn("{}: {}", instance, stall));
             if (health.stalls().size() > MAX_STALLS_LOGGED) {
-                LOG.warn("{} has {} stalled tasks in all. Its health lists them.", instance, health.stalls().size());
+                LOG.warn(
+                        "{} has {} stalled tasks in all. Its health lists them.",
+                        instance,
+                        health.stalls().size());
             }
         }
     }

@@ -2,19 +2,19 @@ package io.fluxstreams.internal.runtime;
 
 import io.fluxstreams.internal.group.ActiveTask;
 import io.fluxstreams.internal.kafka.BrokerLiveness;
+import io.fluxstreams.internal.task.Obstacle;
+import io.fluxstreams.internal.task.Task;
+import io.fluxstreams.internal.task.TaskProbe;
+import io.fluxstreams.status.Health;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
-import java.time.Duration;
 import java.util.HashMap;
-import io.fluxstreams.status.Health;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import io.fluxstreams.internal.task.Obstacle;
 import java.util.Optional;
-import io.fluxstreams.internal.task.Task;
-import io.fluxstreams.internal.task.TaskProbe;
 import org.apache.kafka.common.TopicPartition;
 
 /** Says for each stalled task what holds it up. It only reads what tasks and the committer have noted, on any thread. */
@@ -51,7 +51,9 @@ final class StallDiagnosis {
         for (ActiveTask task : tasks) {
             probeOf(task).map(probe -> probe.blockedFor(longStep)).ifPresent(found -> blocked.put(task, found));
         }
-        return stalled.stream().map(task -> describe(task, obstacleOf(task, blocked))).toList();
+        return stalled.stream()
+                .map(task -> describe(task, obstacleOf(task, blocked)))
+                .toList();
     }
 
     String silence() {
@@ -70,22 +72,27 @@ final class StallDiagnosis {
     }
 
     private static Optional<Obstacle> blockedNeighbour(ActiveTask task, Map<ActiveTask, Obstacle> blocked) {
-        return probeOf(task).flatMap(probe -> blocked.entrySet().stream()
-                .filter(other -> probeOf(other.getKey()).filter(probe::sharesThreadWith).isPresent())
-                .findFirst()
-                .map(other -> new Obstacle(
-                        other.getValue().cause(),
-                        other.getValue().operator(),
-                        null,
-                        "Task " + other.getKey().id() + " holds the thread that they share. "
-                                + other.getValue().detail())));
+        return probeOf(task)
+                .flatMap(probe -> blocked.entrySet().stream()
+                        .filter(other -> probeOf(other.getKey())
+                                .filter(probe::sharesThreadWith)
+                                .isPresent())
+                        .findFirst()
+                        .map(other -> new Obstacle(
+                                other.getValue().cause(),
+                                other.getValue().operator(),
+                                null,
+                                "Task " + other.getKey().id() + " holds the thread that they share. "
+                                        + other.getValue().detail())));
     }
 
     private static Health.Stall describe(ActiveTask task, Obstacle obstacle) {
-        TopicPartition input = Objects.requireNonNullElseGet(obstacle.input(), () -> task.lag().byPartition().stream()
-                .max(Comparator.comparingLong(Health.Lag::lag))
-                .map(lag -> new TopicPartition(lag.topic(), lag.partition()))
-                .orElseGet(() -> task.inputs().get(0)));
+        TopicPartition input = Objects.requireNonNullElseGet(
+                obstacle.input(),
+                () -> task.lag().byPartition().stream()
+                        .max(Comparator.comparingLong(Health.Lag::lag))
+                        .map(lag -> new TopicPartition(lag.topic(), lag.partition()))
+                        .orElseGet(() -> task.inputs().get(0)));
         return new Health.Stall(
                 task.id().toString(),
                 input.topic(),

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.task;
 
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.plan.CallObserver;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.OperatorContext;
@@ -24,7 +25,6 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.scheduler.Scheduler;
-import io.fluxstreams.internal.plan.CallObserver;
 
 /** One operator's window on its task. */
 final class NodeContext implements OperatorContext {

@@ -1,16 +1,16 @@
 package io.fluxstreams.internal.task;
 
-import io.micrometer.core.instrument.Clock;
 import io.fluxstreams.internal.plan.CallObserver;
-import reactor.core.publisher.Mono;
 import io.fluxstreams.internal.plan.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.micrometer.observation.Observation;
 import io.fluxstreams.record.StreamRecord;
+import io.micrometer.core.instrument.Clock;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.observation.Observation;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import io.micrometer.core.instrument.Timer;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** Times each attempt of an operator's calls, and gives those of traced records a span. */
 final class ObservedCalls implements CallObserver {
@@ -43,7 +43,8 @@ final class ObservedCalls implements CallObserver {
             Mono<T> timed = attempt.doOnEach(signal -> {
                 Throwable failure = signal.getThrowable();
                 if (failure != null || signal.isOnComplete()) {
-                    Timer outcome = failure == null ? successes : failure instanceof TimeoutException ? timeouts : errors;
+                    Timer outcome =
+                            failure == null ? successes : failure instanceof TimeoutException ? timeouts : errors;
                     outcome.record(clock.monotonicTime() - start, TimeUnit.NANOSECONDS);
                 }
             });
@@ -53,7 +54,8 @@ final class ObservedCalls implements CallObserver {
 
     /** The span is current while the function runs and is subscribed to, and in Reactor's context from then on. */
     private <T> Mono<T> traced(Mono<T> attempt, Observation parent) {
-        Tracing tracing = Objects.requireNonNull(pipeline.environment().settings().tracing());
+        Tracing tracing =
+                Objects.requireNonNull(pipeline.environment().settings().tracing());
         Observation call = tracing.startCall(operator, parent);
         Mono<T> observed = attempt.doOnError(call::error)
                 .doFinally(signal -> call.stop())

@@ -3,6 +3,7 @@ package io.fluxstreams.internal.task;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.FillMark;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.Watermark;
 import io.fluxstreams.internal.plan.AsyncOperator;
@@ -40,7 +41,6 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.fluxstreams.internal.format.OutputRecord;
 
 /** A stage's operators for one partition, wired together, with everything that they share. Used on the task's thread. */
 final class Pipeline {

@@ -81,7 +81,8 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
                 : RepartitionFormat.wrap(value, topic.accumulators());
         wrapped = source == null ? wrapped : RepartitionFormat.withSource(wrapped, source);
         wrapped = round == 0 ? wrapped : RepartitionFormat.withRound(wrapped, round, pipeline.isFilling());
-        OutputRecord record = pipeline.traced(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
+        OutputRecord record =
+                pipeline.traced(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
         if (bundler == null) {
             pipeline.output().add(record);
         } else {

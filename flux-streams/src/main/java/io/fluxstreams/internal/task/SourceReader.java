@@ -61,7 +61,10 @@ final class SourceReader {
         this.partitioning =
                 PartitioningCheck.of(topic, partition, input, pipeline.plan().applicationId());
         this.pipeline = pipeline;
-        this.downstream = TaskTracer.reading(pipeline.tracer(), topic, shared != null ? shared::forward : pipeline.rounds().downstreamOf(topic, pipeline));
+        this.downstream = TaskTracer.reading(
+                pipeline.tracer(),
+                topic,
+                shared != null ? shared::forward : pipeline.rounds().downstreamOf(topic, pipeline));
     }
 
     Stage.Input topic() {

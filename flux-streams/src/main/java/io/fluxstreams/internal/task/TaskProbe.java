@@ -1,20 +1,20 @@
 package io.fluxstreams.internal.task;
 
 import io.fluxstreams.internal.plan.AsyncOperator;
-import java.time.Duration;
+import io.fluxstreams.internal.plan.Node;
+import io.fluxstreams.internal.plan.Operator;
+import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.time.EventClock;
-import java.util.concurrent.Executor;
+import io.fluxstreams.record.Origin;
 import io.fluxstreams.status.Health;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import io.fluxstreams.internal.plan.Node;
-import org.jspecify.annotations.Nullable;
-import io.fluxstreams.internal.plan.Operator;
-import io.fluxstreams.record.Origin;
-import java.util.regex.Pattern;
-import io.fluxstreams.internal.plan.Stage;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets other threads see what a task is doing or waiting for. The task leaves notes at each turn, and the texts are
@@ -22,7 +22,8 @@ import org.apache.kafka.common.TopicPartition;
  */
 public final class TaskProbe {
     private static final int NO_OPERATOR = -1;
-    private static final Pattern ENGINE = Pattern.compile("io\\.fluxstreams\\.((sql\\.)?internal\\.|aggregate\\.|[A-Z]).*");
+    private static final Pattern ENGINE =
+            Pattern.compile("io\\.fluxstreams\\.((sql\\.)?internal\\.|aggregate\\.|[A-Z]).*");
     private static final Pattern PLATFORM = Pattern.compile("(java|jdk|sun|reactor)\\..*");
 
     private record Failure(Node operator, Class<?> type) {}
@@ -87,7 +88,9 @@ public final class TaskProbe {
     /** Notes what a task that has nothing more to do is waiting for. */
     void onIdle(Pipeline pipeline) {
         Supplier<Obstacle> operators = unfinishedOperator(pipeline.operators());
-        waiting = operators != null || pipeline.isFilling() ? operators : missingInput(pipeline.inputs().readers());
+        waiting = operators != null || pipeline.isFilling()
+                ? operators
+                : missingInput(pipeline.inputs().readers());
     }
 
     private static @Nullable Supplier<Obstacle> unfinishedOperator(Map<Node, Operator<?, ?>> operators) {
@@ -163,11 +166,15 @@ public final class TaskProbe {
         }
         StackTraceElement[] stack = running.getStackTrace();
         int id = operator;
-        Node node = stage.nodes().stream().filter(one -> one.id() == id).findFirst().orElse(null);
+        Node node =
+                stage.nodes().stream().filter(one -> one.id() == id).findFirst().orElse(null);
         // The outermost frame that the engine has called is the user's own; those within it are libraries.
         StackTraceElement called = null;
         int frame = 0;
-        for (; frame < stack.length && !ENGINE.matcher(stack[frame].getClassName()).matches(); frame++) {
+        for (;
+                frame < stack.length
+                        && !ENGINE.matcher(stack[frame].getClassName()).matches();
+                frame++) {
             called = PLATFORM.matcher(stack[frame].getClassName()).matches() ? called : stack[frame];
         }
         String caller = frame < stack.length ? stack[frame].getClassName() : "";

@@ -25,7 +25,8 @@ public record TaskSettings(
         ErrorPolicy errorPolicy,
         TimeSettings time,
         @Nullable Duration maxFuture,
-        Set<String> acceptedGaps, @Nullable Tracing tracing) {
+        Set<String> acceptedGaps,
+        @Nullable Tracing tracing) {
 
     public FillOptions fillOptions() {
         return new FillOptions(acceptedGaps, exactlyOnce);
@@ -42,6 +43,7 @@ public record TaskSettings(
                 errorPolicy,
                 prompt,
                 maxFuture,
-                acceptedGaps, tracing);
+                acceptedGaps,
+                tracing);
     }
 }

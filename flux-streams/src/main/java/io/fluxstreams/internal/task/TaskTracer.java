@@ -1,15 +1,15 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.plan.CallObserver;
 import io.fluxstreams.internal.plan.Downstream;
+import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.record.StreamRecord;
+import io.micrometer.observation.Observation;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import io.micrometer.observation.Observation;
-import io.fluxstreams.internal.format.OutputRecord;
-import io.fluxstreams.internal.plan.Stage;
-import io.fluxstreams.record.StreamRecord;
-import io.fluxstreams.internal.plan.TaskId;
 
 /**
  * Keeps the span of the record that a task is working on. It is current on the thread while operators run, which gives

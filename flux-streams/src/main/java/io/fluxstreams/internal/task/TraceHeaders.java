@@ -1,14 +1,15 @@
 package io.fluxstreams.internal.task;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.record.StreamRecord;
 import java.util.Arrays;
+import java.util.Map;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.fluxstreams.internal.format.OutputRecord;
 import org.apache.kafka.common.header.internals.RecordHeaders;
-import io.fluxstreams.record.StreamRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and writes the headers that carry a trace. W3C's is {@code traceparent: VERSION-TRACE-PARENT-FLAGS}, in hex. */
 final class TraceHeaders {

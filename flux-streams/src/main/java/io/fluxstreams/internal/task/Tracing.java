@@ -1,20 +1,20 @@
 package io.fluxstreams.internal.task;
 
-import io.micrometer.observation.transport.Kind;
-import reactor.core.publisher.Flux;
-import java.util.function.Function;
-import org.apache.kafka.common.header.Headers;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.plan.TaskId;
+import io.fluxstreams.record.Origin;
+import io.fluxstreams.record.StreamRecord;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
-import io.fluxstreams.record.Origin;
-import io.fluxstreams.internal.format.OutputRecord;
+import io.micrometer.observation.transport.Kind;
 import io.micrometer.observation.transport.ReceiverContext;
 import io.micrometer.observation.transport.SenderContext;
-import io.fluxstreams.record.StreamRecord;
-import io.fluxstreams.internal.plan.TaskId;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import org.apache.kafka.common.header.Headers;
+import reactor.core.publisher.Flux;
 
 /**
  * Makes an application's observations. The registry's handlers turn them into spans, and read and write the headers.
@@ -23,7 +23,8 @@ import java.util.concurrent.ThreadLocalRandom;
  * @param followsUnsampled whether a record is observed even if its header says that its trace is not sampled
  * @param startProbability the share of a source's records without a header that are observed
  */
-public record Tracing(ObservationRegistry registry, String application, boolean followsUnsampled, double startProbability) {
+public record Tracing(
+        ObservationRegistry registry, String application, boolean followsUnsampled, double startProbability) {
     /** Where WebFlux leaves the current observation in Reactor's context, and where WebClient looks for it. */
     static final String CONTEXT_KEY = "micrometer.observation";
 

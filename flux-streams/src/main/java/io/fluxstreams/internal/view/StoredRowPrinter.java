@@ -1,19 +1,19 @@
 package io.fluxstreams.internal.view;
 
-import io.fluxstreams.state.Entry;
-import io.fluxstreams.window.Window;
-import tools.jackson.databind.node.ObjectNode;
-import org.apache.kafka.common.utils.Bytes;
-import java.util.HexFormat;
-import tools.jackson.databind.json.JsonMapper;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.fluxstreams.internal.format.RowJsonModule;
 import io.fluxstreams.internal.store.RowLayout;
-import java.util.ServiceLoader;
 import io.fluxstreams.internal.store.ViewSpec;
+import io.fluxstreams.state.Entry;
+import io.fluxstreams.window.Window;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.ServiceLoader;
+import org.apache.kafka.common.utils.Bytes;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Writes the rows of one local store as lines of JSON: through the table's serdes if it is known, or else in hex. */
 public final class StoredRowPrinter {
@@ -31,7 +31,10 @@ public final class StoredRowPrinter {
     /** Null for a row that the table does not show, since its aggregation has no result. */
     public @Nullable String line(int partition, Entry stored) {
         SerializedRow row = new SerializedRow(
-                stored.key(), RowLayout.value(stored.value()), RowLayout.timestamp(stored.value()), SerializedRow.NO_OFFSET);
+                stored.key(),
+                RowLayout.value(stored.value()),
+                RowLayout.timestamp(stored.value()),
+                SerializedRow.NO_OFFSET);
         if (codec == null) {
             return inHex(partition, row, null);
         }
@@ -45,7 +48,9 @@ public final class StoredRowPrinter {
             fields.put("key", codec.key(row));
             Window window = codec.window(row);
             if (window != null) {
-                fields.put("window", mapper.createObjectNode().put("start", window.start()).put("end", window.end()));
+                fields.put(
+                        "window",
+                        mapper.createObjectNode().put("start", window.start()).put("end", window.end()));
             }
             fields.put("value", value);
             fields.put("timestamp", row.timestamp());

@@ -129,7 +129,8 @@ class KafkaEngineTest {
 
     private static List<Object> summary(App app) {
         Health health = app.engine().health();
-        assertThat(List.of(health.watermarks(), health.waiting(), health.fills())).allMatch(List::isEmpty);
+        assertThat(List.of(health.watermarks(), health.waiting(), health.fills()))
+                .allMatch(List::isEmpty);
         return List.of(health.state(), health.stalled(), health.lag(), health.restores());
     }
 

@@ -8,6 +8,7 @@ import io.fluxstreams.broker.BrokerOptions;
 import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.runtime.Rig.App;
+import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
@@ -16,7 +17,6 @@ import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
-import io.fluxstreams.status.Health;
 
 class OutageTest {
     @TempDir

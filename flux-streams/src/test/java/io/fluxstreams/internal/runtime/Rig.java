@@ -40,14 +40,14 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.quota.ClientQuotaAlteration;
+import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.Serdes;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 import reactor.core.publisher.Flux;
-import org.apache.kafka.common.quota.ClientQuotaAlteration;
-import org.apache.kafka.common.quota.ClientQuotaEntity;
 
 /** One application's topics and instances on the shared broker, and plain clients to check them with. */
 final class Rig implements AutoCloseable {
@@ -175,7 +175,8 @@ final class Rig implements AutoCloseable {
     void setProducerQuota(Double bytesPerSecond) {
         ClientQuotaEntity entity = new ClientQuotaEntity(Map.of("client-id", id + "-a-producer"));
         var change = new ClientQuotaAlteration.Op("producer_byte_rate", bytesPerSecond);
-        get(admin.alterClientQuotas(List.of(new ClientQuotaAlteration(entity, List.of(change)))).all());
+        get(admin.alterClientQuotas(List.of(new ClientQuotaAlteration(entity, List.of(change))))
+                .all());
     }
 
     long end(String topic, int partition) {

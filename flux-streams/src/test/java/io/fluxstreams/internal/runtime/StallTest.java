@@ -7,29 +7,29 @@ import static io.fluxstreams.internal.runtime.Rig.strings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fluxstreams.internal.runtime.Rig.App;
-import io.fluxstreams.status.Health.Cause;
-import java.util.concurrent.locks.LockSupport;
-import io.fluxstreams.status.SlowLedger;
-import org.junit.jupiter.api.AfterEach;
+import io.fluxstreams.KStream;
+import io.fluxstreams.Topology;
 import io.fluxstreams.async.AsyncOptions;
-import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.api.BeforeEach;
+import io.fluxstreams.internal.runtime.Rig.App;
+import io.fluxstreams.status.Health;
+import io.fluxstreams.status.Health.Cause;
+import io.fluxstreams.status.SlowLedger;
 import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import io.fluxstreams.status.Health;
-import io.fluxstreams.KStream;
-import reactor.core.publisher.Mono;
-import java.nio.file.Path;
-import java.io.PrintStream;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serdes;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import io.fluxstreams.Topology;
+import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Mono;
 
 /** Each way in which a task can be stuck is named, with the task, its partition and the operator. */
 class StallTest {
@@ -83,7 +83,8 @@ class StallTest {
             assertThat(log.toString(UTF_8)).contains(call.toString());
             assertThat(app.engine().health().lags())
                     .contains(new Health.Lag(rig.in, 0, 0), new Health.Lag(rig.in, 1, 1));
-            assertThat(gauge(app, "partition.lag", "topic", rig.in, "partition", "1")).isEqualTo(1);
+            assertThat(gauge(app, "partition.lag", "topic", rig.in, "partition", "1"))
+                    .isEqualTo(1);
             assertThat(gauge(app, "tasks.stalled", "cause", "call")).isEqualTo(1);
         });
         assertThat(app.engine().health().ready()).isFalse();
@@ -143,7 +144,8 @@ class StallTest {
     void aCommitThatHangsAndThenAStoreThatDoes() {
         Faults faults = new Faults();
         CompletableFuture<Void> answered = new CompletableFuture<>();
-        App app = rig.app("a", rig.counting(), faults.seams(), "stall.timeout.ms", 200, "transaction.timeout.ms", 60_000)
+        App app = rig.app(
+                        "a", rig.counting(), faults.seams(), "stall.timeout.ms", 200, "transaction.timeout.ms", 60_000)
                 .start();
         var unused = faults.at("before Writer.commit", answered::join);
         rig.send(rig.in, 1, "a", bytes("v"));
@@ -169,7 +171,9 @@ class StallTest {
             if (app.engine().health().lag() == 0) {
                 rig.send(rig.in, 1, "a", bytes("v"));
             }
-            assertThat(app.engine().health().stalls()).extracting(Health.Stall::cause).contains(Cause.QUOTA);
+            assertThat(app.engine().health().stalls())
+                    .extracting(Health.Stall::cause)
+                    .contains(Cause.QUOTA);
         });
         rig.setProducerQuota(null);
     }
@@ -205,7 +209,8 @@ class StallTest {
     }
 
     private App start(Object... settings) {
-        Object[] all = Stream.concat(Stream.of("stall.timeout.ms", 200), Stream.of(settings)).toArray();
+        Object[] all = Stream.concat(Stream.of("stall.timeout.ms", 200), Stream.of(settings))
+                .toArray();
         return rig.start("a", builder.build(), all);
     }
 
