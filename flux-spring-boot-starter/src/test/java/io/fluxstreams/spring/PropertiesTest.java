@@ -14,6 +14,9 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.tracing.Tracer;
+import io.micrometer.tracing.otel.bridge.OtelCurrentTraceContext;
+import io.micrometer.tracing.otel.bridge.OtelTracer;
+import io.opentelemetry.api.OpenTelemetry;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
@@ -249,7 +252,8 @@ class PropertiesTest {
         try (var metadata = Files.newInputStream(classes.resolve("META-INF/spring-configuration-metadata.json"))) {
             JsonNode properties = new JsonMapper().readTree(metadata).get("properties");
             int declared = FluxStreamsProperties.class.getRecordComponents().length
-                    - 1
+                    - 2
+                    + FluxStreamsProperties.Traces.class.getRecordComponents().length
                     + FluxStreamsProperties.Http.class.getRecordComponents().length;
             assertThat(properties
                             .valueStream()
@@ -262,14 +266,20 @@ class PropertiesTest {
 
     @Test
     void tracingIsOnOnlyWithATracerThatDoesSomething() {
-        withSettings(settings -> assertThat(settings.observationRegistry()).isNotNull());
-        withSettings(
-                settings -> assertThat(settings.observationRegistry()).isNull(), "flux-streams.tracing.enabled=false");
-        shop.withBean(Tracer.class, () -> Tracer.NOOP).run(context -> {
-            assertThat(context).hasSingleBean(ObservationRegistry.class);
-            assertThat(context.getBean(FluxStreams.class).settings().observationRegistry())
-                    .isNull();
-        });
+        ObservationRegistry registry = ObservationRegistry.create();
+        ApplicationContextRunner observed = shop.withBean(ObservationRegistry.class, () -> registry);
+        ApplicationContextRunner traced = observed.withBean(
+                Tracer.class,
+                () -> new OtelTracer(OpenTelemetry.noop().getTracer("test"), new OtelCurrentTraceContext(), event -> {}));
+
+        tracesWith(traced, registry);
+        tracesWith(traced.withPropertyValues("flux-streams.tracing.enabled=false"), null);
+        tracesWith(observed, null);
+        tracesWith(observed.withBean(Tracer.class, () -> Tracer.NOOP), null);
+    }
+
+    private static void tracesWith(ApplicationContextRunner runner, ObservationRegistry registry) {
+        runner.run(context -> assertThat(context.getBean(FluxStreams.class).settings().observationRegistry()).isSameAs(registry));
     }
 
     @Test

@@ -91,6 +91,10 @@ final class HealthMonitor {
     private void check() {
         Health health = health();
         context.meters().setHealth(health);
+        if (health.state() == State.STOPPING) {
+            // Its tasks are leaving, which is no recovery from a stall.
+            return;
+        }
         long now = System.nanoTime();
         if (health.stalled() != wasStalled || (wasStalled && now - loggedAt >= LOG_INTERVAL.toNanos())) {
             wasStalled = health.stalled();

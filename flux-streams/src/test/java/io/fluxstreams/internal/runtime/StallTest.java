@@ -76,10 +76,13 @@ class StallTest {
         assertThat(call.toString())
                 .startsWith("Task 0_1 is stalled on " + rig.in + "-1 in mapAsync 'price' (CALL). The call for the"
                         + " record at offset 0 has not ended.");
-        Health.Stall join = awaitStall(app, Cause.WATERMARK);
-        assertThat(join.topic()).endsWith("-repartition");
-        assertThat(join.detail()).contains("watermark of the task that reads " + rig.in + "-1");
         eventually(() -> {
+            // Until the other task upstream has committed, the join waits for that one too.
+            assertThat(app.engine().health().stalls()).anySatisfy(join -> {
+                assertThat(join.cause()).isEqualTo(Cause.WATERMARK);
+                assertThat(join.topic()).endsWith("-repartition");
+                assertThat(join.detail()).contains("watermark of the task that reads " + rig.in + "-1");
+            });
             assertThat(log.toString(UTF_8)).contains(call.toString());
             assertThat(app.engine().health().lags())
                     .contains(new Health.Lag(rig.in, 0, 0), new Health.Lag(rig.in, 1, 1));
