@@ -99,9 +99,9 @@ class ManualTest {
 
     @Test
     void authorization() {
-        Authorizer ownRowsOnly = (request, table) -> userOf(request.header("Authorization"))
+        Authorizer ownRowsOnly = Authorizer.forTables((request, table) -> userOf(request.header("Authorization"))
                 .map(user -> Grant.keys(key -> Mono.just(key.equals(user))))
-                .defaultIfEmpty(Grant.unauthenticated("Bearer"));
+                .defaultIfEmpty(Grant.unauthenticated("Bearer")));
         Http http = tables.serve(options -> options.withAuthorizer(ownRowsOnly));
         tables.put("ann", "1");
         tables.put("bob", "2");
