@@ -270,7 +270,8 @@ class PropertiesTest {
         ApplicationContextRunner observed = shop.withBean(ObservationRegistry.class, () -> registry);
         ApplicationContextRunner traced = observed.withBean(
                 Tracer.class,
-                () -> new OtelTracer(OpenTelemetry.noop().getTracer("test"), new OtelCurrentTraceContext(), event -> {}));
+                () -> new OtelTracer(
+                        OpenTelemetry.noop().getTracer("test"), new OtelCurrentTraceContext(), event -> {}));
 
         tracesWith(traced, registry);
         tracesWith(traced.withPropertyValues("flux-streams.tracing.enabled=false"), null);
@@ -279,7 +280,9 @@ class PropertiesTest {
     }
 
     private static void tracesWith(ApplicationContextRunner runner, ObservationRegistry registry) {
-        runner.run(context -> assertThat(context.getBean(FluxStreams.class).settings().observationRegistry()).isSameAs(registry));
+        runner.run(context -> assertThat(
+                        context.getBean(FluxStreams.class).settings().observationRegistry())
+                .isSameAs(registry));
     }
 
     @Test

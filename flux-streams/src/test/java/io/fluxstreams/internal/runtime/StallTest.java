@@ -72,6 +72,8 @@ class StallTest {
         rig.send(new ProducerRecord<>(rig.in, 0, 2_000L, bytes("free"), bytes("v")));
         App app = start();
 
+        // On a slow machine, the other partition's call can count as a stall for a moment too.
+        eventually(() -> assertThat(app.engine().health().lags()).contains(new Health.Lag(rig.in, 0, 0)));
         Health.Stall call = awaitStall(app, Cause.CALL);
         assertThat(call.toString())
                 .startsWith("Task 0_1 is stalled on " + rig.in + "-1 in mapAsync 'price' (CALL). The call for the"
