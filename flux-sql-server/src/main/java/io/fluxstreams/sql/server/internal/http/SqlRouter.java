@@ -3,6 +3,7 @@ package io.fluxstreams.sql.server.internal.http;
 import io.fluxstreams.query.internal.http.Problem;
 import io.fluxstreams.query.internal.http.RequestTarget;
 import io.fluxstreams.query.internal.http.Response;
+import io.fluxstreams.query.internal.status.BrowserPage;
 import io.fluxstreams.query.internal.status.ClientModule;
 import io.fluxstreams.query.internal.status.MetricsRoute;
 import io.fluxstreams.sql.server.internal.catalog.CatalogLog;
@@ -49,7 +50,7 @@ public final class SqlRouter {
     private final InfoRoutes info;
     private final TableRoutes tables;
     private final InsertsRoute inserts;
-    private final Response console = Response.empty(404);
+    private final Response console = BrowserPage.load("/io/fluxstreams/sql/server/internal/console/console.html");
     private final Response module = ClientModule.load("client.js");
 
     public SqlRouter(ServerConfig config, Listener advertised, Services services) {
