@@ -339,7 +339,21 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
             Serde<G> serde,
             BiFunction<? super K, ? super V, ? extends @Nullable S> score,
             SortOrder<S> order) {
-        return OrderedTables.top(this, name, n, group, serde, score, order);
+        return OrderedTables.top(this, name, n, false, group, serde, score, order);
+    }
+
+    /**
+     * As {@link #topPerGroup}, followed by all further rows whose score equals that of row {@code n}. They too must fit
+     * into the one record.
+     */
+    public <G, S> KTable<G, List<KeyValue<K, V>>> topPerGroupWithTies(
+            String name,
+            int n,
+            BiFunction<? super K, ? super V, ? extends @Nullable G> group,
+            Serde<G> serde,
+            BiFunction<? super K, ? super V, ? extends @Nullable S> score,
+            SortOrder<S> order) {
+        return OrderedTables.top(this, name, n, true, group, serde, score, order);
     }
 
     /**

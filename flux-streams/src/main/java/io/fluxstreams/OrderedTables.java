@@ -47,6 +47,7 @@ final class OrderedTables {
             KTable<K, V> table,
             String name,
             int n,
+            boolean withTies,
             BiFunction<? super K, ? super V, ? extends @Nullable G> group,
             Serde<G> groups,
             BiFunction<? super K, ? super V, ? extends @Nullable S> score,
@@ -71,6 +72,8 @@ final class OrderedTables {
                 CompositeSerdes.listOf(IndexEntry.serde(rows)),
                 entries -> entries.stream().map(IndexEntry::row).toList());
         StoreSpec<byte[]> index = indexOf(graph, result);
+        Function<KeyValue<K, V>, byte[]> sortKeys =
+                row -> Objects.requireNonNull(greatestFirst.writeOrNull(score.apply(row.key(), row.value())));
         Node indexer = graph.add("indexRows", table.node)
                 .named(name)
                 .runs(context -> new Indexer<K, V, G, KeyValue<K, V>>(
@@ -86,10 +89,10 @@ final class OrderedTables {
                 .named(name)
                 .keyed()
                 .needsOrder()
-                .definedBy(() -> "top " + n + " " + order)
+                .definedBy(() -> "top " + n + (withTies ? " with ties " : " ") + order)
                 .uses(result.spec().store())
                 .uses(index)
-                .runs(context -> new TopRows<>(context, result, index, rows, n));
+                .runs(context -> new TopRows<>(context, result, index, rows, n, withTies ? sortKeys : null));
         return new KTable<>(table.builder, node, groups, CompositeSerdes.listOf(rows), result);
     }
 

@@ -13,6 +13,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
@@ -20,12 +21,14 @@ import org.jspecify.annotations.Nullable;
  * Keeps all rows of each group in an {@link OrderedIndex}, and the first few of them as one row of a table.
  *
  * <p>A group's summary is its <em>cutoff</em>: the position of the last row in its list, if that is full. A change beyond
- * the cutoff touches only the index. When a row leaves the list, one seek from the cutoff finds the next.
+ * the cutoff touches only the index. When a row leaves the list, one seek from the cutoff finds the next. Where ties are
+ * kept, the cutoff is only the sort key of that row, and every position that begins with it is in the list.
  */
 public final class TopRows<G, E> implements Operator<G, RowChange<IndexEntry<E>>> {
     private final OperatorContext context;
     private final String name;
     private final int size;
+    private final @Nullable Function<E, byte[]> sortKeys;
     private final OrderedIndex index;
     private final TopicCodec<G> groups;
     private final TopicCodec<E> rows;
@@ -33,15 +36,18 @@ public final class TopRows<G, E> implements Operator<G, RowChange<IndexEntry<E>>
     private final Comparator<IndexEntry<E>> byPosition =
             Comparator.comparing(IndexEntry::position, Arrays::compareUnsigned);
 
+    /** @param sortKeys gives a row's sort key if ties are kept, and is otherwise null */
     public TopRows(
             OperatorContext context,
             StoredTable<G, List<IndexEntry<E>>, ?> table,
             StoreSpec<byte[]> entries,
             Serde<E> rows,
-            int size) {
+            int size,
+            @Nullable Function<E, byte[]> sortKeys) {
         this.context = context;
         this.name = table.spec().name();
         this.size = size;
+        this.sortKeys = sortKeys;
         this.index = new OrderedIndex(context.store(entries));
         this.groups = context.store(table.spec().store()).codec(table.spec().keySerde());
         this.rows = context.store(entries).valueCodec(rows);
@@ -93,7 +99,21 @@ public final class TopRows<G, E> implements Operator<G, RowChange<IndexEntry<E>>
     }
 
     private @Nullable IndexEntry<E> ifWithin(@Nullable IndexEntry<E> entry, byte @Nullable [] cutoff) {
-        return entry == null || cutoff == null || Arrays.compareUnsigned(entry.position(), cutoff) <= 0 ? entry : null;
+        return entry == null || cutoff == null || isWithin(entry.position(), cutoff) ? entry : null;
+    }
+
+    private boolean isWithin(byte[] position, byte[] cutoff) {
+        int length = sortKeys == null ? position.length : Math.min(position.length, cutoff.length);
+        return Arrays.compareUnsigned(position, 0, length, cutoff, 0, cutoff.length) <= 0;
+    }
+
+    /** Null unless the list is full. */
+    private byte @Nullable [] cutoffOf(List<IndexEntry<E>> top) {
+        if (top.size() < size) {
+            return null;
+        }
+        IndexEntry<E> last = top.get(size - 1);
+        return sortKeys == null ? last.position() : sortKeys.apply(Objects.requireNonNull(last.row()));
     }
 
     /** Under at-least-once a change can come twice, so the one may be absent and the other present. */
@@ -114,18 +134,36 @@ public final class TopRows<G, E> implements Operator<G, RowChange<IndexEntry<E>>
 
     /** Trims or refills a list that has gained or lost one row, and stores its new cutoff. */
     private void fit(List<IndexEntry<E>> top, byte[] group, byte @Nullable [] cutoff, long timestamp) {
-        if (top.size() > size) {
-            top.remove(size);
-        } else if (top.size() < size && cutoff != null) {
-            StoredRow<byte[]> next = index.next(group, OrderedIndex.START, cutoff);
-            if (next != null) {
-                E row = index.decode(rows, next.value(), next.key());
-                top.add(new IndexEntry<>(OrderedIndex.positionOf(next.key()), row));
+        byte[] last = cutoffOf(top);
+        if (last != null) {
+            while (!isWithin(top.get(top.size() - 1).position(), last)) {
+                top.remove(top.size() - 1);
             }
+        } else if (cutoff != null) {
+            refill(top, group, cutoff);
+            last = cutoffOf(top);
         }
-        byte[] last = top.size() == size ? top.get(size - 1).position() : null;
         if (!Arrays.equals(last, cutoff)) {
             index.put(Section.SUMMARY, group, OrderedIndex.START, last, timestamp);
         }
+    }
+
+    private void refill(List<IndexEntry<E>> top, byte[] group, byte[] oldCutoff) {
+        byte[] after = (sortKeys == null || top.isEmpty())
+                ? oldCutoff
+                : top.get(top.size() - 1).position();
+        byte[] cutoff = null;
+        do {
+            StoredRow<byte[]> next = index.next(group, OrderedIndex.START, after);
+            if (next == null) {
+                return;
+            }
+            after = OrderedIndex.positionOf(next.key());
+            if (cutoff != null && !isWithin(after, cutoff)) {
+                return;
+            }
+            top.add(new IndexEntry<>(after, index.decode(rows, next.value(), next.key())));
+            cutoff = cutoff != null ? cutoff : cutoffOf(top);
+        } while (sortKeys != null);
     }
 }

@@ -132,7 +132,12 @@ class OrderedIndexCostTest {
 
     private BiConsumer<Long, Long> top() {
         TopRows<String, Long> top = new TopRows<>(
-                context(), table(CompositeSerdes.listOf(IndexEntry.serde(Serdes.Long()))), index, Serdes.Long(), 10);
+                context(),
+                table(CompositeSerdes.listOf(IndexEntry.serde(Serdes.Long()))),
+                index,
+                Serdes.Long(),
+                10,
+                null);
         Function<Long, IndexEntry<Long>> entry =
                 score -> score == null ? null : new IndexEntry<>(SCORES.writeOrNull(score), score);
         return (before, after) ->
