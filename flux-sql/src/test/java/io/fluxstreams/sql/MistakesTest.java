@@ -50,16 +50,14 @@ class MistakesTest {
             SELECT id, UCAS(note) FROM orders                              | Did you mean UCASE?
             SELECT id, CAST(id AS BIGNIT) FROM orders                      | Did you mean BIGINT?
             SELECT id, NULL FROM orders                                    | Use CAST
-            SELECT amount FROM orders                                      | The result's key is ID
             SELECT id, ROWTIME FROM orders                                 | is the name of a pseudo column
             SELECT id, note, amount note FROM orders                       | Two columns are called NOTE
             SELECT * FROM orders WHERE amount                              | WHERE needs a BOOLEAN
-            SELECT id, SUM(amount) FROM orders                             | is an aggregate function
+            SELECT id FROM orders WHERE SUM(amount) > 1                    | is an aggregate function
             SELECT id, note, COUNT(*) FROM orders GROUP BY id              | NOTE can differ within a group
             SELECT id, COUNT(*) FROM orders GROUP BY id                    | Write CREATE TABLE
-            SELECT name, MAX(id) FROM people GROUP BY name                 | MAX cannot aggregate a table
+            SELECT name, TOPK(id, 2) FROM people GROUP BY name             | TOPK cannot aggregate a table
             SELECT id, name FROM orders JOIN people p ON amount = p.id     | Write ORDERS.ID or P.ID
-            SELECT * FROM orders JOIN people ON note = name                | only be joined on its primary key
             SELECT * FROM orders o JOIN copy c ON o.id = c.id              | needs a window
             SELECT * FROM orders WINDOW TUMBLING (SIZE 1 HUOR) GROUP BY id | Did you mean HOUR?
             """)

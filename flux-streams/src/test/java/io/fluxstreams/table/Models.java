@@ -57,8 +57,17 @@ public final class Models {
                 "best",
                 left.top("best", 1, (key, row) -> number(row), SortOrder.longs())
                         .mapValues((k, top) -> top.toString()));
-        tables.put("tied", left.topPerGroupWithTies("tied", 2, (key, row) -> group(row), STRINGS, (key, row) -> number(row), SortOrder.longs()).mapValues((k, top) -> top.toString()));
-tables.put("stats", stats(left));
+        tables.put(
+                "tied",
+                left.topPerGroupWithTies(
+                                "tied",
+                                2,
+                                (key, row) -> group(row),
+                                STRINGS,
+                                (key, row) -> number(row),
+                                SortOrder.longs())
+                        .mapValues((k, top) -> top.toString()));
+        tables.put("stats", stats(left));
         tables.put("inner", left.joinMany("inner", right, on, Models::joined, STRINGS));
         tables.put("kept", left.leftJoinMany("kept", right, on, Models::joined, STRINGS));
         tables.put("outer", left.outerJoinMany("outer", right, on, Models::joined, STRINGS));
@@ -69,14 +78,22 @@ tables.put("stats", stats(left));
     /** What {@link #tables} must hold, with keys as text. */
     public static Map<String, Map<String, String>> expected(Map<String, String> left, Map<String, String> right) {
         return Map.of(
-                "top", top(left, 3, Models::group),
-                "best", top(left, 1, row -> "all"),
-                "tied", top(left, 2, Models::group, true),
-"stats", stats(left),
-                "inner", join(left, right, false, false),
-                "kept", join(left, right, true, false),
-                "outer", join(left, right, true, true),
-                "self", join(left, left, true, true));
+                "top",
+                top(left, 3, Models::group),
+                "best",
+                top(left, 1, row -> "all"),
+                "tied",
+                top(left, 2, Models::group, true),
+                "stats",
+                stats(left),
+                "inner",
+                join(left, right, false, false),
+                "kept",
+                join(left, right, true, false),
+                "outer",
+                join(left, right, true, true),
+                "self",
+                join(left, left, true, true));
     }
 
     public static KTable<String, String> top(KTable<String, String> table, int n) {
@@ -89,7 +106,8 @@ tables.put("stats", stats(left));
         return top(rows, n, group, false);
     }
 
-    private static Map<String, String> top(Map<String, String> rows, int n, UnaryOperator<String> group, boolean withTies) {
+    private static Map<String, String> top(
+            Map<String, String> rows, int n, UnaryOperator<String> group, boolean withTies) {
         return rows.entrySet().stream()
                 .filter(row -> group.apply(row.getValue()) != null && number(row.getValue()) != null)
                 .sorted(Comparator.comparing((Map.Entry<String, String> row) -> -number(row.getValue()))
@@ -99,7 +117,14 @@ tables.put("stats", stats(left));
                         row -> group.apply(row.value()),
                         Collectors.collectingAndThen(
                                 Collectors.toList(),
-                                all -> all.stream().filter(row -> all.indexOf(row) < n || (withTies && number(row.value()).equals(number(all.get(n - 1).value())))).toList().toString())));
+                                all -> all.stream()
+                                        .filter(row -> all.indexOf(row) < n
+                                                || (withTies
+                                                        && number(row.value())
+                                                                .equals(number(all.get(n - 1)
+                                                                        .value()))))
+                                        .toList()
+                                        .toString())));
     }
 
     /** Null for a group without rows. */

@@ -21,7 +21,7 @@ statement
     | DROP INDEX ifExists? name                                                              # dropIndex
     | CREATE TYPE ifNotExists? name AS type                                                  # createType
     | DROP TYPE ifExists? name                                                               # dropType
-    | (SHOW | LIST) ALL? subject=(STREAMS | TABLES | TOPICS | QUERIES | FUNCTIONS | TYPES | PROPERTIES | VARIABLES)
+    | (SHOW | LIST) ALL? subject=(STREAMS | TABLES | VIEWS | TOPICS | QUERIES | FUNCTIONS | TYPES | PROPERTIES | VARIABLES)
         EXTENDED?                                                                            # show
     | DESCRIBE subject=(STREAMS | TABLES) EXTENDED?                                          # describeAll
     | DESCRIBE FUNCTION name                                                                 # describeFunction
@@ -159,7 +159,7 @@ primary
     ;
 
 filter : FILTER '(' WHERE expression ')' ;
-over : OVER '(' (PARTITION BY expressions)? orderBy? (unit=(ROWS | RANGE) (bound | BETWEEN bound AND bound))? ')' ;
+over : OVER '(' (PARTITION BY expressions)? orderBy? (unit=(ROWS | RANGE) (bound | BETWEEN bound AND bound))? grace? ')' ;
 bound : CURRENT ROW | (UNBOUNDED | INTEGER name? | INTERVAL TEXT name) side=(PRECEDING | FOLLOWING) ;
 when : WHEN expression THEN expression ;
 argument : ((name | '(' name (',' name)* ')') '=>')? expression ;

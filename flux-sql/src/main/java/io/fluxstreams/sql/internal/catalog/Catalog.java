@@ -19,9 +19,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The streams, tables and types by name. Immutable, so a statement that fails changes nothing. */
-public record Catalog(Map<String, Source> sources, Map<String, SqlType> types) {
-    public static final Catalog EMPTY = new Catalog(Map.of(), Map.of());
+/** The streams, tables, views and types by name. Immutable, so a statement that fails changes nothing. */
+public record Catalog(Map<String, Source> sources, Map<String, SqlType> types, Map<String, View> views) {
+    public static final Catalog EMPTY = new Catalog(Map.of(), Map.of(), Map.of());
 
     /** Types made of other types could otherwise double in size with each statement. */
     private static final int LARGEST_TYPE = 10_000;
@@ -41,20 +41,40 @@ public record Catalog(Map<String, Source> sources, Map<String, SqlType> types) {
 
     public Source source(Name name) {
         Source source = sources.get(name.text());
+        if (source == null && views.containsKey(name.text())) {
+            throw name.at()
+                    .error(name
+                            + " is a view, which stores nothing. Only a query that keeps running can read it, such as"
+                            + " that of CREATE TABLE ... AS.");
+        }
         if (source == null) {
-            throw name.unknown("There is no stream or table " + name + ".", sources.keySet());
+            throw name.unknown(
+                    "There is no stream or table " + name + ".",
+                    Stream.concat(sources.keySet().stream(), views.keySet().stream())
+                            .toList());
         }
         return source;
     }
 
+    /** A source, or the shape of a view. */
+    public Source described(Name name) {
+        View view = views.get(name.text());
+        return view == null ? source(name) : view.shape();
+    }
+
+    /** This catalog with another view under a name, or with none if it is null. */
+    public Catalog withView(String name, @Nullable View view) {
+        return new Catalog(sources, types, with(views, name, view));
+    }
+
     /** This catalog with another source under a name, or with none if it is null. */
     public Catalog withSource(String name, @Nullable Source source) {
-        return new Catalog(with(sources, name, source), types);
+        return new Catalog(with(sources, name, source), types, views);
     }
 
     /** This catalog with another type under a name, or with none if it is null. */
     public Catalog withType(String name, @Nullable SqlType type) {
-        return new Catalog(sources, with(types, name, type));
+        return new Catalog(sources, with(types, name, type), views);
     }
 
     public static boolean isBuiltInType(String name) {

@@ -26,7 +26,9 @@ import org.jspecify.annotations.Nullable;
  */
 public record Codecs(FormatRegistry formats, FunctionRegistry functions, Map<String, String> settings) {
     public Serde<Row> rowKeys(Source source) {
-        return serde(source.keyEncoding(), FormatSpec.ofKey(topicName(source), source.keyType()));
+        Encoding encoding = source.keyEncoding();
+        Serde<Row> keys = serde(encoding, FormatSpec.ofKey(topicName(source), source.keyType()));
+        return encoding.nullKeys() ? NullKeys.around(keys, encoding.format(), source.keyType()) : keys;
     }
 
     @SuppressWarnings("unchecked")
@@ -95,7 +97,7 @@ public record Codecs(FormatRegistry formats, FunctionRegistry functions, Map<Str
         return (Row) (key instanceof Windowed<?> windowed ? windowed.key() : key);
     }
 
-    private Serde<Row> serde(Encoding encoding, FormatSpec spec) {
+    Serde<Row> serde(Encoding encoding, FormatSpec spec) {
         return formats.serde(encoding.format(), complete(encoding, spec));
     }
 

@@ -28,7 +28,21 @@ public record Source(
         Encoding valueEncoding,
         @Nullable KeyWindow window,
         @Nullable TimestampColumn timestamp,
-        boolean readOnly) {
+        boolean readOnly,
+        @Nullable Expiry expiry) {
+
+    public Source(
+            String name,
+            Kind kind,
+            List<Column> columns,
+            @Nullable String topic,
+            Encoding keyEncoding,
+            Encoding valueEncoding,
+            @Nullable KeyWindow window,
+            @Nullable TimestampColumn timestamp,
+            boolean readOnly) {
+        this(name, kind, columns, topic, keyEncoding, valueEncoding, window, timestamp, readOnly, null);
+    }
 
     /** A source whose records the DSL supplies. Its formats are those that its queries' results have by default. */
     public static Source supplied(String name, Kind kind, Field key, StructType values) {
@@ -79,7 +93,7 @@ public record Source(
     }
 
     public Source withColumns(List<Column> others) {
-        return new Source(name, kind, others, topic, keyEncoding, valueEncoding, window, timestamp, readOnly);
+        return new Source(name, kind, others, topic, keyEncoding, valueEncoding, window, timestamp, readOnly, expiry);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.fluxstreams.sql.internal.catalog;
 
+import io.fluxstreams.processor.TimeDomain;
+import io.fluxstreams.sql.format.FormatSpec;
 import io.fluxstreams.sql.internal.syntax.Durations;
 import io.fluxstreams.sql.internal.syntax.Limits;
 import io.fluxstreams.sql.internal.syntax.Name;
@@ -9,6 +11,7 @@ import io.fluxstreams.sql.internal.syntax.Statement.ColumnDefinition;
 import io.fluxstreams.sql.internal.syntax.Statement.Kind;
 import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -44,7 +47,7 @@ public final class SourceDefinitions {
 
     /** The source of a statement that lists its columns. */
     public Source declared(Catalog catalog) {
-        options.allowGeneralAnd(codecs.formats(), "WINDOW_TYPE", "WINDOW_SIZE");
+        options.allowGeneralAnd(codecs.formats(), "WINDOW_TYPE", "WINDOW_SIZE", "EXPIRE_AFTER", "EXPIRE_BY");
         String topic = topic("");
         String fallback = codecs.settings().get(VALUE_FORMAT);
         Encoding values = encoding("VALUE_", fallback == null ? null : Encoding.of(fallback));
@@ -84,9 +87,18 @@ public final class SourceDefinitions {
      *
      * @param leftmost the source whose formats it has by default
      * @param unkeyed whether the query removes the key
+     * @param nullKeys whether a table's key can hold null
+     * @param adapts whether JSON stands in for an inherited format that cannot hold the key. Otherwise that is refused, as
+     *     in ksqlDB
      */
-    public Source derived(List<Column> columns, @Nullable KeyWindow window, Source leftmost, boolean unkeyed) {
-        options.allowGeneralAnd(codecs.formats());
+    public Source derived(
+            List<Column> columns,
+            @Nullable KeyWindow window,
+            Source leftmost,
+            boolean unkeyed,
+            boolean nullKeys,
+            boolean adapts) {
+        options.allowGeneralAnd(codecs.formats(), "EXPIRE_AFTER", "EXPIRE_BY");
         boolean hasKey = columns.stream().anyMatch(column -> column.role() == Column.Role.KEY);
         Encoding inherited = hasKey && leftmost.keyEncoding().isNone() ? defaultKeys() : leftmost.keyEncoding();
         Encoding keys = encoding("KEY_", unkeyed ? Encoding.of(Encoding.NONE) : inherited);
@@ -94,7 +106,71 @@ public final class SourceDefinitions {
             throw options.at("KEY_FORMAT").error("PARTITION BY NULL leaves no key. Remove KEY_FORMAT, or say 'NONE'.");
         }
         String topic = topic(codecs.settings().getOrDefault(TOPIC_PREFIX, ""));
-        return finish(columns, topic, keys, encoding("VALUE_", leftmost.valueEncoding()), window);
+        StructType keyType = new StructType(columns.stream()
+                .filter(column -> column.role() == Column.Role.KEY)
+                .map(Column::field)
+                .toList());
+        boolean marksNull = nullKeys && keyType.size() == 1;
+        if (adapts && hasKey && !holds(keys, topic, keyType, marksNull)) {
+            keys = encoding("KEY_", Encoding.of("JSON"));
+        }
+        if (marksNull && isRawBytes(keys, keyType)) {
+            throw options.at("KEY_FORMAT", "FORMAT")
+                    .error("This key can be null, which BYTES in the format KAFKA cannot show. Use KEY_FORMAT='JSON'.");
+        }
+        boolean onlyKey = keyType.size() == columns.size();
+        Encoding values = encoding("VALUE_", onlyKey ? Encoding.of("JSON") : leftmost.valueEncoding());
+        if (onlyKey && !values.format().equals("JSON")) {
+            throw options.at("VALUE_FORMAT", "FORMAT")
+                    .error(
+                            "The result has no column besides its key. Select one, such as AS_VALUE(key), or use VALUE_FORMAT='JSON'.");
+        }
+        return finish(columns, topic, new Encoding(keys.format(), keys.options(), null, marksNull), values, window);
+    }
+
+    private boolean holds(Encoding keys, String topic, StructType type, boolean marksNull) {
+        try {
+            codecs.serde(keys, FormatSpec.ofKey(topic, type));
+            return !(marksNull && isRawBytes(keys, type));
+        } catch (IllegalArgumentException e) {
+            return false;
+        }
+    }
+
+    private static boolean isRawBytes(Encoding keys, StructType type) {
+        return keys.format().equals("KAFKA") && type.field(0).type().equals(SqlType.BYTES);
+    }
+
+    private @Nullable Expiry expiry(@Nullable KeyWindow window) {
+        String after = options.text("EXPIRE_AFTER");
+        String by = options.text("EXPIRE_BY");
+        Span at = options.at("EXPIRE_AFTER", "EXPIRE_BY");
+        if (after == null && by == null) {
+            return null;
+        }
+        if (create.kind() != Kind.TABLE || window != null) {
+            throw at.error(
+                    "Only the rows of a table without windows can expire. A topic has RETENTION_MS, and a window RETENTION.");
+        }
+        Duration time = duration(after, at, "Give a time, as in EXPIRE_AFTER = '7 DAYS'.");
+        if (time.isZero()) {
+            throw at.error("EXPIRE_AFTER must be a millisecond or more.");
+        }
+        if (by != null && !by.equalsIgnoreCase("ROWTIME") && !by.equalsIgnoreCase("PROCESSING TIME")) {
+            throw options.at("EXPIRE_BY").error("EXPIRE_BY is 'ROWTIME' or 'PROCESSING TIME'.");
+        }
+        return new Expiry(
+                time,
+                "PROCESSING TIME".equalsIgnoreCase(by) ? TimeDomain.WALL_CLOCK : TimeDomain.STREAM_TIME,
+                create.query() == null);
+    }
+
+    private static Duration duration(@Nullable String text, Span at, String remedy) {
+        Matcher parts = SIZE.matcher(text == null ? "" : text);
+        if (!parts.matches()) {
+            throw at.error(remedy);
+        }
+        return Durations.of(parts.group(1), new Name(parts.group(2).toUpperCase(Locale.ROOT), at));
     }
 
     /** Columns with more after them. */
@@ -176,7 +252,8 @@ public final class SourceDefinitions {
                 new Encoding(values.format(), values.options(), wrap),
                 window,
                 timestamp(columns),
-                create.readOnly());
+                create.readOnly(),
+                expiry(window));
         if (source.columns(Column.Role.KEY).isEmpty() && (source.isTable() || window != null)) {
             throw create.name()
                     .at()
@@ -244,12 +321,7 @@ public final class SourceDefinitions {
         if (!type.equalsIgnoreCase("TUMBLING") && !type.equalsIgnoreCase("HOPPING")) {
             throw options.at("WINDOW_TYPE").error("WINDOW_TYPE is 'TUMBLING', 'HOPPING' or 'SESSION'.");
         }
-        Matcher parts = SIZE.matcher(size == null ? "" : size);
-        if (!parts.matches()) {
-            throw at.error("These windows need a size, as in WINDOW_SIZE = '30 SECONDS'.");
-        }
-        return new KeyWindow(
-                Durations.of(parts.group(1), new Name(parts.group(2).toUpperCase(Locale.ROOT), at)));
+        return new KeyWindow(duration(size, at, "These windows need a size, as in WINDOW_SIZE = '30 SECONDS'."));
     }
 
     private @Nullable TimestampColumn timestamp(List<Column> columns) {

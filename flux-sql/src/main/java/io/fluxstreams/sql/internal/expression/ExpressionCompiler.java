@@ -200,8 +200,14 @@ public final class ExpressionCompiler {
                 .orElseThrow(() -> function.unknown("There is no function " + function + ".", functions.names()));
         if (kind == FunctionKind.AGGREGATE) {
             throw function.at()
-                    .error(function + " is an aggregate function. It can stand in the SELECT or HAVING of a query"
-                            + " with GROUP BY, and not inside another aggregate.");
+                    .error(function + " is an aggregate function. It can stand in the SELECT or HAVING of a query,"
+                            + " and not inside another aggregate.");
+        }
+        if (kind == FunctionKind.ASYNCHRONOUS) {
+            throw function.at()
+                    .error(function
+                            + " is asynchronous, so it can only be called for the rows of a stream, and not in ON or in"
+                            + " a lambda. A table's expressions are evaluated again at every read.");
         }
         if (kind == FunctionKind.TABLE) {
             throw function.at()

@@ -4,5 +4,7 @@ package io.fluxstreams.sql.internal.function;
 public enum FunctionKind {
     SCALAR,
     AGGREGATE,
-    TABLE
+    TABLE,
+    /** A scalar function that returns a {@code Mono}. */
+    ASYNCHRONOUS
 }

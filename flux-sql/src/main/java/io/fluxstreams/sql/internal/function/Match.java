@@ -23,6 +23,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** A form of a function that fits a call. Only the nearest match is bound, and only then are lambdas compiled. */
 final class Match {
@@ -86,6 +87,12 @@ final class Match {
         SqlType type = resultType(call);
         Conversion result = JavaValues.toSql(form.result, type);
         Invoker method = receiving(0, form.slots, form.takesCall ? call : null, form.invoker);
+        if (form.kind == FunctionKind.ASYNCHRONOUS) {
+            return new BoundFunction(
+                    type,
+                    values ->
+                            method.invoke(values) instanceof Mono<?> answer ? answer.mapNotNull(result::apply) : null);
+        }
         if (form.kind == FunctionKind.TABLE) {
             return new BoundFunction(
                     ((ArrayType) type).element(),

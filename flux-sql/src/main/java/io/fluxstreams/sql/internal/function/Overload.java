@@ -12,6 +12,7 @@ import java.lang.reflect.AnnotatedType;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Parameter;
+import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,6 +22,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** One form of a function: a Java method, read as a signature in SQL. */
 final class Overload {
@@ -65,6 +67,13 @@ final class Overload {
             kind = FunctionKind.AGGREGATE;
             readAggregate();
             result = aggregate.get(2);
+        } else if (method.getReturnType() == Mono.class
+                && method.getGenericReturnType() instanceof ParameterizedType mono) {
+            if (annotation.table()) {
+                throw new IllegalArgumentException("A table function cannot return a Mono.");
+            }
+            kind = FunctionKind.ASYNCHRONOUS;
+            result = TypePattern.of(mono.getActualTypeArguments()[0]);
         } else {
             kind = annotation.table() ? FunctionKind.TABLE : FunctionKind.SCALAR;
             result = TypePattern.of(method.getGenericReturnType());

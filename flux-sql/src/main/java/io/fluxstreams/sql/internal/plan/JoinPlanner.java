@@ -1,234 +1,196 @@
 package io.fluxstreams.sql.internal.plan;
 
-import io.fluxstreams.join.JoinWindow;
-import io.fluxstreams.sql.internal.catalog.KeyWindow;
+import io.fluxstreams.sql.internal.catalog.Column;
 import io.fluxstreams.sql.internal.catalog.Source;
-import io.fluxstreams.sql.internal.expression.Compiled;
-import io.fluxstreams.sql.internal.expression.Context;
-import io.fluxstreams.sql.internal.expression.ExpressionCompiler;
-import io.fluxstreams.sql.internal.expression.Scope;
+import io.fluxstreams.sql.internal.function.FunctionKind;
 import io.fluxstreams.sql.internal.plan.Inputs.Slot;
 import io.fluxstreams.sql.internal.plan.Relation.KeyColumn;
 import io.fluxstreams.sql.internal.syntax.Expression;
-import io.fluxstreams.sql.internal.syntax.Name;
 import io.fluxstreams.sql.internal.syntax.Query;
 import io.fluxstreams.sql.internal.syntax.Query.JoinType;
 import io.fluxstreams.sql.internal.syntax.Span;
-import io.fluxstreams.sql.type.StructType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Plans a query's joins from left to right, and works out the key of each. */
+/** Reads a query's sources and joins them from left to right. */
 final class JoinPlanner {
-    private static final Duration DEFAULT_GRACE = Duration.ofHours(24);
+    private static final Duration DEFAULT_HISTORY = Duration.ofHours(24);
 
+    private final Block block;
     private final Inputs inputs;
-    private final Context context;
-    private final StateNames names;
-    private final Function<Source, @Nullable Integer> partitions;
-    private final List<String> warnings;
+    private final Query query;
+    private final Set<Slot> used;
+    private final boolean looksUp;
 
-    /** The canonical forms of the primary keys that a full join of tables has merged into one. */
+    /** The parts of WHERE that no join has taken into its condition. */
+    private final List<Expression> where;
+
+    /** The canonical forms of the primary keys that a full join of tables has merged into one, as in ksqlDB. */
     private final Set<String> mergedKeys = new HashSet<>();
 
-    JoinPlanner(
-            Inputs inputs,
-            Context context,
-            StateNames names,
-            Function<Source, @Nullable Integer> partitions,
-            List<String> warnings) {
-        this.inputs = inputs;
-        this.context = context;
-        this.names = names;
-        this.partitions = partitions;
-        this.warnings = warnings;
+    /**
+     * @param used the columns that the query reads
+     * @param looksUp whether the table is already stored
+     */
+    JoinPlanner(Block block, Set<Slot> used, boolean looksUp) {
+        this.block = block;
+        this.inputs = block.inputs;
+        this.query = block.query;
+        this.used = used;
+        this.looksUp = looksUp;
+        this.where = new ArrayList<>(Expression.conjuncts(query.where()));
     }
 
-    Relation join(Relation first, List<Query.Join> joins, Function<Query.From, Relation> scan) {
-        Relation result = first;
-        Set<String> joined =
-                new HashSet<>(Set.of(inputs.sources().keySet().iterator().next()));
-        for (Query.Join join : joins) {
-            result = join(result, scan.apply(join.from()), join, sides(join, joined));
+    Relation plan() {
+        if (query.from().asOf() != null) {
+            throw query.from()
+                    .asOf()
+                    .at()
+                    .error("FOR SYSTEM_TIME AS OF is for a table that a stream is joined to. Put the stream first.");
+        }
+        Relation result = read(query.from(), null);
+        Set<String> joined = new HashSet<>(Set.of(query.from().alias().text()));
+        for (int i = 0; i < query.joins().size(); i++) {
+            Query.Join join = query.joins().get(i);
+            Relation right = read(join.from(), history(join, result));
+            JoinCondition on = JoinCondition.of(
+                    block, conditions(i, joined), joined, join.from().alias());
+            if (on.equalities().isEmpty() && on.mixed().isEmpty() && !isCross(join) && !block.context.isStandard()) {
+                throw join.condition()
+                        .at()
+                        .error("This condition must compare " + join.from().alias()
+                                + " with the sources before it, as in a.id = b.id.");
+            }
+            result = JoinPair.join(block, result, right, join, on, mergedKeys);
             joined.add(join.from().alias().text());
         }
-        if (joins.isEmpty() || !result.key().get(0).expressions().isEmpty()) {
+        if (query.joins().isEmpty() || !result.key().equals(List.of(new KeyColumn(List.of(), null)))) {
             return result;
         }
         Slot key = inputs.addSyntheticKey(result.step().key().type().field(0).type());
         return new Relation(
                 inputs,
                 new Step.CopyKey(result.step()),
-                concat(result.slots(), List.of(key)),
-                Map.of(),
-                KeyColumn.each(List.of(key.reference(joins.get(joins.size() - 1).at()))));
+                Stream.concat(result.slots().stream(), Stream.of(key)).toList(),
+                KeyColumn.each(List.of(key.reference(
+                        query.joins().get(query.joins().size() - 1).at()))));
     }
 
-    /** The condition's two expressions, that of the left side first. */
-    private List<Expression> sides(Query.Join join, Set<String> joined) {
-        Name alias = join.from().alias();
-        if (!(join.condition() instanceof Expression.Operation equality)
-                || equality.operator() != Expression.Operator.EQUAL) {
-            throw join.condition()
-                    .at()
-                    .error("A join's condition must be one equality, such as a.id = b.id. Put the rest in WHERE.");
-        }
-        List<Set<String>> read = new ArrayList<>();
-        for (Expression side : equality.operands()) {
-            // Compiling it over all columns reports unknown and ambiguous names.
-            new ExpressionCompiler(context, everyColumn()).compile(side);
-            read.add(inputs.read(side).stream().map(Slot::alias).collect(Collectors.toSet()));
-        }
-        for (int left = 0; left < 2; left++) {
-            if (!read.get(left).isEmpty()
-                    && joined.containsAll(read.get(left))
-                    && read.get(1 - left).equals(Set.of(alias.text()))) {
-                return List.of(
-                        equality.operands().get(left), equality.operands().get(1 - left));
+    /** What is left of WHERE after {@link #plan}. */
+    @Nullable
+    Expression where() {
+        return where.size() == Expression.conjuncts(query.where()).size() ? query.where() : Expression.all(where);
+    }
+
+    /** An inner join takes on the parts of WHERE that it can decide, so that it stores and pairs fewer rows. */
+    private List<Expression> conditions(int index, Set<String> joined) {
+        Query.Join join = query.joins().get(index);
+        List<Expression> parts = new ArrayList<>(isCross(join) ? List.of() : Expression.conjuncts(join.condition()));
+        boolean decides = join.type() == JoinType.INNER
+                && (isCross(join) || block.context.isStandard())
+                && query.joins().stream()
+                        .skip(index)
+                        .allMatch(later -> later.type() == JoinType.INNER || later.type() == JoinType.LEFT);
+        Set<String> known = new HashSet<>(joined);
+        known.add(join.from().alias().text());
+        for (Expression part : decides ? List.copyOf(where) : List.<Expression>of()) {
+            boolean plain = Expression.find(
+                                    List.of(part),
+                                    inner -> inner instanceof Expression.Subquery
+                                            || block.context.isCall(inner, FunctionKind.ASYNCHRONOUS))
+                            .isEmpty()
+                    && inputs.references(part).stream()
+                            .allMatch(name -> inputs.candidates(name).size() == 1);
+            if (plain && known.containsAll(JoinCondition.read(block, part))) {
+                parts.add(part);
+                where.remove(part);
             }
         }
-        throw equality.at()
-                .error("One side of this equality must read " + alias + " alone, and the other the sources before it.");
+        return parts;
     }
 
-    private Scope everyColumn() {
-        return new Scope() {
-            @Override
-            public boolean hasColumn(String name) {
-                return !inputs.named(name).isEmpty();
-            }
-
-            @Override
-            public Compiled column(Expression.Reference reference) {
-                return Compiled.column(0, inputs.resolve(reference).column().type(), reference.at());
-            }
-        };
+    private static boolean isCross(Query.Join join) {
+        return join.condition() instanceof Expression.Literal literal && Boolean.TRUE.equals(literal.value());
     }
 
-    private Relation join(Relation left, Relation right, Query.Join join, List<Expression> sides) {
-        Compiled leftKey = new ExpressionCompiler(context, left).compile(sides.get(0));
-        Compiled rightKey = new ExpressionCompiler(context, right).compile(sides.get(1));
-        if (!leftKey.type().equals(rightKey.type())) {
-            throw join.condition()
-                    .at()
-                    .error("The sides of a join must have one type, but these are " + leftKey.type() + " and "
-                            + rightKey.type() + ". Use CAST.");
-        }
-        boolean leftKeyed = left.isKeyedBy(sides.subList(0, 1)) || mergedKeys.contains(inputs.form(sides.get(0)));
-        boolean rightKeyed = right.isKeyedBy(sides.subList(1, 2));
-        check(left.step(), right.step(), join, leftKeyed, rightKeyed);
-
-        List<Slot> slots = concat(left.slots(), right.slots());
-        StructType row =
-                Step.rowOf(slots.stream().map(slot -> slot.column().type()).toList());
-        String store = names.of(
-                "join_" + join.from().alias().text(),
-                inputs.sources().values().stream().map(Source::name).toList(),
-                join.type(),
-                sides.stream().map(inputs::form).toList(),
-                slots.stream().map(Slot::form).toList(),
-                row);
-        if (left.step().isTable() && !leftKeyed) {
-            Step step = new Step.Join(left.step(), right.step(), join.type(), null, leftKey, store, row);
-            return new Relation(inputs, step, slots, Map.of(), left.key());
-        }
-        Key key;
-        if (leftKeyed && (left.step().isTable() || !right.step().isTable())) {
-            key = left.step().key();
-        } else {
-            key = rightKeyed ? right.step().key() : Key.computed(List.of(leftKey), null);
-        }
-        Step step = new Step.Join(
-                keyedBy(key, left.step(), leftKeyed, leftKey),
-                left.step().isTable()
-                        ? alignedWith(key, right.step(), store)
-                        : keyedBy(key, right.step(), rightKeyed, rightKey),
-                join.type(),
-                window(join),
-                null,
-                store,
-                row);
-        List<Expression> equal = concat(
-                leftKeyed ? left.key().get(0).expressions() : List.of(),
-                sides.stream().filter(Expression.Reference.class::isInstance).toList());
-        if (join.type() == JoinType.FULL && step.isTable()) {
-            equal.forEach(expression -> mergedKeys.add(inputs.form(expression)));
-        }
-        return new Relation(
-                inputs,
-                step,
-                slots,
-                Map.of(),
-                List.of(new KeyColumn(join.type() == JoinType.FULL ? List.of() : equal)));
-    }
-
-    private static Step keyedBy(Key key, Step step, boolean keyed, Compiled column) {
-        return keyed && step.key().isWrittenLike(key) ? step : new Step.Rekey(step, List.of(column), key, Set.of());
-    }
-
-    private Step alignedWith(Key key, Step table, String store) {
-        Integer wanted = partitions.apply(Objects.requireNonNull(key.writtenAs()));
-        Integer given = partitions.apply(Objects.requireNonNull(table.key().writtenAs()));
-        return table.key().isWrittenLike(key) && (wanted == null || given == null || wanted.equals(given))
-                ? table
-                : new Step.Redistribute(table, key, store + "-right");
-    }
-
-    private static void check(Step left, Step right, Query.Join join, boolean leftKeyed, boolean rightKeyed) {
-        Span at = join.at();
-        Name alias = join.from().alias();
-        boolean keepsRight = join.type() == JoinType.RIGHT || join.type() == JoinType.FULL;
-        if (left.isTable() && !right.isTable()) {
-            throw at.error("A table cannot be joined to a stream. Put the stream " + alias + " first.");
-        }
-        if (!right.isTable() && join.within() == null) {
-            throw at.error("A join of two streams needs a window. Add one before ON, such as WITHIN 1 HOUR.");
-        }
-        if (right.isTable() && join.within() != null) {
-            throw join.within().at().error("WITHIN is for joins of two streams, and " + alias + " is a table.");
-        }
-        if (right.isTable() && !rightKeyed) {
-            throw join.condition()
-                    .at()
-                    .error("The table " + alias + " can only be joined on its primary key, which must be one column.");
-        }
-        if (right.isTable() && keepsRight && !(left.isTable() && leftKeyed)) {
-            throw at.error("A join " + (left.isTable() ? "on a foreign key" : "of a stream to a table")
-                    + " can be INNER or LEFT, but not " + join.type() + ".");
-        }
-        KeyWindow window = left.key().window();
-        if (!Objects.equals(window, right.key().window())) {
-            throw at.error("Both sides of a join must have the same windows in their keys, or neither any.");
-        }
-        if (window != null && !(leftKeyed && rightKeyed)) {
-            throw join.condition().at().error("Windowed sources can only be joined on their keys.");
-        }
-    }
-
-    private @Nullable JoinWindow window(Query.Join join) {
-        Query.Within within = join.within();
-        if (within == null) {
+    private @Nullable Duration history(Query.Join join, Relation left) {
+        Expression asOf = join.from().asOf();
+        if (asOf == null) {
             return null;
         }
-        if (within.grace() == null && join.type() != JoinType.INNER) {
-            warnings.add("The " + join.type() + " JOIN with " + join.from().alias() + " has no GRACE PERIOD, so a"
-                    + " record without a match comes out 24 hours after its window. Add one after WITHIN.");
+        Source table = inputs.source(join.from().alias());
+        if (left.step().isTable()
+                || !table.isTable()
+                || table.window() != null
+                || inputs.nested().containsKey(join.from().alias().text())) {
+            throw asOf.at()
+                    .error(
+                            "FOR SYSTEM_TIME AS OF joins a stream to a table that has no windows, and is no view or subquery.");
         }
-        return JoinWindow.of(within.before())
-                .withAfter(within.after())
-                .withGrace(within.grace() == null ? DEFAULT_GRACE : within.grace());
+        if (!inputs.isTime(asOf)) {
+            block.compile(left, asOf);
+            throw asOf.at()
+                    .error(
+                            "A table can be joined only as of the time of the query's one stream: its ROWTIME, or its TIMESTAMP column.");
+        }
+        Query.Within within = join.within();
+        if (within == null) {
+            return DEFAULT_HISTORY;
+        }
+        if (!within.before().equals(within.after())
+                || (within.grace() != null && within.grace().compareTo(within.before()) > 0)) {
+            throw within.at()
+                    .error(
+                            "Here WITHIN is how long the table's history is: one time, no shorter than the grace period.");
+        }
+        return within.before();
     }
 
-    private static <T> List<T> concat(List<T> first, List<T> second) {
-        return Stream.concat(first.stream(), second.stream()).toList();
+    private Relation read(Query.From from, @Nullable Duration history) {
+        String alias = from.alias().text();
+        Source source = inputs.source(from.alias());
+        Span at = from.source().at();
+        List<Slot> slots = inputs.readable(alias).stream()
+                .map(column -> new Slot(alias, column))
+                .filter(used::contains)
+                .toList();
+        List<Column> columns = slots.stream().map(Slot::column).toList();
+        Nested nested = inputs.nested().get(alias);
+        if (nested != null) {
+            List<KeyColumn> key = nested.key().stream()
+                    .map(part -> new KeyColumn(
+                            part.columns().stream()
+                                    .<Expression>map(i ->
+                                            new Slot(alias, source.columns().get(i)).reference(at))
+                                    .toList(),
+                            part.columns().isEmpty()
+                                    ? part.label()
+                                    : nested.names().get(part.columns().get(0))))
+                    .toList();
+            return new Relation(inputs, new Step.Read(nested.step(), source, columns), slots, key);
+        }
+        String store = block.ownNames.of(
+                alias,
+                source.topic(),
+                source.keyType(),
+                source.keyEncoding(),
+                source.valueEncoding(),
+                // A delimited row is read by position, so every column counts there.
+                source.valueType(),
+                columns.stream()
+                        .map(column -> column.field() + " " + column.header())
+                        .toList());
+        List<KeyColumn> key = KeyColumn.each(source.columns(Column.Role.KEY).stream()
+                .<Expression>map(column -> new Slot(alias, column).reference(at))
+                .toList());
+        Relation scan = new Relation(inputs, new Step.Scan(source, columns, store, history), slots, key);
+        return (source.isTable() && source.window() != null && !looksUp)
+                ? WindowClauses.flattened(block, scan, key, from.alias(), at)
+                : scan;
     }
 }

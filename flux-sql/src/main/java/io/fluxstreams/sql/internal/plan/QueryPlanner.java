@@ -2,57 +2,57 @@ package io.fluxstreams.sql.internal.plan;
 
 import io.fluxstreams.sql.internal.catalog.Catalog;
 import io.fluxstreams.sql.internal.catalog.Column;
-import io.fluxstreams.sql.internal.catalog.KeyWindow;
 import io.fluxstreams.sql.internal.catalog.Source;
+import io.fluxstreams.sql.internal.catalog.View;
 import io.fluxstreams.sql.internal.expression.Compiled;
 import io.fluxstreams.sql.internal.expression.Context;
 import io.fluxstreams.sql.internal.expression.ExpressionCompiler;
+import io.fluxstreams.sql.internal.expression.Scope;
 import io.fluxstreams.sql.internal.function.FunctionKind;
 import io.fluxstreams.sql.internal.plan.Inputs.Slot;
 import io.fluxstreams.sql.internal.plan.Relation.KeyColumn;
 import io.fluxstreams.sql.internal.syntax.Expression;
+import io.fluxstreams.sql.internal.syntax.Name;
 import io.fluxstreams.sql.internal.syntax.Query;
 import io.fluxstreams.sql.internal.syntax.Span;
 import io.fluxstreams.sql.type.Field;
 import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
-import io.fluxstreams.window.Windows;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Plans one query, clause by clause. */
+/** Plans one SELECT, clause by clause. */
 public final class QueryPlanner {
-    private static final Duration DAY = Duration.ofHours(24);
-
+    private final Block block;
     private final Query query;
     private final Context context;
-    private final Purpose purpose;
-    private final StateNames names;
-    private final Function<Source, @Nullable Integer> partitions;
     private final Inputs inputs;
+    private final @Nullable Purpose purpose;
     private final SelectList select;
-    private final Set<Slot> used = new HashSet<>();
-    private final List<String> warnings = new ArrayList<>();
 
     /** Where a query's rows go. */
     public enum Purpose {
         /** To a topic, with the key's columns in the key. */
         PERSISTENT,
+        /** As {@link #PERSISTENT}, where DISTINCT and the first row by time should give a stream rather than a table. */
+        PERSISTENT_STREAM,
         /** To a stream of the DSL, with all columns in the row. */
         PUSH,
         /** To a caller, from a table that is already stored. */
         LOOKUP
     }
+
+    /** The last step, with the selected columns and what its key consists of. */
+    private record Result(Step root, SelectList.Split split, List<KeyColumn> key) {}
 
     /** The function gives a source's partition count, if that is known. */
     public QueryPlanner(
@@ -62,54 +62,183 @@ public final class QueryPlanner {
             Context context,
             StateNames names,
             Function<Source, @Nullable Integer> partitions) {
-        this.query = query;
-        this.context = context;
+        this(
+                new Block(
+                        new Planning(catalog, context, partitions), query, names, purpose == Purpose.PERSISTENT_STREAM),
+                purpose);
+    }
+
+    /** For a SELECT inside another. */
+    QueryPlanner(Block block) {
+        this(block, null);
+    }
+
+    private QueryPlanner(Block block, @Nullable Purpose purpose) {
+        this.block = block;
+        this.query = block.query;
+        this.context = block.context;
+        this.inputs = block.inputs;
         this.purpose = purpose;
-        this.names = names;
-        this.partitions = partitions;
-        this.inputs = new Inputs(query, catalog, context);
-        this.select = new SelectList(query, inputs, purpose == Purpose.PERSISTENT);
+        this.select =
+                new SelectList(query, inputs, purpose == Purpose.PERSISTENT || purpose == Purpose.PERSISTENT_STREAM);
+    }
+
+    /** Checks the query of a view. */
+    public static View view(Query.Named definition, Catalog catalog, Context context) {
+        Planning planning = new Planning(catalog, context, source -> null);
+        Name name = definition.name();
+        Query.From from = new Query.From(name, name, List.of(definition.query()), definition.columns(), null);
+        Source shape = new Block(
+                        planning, Query.of(List.of(), from, null, name.at()), new StateNames(name.text()), false)
+                .inputs.source(name);
+        Set<String> reads = new HashSet<>(planning.views);
+        planning.sources.forEach(source -> reads.add(source.name()));
+        return new View(definition, shape, Set.copyOf(reads));
     }
 
     public QueryPlan plan() {
-        checkClauses();
+        Result result = result(Map.of(), true);
+        Step root = result.root;
+        List<Column> columns = new ArrayList<>();
+        for (int i = 0; i < result.split.keys().size(); i++) {
+            columns.add(Column.of(
+                    result.split.keys().get(i), known(root.key().type().field(i).type(), query.at()), Column.Role.KEY));
+        }
+        root.row().fields().forEach(field -> columns.add(Column.of(field.name(), field.type(), Column.Role.VALUE)));
+        Planning planning = block.planning;
+        return new QueryPlan(
+                root,
+                columns,
+                List.copyOf(planning.sources),
+                isUnkeyed(),
+                planning.beyondKsql || select.derivesKey(),
+                List.copyOf(planning.warnings));
+    }
+
+    /** Plans a subquery, given the greatest values of its columns that the outer query lets through. */
+    Nested nested(Map<String, Long> limits) {
+        return nested(result(limits, true));
+    }
+
+    /** Plans an aggregation in which an outer query looks groups up. Its last step is that aggregation. */
+    Nested probe() {
+        return nested(result(Map.of(), false));
+    }
+
+    static List<Expression> selected(Query query) {
+        return query.items().stream()
+                .flatMap(item ->
+                        item instanceof Query.Selected selected ? Stream.of(selected.expression()) : Stream.empty())
+                .toList();
+    }
+
+    /** Whether a query's rows are groups. */
+    static boolean aggregates(Block block) {
+        return !block.query.groupBy().isEmpty()
+                || !calls(block, afterGrouping(block.query), FunctionKind.AGGREGATE)
+                        .isEmpty();
+    }
+
+    private Nested nested(Result result) {
+        List<SelectList.Item> items = result.split.values();
+        List<String> forms =
+                items.stream().map(item -> inputs.form(item.expression())).toList();
+        List<Nested.KeyPart> key = new ArrayList<>();
+        for (KeyColumn column : result.key) {
+            List<String> equal = column.expressions().stream().map(inputs::form).toList();
+            key.add(new Nested.KeyPart(
+                    IntStream.range(0, forms.size())
+                            .filter(i -> equal.contains(forms.get(i)))
+                            .boxed()
+                            .toList(),
+                    column.label()));
+        }
+        boolean timed = !result.root.isTable()
+                && (query.window() == null || !query.window().processingTime());
+        return new Nested(
+                result.root,
+                items.stream().map(item -> item.name().text()).toList(),
+                key,
+                IntStream.range(0, items.size())
+                        .filter(i -> timed && inputs.isTime(items.get(i).expression()))
+                        .findFirst()
+                        .orElse(-1),
+                StateNames.digest(
+                        block.fingerprint()
+                                + result.root.row()
+                                + result.root.key().type()
+                                + result.root.key().encoding(),
+                        16));
+    }
+
+    /** With {@code evenIfEmpty}, an aggregate of all rows has its one row while there are none. */
+    private Result result(Map<String, Long> limits, boolean evenIfEmpty) {
+        boolean aggregates = aggregates(block);
+        checkClauses(aggregates);
+        Set<Slot> used = new HashSet<>();
         query.expressions().forEach(expression -> used.addAll(inputs.read(expression)));
         for (Query.Item item : query.items()) {
             if (item instanceof Query.Star star) {
                 used.addAll(select.expand(star));
             }
         }
-        Relation relation = new JoinPlanner(inputs, context, names, partitions, warnings)
-                .join(scan(query.from()), query.joins(), this::scan);
-        if (query.where() != null) {
-            Compiled condition = new ExpressionCompiler(context, relation).condition(query.where(), "WHERE");
-            relation = relation.then(new Step.Filter(relation.step(), condition));
+        JoinPlanner joins = new JoinPlanner(block, used, purpose == Purpose.LOOKUP);
+        Relation rows = joins.plan();
+        if (query.window() != null && !aggregates) {
+            rows = WindowClauses.assigned(block, rows, query.window());
         }
-        return query.groupBy().isEmpty() ? project(explode(partition(relation))) : aggregate(relation);
-    }
-
-    private void checkClauses() {
-        if (query.distinct() || query.qualify() != null || !query.orderBy().isEmpty() || query.offset() > 0) {
-            throw query.at().error("DISTINCT, QUALIFY, ORDER BY and OFFSET are not supported here.");
-        }
-        if (query.window() != null && query.window().processingTime()) {
-            throw query.at().error("ON PROCESSING TIME is not supported here.");
-        }
-        if (query.groupBy().isEmpty()) {
-            if (query.window() != null) {
-                throw query.window().at().error("WINDOW needs a GROUP BY. For one group, write GROUP BY 1.");
+        rows = filter(rows, joins.where(), "WHERE");
+        List<Expression> later = afterGrouping(query);
+        if (aggregates) {
+            List<Expression> grouped = new ArrayList<>(query.groupBy());
+            grouped.addAll(calls(block, later, FunctionKind.AGGREGATE));
+            rows = prepare(rows, grouped, List.of());
+            Grouping grouping = new Grouping(block, rows, query.groupBy(), query.window(), context.isStandard());
+            if (!(grouping.isTotal() && evenIfEmpty) && endsWithGroups(later)) {
+                return aggregate(grouping, rows);
             }
-            if (query.having() != null) {
-                throw query.having().at().error("HAVING needs a GROUP BY. To filter rows, use WHERE.");
-            }
-        } else if (!query.partitionBy().isEmpty()) {
-            throw query.partitionBy().get(0).at().error("GROUP BY already sets the key. Remove PARTITION BY.");
+            rows = filter(grouping.groups(later, rowChoice(rows), evenIfEmpty), query.having(), "HAVING");
         }
-        if (query.emit() == Query.Emit.FINAL && query.window() == null) {
-            throw query.at().error("EMIT FINAL needs a WINDOW, since only windows end.");
+        List<Expression> shown = new ArrayList<>(selected(query));
+        shown.addAll(query.partitionBy());
+        shown.addAll(Expression.conjuncts(query.qualify()));
+        if (query.limit() != null) {
+            query.orderBy().forEach(sort -> shown.add(sort.expression()));
+        }
+        rows = new OverPlanner(block).add(prepare(rows, shown, List.of()), shown, rankLimits(limits));
+        rows = explode(partition(filter(rows, query.qualify(), "QUALIFY")));
+        if (query.distinct()) {
+            rows = distinct(rows);
         }
         if (query.limit() != null && purpose != Purpose.LOOKUP) {
-            throw query.at().error("A query that runs in the topology never ends. Remove LIMIT.");
+            rows = new OverPlanner(block).limit(rows, query.orderBy(), query.limit(), query.offset(), query.at());
+        }
+        return project(rows);
+    }
+
+    private void checkClauses(boolean aggregates) {
+        if (!aggregates && query.having() != null) {
+            throw query.having().at().error("HAVING needs a GROUP BY. To filter rows, use WHERE.");
+        }
+        if (!query.partitionBy().isEmpty() && aggregates) {
+            throw query.partitionBy().get(0).at().error("GROUP BY already sets the key. Remove PARTITION BY.");
+        }
+        if (query.emit() == Query.Emit.FINAL && (query.window() == null || !aggregates)) {
+            throw query.at()
+                    .error("EMIT FINAL needs a WINDOW and an aggregation in the same SELECT, since only windows end.");
+        }
+        if (purpose != Purpose.LOOKUP
+                && query.limit() != null
+                && query.orderBy().isEmpty()) {
+            throw query.at()
+                    .error(
+                            "A query that runs in the topology never ends. Remove LIMIT, or add ORDER BY for a live ranking.");
+        }
+        if (query.limit() == null
+                && (query.offset() > 0 || (purpose != null && !query.orderBy().isEmpty()))) {
+            throw query.at()
+                    .error(
+                            "The rows of a query that keeps running have no order. Add LIMIT for a live ranking, or remove ORDER BY and OFFSET.");
         }
         for (List<Expression> keys : List.of(query.groupBy(), query.partitionBy())) {
             Set<String> forms = new HashSet<>();
@@ -121,36 +250,105 @@ public final class QueryPlanner {
         }
     }
 
-    private Relation scan(Query.From from) {
-        String alias = from.alias().text();
-        Source source = inputs.source(from.alias());
-        if (source.isTable() && source.window() != null && purpose != Purpose.LOOKUP) {
-            throw from.source()
-                    .at()
-                    .error("The " + source + " is windowed, so only pull queries and subscriptions can read it. To"
-                            + " process its changes, declare a stream on its topic with WINDOW_TYPE.");
+    private static List<Expression> afterGrouping(Query query) {
+        List<Expression> all = new ArrayList<>(selected(query));
+        all.addAll(Expression.conjuncts(query.having()));
+        all.addAll(Expression.conjuncts(query.qualify()));
+        query.orderBy().forEach(sort -> all.add(sort.expression()));
+        return all;
+    }
+
+    private static List<Expression> calls(Block block, List<Expression> expressions, FunctionKind kind) {
+        return Expression.find(expressions, expression -> block.context.isCall(expression, kind));
+    }
+
+    /** Whether HAVING and the selected columns are all that follows the aggregation. */
+    private boolean endsWithGroups(List<Expression> later) {
+        return !query.distinct()
+                && query.qualify() == null
+                && query.limit() == null
+                && later.stream().allMatch(this::isPlain);
+    }
+
+    private boolean isPlain(Expression expression) {
+        return context.isCall(expression, FunctionKind.AGGREGATE)
+                || (!(expression instanceof Expression.Over || expression instanceof Expression.Subquery)
+                        && expression.operands().stream().allMatch(this::isPlain));
+    }
+
+    /** The parts that need no subquery or call come first, so that fewer rows reach those. */
+    private Relation filter(Relation input, @Nullable Expression condition, String clause) {
+        if (condition == null) {
+            return input;
         }
-        List<Slot> slots = source.readable().stream()
-                .map(column -> new Slot(alias, column))
-                .filter(used::contains)
-                .toList();
-        List<Column> columns = slots.stream().map(Slot::column).toList();
-        String store = names.of(
-                alias,
-                source.topic(),
-                source.keyType(),
-                source.keyEncoding(),
-                source.valueEncoding(),
-                // A delimited row is read by position, so every column counts there.
-                source.valueType(),
-                columns.stream()
-                        .map(column -> column.field() + " " + column.header())
-                        .toList());
-        List<Expression> key = source.columns(Column.Role.KEY).stream()
-                .<Expression>map(column ->
-                        new Slot(alias, column).reference(from.source().at()))
-                .toList();
-        return new Relation(inputs, new Step.Scan(source, columns, store), slots, Map.of(), KeyColumn.each(key));
+        List<Expression> parts = Expression.conjuncts(condition);
+        Map<Boolean, List<Expression>> costly = parts.stream()
+                .collect(Collectors.partitioningBy(
+                        part -> !Expression.find(List.of(part), this::needsStep).isEmpty()));
+        Expression last = Expression.all(costly.getOrDefault(true, List.of()));
+        Relation rows = last == null
+                ? input
+                : prepare(filter(input, Expression.all(costly.getOrDefault(false, List.of())), clause), parts, parts);
+        return rows.then(new Step.Filter(
+                rows.step(), new ExpressionCompiler(context, rows).condition(last == null ? condition : last, clause)));
+    }
+
+    private boolean needsStep(Expression expression) {
+        return expression instanceof Expression.Subquery || context.isCall(expression, FunctionKind.ASYNCHRONOUS);
+    }
+
+    /**
+     * The relation with the values of the subqueries and asynchronous calls in some expressions at hand, innermost first.
+     *
+     * @param conditions those for which false and null come to the same
+     */
+    private Relation prepare(Relation input, List<Expression> expressions, List<Expression> conditions) {
+        Relation rows = input;
+        for (Expression expression : expressions) {
+            if (purpose == Purpose.LOOKUP
+                    || expression instanceof Expression.Lambda
+                    || Expression.find(List.of(expression), this::needsStep).isEmpty()
+                    || rows.computed(expression, List.of()) != null) {
+                continue;
+            }
+            rows = prepare(rows, expression.operands(), List.of());
+            if (expression instanceof Expression.Subquery subquery) {
+                String form = inputs.form(subquery);
+                boolean onlyTruth = conditions.contains(expression)
+                        && Expression.find(
+                                                query.expressions(),
+                                                other -> other instanceof Expression.Subquery
+                                                        && inputs.form(other).equals(form))
+                                        .size()
+                                == 1;
+                rows = Subqueries.add(block, rows, subquery, onlyTruth);
+            } else if (needsStep(expression) && !rows.step().isTable()) {
+                int position = rows.width();
+                rows = rows.then(new Step.Await(
+                        rows.step(), new ExpressionCompiler(context, rows).call((Expression.Call) expression)));
+                rows = rows.knowing(inputs.form(expression), rows.column(position, expression.at()));
+            }
+        }
+        return rows;
+    }
+
+    /** The greatest rank that QUALIFY or an outer query lets through, by the canonical form of the function. */
+    private Map<String, Long> rankLimits(Map<String, Long> ofColumns) {
+        Map<String, Long> limits = RankLimits.of(
+                Expression.conjuncts(query.qualify()),
+                context,
+                value -> value instanceof Expression.Over ? inputs.form(value) : null);
+        for (Query.Item item : query.limit() == null ? query.items() : List.<Query.Item>of()) {
+            if (item instanceof Query.Selected selected
+                    && selected.alias() != null
+                    && ofColumns.containsKey(selected.alias().text())) {
+                limits.merge(
+                        inputs.form(selected.expression()),
+                        ofColumns.get(selected.alias().text()),
+                        Math::min);
+            }
+        }
+        return limits;
     }
 
     private Relation partition(Relation input) {
@@ -161,20 +359,16 @@ public final class QueryPlanner {
         if (input.step().isTable()) {
             throw query.partitionBy().get(0).at().error("A table keeps its primary key. To change it, use GROUP BY.");
         }
-        List<Compiled> columns = keys.stream()
-                .map(new ExpressionCompiler(context, input)::compile)
-                .toList();
+        List<Compiled> columns = block.compile(input, keys);
         Set<Integer> fromKey = IntStream.range(0, keys.size())
                 .filter(i -> inputs.read(keys.get(i)).stream()
                         .allMatch(slot -> slot.column().role() == Column.Role.KEY))
                 .boxed()
                 .collect(Collectors.toSet());
-        Step step = new Step.Rekey(
-                input.step(),
-                columns,
-                Key.computed(columns, keys.isEmpty() ? null : input.step().key().window()),
-                fromKey);
-        return input.then(step).withKey(KeyColumn.each(keys));
+        Key key =
+                Key.computed(columns, keys.isEmpty() ? null : input.step().key().window());
+        return input.then(new Step.Rekey(input.step(), columns, key, fromKey, false))
+                .withKey(KeyColumn.each(keys));
     }
 
     private boolean isUnkeyed() {
@@ -184,87 +378,68 @@ public final class QueryPlanner {
     }
 
     private Relation explode(Relation input) {
-        Map<String, Integer> positions = new HashMap<>();
-        List<Compiled> lists = new ArrayList<>();
-        for (Query.Item item : input.step().isTable() ? List.<Query.Item>of() : query.items()) {
-            if (item instanceof Query.Selected selected) {
-                selected.expression().walk(expression -> {
-                    if (context.isCall(expression, FunctionKind.TABLE)
-                            && positions.putIfAbsent(
-                                            inputs.form(expression),
-                                            input.slots().size() + lists.size())
-                                    == null) {
-                        lists.add(new ExpressionCompiler(context, input).call((Expression.Call) expression));
-                    }
-                });
-            }
+        Map<String, Compiled> lists = new LinkedHashMap<>();
+        for (Expression call :
+                input.step().isTable() ? List.<Expression>of() : calls(block, selected(query), FunctionKind.TABLE)) {
+            lists.computeIfAbsent(
+                    inputs.form(call), unused -> new ExpressionCompiler(context, input).call((Expression.Call) call));
         }
-        return lists.isEmpty()
-                ? input
-                : new Relation(inputs, new Step.Explode(input.step(), lists), input.slots(), positions, input.key());
+        Relation result =
+                lists.isEmpty() ? input : input.then(new Step.Explode(input.step(), List.copyOf(lists.values())));
+        int position = input.width();
+        for (Map.Entry<String, Compiled> list : lists.entrySet()) {
+            result = result.knowing(
+                    list.getKey(), result.column(position++, list.getValue().at()));
+        }
+        return result;
     }
 
-    private QueryPlan project(Relation input) {
-        ExpressionCompiler compiler = new ExpressionCompiler(context, input);
+    private Relation distinct(Relation input) {
+        Map<String, Expression> values = new LinkedHashMap<>();
+        select.items(struct -> block.compile(input, struct).type()).stream()
+                .map(SelectList.Item::expression)
+                .filter(value -> context.constant(value) == null)
+                .forEach(value -> values.putIfAbsent(inputs.form(value), value));
+        List<Expression> groups = List.copyOf(values.values());
+        if (block.prefersStream && !input.step().isTable()) {
+            return new OverPlanner(block).firstOfEach(input, groups, query.at());
+        }
+        block.dependOn("distinct");
+        return new Grouping(block, input, groups, null, true).groups(List.of(), rowChoice(input), false);
+    }
+
+    private Result project(Relation input) {
         SelectList.Split split =
-                select.split(input.key(), struct -> compiler.compile(struct).type());
-        List<Compiled> columns = compile(split, compiler);
+                select.split(input.key(), struct -> block.compile(input, struct).type());
+        List<Compiled> columns = compile(split, input);
         StructType row = row(split, columns);
-        String store = names.of(
-                "rows",
-                inputs.sources().values().stream().map(Source::name).toList(),
-                input.step().key().encoding(),
-                split.values().stream()
-                        .map(item -> inputs.form(item.expression()))
-                        .toList(),
-                row,
-                rowChoice(input));
-        return plan(new Step.Project(input.step(), columns, row, store), split);
+        String store = block.names()
+                .of(
+                        "rows",
+                        block.sourceNames(),
+                        input.step().key().encoding(),
+                        split.values().stream()
+                                .map(item -> inputs.form(item.expression()))
+                                .toList(),
+                        row,
+                        rowChoice(input));
+        return new Result(new Step.Project(input.step(), columns, row, store), split, input.key());
     }
 
-    private QueryPlan aggregate(Relation input) {
-        Query.WindowClause clause = query.window();
-        if (clause != null && input.step().isTable()) {
-            throw clause.at().error("A table cannot be aggregated in windows. Declare its topic as a stream.");
-        }
-        AggregateScope scope = new AggregateScope(input, context, query.groupBy(), clause != null);
-        ExpressionCompiler compiler = new ExpressionCompiler(context, scope);
+    private Result aggregate(Grouping grouping, Relation input) {
         SelectList.Split split = select.split(
-                KeyColumn.each(query.groupBy()),
-                struct -> compiler.compile(struct).type());
-        List<Compiled> columns = compile(split, compiler);
-        Compiled having = query.having() == null ? null : compiler.condition(query.having(), "HAVING");
-
-        Windows windows = clause == null ? null : clause.at().locating(() -> windows(clause));
-        KeyWindow window =
-                clause == null ? null : new KeyWindow(clause.type() == Query.WindowType.SESSION ? null : clause.size());
-        Key old = input.step().key();
-        // A stream from the DSL may have any keys in any partition.
-        boolean placed = old.writtenAs() == null || old.writtenAs().topic() != null;
-        boolean keepsKey =
-                placed && !input.step().isTable() && old.window() == null && input.isKeyedBy(query.groupBy());
-        Key key = keepsKey ? new Key(old.type(), window, old.writtenAs()) : Key.computed(scope.groups(), window);
-        String store = names.of(
-                "aggregate",
-                inputs.sources().values().stream().map(Source::name).toList(),
-                key.encoding(),
-                clause == null ? "" : clause.type() + " " + clause.size() + " " + clause.advance(),
-                scope.contents(),
-                rowChoice(input));
-        return plan(
-                new Step.Aggregate(
-                        input.step(),
-                        scope.groups(),
-                        keepsKey,
-                        windows,
-                        scope.calls(),
-                        having,
-                        columns,
-                        scope.readsKey(),
-                        key,
-                        row(split, columns),
-                        store),
-                split);
+                grouping.key(), struct -> block.compile(grouping, struct).type());
+        List<Compiled> columns = compile(split, grouping);
+        Compiled having = query.having() == null
+                ? null
+                : new ExpressionCompiler(context, grouping).condition(query.having(), "HAVING");
+        Relation groups = new Relation(
+                inputs,
+                grouping.step(having, columns, row(split, columns), rowChoice(input)),
+                List.of(),
+                grouping.key());
+        Relation result = purpose == null ? grouping.flattened(groups) : groups;
+        return new Result(result.step(), split, result.key());
     }
 
     /**
@@ -278,41 +453,19 @@ public final class QueryPlanner {
             if (query.where() != null) {
                 parts.add(inputs.form(query.where()));
             }
+            if (input.grouped() != null && query.having() != null) {
+                parts.add("HAVING " + inputs.form(query.having()));
+            }
         }
         return parts;
     }
 
-    private Windows windows(Query.WindowClause clause) {
-        Windows windows = switch (clause.type()) {
-            case TUMBLING -> Windows.tumbling(clause.size());
-            case HOPPING -> Windows.hopping(clause.size(), Objects.requireNonNull(clause.advance()));
-            case SESSION -> Windows.session(clause.size());
-            case SLIDING, CALENDAR -> throw clause.at().error(clause.type() + " windows are not supported here.");
-        };
-        boolean isFinal = query.emit() == Query.Emit.FINAL;
-        Duration grace = clause.grace();
-        if (grace == null) {
-            // The default gives way to a shorter retention, which could not otherwise be kept.
-            Duration open =
-                    clause.retention() != null && clause.retention().compareTo(DAY) < 0 ? clause.retention() : DAY;
-            grace = isFinal || open.compareTo(clause.size()) < 0 ? Duration.ZERO : open.minus(clause.size());
-        }
-        windows = windows.withGrace(grace);
-        if (clause.retention() != null) {
-            windows = windows.withRetention(clause.retention());
-        } else if (windows.retention().compareTo(DAY) < 0) {
-            windows = windows.withRetention(DAY);
-        }
-        return isFinal ? windows.finalResults() : windows;
+    private List<Compiled> compile(SelectList.Split split, Scope scope) {
+        return block.compile(
+                scope, split.values().stream().map(SelectList.Item::expression).toList());
     }
 
-    private static List<Compiled> compile(SelectList.Split split, ExpressionCompiler compiler) {
-        return split.values().stream()
-                .map(item -> compiler.compile(item.expression()))
-                .toList();
-    }
-
-    private static StructType row(SelectList.Split split, List<Compiled> columns) {
+    private StructType row(SelectList.Split split, List<Compiled> columns) {
         return new StructType(IntStream.range(0, columns.size())
                 .mapToObj(i -> new Field(
                         split.values().get(i).name().text(),
@@ -320,19 +473,10 @@ public final class QueryPlanner {
                 .toList());
     }
 
-    private QueryPlan plan(Step root, SelectList.Split split) {
-        List<Column> columns = new ArrayList<>();
-        for (int i = 0; i < split.keys().size(); i++) {
-            SqlType type = known(root.key().type().field(i).type(), query.at());
-            columns.add(Column.of(split.keys().get(i), type, Column.Role.KEY));
-        }
-        root.row().fields().forEach(field -> columns.add(Column.of(field.name(), field.type(), Column.Role.VALUE)));
-        return new QueryPlan(root, columns, List.copyOf(inputs.sources().values()), isUnkeyed(), warnings);
-    }
-
-    private static SqlType known(SqlType type, Span at) {
+    /** In a subquery, a bare NULL may yet get its type from a UNION. */
+    private SqlType known(SqlType type, Span at) {
         Catalog.requireModest(type, at);
-        if (hasNull(type)) {
+        if (hasNull(type) && !(purpose == null && type.equals(SqlType.NULL))) {
             throw at.error("The type of a column cannot be told from NULL or from nothing, and this one would be "
                     + type + ". Use CAST, as in CAST(NULL AS STRING).");
         }

@@ -18,7 +18,10 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Expands the stars of a SELECT, names its items, and finds those that are the key. */
 final class SelectList {
@@ -29,6 +32,9 @@ final class SelectList {
     private final boolean persistent;
     private final Set<String> generated = new HashSet<>();
     private final Map<String, Integer> lastNumbers = new HashMap<>();
+
+    private @Nullable List<Item> named;
+    private boolean derivesKey;
 
     /** A column of the result. */
     record Item(Expression expression, Name name) {}
@@ -59,10 +65,12 @@ final class SelectList {
 
     /** The items, parted into key and values. The function gives the type of an expression. */
     Split split(List<Relation.KeyColumn> key, Function<Expression, SqlType> types) {
-        List<Item> values = items(types);
+        List<Item> values = new ArrayList<>(items(types));
+        Set<String> taken =
+                values.stream().map(item -> item.name.text()).collect(Collectors.toCollection(HashSet::new));
         List<String> keys = new ArrayList<>();
         for (Relation.KeyColumn column : persistent ? key : List.<Relation.KeyColumn>of()) {
-            keys.add(takeKey(column, values));
+            keys.add(takeKey(column, values, taken));
         }
         Set<String> names = new HashSet<>(keys);
         if (names.size() < keys.size()) {
@@ -73,13 +81,23 @@ final class SelectList {
                 throw item.name.at().error("Two columns are called " + item.name + ". Give one another name with AS.");
             }
         }
-        if (values.isEmpty()) {
-            throw query.at().error("The result has no column besides its key. Select one, such as AS_VALUE(key).");
+        if (names.isEmpty()) {
+            throw query.at().error("The result has no column. Select one.");
         }
         return new Split(keys, values);
     }
 
+    /** Whether the result has a key column that the query does not select. */
+    boolean derivesKey() {
+        return derivesKey;
+    }
+
     private List<Column> starred(Source source) {
+        List<Column> bounds = source.window() == null ? List.of() : Column.WINDOW_BOUNDS;
+        if (inputs.isExact()) {
+            return Stream.concat(source.columns().stream(), persistent ? Stream.empty() : bounds.stream())
+                    .toList();
+        }
         List<Column> keys = source.columns(Column.Role.KEY);
         List<Column> others = source.columns().stream()
                 .filter(column -> column.role() != Column.Role.KEY)
@@ -87,13 +105,42 @@ final class SelectList {
         if (persistent && !inputs.isJoin()) {
             return Stream.concat(others.stream(), keys.stream()).toList();
         }
-        List<Column> bounds = source.window() == null ? List.of() : Column.WINDOW_BOUNDS;
         // As in ksqlDB, where repartitioning a join makes its sides' pseudo columns ordinary ones.
-        List<Column> pseudo = inputs.isJoin() && !query.partitionBy().isEmpty() ? Column.PSEUDO : List.of();
+        List<Column> pseudo = (inputs.isJoin()
+                        && !query.partitionBy().isEmpty()
+                        && inputs.nested().isEmpty())
+                ? Column.PSEUDO
+                : List.of();
         return Stream.of(keys, bounds, others, pseudo).flatMap(List::stream).toList();
     }
 
-    private List<Item> items(Function<Expression, SqlType> types) {
+    /** All the items, with their names. The function gives the type of an expression. */
+    List<Item> items(Function<Expression, SqlType> types) {
+        if (named == null) {
+            named = inputs.isExact() ? withShortNames(listed(types)) : listed(types);
+        }
+        return named;
+    }
+
+    /** In standard SQL a column keeps its name. It has that of its source too only if another item has the same. */
+    private List<Item> withShortNames(List<Item> items) {
+        Set<Name> given = query.items().stream()
+                .flatMap(item -> Stream.ofNullable(item instanceof Query.Selected selected ? selected.alias() : null))
+                .collect(Collectors.toSet());
+        List<Name> names = items.stream()
+                .map(item -> (item.expression instanceof Expression.Reference reference && !given.contains(item.name))
+                        ? reference.name()
+                        : item.name)
+                .toList();
+        Map<String, Long> uses = names.stream().collect(Collectors.groupingBy(Name::text, Collectors.counting()));
+        return IntStream.range(0, items.size())
+                .mapToObj(i -> uses.getOrDefault(names.get(i).text(), 0L) > 1
+                        ? items.get(i)
+                        : new Item(items.get(i).expression, names.get(i)))
+                .toList();
+    }
+
+    private List<Item> listed(Function<Expression, SqlType> types) {
         List<Item> items = new ArrayList<>();
         for (Query.Item item : query.items()) {
             if (item instanceof Query.Star star) {
@@ -129,7 +176,7 @@ final class SelectList {
                 .toList();
     }
 
-    private String takeKey(Relation.KeyColumn column, List<Item> items) {
+    private String takeKey(Relation.KeyColumn column, List<Item> items, Set<String> taken) {
         List<String> selected =
                 items.stream().map(item -> inputs.form(item.expression)).toList();
         boolean hasStar =
@@ -140,23 +187,26 @@ final class SelectList {
                 return requireFree(items.remove(index).name).text();
             }
         }
-        Expression best = column.expressions().get(0);
-        if (hasStar || (!query.partitionBy().isEmpty() && query.items().stream().anyMatch(this::isOnlySourcesStar))) {
-            return defaultName(best).text();
-        }
-        // A misspelt or ambiguous name is the likelier mistake.
-        for (Item item : items) {
-            if (item.expression instanceof Expression.Reference reference
-                    && !Column.isReserved(reference.name().text())) {
-                inputs.resolve(reference);
+        boolean starred = hasStar
+                || (!query.partitionBy().isEmpty() && query.items().stream().anyMatch(this::isOnlySourcesStar));
+        if (starred
+                && !inputs.isExact()
+                && column.name() == null
+                && !column.expressions().isEmpty()) {
+            String name = defaultName(column.expressions().get(0)).text();
+            if (!Column.isReserved(name)) {
+                taken.add(name);
+                return name;
             }
         }
-        String text = best instanceof Expression.Reference reference
-                ? inputs.isJoin()
-                        ? inputs.resolve(reference).form()
-                        : reference.name().toString()
-                : best.at().text();
-        throw query.at().error("The result's key is " + text + ", so the query must select it. Add it to SELECT.");
+        derivesKey = true;
+        String label = column.label();
+        String base = Column.isReserved(label) ? label.replaceFirst("^(WINDOW|ROW)", "$1_") : label;
+        String name = base;
+        for (int n = 1; !taken.add(name); n++) {
+            name = base + "_" + n;
+        }
+        return name;
     }
 
     private boolean isOnlySourcesStar(Query.Item item) {

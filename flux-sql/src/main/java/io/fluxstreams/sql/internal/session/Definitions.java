@@ -49,6 +49,9 @@ final class Definitions {
     }
 
     void create(Statement.Create create) {
+        if (session.catalog.views().containsKey(create.name().text())) {
+            throw create.name().at().error("There is a view " + create.name() + ". DROP it, or choose another name.");
+        }
         Source old = session.catalog.sources().get(create.name().text());
         if (old != null && create.ifNotExists()) {
             return;
@@ -104,7 +107,10 @@ final class Definitions {
                 + create.name().text();
         Context context = session.context(id, Map.of());
         QueryPlan plan = session.plan(
-                select, QueryPlanner.Purpose.PERSISTENT, create.name().text(), context);
+                select,
+                create.kind() == Kind.TABLE ? QueryPlanner.Purpose.PERSISTENT : QueryPlanner.Purpose.PERSISTENT_STREAM,
+                create.name().text(),
+                context);
         if (plan.root().isTable() != (create.kind() == Kind.TABLE)) {
             throw create.at()
                     .error(
@@ -118,7 +124,16 @@ final class Definitions {
                         plan.columns(),
                         plan.root().key().window(),
                         plan.sources().get(0),
-                        plan.unkeyed());
+                        plan.unkeyed(),
+                        plan.root().isTable() && plan.root().key().nullable(),
+                        plan.beyondKsql());
+        if (sink.expiry() != null
+                && plan.root() instanceof Step.Aggregate groups
+                && (groups.input().isTable() || groups.input() instanceof Step.Running)) {
+            throw options.at("EXPIRE_AFTER")
+                    .error("The groups of a table, and those with DISTINCT, cannot expire, since their later results"
+                            + " would be wrong. Let the rows of the table that is read expire, or use a WINDOW.");
+        }
         refuseCycle(plan, sink, options.at("KAFKA_TOPIC"));
         return new PersistentQuery(
                 id, create.at(), plan, sink, true, codecs, context.failures(), options.at("TIMESTAMP"));
@@ -142,7 +157,7 @@ final class Definitions {
             throw options.at("QUERY_ID").error("The id " + id + " is taken. Give this query another QUERY_ID.");
         }
         Context context = session.context(id, Map.of());
-        QueryPlan plan = session.plan(insert.query(), QueryPlanner.Purpose.PERSISTENT, id, context);
+        QueryPlan plan = session.plan(insert.query(), QueryPlanner.Purpose.PERSISTENT_STREAM, id, context);
         refuseCycle(plan, target, insert.target().at());
         return new PersistentQuery(
                 id,
@@ -211,6 +226,7 @@ final class Definitions {
         if (drop.deleteTopic()) {
             writable(drop.name());
         }
+        new Views(session).requireUnused(drop.name());
         List<String> users = session.queries.values().stream()
                 .filter(query -> query.reads(source.name())
                         || (!query.owner() && query.sink().name().equals(source.name())))

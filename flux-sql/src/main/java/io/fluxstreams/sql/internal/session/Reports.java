@@ -51,6 +51,16 @@ final class Reports {
                         "KEY_FORMAT",
                         "VALUE_FORMAT",
                         "WINDOW");
+            case VIEWS ->
+                rows(
+                        session.catalog.views().entrySet().stream()
+                                .map(view -> List.of(
+                                        view.getKey(),
+                                        view.getValue().shape().kind(),
+                                        view.getValue().definition().query().at())),
+                        "NAME",
+                        "KIND",
+                        "QUERY");
             case TOPICS ->
                 rows(
                         session.topics.values().stream().map(topic -> Arrays.asList(topic.name(), topic.partitions())),
@@ -99,11 +109,15 @@ final class Reports {
     }
 
     List<Row> explain(PersistentQuery query) {
-        return explain(query.plan(), (builder, supplied) -> query.addTo(builder, supplied));
+        return explain(
+                query.plan(), query.sink().expiry() != null, (builder, supplied) -> query.addTo(builder, supplied));
     }
 
     /** The plan is added to a topology that serves only to list its stores and topics. */
-    List<Row> explain(QueryPlan plan, BiConsumer<Topology.Builder, Function<Source, KStream<Object, Row>>> adder) {
+    List<Row> explain(
+            QueryPlan plan,
+            boolean expires,
+            BiConsumer<Topology.Builder, Function<Source, KStream<Object, Row>>> adder) {
         Topology.Builder builder = Topology.builder();
         adder.accept(
                 builder,
@@ -126,6 +140,7 @@ final class Reports {
         lines.add("Writes: " + list(written));
         lines.add("Stores: " + list(stores));
         lines.add("Internal topics: " + list(internal));
+        lines.addAll(PlanText.unbounded(plan.root(), expires));
         return lines(lines);
     }
 

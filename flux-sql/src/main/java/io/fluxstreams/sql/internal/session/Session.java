@@ -168,7 +168,7 @@ public final class Session {
         if (statement instanceof Statement.Show show) {
             return reports.show(show.subject());
         } else if (statement instanceof Statement.Describe describe) {
-            return reports.describe(catalog.source(describe.source()));
+            return reports.describe(catalog.described(describe.source()));
         } else if (statement instanceof Statement.DescribeFunction describe) {
             return reports.describeFunction(describe.function());
         } else if (statement instanceof Statement.ExplainQuery explain) {
@@ -289,6 +289,10 @@ public final class Session {
             new StoredTables(this).createIndex(create);
         } else if (statement instanceof Statement.DropIndex drop) {
             new StoredTables(this).dropIndex(drop);
+        } else if (statement instanceof Statement.CreateView create) {
+            new Views(this).create(create);
+        } else if (statement instanceof Statement.DropView drop) {
+            new Views(this).drop(drop);
         } else if (statement instanceof Statement.Alter alter) {
             definitions.alter(alter);
         } else if (statement instanceof Statement.Drop drop) {
@@ -336,7 +340,7 @@ public final class Session {
         }
         QueryPlan plan = planPush(statement, Map.of());
         return reports.explain(
-                plan, (builder, records) -> new Translator(builder, codecs(), records).changes(plan.root()));
+                plan, false, (builder, records) -> new Translator(builder, codecs(), records).changes(plan.root()));
     }
 
     private PersistentQuery query(Name id) {

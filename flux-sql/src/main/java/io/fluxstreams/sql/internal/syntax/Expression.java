@@ -1,7 +1,10 @@
 package io.fluxstreams.sql.internal.syntax;
 
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +24,32 @@ public sealed interface Expression {
         for (Expression operand : operands()) {
             operand.walk(action);
         }
+    }
+
+    /** The parts of a condition that AND joins. */
+    static List<Expression> conjuncts(@Nullable Expression condition) {
+        if (condition instanceof Operation operation && operation.operator() == Operator.AND) {
+            return operation.operands().stream()
+                    .flatMap(part -> conjuncts(part).stream())
+                    .toList();
+        }
+        return condition == null ? List.of() : List.of(condition);
+    }
+
+    /** The condition that all of these hold, or null if there are none. */
+    static @Nullable Expression all(List<Expression> conditions) {
+        if (conditions.size() < 2) {
+            return conditions.isEmpty() ? null : conditions.get(0);
+        }
+        Span at = conditions.stream().map(Expression::at).reduce(Span::around).orElseThrow();
+        return new Operation(Operator.AND, conditions, at);
+    }
+
+    /** These expressions and those inside them that pass a test, outermost first. */
+    static List<Expression> find(List<Expression> expressions, Predicate<Expression> test) {
+        List<Expression> found = new ArrayList<>();
+        expressions.forEach(expression -> expression.walk(found::add));
+        return found.stream().filter(test).toList();
     }
 
     /** Null, or a Boolean, Integer, Long, Double, BigDecimal or String. */
@@ -76,7 +105,9 @@ public sealed interface Expression {
             List<Expression> partitionBy,
             List<Query.Sort> orderBy,
             @Nullable Bounds bounds,
-            Span at) implements Expression {
+            @Nullable Duration grace,
+            Span at)
+            implements Expression {
         @Override
         public List<Expression> operands() {
             return Stream.of(

@@ -312,6 +312,7 @@ final class ExpressionBuilder {
                                 distance(over.bound(0), over),
                                 over.BETWEEN() == null ? 0 : distance(over.bound(1), over),
                                 at(over)),
+                over.grace() == null ? null : queries.duration(over.grace().duration()),
                 at(context));
     }
 

@@ -205,7 +205,7 @@ final class QueryBuilder {
                 parts.at(window));
     }
 
-    private Duration duration(SqlParser.DurationContext duration) {
+    Duration duration(SqlParser.DurationContext duration) {
         return Durations.of(duration.INTEGER().getText(), parts.name(duration.name()));
     }
 }

@@ -61,6 +61,11 @@ public record Span(String script, int start, int end) {
         return new Span(script, start, last.end);
     }
 
+    /** The least stretch that holds this and another of the same script. */
+    public Span around(Span other) {
+        return new Span(script, Math.min(start, other.start), Math.max(end, other.end));
+    }
+
     @Override
     public String toString() {
         return text();

@@ -90,6 +90,7 @@ public sealed interface Statement {
     enum Subject {
         STREAMS,
         TABLES,
+        VIEWS,
         TOPICS,
         QUERIES,
         FUNCTIONS,

@@ -52,7 +52,7 @@ public final class RecordQuery {
             return input.filter(row -> filter.condition().holds(Frame.ofRecord(row, record.origin())));
         } else if (step instanceof Step.Explode explode) {
             return input.flatMap(row -> StreamSupport.stream(
-                    Translator.explode(explode.lists(), record.withValue(row), explode.row())
+                    StreamSteps.explode(explode.lists(), record.withValue(row), explode.row())
                             .spliterator(),
                     false));
         }

@@ -1,14 +1,17 @@
 package io.fluxstreams.sql.internal.topology;
 
+import io.fluxstreams.KStream;
 import io.fluxstreams.record.Origin;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.internal.catalog.Column;
+import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.plan.Step;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
 import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
+import java.util.List;
 import java.util.stream.Stream;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.utils.Bytes;
@@ -21,13 +24,23 @@ final class RowReader {
     private final StructType type;
 
     RowReader(Step.Scan scan) {
-        StructType keys = scan.source().keyType();
-        StructType values = scan.source().valueType();
-        this.columns = scan.columns().toArray(Column[]::new);
-        this.positions = scan.columns().stream()
+        this(scan.source(), scan.columns());
+    }
+
+    RowReader(Source source, List<Column> wanted) {
+        StructType keys = source.keyType();
+        StructType values = source.valueType();
+        this.columns = wanted.toArray(Column[]::new);
+        this.positions = wanted.stream()
                 .mapToInt(column -> (column.role() == Column.Role.KEY ? keys : values).indexOf(column.name()))
                 .toArray();
-        this.type = scan.row();
+        this.type = Step.rowOf(wanted.stream().map(Column::type).toList());
+    }
+
+    KStream<Object, Row> read(KStream<Object, Row> records) {
+        return needsRecord()
+                ? records.asRecords().mapValues((key, record) -> read(record))
+                : records.mapValues(this::read);
     }
 
     /** Whether a key and a value are not enough. */

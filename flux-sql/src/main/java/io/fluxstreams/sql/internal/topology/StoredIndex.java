@@ -9,17 +9,14 @@ import io.fluxstreams.sql.internal.plan.IndexScan;
 import io.fluxstreams.sql.internal.plan.StateNames;
 import io.fluxstreams.sql.internal.plan.Step;
 import io.fluxstreams.sql.internal.serde.BinaryRows;
-import io.fluxstreams.sql.internal.value.Temporals;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.table.Indexed;
 import io.fluxstreams.table.SortOrder;
 import io.fluxstreams.view.Selection;
-import java.time.temporal.Temporal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
-import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,7 +64,9 @@ public final class StoredIndex {
                             return tuple(values, false);
                         },
                         SortOrder.tuples(index.parts().stream()
-                                .flatMap(part -> Stream.of(order(part), SortOrder.booleans()))
+                                .flatMap(part -> Stream.of(
+                                        SortOrders.of(part.column().type(), part.descending(), part.nullsFirst()),
+                                        SortOrder.booleans()))
                                 .toArray(SortOrder<?>[]::new)));
     }
 
@@ -109,40 +108,12 @@ public final class StoredIndex {
     private static List<?> tuple(List<?> values, boolean after) {
         List<@Nullable Object> tuple = new ArrayList<>(2 * values.size());
         for (Object value : values) {
-            tuple.add(sortable(value));
+            tuple.add(SortOrders.sortable(value));
             tuple.add(null);
         }
         if (after) {
             tuple.set(tuple.size() - 1, true);
         }
         return tuple;
-    }
-
-    private static @Nullable Object sortable(@Nullable Object value) {
-        if (value instanceof String text) {
-            // SQL compares text by its UTF-16 units, and a store by code points. So each unit becomes one.
-            StringBuilder points = new StringBuilder(text.length());
-            text.chars().forEach(c -> points.appendCodePoint(c < Character.MIN_SURROGATE ? c : c + 0x10000));
-            return points.toString();
-        } else if (value instanceof Double number) {
-            return number + 0.0;
-        } else if (value instanceof Bytes bytes) {
-            return bytes.get();
-        }
-        return value instanceof Temporal ? (Object) Temporals.toNumber(value) : value;
-    }
-
-    private static SortOrder<?> order(Index.Part part) {
-        SortOrder<?> ascending = switch (part.column().type().kind()) {
-            case BOOLEAN -> SortOrder.booleans();
-            case INTEGER -> SortOrder.integers();
-            case DOUBLE -> SortOrder.doubles();
-            case DECIMAL -> SortOrder.decimals();
-            case STRING -> SortOrder.strings();
-            case BYTES -> SortOrder.bytes();
-            default -> SortOrder.longs();
-        };
-        SortOrder<?> order = part.descending() ? ascending.reversed() : ascending;
-        return part.nullsFirst() ? order : order.nullsLast();
     }
 }

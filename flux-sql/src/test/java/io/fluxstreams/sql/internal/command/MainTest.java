@@ -55,6 +55,7 @@ class MainTest {
                 Writes: T
                 Stores: T-aggregate
                 Internal topics: T-aggregate-changelog, T-aggregate-repartition
+                Unbounded state: T-aggregate keeps every group by a
 
                 """);
         assertThat(text(err)).startsWith("error: -, line 3, column 10: There is no stream or table T.");

@@ -1,0 +1,48 @@
+package io.fluxstreams.sql.internal.topology;
+
+import io.fluxstreams.KStream;
+import io.fluxstreams.KTable;
+import io.fluxstreams.sql.format.FormatSpec;
+import io.fluxstreams.sql.internal.catalog.Codecs;
+import io.fluxstreams.sql.internal.catalog.Source;
+import io.fluxstreams.sql.internal.plan.Key;
+import io.fluxstreams.sql.internal.plan.Step;
+import io.fluxstreams.sql.internal.serde.BinaryRows;
+import io.fluxstreams.sql.internal.serde.ViewKeys;
+import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.SqlType;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
+
+/** Gives the serdes of the steps' keys. */
+record KeySerdes(Codecs codecs) {
+    @SuppressWarnings("unchecked")
+    Serde<Object> of(Key key) {
+        Serde<Row> columns = columns(key);
+        return (Serde<Object>)
+                (Serde<?>) (key.window() == null ? columns : key.window().serde(columns));
+    }
+
+    /** Only with Kafka's own serde does the query server know that keys have prefixes. */
+    Serde<?> ofView(Key key, Source table) {
+        return key.isPlain() && key.type().field(0).type().equals(SqlType.STRING)
+                ? Serdes.String()
+                : new ViewKeys(table.keyType(), columns(key));
+    }
+
+    /** Stores the updates of a step's rows, which have its keys and may be in any partition. */
+    KTable<Object, Row> toTable(KStream<Object, Row> updates, Step step, String store) {
+        return updates.withKeySerde(of(step.key()))
+                .withValueSerde(BinaryRows.serde(step.row()))
+                .toTable(store);
+    }
+
+    private Serde<Row> columns(Key key) {
+        if (key.writtenAs() != null) {
+            return codecs.rowKeys(key.writtenAs());
+        }
+        return key.isPlain()
+                ? codecs.formats().serde("KAFKA", FormatSpec.ofKey("internal", key.type()))
+                : BinaryRows.keySerde(key.type());
+    }
+}

@@ -1,0 +1,123 @@
+package io.fluxstreams.sql.internal.topology;
+
+import io.fluxstreams.KStream;
+import io.fluxstreams.KTable;
+import io.fluxstreams.aggregate.Aggregation;
+import io.fluxstreams.processor.Processor;
+import io.fluxstreams.processor.ProcessorContext;
+import io.fluxstreams.record.KeyValue;
+import io.fluxstreams.record.StreamRecord;
+import io.fluxstreams.sql.internal.catalog.Codecs;
+import io.fluxstreams.sql.internal.expression.Compiled;
+import io.fluxstreams.sql.internal.expression.Frame;
+import io.fluxstreams.sql.internal.plan.Key;
+import io.fluxstreams.sql.internal.plan.Step;
+import io.fluxstreams.sql.internal.serde.BinaryRows;
+import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.SqlType;
+import io.fluxstreams.sql.type.StructType;
+import io.fluxstreams.window.Window;
+import io.fluxstreams.window.Windowed;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Translates the steps that make a table of other tables without joining, grouping or ranking them. */
+final class TableSteps {
+    private TableSteps() {}
+
+    static KTable<Object, Row> of(Step.Unary step, KTable<Object, Row> input, KeySerdes keys) {
+        StructType type = step.row();
+        if (step instanceof Step.Filter filter) {
+            return input.filter((key, row) -> filter.condition().holds(Frame.ofRow(key, row)));
+        } else if (step instanceof Step.Read read) {
+            return input.mapValues(new RowReader(read.shape(), read.columns())::read);
+        } else if (step instanceof Step.Redistribute moved) {
+            return input.toStream()
+                    .selectKey((key, row) -> key, keys.of(moved.key()))
+                    .toTable(moved.store());
+        } else if (step instanceof Step.CopyKey) {
+            return input.mapValues((key, row) -> Rows.withKey(type, row, key));
+        } else if (step instanceof Step.Flatten flatten) {
+            return input.changes()
+                    .filter((key, change) -> !Objects.equals(change.before(), change.after()))
+                    .<Row>mapValues((key, change) -> change.after())
+                    .withValueSerde(BinaryRows.serde(type))
+                    .toTable(flatten.store());
+        } else if (step instanceof Step.OrElse orElse) {
+            return orElse(input, orElse, keys);
+        }
+        List<Compiled> columns = ((Step.Project) step).columns();
+        return input.mapValues((key, row) -> Row.of(type, Compiled.evaluateAll(columns, Frame.ofRow(key, row))));
+    }
+
+    /** The table of a windowed table's updates. */
+    static KTable<Object, Row> flatten(Step.Flatten step, KStream<Object, Row> updates, KeySerdes keys) {
+        StructType type = step.key().type();
+        int bounds = Objects.requireNonNull(step.input().key().window()).size() == null ? 2 : 1;
+        int first = type.size() - bounds;
+        return keys.toTable(
+                updates.map((key, row) -> {
+                    Window window = ((Windowed<?>) key).window();
+                    @Nullable
+                    Object[] values = Arrays.copyOf(
+                            Objects.requireNonNull(Codecs.keyRow(key)).toArray(), type.size());
+                    values[first] = window.start();
+                    if (bounds == 2) {
+                        values[first + 1] = window.end();
+                    }
+                    return new KeyValue<>(Row.of(type, values), row);
+                }),
+                step,
+                step.store());
+    }
+
+    static KTable<Object, Row> union(Step.Union step, List<KTable<Object, Row>> inputs, KeySerdes keys) {
+        StructType type = step.key().type();
+        KStream<Object, Row> all = IntStream.range(0, inputs.size())
+                .mapToObj(i -> {
+                    Row branch = Row.of(Step.rowOf(List.of(SqlType.INTEGER)), i + 1);
+                    int offset = step.offsets().get(i);
+                    return inputs.get(i)
+                            .changes()
+                            .<Object, Row>map((key, change) ->
+                                    new KeyValue<>(Rows.joined(type, branch, offset, (Row) key), change.after()));
+                })
+                .reduce(KStream::merge)
+                .orElseThrow();
+        return keys.toTable(all, step, step.store());
+    }
+
+    /** The first task proposes the row for no rows as it starts. A proposal counts only while nothing is stored. */
+    private static KTable<Object, Row> orElse(KTable<Object, Row> input, Step.OrElse step, KeySerdes keys) {
+        StructType update = Step.rowOf(List.of(step.row()));
+        Row onlyKey = Row.of(step.key().type(), Key.ALL);
+        Processor<Object, Row, Object, Row> proposer = new Processor<>() {
+            @Override
+            public void init(ProcessorContext<Object, Row> context) {
+                if (context.partition() == 0) {
+                    context.forward(StreamRecord.of(onlyKey, Row.of(update, new Object[1]), 0L));
+                }
+            }
+
+            @Override
+            public void process(StreamRecord<Object, Row> record, ProcessorContext<Object, Row> context) {
+                context.forward(
+                        record.withValue(Row.of(update, Objects.requireNonNullElse(record.value(), step.otherwise()))));
+            }
+        };
+        return input.toStream()
+                .process(step.store() + "-start", () -> proposer)
+                .withKeySerde(keys.of(step.key()))
+                .withValueSerde(BinaryRows.serde(update))
+                .groupByKey()
+                .aggregate(
+                        step.store(),
+                        Aggregation.<Row, Row>of(
+                                step::otherwise,
+                                (stored, given) -> given.get(0) instanceof Row row ? row : stored,
+                                BinaryRows.serde(step.row())));
+    }
+}
