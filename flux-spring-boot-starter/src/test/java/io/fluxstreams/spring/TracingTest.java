@@ -19,6 +19,7 @@ import io.fluxstreams.record.Receipt;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.tracing.Tracer;
 import io.opentelemetry.api.trace.StatusCode;
 import io.opentelemetry.sdk.testing.exporter.InMemorySpanExporter;
 import io.opentelemetry.sdk.trace.SpanProcessor;
@@ -145,7 +146,9 @@ class TracingTest {
                         "management.observations.enable.spring.security=false",
                         "flux-streams.bootstrap-servers=" + LocalBroker.shared().bootstrapServers(),
                         "flux-streams.state-dir=" + stateDir)
-                .run();
+                .run("--spring.autoconfigure.exclude=");
+        // OpenTelemetry reads jars when it is first used, which BlockHound would report on an event loop.
+        assertThat(service.getBean(Tracer.class).currentSpan()).isNull();
         APPENDER.start();
         ((ch.qos.logback.classic.Logger) LOG).addAppender(APPENDER);
     }
