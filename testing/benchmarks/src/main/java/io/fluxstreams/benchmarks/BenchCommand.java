@@ -27,6 +27,7 @@ public final class BenchCommand implements Callable<Integer> {
             new Race("bigstate", new Count.BigState()),
             new Race("window", new WindowCount()),
             new Race("enrich", new Enrich()),
+            new Race("orders", new Orders()),
             new Race("rekey-join", new RekeyJoin()),
             new Race("async", new AsyncCalls()),
             new Nexmark(),

@@ -29,6 +29,12 @@ final class BenchOptions {
     @Option(names = "--pairs", paramLabel = "N", description = "Runs of each side; the median counts. Default: 3.")
     int pairs = 3;
 
+    @Option(
+            names = "--warm-ups",
+            paramLabel = "N",
+            description = "Runs of each engine that warm up the broker, and do not count. Default: 1.")
+    int warmUps = 1;
+
     @Option(names = "--seconds", paramLabel = "N", description = "The shortest run that counts. Default: 15.")
     int seconds = 15;
 
@@ -39,8 +45,8 @@ final class BenchOptions {
     @Nullable
     Long records;
 
-    @Option(names = "--commit-interval", paramLabel = "MS", description = "For every side. Default: 1000.")
-    int commitMillis = 1000;
+    @Option(names = "--commit-interval", paramLabel = "MS", description = "For every side. Default: 100.")
+    int commitMillis = 100;
 
     @Option(
             names = "--jvm",
@@ -98,6 +104,9 @@ final class BenchOptions {
         requirePositive("--pairs", pairs);
         requirePositive("--seconds", seconds);
         requirePositive("--commit-interval", commitMillis);
+        if (warmUps < 0) {
+            throw new FluxStreamsException("--warm-ups is " + warmUps + ". Give 0 or more.");
+        }
         if (records != null) {
             requirePositive("--records", records);
         }

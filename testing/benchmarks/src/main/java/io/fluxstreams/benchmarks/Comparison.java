@@ -1,5 +1,6 @@
 package io.fluxstreams.benchmarks;
 
+import java.util.OptionalLong;
 import java.util.Optional;
 import org.apache.kafka.streams.StreamsBuilder;
 
@@ -16,9 +17,9 @@ interface Comparison extends Job {
         return 200_000;
     }
 
-    /** The record cache of both engines. */
-    default long cacheBytes() {
-        return 512L << 20;
+    /** The record cache of both engines, if the job is about a small one. */
+    default OptionalLong cacheBytes() {
+        return OptionalLong.empty();
     }
 
     default int peerThreads() {

@@ -59,6 +59,7 @@ final class Contender {
         }
         app.start().then(app.terminated()).subscribe(null, Contender::die);
         Jvm.awaitRelease();
+        ThreadTimes.print();
         app.stop().block();
     }
 

@@ -1,5 +1,6 @@
 package io.fluxstreams.benchmarks;
 
+import java.util.OptionalLong;
 import io.fluxstreams.Topology;
 import io.fluxstreams.record.Topic;
 import java.util.Optional;
@@ -21,8 +22,8 @@ class Count implements Comparison {
         }
 
         @Override
-        public long cacheBytes() {
-            return 64L << 20;
+        public OptionalLong cacheBytes() {
+            return OptionalLong.of(64L << 20);
         }
     }
 

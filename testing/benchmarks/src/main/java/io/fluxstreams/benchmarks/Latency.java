@@ -124,10 +124,11 @@ record Latency(String name, Latency.Subject subject) implements Workload {
         turns.remove(Side.BARE);
         Map<String, List<Double>> figures = new TreeMap<>();
         boolean correct = true;
-        for (int pair = 0; pair < options.pairs; pair++) {
+        // The runs before pair 0 warm up the broker, which would otherwise slow whoever goes first.
+        for (int pair = -options.warmUps; pair < options.pairs; pair++) {
             for (Side side : turns) {
                 try (LiveSide live = new LiveSide(bench, side)) {
-                    correct &= measure(bench, live, side, figures);
+                    correct &= measure(bench, live, side, pair < 0 ? new TreeMap<>() : figures);
                     live.delete();
                 }
             }

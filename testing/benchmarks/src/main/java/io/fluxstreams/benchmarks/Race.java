@@ -38,9 +38,10 @@ record Race(String name, Comparison job) implements Workload {
             if (job.bare().isEmpty() || !bare.isEmpty() || options.peerBuild != null) {
                 turns.remove(Side.BARE);
             }
+            boolean warmedUp = warmUp(bench, input, sizes, turns, guarantee);
             for (int pair = 0; pair < options.pairs; pair++) {
                 for (Side side : turns) {
-                    Result result = longEnough(bench, input, sizes, side, guarantee);
+                    Result result = longEnough(bench, input, sizes, side, guarantee, false);
                     (side == Side.BARE ? bare : results.computeIfAbsent(side, first -> new ArrayList<>())).add(result);
                 }
                 Collections.reverse(turns);
@@ -49,14 +50,32 @@ record Race(String name, Comparison job) implements Workload {
                 results.put(Side.BARE, bare);
             }
             ObjectNode line = summarize(Bench.line(name, guarantee).put("pairs", options.pairs), results);
-            bench.report(line, results.values().stream().flatMap(List::stream).allMatch(Result::correct));
+            bench.report(line, warmedUp && results.values().stream().flatMap(List::stream).allMatch(Result::correct));
             lines.add(line);
         }
         return lines;
     }
 
+    /**
+     * The broker's code is compiled as it is used, and a new input is still being written to disk. Whoever ran first
+     * would pay for both. Returns whether the results were right.
+     */
+    private boolean warmUp(Bench bench, Input input, Sizes sizes, List<Side> sides, Guarantee guarantee)
+            throws Exception {
+        BenchOptions options = bench.options();
+        boolean correct = true;
+        for (int round = 0; round < options.warmUps; round++) {
+            for (Side side : sides) {
+                if (side != Side.BARE) {
+                    correct &= longEnough(bench, input, sizes, side, guarantee, true).correct();
+                }
+            }
+        }
+        return correct;
+    }
+
     /** Repeats a run with more input until it lasts. A wrong result is never run again and forgotten. */
-    private Result longEnough(Bench bench, Input input, Sizes sizes, Side side, Guarantee guarantee) throws Exception {
+    private Result longEnough(Bench bench, Input input, Sizes sizes, Side side, Guarantee guarantee, boolean warmUp) throws Exception {
         BenchOptions options = bench.options();
         String runner = name + "." + side + (options.engineOf(side) == side ? "" : "-build");
         Long fixed = options.records;
@@ -81,7 +100,7 @@ record Race(String name, Comparison job) implements Workload {
                     result.seconds(),
                     result.perSecond(),
                     result.cpuNanosPerRecord(),
-                    !result.correct() ? ", WRONG RESULTS" : counts ? "" : " (too short to count)"));
+                    !result.correct() ? ", WRONG RESULTS" : warmUp ? " (warm-up)" : counts ? "" : " (too short to count)"));
             if (counts) {
                 return result;
             }
@@ -94,7 +113,7 @@ record Race(String name, Comparison job) implements Workload {
      */
     private static Result withoutLastWait(Result run, int commitMillis) {
         double seconds = Math.max(run.seconds() - commitMillis / 2000.0, run.seconds() / 2);
-        return new Result(run.records(), seconds, run.cpu(), run.peakBytes(), run.correct());
+        return new Result(run.records(), seconds, run.cpu(), run.threadNanos(), run.peakBytes(), run.correct());
     }
 
     /** Adds each side's medians, and the median and the range of the pairs' ratios. */

@@ -1,5 +1,6 @@
 package io.fluxstreams.benchmarks;
 
+import java.util.concurrent.ConcurrentHashMap;
 import static java.util.stream.Collectors.toMap;
 
 import io.fluxstreams.error.FluxStreamsException;
@@ -30,7 +31,17 @@ final class Run {
     private static final Duration PATIENCE = Duration.ofMinutes(3);
 
     /** What a run took. Its processor time is that of the whole process, while the clock ran. */
-    record Result(long records, double seconds, Duration cpu, OptionalLong peakBytes, boolean correct) {
+    record Result(
+            long records,
+            double seconds,
+            Duration cpu,
+            Map<ThreadTimes.Role, Long> threadNanos,
+            OptionalLong peakBytes,
+            boolean correct) {
+        Result(long records, double seconds, Duration cpu, OptionalLong peakBytes, boolean correct) {
+            this(records, seconds, cpu, Map.of(), peakBytes, correct);
+        }
+
         double perSecond() {
             return records / seconds;
         }
@@ -46,6 +57,7 @@ final class Run {
     private final String id;
     private final Path dir;
     private final Job.Topics topics;
+    private final Map<ThreadTimes.Role, Long> threadNanos = new ConcurrentHashMap<>();
 
     Run(Bench bench, Input input, Side side) {
         this.bench = bench;
@@ -77,7 +89,7 @@ final class Run {
             if (jvm.awaitExit(PATIENCE) != 0) {
                 throw failed();
             }
-            result = new Result(records, (finished - started.get()) / 1e9, cpu, peak, output().equals(tail.expected()));
+            result = new Result(records, (finished - started.get()) / 1e9, cpu, threadNanos, peak, output().equals(tail.expected()));
         }
         bench.deleteTopicsOf(id);
         Utils.delete(dir.toFile());
@@ -102,7 +114,7 @@ final class Run {
                 line -> {
                     if (line.equals(StartSignal.LINE)) {
                         started.complete(System.nanoTime());
-                    } else {
+                    } else if (!ThreadTimes.parse(line, threadNanos)) {
                         System.err.println(line);
                     }
                 },

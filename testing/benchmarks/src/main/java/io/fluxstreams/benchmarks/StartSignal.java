@@ -17,6 +17,7 @@ public final class StartSignal implements ConsumerInterceptor<Object, Object> {
     public ConsumerRecords<Object, Object> onConsume(ConsumerRecords<Object, Object> records) {
         if (!records.isEmpty() && !GIVEN.getAndSet(true)) {
             System.out.println(LINE);
+            ThreadTimes.start();
         }
         return records;
     }

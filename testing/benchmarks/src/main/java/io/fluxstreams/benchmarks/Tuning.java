@@ -4,14 +4,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What the sides of a race run with. */
+/** What the sides of a race run with: Flux Streams has its defaults, and the others are tuned to match them. */
 final class Tuning {
     static final List<String> JVM_FLAGS = List.of("-Xmx2g", "-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError");
 
-    /** More than the 392 MiB that Kafka Streams gives four stores by default. */
+    /** The peer's. It is more than the 392 MiB that Kafka Streams gives four stores by default. */
     static final long ROCKSDB_BYTES = 512L << 20;
 
-    /** Each one that the engines default differently and that bears on speed is spelt out, so that it is equal. */
+    /** Each one that bears on speed, and for which Flux Streams has a better default than Kafka's clients. */
     private static final Map<String, String> CLIENTS = Map.ofEntries(
             Map.entry("consumer.max.poll.records", "5000"),
             Map.entry("consumer.fetch.max.wait.ms", "25"),
@@ -26,17 +26,25 @@ final class Tuning {
             Map.entry("producer.send.buffer.bytes", "-1"),
             Map.entry("producer.retry.backoff.ms", "5"));
 
+    private static final String CACHE = "statestore.cache.max.bytes";
+
+    /** The peer's record cache. It is the most that Flux Streams takes by default. */
+    private static final long CACHE_BYTES = 512L << 20;
+
     private Tuning() {}
 
     static Map<String, String> settings(Side side, Guarantee guarantee, Comparison job, BenchOptions options) {
-        Map<String, String> settings = new HashMap<>(CLIENTS);
+        Map<String, String> settings = new HashMap<>();
         settings.put("processing.guarantee", guarantee.toString());
         settings.put("commit.interval.ms", String.valueOf(options.commitMillis));
-        settings.put("statestore.cache.max.bytes", String.valueOf(job.cacheBytes()));
+        job.cacheBytes().ifPresent(bytes -> settings.put(CACHE, String.valueOf(bytes)));
         if (options.engineOf(side) == Side.FLUX) {
-            settings.put("rocksdb.memory.bytes", String.valueOf(ROCKSDB_BYTES));
             settings.putAll(options.settingsOf(side));
-        } else if (side == Side.PEER) {
+            return settings;
+        }
+        settings.putAll(CLIENTS);
+        if (side == Side.PEER) {
+            settings.putIfAbsent(CACHE, String.valueOf(CACHE_BYTES));
             settings.put("num.stream.threads", String.valueOf(job.peerThreads()));
             settings.put("rocksdb.config.setter", PeerRocksDb.class.getName());
             // Among other things, a table then needs no changelog besides its own topic.

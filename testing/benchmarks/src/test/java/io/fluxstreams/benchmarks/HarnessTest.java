@@ -35,6 +35,7 @@ class HarnessTest {
         BenchOptions options = new BenchOptions();
         options.guarantees = List.of(Guarantee.EXACTLY_ONCE_V2);
         options.pairs = 1;
+        options.warmUps = 0;
         options.records = 2_000L;
         options.commitMillis = 200;
         options.jvmFlags = List.of("-XX:TieredStopAtLevel=1");
