@@ -71,17 +71,17 @@ public final class KafkaWriter implements TransactionWriter {
     /** For how long the answers that follow a failure are awaited, since one of them may name its cause. */
     private static final Duration WAIT_AFTER_FAILURE = Duration.ofSeconds(2);
 
-    /** Marks the last record of a run. */
-    private record RunEnd(int run, boolean flush) {}
+    /** Stands for all the records of a write, and is never sent itself. */
+    private static final ProducerRecord<byte[], byte[]> PLACEHOLDER = new ProducerRecord<>("", new byte[0]);
 
-    private final FlushingProducer client;
+    private final UnpackingProducer client;
     private final KafkaSender<byte[], byte[]> sender;
     private final Runnable unbindMeters;
     private volatile @Nullable Set<TopicPartition> uncommitted;
 
     private KafkaWriter(Map<String, Object> properties, ClientMeters meters) {
-        client = new FlushingProducer(properties);
-        // The records are in memory already, and buffer.memory holds the sending thread back. A limit on records in
+        client = new UnpackingProducer(properties);
+        // The records are in memory already, and buffer.memory holds the sending thread back. A limit on writes in
         // flight would only leave batches half full and waiting.
         SenderOptions<byte[], byte[]> options = SenderOptions.<byte[], byte[]>create(
                         Map.of("client.id", properties.get("client.id") + "-send"))
@@ -138,12 +138,9 @@ public final class KafkaWriter implements TransactionWriter {
     private Mono<List<Written>> send(List<Collection<OutputRecord>> runs, boolean flush) {
         return Mono.defer(() -> {
             PendingWrite write = new PendingWrite(runs, flush, uncommitted);
-            return sender.send(Flux.fromIterable(() -> write))
-                    .doOnNext(write::acknowledge)
-                    // The sender ends by counting answers, which a producer that has failed may not give once each.
-                    .takeUntilOther(write.failed.asMono().then(Mono.delay(WAIT_AFTER_FAILURE)))
-                    // The sender ends by repeating the first failure, without its topic.
-                    .onErrorComplete(repeated -> write.failure instanceof FluxStreamsException)
+            return sender.send(Mono.just(SenderRecord.create(PLACEHOLDER, write)))
+                    // A write ends by counting answers, which a producer that has failed may not give once each.
+                    .takeUntilOther(write.failed().then(Mono.delay(WAIT_AFTER_FAILURE)))
                     .onErrorMap(Exception.class, failure -> classify(failure, "write records"))
                     .then(Mono.fromSupplier(write::result));
         });
@@ -218,7 +215,7 @@ public final class KafkaWriter implements TransactionWriter {
         }
     }
 
-    private static RuntimeException classify(Exception failure, String what) {
+    static RuntimeException classify(Exception failure, String what) {
         for (Map.Entry<Class<? extends Throwable>, String> remedy : REMEDIES.entrySet()) {
             if (Causes.find(failure, remedy.getKey()) != null) {
                 return new FluxStreamsException(
@@ -238,86 +235,6 @@ public final class KafkaWriter implements TransactionWriter {
                 failure);
     }
 
-    /** Feeds one write's records to the sender, stopping at a failure, and collects their acknowledgements. */
-    private static final class PendingWrite implements Iterator<SenderRecord<byte[], byte[], RunEnd>> {
-        private final List<Collection<OutputRecord>> runs;
-        private final boolean flush;
-        private final Written[] ends;
-        private final Sinks.Empty<Void> failed = Sinks.empty();
-        private final @Nullable Set<TopicPartition> acknowledged;
-        private TopicPartition lastPartition = new TopicPartition("", -1);
-        private volatile @Nullable RuntimeException failure;
-        private @Nullable Exception lastException;
-        private int run;
-        private Iterator<OutputRecord> records = Collections.emptyIterator();
-
-        PendingWrite(List<Collection<OutputRecord>> runs, boolean flush, @Nullable Set<TopicPartition> acknowledged) {
-            this.acknowledged = acknowledged;
-            this.flush = flush;
-            this.runs = runs;
-            this.ends = new Written[runs.size()];
-        }
-
-        @Override
-        public boolean hasNext() {
-            return run < runs.size() && failure == null;
-        }
-
-        @Override
-        public SenderRecord<byte[], byte[], RunEnd> next() {
-            if (run == runs.size()) {
-                throw new NoSuchElementException();
-            }
-            if (!records.hasNext()) {
-                records = runs.get(run).iterator();
-            }
-            OutputRecord next = records.next();
-            RunEnd end = records.hasNext() ? null : new RunEnd(run, ++run == runs.size() && flush);
-            Integer partition = next.partition() == OutputRecord.ANY_PARTITION ? null : next.partition();
-            Long timestamp = next.timestamp() < 0 ? null : next.timestamp();
-            return next.headers() == null
-                    ? SenderRecord.create(next.topic(), partition, timestamp, next.key(), next.value(), end)
-                    : SenderRecord.create(
-                            new ProducerRecord<>(
-                                    next.topic(), partition, timestamp, next.key(), next.value(), next.headers()),
-                            end);
-        }
-
-        List<Written> result() {
-            RuntimeException cause = failure;
-            if (cause != null) {
-                throw cause;
-            }
-            return List.of(ends);
-        }
-
-        void acknowledge(SenderResult<RunEnd> result) {
-            RecordMetadata metadata = result.recordMetadata();
-            if (result.exception() != null) {
-                // The record that is at fault may be answered after those that failed because of it.
-                if (!(failure instanceof FluxStreamsException)
-                        && !result.exception().equals(lastException)) {
-                    lastException = result.exception();
-                    failure = classify(
-                            lastException, metadata == null ? "write a record" : "write to " + metadata.topic());
-                    failed.tryEmitEmpty();
-                }
-                return;
-            }
-            // Acknowledgements come a batch at a time, so the partition seldom changes.
-            if (metadata.partition() != lastPartition.partition()
-                    || !metadata.topic().equals(lastPartition.topic())) {
-                lastPartition = new TopicPartition(metadata.topic(), metadata.partition());
-                if (acknowledged != null) {
-                    acknowledged.add(lastPartition);
-                }
-            }
-            if (result.correlationMetadata() != null) {
-                ends[result.correlationMetadata().run()] = new Written(lastPartition, metadata.offset());
-            }
-        }
-    }
-
     private final class FixedProducerFactory extends ProducerFactory {
         @Override
         @SuppressWarnings("unchecked")
@@ -326,23 +243,29 @@ public final class KafkaWriter implements TransactionWriter {
         }
     }
 
-    /** Flushes behind a write's last record. Only the sending thread knows when that has been handed over. */
-    private static final class FlushingProducer extends KafkaProducer<byte[], byte[]> {
-        FlushingProducer(Map<String, Object> properties) {
+    /**
+     * Takes a whole write for one record. reactor-kafka wraps every record that it sends in an observation, a callback
+     * and a result, which together cost a good part of what sending it does.
+     */
+    private static final class UnpackingProducer extends KafkaProducer<byte[], byte[]> {
+        UnpackingProducer(Map<String, Object> properties) {
             super(properties);
         }
 
+        /** The future says nothing, and reactor-kafka ignores it. */
         @Override
-        public Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record, Callback callback) {
-            Future<RecordMetadata> result = super.send(record, callback);
-            if (((SenderRecord<?, ?, ?>) record).correlationMetadata() instanceof RunEnd end && end.flush()) {
+        @SuppressWarnings("FutureReturnValueIgnored")
+        public Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> whole, Callback answered) {
+            PendingWrite write = (PendingWrite) ((SenderRecord<?, ?, ?>) whole).correlationMetadata();
+            write.sendAll(super::send, () -> answered.onCompletion(null, null));
+            if (write.wantsFlush()) {
                 try {
                     flush();
                 } catch (InterruptException closing) {
                     // Closing answers every record.
                 }
             }
-            return result;
+            return new CompletableFuture<>();
         }
     }
 }
