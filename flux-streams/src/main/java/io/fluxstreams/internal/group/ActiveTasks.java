@@ -106,9 +106,7 @@ final class ActiveTasks implements ActiveTask.Listener {
     void remove(Collection<ActiveTask> removed) {
         for (ActiveTask task : List.copyOf(removed)) {
             task.close();
-            if (tasks.remove(task.id(), task)) {
-                context.threads().releaseWorker(task.id());
-            }
+            tasks.remove(task.id(), task);
         }
     }
 
@@ -135,7 +133,7 @@ final class ActiveTasks implements ActiveTask.Listener {
     public void onPrepared(ActiveTask task) {
         consumer.execute(() -> {
             if (task.isOwned()) {
-                task.start(consumer, context.threads().assignWorker(task.id()), this::configure);
+                task.start(consumer, context.threads().newTaskQueue(), this::configure);
                 onChange.run();
             }
         });

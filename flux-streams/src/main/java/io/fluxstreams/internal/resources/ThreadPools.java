@@ -40,16 +40,15 @@ public final class ThreadPools implements AutoCloseable {
     private final String prefix;
     private final SharedThreads threads;
     private final List<LimitedExecutor> pools = new ArrayList<>();
-    private final List<Worker> workers = new ArrayList<>();
+    private final LimitedExecutor workers;
     private final Executor maintenance;
     private final Disposable.Composite periodicJobs = Disposables.composite();
 
     ThreadPools(SharedThreads threads, String prefix, int workerCount) {
         this.threads = threads;
         this.prefix = prefix;
-        for (int i = 1; i <= workerCount; i++) {
-            workers.add(new Worker(pool("worker-" + i, 1), new ArrayList<>()));
-        }
+        workers = new LimitedExecutor(threads, number -> prefix + "-worker-" + number, workerCount);
+        pools.add(workers);
         lookups = pool("lookup", MAX_LOOKUPS);
         disk = pool("restore", Math.max(2, Runtime.getRuntime().availableProcessors()));
         stores = pool("store", Math.max(2, workerCount));
@@ -62,21 +61,9 @@ public final class ThreadPools implements AutoCloseable {
         timers = Schedulers.fromExecutorService(timer);
     }
 
-    /** Gives a task the worker with the fewest tasks of its stage, and then of any. Call on the poll thread. */
-    public Executor assignWorker(TaskId task) {
-        Worker worker = workers.stream()
-                .min(Comparator.comparingLong((Worker next) -> next.tasks.stream()
-                                .filter(other -> other.stage() == task.stage())
-                                .count())
-                        .thenComparingInt(next -> next.tasks.size()))
-                .orElseThrow();
-        worker.tasks.add(task);
-        return worker.pool;
-    }
-
-    /** Call on the poll thread. */
-    public void releaseWorker(TaskId task) {
-        workers.forEach(worker -> worker.tasks.remove(task));
+    /** Runs one task's turns in order, each on whichever worker is free. */
+    public Executor newTaskQueue() {
+        return new TaskQueue(workers);
     }
 
     /** Repeats a job that may block, but never overlaps it with itself. A failure is logged. */
@@ -119,15 +106,13 @@ public final class ThreadPools implements AutoCloseable {
     public void close() throws InterruptedException {
         periodicJobs.dispose();
         // Workers first get the chance to run what closes their tasks.
-        workers.forEach(worker -> worker.pool.shutdown());
+        workers.shutdown();
         long deadline = System.nanoTime() + CLOSE_TIMEOUT.toNanos() / 2;
         try {
-            for (Worker worker : workers) {
-                worker.pool.awaitIdle(deadline);
-            }
+            workers.awaitIdle(deadline);
         } finally {
-            // A worker's queue has the last turns of its tasks, in which they give back their memory.
-            pools.forEach(pool -> pool.shutdownNow(workers.stream().anyMatch(worker -> worker.pool.equals(pool))));
+            // The workers' queue has the last turns of the tasks, in which they give back their memory.
+            pools.forEach(pool -> pool.shutdownNow(pool.equals(workers)));
             timers.dispose();
         }
         deadline = System.nanoTime() + CLOSE_TIMEOUT.toNanos() / 2;
@@ -139,11 +124,8 @@ public final class ThreadPools implements AutoCloseable {
     }
 
     private LimitedExecutor pool(String role, int limit) {
-        LimitedExecutor pool = new LimitedExecutor(threads, prefix + "-" + role, limit);
+        LimitedExecutor pool = new LimitedExecutor(threads, number -> prefix + "-" + role, limit);
         pools.add(pool);
         return pool;
     }
-
-    /** Runs the code of several tasks, one turn at a time. */
-    private record Worker(LimitedExecutor pool, List<TaskId> tasks) {}
 }
