@@ -28,9 +28,7 @@ public final class GroupedStream<K, V> {
 
     /** The number of records of each key. */
     public KTable<K, Long> count(String name) {
-        KTable<K, Long> counts = aggregate(name, Aggregations.counting());
-        counts.node.ignoresValues();
-        return counts;
+        return aggregate(name, Aggregations.counting());
     }
 
     /** The values of each key, combined in order. */

@@ -56,7 +56,6 @@ public final class Node {
     private boolean addressed;
     private boolean seesEveryUpdate;
     private boolean acceptsNullKeys;
-    private boolean ignoresValues;
     private boolean needsOrder;
     private boolean inOrder;
     private boolean passesLookups;
@@ -422,17 +421,6 @@ public final class Node {
     /** The children that get its results. */
     public List<Node> receivers() {
         return children.stream().filter(child -> !child.isReread()).toList();
-    }
-
-    /** Notes that the operator asks of a value only whether it is null. */
-    public void ignoresValues() {
-        ignoresValues = true;
-    }
-
-    /** Whether anything looks at the values that it gives. */
-    boolean hasValueConsumer(Predicate<Node> leftOut) {
-        return receivers().stream()
-                .anyMatch(child -> leftOut.test(child) ? child.hasValueConsumer(leftOut) : !child.ignoresValues);
     }
 
     /** Whether it is the source of a table. */

@@ -95,11 +95,6 @@ public record Plan(
         return node.repartition() != null && inputOf(node) == null;
     }
 
-    /** Whether anything looks at the values of a source, beyond asking if they are null. */
-    public boolean needsValuesOf(Node source) {
-        return source.source() == null || source.isTable() || source.hasValueConsumer(this::leavesOut);
-    }
-
     /** The stage that writes a repartition topic. */
     public Stage writerOf(Stage.Input repartition) {
         return stages.stream()

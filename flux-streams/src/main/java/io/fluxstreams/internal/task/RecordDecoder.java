@@ -28,7 +28,6 @@ final class RecordDecoder {
     private final TopicCodec<Object> values;
     private final Repartition.@Nullable OtherKind<Object> otherKind;
     private final @Nullable TimestampExtractor<Object, Object> extractor;
-    private final boolean skipsValues;
     private final long maxFuture;
     private final Pipeline pipeline;
     private boolean extractingTimestamp;
@@ -56,11 +55,6 @@ final class RecordDecoder {
                 : TopicCodec.forUserValues(topic.valueSerde(), input.topic());
         this.otherKind = (Repartition.OtherKind<Object>) input.otherKind();
         this.extractor = topic.timestamps();
-        // Text cannot fail to be read, so only a dead letter could show that it was not.
-        this.skipsValues = extractor == null
-                && topic.valueSerde().deserializer().getClass() == StringDeserializer.class
-                && !pipeline.plan().needsValuesOf(read)
-                && !read.anyDescendant(pipeline.errors()::writesDeadLetters);
     }
 
     /** Gives null for a record that has failed, if the error policy lets the task go on. */
@@ -109,7 +103,7 @@ final class RecordDecoder {
                 ? new RecordHeaders(raw.headers().toArray())
                 : keys.usesHeaders() || codec.usesHeaders() ? new RecordHeaders() : null;
         Object key = keys.read(raw.key(), headers);
-        Object value = skipsValues && other == null && valueBytes != null ? "" : codec.read(valueBytes, headers);
+        Object value = codec.read(valueBytes, headers);
         if (other != null) {
             value = other.convert().apply(value);
         }
