@@ -7,6 +7,10 @@ package io.fluxstreams.state;
 interface Backend extends ByteReader {
     void write(Batch batch);
 
+    default void writeDeferred(Batch batch) {
+        write(batch);
+    }
+
     Snapshot snapshot();
 
     void close();

@@ -48,6 +48,12 @@ public final class Batch {
         return changes.count() == 0 && checkpoint == null;
     }
 
+    /** Adds a later batch, so that this one has the effect of both. */
+    void append(Batch later) {
+        changes.addAll(later.changes);
+        checkpoint = later.checkpoint != null ? later.checkpoint : checkpoint;
+    }
+
     PackedChanges changes() {
         return changes;
     }

@@ -5,6 +5,15 @@ public interface ByteStore extends ByteReader, AutoCloseable {
     /** Applies all of a batch or none of it. Readers see it once this returns. */
     void write(Batch batch);
 
+    /**
+     * As {@link #write}, for a batch that more will soon follow. The store may keep it in memory and write several as
+     * one, so that a row which they all change is written once. Readers see it at once all the same. A crash may lose
+     * the latest of such batches, each whole and with its checkpoint, and a failure to write them shows in a later call.
+     */
+    default void writeDeferred(Batch batch) {
+        write(batch);
+    }
+
     /** Freezes the present rows and checkpoint for reading, without copying them. Close the result. */
     Snapshot snapshot();
 

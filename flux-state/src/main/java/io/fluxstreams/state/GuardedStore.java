@@ -1,5 +1,6 @@
 package io.fluxstreams.state;
 
+import java.util.function.Consumer;
 import java.util.concurrent.locks.Lock;
 
 /** Turns a backend into a store that any thread may close at any moment. */
@@ -13,10 +14,19 @@ final class GuardedStore extends GuardedReader implements ByteStore {
 
     @Override
     public void write(Batch batch) {
+        write(batch, backend::write);
+    }
+
+    @Override
+    public void writeDeferred(Batch batch) {
+        write(batch, backend::writeDeferred);
+    }
+
+    private void write(Batch batch, Consumer<Batch> writer) {
         Lock use = lifetime.enter();
         try {
             if (!batch.isEmpty()) {
-                backend.write(batch);
+                writer.accept(batch);
             }
         } finally {
             use.unlock();

@@ -56,6 +56,29 @@ final class PackedChanges {
         }
     }
 
+    void addAll(PackedChanges later) {
+        if (!later.large.isEmpty()) {
+            for (int change = 0; change < later.count; change++) {
+                add(later.key(change), later.value(change));
+            }
+            return;
+        }
+        ensureCapacity(later.end);
+        if (count + later.count > starts.length) {
+            starts = Arrays.copyOf(starts, Math.max(count + later.count, 2 * starts.length));
+        }
+        for (int change = 0; change < later.count; change++) {
+            starts[count++] = end + later.starts[change];
+        }
+        System.arraycopy(later.packed, 0, packed, end, later.end);
+        end += later.end;
+    }
+
+    /** The heap that the changes take, not counting spare room. */
+    long bytes() {
+        return end + (long) Integer.BYTES * count + large.stream().mapToLong(value -> value.length).sum();
+    }
+
     int count() {
         return count;
     }
@@ -138,6 +161,14 @@ final class PackedChanges {
 
     /** Sorts a range stably by whole keys, drops the superseded changes, and returns its new end. */
     private int sortTies(int[] sorted, int from, int to) {
+        int same = from + 1;
+        while (same < to && compareKeys(sorted[from], sorted[same]) == 0) {
+            same++;
+        }
+        if (same == to) {
+            sorted[from] = sorted[to - 1];
+            return from + 1;
+        }
         Integer[] tied = new Integer[to - from];
         Arrays.setAll(tied, i -> sorted[from + i]);
         Arrays.sort(tied, this::compareKeys);

@@ -1,5 +1,6 @@
 package io.fluxstreams.state;
 
+import java.util.concurrent.Semaphore;
 import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
@@ -24,6 +25,7 @@ public final class Stores implements AutoCloseable {
     private final long memoryBudget;
     private final RocksOptions options;
     private final Lifetime lifetime = new Lifetime(() -> "this group of stores", this::freeResources);
+    private final Semaphore deferrable = new Semaphore(DeferringBackend.maxTotalBytes());
     private volatile @Nullable RocksResources resources;
 
     private Stores(long memoryBudget, RocksOptions options) {
@@ -88,7 +90,7 @@ public final class Stores implements AutoCloseable {
      */
     public ByteStore open(Path dir) {
         return lifetime.use(() -> {
-            RocksBackend backend = RocksBackend.open(dir, resources());
+            Backend backend = new DeferringBackend(RocksBackend.open(dir, resources()), deferrable);
             return new GuardedStore(backend, lifetime.child(() -> "the store " + dir, backend::close));
         });
     }

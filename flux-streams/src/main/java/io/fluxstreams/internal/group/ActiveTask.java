@@ -69,6 +69,9 @@ import reactor.core.scheduler.Scheduler;
 public final class ActiveTask implements Committer.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(ActiveTask.class);
 
+    /** With so many records waiting, more epochs will follow at once, and the stores may write several as one. */
+    private static final long MIN_BACKLOG = 1_000;
+
     /** Called on any thread. */
     interface Listener {
         /** The stores are restored and the offsets committed, so the task can be {@linkplain #start started}. */
@@ -327,9 +330,10 @@ public final class ActiveTask implements Committer.Owner {
         if (!isOwned()) {
             return;
         }
+        boolean backlog = lag.recordsAfter(epoch.offsets()) >= MIN_BACKLOG;
         try {
             for (int i = 0; i < changelogEnds.size(); i++) {
-                writeStore(epoch.changes().get(i), changelogEnds.get(i).offset(), beganAt);
+                writeStore(epoch.changes().get(i), changelogEnds.get(i).offset(), beganAt, backlog);
             }
         } catch (RuntimeException e) {
             restart(e);
@@ -359,7 +363,7 @@ public final class ActiveTask implements Committer.Owner {
         }
     }
 
-    private void writeStore(Epoch.Changes changes, long lastOffset, long beganAt) {
+    private void writeStore(Epoch.Changes changes, long lastOffset, long beganAt, boolean backlog) {
         if (lastOffset < 0) {
             throw new FluxStreamsException("The brokers did not say at which offset they wrote the changelog.");
         }
@@ -368,8 +372,12 @@ public final class ActiveTask implements Committer.Owner {
         for (OutputRecord record : changes.records()) {
             RowLayout.apply(batch, Objects.requireNonNull(record.key()), record.value(), record.timestamp());
         }
-        lease.write(
-                batch, new Checkpoint(lease.checkpoint().topicId(), beganAt, Map.of(id.partition(), lastOffset + 1)));
+        Checkpoint next = new Checkpoint(lease.checkpoint().topicId(), beganAt, Map.of(id.partition(), lastOffset + 1));
+        if (backlog) {
+            lease.writeDeferred(batch, next);
+        } else {
+            lease.write(batch, next);
+        }
     }
 
     // On any thread.

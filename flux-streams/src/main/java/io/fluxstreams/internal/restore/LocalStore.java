@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.restore;
 
+import java.util.function.BiConsumer;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.state.Batch;
@@ -166,10 +167,19 @@ public final class LocalStore {
 
         /** Writes rows together with the checkpoint that describes them. */
         public void write(Batch batch, Checkpoint next) {
+            write(batch, next, ByteStore::write);
+        }
+
+        /** As {@link #write}, when more will soon follow. After a crash, the changelog supplies what was deferred. */
+        public void writeDeferred(Batch batch, Checkpoint next) {
+            write(batch, next, ByteStore::writeDeferred);
+        }
+
+        private void write(Batch batch, Checkpoint next, BiConsumer<ByteStore, Batch> writer) {
             synchronized (LocalStore.this) {
                 ByteStore open = store();
                 try {
-                    open.write(batch.checkpoint(next.encode()));
+                    writer.accept(open, batch.checkpoint(next.encode()));
                     checkpoint = next;
                 } catch (RuntimeException e) {
                     // RocksDB refuses all writes after a failed one, until it is opened again.
