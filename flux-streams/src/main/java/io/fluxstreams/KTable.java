@@ -458,7 +458,7 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
             Serde<K> keys,
             Aggregator<?, A, R> aggregator,
             BiFunction<OperatorContext, StoredTable<K, A, R>, Operator<K, ?>> operator) {
-        StoredTable<K, A, R> table = declare(builder.graph, name, keys, aggregator.serde(), aggregator::finish);
+        StoredTable<K, A, R> table = declare(builder.graph, name, keys, aggregator.serde(), aggregator.finisher());
         Node node = builder.graph
                 .add("aggregate", parent)
                 .named(name)

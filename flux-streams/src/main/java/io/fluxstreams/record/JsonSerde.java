@@ -101,4 +101,18 @@ public final class JsonSerde<T> implements Serde<T> {
     public Deserializer<T> deserializer() {
         return (topic, bytes) -> bytes == null ? null : reader.readValue(bytes);
     }
+
+    /** Two serdes are equal if they map one type by the same mapper and rules. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof JsonSerde<?> that
+                && mappers.equals(that.mappers)
+                && form == that.form
+                && type.equals(that.type);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(mappers, form, type);
+    }
 }

@@ -66,6 +66,11 @@ public final class SerdeTraits {
                 || isBuiltIn(serde.serializer());
     }
 
+    /** Whether the serde is known to give a value the same bytes in a store as in any topic. */
+    public static boolean writesAlikeEverywhere(Serde<?> serde) {
+        return serde instanceof JsonSerde || (isBuiltIn(serde) && isBuiltIn(serde.serializer()) && !usesHeaders(serde));
+    }
+
     /** Whether it is one of Kafka's own for a simple type. Its list serde is not, since that may wrap any other. */
     public static boolean isBuiltIn(@Nullable Object codec) {
         return codec != null

@@ -45,10 +45,21 @@ public final class TopicEncoder<K, V> {
     }
 
     public OutputRecord encode(StreamRecord<K, V> record) {
-        Headers headers = record.hasHeaders() || keys.usesHeaders() || values.usesHeaders() ? record.headers() : null;
+        Headers headers = headersOf(record);
         byte[] key = keys.write(record.key(), headers);
         byte[] value = values.write(record.value(), headers);
         return new OutputRecord(topic.name(), partitionOf(record, key), record.timestamp(), key, value, headers);
+    }
+
+    /** For a value that is serialized already. The record's own is ignored, so the topic must have no partitioner. */
+    public OutputRecord encode(StreamRecord<K, V> record, byte @Nullable [] value) {
+        Headers headers = headersOf(record);
+        byte[] key = keys.write(record.key(), headers);
+        return new OutputRecord(topic.name(), partitionOf(record, key), record.timestamp(), key, value, headers);
+    }
+
+    private @Nullable Headers headersOf(StreamRecord<K, V> record) {
+        return record.hasHeaders() || keys.usesHeaders() || values.usesHeaders() ? record.headers() : null;
     }
 
     private int partitionOf(StreamRecord<K, V> record, byte @Nullable [] key) {

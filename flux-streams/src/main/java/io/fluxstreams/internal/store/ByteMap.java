@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.store;
 
+import java.util.function.ToIntFunction;
+import java.util.List;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -20,6 +22,9 @@ public final class ByteMap<E extends ByteMap.Entry> {
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long GOLDEN = 0x9E3779B97F4A7C15L;
     private static final int MIN_BUCKETS = 16;
+
+    /** A smaller table stays in the processor's cache anyway. */
+    private static final int MIN_PREFETCHED_SIZE = 2_048;
 
     /** What the table needs of an entry. */
     public abstract static class Entry {
@@ -43,6 +48,10 @@ public final class ByteMap<E extends ByteMap.Entry> {
     private int size;
     private int hand;
 
+    /** Keeps the compiler from dropping the loads of {@link #prefetch}. */
+    @SuppressWarnings("UnusedVariable")
+    private int prefetched;
+
     public int size() {
         return size;
     }
@@ -56,6 +65,42 @@ public final class ByteMap<E extends ByteMap.Entry> {
             }
         }
         return null;
+    }
+
+    /**
+     * Pulls the entries of some keys into the processor's cache, and returns how many it found. A lookup is a chain of
+     * loads, each of which may wait for memory. Taking one link for all the keys at a time lets those waits overlap.
+     *
+     * @param touch reads what else the caller will need of an entry
+     */
+    @SuppressWarnings("unchecked")
+    public int prefetch(List<byte[]> keys, ToIntFunction<E> touch) {
+        if (size < MIN_PREFETCHED_SIZE) {
+            return 0;
+        }
+        int[] hashes = new int[keys.size()];
+        @Nullable Entry[] firsts = new Entry[hashes.length];
+        for (int i = 0; i < hashes.length; i++) {
+            hashes[i] = hash(keys.get(i));
+        }
+        for (int i = 0; i < hashes.length; i++) {
+            firsts[i] = buckets[hashes[i] & (buckets.length - 1)];
+        }
+        int found = 0;
+        for (int i = 0; i < hashes.length; i++) {
+            Entry first = firsts[i];
+            firsts[i] = first == null || first.hash == hashes[i] ? first : first.next;
+        }
+        int sum = 0;
+        for (int i = 0; i < hashes.length; i++) {
+            Entry entry = firsts[i];
+            if (entry != null && entry.hash == hashes[i]) {
+                found++;
+                sum += entry.key.length + touch.applyAsInt((E) entry);
+            }
+        }
+        prefetched = sum;
+        return found;
     }
 
     /** Adds an entry whose key is not present. */

@@ -27,6 +27,12 @@ public final class CacheEntry<S> extends ByteMap.Entry {
     /** False only if the changelog is known to have no value for the key. */
     boolean inChangelog;
 
+    /** Whether the object is what the bytes decode to, and the {@link ValueCopier} can copy it. */
+    boolean copyable;
+
+    /** How often the present bytes have been decoded. It may wrap around. */
+    short decodes;
+
     /** The last update, while the entry is dirty and only if it had headers. */
     @Nullable
     StreamRecord<?, ?> cause;

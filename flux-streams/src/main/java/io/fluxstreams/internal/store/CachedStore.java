@@ -27,12 +27,16 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A changed row is serialized once, when the epoch is sealed, and cannot be evicted until that epoch is on disk.
  * Objects in the cache belong to the cache: a value that could change is copied, through the serde, on its way in or
- * out. Only {@link #edit} and {@link #update} skip the copy, so that an aggregate can be changed in place.
+ * out. Only {@link #edit} and {@link #update} skip the copy, so that an aggregate can be changed in place. A row that
+ * is read again and again is copied by the {@link ValueCopier} instead, where that gives the same.
  *
  * <p>Called on the task's thread only. Key arrays are handed over and must not be changed afterwards.
  */
 public final class CachedStore<S> {
     private static final int ENTRY_OVERHEAD = 112;
+
+    /** Finding out whether a row can be copied costs about as much as decoding it this often. */
+    private static final int DECODES_BEFORE_COPYING = 4;
 
     private final StoreSpec<S> spec;
     private final ByteStore disk;
@@ -123,11 +127,23 @@ public final class CachedStore<S> {
         return insert(entry);
     }
 
+    /** Has the processor fetch the cached rows of these keys from memory, and returns how many there are. */
+    public int prefetch(List<byte[]> keys) {
+        return entries.prefetch(keys, entry -> {
+            // Any test of an object makes the processor load it.
+            byte[] bytes = entry.bytes;
+            return (entry.object instanceof Long ? 1 : 0) + (bytes == null ? 0 : bytes.length);
+        });
+    }
+
     /** The row's value, for the caller to keep. */
     public @Nullable S read(CacheEntry<S> entry) {
         S object = entry.object;
         if (object != null && Immutables.test(object)) {
             return object;
+        }
+        if (object != null && entry.copyable) {
+            return ValueCopier.copy(object);
         }
         byte[] bytes = serialized(entry);
         if (bytes == null) {
@@ -136,8 +152,25 @@ public final class CachedStore<S> {
         S copy = decode(codec, bytes.clone(), entry.key());
         if (copy != null && Immutables.test(copy)) {
             entry.object = copy;
+        } else if (copy != null && object == null && ++entry.decodes == DECODES_BEFORE_COPYING) {
+            S original = decode(codec, bytes.clone(), entry.key());
+            entry.copyable = ValueCopier.copiesFaithfully(original, copy);
+            entry.object = entry.copyable ? original : null;
         }
         return copy;
+    }
+
+    /** The row's value for a caller that neither keeps nor changes it. It may be the cache's own object. */
+    public @Nullable S peek(CacheEntry<S> entry) {
+        return entry.object != null ? entry.object : read(entry);
+    }
+
+    /** The row's value as the store keeps it. The array must not be changed. */
+    public byte @Nullable [] serialized(CacheEntry<S> entry) {
+        if (entry.bytes == null && entry.object != null) {
+            entry.bytes = codec.write(entry.object);
+        }
+        return entry.bytes;
     }
 
     /** The cache's own object, to be changed in place or replaced, and then passed to {@link #update}. */
@@ -183,6 +216,8 @@ public final class CachedStore<S> {
         }
         entry.object = value;
         entry.bytes = null;
+        entry.copyable = false;
+        entry.decodes = 0;
         entry.timestamp = timestamp;
         if (!entry.dirty) {
             entry.dirty = true;
@@ -371,13 +406,6 @@ public final class CachedStore<S> {
         entry.weight += growth;
         weight += growth;
         return growth;
-    }
-
-    private byte @Nullable [] serialized(CacheEntry<S> entry) {
-        if (entry.bytes == null && entry.object != null) {
-            entry.bytes = codec.write(entry.object);
-        }
-        return entry.bytes;
     }
 
     private @Nullable StoredRow<S> toRow(CacheEntry<S> entry) {

@@ -28,6 +28,7 @@ final class SourceReader {
 
     private final boolean ordered;
     private final RecordDecoder decoder;
+    private final Prefetcher prefetcher;
 
     /** Null unless the topic is read more than once. */
     private final @Nullable SharedReads shared;
@@ -57,6 +58,7 @@ final class SourceReader {
         this.source = topic.repartition() ? null : pipeline.time().addSource(partition);
         this.ordered = pipeline.ordering().isOrdered(topic);
         this.decoder = new RecordDecoder(topic, topic.source(), pipeline);
+        this.prefetcher = new Prefetcher(input, pipeline.stores().all());
         this.shared = topic.reads().size() > 1 ? new SharedReads(topic, pipeline) : null;
         this.partitioning =
                 PartitioningCheck.of(topic, partition, input, pipeline.plan().applicationId());
@@ -110,6 +112,7 @@ final class SourceReader {
         if (record == null || waiting) {
             return false;
         }
+        prefetcher.beforeRecord();
         headWatermark = topic.repartition() ? RepartitionFormat.watermark(record) : null;
         head = headWatermark != null ? null : shared == null ? decoder.decode(record) : shared.decode(record);
         if (head != null && partitioning != null && (shared == null || shared.hasKey())) {

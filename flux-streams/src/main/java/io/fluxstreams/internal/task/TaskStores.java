@@ -35,6 +35,10 @@ final class TaskStores {
                         () -> new IllegalArgumentException("Store '" + spec.name() + "' is not part of this task"));
     }
 
+    List<CachedStore<?>> all() {
+        return List.copyOf(stores);
+    }
+
     /** A store without its uncommitted changes. */
     ByteReader committedRows(StoreSpec<?> spec) {
         return disks.apply(spec);

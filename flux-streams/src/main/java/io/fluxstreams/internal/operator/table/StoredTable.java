@@ -61,12 +61,8 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
     public Operator<?, ?> sink(OperatorContext context, Topic<K, V> topic) {
         CachedStore<S> store = context.store(spec.store());
         TopicCodec<K> keys = store.codec(spec.keySerde());
-        return TableSink.ofStored(context, topic, store, row -> {
-            S stored = store.read(row);
-            return row.toRecord(
-                    store.decode(keys, row.key(), row.key()),
-                    stored == null ? null : spec.finish().apply(stored));
-        });
+        return TableSink.ofStored(
+ context, topic, spec, row -> row.toRecord(store.decode(keys, row.key(), row.key()), null));
     }
 
     private final class Reader implements TableLookup<K, V> {

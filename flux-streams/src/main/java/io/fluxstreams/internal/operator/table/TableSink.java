@@ -1,5 +1,8 @@
 package io.fluxstreams.internal.operator.table;
 
+import org.apache.kafka.common.serialization.Serde;
+import io.fluxstreams.internal.format.SerdeTraits;
+import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.TopicEncoder;
@@ -41,32 +44,51 @@ public final class TableSink<K, S, V> implements Operator<K, RowChange<V>> {
     private final OperatorContext context;
     private final TopicEncoder<K, V> encoder;
     private final Supplier<List<CacheEntry<S>>> changedRows;
-    private final Function<CacheEntry<S>, @Nullable StreamRecord<K, V>> toRecord;
+    private final Function<CacheEntry<S>, @Nullable OutputRecord> encodeRow;
     private final ByteMap<Latest> byKey = new ByteMap<>();
     private final List<Latest> changes = new ArrayList<>();
 
     private TableSink(
             OperatorContext context,
-            Topic<K, V> topic,
+            TopicEncoder<K, V> encoder,
             Supplier<List<CacheEntry<S>>> changedRows,
-            Function<CacheEntry<S>, @Nullable StreamRecord<K, V>> toRecord) {
+            Function<CacheEntry<S>, @Nullable OutputRecord> encodeRow) {
         this.context = context;
-        this.encoder = new TopicEncoder<>(topic, context::partitionCount);
+        this.encoder = encoder;
         this.changedRows = changedRows;
-        this.toRecord = toRecord;
+        this.encodeRow = encodeRow;
     }
 
-    /** The sink of a stored table. The function gives the record for a changed row, or null to write none. */
+    /** The sink of a stored table. The function gives the record for a changed row without its value, or null for none. */
     public static <K, S, V> Operator<K, RowChange<V>> ofStored(
             OperatorContext context,
             Topic<K, V> topic,
-            CachedStore<S> store,
+            TableSpec<?, S, V> table,
             Function<CacheEntry<S>, @Nullable StreamRecord<K, V>> toRecord) {
-        return new TableSink<>(context, topic, store::changed, toRecord);
+        CachedStore<S> store = context.store(table.store());
+        TopicEncoder<K, V> encoder = new TopicEncoder<>(topic, context::partitionCount);
+        Serde<S> serde = table.store().serde();
+        // Then no code of the user's sees the row but the store's own serializer, so it needs no copy.
+        boolean asStored = table.finish().equals(Function.identity())
+                && topic.valueSerde().equals(serde)
+                && topic.partitioner() == null;
+        boolean sameBytes = asStored && SerdeTraits.writesAlikeEverywhere(serde);
+        return new TableSink<>(context, encoder, store::changed, row -> {
+            StreamRecord<K, V> record = toRecord.apply(row);
+            if (record == null) {
+                return null;
+            }
+            if (sameBytes) {
+                return encoder.encode(record, store.serialized(row));
+            }
+            S stored = asStored ? store.peek(row) : store.read(row);
+            return encoder.encode(record.withValue(stored == null ? null : table.finish().apply(stored)));
+        });
     }
 
     public static <K, V> Operator<K, RowChange<V>> ofDerived(OperatorContext context, Topic<K, V> topic) {
-        return new TableSink<K, Object, V>(context, topic, List::of, row -> null);
+        TopicEncoder<K, V> encoder = new TopicEncoder<>(topic, context::partitionCount);
+        return new TableSink<K, Object, V>(context, encoder, List::of, row -> null);
     }
 
     @Override
@@ -99,9 +121,9 @@ public final class TableSink<K, S, V> implements Operator<K, RowChange<V>> {
     public void flush() {
         for (CacheEntry<S> row : changedRows.get()) {
             try {
-                StreamRecord<K, V> record = toRecord.apply(row);
+                OutputRecord record = encodeRow.apply(row);
                 if (record != null) {
-                    context.write(encoder.encode(record));
+                    context.write(record);
                 }
             } catch (Exception e) {
                 context.fail(null, Phase.WRITING, e);

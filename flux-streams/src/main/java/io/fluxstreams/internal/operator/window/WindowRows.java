@@ -53,7 +53,7 @@ final class WindowRows<K, I, A, R> {
         this.fold = fold.create(accumulators);
         this.finish = spec.table().finish();
         this.sinks = spec.topics().stream()
-                .map(topic -> TableSink.ofStored(context, topic, store, this::toRecord))
+                .map(topic -> TableSink.ofStored(context, topic, spec.table(), this::toRecord))
                 .toList();
         this.updates = windowSpec.finalResults() ? null : children;
         this.finals = windowSpec.finalResults() ? children : null;
@@ -142,7 +142,7 @@ final class WindowRows<K, I, A, R> {
 
     private @Nullable StreamRecord<Windowed<K>, R> toRecord(CacheEntry<A> slot) {
         boolean silent = !slot.exists() && (isExpiry(slot) || unpublished.contains(slot));
-        return silent ? null : slot.toRecord(keyOf(slot), result(slot));
+        return silent ? null : slot.toRecord(keyOf(slot), null);
     }
 
     /** Tells expiry from other deletions, whose timestamps lie inside the window. */
