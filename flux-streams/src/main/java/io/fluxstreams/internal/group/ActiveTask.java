@@ -330,7 +330,7 @@ public final class ActiveTask implements Committer.Owner {
         if (!isOwned()) {
             return;
         }
-        boolean backlog = lag.recordsAfter(epoch.offsets()) >= MIN_BACKLOG;
+        boolean backlog = lag.records() - (sum(epoch.offsets()) - sum(lag.committedOffsets())) >= MIN_BACKLOG;
         try {
             for (int i = 0; i < changelogEnds.size(); i++) {
                 writeStore(epoch.changes().get(i), changelogEnds.get(i).offset(), beganAt, backlog);
@@ -361,6 +361,10 @@ public final class ActiveTask implements Committer.Owner {
         if (close()) {
             listener.onRestartNeeded(this, cause);
         }
+    }
+
+    private static long sum(Map<TopicPartition, Long> offsets) {
+        return offsets.values().stream().mapToLong(Long::longValue).sum();
     }
 
     private void writeStore(Epoch.Changes changes, long lastOffset, long beganAt, boolean backlog) {
