@@ -120,6 +120,7 @@ public final class Committer implements AutoCloseable {
      */
     public Committer(
             EngineConfig config,
+            LaneName lane,
             WriterFactory writers,
             GroupMember consumer,
             ClusterAdmin admin,
@@ -137,13 +138,13 @@ public final class Committer implements AutoCloseable {
         topics = new TopicAvailability(
                 names -> admin.topicStatus(names, METADATA_TIMEOUT),
                 new MissedAbortFile(
-                        config.stateDir().resolve(config.applicationId()),
+                        lane.missedAborts(config),
                         config.exactlyOnce() ? writers.ids() : List.of()));
         writeTimeoutNanos = config.transactionTimeout().plusSeconds(5).toNanos();
         queue = new CommitQueue(topics, config.transactionTimeout(), System::nanoTime);
         writer = writers.open(topics::hasMissedAborts);
         storeWriters = threads.stores;
-        thread = threads.named("commit").newThread(this::run);
+        thread = threads.named("commit" + lane.suffix()).newThread(this::run);
         thread.start();
     }
 

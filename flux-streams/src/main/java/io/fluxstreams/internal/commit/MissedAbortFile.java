@@ -41,8 +41,8 @@ final class MissedAbortFile {
     private Set<Abort> saved = Set.of();
 
     /** @param transactionalIds the instance's own; aborts of any other id are of no use to it */
-    MissedAbortFile(Path stateDirectory, List<String> transactionalIds) {
-        this.file = stateDirectory.resolve("missed-aborts");
+    MissedAbortFile(Path file, List<String> transactionalIds) {
+        this.file = file;
         this.transactionalIds = transactionalIds;
     }
 
@@ -103,7 +103,7 @@ final class MissedAbortFile {
             TopicPartition partition = abort.partition();
             text.append(partition.topic() + " " + partition.partition() + " " + abort.transactionalId() + "\n");
         }
-        Path temporary = file.resolveSibling("missed-aborts.new");
+        Path temporary = file.resolveSibling(file.getFileName() + ".new");
         // Not a channel, which the interrupt of a stop would close.
         try (FileOutputStream out = new FileOutputStream(temporary.toFile())) {
             out.write(text.toString().getBytes(UTF_8));

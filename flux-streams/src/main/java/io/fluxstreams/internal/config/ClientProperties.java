@@ -54,10 +54,10 @@ final class ClientProperties {
         return p;
     }
 
-    Map<String, Object> producer() {
+    Map<String, Object> producer(int committers) {
         Map<String, Object> p = producer("producer", 100, 256 * 1024);
         // Every partition written to holds a whole batch. When memory runs out, batches are sent early.
-        p.putIfAbsent("buffer.memory", Math.max(2 * maxRequestBytes(), producerBytes()));
+        p.putIfAbsent("buffer.memory", Math.max(2 * maxRequestBytes(), producerBytes() / committers));
         if (settings.guarantee() == Guarantee.EXACTLY_ONCE) {
             // There is no use in delivering a record after its transaction has timed out.
             long timeout = transactionTimeout();

@@ -253,7 +253,12 @@ public final class EngineConfig {
 
     /** For the committer, which flushes. It has no transactional id yet. */
     public Map<String, Object> producer() {
-        return clients.producer();
+        return producer(1);
+    }
+
+    /** For one of so many committers, which divide the default memory among them. */
+    public Map<String, Object> producer(int committers) {
+        return clients.producer(committers);
     }
 
     /** For records that are sent one by one, outside any transaction. */

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.group;
 
+import io.fluxstreams.internal.kafka.Poller;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.Committer;
 import io.fluxstreams.internal.engine.Engine.Written;
@@ -117,6 +118,7 @@ public final class ActiveTask implements Committer.Owner {
     private record Applied(Map<TopicPartition, Long> offsets, PendingWatermarks metadata) {}
 
     private final InstanceContext context;
+    private final Lanes.Lane lane;
     private final Committer committer;
     private final Plan plan;
     private final TaskId id;
@@ -140,10 +142,21 @@ public final class ActiveTask implements Committer.Owner {
 
     // On the poll thread.
 
-    /** Takes the task's stores and starts preparing. */
-    ActiveTask(InstanceContext context, Committer committer, Plan plan, TaskId id, Listener listener) {
+    /**
+     * Takes the task's stores and starts preparing.
+     *
+     * @param earlierAttempts completes when no earlier owner on this instance can commit any more
+     */
+    ActiveTask(
+            InstanceContext context,
+            Lanes.Lane lane,
+            CompletableFuture<Void> earlierAttempts,
+            Plan plan,
+            TaskId id,
+            Listener listener) {
         this.context = context;
-        this.committer = committer;
+        this.lane = lane;
+        this.committer = lane.committer();
         this.plan = plan;
         this.id = id;
         this.listener = listener;
@@ -152,15 +165,14 @@ public final class ActiveTask implements Committer.Owner {
             leases.put(spec, store.lease(spec.inMemory()));
         }
         resources.add(epochs);
-        committer
-                .currentAttempt()
+        earlierAttempts
                 .thenApplyAsync(none -> findStartingOffsets(), context.threads().lookups)
                 .thenCompose(start -> restoreStores().thenRun(() -> commitStartingOffsets(start)))
                 .exceptionally(this::onPrepareFailed);
     }
 
     /** @param configure is given the task before it runs */
-    void start(GroupMember consumer, Executor worker, Consumer<Task> configure) {
+    void start(Executor worker, Consumer<Task> configure) {
         if (transition(State::started) != State.RUNNING) {
             return;
         }
@@ -172,7 +184,7 @@ public final class ActiveTask implements Committer.Owner {
         lag.committedOffsets().forEach((partition, offset) -> {
             Disposable.Swap open = Disposables.swap();
             disposeOnClose(open);
-            inputs.put(partition, new Task.Input(offset, from -> read(consumer, partition, from, open)));
+            inputs.put(partition, new Task.Input(offset, from -> read(partition, from, open)));
         });
         Flux<Epoch> running = created.run(inputs, inherited, lineage);
         task = created;
@@ -202,8 +214,9 @@ public final class ActiveTask implements Committer.Owner {
         leases.values().forEach(LocalStore.Lease::markCorrupted);
     }
 
-    /** Opens the reader on the poll thread, where a closed task cannot take a partition from its successor. */
-    private Flux<RecordBatch> read(GroupMember consumer, TopicPartition partition, long offset, Disposable.Swap open) {
+    /** Opens the reader on its consumer's thread, where a closed task cannot take a partition from its successor. */
+    private Flux<RecordBatch> read(TopicPartition partition, long offset, Disposable.Swap open) {
+        Poller consumer = lane.consumer();
         String topic = partition.topic();
         ExpectedTopic expected =
                 new ExpectedTopic(topic, topicId(topic), context.admin().topicIds());
@@ -388,6 +401,10 @@ public final class ActiveTask implements Committer.Owner {
 
     public TaskId id() {
         return id;
+    }
+
+    Lanes.Lane lane() {
+        return lane;
     }
 
     public List<TopicPartition> inputs() {

@@ -37,7 +37,7 @@ final class ActiveTasks implements ActiveTask.Listener {
     private final InstanceContext context;
     private final Lifecycle lifecycle;
     private final GroupMember consumer;
-    private final Committer committer;
+    private final Lanes lanes;
     private final Runnable onChange;
     private final Map<TaskId, ActiveTask> tasks = new ConcurrentHashMap<>();
     private final Map<TaskId, Integer> diskFailures = new HashMap<>();
@@ -53,12 +53,12 @@ final class ActiveTasks implements ActiveTask.Listener {
             InstanceContext context,
             Lifecycle lifecycle,
             GroupMember consumer,
-            Committer committer,
+            Lanes lanes,
             Runnable onChange) {
         this.context = context;
         this.lifecycle = lifecycle;
         this.consumer = consumer;
-        this.committer = committer;
+        this.lanes = lanes;
         this.onChange = onChange;
     }
 
@@ -76,7 +76,7 @@ final class ActiveTasks implements ActiveTask.Listener {
         for (TaskId id : current.tasks()) {
             List<TopicPartition> inputs = current.stageOf(id).partitionsOf(id.partition());
             if (!tasks.containsKey(id) && !inputs.isEmpty() && partitions.containsAll(inputs)) {
-                create(current, id);
+                create(current, id, lanes.leastBusy(id, all()));
             }
         }
     }
@@ -94,7 +94,7 @@ final class ActiveTasks implements ActiveTask.Listener {
 
     private CompletableFuture<Void> closeGracefully(ActiveTask task, Duration drain) {
         // Waiting for an epoch that cannot commit would only keep input from the other tasks.
-        var unused = committer.whenHeldBack(task).thenRun(() -> {
+        var unused = task.lane().committer().whenHeldBack(task).thenRun(() -> {
             if (task.close()) {
                 LOG.warn("Task {} cannot commit now. Its next owner repeats the uncommitted work.", task.id());
             }
@@ -133,7 +133,7 @@ final class ActiveTasks implements ActiveTask.Listener {
     public void onPrepared(ActiveTask task) {
         consumer.execute(() -> {
             if (task.isOwned()) {
-                task.start(consumer, context.threads().newTaskQueue(), this::configure);
+                task.start(context.threads().newTaskQueue(), this::configure);
                 onChange.run();
             }
         });
@@ -174,13 +174,14 @@ final class ActiveTasks implements ActiveTask.Listener {
             LOG.warn("Task {} starts again from what Kafka has committed, after {}", task.id(), Causes.describe(cause));
             context.meters().recovered();
             remove(List.of(task));
-            create(current, task.id());
+            // Its committer remembers what went wrong.
+            create(current, task.id(), task.lane());
             onChange.run();
         }
     }
 
-    private void create(Plan current, TaskId id) {
-        tasks.put(id, new ActiveTask(context, committer, current, id, this));
+    private void create(Plan current, TaskId id, Lanes.Lane lane) {
+        tasks.put(id, new ActiveTask(context, lane, lanes.currentAttempts(), current, id, this));
     }
 
     private void configureAll() {

@@ -94,7 +94,7 @@ final class RebalanceProtocol {
      * A dead instance's open transaction would hold up its tasks' new owners until it timed out. Every survivor ends it,
      * since the new owners may be newcomers who never heard of that instance.
      */
-    void fenceDeparted(@Nullable AssignmentInfo last, AssignmentInfo next) {
+    void fenceDeparted(Plan plan, @Nullable AssignmentInfo last, AssignmentInfo next) {
         if (last != null && context.config().exactlyOnce()) {
             Set<String> departed = last.members().stream()
                     .map(AssignmentInfo.MemberStores::instance)
@@ -104,7 +104,7 @@ final class RebalanceProtocol {
                 context.admin()
                         .fence(departed.stream()
                                 .flatMap(
-                                        instance -> WriterFactory.transactionalIds(context.config(), instance).stream())
+                                        instance -> Lanes.transactionalIds(context.config(), plan, instance).stream())
                                 .toList());
             }
         }

@@ -62,7 +62,7 @@ public final class TaskManager implements GroupMember.Listener {
     private final Lifecycle lifecycle;
     private final RebalanceProtocol protocol;
     private final GroupMember consumer;
-    private final Committer committer;
+    private final Lanes lanes;
     private final Standbys standbys;
     private final ActiveTasks tasks;
     private final CompletableFuture<Void> leaveAnnounced = new CompletableFuture<>();
@@ -72,9 +72,9 @@ public final class TaskManager implements GroupMember.Listener {
     private long assignedAt;
     private boolean awaitsHandover;
 
-    /** Opens the producer, which blocks. The function is given its transactional id. */
+    /** Opens the producers, which blocks. The function is given a producer's properties. */
     public TaskManager(
-            InstanceContext context, Lifecycle lifecycle, Plan plan, Function<String, TransactionWriter> openWriter) {
+            InstanceContext context, Lifecycle lifecycle, Plan plan, Function<Map<String, Object>, TransactionWriter> openWriter) {
         this.context = context;
         this.lifecycle = lifecycle;
         this.plan = plan;
@@ -86,10 +86,8 @@ public final class TaskManager implements GroupMember.Listener {
                 context.environment().buffers(),
                 context.meters().clients(),
                 this);
-        WriterFactory writers = new WriterFactory(config, context.instanceId(), context.admin(), openWriter);
-        committer = new Committer(
-                config, writers, consumer, context.admin(), context.meters(), context.threads(), lifecycle::fail);
-        tasks = new ActiveTasks(context, lifecycle, consumer, committer, this::updateState);
+        lanes = new Lanes(context, plan, consumer, openWriter, lifecycle::fail);
+        tasks = new ActiveTasks(context, lifecycle, consumer, lanes, this::updateState);
         consumer.start();
     }
 
@@ -137,7 +135,7 @@ public final class TaskManager implements GroupMember.Listener {
     }
 
     /** Ends every task, after a last commit unless the instance has failed, and leaves the group. Blocks. */
-    public void close() throws InterruptedException {
+    public void close() {
         CompletableFuture<Void> tasksClosed = CompletableFuture.completedFuture(this)
                 .thenComposeAsync(self -> announceLeave(), consumer::execute)
                 .thenComposeAsync(
@@ -154,7 +152,7 @@ public final class TaskManager implements GroupMember.Listener {
         } finally {
             tasks.all().forEach(ActiveTask::close);
             try {
-                committer.close();
+                lanes.close();
             } finally {
                 consumer.close().join();
             }
@@ -199,7 +197,7 @@ public final class TaskManager implements GroupMember.Listener {
 
     @Override
     public void onRevoked(Set<TopicPartition> revoked, Membership membership) {
-        committer.setMembership(membership);
+        lanes.setMembership(membership);
         List<ActiveTask> leaving = tasks.all().stream()
                 .filter(task -> !Collections.disjoint(task.inputs(), revoked))
                 .toList();
@@ -218,7 +216,7 @@ public final class TaskManager implements GroupMember.Listener {
 
     @Override
     public void onAssigned(MemberData member, Membership membership) {
-        committer.setMembership(membership);
+        lanes.setMembership(membership);
         context.meters().rebalanced();
         tasks.setGeneration(membership.generation());
         if (phase == Phase.LEAVING) {
@@ -233,7 +231,7 @@ public final class TaskManager implements GroupMember.Listener {
             consumer.requestRebalance("the assignment was made for another plan or instance");
             return;
         }
-        protocol.fenceDeparted(assignment, next);
+        protocol.fenceDeparted(plan, assignment, next);
         if (!next.settled() && (assignment == null || assignment.settled())) {
             // Only once. This can make a slow member miss its assignment, and it needs time to fetch the next.
             consumer.requestRebalance("a task is between two owners");

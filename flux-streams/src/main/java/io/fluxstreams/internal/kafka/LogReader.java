@@ -9,8 +9,20 @@ import org.apache.kafka.common.TopicPartition;
 
 /** Reads any partitions from any offsets, outside a group. A failure of the client fails every reader. */
 public final class LogReader extends Poller {
+    private final boolean mayDoze;
+
     public LogReader(Map<String, Object> properties, MemoryBudget budget, ClientMeters meters) {
+        this(properties, budget, meters, false);
+    }
+
+    private LogReader(Map<String, Object> properties, MemoryBudget budget, ClientMeters meters, boolean mayDoze) {
         super(properties, budget, meters);
+        this.mayDoze = mayDoze;
+    }
+
+    /** For tasks' input. Its fetches wait as briefly as the group member's, so it dozes as that does. */
+    public static LogReader ofInput(Map<String, Object> properties, MemoryBudget budget, ClientMeters meters) {
+        return new LogReader(properties, budget, meters, true);
     }
 
     @Override
@@ -33,7 +45,7 @@ public final class LogReader extends Poller {
 
     @Override
     boolean mayDoze() {
-        return false;
+        return mayDoze;
     }
 
     @Override

@@ -47,7 +47,7 @@ import reactor.kafka.receiver.internals.ConsumerFactory;
  * <p>Other threads reach the client only by {@link #execute}, which cuts a waiting poll short. That wake-up may hit a
  * later call instead, so every blocking call on the client must expect it.
  */
-abstract class Poller {
+public abstract class Poller {
     private static final Duration IDLE_POLL = Duration.ofSeconds(1);
     /** A poll does not return for an empty fetch, though that is what first tells the lag. */
     private static final Duration FIRST_POLL = Duration.ofMillis(10);

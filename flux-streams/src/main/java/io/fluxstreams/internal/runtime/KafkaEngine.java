@@ -271,11 +271,7 @@ public final class KafkaEngine implements Engine {
         }
     }
 
-    private TransactionWriter openWriter(String transactionalId) {
-        Map<String, Object> properties = config.producer();
-        if (config.exactlyOnce()) {
-            properties.put("transactional.id", transactionalId);
-        }
+    private TransactionWriter openWriter(Map<String, Object> properties) {
         return hooks.writer().apply(KafkaWriter.open(properties, new ClientMeters(config.userMeters())));
     }
 

@@ -35,7 +35,7 @@ class CommitQueueTest {
                         lookups++;
                         return cluster;
                     },
-                    new MissedAbortFile(directory, List.of())),
+                    new MissedAbortFile(directory.resolve("missed-aborts"), List.of())),
             Duration.ofSeconds(10),
             () -> now);
 

@@ -143,6 +143,7 @@ record Race(String name, Comparison job) implements Workload {
                 .flatMapToLong(run -> run.peakBytes().stream())
                 .max()
                 .ifPresent(peak -> line.put(side + "_peak_mib", peak >> 20));
+        CoreModel.describe(line, side, runs);
     }
 
     private static DoubleStream ratios(List<Result> runs, List<Result> peer) {

@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  */
 final class ThreadTimes {
     enum Role {
-        POLL(".*-(consumer|fetcher-\\d+)-poll"),
+        POLL(".*-consumer(-\\d+)?-poll"),
         /** The two threads take turns, so they count as one. */
         COMMIT(".*-(commit(-\\d+)?|producer(-\\d+)?-send)"),
         /** The producer's own thread. */

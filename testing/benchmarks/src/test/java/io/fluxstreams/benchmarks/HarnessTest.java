@@ -59,6 +59,22 @@ class HarnessTest {
         assertThat(lines.get(0).propertyNames())
                 .contains("workload", "guarantee", "flux_per_s", "peer_per_s", "bare_per_s", "ratio")
                 .contains("flux_cpu_ns_per_record", "peer_cpu_ns_per_record");
+        assertThat(List.of("flux_poll_ns", "flux_commit_ns", "flux_network_ns"))
+                .allSatisfy(thread -> assertThat(lines.get(0).path(thread).asLong()).isPositive());
+    }
+
+    @Test
+    void theBusiestThreadOfALaneCapsTheModel() {
+        var threads = Map.of(
+                ThreadTimes.Role.POLL, 500_000L,
+                ThreadTimes.Role.COMMIT, 200_000L,
+                ThreadTimes.Role.NETWORK, 100_000L,
+                ThreadTimes.Role.JIT, 750_000L);
+        Run.Result run = new Run.Result(1_000, 1, Duration.ofMillis(2), threads, OptionalLong.empty(), true);
+        JsonNode line = Race.summarize(Bench.line("w", Guarantee.AT_LEAST_ONCE), Map.of(Side.FLUX, List.of(run)));
+        assertThat(List.of("flux_poll_ns", "flux_lane_cap_per_s", "flux_model_16_cores"))
+                .extracting(name -> line.get(name).asDouble())
+                .containsExactly(500.0, 2_000_000.0, 10.0);
     }
 
     @Test
