@@ -125,6 +125,18 @@ public final class LocalStore {
         }
     }
 
+    /** A deferred batch that cannot be written fails every later read, until the store is opened again. */
+    private void closeIfFailed() {
+        try {
+            if (store != null) {
+                store.checkpoint();
+            }
+        } catch (StoreException e) {
+            LOG.warn("Opening the store {} again: {}", directory, e.getMessage());
+            close();
+        }
+    }
+
     private void wipe() {
         close();
         checkpoint = null;
@@ -152,6 +164,7 @@ public final class LocalStore {
                     queryable = null;
                     wipe();
                 }
+                closeIfFailed();
                 try {
                     return load();
                 } catch (StoreException e) {

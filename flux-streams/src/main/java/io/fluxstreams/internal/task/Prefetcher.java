@@ -13,7 +13,6 @@ final class Prefetcher {
     private static final int RECORDS_PER_ROUND = 64;
     private static final int MIN_RECORDS = 8;
     private static final int ROUNDS_SKIPPED_AFTER_MISSES = 64;
-    static final boolean OFF = Boolean.getBoolean("nopf");
 
     private final InputPartition input;
     private final List<CachedStore<?>> stores;
@@ -29,7 +28,7 @@ final class Prefetcher {
 
     /** Call when the input has a next record. */
     void beforeRecord() {
-        if (--recordsLeft <= 0 && !OFF) {
+        if (--recordsLeft <= 0) {
             recordsLeft = RECORDS_PER_ROUND;
             prefetch();
         }
