@@ -250,7 +250,11 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         }
         WindowedStore<K, A, R> stored = new WindowedStore<>(
                 new TableSpec<>(
-                        graph.store(name, aggregator.serde()), TableSpec.Kind.WINDOWED, keys, aggregator.finisher(), null),
+                        graph.store(name, aggregator.serde()),
+                        TableSpec.Kind.WINDOWED,
+                        keys,
+                        aggregator.finisher(),
+                        null),
                 graph.store(name + "-index", Serdes.ByteArray()),
                 windows,
                 aggregator);

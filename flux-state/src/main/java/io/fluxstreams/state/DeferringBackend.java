@@ -1,5 +1,6 @@
 package io.fluxstreams.state;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
@@ -87,6 +88,16 @@ final class DeferringBackend implements Backend {
     @Override
     public Snapshot snapshot() {
         return current().snapshot();
+    }
+
+    @Override
+    public void copyTo(Path directory) {
+        current().copyTo(directory);
+    }
+
+    @Override
+    public void verify() {
+        current().verify();
     }
 
     @Override

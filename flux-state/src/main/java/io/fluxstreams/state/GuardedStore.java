@@ -1,7 +1,8 @@
 package io.fluxstreams.state;
 
-import java.util.function.Consumer;
+import java.nio.file.Path;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Consumer;
 
 /** Turns a backend into a store that any thread may close at any moment. */
 final class GuardedStore extends GuardedReader implements ByteStore {
@@ -23,14 +24,11 @@ final class GuardedStore extends GuardedReader implements ByteStore {
     }
 
     private void write(Batch batch, Consumer<Batch> writer) {
-        Lock use = lifetime.enter();
-        try {
+        run(() -> {
             if (!batch.isEmpty()) {
                 writer.accept(batch);
             }
-        } finally {
-            use.unlock();
-        }
+        });
     }
 
     @Override
@@ -39,6 +37,25 @@ final class GuardedStore extends GuardedReader implements ByteStore {
             Snapshot snapshot = backend.snapshot();
             return new GuardedSnapshot(snapshot, lifetime.child(() -> "a snapshot of " + this, snapshot::close));
         });
+    }
+
+    @Override
+    public void copyTo(Path directory) {
+        run(() -> backend.copyTo(directory));
+    }
+
+    @Override
+    public void verify() {
+        run(backend::verify);
+    }
+
+    private void run(Runnable work) {
+        Lock use = lifetime.enter();
+        try {
+            work.run();
+        } finally {
+            use.unlock();
+        }
     }
 
     @Override

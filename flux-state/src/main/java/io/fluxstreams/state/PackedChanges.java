@@ -76,7 +76,9 @@ final class PackedChanges {
 
     /** The heap that the changes take, not counting spare room. */
     long bytes() {
-        return end + (long) Integer.BYTES * count + large.stream().mapToLong(value -> value.length).sum();
+        return end
+                + (long) Integer.BYTES * count
+                + large.stream().mapToLong(value -> value.length).sum();
     }
 
     int count() {

@@ -2,9 +2,11 @@ package io.fluxstreams.state;
 
 import io.fluxstreams.state.StoreException.Reason;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.rocksdb.Checkpoint;
 import org.rocksdb.Options;
 import org.rocksdb.ReadOptions;
 import org.rocksdb.RocksDB;
@@ -124,6 +126,33 @@ final class RocksBackend extends RocksReader implements Backend {
     public Snapshot snapshot() {
         org.rocksdb.Snapshot frozen = db.getSnapshot();
         return new RocksSnapshot(db, dir, new ReadOptions().setSnapshot(frozen), frozen);
+    }
+
+    @Override
+    public void copyTo(Path target) {
+        try (StoreDirectory copy = StoreDirectory.lock(Files.createDirectory(target));
+                Checkpoint files = Checkpoint.create(db)) {
+            // Writers wait only for the flush of what they write during this one.
+            buffer.flush();
+            synchronized (this) {
+                files.createCheckpoint(nativePath(copy.database()));
+            }
+            copy.markCreated();
+        } catch (RocksDBException e) {
+            throw failure(dir, e);
+        } catch (IOException e) {
+            throw StoreDirectory.unusable(target, e);
+        }
+        resources.writeBuffers.measure(buffer);
+    }
+
+    @Override
+    public void verify() {
+        try {
+            db.verifyChecksum();
+        } catch (RocksDBException e) {
+            throw failure(dir, e);
+        }
     }
 
     @Override

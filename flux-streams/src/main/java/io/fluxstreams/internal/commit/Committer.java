@@ -137,9 +137,7 @@ public final class Committer implements AutoCloseable {
         // Without transactions there is nothing to repeat an abort with, so the file is left for a later start.
         topics = new TopicAvailability(
                 names -> admin.topicStatus(names, METADATA_TIMEOUT),
-                new MissedAbortFile(
-                        lane.missedAborts(config),
-                        config.exactlyOnce() ? writers.ids() : List.of()));
+                new MissedAbortFile(lane.missedAborts(config), config.exactlyOnce() ? writers.ids() : List.of()));
         writeTimeoutNanos = config.transactionTimeout().plusSeconds(5).toNanos();
         queue = new CommitQueue(topics, config.transactionTimeout(), System::nanoTime);
         writer = writers.open(topics::hasMissedAborts);

@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
@@ -153,6 +154,15 @@ public final class EngineConfig {
 
     public Duration stateCleanupDelay() {
         return SettingCatalog.STATE_CLEANUP_DELAY.get(values);
+    }
+
+    /** The root, which several applications may share. */
+    public Optional<Path> snapshotDir() {
+        return SettingCatalog.SNAPSHOT_DIR.find(values);
+    }
+
+    public Duration snapshotInterval() {
+        return SettingCatalog.SNAPSHOT_INTERVAL.get(values);
     }
 
     public Duration purgeInterval() {

@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.group;
 
-import io.fluxstreams.internal.kafka.Poller;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.commit.Committer;
 import io.fluxstreams.internal.engine.Engine.Written;
@@ -9,9 +8,9 @@ import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.kafka.ExpectedTopic;
-import io.fluxstreams.internal.kafka.GroupMember;
 import io.fluxstreams.internal.kafka.OffsetGoneException;
 import io.fluxstreams.internal.kafka.PartitionReader;
+import io.fluxstreams.internal.kafka.Poller;
 import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.kafka.TopicRecreatedException;
 import io.fluxstreams.internal.lineage.GroupLineage;

@@ -1,7 +1,6 @@
 package io.fluxstreams.internal.group;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.commit.Committer;
 import io.fluxstreams.internal.engine.Lifecycle;
 import io.fluxstreams.internal.kafka.Causes;
 import io.fluxstreams.internal.kafka.GroupMember;
@@ -49,12 +48,7 @@ final class ActiveTasks implements ActiveTask.Listener {
     private boolean paused;
 
     /** @param onChange runs when a task has started or restarted */
-    ActiveTasks(
-            InstanceContext context,
-            Lifecycle lifecycle,
-            GroupMember consumer,
-            Lanes lanes,
-            Runnable onChange) {
+    ActiveTasks(InstanceContext context, Lifecycle lifecycle, GroupMember consumer, Lanes lanes, Runnable onChange) {
         this.context = context;
         this.lifecycle = lifecycle;
         this.consumer = consumer;

@@ -65,7 +65,14 @@ final class Lanes {
                         context.admin(),
                         id -> openWriter.apply(producerProperties(config, name, count, id)));
                 committers.add(new Committer(
-                        config, name, writers, member, context.admin(), context.meters(), context.threads(), onFailure));
+                        config,
+                        name,
+                        writers,
+                        member,
+                        context.admin(),
+                        context.meters(),
+                        context.threads(),
+                        onFailure));
             }
         } catch (RuntimeException | Error e) {
             closeCommitters();

@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.group;
 
-import io.fluxstreams.internal.commit.WriterFactory;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.group.assignment.AssignmentInfo;
 import io.fluxstreams.internal.group.assignment.Assignor;
@@ -103,8 +102,7 @@ final class RebalanceProtocol {
             if (!departed.isEmpty()) {
                 context.admin()
                         .fence(departed.stream()
-                                .flatMap(
-                                        instance -> Lanes.transactionalIds(context.config(), plan, instance).stream())
+                                .flatMap(instance -> Lanes.transactionalIds(context.config(), plan, instance).stream())
                                 .toList());
             }
         }

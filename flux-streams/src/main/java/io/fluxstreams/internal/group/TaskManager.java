@@ -1,7 +1,5 @@
 package io.fluxstreams.internal.group;
 
-import io.fluxstreams.internal.commit.Committer;
-import io.fluxstreams.internal.commit.WriterFactory;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Lifecycle;
 import io.fluxstreams.internal.group.assignment.AssignmentInfo;
@@ -74,7 +72,10 @@ public final class TaskManager implements GroupMember.Listener {
 
     /** Opens the producers, which blocks. The function is given a producer's properties. */
     public TaskManager(
-            InstanceContext context, Lifecycle lifecycle, Plan plan, Function<Map<String, Object>, TransactionWriter> openWriter) {
+            InstanceContext context,
+            Lifecycle lifecycle,
+            Plan plan,
+            Function<Map<String, Object>, TransactionWriter> openWriter) {
         this.context = context;
         this.lifecycle = lifecycle;
         this.plan = plan;

@@ -1,8 +1,8 @@
 package io.fluxstreams.internal.kafka;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.engine.Engine.Written;
+import io.fluxstreams.internal.format.OutputRecord;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;

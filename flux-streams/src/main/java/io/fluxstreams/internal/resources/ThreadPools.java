@@ -1,9 +1,7 @@
 package io.fluxstreams.internal.resources;
 
-import io.fluxstreams.internal.plan.TaskId;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledThreadPoolExecutor;

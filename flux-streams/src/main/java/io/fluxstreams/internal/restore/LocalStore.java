@@ -1,18 +1,22 @@
 package io.fluxstreams.internal.restore;
 
-import java.util.function.BiConsumer;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.state.StoreException;
 import io.fluxstreams.state.Stores;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -89,6 +93,11 @@ public final class LocalStore {
     public Tables.@Nullable Replica replica() {
         Lease lease = holder;
         return lease == null || lease.ended ? null : lease.queryable;
+    }
+
+    boolean isInMemory() {
+        Lease lease = holder;
+        return lease != null && lease.inMemory;
     }
 
     /** The last known checkpoint, even if the store is closed. */
@@ -176,6 +185,39 @@ public final class LocalStore {
                     return load();
                 }
             }
+        }
+
+        /**
+         * Moves the files of another store into this one's place, and opens it. If they are damaged, or the check
+         * throws, the store is deleted. A crash half-way leaves one that is visibly damaged.
+         */
+        Checkpoint replaceWith(Path other, Consumer<Checkpoint> check) throws IOException {
+            synchronized (LocalStore.this) {
+                requireHeld();
+                wipe();
+                try (Stream<Path> files = Files.list(other)) {
+                    Files.createDirectories(directory);
+                    for (Path file : files.toList()) {
+                        Files.move(file, directory.resolve(file.getFileName()));
+                    }
+                    store = opener.apply(directory);
+                    openInMemory = false;
+                    store.verify();
+                    Checkpoint found = Objects.requireNonNull(Checkpoint.of(store), "it has no checkpoint");
+                    check.accept(found);
+                    checkpoint = found;
+                    return found;
+                } catch (IOException | RuntimeException | Error e) {
+                    // Should the deletion fail, the next holder must still not use these files.
+                    corrupted = true;
+                    wipe();
+                    throw e;
+                }
+            }
+        }
+
+        boolean isInMemory() {
+            return inMemory;
         }
 
         /** Writes rows together with the checkpoint that describes them. */

@@ -52,6 +52,10 @@ public final class LocalStores implements AutoCloseable {
         return global != null ? global : partitioned.get(id);
     }
 
+    Map<StorePartition, LocalStore> partitioned() {
+        return Map.copyOf(partitioned);
+    }
+
     List<StorePartition> onDisk() {
         return directory.storePartitions();
     }

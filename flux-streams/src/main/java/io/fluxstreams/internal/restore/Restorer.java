@@ -31,6 +31,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 
 /** Starts and tracks an instance's {@link StoreRestoration}s. Thread-safe. */
@@ -46,6 +47,7 @@ public final class Restorer implements AutoCloseable {
     private final ThreadPools threads;
     private final InstanceMeters meters;
     private final LocalStores stores;
+    private final @Nullable Snapshots snapshots;
     private final Consumer<Throwable> onFailure;
     private final Set<StoreRestoration> restorations = ConcurrentHashMap.newKeySet();
     private final Map<String, TopicInfo> topics = new ConcurrentHashMap<>();
@@ -59,6 +61,7 @@ public final class Restorer implements AutoCloseable {
             ThreadPools threads,
             InstanceMeters meters,
             LocalStores stores,
+            @Nullable Snapshots snapshots,
             Consumer<Throwable> onFailure) {
         this.config = config;
         this.consumers = consumers;
@@ -66,6 +69,7 @@ public final class Restorer implements AutoCloseable {
         this.threads = threads;
         this.meters = meters;
         this.stores = stores;
+        this.snapshots = snapshots;
         this.onFailure = onFailure;
     }
 
@@ -180,6 +184,11 @@ public final class Restorer implements AutoCloseable {
                 .onErrorMap(
                         TopicRecreatedException.class,
                         cause -> new FluxStreamsException(cause.getMessage() + remedy, cause));
+    }
+
+    @Nullable
+    Snapshots snapshots() {
+        return snapshots;
     }
 
     ClusterAdmin admin() {

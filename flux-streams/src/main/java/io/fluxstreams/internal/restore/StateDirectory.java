@@ -33,6 +33,7 @@ import org.slf4j.LoggerFactory;
  * stores/NAME-PARTITION/
  * global/NAME-0/
  * global/NAME.keys            what the keys of that store depend on, if they have a schema
+ * snapshot-scratch/           snapshots on their way in or out
  * </pre>
  */
 public final class StateDirectory implements AutoCloseable {
@@ -81,6 +82,10 @@ public final class StateDirectory implements AutoCloseable {
 
     Path store(StorePartition id) {
         return path.resolve("stores").resolve(id.store() + "-" + id.partition());
+    }
+
+    Path scratch() {
+        return path.resolve("snapshot-scratch");
     }
 
     Path globalStore(String name) {

@@ -10,6 +10,7 @@ import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.store.Checkpoint;
 import io.fluxstreams.internal.store.GlobalRows;
 import io.fluxstreams.internal.store.RowLayout;
+import io.fluxstreams.internal.store.StorePartition;
 import io.fluxstreams.state.Batch;
 import io.fluxstreams.state.StoreException;
 import io.fluxstreams.status.Health;
@@ -136,6 +137,13 @@ public final class StoreRestoration {
             LOG.warn("Rebuilding {} from its topic, because {}.", this, reasonToRebuild);
             lease.markCorrupted();
             local = lease.open();
+        }
+        Snapshots snapshots = restorer.snapshots();
+        // A second attempt trusts only the changelog.
+        if (local == null && snapshots != null && rebuilds == 0 && role != Role.GLOBAL && !lease.isInMemory()) {
+            StorePartition id = new StorePartition(
+                    source.store(), source.partitions().get(0).partition());
+            local = snapshots.load(id, lease, found -> reasonToRebuild(found, starts), reading::isDisposed);
         }
         GlobalRows globalRows = source.globalRows();
         if (local != null && globalRows != null && !local.convertedRows()) {

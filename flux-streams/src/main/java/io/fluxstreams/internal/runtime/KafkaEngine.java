@@ -26,6 +26,7 @@ import io.fluxstreams.internal.resources.ResourcePool;
 import io.fluxstreams.internal.resources.ThreadPools;
 import io.fluxstreams.internal.restore.LocalStores;
 import io.fluxstreams.internal.restore.Restorer;
+import io.fluxstreams.internal.restore.Snapshots;
 import io.fluxstreams.internal.restore.StateDirectory;
 import io.fluxstreams.internal.task.TaskEnvironment;
 import io.fluxstreams.internal.topics.ClusterAdmin;
@@ -204,8 +205,11 @@ public final class KafkaEngine implements Engine {
         LocalStores stores =
                 keep(new LocalStores(directory, path -> hooks.store().apply(rocks.open(path))));
         ThreadPools threads = keep(resources.newThreadPools(config));
-        Restorer restorer =
-                keep(new Restorer(config, resources.restoreConsumers, admin, threads, meters, stores, lifecycle::fail));
+        Snapshots snapshots = config.snapshotDir()
+                .map(root -> new Snapshots(root.resolve(config.applicationId()), directory, stores))
+                .orElse(null);
+        Restorer restorer = keep(new Restorer(
+                config, resources.restoreConsumers, admin, threads, meters, stores, snapshots, lifecycle::fail));
         restorer.describeChangelogs(plan);
         restorer.openLocalStores(plan);
 
@@ -258,6 +262,9 @@ public final class KafkaEngine implements Engine {
         restorer.loadGlobals(plan).get();
         member.join(plan);
         jobs.startHousekeeping();
+        if (snapshots != null) {
+            threads.every(config.snapshotInterval(), "write snapshots", snapshots::writeAll);
+        }
     }
 
     private TaskManager newTaskManager(InstanceContext context, Plan plan) {

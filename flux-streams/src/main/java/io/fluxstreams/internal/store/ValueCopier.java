@@ -190,7 +190,8 @@ final class ValueCopier {
             for (RecordComponent component : type.getRecordComponents()) {
                 fields.add(type.getDeclaredField(component.getName()));
             }
-            constructor = type.getDeclaredConstructor(fields.stream().map(Field::getType).toArray(Class<?>[]::new));
+            constructor = type.getDeclaredConstructor(
+                    fields.stream().map(Field::getType).toArray(Class<?>[]::new));
         } else {
             for (Class<?> level = type; level != Object.class; level = level.getSuperclass()) {
                 if (level.getName().startsWith("java.")) {

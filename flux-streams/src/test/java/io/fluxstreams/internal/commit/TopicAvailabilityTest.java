@@ -40,7 +40,8 @@ class TopicAvailabilityTest {
 
     @BeforeEach
     void restart() {
-        topics = new TopicAvailability(names -> cluster, new MissedAbortFile(directory.resolve("missed-aborts"), List.of("main", "spare")));
+        topics = new TopicAvailability(
+                names -> cluster, new MissedAbortFile(directory.resolve("missed-aborts"), List.of("main", "spare")));
     }
 
     private void stall() throws InterruptedException {

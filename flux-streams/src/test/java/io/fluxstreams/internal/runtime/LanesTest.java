@@ -106,7 +106,8 @@ class LanesTest {
         App after = rig.start("a", rig.counting(), "num.stream.threads", 1);
 
         eventually(() -> assertThat(missed).doesNotExist());
-        eventually(() -> assertThat(rig.end(rig.out, 0)).as("a record and its abort").isEqualTo(2));
+        eventually(() ->
+                assertThat(rig.end(rig.out, 0)).as("a record and its abort").isEqualTo(2));
         rig.feed(1);
         rig.assertCountedExactlyOnce(after);
     }

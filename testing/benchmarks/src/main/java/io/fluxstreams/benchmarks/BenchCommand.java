@@ -32,6 +32,7 @@ public final class BenchCommand implements Callable<Integer> {
             new Race("async", new AsyncCalls()),
             new Nexmark(),
             new Restore(),
+            new SnapshotRestore(),
             new Failover(),
             new Backlog(),
             new Scale(),

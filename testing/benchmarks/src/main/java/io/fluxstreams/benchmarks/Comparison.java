@@ -1,7 +1,7 @@
 package io.fluxstreams.benchmarks;
 
-import java.util.OptionalLong;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.apache.kafka.streams.StreamsBuilder;
 
 /** A job that is also written for Kafka Streams and, where that makes sense, for the bare loop. */

@@ -57,6 +57,9 @@ final class Contender {
         if (address != null) {
             serve(app, address);
         }
+        if (settings.containsKey(SnapshotRestore.DIRECTORY)) {
+            app.states().subscribe(state -> System.out.println(state.name()));
+        }
         app.start().then(app.terminated()).subscribe(null, Contender::die);
         Jvm.awaitRelease();
         ThreadTimes.print();

@@ -1,9 +1,9 @@
 package io.fluxstreams.benchmarks;
 
-import java.util.OptionalLong;
 import io.fluxstreams.Topology;
 import io.fluxstreams.record.Topic;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.serialization.Serdes;

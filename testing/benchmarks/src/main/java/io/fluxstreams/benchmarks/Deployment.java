@@ -62,11 +62,17 @@ final class Deployment implements AutoCloseable {
 
     /** Starts an instance, whose name is also its client id and that of its directory. */
     Jvm start(String name, Consumer<String> out) throws IOException {
+        return start(name, Map.of(), out);
+    }
+
+    /** The same, with further settings for this instance alone. */
+    Jvm start(String name, Map<String, String> own, Consumer<String> out) throws IOException {
         Path dir = Files.createDirectories(bench.dir().resolve(id).resolve(name));
         List<String> flags = new ArrayList<>(Tuning.JVM_FLAGS);
         flags.addAll(List.of("-Djava.io.tmpdir=" + dir, "-Dlog.level=WARN"));
         bench.options().jvmFlags.forEach(flag -> flags.add(flag.replace("{side}", side.toString())));
         Map<String, String> all = new HashMap<>(settings);
+        all.putAll(own);
         all.put("client.id", name);
         all.put("state.dir", dir.resolve("state").toString());
         Jvm jvm = Jvm.start(

@@ -78,8 +78,7 @@ final class Orders implements Comparison {
     @Override
     public List<Event> table() {
         return IntStream.range(0, CUSTOMERS)
-                .mapToObj(
-                        id -> new Event(Event.bytes(PREFIX + id), json(CUSTOMER_ROWS, customer(id)), Event.START - 1))
+                .mapToObj(id -> new Event(Event.bytes(PREFIX + id), json(CUSTOMER_ROWS, customer(id)), Event.START - 1))
                 .toList();
     }
 

@@ -50,7 +50,9 @@ record Race(String name, Comparison job) implements Workload {
                 results.put(Side.BARE, bare);
             }
             ObjectNode line = summarize(Bench.line(name, guarantee).put("pairs", options.pairs), results);
-            bench.report(line, warmedUp && results.values().stream().flatMap(List::stream).allMatch(Result::correct));
+            bench.report(
+                    line,
+                    warmedUp && results.values().stream().flatMap(List::stream).allMatch(Result::correct));
             lines.add(line);
         }
         return lines;
@@ -67,7 +69,8 @@ record Race(String name, Comparison job) implements Workload {
         for (int round = 0; round < options.warmUps; round++) {
             for (Side side : sides) {
                 if (side != Side.BARE) {
-                    correct &= longEnough(bench, input, sizes, side, guarantee, true).correct();
+                    correct &= longEnough(bench, input, sizes, side, guarantee, true)
+                            .correct();
                 }
             }
         }
@@ -75,7 +78,8 @@ record Race(String name, Comparison job) implements Workload {
     }
 
     /** Repeats a run with more input until it lasts. A wrong result is never run again and forgotten. */
-    private Result longEnough(Bench bench, Input input, Sizes sizes, Side side, Guarantee guarantee, boolean warmUp) throws Exception {
+    private Result longEnough(Bench bench, Input input, Sizes sizes, Side side, Guarantee guarantee, boolean warmUp)
+            throws Exception {
         BenchOptions options = bench.options();
         String runner = name + "." + side + (options.engineOf(side) == side ? "" : "-build");
         Long fixed = options.records;
@@ -100,7 +104,9 @@ record Race(String name, Comparison job) implements Workload {
                     result.seconds(),
                     result.perSecond(),
                     result.cpuNanosPerRecord(),
-                    !result.correct() ? ", WRONG RESULTS" : warmUp ? " (warm-up)" : counts ? "" : " (too short to count)"));
+                    !result.correct()
+                            ? ", WRONG RESULTS"
+                            : warmUp ? " (warm-up)" : counts ? "" : " (too short to count)"));
             if (counts) {
                 return result;
             }

@@ -1,6 +1,5 @@
 package io.fluxstreams.benchmarks;
 
-import java.util.concurrent.ConcurrentHashMap;
 import static java.util.stream.Collectors.toMap;
 
 import io.fluxstreams.error.FluxStreamsException;
@@ -17,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -89,7 +89,13 @@ final class Run {
             if (jvm.awaitExit(PATIENCE) != 0) {
                 throw failed();
             }
-            result = new Result(records, (finished - started.get()) / 1e9, cpu, threadNanos, peak, output().equals(tail.expected()));
+            result = new Result(
+                    records,
+                    (finished - started.get()) / 1e9,
+                    cpu,
+                    threadNanos,
+                    peak,
+                    output().equals(tail.expected()));
         }
         bench.deleteTopicsOf(id);
         Utils.delete(dir.toFile());

@@ -60,7 +60,8 @@ class HarnessTest {
                 .contains("workload", "guarantee", "flux_per_s", "peer_per_s", "bare_per_s", "ratio")
                 .contains("flux_cpu_ns_per_record", "peer_cpu_ns_per_record");
         assertThat(List.of("flux_poll_ns", "flux_commit_ns", "flux_network_ns"))
-                .allSatisfy(thread -> assertThat(lines.get(0).path(thread).asLong()).isPositive());
+                .allSatisfy(
+                        thread -> assertThat(lines.get(0).path(thread).asLong()).isPositive());
     }
 
     @Test

@@ -50,6 +50,8 @@ public final class SettingCatalog {
     public static final Setting<String> ROCKSDB_OPTIONS =
             computed("rocksdb.options", SettingType.ROCKSDB_OPTIONS, "", "none");
     public static final Setting<Duration> STATE_CLEANUP_DELAY = millis("state.cleanup.delay.ms", 0, 600_000);
+    public static final Setting<Path> SNAPSHOT_DIR = unset("state.snapshot.dir", SettingType.PATH_OR_URI, "none");
+    public static final Setting<Duration> SNAPSHOT_INTERVAL = millis("state.snapshot.interval.ms", 1, 600_000);
     public static final Setting<Integer> REPLICATION_FACTOR = fixed("replication.factor", SettingType.REPLICAS, -1);
     public static final Setting<Set<String>> OMITTED_TOPIC_CONFIGS =
             unset("internal.topic.omit.configs", SettingType.anyOf(OmittableTopicConfigs.all()), "none");

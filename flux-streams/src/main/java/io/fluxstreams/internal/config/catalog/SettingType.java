@@ -2,6 +2,8 @@ package io.fluxstreams.internal.config.catalog;
 
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.state.RocksOptions;
+import java.net.URI;
+import java.nio.file.FileSystemNotFoundException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -42,6 +44,8 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
     static final SettingType<String> TEXT = new SettingType<>("any text", Object::toString);
     static final SettingType<Path> PATH =
             new SettingType<>("a directory", value -> value instanceof Path path ? path : Path.of(value.toString()));
+    static final SettingType<Path> PATH_OR_URI = new SettingType<>(
+            "a directory, or the URI of one in a file system that is installed and open", SettingType::pathOrUri);
     static final SettingType<String> NAME = new SettingType<>(
             "1 to 249 of the characters a-z, A-Z, 0-9, '.', '_' and '-'",
             value -> require(value.toString(), value.toString().matches("(?!\\.\\.?$)[a-zA-Z0-9._-]{1,249}")));
@@ -119,6 +123,18 @@ public record SettingType<T>(String legal, Function<Object, T> parser) {
                 ? items.stream().map(String::valueOf).collect(Collectors.joining(","))
                 : value.toString();
         return Arrays.stream(text.split(",", -1)).map(SettingText::trim).filter(item -> !item.isEmpty());
+    }
+
+    /** A scheme has at least two letters, which tells it from a drive. */
+    private static Path pathOrUri(Object value) {
+        if (value instanceof Path || !value.toString().matches("[a-zA-Z][a-zA-Z0-9+.-]+:.*")) {
+            return PATH.parse(value);
+        }
+        try {
+            return Path.of(URI.create(value.toString()));
+        } catch (FileSystemNotFoundException e) {
+            throw new IllegalArgumentException(e);
+        }
     }
 
     private static long parseLong(Object value, long min, long max) {

@@ -62,7 +62,7 @@ public final class StoredTable<K, S, V> implements TableLookup.Factory<K, V> {
         CachedStore<S> store = context.store(spec.store());
         TopicCodec<K> keys = store.codec(spec.keySerde());
         return TableSink.ofStored(
- context, topic, spec, row -> row.toRecord(store.decode(keys, row.key(), row.key()), null));
+                context, topic, spec, row -> row.toRecord(store.decode(keys, row.key(), row.key()), null));
     }
 
     private final class Reader implements TableLookup<K, V> {

@@ -1,16 +1,15 @@
 package io.fluxstreams.internal.operator.table;
 
-import org.apache.kafka.common.serialization.Serde;
-import io.fluxstreams.internal.format.SerdeTraits;
-import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.ByteMap;
 import io.fluxstreams.internal.store.CacheEntry;
 import io.fluxstreams.internal.store.CachedStore;
+import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import java.util.ArrayList;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -82,7 +82,8 @@ public final class TableSink<K, S, V> implements Operator<K, RowChange<V>> {
                 return encoder.encode(record, store.serialized(row));
             }
             S stored = asStored ? store.peek(row) : store.read(row);
-            return encoder.encode(record.withValue(stored == null ? null : table.finish().apply(stored)));
+            return encoder.encode(
+                    record.withValue(stored == null ? null : table.finish().apply(stored)));
         });
     }
 
