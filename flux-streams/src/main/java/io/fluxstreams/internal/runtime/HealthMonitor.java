@@ -40,7 +40,7 @@ final class HealthMonitor {
         this.taskManager = taskManager;
         this.lifecycle = lifecycle;
         this.readiness = context.config().readiness();
-        this.diagnosis = new StallDiagnosis(context.liveness(), context.config().stallTimeout());
+        this.diagnosis = new StallDiagnosis(context.liveness(), context.config().stallTimeout(), context.config().threads());
     }
 
     void start(StateDirectory directory) {

@@ -23,11 +23,13 @@ final class StallDiagnosis {
 
     private final BrokerLiveness brokers;
     private final Duration stallTimeout;
+    private final int workers;
 
     /** A turn or a commit that has lasted this long is taken for the cause, rather than for ordinary work. */
     private final Duration longStep;
 
-    StallDiagnosis(BrokerLiveness brokers, Duration stallTimeout) {
+    StallDiagnosis(BrokerLiveness brokers, Duration stallTimeout, int workers) {
+        this.workers = workers;
         this.brokers = brokers;
         this.stallTimeout = stallTimeout;
         this.longStep = Collections.min(List.of(LONG_STEP, stallTimeout.dividedBy(2)));
@@ -71,19 +73,19 @@ final class StallDiagnosis {
                 .orElse(new Obstacle(Health.Cause.UNKNOWN, "Look for warnings in the log, and take a thread dump."));
     }
 
-    private static Optional<Obstacle> blockedNeighbour(ActiveTask task, Map<ActiveTask, Obstacle> blocked) {
-        return probeOf(task)
-                .flatMap(probe -> blocked.entrySet().stream()
-                        .filter(other -> probeOf(other.getKey())
-                                .filter(probe::sharesThreadWith)
-                                .isPresent())
-                        .findFirst()
-                        .map(other -> new Obstacle(
-                                other.getValue().cause(),
-                                other.getValue().operator(),
-                                null,
-                                "Task " + other.getKey().id() + " holds the thread that they share. "
-                                        + other.getValue().detail())));
+    /** A blocked task holds up the others only once no worker is left for them. */
+    private Optional<Obstacle> blockedNeighbour(ActiveTask task, Map<ActiveTask, Obstacle> blocked) {
+        if (task.task() == null || blocked.size() < workers) {
+            return Optional.empty();
+        }
+        return blocked.entrySet().stream()
+                .min(Comparator.comparing(other -> other.getKey().id()))
+                .map(other -> new Obstacle(
+                        other.getValue().cause(),
+                        other.getValue().operator(),
+                        null,
+                        "Task " + other.getKey().id() + " holds the thread that it needs, and no other is free. "
+                                + other.getValue().detail()));
     }
 
     private static Health.Stall describe(ActiveTask task, Obstacle obstacle) {

@@ -39,7 +39,7 @@ import reactor.core.publisher.Sinks;
  * One stage for one partition number: batches in, epochs out.
  *
  * <p>Every method may be called from any thread and returns at once. Each only leaves a note and wakes the task, whose
- * work is done in turns on its worker, one at a time, so that operators and caches need no locks.
+ * work is done in turns on the workers, one at a time, so that operators and caches need no locks.
  */
 public final class Task {
     /**
@@ -101,7 +101,7 @@ public final class Task {
         this.worker = worker;
         AtomicLong waiting = TaskMeters.waitingTasks(environment.meters(), plan.applicationId());
         this.retries = new RetryState(id, environment.timers(), waits -> waiting.addAndGet(waits ? 1 : -1));
-        this.probe = new TaskProbe(plan.stageOf(id), worker, retries);
+        this.probe = new TaskProbe(plan.stageOf(id), retries);
     }
 
     /**

@@ -10,7 +10,6 @@ import io.fluxstreams.status.Health;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.TopicPartition;
@@ -29,7 +28,6 @@ public final class TaskProbe {
     private record Failure(Node operator, Class<?> type) {}
 
     private final Stage stage;
-    private final Executor worker;
     private final RetryState retries;
 
     /**
@@ -43,9 +41,8 @@ public final class TaskProbe {
     private volatile @Nullable Supplier<Obstacle> waiting;
     private volatile @Nullable Failure lastFailure;
 
-    TaskProbe(Stage stage, Executor worker, RetryState retries) {
+    TaskProbe(Stage stage, RetryState retries) {
         this.stage = stage;
-        this.worker = worker;
         this.retries = retries;
     }
 
@@ -153,10 +150,6 @@ public final class TaskProbe {
     }
 
     // On any thread.
-
-    public boolean sharesThreadWith(TaskProbe other) {
-        return worker.equals(other.worker);
-    }
 
     /** Where the task's thread is, if its present turn has lasted this long; otherwise null. */
     public @Nullable Obstacle blockedFor(Duration time) {
