@@ -40,7 +40,10 @@ final class HealthMonitor {
         this.taskManager = taskManager;
         this.lifecycle = lifecycle;
         this.readiness = context.config().readiness();
-        this.diagnosis = new StallDiagnosis(context.liveness(), context.config().stallTimeout(), context.config().threads());
+        this.diagnosis = new StallDiagnosis(
+                context.liveness(),
+                context.config().stallTimeout(),
+                context.config().threads());
     }
 
     void start(StateDirectory directory) {

@@ -1,6 +1,5 @@
 package io.fluxstreams.benchmarks;
 
-import tools.jackson.databind.node.ObjectNode;
 import io.fluxstreams.benchmarks.Run.Result;
 import io.fluxstreams.process.Jvm;
 import io.fluxstreams.status.State;
@@ -17,6 +16,7 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.utils.Utils;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * An instance with an empty disk loads a table of counts: from a snapshot and the tail of the changelog, or as the peer,
