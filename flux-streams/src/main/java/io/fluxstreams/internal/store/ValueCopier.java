@@ -152,7 +152,7 @@ final class ValueCopier {
         if (COLLECTIONS.contains(value.getClass())) {
             parts.addAll(value instanceof Set<?> set ? requireImmutable(set) : (Collection<?>) value);
         } else if (value instanceof TreeMap<?, ?> sorted && sorted.comparator() != null) {
-            return refuse();
+            throw new UnsupportedOperationException();
         } else if (MAPS.contains(value.getClass())) {
             parts.addAll(requireImmutable(((Map<?, ?>) value).keySet()));
             parts.addAll(((Map<?, ?>) value).values());
@@ -171,11 +171,10 @@ final class ValueCopier {
     }
 
     private static Collection<?> requireImmutable(Collection<?> keys) {
-        return keys.stream().allMatch(key -> key == null || Immutables.test(key)) ? keys : refuse();
-    }
-
-    private static <T> T refuse() {
-        throw new UnsupportedOperationException();
+        if (!keys.stream().allMatch(key -> key == null || Immutables.test(key))) {
+            throw new UnsupportedOperationException();
+        }
+        return keys;
     }
 
     private static Set<Object> identities() {
@@ -195,7 +194,7 @@ final class ValueCopier {
         } else {
             for (Class<?> level = type; level != Object.class; level = level.getSuperclass()) {
                 if (level.getName().startsWith("java.")) {
-                    return refuse();
+                    throw new UnsupportedOperationException();
                 }
                 for (Field field : level.getDeclaredFields()) {
                     if (!Modifier.isStatic(field.getModifiers())) {

@@ -45,6 +45,14 @@ final class BenchOptions {
     @Nullable
     Long records;
 
+    @Option(
+            names = "--peer-records",
+            paramLabel = "N",
+            description =
+                    "In a race, the peer's input in place of --records, so that a slower peer runs about as long.")
+    @Nullable
+    Long peerRecords;
+
     @Option(names = "--commit-interval", paramLabel = "MS", description = "For every side. Default: 100.")
     int commitMillis = 100;
 
@@ -106,6 +114,9 @@ final class BenchOptions {
         requirePositive("--commit-interval", commitMillis);
         if (warmUps < 0) {
             throw new FluxStreamsException("--warm-ups is " + warmUps + ". Give 0 or more.");
+        }
+        if (peerRecords != null) {
+            requirePositive("--peer-records", peerRecords);
         }
         if (records != null) {
             requirePositive("--records", records);
