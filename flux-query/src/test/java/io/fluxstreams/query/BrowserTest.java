@@ -2,6 +2,10 @@ package io.fluxstreams.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fluxstreams.FluxStreams;
+import io.fluxstreams.async.AsyncOptions;
+import io.fluxstreams.config.Settings;
+import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
 import io.fluxstreams.query.internal.status.StatusRoutes;
@@ -341,6 +345,53 @@ class BrowserTest {
     }
 
     @Test
+    void aStallAFailureAndALostBrokerAreEachNamed() {
+        Sinks.One<String> price = Sinks.one();
+        Topology.Builder stuck = Topology.builder();
+        stuck.stream(CLICKS)
+                .mapAsync((key, page) -> price.asMono(), AsyncOptions.defaults().withTimeout(Duration.ofMinutes(5)))
+                .named("price")
+                .foreach((key, value) -> {});
+        Topology.Builder sound = Topology.builder();
+        sound.table("text", TEXT);
+
+        LocalBroker broker = LocalBroker.start(dir.resolve("broker"));
+        FluxStreams failing = create(stuck, "stuck", broker);
+        FluxStreams orphan = create(sound, "sound", broker);
+        try (broker) {
+            broker.createTopic(CLICKS.name(), 1);
+            broker.createTopic(TEXT.name(), 1);
+            Mono.when(failing.start(), orphan.start()).block();
+            failing.send(CLICKS, "u", "/").block();
+            serveInstead(failing);
+            shows("#diagnosis .pill", "Call");
+            shows("#diagnosis b", "Task 0_0 is stalled on clicks-in, partition 0, in mapAsync 'price'");
+            mentions("#diagnosis p", "The call for the record at offset 0 has not ended.");
+            shows("#lags span", "clicks-in, partition 0", "1");
+            for (int width : new int[] {390, 1024, 1280}) {
+                browser.resize(width, 720);
+                browser.showsWhole("#diagnosis, #diagnosis p");
+                browser.screenshot("stalled-" + width);
+            }
+
+            price.tryEmitError(new ArithmeticException());
+            shows("#state", "Failed");
+            mentions("#diagnosis p", "offset 0 of clicks-in-0 failed with java.lang.ArithmeticException");
+            browser.screenshot("failed-1280");
+
+            serveInstead(orphan);
+            shows("#status", "Live");
+            shows("#diagnosis:not([hidden])");
+            broker.close();
+            mentions("#banner:not([hidden])", "The application cannot reach Kafka. What is shown may be stale.");
+            mentions("#state", "no broker");
+            shows("#status.good");
+        } finally {
+            Mono.whenDelayError(failing.stop(), orphan.stop()).onErrorComplete().block();
+        }
+    }
+
+    @Test
     void thePagesParametersServeAsCredentials() {
         server.stop().block();
         serve(options -> options.withAuthorizer(
@@ -394,6 +445,20 @@ class BrowserTest {
 
     private static String key(int number) {
         return "k" + Integer.toString(10_000_000 + number).substring(1);
+    }
+
+    private static FluxStreams create(Topology.Builder topology, String id, LocalBroker broker) {
+        Settings settings = Settings.builder(id, broker.bootstrapServers())
+                .stateDir(dir.resolve(id))
+                .set("stall.timeout.ms", 2_000)
+                .build();
+        return FluxStreams.create(topology.build(), settings);
+    }
+
+    private void serveInstead(FluxStreams app) {
+        server.stop().block();
+        server = QueryServer.start(app, QueryOptions.defaults().withPort(0).exposeAll()).block();
+        open("");
     }
 
     private void serve(UnaryOperator<QueryOptions> options) {

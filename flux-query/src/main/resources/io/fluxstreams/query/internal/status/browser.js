@@ -59,6 +59,8 @@ function filterSoon() {
 
 // ---- The application
 
+const MAX_LAGS = 5;
+
 let health;
 
 function showState() {
@@ -70,10 +72,24 @@ function showState() {
   $("state").className = unknown || trouble || state === "FAILED" ? "bad" : status === "UP" && state !== "PAUSED" ? "good" : "wait";
 }
 
+function showDiagnosis({failure, stalls = []}) {
+  const entry = (cause, where, detail) =>
+    html("div", {}, html("span", {class: "pill bad"}, cause), html("b", {}, where), html("p", {}, detail));
+  const entries = failure ? [entry("Failed", "This instance has stopped", failure)]
+    : stalls.map(({task, topic, partition, operator, cause, detail}) =>
+      entry(capitalize(cause), `Task ${task} is stalled on ${topic}, partition ${partition}${operator ? `, in ${operator}` : ""}`, detail));
+  setChildren($("diagnosis"), entries);
+  $("diagnosis").hidden = entries.length === 0;
+}
+
 function showHealth(answer) {
   health = answer;
-  const {state, stalled, disconnected, lag, restores = []} = health;
+  const {state, stalled, disconnected, lag, lags = [], restores = []} = health;
   showState();
+  showDiagnosis(health);
+  const behind = lags.filter(each => each.lag > 0).sort((a, b) => b.lag - a.lag).slice(0, MAX_LAGS);
+  setChildren($("lags"), behind.map(each =>
+    html("small", {}, html("span", {}, `${each.topic}, partition ${each.partition}`), html("span", {}, each.lag.toLocaleString("en")))));
   setText($("lag"), lag === undefined ? "unknown" : plural(lag, "record"));
   setChildren($("restores"), restores.map(({store, partition, done, total}) => html("div", {},
     `${store}, partition ${partition}`,
@@ -81,7 +97,7 @@ function showHealth(answer) {
     html("small", {}, `${done.toLocaleString("en")} of ${plural(total, "offset")} restored`))));
   if (state === "FAILED" || state === "STOPPED") throw new Trouble(`The application has ${state.toLowerCase()}. ${STALE}`);
   if (disconnected) throw new Trouble(`The application cannot reach Kafka. ${STALE}`);
-  if (stalled) throw new Trouble(`The application has input that it is not processing. ${STALE} See its log.`);
+  if (stalled) throw new Trouble(`The application has input that it is not processing. ${STALE}`);
 }
 
 function showInstances(instances) {
