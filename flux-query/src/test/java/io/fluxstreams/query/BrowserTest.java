@@ -3,11 +3,11 @@ package io.fluxstreams.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.FluxStreams;
-import io.fluxstreams.async.AsyncOptions;
-import io.fluxstreams.config.Settings;
-import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
+import io.fluxstreams.async.AsyncOptions;
+import io.fluxstreams.broker.LocalBroker;
+import io.fluxstreams.config.Settings;
 import io.fluxstreams.query.internal.status.StatusRoutes;
 import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.record.Topic;
@@ -457,7 +457,8 @@ class BrowserTest {
 
     private void serveInstead(FluxStreams app) {
         server.stop().block();
-        server = QueryServer.start(app, QueryOptions.defaults().withPort(0).exposeAll()).block();
+        server = QueryServer.start(app, QueryOptions.defaults().withPort(0).exposeAll())
+                .block();
         open("");
     }
 

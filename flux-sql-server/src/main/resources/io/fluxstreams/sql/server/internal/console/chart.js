@@ -112,7 +112,7 @@ function drawLines(value, by, split, numeric) {
     ...marks.flatMap(y => [
       svg("line", {x1: left, x2: right, y1: up(y), y2: up(y)}),
       svg("text", {x: left - 8, y: up(y) + 4, "text-anchor": "end"}, y.toLocaleString("en", {notation: "compact", maximumSignificantDigits: 3}))]),
-    ...labeled.map(x => svg("text", {x: across(x), y: height - 6, "text-anchor": across(x) > right - 40 ? "end" : "middle"}, place(x))),
+    ...labeled.map(x => svg("text", {x: across(x), y: height - 6, "text-anchor": across(x) > width - 36 ? "end" : "middle"}, place(x))),
     ...shown.map(({points}, i) => svg("g", {class: `c${i}`},
       svg("path", {d: "M" + points.map(([x, {sum}]) => `${across(x).toFixed(1)} ${up(sum).toFixed(1)}`).join("L")}),
       ...points.map(([x, total]) => svg("circle", {cx: across(x), cy: up(total.sum), r: xs.length > 60 ? 1.5 : 3},
