@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.sql.error.StatementException;
+import io.fluxstreams.sql.internal.session.Session;
 import io.fluxstreams.sql.type.Row;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -169,6 +170,19 @@ class PullQueriesTest {
                         .hasMessageContaining("can hold 64 MiB");
             }
         }
+    }
+
+    @Test
+    void deletesFromATableThatIsOnlyStored() {
+        Session session = new Session();
+        session.execute(
+                "CREATE TABLE stock (item STRING PRIMARY KEY, n INT) WITH (FORMAT = 'JSON', PARTITIONS = 1)",
+                rows -> {});
+        session.keep("STOCK");
+
+        session.execute("DELETE FROM stock WHERE item = 'a'", rows -> {});
+
+        assertThat(session.inserts()).hasSize(1);
     }
 
     @Test

@@ -54,7 +54,7 @@ final class Deletions {
         } else if (table.readOnly()) {
             throw at.error("The " + table + " is a SOURCE, so it can only be read.");
         } else if (session.queries.values().stream()
-                .anyMatch(query -> query.sink().equals(table))) {
+                .anyMatch(query -> query.writes() && query.sink().equals(table))) {
             throw at.error("A query writes the " + table + ", and would keep the row. Delete from what it reads.");
         }
         Deletions deletions = new Deletions(table, session.context("DELETE", Map.of()));
