@@ -10,6 +10,7 @@ import java.util.Set;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.Serializer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
@@ -69,11 +70,17 @@ final class JsonFormat implements Format {
                 ? JsonReader.of(columns.field(0).type())
                 : new JsonObjectReader(columns, spec::isWanted, JsonSchemaHints.NONE);
         JsonWriter writer = JsonWriter.of(bare ? columns.field(0).type() : columns, spec.isKey());
-        return Serdes.serdeFrom(
-                (topic, row) -> write(writer, bare && row != null ? row.get(0) : row), (topic, bytes) -> {
-                    Object value = bytes == null ? null : read(reader, bytes);
-                    return bare && value != null ? Row.of(columns, value) : (Row) value;
-                });
+        FlatJsonWriter flat = new FlatJsonWriter(columns, bare);
+        Serializer<Row> serializer = (topic, row) -> {
+            Object value = bare && row != null ? row.get(0) : row;
+            byte[] bytes = row == null || value == null ? null : flat.write(row);
+            return bytes != null ? bytes : write(writer, value);
+        };
+        FlatJsonReader rows = new FlatJsonReader(columns, spec::isWanted, bare, bytes -> {
+            Object value = read(reader, bytes);
+            return bare && value != null ? Row.of(columns, value) : (Row) value;
+        });
+        return Serdes.serdeFrom(serializer, (topic, bytes) -> bytes == null ? null : rows.read(bytes));
     }
 
     /** Reads a key as it is written in a URL. */
@@ -88,7 +95,7 @@ final class JsonFormat implements Format {
                 .deserialize(spec.topic(), json);
     }
 
-    private static byte @Nullable [] write(JsonWriter writer, @Nullable Object value) {
+    static byte @Nullable [] write(JsonWriter writer, @Nullable Object value) {
         if (value == null) {
             return null;
         }
