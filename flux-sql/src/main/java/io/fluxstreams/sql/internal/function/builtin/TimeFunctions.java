@@ -29,6 +29,8 @@ final class TimeFunctions {
                     .parseCaseInsensitive()
                     .appendPattern(pattern)
                     .toFormatter(Locale.ENGLISH));
+    private static final Compilations<TimestampPrinter> PRINTERS =
+            new Compilations<>(pattern -> new TimestampPrinter(pattern, PATTERNS.get(pattern)));
     private static final Compilations<ZoneId> ZONES = new Compilations<>(name -> ZoneId.of(name, ZoneId.SHORT_IDS));
 
     /** The fields that can be left over when a pattern gives only part of a date or a time, the larger first. */
@@ -161,7 +163,7 @@ final class TimeFunctions {
 
     @SqlFunction
     static String formatTimestamp(Instant timestamp, String pattern, String zone) {
-        return PATTERNS.get(pattern).format(timestamp.atZone(ZONES.get(zone)));
+        return PRINTERS.get(pattern).print(timestamp, ZONES.get(zone));
     }
 
     @SqlFunction(
