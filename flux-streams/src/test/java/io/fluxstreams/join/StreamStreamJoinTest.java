@@ -69,6 +69,34 @@ class StreamStreamJoinTest {
     }
 
     @Test
+    void aWindowWithoutBoundsMatchesAllRecordsOfAKeyAndQueuesNoneToExpire() {
+        left.join("join", right, Fixtures::pair, JoinWindow.of(ofMillis(Long.MAX_VALUE)))
+                .to(OUT);
+        try (TestDriver driver = TestDriver.create(builder.build())) {
+            driver.input(RIGHT).send("k", "x", 5);
+            driver.input(LEFT).send("k", "a", 1).send("k", "b", 1_000_000);
+            driver.input(RIGHT).send("k", "y", 2);
+            driver.input(LEFT).send("k", "c", 3);
+            driver.crashAndRestore();
+            driver.input(RIGHT).send("k", "z", 2_000_000);
+
+            assertThat(lines(driver, OUT))
+                    .containsExactly(
+                            "k=a+x@5",
+                            "k=b+x@1000000",
+                            "k=a+y@2",
+                            "k=b+y@1000000",
+                            "k=c+y@3",
+                            "k=c+x@5",
+                            "k=a+z@2000000",
+                            "k=c+z@2000000",
+                            "k=b+z@2000000");
+            // The rows, one item of the timer queue, and the sequence number.
+            assertThat(liveRows(driver, "join-left")).hasSize(3 + 1 + 1);
+        }
+    }
+
+    @Test
     void lateRecordsAreCountedAndRoutedEvenAfterARestart() {
         left.onLate(late -> late.to(topic("late-left")))
                 .outerJoin(

@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
  * by the number of records that both sides had stored before them; an item's value is the last key of the other side
  * that has been read, or empty.
  *
- * <p>Release 0.1.0 does not know that queue. So while it has items, the sequence number is written in version 2, which
+ * <p>In a window without bounds nothing expires. Queue {@code 0x01} then has one item for all records, at the latest time
+ * and without a subject.
+ *
+ * <p>Release 0.1.0 does not know the third queue. So while it has items, the sequence number is written in version 2, which
  * stops that release as its task starts.
  */
 public final class JoinWindowBuffer<K, V> {
@@ -74,6 +77,11 @@ public final class JoinWindowBuffer<K, V> {
      */
     private final long[] maxTimestamps = new long[BUCKETS];
 
+    /** Only in a window without bounds, where every record of a key has the same matches. */
+    private final @Nullable RecentKeys recent;
+
+    private boolean queuedForEver;
+
     JoinWindowBuffer(OperatorContext context, Spec<K, V> spec) {
         this.spec = spec;
         this.store = context.store(spec.store());
@@ -81,6 +89,7 @@ public final class JoinWindowBuffer<K, V> {
         this.all = new TimerQueue<>(store, ALL);
         this.unmatched = new TimerQueue<>(store, UNMATCHED);
         this.pending = new TimerQueue<>(store, PENDING, arrival -> 0);
+        this.recent = Math.min(spec.behind(), spec.ahead()) == Long.MAX_VALUE ? new RecentKeys() : null;
         Arrays.fill(maxTimestamps, all.lastTime());
     }
 
@@ -101,7 +110,15 @@ public final class JoinWindowBuffer<K, V> {
     byte[] add(byte[] keyBytes, StreamRecord<K, V> record) {
         byte[] rowKey = WindowKeys.encode(keyBytes, record.timestamp(), records.nextSequence());
         store.put(rowKey, records.row(record), record.timestamp());
-        all.add(record.timestamp(), rowKey, TimerQueue.NO_VALUE);
+        if (recent == null) {
+            all.add(record.timestamp(), rowKey, TimerQueue.NO_VALUE);
+        } else {
+            recent.forget(keyBytes);
+            if (!queuedForEver) {
+                all.add(Long.MAX_VALUE, TimerQueue.NO_VALUE, TimerQueue.NO_VALUE, record.timestamp());
+                queuedForEver = true;
+            }
+        }
         int bucket = bucket(keyBytes);
         maxTimestamps[bucket] = Math.max(maxTimestamps[bucket], record.timestamp());
         return rowKey;
@@ -126,8 +143,16 @@ public final class JoinWindowBuffer<K, V> {
         if (maxTimestamps[bucket(key)] < Math.max(0, from)) {
             return List.of();
         }
-        KeyRange range = WindowKeys.range(key, from, to);
-        return store.scan(after.length == 0 ? range : range.after(after), PAGE);
+        RecentKeys cache = after.length == 0 ? recent : null;
+        List<StoredRow<byte[]>> rows = cache == null ? null : cache.get(key);
+        if (rows == null) {
+            KeyRange range = WindowKeys.range(key, from, to);
+            rows = store.scan(after.length == 0 ? range : range.after(after), PAGE);
+            if (cache != null) {
+                cache.put(key, rows);
+            }
+        }
+        return rows;
     }
 
     /** The records whose matching is unfinished. */
