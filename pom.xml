@@ -24,6 +24,7 @@
     <module>samples</module>
     <module>testing/benchmarks</module>
     <module>testing/faults</module>
+    <module>testing/nexmark</module>
     <module>testing/architecture</module>
   </modules>
 

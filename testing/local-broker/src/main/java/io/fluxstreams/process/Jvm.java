@@ -28,11 +28,22 @@ public final class Jvm implements AutoCloseable {
     /** Starts a main class. Each line of its standard output and error is handed on, from a thread for each. */
     public static Jvm start(
             List<String> flags, Class<?> main, List<String> args, Consumer<String> out, Consumer<String> err) {
+        return start(flags, List.of("-cp", System.getProperty("java.class.path"), main.getName()), args, out, err);
+    }
+
+    /** Starts a jar, with the class path that its manifest gives. */
+    public static Jvm start(
+            List<String> flags, Path jar, List<String> args, Consumer<String> out, Consumer<String> err) {
+        return start(flags, List.of("-jar", jar.toString()), args, out, err);
+    }
+
+    private static Jvm start(
+            List<String> flags, List<String> program, List<String> args, Consumer<String> out, Consumer<String> err) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.add("--enable-native-access=ALL-UNNAMED");
         command.addAll(flags);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        command.addAll(program);
         command.addAll(args);
         try {
             return new Jvm(new ProcessBuilder(command).start(), out, err);
@@ -48,6 +59,12 @@ public final class Jvm implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** Writes a line to its standard input. */
+    public void send(String line) throws IOException {
+        process.getOutputStream().write((line + "\n").getBytes(UTF_8));
+        process.getOutputStream().flush();
     }
 
     /** Ends the child's {@link #awaitRelease}. */
