@@ -1,5 +1,6 @@
 package io.fluxstreams;
 
+import java.util.Map;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.format.CompositeSerdes;
@@ -366,6 +367,16 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
     public <I> TableIndex<I, K, V> index(
             String name, BiFunction<? super K, ? super V, ? extends @Nullable I> function, SortOrder<I> order) {
         return TableIndex.of(this, name, function, order);
+    }
+
+    /**
+     * Replaces each row by any number of rows with other keys, stored under the name. When a row changes, only those of its
+     * results that differ are sent on. While several rows give the same key, the result has the value of one of them.
+     *
+     * @param mapper is also applied to old values, and must give equal results. No key or value in them may be null
+     */
+    public <K2, R> KTable<K2, R> flatMap(String name, BiFunction<? super K, ? super V, ? extends Map<K2, R>> mapper, Serde<K2> keys, Serde<R> values) {
+        return OrderedTables.flatMap(this, name, mapper, keys, values);
     }
 
     /** Groups the rows by a new key. Rows for which that is null are left out. */

@@ -1,5 +1,6 @@
 package io.fluxstreams;
 
+import java.util.Map;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.aggregation.Multiset;
 import io.fluxstreams.internal.format.CompositeSerdes;
@@ -15,6 +16,7 @@ import io.fluxstreams.internal.operator.table.IndexEntry;
 import io.fluxstreams.internal.operator.table.Indexer;
 import io.fluxstreams.internal.operator.table.OrderedIndex;
 import io.fluxstreams.internal.operator.table.RowChange;
+import io.fluxstreams.internal.operator.table.RowSplitter;
 import io.fluxstreams.internal.operator.table.StoredTable;
 import io.fluxstreams.internal.operator.table.TableAggregator;
 import io.fluxstreams.internal.operator.table.TopRows;
@@ -144,19 +146,37 @@ final class OrderedTables {
                 .needsOrder()
                 .runs(context -> new PairJoiner<K, L, K2, R, O>(context, lefts, rights, joiner));
 
-        Serde<JoinedKey<K, K2>> keys = JoinedKeys.of(left.keySerde, right.keySerde);
-        StoredTable<JoinedKey<K, K2>, List<IndexEntry<O>>, O> result = KTable.declare(
-                graph, name, keys, CompositeSerdes.listOf(IndexEntry.serde(serde)), PairCollector::finish);
-        Node node = graph.add("aggregate", send(builder, pairs, name, keys, serde))
-                .named(name)
-                .keyed()
-                .needsOrder()
-                .uses(result.spec().store())
-                .runs(context -> new PairCollector<>(context, result));
+        KTable<JoinedKey<K, K2>, O> result = collect(builder, name, pairs, JoinedKeys.of(left.keySerde, right.keySerde), serde);
+        Node node = result.node.needsOrder();
         // A new revision of the result may have other join keys or serdes, so both sides are filled again.
         leftRows.definedBy(() -> kind.method() + node.revision());
         rightRows.definedBy(() -> kind.method() + node.revision());
-        return new KTable<>(builder, node, keys, serde, result);
+        return result;
+    }
+
+    static <K, V, K2, R> KTable<K2, R> flatMap(
+            KTable<K, V> table, String name, BiFunction<? super K, ? super V, ? extends Map<K2, R>> mapper, Serde<K2> keys, Serde<R> values) {
+        Objects.requireNonNull(mapper, "mapper");
+        Objects.requireNonNull(keys, "keys");
+        Objects.requireNonNull(values, "values");
+        Serde<K> rowKeys = IndexEntry.rowKeys(table.keySerde);
+        Node entries = table.builder.graph.add("indexRows", table.node)
+                .named(name)
+                .runs(context -> new RowSplitter<K, V, K2, R>(
+                        context, TopicCodec.forKeys(rowKeys, context.applicationId() + "-" + name + "-changelog"), mapper));
+        return collect(table.builder, name, entries, keys, values);
+    }
+
+    /** The table of the entries that a node sends, whose positions say where each comes from. */
+    private static <K, V> KTable<K, V> collect(Topology.Builder builder, String name, Node entries, Serde<K> keys, Serde<V> values) {
+        StoredTable<K, List<IndexEntry<V>>, V> result = KTable.declare(
+                builder.graph, name, keys, CompositeSerdes.listOf(IndexEntry.serde(values)), PairCollector::finish);
+        Node node = builder.graph.add("aggregate", send(builder, entries, name, keys, values))
+                .named(name)
+                .keyed()
+                .uses(result.spec().store())
+                .runs(context -> new PairCollector<>(context, result));
+        return new KTable<>(builder, node, keys, values, result);
     }
 
     private static <K, V> JoinSide.Spec<K, V> sideOf(KTable<K, V> table, String name, boolean kept) {

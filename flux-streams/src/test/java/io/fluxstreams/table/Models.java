@@ -67,7 +67,8 @@ public final class Models {
                                 (key, row) -> number(row),
                                 SortOrder.longs())
                         .mapValues((k, top) -> top.toString()));
-        tables.put("stats", stats(left));
+        tables.put("split", left.flatMap("split", Models::split, STRINGS, STRINGS));
+tables.put("stats", stats(left));
         tables.put("inner", left.joinMany("inner", right, on, Models::joined, STRINGS));
         tables.put("kept", left.leftJoinMany("kept", right, on, Models::joined, STRINGS));
         tables.put("outer", left.outerJoinMany("outer", right, on, Models::joined, STRINGS));
@@ -84,8 +85,8 @@ public final class Models {
                 top(left, 1, row -> "all"),
                 "tied",
                 top(left, 2, Models::group, true),
-                "stats",
-                stats(left),
+                "split", left.entrySet().stream().flatMap(row -> split(row.getKey(), row.getValue()).entrySet().stream()).collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (same, again) -> same)),
+"stats", stats(left),
                 "inner",
                 join(left, right, false, false),
                 "kept",
@@ -125,6 +126,11 @@ public final class Models {
                                                                         .value()))))
                                         .toList()
                                         .toString())));
+    }
+
+    /** A row of its own, and one that all the rows of its group give. */
+    private static Map<String, String> split(String key, String row) {
+        return group(row) == null ? Map.of() : Map.of(key + " in " + group(row), row, group(row), "used");
     }
 
     /** Null for a group without rows. */

@@ -16,7 +16,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the result of a many-to-many join.
+ * Keeps the result of a many-to-many join, or of a table's {@code flatMap}, whose groups are that table's keys.
  *
  * <p>When rows change their join key, a pair's deletion in its old group and its insertion in the new one come from
  * different tasks, in either order. So a row is stored as a list with an entry for each group that has the pair, and shows
