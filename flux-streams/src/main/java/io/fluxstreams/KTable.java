@@ -1,6 +1,5 @@
 package io.fluxstreams;
 
-import java.util.Map;
 import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.format.CompositeSerdes;
@@ -31,6 +30,7 @@ import io.fluxstreams.table.JoinedKey;
 import io.fluxstreams.table.SortOrder;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -375,7 +375,11 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
      *
      * @param mapper is also applied to old values, and must give equal results. No key or value in them may be null
      */
-    public <K2, R> KTable<K2, R> flatMap(String name, BiFunction<? super K, ? super V, ? extends Map<K2, R>> mapper, Serde<K2> keys, Serde<R> values) {
+    public <K2, R> KTable<K2, R> flatMap(
+            String name,
+            BiFunction<? super K, ? super V, ? extends Map<K2, R>> mapper,
+            Serde<K2> keys,
+            Serde<R> values) {
         return OrderedTables.flatMap(this, name, mapper, keys, values);
     }
 

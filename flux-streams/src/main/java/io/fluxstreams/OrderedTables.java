@@ -1,6 +1,5 @@
 package io.fluxstreams;
 
-import java.util.Map;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.aggregation.Multiset;
 import io.fluxstreams.internal.format.CompositeSerdes;
@@ -31,6 +30,7 @@ import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.table.JoinedKey;
 import io.fluxstreams.table.SortOrder;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -146,7 +146,8 @@ final class OrderedTables {
                 .needsOrder()
                 .runs(context -> new PairJoiner<K, L, K2, R, O>(context, lefts, rights, joiner));
 
-        KTable<JoinedKey<K, K2>, O> result = collect(builder, name, pairs, JoinedKeys.of(left.keySerde, right.keySerde), serde);
+        KTable<JoinedKey<K, K2>, O> result =
+                collect(builder, name, pairs, JoinedKeys.of(left.keySerde, right.keySerde), serde);
         Node node = result.node.needsOrder();
         // A new revision of the result may have other join keys or serdes, so both sides are filled again.
         leftRows.definedBy(() -> kind.method() + node.revision());
@@ -155,23 +156,33 @@ final class OrderedTables {
     }
 
     static <K, V, K2, R> KTable<K2, R> flatMap(
-            KTable<K, V> table, String name, BiFunction<? super K, ? super V, ? extends Map<K2, R>> mapper, Serde<K2> keys, Serde<R> values) {
+            KTable<K, V> table,
+            String name,
+            BiFunction<? super K, ? super V, ? extends Map<K2, R>> mapper,
+            Serde<K2> keys,
+            Serde<R> values) {
         Objects.requireNonNull(mapper, "mapper");
         Objects.requireNonNull(keys, "keys");
         Objects.requireNonNull(values, "values");
         Serde<K> rowKeys = IndexEntry.rowKeys(table.keySerde);
-        Node entries = table.builder.graph.add("indexRows", table.node)
+        Node entries = table.builder
+                .graph
+                .add("indexRows", table.node)
                 .named(name)
                 .runs(context -> new RowSplitter<K, V, K2, R>(
-                        context, TopicCodec.forKeys(rowKeys, context.applicationId() + "-" + name + "-changelog"), mapper));
+                        context,
+                        TopicCodec.forKeys(rowKeys, context.applicationId() + "-" + name + "-changelog"),
+                        mapper));
         return collect(table.builder, name, entries, keys, values);
     }
 
     /** The table of the entries that a node sends, whose positions say where each comes from. */
-    private static <K, V> KTable<K, V> collect(Topology.Builder builder, String name, Node entries, Serde<K> keys, Serde<V> values) {
+    private static <K, V> KTable<K, V> collect(
+            Topology.Builder builder, String name, Node entries, Serde<K> keys, Serde<V> values) {
         StoredTable<K, List<IndexEntry<V>>, V> result = KTable.declare(
                 builder.graph, name, keys, CompositeSerdes.listOf(IndexEntry.serde(values)), PairCollector::finish);
-        Node node = builder.graph.add("aggregate", send(builder, entries, name, keys, values))
+        Node node = builder.graph
+                .add("aggregate", send(builder, entries, name, keys, values))
                 .named(name)
                 .keyed()
                 .uses(result.spec().store())

@@ -16,8 +16,12 @@ final class Run implements AutoCloseable {
     }
 
     Run(Sql sql, int partitions) {
+        this(sql, TestDriver.builder(sql.topology()).partitions(partitions));
+    }
+
+    Run(Sql sql, TestDriver.Builder driver) {
         this.sql = sql;
-        this.driver = TestDriver.builder(sql.topology()).partitions(partitions).create();
+        this.driver = driver.create();
     }
 
     static Sql json() {

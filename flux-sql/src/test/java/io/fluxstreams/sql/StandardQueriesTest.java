@@ -22,12 +22,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.publisher.Mono;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
-/** The queries that ksqlDB lacks, on three partitions. Expected rows are their columns in order, parted by semicolons. */
+/** The queries that ksqlDB lacks, on several partitions. Expected rows are their columns in order, parted by semicolons. */
 class StandardQueriesTest {
     private static final String SOURCES = """
             SET 'sql.semantics' = 'standard';
             CREATE TABLE staff (id INT PRIMARY KEY, team STRING, pay INT, boss INT);
-            CREATE TABLE teams (name STRING PRIMARY KEY, city STRING, budget INT);
+            CREATE TABLE teams (name STRING PRIMARY KEY, city STRING, budget INT) WITH (PARTITIONS = 2);
             CREATE STREAM bids (who STRING KEY, team STRING, price INT);
             """;
 
@@ -75,20 +75,22 @@ class StandardQueriesTest {
             who, n, total | SELECT a.who, a.n, b.total FROM (SELECT who, WINDOWSTART w, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY who) a JOIN (SELECT WINDOWSTART w, COUNT(*) total FROM bids WINDOW TUMBLING (SIZE 10 SECONDS)) b ON a.w = b.w | ada 1 2; ada 2 3; bob 1 3; cy 1 2
             """)
     void aTableEqualsItsQueryOfTheFinalRows(String columns, String query, String expected) {
-        try (Run run = new Run(sql("CREATE TABLE r AS " + query), 3)) {
+        try (Run run = uneven("CREATE TABLE r AS " + query)) {
             feed(run);
-            List<String> rows = run.sql
-                    .query(run.driver.app(), Row.class, "SELECT " + columns + " FROM r")
-                    .toStream()
-                    .map(row -> row.values().stream().map(String::valueOf).collect(Collectors.joining(" ")))
-                    .sorted()
-                    .toList();
+            List<String> rows = rows(run, "SELECT " + columns + " FROM r");
             assertThat(String.join("; ", rows)).isEqualTo(expected);
             Map<String, String> compacted = new HashMap<>();
             run.driver
                     .records(Run.text("R"))
                     .forEach(record -> compacted.compute(record.key(), (key, old) -> record.value()));
             assertThat(compacted).hasSameSizeAs(rows);
+            if (!query.contains("bids")) {
+                run.driver.redeploy(
+                        run.sql.execute("CREATE TABLE added AS " + query).topology());
+                assertThat(rows(run, "SELECT " + columns + " FROM added"))
+                        .as("a copy that is deployed later")
+                        .isEqualTo(rows);
+            }
         }
     }
 
@@ -96,6 +98,7 @@ class StandardQueriesTest {
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
             SELECT price FROM (SELECT * FROM bids WHERE price > 5) WHERE team = 'b' | ada 7
             SELECT who, price FROM bids WHERE price < 5 UNION ALL SELECT who, -price FROM bids WHERE team = 'b' | ada -7; ada 2
+            SELECT budget x FROM bids JOIN teams ON team = name AND price = 7 UNION ALL SELECT pay FROM bids JOIN staff ON price = id | null 10; null 20; null 30; null 30
             SELECT DISTINCT who, team FROM bids | ada a; ada b; bob a; cy a
             SELECT who, price FROM bids WHERE team IN (SELECT name FROM teams WHERE city = 'Y') | ada 7
             SELECT s.team, price, id FROM bids b JOIN staff s ON b.team = s.team AND price = 7 AND id > 3 | b 7 4; b 7 7
@@ -111,7 +114,7 @@ class StandardQueriesTest {
             SELECT who, QUOTE(price) x FROM bids WHERE team = 'a' | ada $5; ada null; bob $9; cy $9
             """)
     void aStreamHasEachResultOnce(String query, String expected) {
-        try (Run run = new Run(sql("CREATE STREAM r AS " + query), 3)) {
+        try (Run run = uneven("CREATE STREAM r AS " + query)) {
             feed(run);
             assertThat(run.out("R").stream()
                             .map(record -> record.replaceAll("\\w+:|[{}]", "")
@@ -175,6 +178,19 @@ class StandardQueriesTest {
                 run.send("BIDS", "'ada'", "{'team':'a'}", time);
             }
             assertThat(run.out("R")).containsExactly("a={BUDGET:1}", "a={BUDGET:2}");
+        }
+    }
+
+    @Test
+    void aWindowedStreamJoinsAnotherByItsConditionAlone() {
+        try (Run run = new Run(sql("""
+                CREATE TABLE counts AS SELECT who, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 1 HOUR) GROUP BY who;
+                CREATE STREAM updates (who STRING KEY, n BIGINT)
+                    WITH (KAFKA_TOPIC = 'COUNTS', WINDOW_TYPE = 'TUMBLING', WINDOW_SIZE = '1 HOUR');
+                CREATE STREAM r AS SELECT n, price FROM updates u JOIN bids b WITHIN 1 SECOND ON u.who = b.who;
+                """), 3)) {
+            run.send("BIDS", "'ada'", "{'price':5}", 1_000).send("BIDS", "'ada'", "{'price':7}", 9_000);
+            assertThat(run.out("R")).containsExactly("ada={N:1,PRICE:5}", "ada={N:2,PRICE:7}");
         }
     }
 
@@ -258,6 +274,20 @@ class StandardQueriesTest {
                 .map(row -> String.valueOf(row.get(0)))
                 .filter(line -> line.startsWith("Unbounded state: "))
                 .toList();
+    }
+
+    private static List<String> rows(Run run, String query) {
+        return run.sql
+                .query(run.driver.app(), Row.class, query)
+                .toStream()
+                .map(row -> row.values().stream().map(String::valueOf).collect(Collectors.joining(" ")))
+                .sorted()
+                .toList();
+    }
+
+    private static Run uneven(String script) {
+        Sql sql = sql(script);
+        return new Run(sql, TestDriver.builder(sql.topology()).partitions(3).partitions("TEAMS", 2));
     }
 
     private static Sql sql(String script) {

@@ -68,7 +68,7 @@ public final class Models {
                                 SortOrder.longs())
                         .mapValues((k, top) -> top.toString()));
         tables.put("split", left.flatMap("split", Models::split, STRINGS, STRINGS));
-tables.put("stats", stats(left));
+        tables.put("stats", stats(left));
         tables.put("inner", left.joinMany("inner", right, on, Models::joined, STRINGS));
         tables.put("kept", left.leftJoinMany("kept", right, on, Models::joined, STRINGS));
         tables.put("outer", left.outerJoinMany("outer", right, on, Models::joined, STRINGS));
@@ -85,8 +85,12 @@ tables.put("stats", stats(left));
                 top(left, 1, row -> "all"),
                 "tied",
                 top(left, 2, Models::group, true),
-                "split", left.entrySet().stream().flatMap(row -> split(row.getKey(), row.getValue()).entrySet().stream()).collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (same, again) -> same)),
-"stats", stats(left),
+                "split",
+                left.entrySet().stream()
+                        .flatMap(row -> split(row.getKey(), row.getValue()).entrySet().stream())
+                        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (same, again) -> same)),
+                "stats",
+                stats(left),
                 "inner",
                 join(left, right, false, false),
                 "kept",

@@ -1,7 +1,6 @@
 package io.fluxstreams.sql.internal.plan;
 
 import io.fluxstreams.join.JoinWindow;
-import io.fluxstreams.sql.internal.catalog.KeyWindow;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.expression.Compiled;
 import io.fluxstreams.sql.internal.expression.Scope;
@@ -127,12 +126,13 @@ final class JoinPair {
         }
         boolean leftKeyed = on.isSimple() && left.isKeyedBy(sides(on.equalities(), Equality::left));
         boolean rightKeyed = on.isSimple() && right.isKeyedBy(sides(on.equalities(), Equality::right));
-        KeyWindow window = left.step().key().window();
-        if (!Objects.equals(window, right.step().key().window())) {
-            throw join.at().error("Both sides of a join must have the same windows in their keys, or neither any.");
-        }
-        if (window != null && !(leftKeyed && rightKeyed)) {
-            throw join.condition().at().error("Windowed streams can only be joined on their keys.");
+        // As in ksqlDB, like windows in both keys must be equal too. Any others are dropped, and only the condition
+        // counts.
+        if (!(leftKeyed
+                && rightKeyed
+                && Objects.equals(left.step().key().window(), right.step().key().window()))) {
+            leftKeyed &= left.step().key().window() == null;
+            rightKeyed &= right.step().key().window() == null;
         }
         List<Compiled> leftValues = values(left, Equality::left, on.leftOnly());
         Key key = leftKeyed ? left.step().key() : rightKeyed ? right.step().key() : Key.computed(leftValues, null);

@@ -194,10 +194,8 @@ final class SelectList {
                 && column.name() == null
                 && !column.expressions().isEmpty()) {
             String name = defaultName(column.expressions().get(0)).text();
-            if (!Column.isReserved(name)) {
-                taken.add(name);
-                return name;
-            }
+            taken.add(name);
+            return name;
         }
         derivesKey = true;
         String label = column.label();

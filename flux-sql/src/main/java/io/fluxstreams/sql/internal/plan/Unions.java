@@ -67,7 +67,7 @@ final class Unions {
                 .map(part -> part.columns().get(0))
                 .map(i -> Compiled.column(i, row.field(i).type(), queries.get(0).at()))
                 .toList();
-        Step union = new Step.Union(steps, List.of(), Key.of(List.of(), false), "");
+        Step union = new Step.Union(steps, List.of(), Key.of(List.of(), false), names.of("union", fingerprint));
         return new Nested(
                 new Step.Rekey(union, columns, Key.computed(columns, null), Set.of(), false),
                 first.names(),

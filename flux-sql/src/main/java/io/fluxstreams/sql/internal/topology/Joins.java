@@ -6,7 +6,6 @@ import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.join.Grace;
 import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.join.JoinWindow;
-import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.sql.internal.expression.Compiled;
 import io.fluxstreams.sql.internal.expression.Frame;
 import io.fluxstreams.sql.internal.plan.Key;
@@ -19,6 +18,7 @@ import io.fluxstreams.sql.type.StructType;
 import io.fluxstreams.table.JoinedKey;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -124,22 +124,32 @@ final class Joins {
                         (l, r) -> (r == null && byDsl == JoinType.RIGHT) ? null : combine(l, r),
                         values);
         };
-        KStream<Object, Row> updates =
-                pairs.toStream().map((key, row) -> new KeyValue<>(key(key.left(), key.right()), row));
+        KTable<Object, Row> rows =
+                keys.flatMap(pairs, (both, row) -> Map.of(key(both.left(), both.right()), row), step, step.store());
         // To the DSL, rows with equal values match. Under a further condition, each row's matches are counted instead.
         if (byDsl != step.type() && step.type() != JoinType.RIGHT) {
-            updates = updates.merge(unmatched(left, step.left().key(), pairs, JoinedKey::left, "-left")
-                    .map((key, row) -> new KeyValue<>(key(key, null), row == null ? null : combine(row, null))));
+            rows = TableSteps.either(
+                    rows,
+                    keys.flatMap(
+                            unmatched(left, step.left().key(), pairs, JoinedKey::left, "-left-matches"),
+                            (key, row) -> Map.of(key(key, null), combine(row, null)),
+                            step,
+                            step.store() + "-left"));
         }
         if (byDsl != step.type() && step.type() != JoinType.LEFT) {
-            updates = updates.merge(unmatched(right, step.right().key(), pairs, JoinedKey::right, "-right")
-                    .map((key, row) -> new KeyValue<>(key(null, key), row == null ? null : combine(null, row))));
+            rows = TableSteps.either(
+                    rows,
+                    keys.flatMap(
+                            unmatched(right, step.right().key(), pairs, JoinedKey::right, "-right-matches"),
+                            (key, row) -> Map.of(key(null, key), combine(null, row)),
+                            step,
+                            step.store() + "-right"));
         }
-        return keys.toTable(updates, step, step.store());
+        return rows;
     }
 
-    /** The updates of a side's rows that are in no pair. */
-    private KStream<Object, Row> unmatched(
+    /** A side's rows that are in no pair. */
+    private KTable<Object, Row> unmatched(
             KTable<Object, Row> side,
             Key key,
             KTable<JoinedKey<Object, Object>, Row> pairs,
@@ -152,9 +162,7 @@ final class Joins {
                         step.store() + suffix,
                         Aggregation.<Long, Long>of(() -> 0L, Long::sum, Serdes.Long())
                                 .withSubtract((count, one) -> count > 1 ? count - 1 : null));
-        return side.<Long, Row>leftJoin(counts, (row, count) -> count == null ? row : null)
-                .changes()
-                .mapValues((unused, change) -> change.after());
+        return side.<Long, Row>leftJoin(counts, (row, count) -> count == null ? row : null);
     }
 
     private Object key(@Nullable Object left, @Nullable Object right) {

@@ -1,6 +1,5 @@
 package io.fluxstreams.sql.internal.topology;
 
-import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.sql.format.FormatSpec;
 import io.fluxstreams.sql.internal.catalog.Codecs;
@@ -11,6 +10,8 @@ import io.fluxstreams.sql.internal.serde.BinaryRows;
 import io.fluxstreams.sql.internal.serde.ViewKeys;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.SqlType;
+import java.util.Map;
+import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 
@@ -30,11 +31,10 @@ record KeySerdes(Codecs codecs) {
                 : new ViewKeys(table.keyType(), columns(key));
     }
 
-    /** Stores the updates of a step's rows, which have its keys and may be in any partition. */
-    KTable<Object, Row> toTable(KStream<Object, Row> updates, Step step, String store) {
-        return updates.withKeySerde(of(step.key()))
-                .withValueSerde(BinaryRows.serde(step.row()))
-                .toTable(store);
+    /** The table of a step, with the rows that a function makes of another table's. */
+    <K, V> KTable<Object, Row> flatMap(
+            KTable<K, V> input, BiFunction<K, V, Map<Object, Row>> rows, Step step, String store) {
+        return input.flatMap(store, rows, of(step.key()), BinaryRows.serde(step.row()));
     }
 
     private Serde<Row> columns(Key key) {

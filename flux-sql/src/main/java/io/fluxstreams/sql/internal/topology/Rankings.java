@@ -11,7 +11,6 @@ import io.fluxstreams.sql.internal.plan.Step;
 import io.fluxstreams.sql.internal.serde.BinaryRows;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
-import io.fluxstreams.table.Change;
 import io.fluxstreams.table.SortOrder;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -23,8 +22,8 @@ import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Translates OVER where it gives a table. Each partition's rows, or its first ones, are kept in order as one list, and each
- * change of a list becomes the updates of the rows that differ. For a table's rows, the list has their keys too.
+ * Translates OVER where it gives a table. Each partition's rows, or its first ones, are kept in order as one list, from
+ * which the results are made. For a table's rows, the list has their keys too.
  */
 final class Rankings {
     private final Step.Over step;
@@ -106,68 +105,12 @@ final class Rankings {
     }
 
     private KTable<Object, Row> rows(KTable<Object, List<Row>> lists) {
-        if (step.identity() == Step.Identity.PARTITION) {
-            return lists.mapValues((key, list) -> order.results(list).get(0));
-        }
-        String store = step.store() + "-rows";
-        KStream<Object, Change<List<Row>>> changes = lists.changes();
-        if (step.identity() == Step.Identity.POSITION) {
-            return keys.toTable(changes.flatMap(this::differences), step, store);
-        }
-        return byRowKey(changes, store);
+        return step.identity() == Step.Identity.PARTITION
+                ? lists.mapValues((key, list) -> order.results(list).get(0))
+                : keys.flatMap(lists, this::results, step, step.store() + "-rows");
     }
 
-    /**
-     * A row that moves to another partition leaves one list and enters another, and those two updates can overtake each
-     * other. So what is stored under its key is its result in each partition that has it, which soon is only one.
-     */
-    private KTable<Object, Row> byRowKey(KStream<Object, Change<List<Row>>> changes, String store) {
-        StructType placed = Step.rowOf(List.of(step.groups().type(), step.row()));
-        StructType type = Rows.listType(placed);
-        Aggregation<Row, Row, Row> places = Aggregation.<Row, Row>of(
-                () -> Row.of(type, List.of()),
-                (list, update) -> {
-                    List<Row> rows = new ArrayList<>(Rows.elements(list));
-                    rows.removeIf(row -> Objects.equals(row.get(0), update.get(0)));
-                    if (update.get(1) != null) {
-                        rows.add(0, update);
-                    }
-                    return rows.isEmpty() ? null : Row.of(type, rows);
-                },
-                BinaryRows.serde(type));
-        return changes.<Object, Row>flatMap((partition, change) -> differences(partition, change).stream()
-                        .map(update -> new KeyValue<>(update.key(), Row.of(placed, partition, update.value())))
-                        .toList())
-                .withKeySerde(keys.of(step.key()))
-                .withValueSerde(BinaryRows.serde(placed))
-                .groupByKey()
-                .aggregate(store, places)
-                .mapValues((key, list) -> (Row) Rows.elements(list).get(0).get(1));
-    }
-
-    /** The deletions, and then the rows that are new or have changed. */
-    private List<KeyValue<Object, Row>> differences(Object partition, Change<List<Row>> change) {
-        if (Objects.equals(change.before(), change.after())) {
-            return List.of();
-        }
-        Map<Object, Row> before = results(partition, change.before());
-        Map<Object, Row> after = results(partition, change.after());
-        List<KeyValue<Object, Row>> updates = new ArrayList<>();
-        before.keySet().stream()
-                .filter(key -> !after.containsKey(key))
-                .forEach(key -> updates.add(new KeyValue<>(key, null)));
-        after.forEach((key, row) -> {
-            if (!row.equals(before.get(key))) {
-                updates.add(new KeyValue<>(key, row));
-            }
-        });
-        return updates;
-    }
-
-    private Map<Object, Row> results(Object partition, @Nullable List<Row> list) {
-        if (list == null) {
-            return Map.of();
-        }
+    private Map<Object, Row> results(Object partition, List<Row> list) {
         Map<Object, Row> byKey = new LinkedHashMap<>();
         StructType type = step.key().type();
         List<Row> results = order.results(list);

@@ -2,7 +2,6 @@ package io.fluxstreams.sql.internal.topology;
 
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
-import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.processor.Processor;
 import io.fluxstreams.processor.ProcessorContext;
 import io.fluxstreams.record.KeyValue;
@@ -20,6 +19,7 @@ import io.fluxstreams.window.Window;
 import io.fluxstreams.window.Windowed;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -41,11 +41,7 @@ final class TableSteps {
         } else if (step instanceof Step.CopyKey) {
             return input.mapValues((key, row) -> Rows.withKey(type, row, key));
         } else if (step instanceof Step.Flatten flatten) {
-            return input.changes()
-                    .filter((key, change) -> !Objects.equals(change.before(), change.after()))
-                    .<Row>mapValues((key, change) -> change.after())
-                    .withValueSerde(BinaryRows.serde(type))
-                    .toTable(flatten.store());
+            return keys.flatMap(input, Map::of, step, flatten.store());
         } else if (step instanceof Step.OrElse orElse) {
             return orElse(input, orElse, keys);
         }
@@ -58,8 +54,7 @@ final class TableSteps {
         StructType type = step.key().type();
         int bounds = Objects.requireNonNull(step.input().key().window()).size() == null ? 2 : 1;
         int first = type.size() - bounds;
-        return keys.toTable(
-                updates.map((key, row) -> {
+        return updates.<Object, Row>map((key, row) -> {
                     Window window = ((Windowed<?>) key).window();
                     @Nullable
                     Object[] values = Arrays.copyOf(
@@ -69,55 +64,56 @@ final class TableSteps {
                         values[first + 1] = window.end();
                     }
                     return new KeyValue<>(Row.of(type, values), row);
-                }),
-                step,
-                step.store());
+                })
+                .withKeySerde(keys.of(step.key()))
+                .withValueSerde(BinaryRows.serde(step.row()))
+                .toTable(step.store());
     }
 
     static KTable<Object, Row> union(Step.Union step, List<KTable<Object, Row>> inputs, KeySerdes keys) {
-        StructType type = step.key().type();
-        KStream<Object, Row> all = IntStream.range(0, inputs.size())
+        return IntStream.range(0, inputs.size())
                 .mapToObj(i -> {
                     Row branch = Row.of(Step.rowOf(List.of(SqlType.INTEGER)), i + 1);
-                    int offset = step.offsets().get(i);
-                    return inputs.get(i)
-                            .changes()
-                            .<Object, Row>map((key, change) ->
-                                    new KeyValue<>(Rows.joined(type, branch, offset, (Row) key), change.after()));
+                    return keys.flatMap(
+                            inputs.get(i),
+                            (key, row) -> Map.of(
+                                    Rows.joined(
+                                            step.key().type(),
+                                            branch,
+                                            step.offsets().get(i),
+                                            (Row) key),
+                                    row),
+                            step,
+                            step.store() + "-" + (i + 1));
                 })
-                .reduce(KStream::merge)
+                .reduce(TableSteps::either)
                 .orElseThrow();
-        return keys.toTable(all, step, step.store());
     }
 
-    /** The first task proposes the row for no rows as it starts. A proposal counts only while nothing is stored. */
+    /** The rows of one table, and those of another for the keys that it lacks. */
+    static KTable<Object, Row> either(KTable<Object, Row> first, KTable<Object, Row> second) {
+        return first.outerJoin(second, (one, other) -> one != null ? one : other);
+    }
+
+    /** No record need ever come, so the first task stores the row for no rows as it starts. */
     private static KTable<Object, Row> orElse(KTable<Object, Row> input, Step.OrElse step, KeySerdes keys) {
-        StructType update = Step.rowOf(List.of(step.row()));
-        Row onlyKey = Row.of(step.key().type(), Key.ALL);
-        Processor<Object, Row, Object, Row> proposer = new Processor<>() {
+        Processor<Object, Row, Object, Row> starter = new Processor<>() {
             @Override
             public void init(ProcessorContext<Object, Row> context) {
                 if (context.partition() == 0) {
-                    context.forward(StreamRecord.of(onlyKey, Row.of(update, new Object[1]), 0L));
+                    context.forward(StreamRecord.of(Row.of(step.key().type(), Key.ALL), step.otherwise(), 0L));
                 }
             }
 
             @Override
-            public void process(StreamRecord<Object, Row> record, ProcessorContext<Object, Row> context) {
-                context.forward(
-                        record.withValue(Row.of(update, Objects.requireNonNullElse(record.value(), step.otherwise()))));
-            }
+            public void process(StreamRecord<Object, Row> record, ProcessorContext<Object, Row> context) {}
         };
-        return input.toStream()
-                .process(step.store() + "-start", () -> proposer)
-                .withKeySerde(keys.of(step.key()))
-                .withValueSerde(BinaryRows.serde(update))
-                .groupByKey()
-                .aggregate(
-                        step.store(),
-                        Aggregation.<Row, Row>of(
-                                step::otherwise,
-                                (stored, given) -> given.get(0) instanceof Row row ? row : stored,
-                                BinaryRows.serde(step.row())));
+        return either(
+                input,
+                input.toStream()
+                        .process(step.store() + "-start", () -> starter)
+                        .withKeySerde(keys.of(step.key()))
+                        .withValueSerde(BinaryRows.serde(step.row()))
+                        .toTable(step.store()));
     }
 }

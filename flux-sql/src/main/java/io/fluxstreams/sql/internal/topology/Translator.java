@@ -29,6 +29,9 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.serialization.Serde;
+import org.apache.kafka.common.serialization.Serdes;
 import org.jspecify.annotations.Nullable;
 
 /** Adds plans to a topology. Each query has its own reads and stores, so that none depends on what else is there. */
@@ -139,13 +142,28 @@ public final class Translator {
             Joins joins = new Joins(join, keys);
             return join.right().isTable() ? joins.of(left, table(join.right())) : joins.of(left, stream(join.right()));
         } else if (step instanceof Step.Union union) {
-            return union.inputs().stream()
-                    .map(this::stream)
+            return IntStream.range(0, union.inputs().size())
+                    .mapToObj(i -> branch(union.inputs().get(i), union.store() + "-" + i))
                     .reduce(KStream::merge)
                     .orElseThrow();
         }
         Step.Unary unary = (Step.Unary) step;
         return StreamSteps.of(unary, stream(unary.input()), keys);
+    }
+
+    /** A branch that reads a table is bound to its partition count, which the other branches need not have. */
+    @SuppressWarnings("unchecked")
+    private KStream<Object, Row> branch(Step step, String name) {
+        return readsTable(step)
+                ? stream(step)
+                        .<Object>selectKey(
+                                (key, row) -> Objects.hashCode(key), (Serde<Object>) (Serde<?>) Serdes.Integer())
+                        .repartition(name)
+                : stream(step);
+    }
+
+    private static boolean readsTable(Step step) {
+        return step.isTable() || step.inputs().stream().anyMatch(Translator::readsTable);
     }
 
     private KTable<Object, Row> table(Step step) {

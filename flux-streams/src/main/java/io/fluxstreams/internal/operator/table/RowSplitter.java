@@ -1,14 +1,14 @@
 package io.fluxstreams.internal.operator.table;
 
 import io.fluxstreams.error.Phase;
-import io.fluxstreams.record.StreamRecord;
-import java.util.Map;
-import java.util.Objects;
-import java.util.function.BiFunction;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.record.StreamRecord;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiFunction;
 
 /**
  * Turns a change of one row into those of the rows that a function makes of it: first the deletions, and then what is new
@@ -20,7 +20,10 @@ public final class RowSplitter<K, V, K2, R> implements Operator<K, RowChange<V>>
     private final TopicCodec<K> keys;
     private final BiFunction<? super K, ? super V, ? extends Map<K2, R>> mapper;
 
-    public RowSplitter(OperatorContext context, TopicCodec<K> keys, BiFunction<? super K, ? super V, ? extends Map<K2, R>> mapper) {
+    public RowSplitter(
+            OperatorContext context,
+            TopicCodec<K> keys,
+            BiFunction<? super K, ? super V, ? extends Map<K2, R>> mapper) {
         this.context = context;
         this.downstream = context.downstream();
         this.keys = keys;
@@ -31,7 +34,8 @@ public final class RowSplitter<K, V, K2, R> implements Operator<K, RowChange<V>>
     public void accept(StreamRecord<K, RowChange<V>> record) {
         K key = Objects.requireNonNull(record.key());
         RowChange<V> change = Objects.requireNonNull(record.value());
-        Map<K2, R> before = Objects.requireNonNullElse(RowChange.reapply(context, record, this::split, key, change.before()), Map.of());
+        Map<K2, R> before = Objects.requireNonNullElse(
+                RowChange.reapply(context, record, this::split, key, change.before()), Map.of());
         Map<K2, R> after = Map.of();
         try {
             after = change.after() == null ? after : split(key, change.after());
@@ -52,7 +56,8 @@ public final class RowSplitter<K, V, K2, R> implements Operator<K, RowChange<V>>
     }
 
     private Map<K2, R> split(K key, V value) {
-        Map<K2, R> rows = Objects.requireNonNull(mapper.apply(key, value), "The function gave null. For no rows, give an empty map");
+        Map<K2, R> rows = Objects.requireNonNull(
+                mapper.apply(key, value), "The function gave null. For no rows, give an empty map");
         rows.forEach((newKey, row) -> {
             Objects.requireNonNull(newKey, "The function gave a null key");
             Objects.requireNonNull(row, "The function gave a null value");
