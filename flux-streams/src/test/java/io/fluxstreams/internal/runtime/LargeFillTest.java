@@ -9,12 +9,14 @@ import io.fluxstreams.process.Jvm;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.view.Row;
 import io.fluxstreams.view.TableUnavailableException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -23,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
+import reactor.core.publisher.Flux;
 import reactor.util.retry.Retry;
 
 /** Fills a table from its topic, and a sum from that table, in a small heap. {@code -Dfill.rows=n} runs it. */
@@ -86,6 +89,9 @@ class LargeFillTest {
                     Settings.builder(args[0], args[1])
                             .stateDir(Path.of(args[2]))
                             .build());
+            AtomicLong heap = new AtomicLong();
+            Flux.interval(Duration.ofSeconds(1))
+                    .subscribe(tick -> heap.accumulateAndGet(heapAfterFullCollection(), Math::max));
             long start = System.nanoTime();
             app.terminated().subscribe(null, failure -> System.exit(1));
             app.start().block();
@@ -103,9 +109,17 @@ class LargeFillTest {
                                     .totalCpuDuration()
                                     .orElse(Duration.ZERO)
                                     .toSeconds() + " s of CPU");
+            System.out.println("at most " + (heap.get() >> 20) + " MiB of heap after a full collection");
             System.out.println("sum " + sum);
             app.stop().block();
             System.exit(0);
+        }
+
+        private static long heapAfterFullCollection() {
+            return ManagementFactory.getMemoryPoolMXBeans().stream()
+                    .filter(pool -> pool.getName().equals("Tenured Gen"))
+                    .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                    .sum();
         }
 
         private static Topic<String, Long> input(String id) {
