@@ -27,7 +27,8 @@ public final class SchemaRegistry {
      * The registry that {@code schema.registry.url} names. Settings have the names that Confluent's serdes give them.
      * Others are ignored, so the map may be the whole application's.
      *
-     * @throws org.apache.kafka.common.config.ConfigException if a setting is missing or wrong
+     * @throws org.apache.kafka.common.config.ConfigException if a setting is missing or wrong, or chooses schemas
+     *     in a way that is not supported
      */
     public static SchemaRegistry of(Map<String, ?> settings) {
         return new SchemaRegistry(settings);

@@ -153,6 +153,10 @@ class RegistryClientTest extends RegistryFixture {
                 .hasMessageContaining("Use URL or USER_INFO");
         assertThatThrownBy(() -> registry("bearer.auth.credentials.source", "OAUTHBEARER"))
                 .hasMessageContaining("needs bearer.auth.issuer.endpoint.url");
+        for (String unsupported : List.of(
+                "context.name.strategy", "reference.subject.name.strategy", "use.latest.with.metadata", "rule.executors")) {
+            assertThatThrownBy(() -> registry(unsupported, "mine")).hasMessageContaining(unsupported);
+        }
         for (String strategy : List.of("com.example.TopicNameStrategy", "java.lang.Object")) {
             assertThatThrownBy(() -> registry("value.subject.name.strategy", strategy))
                     .hasMessageContainingAll(strategy, "implements BiFunction");

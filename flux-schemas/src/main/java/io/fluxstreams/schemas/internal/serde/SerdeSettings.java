@@ -1,7 +1,9 @@
 package io.fluxstreams.schemas.internal.serde;
 
 import io.fluxstreams.schemas.internal.registry.SettingReader;
+import java.util.List;
 import java.util.Map;
+import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +48,7 @@ public record SerdeSettings(
 
     public static SerdeSettings of(Map<String, ?> settings) {
         SettingReader reader = new SettingReader(settings);
+        refuseUnsupported(reader);
         return new SerdeSettings(
                 reader.flag("auto.register.schemas", true),
                 reader.flag("use.latest.version", false),
@@ -60,5 +63,20 @@ public record SerdeSettings(
     /** These settings, but writing with the schema of an id. */
     public SerdeSettings withSchemaId(int id) {
         return new SerdeSettings(false, false, id, latestSeconds, keys, values, convertsLogicalTypes, validatesJson);
+    }
+
+    /** To ignore these would be to use other schemas than Confluent's serdes do, or to write a field unencrypted. */
+    private static void refuseUnsupported(SettingReader reader) {
+        requireDefault(reader, "context.name.strategy", "NullContextNameStrategy");
+        requireDefault(reader, "reference.subject.name.strategy", "DefaultReferenceSubjectNameStrategy");
+        for (String name : List.of("use.latest.with.metadata", "rule.executors")) {
+            if (!reader.text(name, "").isEmpty()) {
+                throw new ConfigException(name + " is not supported. Remove it, or use Confluent's own serdes.");
+            }
+        }
+    }
+
+    private static void requireDefault(SettingReader reader, String name, String usual) {
+        var unused = reader.choice(name, usual, usual);
     }
 }
