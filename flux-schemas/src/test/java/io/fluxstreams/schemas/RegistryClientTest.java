@@ -154,7 +154,10 @@ class RegistryClientTest extends RegistryFixture {
         assertThatThrownBy(() -> registry("bearer.auth.credentials.source", "OAUTHBEARER"))
                 .hasMessageContaining("needs bearer.auth.issuer.endpoint.url");
         for (String unsupported : List.of(
-                "context.name.strategy", "reference.subject.name.strategy", "use.latest.with.metadata", "rule.executors")) {
+                "context.name.strategy",
+                "reference.subject.name.strategy",
+                "use.latest.with.metadata",
+                "rule.executors")) {
             assertThatThrownBy(() -> registry(unsupported, "mine")).hasMessageContaining(unsupported);
         }
         for (String strategy : List.of("com.example.TopicNameStrategy", "java.lang.Object")) {

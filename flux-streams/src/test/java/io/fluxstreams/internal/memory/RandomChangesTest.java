@@ -86,9 +86,11 @@ class RandomChangesTest {
         // A stream's count has all the input only if it is there from the start.
         Set<Feature> features = EnumSet.of(Feature.STREAM_COUNT, Feature.REKEYED_STREAM_COUNT);
         List<OutputRecord> input = new ArrayList<>();
-        MemoryEngine engine = start(topology(features), 2_048);
+        MemoryEngine engine = start(topology(features, 0), 2_048);
         engine.holdCommits(true);
         boolean caughtUp = false;
+        int revision = 0;
+        boolean migrated = false;
         for (int change = 0; change < 12; change++) {
             for (int i = random.nextInt(40); !caughtUp && i > 0; i--) {
                 input.add(record(random, input.size()));
@@ -100,6 +102,12 @@ class RandomChangesTest {
             caughtUp = random.nextInt(3) == 0;
             if (caughtUp) {
                 engine.commit();
+                migrated = true;
+            }
+            // Rows are migrated only from one revision to the next, so the last migration must have ended.
+            if (migrated && random.nextBoolean()) {
+                revision++;
+                migrated = false;
             }
             for (int i = 1 + random.nextInt(8); i > 0; i--) {
                 Feature feature = Feature.values()[random.nextInt(Feature.values().length)];
@@ -107,9 +115,14 @@ class RandomChangesTest {
                     features.add(feature);
                 }
             }
-            engine.redeploy(topology(features));
+            engine.redeploy(topology(features, revision));
             if (caughtUp || change == 11) {
-                assertFills(engine, random, fresh(features, input), caughtUp, "after change " + change + features);
+                assertFills(
+                        engine,
+                        random,
+                        fresh(topology(features, revision), input),
+                        caughtUp,
+                        "after change " + change + features);
                 caughtUp = false;
             }
         }
@@ -164,7 +177,7 @@ class RandomChangesTest {
         return committed;
     }
 
-    private static LogicalPlan topology(Set<Feature> features) {
+    private static LogicalPlan topology(Set<Feature> features, int revision) {
         Topology.Builder builder = Topology.builder();
         KTable<String, Long> source =
                 builder.table(features.contains(Feature.RENAMED_SOURCE) ? "a2" : "a1", Topic.of("a", KEYS, LONGS));
@@ -208,7 +221,19 @@ class RandomChangesTest {
         if (features.contains(Feature.REKEYED_STREAM_COUNT)) {
             events.groupBy((k, v) -> "k" + k.length(), KEYS).count("rekeyed");
         }
+        addMigrated(events, revision);
         return Blueprints.of(builder.build());
+    }
+
+    /** Each revision counts in units of half the size. */
+    private static void addMigrated(KStream<String, Long> events, int revision) {
+        KTable<String, Long> paid = events.mapValues((k, v) -> v == null ? 0 : v << revision)
+                .withValueSerde(LONGS)
+                .groupByKey()
+                .reduce("paid", Long::sum);
+        (revision == 0 ? paid : paid.migrate(revision, LONGS, amount -> amount * 2))
+                .groupBy((k, v) -> "k" + k.length(), KEYS)
+                .reduce("paidTotals", Long::sum, (x, y) -> x - y);
     }
 
     private static void addOrdered(Set<Feature> features, KTable<String, Long> a, KTable<String, Long> source) {
@@ -283,8 +308,8 @@ class RandomChangesTest {
                 null);
     }
 
-    private static Map<String, Object> fresh(Set<Feature> features, List<OutputRecord> input) {
-        MemoryEngine engine = start(topology(features), 1 << 20);
+    private static Map<String, Object> fresh(LogicalPlan plan, List<OutputRecord> input) {
+        MemoryEngine engine = start(plan, 1 << 20);
         input.forEach(engine::append);
         return tables(engine);
     }

@@ -40,16 +40,21 @@ class LargeFillTest {
     @Timeout(value = 1, unit = TimeUnit.HOURS)
     void aFillNeedsNoMoreHeapForMoreRows() throws InterruptedException {
         try (Rig rig = new Rig(directory, 2)) {
+            Topology.Builder first = Topology.builder();
+            first.stream(Instance.input(rig.id)).foreach((account, balance) -> {});
+            Rig.App reader = rig.start("first", first.build());
             try (KafkaProducer<byte[], byte[]> producer = rig.producer(
                     Map.of("batch.size", 1 << 18, "linger.ms", 50, "max.in.flight.requests.per.connection", 1))) {
                 for (long row = 0; row < ROWS; row++) {
                     var unused =
                             producer.send(new ProducerRecord<>(rig.in, Rig.bytes("account-" + row), Rig.bytes(row)));
+                    // The rig's patience is not enough for all the rows at once.
+                    if (row % 1_000_000 == 999_999) {
+                        producer.flush();
+                        rig.awaitInputCommitted();
+                    }
                 }
             }
-            Topology.Builder first = Topology.builder();
-            first.stream(Instance.input(rig.id)).foreach((account, balance) -> {});
-            Rig.App reader = rig.start("first", first.build());
             rig.awaitInputCommitted();
             reader.stop();
 
