@@ -1,6 +1,7 @@
 package io.fluxstreams.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.FluxStreams;
 import io.fluxstreams.Topology;
@@ -99,6 +100,37 @@ class SqlOnKafkaTest {
             }
         } finally {
             reader.stop().block();
+        }
+    }
+
+    @Test
+    void aTotalOfARankingHasItsRowBeforeAnyInput() {
+        Sql sql = Sql.create()
+                .bind("in", id + "-orders")
+                .bind("out", id + "-totals")
+                .execute("""
+                SET 'sql.semantics' = 'standard';
+                CREATE STREAM orders (customer STRING, cents BIGINT)
+                    WITH (KAFKA_TOPIC = :in, VALUE_FORMAT = 'JSON', PARTITIONS = 2);
+                CREATE TABLE totals WITH (KAFKA_TOPIC = :out) AS
+                    SELECT COALESCE(MIN(cents), 0) AS cents, COUNT(*) AS orders
+                    FROM (SELECT cents FROM orders ORDER BY cents DESC LIMIT 3)
+                """);
+        Settings settings = settings(id, broker.bootstrapServers(), state);
+        FluxStreams.createTopics(settings, sql.topics()).block();
+        FluxStreams app = FluxStreams.create(sql.topology(), settings);
+        try {
+            app.start().block(PATIENCE);
+            Mono<Total> total = sql.query(app, Total.class, "SELECT cents, orders FROM totals")
+                    .next();
+            await().atMost(PATIENCE)
+                    .ignoreExceptions()
+                    .untilAsserted(() -> assertThat(total.block()).isEqualTo(new Total(0, 0)));
+            send(app, 0, 100);
+            await().atMost(PATIENCE)
+                    .untilAsserted(() -> assertThat(total.block()).isEqualTo(new Total(97, 3)));
+        } finally {
+            app.stop().block();
         }
     }
 
