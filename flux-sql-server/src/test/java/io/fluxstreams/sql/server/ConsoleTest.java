@@ -199,8 +199,10 @@ class ConsoleTest {
         run("SELECT * FROM views EMIT CHANGES;");
         browser.shows("#status", "Live");
         browser.mentions("#queries b", "CTAS_VIEWS");
+        browser.resize(390, 760);
         browser.click("#queries a[href$=CTAS_VIEWS]");
         browser.mentions("#plan", "VIEWS-aggregate-");
+        browser.holds("document.getElementById('name').getBoundingClientRect().top >= 0");
         browser.shows("#state", "Running");
         browser.click("#action");
         browser.shows("#state", "Paused");

@@ -33,7 +33,7 @@ function choose() {
   markChoice();
   if (!chosen) return;
   showMessage(chosen.name, "", "quiet", "Loading…");
-  $("details").scrollIntoView({block: "nearest"});
+  $("details").scrollIntoView();
   refresh();
 }
 
