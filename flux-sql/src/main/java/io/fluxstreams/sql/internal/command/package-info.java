@@ -1,4 +1,4 @@
-/** The command {@code bin/flux-sql}. */
+/** What {@code bin/flux-sql} does without a broker: checking scripts, and running them over given records. */
 @NullMarked
 package io.fluxstreams.sql.internal.command;
 

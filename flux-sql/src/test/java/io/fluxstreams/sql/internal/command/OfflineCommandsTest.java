@@ -9,7 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class MainTest {
+class OfflineCommandsTest {
     private final ByteArrayOutputStream out = new ByteArrayOutputStream();
     private final ByteArrayOutputStream err = new ByteArrayOutputStream();
 
@@ -62,18 +62,18 @@ class MainTest {
     }
 
     @Test
-    void badArgumentsGiveTheUsageOrTheCause() {
-        assertThat(run("", "simulat")).isEqualTo(2);
+    void aMissingFileIsNamed() {
         assertThat(run("", "check", "no-such-file.sql")).isEqualTo(1);
-        assertThat(text(err)).contains("Usage: flux-sql", "Cannot read no-such-file.sql: There is no such file.");
+        assertThat(text(err)).contains("Cannot read no-such-file.sql: There is no such file.");
     }
 
     private int run(String input, String... arguments) {
-        return Main.run(
-                List.of(arguments),
-                new ByteArrayInputStream(input.getBytes(StandardCharsets.UTF_8)),
-                new PrintStream(out, true, StandardCharsets.UTF_8),
-                new PrintStream(err, true, StandardCharsets.UTF_8));
+        var in = new ByteArrayInputStream(input.getBytes(StandardCharsets.UTF_8));
+        var results = new PrintStream(out, true, StandardCharsets.UTF_8);
+        var errors = new PrintStream(err, true, StandardCharsets.UTF_8);
+        return arguments[0].equals("simulate")
+                ? OfflineCommands.simulate(in, results, errors)
+                : OfflineCommands.check(List.of(arguments[1]), in, results, errors);
     }
 
     private static String text(ByteArrayOutputStream bytes) {

@@ -1,0 +1,70 @@
+package io.fluxstreams.sql.server.internal.shell;
+
+import io.fluxstreams.sql.internal.syntax.Script;
+import io.fluxstreams.sql.internal.syntax.Statement;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/** What {@code SET} and {@code DEFINE} have said. The server keeps no session, so each request carries it. */
+final class ShellSession {
+    private static final Set<String> REMEMBERED = Set.of("SET", "UNSET", "DEFINE", "UNDEFINE");
+
+    private final Map<String, String> properties = new LinkedHashMap<>();
+    private final Map<String, String> variables = new LinkedHashMap<>();
+
+    /** The last change of the catalog, which another server behind the same address must have seen before it answers. */
+    private long sequenceNumber = -1;
+
+    void define(String name, @Nullable String value) {
+        put(variables, name.toUpperCase(Locale.ROOT), value);
+    }
+
+    /** The body of a request to {@code /ksql}. */
+    Map<String, ?> statement(String text) {
+        Map<String, Object> request =
+                new HashMap<>(Map.of("ksql", text, "streamsProperties", properties, "sessionVariables", variables));
+        if (sequenceNumber >= 0) {
+            request.put("commandSequenceNumber", sequenceNumber);
+        }
+        return request;
+    }
+
+    /** The body of a request to {@code /query-stream}. */
+    Map<String, ?> query(String text, Map<String, String> moreProperties) {
+        Map<String, String> all = new LinkedHashMap<>(properties);
+        all.putAll(moreProperties);
+        return Map.of("sql", text, "properties", all, "sessionVariables", variables);
+    }
+
+    /** Takes note of a statement that the server has accepted. */
+    void accepted(ScriptStatement statement, JsonNode entities) {
+        entities.forEach(entity -> sequenceNumber =
+                Math.max(sequenceNumber, entity.path("commandSequenceNumber").asLong(-1)));
+        if (REMEMBERED.contains(statement.firstWord())) {
+            Statement parsed = Script.single(statement.text(), variables);
+            if (parsed instanceof Statement.SetProperty set) {
+                put(properties, set.name(), set.value());
+            } else if (parsed instanceof Statement.Define define) {
+                define(define.name().text(), define.value());
+            }
+        }
+    }
+
+    /** The server may be a new one, whose catalog never had that change. */
+    void disconnected() {
+        sequenceNumber = -1;
+    }
+
+    private static void put(Map<String, String> map, String name, @Nullable String value) {
+        if (value == null) {
+            map.remove(name);
+        } else {
+            map.put(name, value);
+        }
+    }
+}
