@@ -47,7 +47,9 @@ final class OwnServer implements AutoCloseable {
             return own;
         } catch (IOException e) {
             own.close();
-            throw new ShellFailure(ShellFailure.MISTAKE, "Cannot create the data directory " + e.getMessage() + ". Choose another with --data-dir.");
+            throw new ShellFailure(
+                    ShellFailure.MISTAKE,
+                    "Cannot create the data directory " + e.getMessage() + ". Choose another with --data-dir.");
         } catch (IllegalArgumentException | IllegalStateException | UncheckedIOException | FluxStreamsException e) {
             own.close();
             throw new ShellFailure(ShellFailure.MISTAKE, String.valueOf(e.getMessage()));

@@ -121,7 +121,7 @@ final class ShellLauncher {
                 ? around.environment().get(PASSWORD)
                 : TextFiles.read(file).lines().findFirst().orElse("");
         if (password == null && around.isTerminal()) {
-            char[] typed = System.console().readPassword("Password for %s: ", user);
+            char[] typed = Objects.requireNonNull(System.console()).readPassword("Password for %s: ", user);
             password = typed == null ? null : new String(typed);
         }
         if (password == null) {

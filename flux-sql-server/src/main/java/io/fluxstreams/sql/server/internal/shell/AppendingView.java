@@ -71,6 +71,9 @@ final class AppendingView implements ResultView {
             int part = header.keyColumns().indexOf(name);
             cells.add(key == null || part < 0 ? Cell.NULL : key.get(part));
         }
-        writer.row(row == null ? cells : Stream.concat(cells.stream(), row.stream()).toList());
+        writer.row(
+                row == null
+                        ? cells
+                        : Stream.concat(cells.stream(), row.stream()).toList());
     }
 }

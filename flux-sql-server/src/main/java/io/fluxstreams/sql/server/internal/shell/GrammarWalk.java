@@ -30,7 +30,8 @@ record GrammarWalk(Set<String> keywords, Set<String> nameRules) {
     static GrammarWalk after(List<Token> tokens) {
         Set<Position> positions =
                 reachable(Set.of(new Position(SqlParser._ATN.ruleToStartState[SqlParser.RULE_statement], null)));
-        for (Token token : tokens) {
+        for (int i = 0; i < tokens.size(); i++) {
+            Token token = tokens.get(i);
             Set<Position> next = new HashSet<>();
             for (Position position : positions) {
                 for (Transition step : position.state().getTransitions()) {
@@ -38,6 +39,10 @@ record GrammarWalk(Set<String> keywords, Set<String> nameRules) {
                         next.add(new Position(step.target, position.caller()));
                     }
                 }
+            }
+            // The last word is taken as a keyword where it can be one, although EMIT, for one, could also be an alias.
+            if (i == tokens.size() - 1 && next.stream().anyMatch(position -> nameRule(position) == null)) {
+                next.removeIf(position -> nameRule(position) != null);
             }
             positions = reachable(next);
         }
@@ -48,7 +53,9 @@ record GrammarWalk(Set<String> keywords, Set<String> nameRules) {
 
     /** Whether a token can be a name, which a reserved word cannot. */
     static boolean isName(Token token) {
-        return SqlParser._ATN.nextTokens(SqlParser._ATN.ruleToStartState[SqlParser.RULE_name]).contains(token.getType());
+        return SqlParser._ATN
+                .nextTokens(SqlParser._ATN.ruleToStartState[SqlParser.RULE_name])
+                .contains(token.getType());
     }
 
     private void note(Position position) {

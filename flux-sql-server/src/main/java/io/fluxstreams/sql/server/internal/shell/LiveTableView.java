@@ -116,7 +116,9 @@ final class LiveTableView implements ResultView {
         List<AttributedString> frame = new ArrayList<>();
         lines.forEach(line -> frame.add(new AttributedString(TerminalText.cut(line, width))));
         display.resize(Math.max(1, size.getRows()), width + 1);
-        display.update(frame, (frame.size() - 1) * (width + 2) + frame.get(frame.size() - 1).columnLength());
+        display.update(
+                frame,
+                (frame.size() - 1) * (width + 2) + frame.get(frame.size() - 1).columnLength());
     }
 
     private String summary(int shown) {

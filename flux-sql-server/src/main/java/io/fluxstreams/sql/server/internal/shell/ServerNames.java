@@ -63,6 +63,8 @@ final class ServerNames {
     }
 
     private static List<String> each(JsonNode objects, String field) {
-        return objects.valueStream().map(object -> object.path(field).asString()).toList();
+        return objects.valueStream()
+                .map(object -> object.path(field).asString())
+                .toList();
     }
 }

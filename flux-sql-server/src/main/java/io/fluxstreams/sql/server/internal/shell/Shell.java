@@ -237,7 +237,9 @@ public final class Shell implements AutoCloseable {
                     : format.writer(columns, screen);
             for (JsonNode row : table.path("rows")) {
                 writer.row(row.valueStream()
-                        .map(cell -> cell.isNull() && format != OutputFormat.TABLE ? Cell.NULL : Cell.of(cell.isNull() ? "" : cell.asString()))
+                        .map(cell -> cell.isNull() && format != OutputFormat.TABLE
+                                ? Cell.NULL
+                                : Cell.of(cell.isNull() ? "" : cell.asString()))
                         .toList());
             }
             writer.end();

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jline.reader.EndOfFileException;
 import org.jline.reader.LineReader;
@@ -58,7 +59,8 @@ public final class ShellTerminal implements AutoCloseable {
         Console console = System.console();
         try {
             // Some releases after Java 21 have a console even for pipes, and this method to tell.
-            return console != null && (boolean) Console.class.getMethod("isTerminal").invoke(console);
+            return console != null
+                    && (boolean) Console.class.getMethod("isTerminal").invoke(console);
         } catch (ReflectiveOperationException e) {
             return true;
         }
@@ -140,7 +142,7 @@ public final class ShellTerminal implements AutoCloseable {
             screen.remark("warning: The history will not be kept, since " + history + " cannot be written.");
         }
         editor.getWidgets().put("indent-or-complete", () -> indentOrComplete(editor));
-        editor.getKeyMaps().get(LineReader.MAIN).bind(new Reference("indent-or-complete"), "\t");
+        Objects.requireNonNull(editor.getKeyMaps().get(LineReader.MAIN)).bind(new Reference("indent-or-complete"), "\t");
         return editor;
     }
 
@@ -159,7 +161,8 @@ public final class ShellTerminal implements AutoCloseable {
     /** The editor replaces the file when it trims it, so the directory is what keeps others out. */
     private static void createPrivately(Path history) throws IOException {
         Path directory = history.toAbsolutePath().getParent();
-        if (directory != null && directory.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+        if (directory != null
+                && directory.getFileSystem().supportedFileAttributeViews().contains("posix")) {
             Files.createDirectories(
                     directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         }

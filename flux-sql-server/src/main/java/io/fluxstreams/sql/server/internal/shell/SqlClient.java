@@ -126,7 +126,8 @@ public final class SqlClient {
 
     ShellFailure silent(Duration time) {
         return new ShellFailure(
-                ShellFailure.CONNECTION, "The server at " + url() + " has not answered for " + time.toSeconds() + " s.");
+                ShellFailure.CONNECTION,
+                "The server at " + url() + " has not answered for " + time.toSeconds() + " s.");
     }
 
     ShellFailure foreign(int status) {

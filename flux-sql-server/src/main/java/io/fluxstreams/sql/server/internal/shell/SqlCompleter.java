@@ -78,9 +78,11 @@ final class SqlCompleter implements Completer {
         GrammarWalk next = GrammarWalk.after(before);
         List<String> options = new ArrayList<>(next.keywords());
         String last = before.isEmpty() ? "" : ScriptStatement.upper(before.get(before.size() - 1));
-        next.nameRules().stream()
-                .filter(WORDS::containsKey)
-                .forEach(rule -> options.addAll(List.of(WORDS.get(rule).split(" ", -1))));
+        WORDS.forEach((rule, words) -> {
+            if (next.nameRules().contains(rule)) {
+                options.addAll(List.of(words.split(" ", -1)));
+            }
+        });
         if (before.isEmpty()) {
             Stream.of(ShellCommand.values()).forEach(command -> options.add(command.name()));
         } else if (before.size() == 1 && last.equals("OUTPUT")) {
@@ -127,7 +129,7 @@ final class SqlCompleter implements Completer {
                 .toList();
         for (int i = 1; i < words.size(); i++) {
             if (words.get(i).equals(alias) && sources.containsKey(words.get(i - 1))) {
-                return sources.get(words.get(i - 1));
+                return sources.getOrDefault(words.get(i - 1), List.of());
             }
         }
         return sources.getOrDefault(alias, List.of());

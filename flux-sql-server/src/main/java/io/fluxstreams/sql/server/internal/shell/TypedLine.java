@@ -36,7 +36,9 @@ record TypedLine(String line, int cursor, String word) implements CompletingPars
         Token last = tokens.get(tokens.size() - 1);
         String word = last.getText();
         boolean touches = last.getStopIndex() + 1 == text.codePointCount(0, cursor);
-        return touches && (last.getType() == SqlLexer.UNCLOSED || word.matches("\\w+")) ? cursor - word.length() : cursor;
+        return touches && (last.getType() == SqlLexer.UNCLOSED || word.matches("\\w+"))
+                ? cursor - word.length()
+                : cursor;
     }
 
     @Override

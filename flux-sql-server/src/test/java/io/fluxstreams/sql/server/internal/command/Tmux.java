@@ -26,7 +26,8 @@ final class Tmux implements AutoCloseable {
     }
 
     static boolean isInstalled() {
-        return Stream.of(System.getenv("PATH").split(":", -1)).anyMatch(dir -> Files.isExecutable(Path.of(dir, "tmux")));
+        return Stream.of(System.getenv("PATH").split(":", -1))
+                .anyMatch(dir -> Files.isExecutable(Path.of(dir, "tmux")));
     }
 
     /** Sends each character as a key. It goes as bytes, so that no locale has a say. */

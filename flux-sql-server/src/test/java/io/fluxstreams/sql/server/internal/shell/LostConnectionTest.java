@@ -31,7 +31,7 @@ class LostConnectionTest {
 
     @BeforeEach
     void start() throws IOException {
-        server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getAllByName("127.0.0.1")[0], 0), 0);
         server.createContext("/", exchange -> {
             tokens.add(SqlClient.JSON
                     .readTree(exchange.getRequestBody().readAllBytes())
