@@ -31,6 +31,8 @@ public final class Main {
                   --password-file FILE     this file or the variable FLUX_SQL_PASSWORD
                   --ca-cert FILE           Trusts these certificates (PEM) for https://
                   --local                  Starts a broker and a server for -e or -f
+                  --server URL             The same as the URL alone
+                  --version, --help
 
             Options of a server. Given to the shell, they make it start one:
               --bootstrap-servers HOST:PORT  Your Kafka. Without this or --config, a local
