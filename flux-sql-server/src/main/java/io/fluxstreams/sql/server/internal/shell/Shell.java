@@ -220,6 +220,10 @@ public final class Shell implements AutoCloseable {
         }
         session.accepted(statement, entities);
         entities.forEach(this::show);
+        JsonNode source = entities.path(0).path("sourceDescription");
+        if (source.isObject() && statement.words().contains("EXTENDED")) {
+            say(SourceDetails.of(source));
+        }
     }
 
     private void show(JsonNode entity) {

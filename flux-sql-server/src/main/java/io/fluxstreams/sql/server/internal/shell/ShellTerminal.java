@@ -142,7 +142,8 @@ public final class ShellTerminal implements AutoCloseable {
             screen.remark("warning: The history will not be kept, since " + history + " cannot be written.");
         }
         editor.getWidgets().put("indent-or-complete", () -> indentOrComplete(editor));
-        Objects.requireNonNull(editor.getKeyMaps().get(LineReader.MAIN)).bind(new Reference("indent-or-complete"), "\t");
+        Objects.requireNonNull(editor.getKeyMaps().get(LineReader.MAIN))
+                .bind(new Reference("indent-or-complete"), "\t");
         return editor;
     }
 

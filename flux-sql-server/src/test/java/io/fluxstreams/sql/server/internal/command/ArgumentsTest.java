@@ -57,7 +57,8 @@ class ArgumentsTest {
 
     @Test
     void checkAndSimulateNeedNoServer() {
-        assertThat(Invocation.of("DROP TYPE x;", Map.of(), List.of("check", "-")).err())
+        assertThat(Invocation.of("DROP TYPE x;", Map.of(), List.of("check", "-"))
+                        .err())
                 .startsWith("error: -, line 1, column 11");
         assertThat(Invocation.of("{\"id\":7}", Map.of(), List.of("simulate")))
                 .isEqualTo(new Invocation(0, "{\"id\":7,\"failed\":null,\"outputs\":[],\"results\":[]}\n", ""));

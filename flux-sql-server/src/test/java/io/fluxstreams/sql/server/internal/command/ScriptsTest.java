@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.sql.server.TestServer;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -47,10 +48,14 @@ class ScriptsTest {
         server = TestServer.start(
                 directory.resolve("state"),
                 Map.of(
-                        "listeners", "https://127.0.0.1:0",
-                        "ssl.keystore.location", keys.toString(),
-                        "ssl.keystore.password", "changeit",
-                        "flux.sql.users.file", file("users", "ada: pä:ss, write\nbob: reader, read\n")));
+                        "listeners",
+                        "https://127.0.0.1:0",
+                        "ssl.keystore.location",
+                        keys.toString(),
+                        "ssl.keystore.password",
+                        "changeit",
+                        "flux.sql.users.file",
+                        file("users", "ada: pä:ss, write\nbob: reader, read\n")));
         url = server.uri().toString();
     }
 
@@ -70,11 +75,14 @@ class ScriptsTest {
                 RUN SCRIPT '%s';\r
                 """.formatted(inner));
 
-        Invocation run =
-                asAda("", "-o", "csv", "-d", "topic=" + server.topic("notes"), "-f", script, "-e", "SELECT * FROM notes");
+        Invocation run = asAda(
+                "", "-o", "csv", "-d", "topic=" + server.topic("notes"), "-f", script, "-e", "SELECT * FROM notes");
 
         assertThat(run.out()).as(run.err()).isEqualTo("\"T\",\"D\"\n\"O'Hara; é\",0.10\n\"'=cmd\",-1.00\n");
         assertThat(run.status()).isZero();
+        assertThat(asAda("DESCRIBE notes EXTENDED;").out())
+                .contains("(2 rows)\nTopic: " + server.topic("notes") + ", with 1 partition and 1 replica\n")
+                .contains("Formats: KAFKA keys and JSON values\nStatement: CREATE STREAM notes");
     }
 
     @Test
@@ -120,7 +128,18 @@ class ScriptsTest {
         assertFails(3, "is not trusted", wrongName, "--ca-cert", certificate, "-e", "SHOW TYPES");
         assertFails(3, "needs a login", url, "--ca-cert", certificate, "-e", "SELECT * FROM t");
         assertFails(3, "does not accept this user", url, "--ca-cert", certificate, "-u", "bob", "-e", "SHOW TYPES");
-        assertFails(1, "may only read", url, "--ca-cert", certificate, "-u", "bob", "--password-file", reader, "-e", "DROP TYPE x");
+        assertFails(
+                1,
+                "may only read",
+                url,
+                "--ca-cert",
+                certificate,
+                "-u",
+                "bob",
+                "--password-file",
+                reader,
+                "-e",
+                "DROP TYPE x");
         assertFails(1, "in the format PEM", url, "--ca-cert", reader, "-e", "SHOW TYPES");
     }
 
@@ -128,7 +147,7 @@ class ScriptsTest {
     void aServerThatIsNotThereIsNamed() throws IOException {
         // A port that is bound but not listening refuses connections, and no other test can take it.
         try (Socket holder = new Socket()) {
-            holder.bind(new InetSocketAddress("127.0.0.1", 0));
+            holder.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
             String address = "http://127.0.0.1:" + holder.getLocalPort();
 
             assertFails(3, "Cannot connect to " + address, address, "-e", "SHOW TYPES");
