@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /** Writes rows as a table that loses nothing. When later rows need other widths, it writes the header again. */
-final class AlignedRowWriter implements RowWriter {
+final class AlignedRowWriter implements ResultWriter {
     /** How many rows are held back to measure the columns by. */
     private static final int BATCH = 1_000;
 

@@ -13,7 +13,7 @@ final class AppendingView implements ResultView {
     private final QueryHeader header;
     private final Screen screen;
     private final List<String> columns = new ArrayList<>();
-    private final RowWriter writer;
+    private final ResultWriter writer;
     private boolean written;
 
     AppendingView(QueryHeader header, OutputFormat format, Screen screen) {

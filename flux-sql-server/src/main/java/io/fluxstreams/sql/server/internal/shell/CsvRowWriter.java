@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Writes a header and rows as CSV. Text is always quoted, so an empty string differs from a null. */
-final class CsvRowWriter implements RowWriter {
+final class CsvRowWriter implements ResultWriter {
     /** What a spreadsheet would run as a formula, even in quotes. Some also take the full-width signs. */
     private static final Pattern FORMULA = Pattern.compile("[\\t\\r\\n]|[\\s\\p{Z}\\p{Cf}]*+[=+\\-@＝＋－＠]");
 

@@ -86,7 +86,7 @@ final class FollowedQuery {
         ResultView shown = begin(answer);
         long refreshed = System.nanoTime();
         while (true) {
-            QueryEvent event = QueryEvent.parse(next(answer, LONGEST_SILENCE));
+            AnswerEvent event = AnswerEvent.parse(next(answer, LONGEST_SILENCE));
             JsonNode signal = event.signal();
             if (signal.isMissingNode()) {
                 shown.accept(event.key(), event.row());

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.StringJoiner;
 
 /** Writes each row as a JSON object on a line of its own. */
-record JsonRowWriter(List<String> columns, Screen screen) implements RowWriter {
+record JsonRowWriter(List<String> columns, Screen screen) implements ResultWriter {
     @Override
     public void row(List<Cell> row) {
         StringJoiner object = new StringJoiner(",", "{", "}");

@@ -18,7 +18,7 @@ public enum OutputFormat {
         }
     }
 
-    RowWriter writer(List<String> columns, Screen screen) {
+    ResultWriter writer(List<String> columns, Screen screen) {
         return switch (this) {
             case TABLE -> new AlignedRowWriter(columns, screen, TerminalText::escape);
             case JSON -> new JsonRowWriter(columns, screen);

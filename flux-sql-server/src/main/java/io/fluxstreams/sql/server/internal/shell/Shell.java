@@ -236,7 +236,7 @@ public final class Shell implements AutoCloseable {
             say(entity.path("commandStatus").path("message").asString(""));
         } else if (!columns.isEmpty()) {
             // Plans and statements are easier to read with their line breaks.
-            RowWriter writer = format == OutputFormat.TABLE
+            ResultWriter writer = format == OutputFormat.TABLE
                     ? new AlignedRowWriter(columns, screen, TerminalText::escapeLines)
                     : format.writer(columns, screen);
             for (JsonNode row : table.path("rows")) {

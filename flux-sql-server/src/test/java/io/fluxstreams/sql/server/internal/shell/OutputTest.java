@@ -54,7 +54,7 @@ class OutputTest {
     @Test
     void aWiderRowBringsTheHeaderAgain() {
         StringWriter out = new StringWriter();
-        RowWriter writer = OutputFormat.TABLE.writer(List.of("A", "B"), new Screen(out, out));
+        ResultWriter writer = OutputFormat.TABLE.writer(List.of("A", "B"), new Screen(out, out));
         for (String text : List.of("x", "xyz", "much longer")) {
             writer.row(List.of(Cell.of(text), Cell.of("y")));
             writer.flush();
@@ -106,9 +106,9 @@ class OutputTest {
 
     private static String written(OutputFormat format, String... rows) {
         StringWriter out = new StringWriter();
-        RowWriter writer = format.writer(COLUMNS, new Screen(out, out));
+        ResultWriter writer = format.writer(COLUMNS, new Screen(out, out));
         for (String row : rows) {
-            writer.row(QueryEvent.parse("{\"row\":" + row + "}").row());
+            writer.row(AnswerEvent.parse("{\"row\":" + row + "}").row());
         }
         writer.end();
         return out.toString();

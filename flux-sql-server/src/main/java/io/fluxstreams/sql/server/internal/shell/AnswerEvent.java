@@ -15,8 +15,8 @@ import tools.jackson.databind.node.MissingNode;
  * @param row the values, which a deletion lacks
  * @param signal the whole line, if it has neither key nor row
  */
-record QueryEvent(@Nullable List<Cell> key, @Nullable List<Cell> row, JsonNode signal) {
-    static QueryEvent parse(String line) {
+record AnswerEvent(@Nullable List<Cell> key, @Nullable List<Cell> row, JsonNode signal) {
+    static AnswerEvent parse(String line) {
         List<Cell> key = null;
         List<Cell> row = null;
         try (JsonParser parser = SqlClient.JSON.createParser(line.toCharArray())) {
@@ -32,7 +32,7 @@ record QueryEvent(@Nullable List<Cell> key, @Nullable List<Cell> row, JsonNode s
                 }
             }
         }
-        return new QueryEvent(
+        return new AnswerEvent(
                 key, row, key == null && row == null ? SqlClient.JSON.readTree(line) : MissingNode.getInstance());
     }
 
