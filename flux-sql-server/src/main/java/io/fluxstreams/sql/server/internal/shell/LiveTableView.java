@@ -114,7 +114,10 @@ final class LiveTableView implements ResultView {
         shown.forEach(row -> lines.add(layout.cut(row)));
         lines.add(TerminalText.escape("(" + summary(shown.size()) + ") " + hint).strip());
         List<AttributedString> frame = new ArrayList<>();
-        lines.forEach(line -> frame.add(new AttributedString(TerminalText.cut(line, width))));
+        for (int i = 0; i < lines.size(); i++) {
+            // Without its line break, a row would be copied from the screen as part of the next.
+            frame.add(new AttributedString(TerminalText.cut(lines.get(i), width) + (i + 1 < lines.size() ? "\n" : "")));
+        }
         display.resize(Math.max(1, size.getRows()), width + 1);
         display.update(
                 frame,

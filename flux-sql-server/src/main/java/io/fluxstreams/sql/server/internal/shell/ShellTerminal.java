@@ -2,6 +2,7 @@ package io.fluxstreams.sql.server.internal.shell;
 
 import java.io.Console;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
@@ -25,6 +26,9 @@ import org.jline.terminal.TerminalBuilder;
 public final class ShellTerminal implements AutoCloseable {
     private static final Pattern SECRET =
             Pattern.compile("(?i)(password|secret|jaas\\.config|user\\.info|token)['\"`]?\\s*=\\s*'");
+
+    /** JLine's own copy of the settings lacks the line's speed, which it would leave at 0. */
+    private final String settings = stty("-g");
 
     private final Terminal terminal;
     private final Attributes original;
@@ -112,6 +116,25 @@ public final class ShellTerminal implements AutoCloseable {
             terminal.close();
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot restore the terminal", e);
+        }
+        if (!settings.isEmpty()) {
+            stty(settings);
+        }
+    }
+
+    /** What stty prints, or nothing on a system without it. */
+    private static String stty(String argument) {
+        try {
+            Process process = new ProcessBuilder("stty", argument)
+                    .redirectInput(ProcessBuilder.Redirect.INHERIT)
+                    .redirectError(ProcessBuilder.Redirect.DISCARD)
+                    .start();
+            try (InputStream output = process.getInputStream()) {
+                String printed = new String(output.readAllBytes(), StandardCharsets.UTF_8).strip();
+                return process.onExit().join().exitValue() == 0 ? printed : "";
+            }
+        } catch (IOException e) {
+            return "";
         }
     }
 

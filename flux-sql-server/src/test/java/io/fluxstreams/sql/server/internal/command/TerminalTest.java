@@ -37,7 +37,7 @@ class TerminalTest {
                 before=$(stty -g)
                 sh '%s' --port 0
                 status=$?
-                [ "$(stty -g)" = "$before" ] && echo "Left with $status and the terminal as it was"
+                [ "$(stty -g)" = "$before" ] && echo "Left with $status and the terminal as it was" || stty -a
                 exec cat
                 """.formatted(
                         System.getProperty("java.home"),
@@ -138,6 +138,7 @@ class TerminalTest {
 
                 sql>""");
         terminal.resize(100, 24);
+        terminal.shows(screen -> assertThat(screen).contains("a\\u001B[2Jb\n(3 rows)\n"));
     }
 
     private void aMistakeAndCtrlCLeaveTheShellRunning() {

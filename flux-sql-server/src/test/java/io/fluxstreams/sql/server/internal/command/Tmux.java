@@ -50,7 +50,7 @@ final class Tmux implements AutoCloseable {
 
     /** Waits until the text on the screen passes a check. */
     void shows(Consumer<String> check) {
-        await().atMost(Duration.ofSeconds(150))
+        await().atMost(Duration.ofSeconds(90))
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(50))
                 .untilAsserted(() -> check.accept(run("capture-pane", "-p").stripTrailing()));
