@@ -1,0 +1,50 @@
+package io.fluxstreams.sql.random;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/**
+ * Random queries over random inserts, updates and deletes, on several partitions and with crashes, give the rows that
+ * DuckDB gives. {@code -Dsql.random.count=20000} runs more, and {@code -Dsql.random.seed=N} starts at another seed.
+ */
+class RandomQueriesTest {
+    private static final long FIRST = Long.getLong("sql.random.seed", 0);
+    private static final int COUNT = Integer.getInteger("sql.random.count", 300);
+    private static final int MOST_FAULTS = Integer.getInteger("sql.random.faults", 5);
+
+    @Test
+    @Timeout(value = 2, unit = TimeUnit.HOURS)
+    void equalDuckDb() throws SQLException {
+        Properties settings = new Properties();
+        settings.setProperty("autoinstall_known_extensions", "false");
+        settings.setProperty("threads", "1");
+        List<String> faults = new ArrayList<>();
+        int withRows = 0;
+        try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:", settings)) {
+            for (long seed = FIRST; seed < FIRST + COUNT && faults.size() < MOST_FAULTS; seed++) {
+                Trial trial = new Trial(seed);
+                String fault = trial.run(duckDb);
+                if (fault != null) {
+                    System.out.println(fault + "\n");
+                    faults.add(fault);
+                }
+                withRows += trial.sawRows() ? 1 : 0;
+                if ((seed + 1 - FIRST) % 1_000 == 0) {
+                    System.out.println("Ran seeds " + FIRST + " to " + seed + ", with " + faults.size() + " faults");
+                }
+            }
+        }
+
+        assertThat(faults).isEmpty();
+        assertThat(withRows).as("queries that gave rows").isGreaterThanOrEqualTo(COUNT * 2 / 3);
+    }
+}
