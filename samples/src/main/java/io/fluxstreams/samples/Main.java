@@ -50,6 +50,7 @@ public final class Main {
         reset.usageMessage().description("Deletes a stopped application's state, and rewinds its input.");
         return Launcher.commandLine(CommandSpec.forAnnotatedObject(new Main())
                 .addSubcommand("bench", inModule("benchmarks", "Measures Flux Streams against Kafka Streams."))
+                .addSubcommand("nexmark-sql", inModule("nexmark", "Measures SQL against Flink."))
                 .addSubcommand("faults", inModule("faults", "Kills, freezes and cuts off instances and brokers."))
                 .addSubcommand(RESET, reset));
     }
