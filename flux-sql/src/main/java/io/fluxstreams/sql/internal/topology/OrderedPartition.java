@@ -19,10 +19,12 @@ import org.jspecify.annotations.Nullable;
 /** The order of a partition's rows under OVER, and the functions of their places in it. */
 final class OrderedPartition implements Comparator<Row> {
     private final Step.Over step;
+    private final StructType type;
     private final List<Comparator<Object>> orders;
 
     OrderedPartition(Step.Over step) {
         this.step = step;
+        this.type = step.row();
         this.orders = step.order().stream()
                 .map(item -> {
                     Comparator<Object> order = Comparisons.ordering(
@@ -41,6 +43,15 @@ final class OrderedPartition implements Comparator<Row> {
             order = orders.get(i).compare(value(i, a), value(i, b));
         }
         return order;
+    }
+
+    /** Whether some ordered rows certainly leave no room within the limit for another. */
+    boolean shutsOut(List<Row> rows, Row other) {
+        Step.Top top = step.top();
+        return top != null
+                && top.rank() != Analytic.Rank.DENSE_RANK
+                && rows.size() >= top.most()
+                && compare(rows.get(rows.size() - 1), other) < 0;
     }
 
     /** How many of some ordered rows are within the limit, if there is one. */
@@ -62,7 +73,6 @@ final class OrderedPartition implements Comparator<Row> {
     /** The step's rows for the ordered rows of one partition, as far as they are within the limit. */
     List<Row> results(List<Row> ordered) {
         List<Row> rows = ordered.subList(0, within(ordered));
-        StructType type = step.row();
         int width = type.size() - step.functions().size();
         List<@Nullable Object[]> values = rows.stream()
                 .map(row -> Arrays.copyOf(row.toArray(), type.size()))

@@ -92,7 +92,11 @@ final class Rankings {
         return score;
     }
 
+    /** The further rows are in order too. */
     private Row with(Row list, List<Row> more) {
+        if (!more.isEmpty() && order.shutsOut(Rows.elements(list), more.get(0))) {
+            return list;
+        }
         List<Row> rows = new ArrayList<>(Rows.elements(list));
         for (Row row : more) {
             int at = rows.size();

@@ -11,6 +11,7 @@ import io.fluxstreams.state.KeyRange;
 import io.fluxstreams.window.Window;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class SessionWindower<K, I, A, R> implements Windower<K, I> {
     private static final byte LATEST_SESSION = 3;
     private static final int FIRST_PAGE = 3;
+    private static final int HINTS = 256;
 
     /** The bounds of a key's latest session, and the floor: no open session of the key starts before it. */
     private record LatestSession(long start, long end, long floor) {}
@@ -34,6 +36,9 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
     private final CachedStore<A> store;
     private final CachedStore<byte[]> index;
     private final WindowLifecycle lifecycle;
+
+    /** By the hash of a key, the row key of the session that its last record joined. It may be gone, or another key's. */
+    private final byte[][] lastJoined = new byte[HINTS][];
 
     SessionWindower(
             long gap,
@@ -73,6 +78,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         A accumulator = rows.fold(merged(joined), record);
         CacheEntry<A> slot = store.entry(WindowKeys.encode(key, start, end));
         boolean existed = slot.exists();
+        lastJoined[hint(key)] = slot.key();
         rows.markNewSession(slot);
         rows.set(slot, accumulator, end, record);
         if (!existed) {
@@ -124,6 +130,11 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
             }
             return latest.floor();
         }
+        CacheEntry<A> around = lastJoinedAround(key, timestamp);
+        if (around != null) {
+            joined.add(around);
+            return latest.floor();
+        }
         // An open session can have grown backwards over closed ones, so those do not end the search.
         long earliestOpen = Math.max(latest.floor(), to);
         KeyRange range = WindowKeys.range(key, latest.floor(), to).reversed();
@@ -139,6 +150,24 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
             }
         }
         return earliestOpen;
+    }
+
+    /** A record within the bounds of an open session is too far from any other, so it needs no search. */
+    private @Nullable CacheEntry<A> lastJoinedAround(byte[] key, long timestamp) {
+        byte[] rowKey = lastJoined[hint(key)];
+        if (rowKey == null) {
+            return null;
+        }
+        Window window = WindowKeys.window(rowKey);
+        if (timestamp < window.start() || timestamp > window.end() || lifecycle.isClosed(window.end())) {
+            return null;
+        }
+        CacheEntry<A> row = Arrays.equals(WindowKeys.key(rowKey), key) ? store.entry(rowKey) : null;
+        return row != null && row.exists() ? row : null;
+    }
+
+    private static int hint(byte[] key) {
+        return Math.floorMod(Arrays.hashCode(key), HINTS);
     }
 
     /** Two sessions are merged from copies, so that a failure leaves both as they were. */
