@@ -29,7 +29,7 @@ public record Source(
         @Nullable KeyWindow window,
         @Nullable TimestampColumn timestamp,
         boolean readOnly,
-        @Nullable Expiry expiry) {
+        @Nullable RowExpiry expiry) {
 
     public Source(
             String name,

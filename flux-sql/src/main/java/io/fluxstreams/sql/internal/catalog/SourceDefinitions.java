@@ -141,7 +141,7 @@ public final class SourceDefinitions {
         return keys.format().equals("KAFKA") && type.field(0).type().equals(SqlType.BYTES);
     }
 
-    private @Nullable Expiry expiry(@Nullable KeyWindow window) {
+    private @Nullable RowExpiry expiry(@Nullable KeyWindow window) {
         String after = options.text("EXPIRE_AFTER");
         String by = options.text("EXPIRE_BY");
         Span at = options.at("EXPIRE_AFTER", "EXPIRE_BY");
@@ -159,7 +159,7 @@ public final class SourceDefinitions {
         if (by != null && !by.equalsIgnoreCase("ROWTIME") && !by.equalsIgnoreCase("PROCESSING TIME")) {
             throw options.at("EXPIRE_BY").error("EXPIRE_BY is 'ROWTIME' or 'PROCESSING TIME'.");
         }
-        return new Expiry(
+        return new RowExpiry(
                 time,
                 "PROCESSING TIME".equalsIgnoreCase(by) ? TimeDomain.WALL_CLOCK : TimeDomain.STREAM_TIME,
                 create.query() == null);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One SELECT while it is planned: what it reads, and the names of its stores. */
 final class Block {
-    final Planning planning;
+    final PlanningContext planning;
     final Context context;
     final Inputs inputs;
 
@@ -43,12 +43,12 @@ final class Block {
     /** A query that WITH names, and those that it can read in turn. */
     record Definition(Query.Named named, Map<String, Definition> visible) {}
 
-    Block(Planning planning, Query query, StateNames names, boolean prefersStream) {
+    Block(PlanningContext planning, Query query, StateNames names, boolean prefersStream) {
         this(planning, query, names, prefersStream, Map.of(), false);
     }
 
     private Block(
-            Planning planning,
+            PlanningContext planning,
             Query given,
             StateNames names,
             boolean prefersStream,

@@ -64,7 +64,10 @@ public final class QueryPlanner {
             Function<Source, @Nullable Integer> partitions) {
         this(
                 new Block(
-                        new Planning(catalog, context, partitions), query, names, purpose == Purpose.PERSISTENT_STREAM),
+                        new PlanningContext(catalog, context, partitions),
+                        query,
+                        names,
+                        purpose == Purpose.PERSISTENT_STREAM),
                 purpose);
     }
 
@@ -85,7 +88,7 @@ public final class QueryPlanner {
 
     /** Checks the query of a view. */
     public static View view(Query.Named definition, Catalog catalog, Context context) {
-        Planning planning = new Planning(catalog, context, source -> null);
+        PlanningContext planning = new PlanningContext(catalog, context, source -> null);
         Name name = definition.name();
         Query.From from = new Query.From(name, name, List.of(definition.query()), definition.columns(), null);
         Source shape = new Block(
@@ -105,7 +108,7 @@ public final class QueryPlanner {
                     result.split.keys().get(i), known(root.key().type().field(i).type(), query.at()), Column.Role.KEY));
         }
         root.row().fields().forEach(field -> columns.add(Column.of(field.name(), field.type(), Column.Role.VALUE)));
-        Planning planning = block.planning;
+        PlanningContext planning = block.planning;
         return new QueryPlan(
                 root,
                 columns,

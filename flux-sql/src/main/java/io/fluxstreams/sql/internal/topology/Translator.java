@@ -10,7 +10,7 @@ import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.TimestampExtractor;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.sql.internal.catalog.Codecs;
-import io.fluxstreams.sql.internal.catalog.Expiry;
+import io.fluxstreams.sql.internal.catalog.RowExpiry;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.catalog.TimestampColumn;
 import io.fluxstreams.sql.internal.expression.Failures;
@@ -121,7 +121,7 @@ public final class Translator {
         return stored;
     }
 
-    private static KTable<Object, Row> expiring(KTable<Object, Row> stored, @Nullable Expiry expiry) {
+    private static KTable<Object, Row> expiring(KTable<Object, Row> stored, @Nullable RowExpiry expiry) {
         return expiry == null ? stored : stored.expireAfter(expiry.after(), expiry.domain());
     }
 
@@ -198,7 +198,7 @@ public final class Translator {
         KTable<Object, Row> stored = isRead
                 ? stream(scan).toTable(scan.store())
                 : builder.table(scan.store(), codecs.topic(source, scan.columns()));
-        Expiry expiry = source.expiry();
+        RowExpiry expiry = source.expiry();
         stored = expiring(stored, (expiry != null && expiry.declared()) ? expiry : null);
         Duration history = scan.history();
         stored = history == null ? stored : stored.versioned(history);

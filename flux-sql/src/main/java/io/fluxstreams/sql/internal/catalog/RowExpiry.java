@@ -9,4 +9,4 @@ import java.time.Duration;
  * @param declared whether each query must expire its own copy. Otherwise the table is a query's result, and that query
  *     writes the deletions
  */
-public record Expiry(Duration after, TimeDomain domain, boolean declared) {}
+public record RowExpiry(Duration after, TimeDomain domain, boolean declared) {}

@@ -11,7 +11,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** What all the SELECTs of one statement share while it is planned. */
-final class Planning {
+final class PlanningContext {
     /** Views that read views could otherwise double in size with each statement. */
     private static final int MOST_READS = 256;
 
@@ -29,7 +29,7 @@ final class Planning {
     boolean beyondKsql;
     private int reads;
 
-    Planning(Catalog catalog, Context context, Function<Source, @Nullable Integer> partitions) {
+    PlanningContext(Catalog catalog, Context context, Function<Source, @Nullable Integer> partitions) {
         this.catalog = catalog;
         this.context = context;
         this.partitions = partitions;
