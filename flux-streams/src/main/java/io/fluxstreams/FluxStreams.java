@@ -56,7 +56,7 @@ public final class FluxStreams {
         this.topology = topology;
         this.settings = settings;
         this.engine = engine;
-        this.tracing = EngineConfig.tracing(settings);
+        this.tracing = EngineConfig.of(settings).tracing();
         this.views = new TableViews(engine.tables());
         topology.fluxBridges.forEach(outlet -> outlet.open());
         engine.terminated().subscribe(null, this::ended, () -> ended(null));

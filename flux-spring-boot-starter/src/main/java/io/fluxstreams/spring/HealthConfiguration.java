@@ -1,7 +1,9 @@
 package io.fluxstreams.spring;
 
 import io.fluxstreams.FluxStreams;
+import io.fluxstreams.query.internal.status.StatusRoutes;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
@@ -17,13 +19,17 @@ final class HealthConfiguration {
     @ConditionalOnEnabledHealthIndicator("flux-streams")
     @ConditionalOnMissingBean(name = "fluxStreamsHealthIndicator")
     HealthIndicator fluxStreamsHealthIndicator(FluxStreams app) {
-        return () -> report(app.health());
+        return () -> {
+            io.fluxstreams.status.Health health = app.health();
+            return report(health, StatusRoutes.failure(app, health).block());
+        };
     }
 
-    static Health report(io.fluxstreams.status.Health health) {
+    /** Quotes no record, since many services show these details to anyone. */
+    static Health report(io.fluxstreams.status.Health health, @Nullable String failure) {
         Status working = health.ready() ? Status.UP : Status.OUT_OF_SERVICE;
         Health.Builder report = Health.status(health.live() && !health.stalled() ? working : Status.DOWN);
-        Optional.ofNullable(health.failure()).ifPresent(failure -> report.withDetail("failure", failure));
+        Optional.ofNullable(failure).ifPresent(text -> report.withDetail("failure", text));
         return report.withDetail("state", health.state())
                 .withDetail("stalled", health.stalled())
                 .withDetail("stalls", health.stalls())
@@ -33,7 +39,7 @@ final class HealthConfiguration {
                 .withDetail("restores", health.restores())
                 .withDetail("watermarks", health.watermarks())
                 .withDetail("fills", health.fills())
-                .withDetail("waiting", health.waiting())
+                .withDetail("waiting", health.waiting().size())
                 .build();
     }
 }

@@ -308,7 +308,7 @@ class PropertiesTest {
     }
 
     private static Status status(State state, boolean stalled) {
-        return HealthConfiguration.report(new Health(state, stalled, 0, List.of()))
+        return HealthConfiguration.report(new Health(state, stalled, 0, List.of()), null)
                 .getStatus();
     }
 

@@ -33,44 +33,21 @@ public record Health(
         boolean disconnected,
         @Nullable String failure,
         boolean ready) {
-    /** Creates the health of an instance that has no details of lags, stalls or a failure, and the default readiness. */
-    public Health(
-            State state,
-            boolean stalled,
-            long lag,
-            List<Restore> restores,
-            List<Watermark> watermarks,
-            List<String> waiting,
-            List<Fill> fills) {
+    /** Creates the health of an instance that has no further details, and the default readiness. */
+    public Health(State state, boolean stalled, long lag, List<Restore> restores) {
         this(
                 state,
                 stalled,
                 lag,
                 restores,
-                watermarks,
-                waiting,
-                fills,
+                List.of(),
+                List.of(),
+                List.of(),
                 List.of(),
                 List.of(),
                 false,
                 null,
                 (state == State.RUNNING || state == State.PAUSED) && !stalled);
-    }
-
-    /** Creates the health of an instance that fills nothing. */
-    public Health(
-            State state,
-            boolean stalled,
-            long lag,
-            List<Restore> restores,
-            List<Watermark> watermarks,
-            List<String> waiting) {
-        this(state, stalled, lag, restores, watermarks, waiting, List.of());
-    }
-
-    /** Creates the health of an instance that has no watermarks and no waiting task. */
-    public Health(State state, boolean stalled, long lag, List<Restore> restores) {
-        this(state, stalled, lag, restores, List.of(), List.of());
     }
 
     /**
@@ -119,7 +96,7 @@ public record Health(
             String topic,
             int partition,
             @Nullable String operator,
-            Cause cause,
+            StallCause cause,
             String detail) {
         /** The stall as the log gives it. */
         @Override
@@ -130,10 +107,10 @@ public record Health(
     }
 
     /** What holds up a stalled task. More causes may come. */
-    public enum Cause {
+    public enum StallCause {
         /** An asynchronous call has not ended. */
         CALL,
-        /** A function of the application blocks or loops, in this task or in another on the same thread. */
+        /** A function of the application blocks or loops, in this task or in others that hold every worker. */
         FUNCTION,
         /** A record keeps failing, and the error policy is to retry it. */
         RETRY,

@@ -9,12 +9,13 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Why tasks' epochs do not commit. The commit thread takes the notes, and any thread may read them. */
 public final class CommitObstacles {
     private static final Obstacle THROTTLED = new Obstacle(
-            Health.Cause.QUOTA,
+            Health.StallCause.QUOTA,
             "The brokers are throttling the producer, so its commit does not end. Raise its producer_byte_rate quota.");
     private static final Obstacle STORES = new Obstacle(
-            Health.Cause.DISK, "A committed transaction is still being written to the local stores. Check the disk.");
+            Health.StallCause.DISK,
+            "A committed transaction is still being written to the local stores. Check the disk.");
     private static final Obstacle UNANSWERED = new Obstacle(
-            Health.Cause.BROKERS,
+            Health.StallCause.BROKERS,
             "The brokers have not completed its commit. Check them, and the producer's warnings.");
 
     private final Map<TaskId, Obstacle> byTask = new ConcurrentHashMap<>();
@@ -29,7 +30,8 @@ public final class CommitObstacles {
 
     void onFailed(TaskId task, boolean throttled, String cause) {
         byTask.put(
-                task, throttled ? THROTTLED : new Obstacle(Health.Cause.BROKERS, "It cannot commit: " + cause + "."));
+                task,
+                throttled ? THROTTLED : new Obstacle(Health.StallCause.BROKERS, "It cannot commit: " + cause + "."));
     }
 
     void onCommitted(TaskId task) {

@@ -182,15 +182,16 @@ public final class EngineConfig {
     }
 
     /** Null if tracing is off. */
-    public static @Nullable Tracing tracing(Settings settings) {
+    public @Nullable Tracing tracing() {
         ObservationRegistry registry = settings.observationRegistry();
         return registry == null
                 ? null
                 : new Tracing(
                         registry,
                         settings.applicationId(),
-                        SettingCatalog.TRACING_FOLLOW.get(settings.asMap()).equals("all"),
-                        SettingCatalog.TRACING_START.get(settings.asMap()));
+                        SettingCatalog.TRACING_FOLLOW.get(values).equals("all"),
+                        SettingCatalog.TRACING_START.get(values),
+                        maxRecordBytes());
     }
 
     public Duration transactionTimeout() {
@@ -214,14 +215,18 @@ public final class EngineConfig {
         return settings.meterRegistry();
     }
 
-    public TaskSettings taskSettings() {
+    private int maxRecordBytes() {
         long batchLimit =
                 ClientProperties.number(SettingPrefix.TOPIC.select(values), "max.message.bytes", Long.MAX_VALUE);
+        return (int) Math.max(0, Math.min(clients.maxRequestBytes(), batchLimit) - RECORD_OVERHEAD);
+    }
+
+    public TaskSettings taskSettings() {
         return new TaskSettings(
                 SettingCatalog.COMMIT_INTERVAL.get(values),
                 SettingCatalog.COMMIT_SPACING.get(values),
                 exactlyOnce(),
-                (int) Math.max(0, Math.min(clients.maxRequestBytes(), batchLimit) - RECORD_OVERHEAD),
+                maxRecordBytes(),
                 settings.errorPolicy(),
                 new TimeSettings(
                         Times.millis(SettingCatalog.WATERMARK_INTERVAL.get(values)),
@@ -233,7 +238,7 @@ public final class EngineConfig {
                         SettingCatalog.INPUT_ORDER.get(values).equals("timestamp")),
                 SettingCatalog.MAX_FUTURE.find(values).orElse(null),
                 SettingCatalog.ACCEPTED_GAPS.get(values),
-                tracing(settings));
+                tracing());
     }
 
     /** What the settings ask of every internal topic. These take any record that the producer can send. */

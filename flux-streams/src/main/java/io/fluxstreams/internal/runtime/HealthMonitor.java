@@ -113,7 +113,7 @@ final class HealthMonitor {
         if (!health.stalled()) {
             LOG.info("{} is no longer stalled.", instance);
         } else if (health.disconnected()) {
-            LOG.warn("{} is stalled ({}). {}", instance, Health.Cause.BROKERS, diagnosis.silence());
+            LOG.warn("{} is stalled ({}). {}", instance, Health.StallCause.BROKERS, diagnosis.silence());
         } else {
             health.stalls().stream().limit(MAX_STALLS_LOGGED).forEach(stall -> LOG.warn("{}: {}", instance, stall));
             if (health.stalls().size() > MAX_STALLS_LOGGED) {

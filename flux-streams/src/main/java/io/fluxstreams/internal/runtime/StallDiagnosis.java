@@ -64,13 +64,14 @@ final class StallDiagnosis {
 
     private Obstacle obstacleOf(ActiveTask task, Map<ActiveTask, Obstacle> blocked) {
         if (!brokers.isFresh()) {
-            return new Obstacle(Health.Cause.BROKERS, silence());
+            return new Obstacle(Health.StallCause.BROKERS, silence());
         }
         return Optional.ofNullable(blocked.get(task))
                 .or(() -> blockedNeighbour(task, blocked))
                 .or(() -> Optional.ofNullable(task.commitObstacle(longStep)))
                 .or(() -> probeOf(task).map(TaskProbe::waitingFor))
-                .orElse(new Obstacle(Health.Cause.UNKNOWN, "Look for warnings in the log, and take a thread dump."));
+                .orElse(new Obstacle(
+                        Health.StallCause.UNKNOWN, "Look for warnings in the log, and take a thread dump."));
     }
 
     /** A blocked task holds up the others only once no worker is left for them. */

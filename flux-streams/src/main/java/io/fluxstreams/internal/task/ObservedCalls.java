@@ -48,7 +48,7 @@ final class ObservedCalls implements CallObserver {
                     outcome.record(clock.monotonicTime() - start, TimeUnit.NANOSECONDS);
                 }
             });
-            return trace instanceof TaskTracer.RecordSpan span ? traced(timed, span.observation) : timed;
+            return trace instanceof TaskTracer.RecordSpan held ? traced(timed, held.span.observation()) : timed;
         });
     }
 
@@ -56,10 +56,10 @@ final class ObservedCalls implements CallObserver {
     private <T> Mono<T> traced(Mono<T> attempt, Observation parent) {
         Tracing tracing =
                 Objects.requireNonNull(pipeline.environment().settings().tracing());
-        Observation call = tracing.startCall(operator, parent);
+        Span call = tracing.startCall(operator, parent);
         Mono<T> observed = attempt.doOnError(call::error)
                 .doFinally(signal -> call.stop())
-                .contextWrite(context -> context.put(Tracing.CONTEXT_KEY, call));
-        return Mono.fromDirect(subscriber -> call.scoped(() -> observed.subscribe(subscriber)));
+                .contextWrite(context -> context.put(Tracing.CONTEXT_KEY, call.observation()));
+        return Mono.fromDirect(subscriber -> call.run(() -> observed.subscribe(subscriber)));
     }
 }

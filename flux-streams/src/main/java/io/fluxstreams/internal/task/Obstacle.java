@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * @param input null if no input is to blame more than another
  */
 public record Obstacle(
-        Health.Cause cause,
+        Health.StallCause cause,
         @Nullable Node operator,
         @Nullable TopicPartition input,
         String detail) {
-    public Obstacle(Health.Cause cause, String detail) {
+    public Obstacle(Health.StallCause cause, String detail) {
         this(cause, null, null, detail);
     }
 }

@@ -98,7 +98,7 @@ public final class TaskProbe {
             }
             if (node.kind().equals("toFlux") && async.full()) {
                 return () -> new Obstacle(
-                        Health.Cause.SUBSCRIBER,
+                        Health.StallCause.SUBSCRIBER,
                         node,
                         null,
                         "The Flux has no subscriber, or its subscriber asks for no more records.");
@@ -112,7 +112,7 @@ public final class TaskProbe {
 
     private static Obstacle unfinishedCall(Node node, @Nullable Origin record) {
         return new Obstacle(
-                Health.Cause.CALL,
+                Health.StallCause.CALL,
                 node,
                 record == null ? null : new TopicPartition(record.topic(), record.partition()),
                 (record == null ? "A call" : "The call for the record at offset " + record.offset())
@@ -133,7 +133,7 @@ public final class TaskProbe {
         return input == null
                 ? null
                 : () -> new Obstacle(
-                        Health.Cause.BROKERS,
+                        Health.StallCause.BROKERS,
                         null,
                         input,
                         "The brokers deliver no records of this partition. Check its leader, and the consumer's quota.");
@@ -141,7 +141,7 @@ public final class TaskProbe {
 
     private static Obstacle missingWatermark(SourceReader reader, @Nullable TopicPartition upstream) {
         return new Obstacle(
-                Health.Cause.WATERMARK,
+                Health.StallCause.WATERMARK,
                 reader.topic().source(),
                 reader.partition(),
                 "It takes its input in timestamp order, and waits for the watermark of "
@@ -173,13 +173,13 @@ public final class TaskProbe {
         String caller = frame < stack.length ? stack[frame].getClassName() : "";
         String where = "Thread " + running.getName();
         if (called != null && called.getClassName().startsWith("io.fluxstreams.state.")) {
-            return new Obstacle(Health.Cause.DISK, node, null, where + " is reading a store. Check the disk.");
+            return new Obstacle(Health.StallCause.DISK, node, null, where + " is reading a store. Check the disk.");
         } else if (caller.contains(".internal.topics.") || caller.contains(".internal.kafka.")) {
             return new Obstacle(
-                    Health.Cause.BROKERS, node, null, where + " waits for the brokers to describe a topic.");
+                    Health.StallCause.BROKERS, node, null, where + " waits for the brokers to describe a topic.");
         }
         return new Obstacle(
-                Health.Cause.FUNCTION,
+                Health.StallCause.FUNCTION,
                 node,
                 null,
                 where + " has not returned from " + (called == null ? "a function" : called)
@@ -191,7 +191,7 @@ public final class TaskProbe {
         Failure failure = lastFailure;
         if (failure != null && retries.waitingFor() != null) {
             return new Obstacle(
-                    Health.Cause.RETRY,
+                    Health.StallCause.RETRY,
                     failure.operator(),
                     null,
                     "A record keeps failing with " + failure.type().getName()

@@ -6,7 +6,6 @@ import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.plan.TaskId;
 import io.fluxstreams.record.StreamRecord;
-import io.micrometer.observation.Observation;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -22,12 +21,12 @@ import org.jspecify.annotations.Nullable;
 final class TaskTracer {
     /** The span of one record in this task. It ends when the operators, and all their calls, are done with it. */
     final class RecordSpan implements CallObserver.Trace {
-        final Observation observation;
+        final Span span;
         private final byte @Nullable [] parent;
         private int holders = 1;
 
         private RecordSpan(StreamRecord<?, ?> record, byte @Nullable [] parent) {
-            this.observation = tracing.startProcess(record, task);
+            this.span = tracing.startProcess(record, task);
             this.parent = parent;
         }
 
@@ -36,7 +35,7 @@ final class TaskTracer {
             RecordSpan outer = current;
             current = this;
             try {
-                observation.scoped(action);
+                span.run(action);
             } finally {
                 current = outer;
             }
@@ -45,7 +44,7 @@ final class TaskTracer {
         @Override
         public void release() {
             if (--holders == 0) {
-                observation.stop();
+                span.stop();
             }
         }
 
@@ -57,21 +56,17 @@ final class TaskTracer {
 
     private final Tracing tracing;
     private final TaskId task;
-    private final int maxRecordBytes;
     private @Nullable RecordSpan current;
 
-    private TaskTracer(Tracing tracing, TaskId task, int maxRecordBytes) {
+    private TaskTracer(Tracing tracing, TaskId task) {
         this.tracing = tracing;
         this.task = task;
-        this.maxRecordBytes = maxRecordBytes;
     }
 
     /** Null if tracing is off. */
     static @Nullable TaskTracer of(TaskSettings settings, TaskId task) {
         Tracing tracing = settings.tracing();
-        return tracing == null || tracing.registry().isNoop()
-                ? null
-                : new TaskTracer(tracing, task, settings.maxRecordBytes());
+        return tracing == null || tracing.registry().isNoop() ? null : new TaskTracer(tracing, task);
     }
 
     /** Puts a span around what the operators do with each traced record of an input. */
@@ -110,20 +105,19 @@ final class TaskTracer {
         return parent != null && tracing.follows(parent) ? new RecordSpan(record, parent) : null;
     }
 
-    /** The record with the headers that carry the current trace on. Tracing never makes one too large to write. */
+    /** The record with the headers that carry the current trace on. */
     OutputRecord sending(OutputRecord record) {
         if (current == null || !current.covers(TraceHeaders.parent(record.headers()))) {
             return record;
         }
         Map<String, String> fields = new LinkedHashMap<>();
-        tracing.startSend(record.topic(), current.observation, fields).stop();
-        OutputRecord traced = TraceHeaders.with(record, fields);
-        return traced.size() <= maxRecordBytes ? traced : record;
+        tracing.startSend(record.topic(), current.span.observation(), fields).stop();
+        return tracing.withHeaders(record, fields);
     }
 
     void onFailure(Throwable cause) {
         if (current != null) {
-            current.observation.error(cause);
+            current.span.error(cause);
         }
     }
 }

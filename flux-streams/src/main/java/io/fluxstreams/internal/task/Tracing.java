@@ -24,7 +24,11 @@ import reactor.core.publisher.Flux;
  * @param startProbability the share of a source's records without a header that are observed
  */
 public record Tracing(
-        ObservationRegistry registry, String application, boolean followsUnsampled, double startProbability) {
+        ObservationRegistry registry,
+        String application,
+        boolean followsUnsampled,
+        double startProbability,
+        int maxRecordBytes) {
     /** Where WebFlux leaves the current observation in Reactor's context, and where WebClient looks for it. */
     static final String CONTEXT_KEY = "micrometer.observation";
 
@@ -39,9 +43,9 @@ public record Tracing(
                 return sender.apply(records);
             }
             Map<String, String> fields = new LinkedHashMap<>();
-            Observation sending = startSend(topic, parent, fields);
+            Span sending = startSend(topic, parent, fields);
             return sender.apply(records.map(record ->
-                            TraceHeaders.parent(record.headers()) == null ? TraceHeaders.with(record, fields) : record))
+                            TraceHeaders.parent(record.headers()) == null ? withHeaders(record, fields) : record))
                     .doOnError(sending::error)
                     .doFinally(signal -> sending.stop());
         });
@@ -57,35 +61,45 @@ public record Tracing(
         return startProbability > 0 && ThreadLocalRandom.current().nextDouble() < startProbability;
     }
 
+    /** The record with a trace's headers, unless they would make it too large to write. */
+    OutputRecord withHeaders(OutputRecord record, Map<String, String> fields) {
+        OutputRecord traced = TraceHeaders.with(record, fields);
+        return traced.size() <= maxRecordBytes ? traced : record;
+    }
+
     /** Begins to observe a record in a task, as a child of the span in its headers. */
-    Observation startProcess(StreamRecord<?, ?> record, TaskId task) {
+    Span startProcess(StreamRecord<?, ?> record, TaskId task) {
         ReceiverContext<Headers> context = new ReceiverContext<>(TraceHeaders::text, Kind.CONSUMER);
         context.setCarrier(record.headers());
         Origin origin = record.origin();
-        Observation observation = onTopic("process", origin == null ? "held-back" : origin.topic(), context)
-                .highCardinalityKeyValue("task", task.toString());
-        if (origin != null) {
-            observation
-                    .highCardinalityKeyValue("messaging.destination.partition.id", Integer.toString(origin.partition()))
-                    .highCardinalityKeyValue("messaging.kafka.offset", Long.toString(origin.offset()));
-        }
-        // The test driver runs tasks on its caller's thread, whose observation has nothing to do with the record.
-        return observation.parentObservation(null).start();
+        return Span.start(registry, () -> {
+            Observation observation = onTopic("process", origin == null ? "held-back" : origin.topic(), context)
+                    .highCardinalityKeyValue("task", task.toString());
+            if (origin != null) {
+                observation
+                        .highCardinalityKeyValue(
+                                "messaging.destination.partition.id", Integer.toString(origin.partition()))
+                        .highCardinalityKeyValue("messaging.kafka.offset", Long.toString(origin.offset()));
+            }
+            // The test driver runs tasks on its caller's thread, whose observation has nothing to do with the record.
+            return observation.parentObservation(null);
+        });
     }
 
     /** Begins to observe a write, and puts the headers for it into {@code fields}. */
-    Observation startSend(String topic, Observation parent, Map<String, String> fields) {
+    Span startSend(String topic, Observation parent, Map<String, String> fields) {
         SenderContext<Map<String, String>> context =
                 new SenderContext<>((carrier, name, value) -> fields.put(name, value), Kind.PRODUCER);
         context.setCarrier(fields);
-        return onTopic("send", topic, context).parentObservation(parent).start();
+        return Span.start(registry, () -> onTopic("send", topic, context).parentObservation(parent));
     }
 
-    Observation startCall(String operator, Observation parent) {
-        return create("call", operator, new Observation.Context())
-                .lowCardinalityKeyValue("operator", operator)
-                .parentObservation(parent)
-                .start();
+    Span startCall(String operator, Observation parent) {
+        return Span.start(
+                registry,
+                () -> create("call", operator, new Observation.Context())
+                        .lowCardinalityKeyValue("operator", operator)
+                        .parentObservation(parent));
     }
 
     private Observation onTopic(String operation, String topic, Observation.Context context) {

@@ -47,7 +47,7 @@ class OutageTest {
             eventually(() -> {
                 Health health = a.engine().health();
                 assertThat(health.disconnected()).isTrue();
-                assertThat(health.stalls()).isNotEmpty().allMatch(stall -> stall.cause() == Health.Cause.BROKERS);
+                assertThat(health.stalls()).isNotEmpty().allMatch(stall -> stall.cause() == Health.StallCause.BROKERS);
             });
             assertThat(a.engine().health().live()).isTrue();
             Tables tables = b.engine().tables();

@@ -12,7 +12,7 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.async.AsyncOptions;
 import io.fluxstreams.internal.runtime.Rig.App;
 import io.fluxstreams.status.Health;
-import io.fluxstreams.status.Health.Cause;
+import io.fluxstreams.status.Health.StallCause;
 import io.fluxstreams.status.SlowLedger;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
@@ -74,14 +74,14 @@ class StallTest {
 
         // On a slow machine, the other partition's call can count as a stall for a moment too.
         eventually(() -> assertThat(app.engine().health().lags()).contains(new Health.Lag(rig.in, 0, 0)));
-        Health.Stall call = awaitStall(app, Cause.CALL);
+        Health.Stall call = awaitStall(app, StallCause.CALL);
         assertThat(call.toString())
                 .startsWith("Task 0_1 is stalled on " + rig.in + "-1 in mapAsync 'price' (CALL). The call for the"
                         + " record at offset 0 has not ended.");
         eventually(() -> {
             // Until the other task upstream has committed, the join waits for that one too.
             assertThat(app.engine().health().stalls()).anySatisfy(join -> {
-                assertThat(join.cause()).isEqualTo(Cause.WATERMARK);
+                assertThat(join.cause()).isEqualTo(StallCause.WATERMARK);
                 assertThat(join.topic()).endsWith("-repartition");
                 assertThat(join.detail()).contains("watermark of the task that reads " + rig.in + "-1");
             });
@@ -118,7 +118,7 @@ class StallTest {
 
         eventually(() -> assertThat(app.engine().health().stalls())
                 .allSatisfy(stall -> {
-                    assertThat(stall.cause()).isEqualTo(Cause.FUNCTION);
+                    assertThat(stall.cause()).isEqualTo(StallCause.FUNCTION);
                     assertThat(stall.operator()).isEqualTo("mapValues 'post'");
                     assertThat(stall.detail()).contains("SlowLedger.post(SlowLedger.java:");
                 })
@@ -139,10 +139,10 @@ class StallTest {
         rig.send(rig.in, 1, "a", bytes("secret"));
         rig.send(unread, 0, "a", bytes("v"));
 
-        assertThat(awaitStall(app, Cause.RETRY).toString())
+        assertThat(awaitStall(app, StallCause.RETRY).toString())
                 .contains(rig.in + "-1 in mapValues 'parse'", "NumberFormatException")
                 .doesNotContain("secret");
-        assertThat(awaitStall(app, Cause.SUBSCRIBER).toString()).contains(unread + "-0 in toFlux");
+        assertThat(awaitStall(app, StallCause.SUBSCRIBER).toString()).contains(unread + "-0 in toFlux");
     }
 
     @Test
@@ -155,13 +155,13 @@ class StallTest {
         var unused = faults.at("before Writer.commit", answered::join);
         rig.send(rig.in, 1, "a", bytes("v"));
         try {
-            assertThat(awaitStall(app, Cause.BROKERS).task()).isEqualTo("0_1");
+            assertThat(awaitStall(app, StallCause.BROKERS).task()).isEqualTo("0_1");
             unused = faults.at("before ByteStore.write", released::join);
         } finally {
             answered.complete(null);
         }
 
-        assertThat(awaitStall(app, Cause.DISK).task()).isEqualTo("0_1");
+        assertThat(awaitStall(app, StallCause.DISK).task()).isEqualTo("0_1");
     }
 
     @Test
@@ -178,7 +178,7 @@ class StallTest {
             }
             assertThat(app.engine().health().stalls())
                     .extracting(Health.Stall::cause)
-                    .contains(Cause.QUOTA);
+                    .contains(StallCause.QUOTA);
         });
         rig.setProducerQuota(null);
     }
@@ -204,7 +204,7 @@ class StallTest {
         app.awaitRunningWith(2);
 
         rig.send(rig.in, 0, "a", bytes("no number"));
-        awaitStall(app, Cause.CALL);
+        awaitStall(app, StallCause.CALL);
         assertThat(app.engine().health().ready()).isTrue();
         assertThat(app.engine().health().failure()).isNull();
 
@@ -228,7 +228,7 @@ class StallTest {
         return Mono.fromFuture(released, true).thenReturn(value);
     }
 
-    private static Health.Stall awaitStall(App app, Cause cause) {
+    private static Health.Stall awaitStall(App app, StallCause cause) {
         AtomicReference<Health.Stall> found = new AtomicReference<>();
         eventually(() -> assertThat(app.engine().health().stalls()).anySatisfy(stall -> {
             assertThat(stall.cause()).isEqualTo(cause);

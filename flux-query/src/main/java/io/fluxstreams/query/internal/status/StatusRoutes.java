@@ -96,15 +96,17 @@ public final class StatusRoutes {
     /** Probes carry no credentials, so anyone gets the status. The details are left out if {@code visible} is null. */
     public Mono<Response> health(Predicate<Health> test, @Nullable List<SerializedTable> visible) {
         Health health = app.health();
-        Mono<Void> end = health.state() == State.FAILED ? app.terminated() : Mono.empty();
-        return end.then(Mono.<Throwable>empty())
-                .onErrorResume(Mono::just)
-                .map(StatusRoutes::withoutMessages)
+        return failure(app, health)
                 .singleOptional()
                 .map(failure -> health(health, test.test(health), failure.orElse(null), visible));
     }
 
-    /** The messages of exceptions can quote records, which the caller may not see. */
+    /** Why the application has failed, if it has. It has no exception's message, since those can quote records. */
+    public static Mono<String> failure(FluxStreams app, Health health) {
+        Mono<Void> end = health.state() == State.FAILED ? app.terminated() : Mono.empty();
+        return end.then(Mono.<Throwable>empty()).onErrorResume(Mono::just).map(StatusRoutes::withoutMessages);
+    }
+
     private static String withoutMessages(Throwable failure) {
         Origin record = failure instanceof RecordFailedException failed ? failed.origin() : null;
         String what = record == null
