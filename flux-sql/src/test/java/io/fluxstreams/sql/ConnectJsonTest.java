@@ -18,7 +18,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ConnectJsonTest {
     private static final String TABLE = """
             CREATE TABLE accounts (id INT PRIMARY KEY, balance DECIMAL(10, 2), since TIMESTAMP)
-              WITH (KAFKA_TOPIC = 'db.accounts', FORMAT = 'JSON', VALUE_ENVELOPE = 'DEBEZIUM');
+              WITH (KAFKA_TOPIC = 'db.accounts', FORMAT = 'JSON', VALUE_ENVELOPE = 'DEBEZIUM',
+                VALUE_DECIMAL_ENCODING = 'STRING', VALUE_TIME_UNIT = 'MILLISECONDS');
             CREATE TABLE copied AS SELECT * FROM accounts;""";
     private static final String KEY_SCHEMA =
             "{'type':'struct','fields':[{'type':'int32','field':'id'}],'name':'Key%d'}";
@@ -70,8 +71,8 @@ class ConnectJsonTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-            {'id':1}          | {'after':{'balance':'BNI='},'op':'c'}         | decimal.handling.mode=string
-            {'id':1}          | {'after':{'since':1700000000000000},'op':'c'} | time.precision.mode=connect
+            {'id':1}          | {'after':{'balance':'BNI='},'op':'c'}         | BNI=
+            {'id':1}          | {'after':{'since':1700000000000000},'op':'c'} | too large for MILLISECONDS
             {'id':1}          | {'op':'t'}                                    | truncated
             {'id':1}          | {'balance':1}                                 | not a change in Debezium's envelope
             {'id':1}          | {'schema':{},'payload':                       | not valid JSON
@@ -82,6 +83,40 @@ class ConnectJsonTest {
         try (Run run = new Run(TABLE)) {
             assertThatThrownBy(() -> run.send("db.accounts", key, value)).hasMessageContaining(reason);
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            DECIMAL(10, 2) |                               | 12.34                  | 12.34                | '1234'            | VALUE_DECIMAL_ENCODING
+            BIGINT         |                               | 1234                   | 1234                 | '1234'            | VALUE_DECIMAL_ENCODING
+            DECIMAL(10, 2) | DECIMAL_ENCODING = 'string'   | '1234'                 | 1234.00              | 'BNI='            | BNI=
+            DECIMAL(10, 2) | DECIMAL_ENCODING = 'BASE64'   | '1234'                 | -26588.24            | '123'             | not Base64
+            BIGINT         | DECIMAL_ENCODING = 'BASE64'   | 1234                   | 1234                 | '1234'            | a DECIMAL column
+            TIMESTAMP      |                               | '1971-01-01T00:00:00Z' | 1971-01-01T00:00:00Z | 31536000000000    | has no unit
+            TIMESTAMP      | TIME_UNIT = 'MICROSECONDS'    | 31536000000000         | 1971-01-01T00:00:00Z | '31536000000000'  | neither
+            TIMESTAMP      | TIME_UNIT = 'NANOSECONDS'     | -1000000000            | 1969-12-31T23:59:59Z | 1e3               | neither
+            TIME           |                               | '00:01:00'             | 00:01                | 60000000          | has no unit
+            TIME           | TIME_UNIT = 'MICROSECONDS'    | 60000000               | 00:01                | 86400000000       | out of range
+            """)
+    void withoutASchemaTheStatementSaysHowDecimalsAndTimesAreWritten(
+            String type, String option, String fits, String read, String misfit, String reason) {
+        try (Run run = new Run("CREATE SOURCE TABLE A (K " + type + " PRIMARY KEY, V " + type
+                + ") WITH (FORMAT = 'JSON', VALUE_ENVELOPE = 'DEBEZIUM'" + (option == null ? "" : ", VALUE_" + option) + ");")) {
+            String key = "{'k':" + fits + "}";
+            run.send("A", key, "{'op':'c','after':{'v':" + fits + "}}");
+            assertThat(run.pull("SELECT * FROM A;")).containsExactly("{K=" + read + ", V=" + read + "}");
+
+            assertThatThrownBy(() -> run.send("A", key, "{'op':'c','after':{'v':" + misfit + "}}"))
+                    .hasMessageContaining(reason);
+        }
+    }
+
+    @Test
+    void anEncodingThatIsUnknownOrWouldBeIgnoredIsRefused() {
+        assertThatThrownBy(() -> Run.json().execute(TABLE.replace("MILLISECONDS", "DAYS")))
+                .hasMessageContaining("TIME_UNIT is 'MILLISECONDS' or");
+        assertThatThrownBy(() -> Run.json().execute(TABLE.replace("VALUE_ENVELOPE = 'DEBEZIUM',", "")))
+                .hasMessageContaining("go with VALUE_ENVELOPE");
     }
 
     @Test

@@ -276,11 +276,13 @@ public final class SourceDefinitions {
     /** Without a registry, only the envelope of the values says that a key is an object of the key columns. */
     private static Encoding keysBeside(Encoding values, Encoding keys) {
         String envelope = values.options().get("ENVELOPE");
-        return envelope != null
-                        && keys.format().equals("JSON")
-                        && keys.options().isEmpty()
-                ? new Encoding(keys.format(), Map.of("ENVELOPE", envelope), null)
-                : keys;
+        if (envelope == null || !keys.format().equals("JSON")) {
+            return keys;
+        }
+        Map<String, String> shared =
+                new TreeMap<>(values.format().equals("JSON") ? values.options() : Map.of("ENVELOPE", envelope));
+        shared.putAll(keys.options());
+        return new Encoding(keys.format(), shared, null);
     }
 
     private Encoding defaultKeys() {

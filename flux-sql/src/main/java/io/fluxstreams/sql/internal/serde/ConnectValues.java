@@ -21,7 +21,7 @@ final class ConnectValues {
     static final String CONNECT = "org.apache.kafka.connect.data.";
     static final String DECIMAL = CONNECT + "Decimal";
 
-    private static final String DEBEZIUM = "io.debezium.time.";
+    static final String DEBEZIUM = "io.debezium.time.";
     private static final int MAX_SCALE = 1_000;
     private static final Pattern WHOLE = Pattern.compile("-?\\d+");
     private static final Pattern BELOW_MILLIS = Pattern.compile("\\.\\d{3}0*[1-9]");

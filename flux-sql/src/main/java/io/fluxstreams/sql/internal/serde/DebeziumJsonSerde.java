@@ -8,7 +8,6 @@ import io.fluxstreams.sql.format.FormatSpec;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.Optional;
 import org.apache.kafka.common.serialization.Deserializer;
@@ -27,11 +26,10 @@ import tools.jackson.databind.JsonNode;
  */
 final class DebeziumJsonSerde implements SchemaSerde<Row> {
     private static final int MAX_SCHEMAS = 64;
-    private static final Instant LAST_TIME = Instant.parse("9999-12-31T23:59:59.999Z");
     private static final JsonReader TEXT = JsonReader.of(SqlType.STRING);
 
     /** A schema as Connect's JsonConverter writes it. It is missing where the converter writes none. */
-    private record Hints(JsonNode schema, @Override boolean isKey) implements JsonSchemaHints {
+    private record Hints(JsonNode schema, StatedEncodings stated, @Override boolean isKey) implements JsonSchemaHints {
         @Override
         public JsonSchemaHints field(String column) {
             return new Hints(
@@ -40,22 +38,26 @@ final class DebeziumJsonSerde implements SchemaSerde<Row> {
                                     field -> field.path("field").asString(""),
                                     column)
                             .orElseGet(PlainJson.MAPPER::missingNode),
+                    stated,
                     isKey);
         }
 
         @Override
         public JsonSchemaHints element() {
-            return new Hints(schema.path(schema.has("items") ? "items" : "values"), isKey);
+            return new Hints(schema.path(schema.has("items") ? "items" : "values"), stated, isKey);
         }
 
         @Override
         public JsonReader single(SqlType type, JsonReader usual) {
+            if (!schema.isObject()) {
+                return stated.reader(type, isKey, usual);
+            }
             return ConnectValues.reader(
                     schema.path("name").asString(""),
                     schema.path("parameters").path("scale").asInt(0),
                     type,
                     isKey,
-                    schema.isObject() ? usual : withoutGuessing(type, usual));
+                    usual);
         }
     }
 
@@ -165,7 +167,7 @@ final class DebeziumJsonSerde implements SchemaSerde<Row> {
 
     /** A lone key column stands for the one field of an object, or else for the whole key. */
     private JsonReader payloadReader(JsonNode schema) {
-        Hints hints = new Hints(schema, spec.isKey());
+        Hints hints = new Hints(schema, StatedEncodings.of(spec), spec.isKey());
         JsonReader object = JsonReader.of(spec.isKey() ? columns : Debezium.changeOf(columns), hints);
         if (!spec.isKey() || columns.size() != 1) {
             return object;
@@ -175,36 +177,5 @@ final class DebeziumJsonSerde implements SchemaSerde<Row> {
         return input -> input.currentToken() == JsonToken.START_OBJECT && !(type instanceof StructType)
                 ? object.read(input)
                 : Row.of(columns, bare.read(input));
-    }
-
-    /** Only the schema has the scale of a decimal in Base64, and the unit of a time. */
-    private static JsonReader withoutGuessing(SqlType type, JsonReader usual) {
-        if (type.kind().isNumber()) {
-            return input -> {
-                try {
-                    return usual.read(input);
-                } catch (IllegalArgumentException e) {
-                    throw input.currentToken() != JsonToken.VALUE_STRING
-                            ? e
-                            : new IllegalArgumentException(
-                                    e.getMessage()
-                                            + " If it is a decimal in Base64, set decimal.handling.mode=string in the connector, or schemas.enable=true in its converter.",
-                                    e);
-                }
-            };
-        }
-        return !type.equals(SqlType.TIMESTAMP)
-                ? usual
-                : input -> {
-                    Instant time = (Instant) usual.read(input);
-                    if (input.currentToken().isNumeric()
-                            && Math.abs(time.getEpochSecond()) > LAST_TIME.getEpochSecond()) {
-                        throw new IllegalArgumentException(
-                                input.getString()
-                                        + " is too large for milliseconds. Set time.precision.mode=connect in the"
-                                        + " connector, or schemas.enable=true in its converter, or declare its column as BIGINT.");
-                    }
-                    return time;
-                };
     }
 }

@@ -41,7 +41,7 @@ final class JsonFormat implements Format {
 
     @Override
     public Set<String> options() {
-        return Set.of(Debezium.ENVELOPE);
+        return Set.of(Debezium.ENVELOPE, StatedEncodings.DECIMALS, StatedEncodings.TIMES);
     }
 
     @Override
@@ -65,6 +65,7 @@ final class JsonFormat implements Format {
         if (Debezium.isIn(spec)) {
             return new DebeziumJsonSerde(spec);
         }
+        StatedEncodings.requireNone(spec);
         boolean bare = spec.isBare();
         JsonReader reader = bare
                 ? JsonReader.of(columns.field(0).type())
