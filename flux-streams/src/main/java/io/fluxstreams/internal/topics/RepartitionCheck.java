@@ -85,7 +85,7 @@ final class RepartitionCheck {
             moved.forEach(output -> moves.add("no longer feeds topic " + output));
         }
         if (moves.isEmpty()) {
-            moves.addAll(now.crossingsSince(before));
+            moves.addAll(now.sides().movesSince(before.sides()));
         }
         if (!moves.isEmpty()) {
             requireDrained(spec.name(), describe(spec.name(), moves), "");

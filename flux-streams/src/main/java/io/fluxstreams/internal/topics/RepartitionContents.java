@@ -14,7 +14,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * could be counted wrongly, twice or not at all.
  *
  * <p>As text: {@code values} or {@code accumulators}; the partitioner; {@code .both}; {@code .effects}, with {@code
- * .calls} and {@code .to.<topic>}; {@code .origin.<digest>.<store>}; {@code .sides.<before>.<after>.<sort>}; and
- * the stores. No store's name begins with a dot, so 0.1.0 passes over those words.
+ * .calls} and {@code .to.<topic>}; {@code .origin.<digest>.<store>}; {@code .names.<digests>}; {@code
+ * .before.<digests>.<kind>} or {@code .after.<digests>.<kind>} for each unnamed operator; and the stores. No store's name begins with a dot, so 0.1.0 passes over those words.
  *
  * @param accumulators whether the records are accumulators rather than values
  * @param readsBoth whether the reader takes the other kind too
@@ -32,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * @param effects null if 0.1.0 recorded the topic
  * @param origins for each store that reads it and must not {@linkplain OvertakenChanges overtake} its records in a fill,
  *     a digest of what lies upstream
- * @param sides the operators before and after it, by sort
+ * @param sides the operators before and after it
  */
 record RepartitionContents(
         boolean accumulators,
@@ -41,7 +40,7 @@ record RepartitionContents(
         String partitioner,
         @Nullable Effects effects,
         Map<String, String> origins,
-        Map<String, OperatorSides> sides) {
+        OperatorSides sides) {
     private static final String VALUES = "values";
     private static final String ACCUMULATORS = "accumulators";
     private static final String BOTH = ".both";
@@ -49,13 +48,15 @@ record RepartitionContents(
     private static final String CALLS = ".calls";
     private static final String OUTPUT = ".to.";
     private static final String ORIGIN = ".origin.";
-    private static final String SIDES = ".sides.";
+    private static final String NAMES = ".names.";
+    private static final String BEFORE = ".before.";
+    private static final String AFTER = ".after.";
 
     /** Matches {@link #text}. */
     static final String PATTERN = "(" + VALUES + "|" + ACCUMULATORS + ")[ A-Za-z0-9._-]*";
 
     static final RepartitionContents NONE =
-            new RepartitionContents(false, false, new TreeSet<>(), "", null, Map.of(), Map.of());
+            new RepartitionContents(false, false, new TreeSet<>(), "", null, Map.of(), OperatorSides.NONE);
 
     static RepartitionContents of(Stage.Input repartition) {
         Set<String> stores = new TreeSet<>();
@@ -81,7 +82,8 @@ record RepartitionContents(
         Set<String> stores = new TreeSet<>();
         Set<String> outputs = new TreeSet<>();
         Map<String, String> origins = new TreeMap<>();
-        Map<String, OperatorSides> sides = new TreeMap<>();
+        Set<String> names = Set.of();
+        List<OperatorSides.Step> steps = new ArrayList<>();
         String partitioner = "";
         for (String word : words.subList(1, words.size())) {
             if (!word.startsWith(".")) {
@@ -91,9 +93,11 @@ record RepartitionContents(
             } else if (word.startsWith(ORIGIN) && word.indexOf('.', ORIGIN.length()) > 0) {
                 int dot = word.indexOf('.', ORIGIN.length());
                 origins.put(word.substring(dot + 1), word.substring(ORIGIN.length(), dot));
-            } else if (word.matches(SIDES + "[0-9]{1,9}\\.[0-9]{1,9}\\..+")) {
-                String[] parts = word.substring(SIDES.length()).split("\\.", 3);
-                sides.put(parts[2], new OperatorSides(Integer.parseInt(parts[0]), Integer.parseInt(parts[1])));
+            } else if (word.startsWith(NAMES)) {
+                names = digests(word.substring(NAMES.length()));
+            } else if (word.matches("\\.(before|after)\\.[^.]+\\..+")) {
+                String[] parts = word.split("\\.", 4);
+                steps.add(new OperatorSides.Step(word.startsWith(BEFORE), parts[3], digests(parts[2])));
             } else if (word.matches("\\.[A-Z].*")) {
                 partitioner = word;
             }
@@ -105,7 +109,11 @@ record RepartitionContents(
                 partitioner,
                 words.contains(EFFECTS) ? new Effects(outputs, words.contains(CALLS)) : null,
                 origins,
-                sides);
+                new OperatorSides(names, steps));
+    }
+
+    private static Set<String> digests(String joined) {
+        return new TreeSet<>(List.of(joined.split("-", -1)));
     }
 
     String text() {
@@ -115,7 +123,8 @@ record RepartitionContents(
             effects.outputs().forEach(topic -> words.add(OUTPUT + topic));
         }
         origins.forEach((store, digest) -> words.add(ORIGIN + digest + "." + store));
-        sides.forEach((sort, counts) -> words.add(SIDES + counts.before() + "." + counts.after() + "." + sort));
+        words.add(sides.names().isEmpty() ? "" : NAMES + String.join("-", sides.names()));
+        sides.steps().forEach(step -> words.add((step.before() ? BEFORE : AFTER) + String.join("-", step.serves()) + "." + step.kind()));
         words.addAll(stores);
         words.removeIf(String::isEmpty);
         return String.join(" ", words);
@@ -135,14 +144,6 @@ record RepartitionContents(
         before.storesNotIn(this, inBoth).forEach(store -> changes.add("no longer feeds " + store));
         storesNotIn(before, inBoth).forEach(store -> changes.add("now feeds " + store));
         return changes;
-    }
-
-    /** Describes the calls, filters, maps, joins and outputs that have moved to the other side of the topic. */
-    List<String> crossingsSince(RepartitionContents before) {
-        return sides.entrySet().stream()
-                .flatMap(now -> Stream.ofNullable(now.getValue()
-                        .moveSince(before.sides.getOrDefault(now.getKey(), OperatorSides.NONE), now.getKey())))
-                .toList();
     }
 
     RepartitionContents withStoresOf(RepartitionContents other) {

@@ -137,6 +137,11 @@ class RefillCheckTest {
                     .asString()
                     .contains("now comes before " + name, "unread records");
             assertThat(refusals(around(topic, operator, operator)))
+                    .as("it may have moved, and another taken its place")
+                    .singleElement()
+                    .asString()
+                    .contains("may now come before " + name, "unread records");
+            assertThat(refusals(around(topic, stream -> operator.apply(operator.apply(stream)), none)))
                     .as("one is added")
                     .isEmpty();
             assertThat(refusals(around(topic, none, none))).as("one is removed").isEmpty();
