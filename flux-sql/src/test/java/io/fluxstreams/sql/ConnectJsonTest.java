@@ -101,7 +101,8 @@ class ConnectJsonTest {
     void withoutASchemaTheStatementSaysHowDecimalsAndTimesAreWritten(
             String type, String option, String fits, String read, String misfit, String reason) {
         try (Run run = new Run("CREATE SOURCE TABLE A (K " + type + " PRIMARY KEY, V " + type
-                + ") WITH (FORMAT = 'JSON', VALUE_ENVELOPE = 'DEBEZIUM'" + (option == null ? "" : ", VALUE_" + option) + ");")) {
+                + ") WITH (FORMAT = 'JSON', VALUE_ENVELOPE = 'DEBEZIUM'" + (option == null ? "" : ", VALUE_" + option)
+                + ");")) {
             String key = "{'k':" + fits + "}";
             run.send("A", key, "{'op':'c','after':{'v':" + fits + "}}");
             assertThat(run.pull("SELECT * FROM A;")).containsExactly("{K=" + read + ", V=" + read + "}");

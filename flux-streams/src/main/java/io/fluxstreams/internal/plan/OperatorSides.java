@@ -39,6 +39,8 @@ public record OperatorSides(Set<String> names, List<Step> steps) {
             "leftJoin", "join");
 
     /**
+     * One operator.
+     *
      * @param kind that of its node, or {@code to.<topic>} for an output
      * @param serves some of the names
      */
@@ -64,7 +66,9 @@ public record OperatorSides(Set<String> names, List<Step> steps) {
         around.addAll(after);
 
         Set<String> names = new TreeSet<>(Set.of(TOPIC_ITSELF));
-        Stream.concat(way.stream(), around.stream()).flatMap(OperatorSides::namesOf).forEach(names::add);
+        Stream.concat(way.stream(), around.stream())
+                .flatMap(OperatorSides::namesOf)
+                .forEach(names::add);
         List<Step> steps = new ArrayList<>();
         for (Node node :
                 around.stream().sorted(Comparator.comparingInt(Node::id)).toList()) {
@@ -172,7 +176,9 @@ public record OperatorSides(Set<String> names, List<Step> steps) {
         if (node.kind().equals("late")) {
             // A join's second route must not pass for a change of its first.
             Node operator = node.parents().get(0);
-            long routes = operator.children().stream().filter(child -> child.kind().equals("late")).count();
+            long routes = operator.children().stream()
+                    .filter(child -> child.kind().equals("late"))
+                    .count();
             names.add("late " + routes + " " + operator.name());
         }
         return names.stream().map(name -> Integer.toHexString(name.hashCode()));

@@ -124,7 +124,9 @@ record RepartitionContents(
         }
         origins.forEach((store, digest) -> words.add(ORIGIN + digest + "." + store));
         words.add(sides.names().isEmpty() ? "" : NAMES + String.join("-", sides.names()));
-        sides.steps().forEach(step -> words.add((step.before() ? BEFORE : AFTER) + String.join("-", step.serves()) + "." + step.kind()));
+        sides.steps()
+                .forEach(step -> words.add(
+                        (step.before() ? BEFORE : AFTER) + String.join("-", step.serves()) + "." + step.kind()));
         words.addAll(stores);
         words.removeIf(String::isEmpty);
         return String.join(" ", words);

@@ -83,13 +83,16 @@ class OperatorMovesTest {
                 case "filter" -> stream = stream.filter((key, value) -> true);
                 case "peek" -> stream = stream.peek((key, value) -> {});
                 case "map" -> stream = stream.mapValues((key, value) -> value).withValueSerde(Serdes.String());
-                case "flat" -> stream = stream.flatMapValues((key, value) -> List.of(value)).withValueSerde(Serdes.String());
+                case "flat" ->
+                    stream =
+                            stream.flatMapValues((key, value) -> List.of(value)).withValueSerde(Serdes.String());
                 case "rekey" -> stream = stream.selectKey((key, value) -> value, Serdes.String());
                 case "call" -> stream.foreach((key, value) -> {});
                 case "x", "y", "z" -> stream.groupByKey().count(operator);
                 case "window", "late" -> {
                     var windows = stream.groupByKey().windowedBy(Windows.tumbling(Duration.ofMinutes(1)));
-                    (operator.equals("late") ? windows.onLate(late -> apply(late, "filter", "call")) : windows).count("windows");
+                    (operator.equals("late") ? windows.onLate(late -> apply(late, "filter", "call")) : windows)
+                            .count("windows");
                 }
                 default -> apply(stream, operator.substring(1).split(",", -1));
             }

@@ -29,7 +29,10 @@ final class DebeziumJsonSerde implements SchemaSerde<Row> {
     private static final JsonReader TEXT = JsonReader.of(SqlType.STRING);
 
     /** A schema as Connect's JsonConverter writes it. It is missing where the converter writes none. */
-    private record Hints(JsonNode schema, StatedEncodings stated, @Override boolean isKey) implements JsonSchemaHints {
+    private record Hints(
+            JsonNode schema,
+            StatedEncodings stated,
+            @Override boolean isKey) implements JsonSchemaHints {
         @Override
         public JsonSchemaHints field(String column) {
             return new Hints(
