@@ -12,11 +12,12 @@ import java.io.UncheckedIOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import org.awaitility.core.ThrowingRunnable;
 import tools.jackson.databind.JsonNode;
@@ -26,7 +27,7 @@ final class Answer implements AutoCloseable {
     static final String EVENTS = "application/vnd.flux.events.v1+ndjson";
     static final Duration PATIENCE = Duration.ofSeconds(90);
 
-    private final List<String> lines = new CopyOnWriteArrayList<>();
+    private final List<String> lines = Collections.synchronizedList(new ArrayList<>());
     private final InputStream body;
     private final Thread reader;
 
@@ -78,7 +79,7 @@ final class Answer implements AutoCloseable {
     }
 
     List<String> ended() {
-        eventually(() -> assertThat(reader.isAlive()).as("%s", lines).isFalse());
+        eventually(() -> assertThat(reader.isAlive()).as(() -> lines().toString()).isFalse());
         return lines();
     }
 
@@ -89,7 +90,7 @@ final class Answer implements AutoCloseable {
 
     /** Each row's array, exactly as it was sent. */
     List<String> rows() {
-        return lines.stream()
+        return lines().stream()
                 .filter(line -> line.contains("\"row\":["))
                 .map(line -> line.substring(line.indexOf("\"row\":[") + 6, line.length() - 1))
                 .toList();
@@ -98,7 +99,7 @@ final class Answer implements AutoCloseable {
     /** The rows of the table that the events so far give. */
     Collection<String> table() {
         Map<JsonNode, String> table = new HashMap<>();
-        for (JsonNode event : lines.stream().map(TestServer.JSON::readTree).toList()) {
+        for (JsonNode event : lines().stream().map(TestServer.JSON::readTree).toList()) {
             if (event.has("reset")) {
                 table.clear();
             } else if (event.has("key")) {
@@ -115,7 +116,7 @@ final class Answer implements AutoCloseable {
         AtomicReference<JsonNode> last = new AtomicReference<>();
         eventually(() -> {
             last.set(TestServer.JSON.readTree(lines.get(lines.size() - 1)));
-            assertThat(last.get().has("token")).as("%s", lines).isTrue();
+            assertThat(last.get().has("token")).as(() -> lines().toString()).isTrue();
         });
         return last.get().get("token").asString();
     }

@@ -25,11 +25,18 @@ public final class TestServer implements AutoCloseable {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
     private final Map<String, String> properties;
-    private final SqlServer server;
+    private final URI uri;
+    private final Runnable stop;
 
-    private TestServer(Map<String, String> properties) {
+    TestServer(Map<String, String> properties, URI uri, Runnable stop) {
         this.properties = properties;
-        this.server = SqlServer.start(properties);
+        this.uri = uri;
+        this.stop = stop;
+    }
+
+    static TestServer start(Map<String, String> properties) {
+        SqlServer server = SqlServer.start(properties);
+        return new TestServer(properties, server.uri(), server::close);
     }
 
     public static TestServer start(Path directory) {
@@ -37,6 +44,11 @@ public final class TestServer implements AutoCloseable {
     }
 
     public static TestServer start(Path directory, Map<String, String> more) {
+        return start(properties(directory, more));
+    }
+
+    /** Those of a new service. */
+    static Map<String, String> properties(Path directory, Map<String, String> more) {
         String id = "t" + UUID.randomUUID().toString().substring(0, 8);
         Map<String, String> properties = new HashMap<>(Map.of(
                 "bootstrap.servers",
@@ -50,18 +62,18 @@ public final class TestServer implements AutoCloseable {
                 "ksql.streams.state.dir",
                 directory.toString()));
         properties.putAll(more);
-        return new TestServer(properties);
+        return properties;
     }
 
     /** Another server of the same service. */
     public TestServer another(Path directory) {
         Map<String, String> same = new HashMap<>(properties);
         same.put("ksql.streams.state.dir", directory.toString());
-        return new TestServer(same);
+        return start(same);
     }
 
     public URI uri() {
-        return server.uri();
+        return uri;
     }
 
     public String serviceId() {
@@ -149,6 +161,6 @@ public final class TestServer implements AutoCloseable {
 
     @Override
     public void close() {
-        server.close();
+        stop.run();
     }
 }
