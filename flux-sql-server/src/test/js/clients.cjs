@@ -34,11 +34,11 @@ async function ksqldbClient() {
 
   assert.deepEqual((await client.query("SELECT * FROM totals WHERE customer = 'ada';")).data.rows, [{CUSTOMER: "ada", CENTS: 125}]);
   assert.equal((await client.query("SELECT * FROM nothing;")).error.error_code, 40001);
-  assert.match(JSON.stringify((await client.listStreams()).data), /VISITS/);
-  assert.match(JSON.stringify((await client.listTables()).data), /TOTALS/);
-  assert.match(JSON.stringify((await client.listTopics()).data), new RegExp(topic));
-  assert.match(JSON.stringify((await client.listQueries()).data), /CTAS_TOTALS/);
-  assert.match(JSON.stringify((await client.describeSource("visits")).data), /"name":"PAGE"/);
+  assert.match(JSON.stringify(await client.listStreams()), /VISITS/);
+  assert.match(JSON.stringify(await client.listTables()), /TOTALS/);
+  assert.match(JSON.stringify(await client.listTopics()), new RegExp(topic));
+  assert.match(JSON.stringify(await client.listQueries()), /CTAS_TOTALS/);
+  assert.match(JSON.stringify(await client.describeSource("visits")), /"name":"PAGE"/);
   await client.disconnect();
   console.log("ksqldb-client passed");
 }

@@ -3,6 +3,8 @@ package io.fluxstreams.sql.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.broker.LocalBroker;
+import io.fluxstreams.sql.server.internal.config.ServerConfig;
+import io.fluxstreams.sql.server.internal.kafka.Brokers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -15,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.apache.kafka.common.header.internals.RecordHeaders;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -131,6 +134,21 @@ public final class TestServer implements AutoCloseable {
                 .filter(topic -> topic.contains(serviceId()))
                 .sorted()
                 .toList();
+    }
+
+    String catalogTopic() {
+        return new ServerConfig(properties).prefix() + "catalog";
+    }
+
+    /** Writes a record as another server would. */
+    void appendToCatalog(byte[] value) {
+        try (Brokers brokers = brokers()) {
+            brokers.send(catalogTopic(), null, null, value, new RecordHeaders()).join();
+        }
+    }
+
+    Brokers brokers() {
+        return new Brokers(new ServerConfig(properties).settings());
     }
 
     /** Sends a body as JSON, with headers as pairs of a name and a value. */

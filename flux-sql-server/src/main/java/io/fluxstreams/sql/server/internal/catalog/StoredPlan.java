@@ -1,8 +1,9 @@
 package io.fluxstreams.sql.server.internal.catalog;
 
 import io.fluxstreams.TopologyDescription;
-import io.fluxstreams.sql.internal.catalog.Column;
 import io.fluxstreams.sql.internal.session.PersistentQuery;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -28,11 +29,11 @@ public record StoredPlan(
     public static final int VERSION = 1;
 
     /**
-     * The names that a plan gives to what it keeps. A store's name ends in a hash of what it holds.
+     * What a plan reads, keeps and writes. A store's name ends in a hash of what it holds.
      *
      * @param topics those that it reads or writes, its repartitions included
      */
-    public record Layout(List<String> stores, List<String> topics, List<String> columns) {
+    public record Layout(List<String> stores, List<String> topics, List<StoredSource> sources, StoredSource result) {
         public static Layout of(PersistentQuery query) {
             List<TopologyDescription.Operator> operators = query.topology().describe().stages().stream()
                     .flatMap(stage -> stage.operators().stream())
@@ -42,9 +43,12 @@ public record StoredPlan(
                     sorted(operators.stream()
                             .flatMap(operator -> Stream.concat(
                                     Stream.ofNullable(operator.reads()), Stream.ofNullable(operator.writes())))),
-                    query.sink().columns().stream()
-                            .map(column -> column.field() + (column.role() == Column.Role.KEY ? " KEY" : ""))
-                            .toList());
+                    query.plan().sources().stream()
+                            .map(StoredSource::of)
+                            .distinct()
+                            .sorted(Comparator.comparing(StoredSource::name))
+                            .toList(),
+                    StoredSource.of(query.sink()));
         }
 
         public boolean hasStateOf(Layout other) {
@@ -64,9 +68,12 @@ public record StoredPlan(
                     + ". Upgrade this server.";
         }
         Layout now = Layout.of(planned);
-        return now.equals(layout)
+        List<Object> stored = List.of(layout.stores, layout.topics, layout.sources, layout.result);
+        List<Object> found = List.of(now.stores, now.topics, now.sources, now.result);
+        int part = Arrays.mismatch(stored.toArray(), found.toArray());
+        return part < 0
                 ? null
-                : "The query " + id + " was stored with " + layout + ", but this server plans it with " + now
+                : "The query " + id + " was stored with " + stored.get(part) + ", but this server plans it with " + found.get(part)
                         + ". It is not run on other state. Go back to the release and the functions that made it, or"
                         + " drop it and create it again.";
     }

@@ -1,6 +1,7 @@
 package io.fluxstreams.sql.server.internal.config;
 
 import io.fluxstreams.query.internal.http.Problem;
+import io.fluxstreams.sql.internal.expression.Context;
 import io.fluxstreams.sql.internal.catalog.SourceDefinitions;
 import io.fluxstreams.sql.internal.session.Secrets;
 import io.fluxstreams.sql.internal.syntax.Spelling;
@@ -129,6 +130,7 @@ public final class RequestProperties {
         List<String> legal = switch (name) {
             case OFFSET_RESET -> List.of("earliest", "latest");
             case FAIL_ON_BAD_RECORD -> List.of("true", "false");
+            case Context.SEMANTICS -> List.of("ksql", "standard");
             default -> List.of();
         };
         String word = value.strip().toLowerCase(Locale.ROOT);

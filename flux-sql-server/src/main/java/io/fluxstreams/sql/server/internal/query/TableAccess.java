@@ -86,8 +86,7 @@ public final class TableAccess {
         }
         return runner.isKnownWhole()
                 ? Mono.just(running)
-                : Mono.fromCallable(() -> runner.isWhole(brokers) ? running : null)
-                        .subscribeOn(blocking)
+                : runner.isWhole(brokers, running.app()).subscribeOn(blocking).mapNotNull(whole -> whole ? running : null)
                         .switchIfEmpty(Mono.error(() -> notReady(
                                 table + " is still being filled. SHOW QUERIES gives the lag of " + keeper.id() + ".")));
     }

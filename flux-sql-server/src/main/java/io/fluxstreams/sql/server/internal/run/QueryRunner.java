@@ -11,10 +11,17 @@ import io.fluxstreams.sql.server.internal.config.ServerLimit;
 import io.fluxstreams.sql.server.internal.kafka.Brokers;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
+import io.fluxstreams.internal.view.QueryAccess;
+import io.fluxstreams.internal.view.ReceiptException;
+import io.fluxstreams.record.Receipt;
+import io.fluxstreams.view.Selection;
+import io.fluxstreams.view.TableView;
 import java.util.ArrayList;
+import java.util.stream.Collectors;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -93,17 +100,23 @@ public final class QueryRunner {
         return state == State.CREATED ? "starting" : state.name().toLowerCase(Locale.ROOT);
     }
 
-    /** Whether the query has read what its sources held when it was made. It may block. */
-    public boolean isWhole(Brokers brokers) {
-        Map<String, List<Long>> needed = deployment.plan().wholeAt();
-        if (!whole && !needed.isEmpty()) {
-            Map<TopicPartition, Long> committed = brokers.committed(deployment.application());
-            whole = needed.entrySet().stream()
-                    .allMatch(topic -> IntStream.range(0, topic.getValue().size())
-                            .allMatch(i -> committed.getOrDefault(new TopicPartition(topic.getKey(), i), 0L)
-                                    >= topic.getValue().get(i)));
-        }
-        return isKnownWhole();
+    /**
+     * Whether all that the sources held when the query was made has reached its tables, through any repartitions. It can
+     * block when it is subscribed to, and fail with a {@code TableUnavailableException}.
+     */
+    public Mono<Boolean> isWhole(Brokers brokers, FluxStreams app) {
+        List<Receipt> last = new ArrayList<>();
+        deployment.plan().wholeAt().forEach((topic, ends) -> IntStream.range(0, ends.size())
+                .filter(partition -> ends.get(partition) > 0)
+                .forEach(partition -> last.add(new Receipt(topic, partition, ends.get(partition) - 1))));
+        return Mono.fromCallable(() -> brokers.committed(deployment.application()))
+                .filter(committed -> last.stream()
+                        .allMatch(end -> committed.getOrDefault(new TopicPartition(end.topic(), end.partition()), 0L) > end.offset()))
+                .delayUntil(committed -> Flux.fromIterable(QueryAccess.of(app).tables())
+                        .concatMap(table -> Flux.fromIterable(last.stream().collect(Collectors.groupingBy(Receipt::topic)).values())
+                                .concatMap(receipts -> reached(app.view(table.name()), receipts))))
+                .doOnNext(committed -> whole = true)
+                .hasElement();
     }
 
     public boolean isKnownWhole() {
@@ -190,6 +203,15 @@ public final class QueryRunner {
         failing = true;
         ServerConfig.LOG.warn(
                 "The query {} has failed, and starts again in {} ms: {}", deployment.id(), delay, message);
+    }
+
+    /** Records that do not lead to the table, or only when time has passed, are not waited for. */
+    private static Mono<Void> reached(TableView<Object, Object> table, List<Receipt> receipts) {
+        TableView<Object, Object> view = table;
+        for (Receipt receipt : receipts) {
+            view = view.after(receipt);
+        }
+        return view.scan(Selection.all()).next().then().onErrorComplete(ReceiptException.class);
     }
 
     private static void setPaused(FluxStreams app, boolean paused) {
