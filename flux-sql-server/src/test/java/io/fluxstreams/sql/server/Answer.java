@@ -79,7 +79,8 @@ final class Answer implements AutoCloseable {
     }
 
     List<String> ended() {
-        eventually(() -> assertThat(reader.isAlive()).as(() -> lines().toString()).isFalse());
+        eventually(
+                () -> assertThat(reader.isAlive()).as(() -> lines().toString()).isFalse());
         return lines();
     }
 

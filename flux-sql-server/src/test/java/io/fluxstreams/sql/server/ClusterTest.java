@@ -46,8 +46,12 @@ class ClusterTest {
         List<HttpResponse<String>> answers = IntStream.range(0, 8)
                 .mapToObj(i -> CompletableFuture.supplyAsync(
                         () -> (i % 2 == 0 ? a : b)
-                                .post("/ksql", Map.of("ksql", "CREATE TYPE t%d AS INT;".formatted(i)
-                                        + a.createStream("contested", "c" + i + " INT"))),
+                                .post(
+                                        "/ksql",
+                                        Map.of(
+                                                "ksql",
+                                                "CREATE TYPE t%d AS INT;".formatted(i)
+                                                        + a.createStream("contested", "c" + i + " INT"))),
                         task -> new Thread(task).start()))
                 .toList()
                 .stream()
@@ -59,10 +63,11 @@ class ClusterTest {
                 .boxed()
                 .toList();
         assertThat(winners).hasSize(1);
-        assertThat(answers).allMatch(answer -> answer.statusCode() == 200 || answer.body().contains("CONTESTED exists"));
-        assertThat(answers.stream().flatMap(answer -> JSON.readTree(answer.body())
-                        .findValuesAsString("commandSequenceNumber")
-                        .stream()))
+        assertThat(answers)
+                .allMatch(answer -> answer.statusCode() == 200 || answer.body().contains("CONTESTED exists"));
+        assertThat(answers.stream()
+                        .flatMap(answer ->
+                                JSON.readTree(answer.body()).findValuesAsString("commandSequenceNumber").stream()))
                 .hasSize(9)
                 .doesNotHaveDuplicates();
         for (TestServer server : List.of(a, b)) {
@@ -82,7 +87,8 @@ class ClusterTest {
 
         b.ksql("PAUSE CTAS_SUMS;");
         for (TestServer server : List.of(a, b)) {
-            eventually(() -> assertThat(server.query("CTAS_SUMS").get("phase").asString()).isEqualTo("paused"));
+            eventually(() -> assertThat(server.query("CTAS_SUMS").get("phase").asString())
+                    .isEqualTo("paused"));
         }
         a.ksql("INSERT INTO sales VALUES ('bo', 5);");
         assertThat(a.query("CTAS_SUMS").toString()).contains("\"state\":\"PAUSED\"", "\"lag\":1,");
@@ -96,12 +102,15 @@ class ClusterTest {
         expect("sums", "[\"ann\",41]", "[\"bo\",7]");
         assertThat(application("CTAS_SUMS")).isEqualTo(first);
 
-        assertThat(a.ksql(create.formatted("MAX(n)", "WHERE n >= 10")).at("/0/warnings").toString())
+        assertThat(a.ksql(create.formatted("MAX(n)", "WHERE n >= 10"))
+                        .at("/0/warnings")
+                        .toString())
                 .contains("computed again");
         assertThat(rows(b, "SELECT * FROM sums;")).as("whole at once").containsExactly("[\"ann\",30]");
         a.ksql("CREATE TABLE copy (who STRING PRIMARY KEY, n INT) WITH (KAFKA_TOPIC = '%s', VALUE_FORMAT = 'JSON');"
                 .formatted(a.topic("SUMS")));
-        eventually(() -> assertThat(rows(a, "SELECT * FROM copy;")).as("its topic").containsExactly("[\"ann\",30]"));
+        eventually(
+                () -> assertThat(rows(a, "SELECT * FROM copy;")).as("its topic").containsExactly("[\"ann\",30]"));
         assertThat(a.topics()).noneMatch(topic -> topic.startsWith(first));
 
         String second = application("CTAS_SUMS");
@@ -121,11 +130,13 @@ class ClusterTest {
                 + "INSERT INTO raw VALUES ('no JSON'); CREATE STREAM lenient AS SELECT n FROM mixed;"
                 + "SET 'ksql.fail.on.deserialization.error' = 'true';" + strict);
 
-        eventually(() -> assertThat(a.query("CSAS_STRICT").get("restarts").asInt()).isGreaterThanOrEqualTo(3));
+        eventually(
+                () -> assertThat(a.query("CSAS_STRICT").get("restarts").asInt()).isGreaterThanOrEqualTo(3));
         JsonNode query = a.query("CSAS_STRICT");
         assertThat(query.get("state").asString()).isEqualTo("ERROR");
         assertThat(query.get("error").asString()).contains(a.topic("mixed"), "offset 0");
-        assertThat(query.at("/queryErrors/2/timestamp").asLong() - query.at("/queryErrors/1/timestamp").asLong())
+        assertThat(query.at("/queryErrors/2/timestamp").asLong()
+                        - query.at("/queryErrors/1/timestamp").asLong())
                 .isGreaterThanOrEqualTo(600);
         b.ksql("INSERT INTO mixed VALUES (7);");
         expect("lenient", "[7]");
@@ -187,7 +198,8 @@ class ClusterTest {
         Files.writeString(file, "CREATE TYPE one AS INT; CREATE TYPE two AS one;");
 
         try (TestServer server = TestServer.start(properties)) {
-            assertThat(server.ksql("SHOW TYPES;").at("/0/types").propertyNames()).containsExactly("ONE", "TWO");
+            assertThat(server.ksql("SHOW TYPES;").at("/0/types").propertyNames())
+                    .containsExactly("ONE", "TWO");
             server.refused("DROP TYPE two;", 40300, "queries file");
             assertThatThrownBy(() -> server.another(own)).hasMessageContaining("Another server uses the directory");
 
@@ -208,7 +220,8 @@ class ClusterTest {
 
     private static void expect(String source, String... rows) {
         for (TestServer server : List.of(a, b)) {
-            eventually(() -> assertThat(rows(server, "SELECT * FROM " + source + ";")).containsExactlyInAnyOrder(rows));
+            eventually(() ->
+                    assertThat(rows(server, "SELECT * FROM " + source + ";")).containsExactlyInAnyOrder(rows));
         }
     }
 }

@@ -51,7 +51,8 @@ class FixturesTest {
                 .allSatisfy(query -> assertThat(query.refusal()).isNull())
                 .noneMatch(Deployment::erasing)
                 .extracting(query -> query.query().sink().name() + (query.paused() ? " paused" : ""))
-                .containsExactly("LARGE", "HOURLY paused", "LOCATED", "PAIRED", "CITIES", "NEIGHBOURS", "TOTALS", "PEOPLE");
+                .containsExactly(
+                        "LARGE", "HOURLY paused", "LOCATED", "PAIRED", "CITIES", "NEIGHBOURS", "TOTALS", "PEOPLE");
         assertThat(state.session().catalog().sources().get("INFERRED").valueType())
                 .isEqualTo(state.session().catalog().sources().get("ORDERS").valueType());
     }
@@ -76,7 +77,8 @@ class FixturesTest {
     @Test
     void aLaterOrAForeignEntryIsRefused() {
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> replay(releases().get(0), line -> line.replace("FXQC\",\"version\":1", "FXQC\",\"version\":2")))
+                .isThrownBy(() ->
+                        replay(releases().get(0), line -> line.replace("FXQC\",\"version\":1", "FXQC\",\"version\":2")))
                 .withMessageContaining("(FXQC) of version 2");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> replay(releases().get(0), line -> "text"))

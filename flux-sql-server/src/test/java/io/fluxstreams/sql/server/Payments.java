@@ -40,7 +40,8 @@ final class Payments implements AutoCloseable {
     Payments(TestServer server) {
         topic = server.topic("payments");
         server.ksql(server.createStream("payments", "account STRING KEY, id INT, shop INT, cents BIGINT")
-                + server.createStream("shops", "shop INT PRIMARY KEY, region INT").replace("STREAM", "TABLE"));
+                + server.createStream("shops", "shop INT PRIMARY KEY, region INT")
+                        .replace("STREAM", "TABLE"));
         for (int shop = 0; shop < 17; shop++) {
             server.ksql("INSERT INTO shops (ROWTIME, shop, region) VALUES (%d, %d, %d);"
                     .formatted(firstTime - 1, shop, shop % 4));

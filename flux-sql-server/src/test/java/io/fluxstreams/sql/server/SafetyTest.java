@@ -93,10 +93,14 @@ class SafetyTest {
         Path store = own.resolve("store.p12");
         HttpClient https = HttpClient.newBuilder().sslContext(selfSigned(store)).build();
         Map<String, String> properties = Map.of(
-                "listeners", "https://127.0.0.1:0",
-                "ssl.keystore.location", store.toString(),
-                "ssl.keystore.password", "password",
-                "flux.sql.users.file", users());
+                "listeners",
+                "https://127.0.0.1:0",
+                "ssl.keystore.location",
+                store.toString(),
+                "ssl.keystore.password",
+                "password",
+                "flux.sql.users.file",
+                users());
 
         try (TestServer guarded = TestServer.start(own, properties)) {
             Caller ada = new Caller(https, guarded, "ada:a, b: c");
@@ -104,16 +108,29 @@ class SafetyTest {
             assertThat(ada.ksql(guarded.createStream("s", "n INT")).version()).isEqualTo(HttpClient.Version.HTTP_2);
             assertThat(ada.ksql("INSERT INTO s VALUES (1);").statusCode()).isEqualTo(200);
             assertThat(bob.ksql("DESCRIBE s;").statusCode()).isEqualTo(200);
-            assertThat(bob.post("/query-stream", Map.of("sql", "SELECT * FROM s;")).body()).endsWith("\n[1]\n");
+            assertThat(bob.post("/query-stream", Map.of("sql", "SELECT * FROM s;"))
+                            .body())
+                    .endsWith("\n[1]\n");
             for (String change : List.of(
-                    "INSERT INTO s VALUES (2);", "DROP STREAM s;", "CREATE STREAM t AS SELECT * FROM s;",
-                    "PAUSE ALL;", "TERMINATE ALL;", "CREATE TYPE t AS INT;", "DELETE FROM s WHERE n = 1;")) {
+                    "INSERT INTO s VALUES (2);",
+                    "DROP STREAM s;",
+                    "CREATE STREAM t AS SELECT * FROM s;",
+                    "PAUSE ALL;",
+                    "TERMINATE ALL;",
+                    "CREATE TYPE t AS INT;",
+                    "DELETE FROM s WHERE n = 1;")) {
                 assertThat(bob.ksql(change).body()).as(change).contains("40300", "may only read");
             }
-            assertThat(bob.post("/inserts-stream", Map.of("target", "s")).statusCode()).isEqualTo(403);
-            assertThat(new Caller(https, guarded, "bob:wrong").ksql("SHOW STREAMS;").statusCode()).isEqualTo(401);
-            for (String path : List.of("/", "/info", "/status", "/metrics", "/tables", "/tables/T/changes", "/healthcheck")) {
-                assertThat(https.send(guarded.request(path).build(), HttpResponse.BodyHandlers.discarding()).statusCode())
+            assertThat(bob.post("/inserts-stream", Map.of("target", "s")).statusCode())
+                    .isEqualTo(403);
+            assertThat(new Caller(https, guarded, "bob:wrong")
+                            .ksql("SHOW STREAMS;")
+                            .statusCode())
+                    .isEqualTo(401);
+            for (String path :
+                    List.of("/", "/info", "/status", "/metrics", "/tables", "/tables/T/changes", "/healthcheck")) {
+                assertThat(https.send(guarded.request(path).build(), HttpResponse.BodyHandlers.discarding())
+                                .statusCode())
                         .as(path)
                         .isEqualTo(path.equals("/healthcheck") ? 200 : 401);
             }
@@ -125,10 +142,12 @@ class SafetyTest {
         Map<String, String> create = Map.of("ksql", "CREATE TYPE foreign_type AS INT;");
         Map<String, String> show = Map.of("ksql", "SHOW TYPES;");
         for (String origin : List.of("https://other.example", "null", "http://127.0.0.1:1")) {
-            assertThat(server.post("/ksql", create, "Origin", origin, "Content-Type", "text/plain").statusCode())
+            assertThat(server.post("/ksql", create, "Origin", origin, "Content-Type", "text/plain")
+                            .statusCode())
                     .isEqualTo(403);
         }
-        assertThat(server.get("/tables/T/rows", "Sec-Fetch-Site", "cross-site").statusCode()).isEqualTo(403);
+        assertThat(server.get("/tables/T/rows", "Sec-Fetch-Site", "cross-site").statusCode())
+                .isEqualTo(403);
         try (Socket renamed = open("/ksql", "other.example", JSON.writeValueAsString(create), 0)) {
             assertThat(status(renamed)).contains("403");
         }
@@ -136,37 +155,59 @@ class SafetyTest {
         assertThat(server.post("/ksql", show, "Origin", server.uri().toString()).body())
                 .contains("type_list")
                 .doesNotContain("FOREIGN_TYPE");
-        assertThat(server.post("/ksql", show, "Origin", "https://app.example").headers().allValues("Access-Control-Allow-Origin"))
+        assertThat(server.post("/ksql", show, "Origin", "https://app.example")
+                        .headers()
+                        .allValues("Access-Control-Allow-Origin"))
                 .containsExactly("https://app.example");
     }
 
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "bootstrap.servers", "ksql.streams.bootstrap.servers", "ksql.streams.producer.sasl.jaas.config",
-                "ksql.streams.state.dir", "ksql.streams.consumer.interceptor.classes", "flux.sql.functions",
-                "ksql.schema.registry.url", "ksql.schema.registry.bearer.auth.issuer.endpoint.url",
-                "schema.registry.value.subject.name.strategy", "ksql.functions.mine.password", "ksql.service.id"
+                "bootstrap.servers",
+                "ksql.streams.bootstrap.servers",
+                "ksql.streams.producer.sasl.jaas.config",
+                "ksql.streams.state.dir",
+                "ksql.streams.consumer.interceptor.classes",
+                "flux.sql.functions",
+                "ksql.schema.registry.url",
+                "ksql.schema.registry.bearer.auth.issuer.endpoint.url",
+                "schema.registry.value.subject.name.strategy",
+                "ksql.functions.mine.password",
+                "ksql.service.id"
             })
     void aRequestCannotSet(String name) {
         server.refused("SET '" + name + "' = 'x';", 40000, "cannot set");
-        assertThat(server.post("/query-stream", Map.of("sql", "SELECT * FROM items;", "properties", Map.of(name, "x"))).body())
+        assertThat(server.post("/query-stream", Map.of("sql", "SELECT * FROM items;", "properties", Map.of(name, "x")))
+                        .body())
                 .contains("40000", "cannot set");
         assertThat(server.get("/is_valid_property/" + name).statusCode()).isEqualTo(400);
     }
 
     @Test
     void noAnswerShowsASecret() {
-        String shown = server.post("/ksql", Map.of(
-                        "ksql", "SHOW PROPERTIES; SHOW VARIABLES;",
-                        "sessionVariables", Map.of("db_password", SECRET, "url", "https://u:" + SECRET + "@h", "plain", "seen")))
+        String shown = server.post(
+                        "/ksql",
+                        Map.of(
+                                "ksql",
+                                "SHOW PROPERTIES; SHOW VARIABLES;",
+                                "sessionVariables",
+                                Map.of("db_password", SECRET, "url", "https://u:" + SECRET + "@h", "plain", "seen")))
                 .body();
 
         assertThat(shown)
-                .contains("flux.sql.peer.secret", "ksql.connect.anything", "DB_PASSWORD", "[hidden]", "seen", server.serviceId())
+                .contains(
+                        "flux.sql.peer.secret",
+                        "ksql.connect.anything",
+                        "DB_PASSWORD",
+                        "[hidden]",
+                        "seen",
+                        server.serviceId())
                 .doesNotContain(SECRET);
         for (String path : List.of("/info", "/status", "/metrics", "/healthcheck", "/v1/metadata")) {
-            assertThat(server.get(path)).matches(answer -> answer.statusCode() == 200 && !answer.body().contains(SECRET));
+            assertThat(server.get(path))
+                    .matches(answer ->
+                            answer.statusCode() == 200 && !answer.body().contains(SECRET));
         }
     }
 
@@ -188,15 +229,19 @@ class SafetyTest {
     void aClientThatStallsOrVanishesFreesWhatItHeld() throws IOException {
         String quiet = "SELECT * FROM items EMIT CHANGES;";
         String flood = JSON.writeValueAsString(Map.of(
-                "sql", "SELECT EXPLODE(GENERATE_SERIES(1, 9000)), LPAD('', 5000, 'x') FROM items EMIT CHANGES;",
-                "properties", Map.of("auto.offset.reset", "earliest")));
+                "sql",
+                "SELECT EXPLODE(GENERATE_SERIES(1, 9000)), LPAD('', 5000, 'x') FROM items EMIT CHANGES;",
+                "properties",
+                Map.of("auto.offset.reset", "earliest")));
         try (Answer patient = new Answer(server, quiet, Map.of());
                 Socket unfinished = open("/ksql", "localhost", "{", 1);
                 Socket stalled = open("/query-stream", "localhost", flood, 0)) {
             assertThat(status(stalled)).contains("200");
-            assertThat(server.post("/query-stream", Map.of("sql", quiet)).body()).contains("42900", "max.push.queries");
+            assertThat(server.post("/query-stream", Map.of("sql", quiet)).body())
+                    .contains("42900", "max.push.queries");
 
-            eventually(() -> assertThat(pushQueries()).containsExactly(patient.header().get("queryId").asString()));
+            eventually(() -> assertThat(pushQueries())
+                    .containsExactly(patient.header().get("queryId").asString()));
             assertThat(status(unfinished)).contains("408");
         }
         eventually(() -> assertThat(pushQueries()).isEmpty());
@@ -229,8 +274,10 @@ class SafetyTest {
         Socket socket = new Socket();
         socket.setReceiveBufferSize(4096);
         socket.setSoTimeout((int) Answer.PATIENCE.toMillis());
-        socket.connect(new InetSocketAddress(server.uri().getHost(), server.uri().getPort()));
-        String head = "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n\r\n".formatted(path, host, body.length() + missing);
+        socket.connect(
+                new InetSocketAddress(server.uri().getHost(), server.uri().getPort()));
+        String head = "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n\r\n"
+                .formatted(path, host, body.length() + missing);
         socket.getOutputStream().write((head + body).getBytes(UTF_8));
         return socket;
     }
@@ -244,8 +291,7 @@ class SafetyTest {
                         # Bob's password is abc.
                         ada: a, b: c, write
                         bob: sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad, read
-                        """)
-                .toString();
+                        """).toString();
     }
 
     /** Writes a key store, and gives a context that trusts it. */

@@ -24,7 +24,10 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Two processes run 30 queries under load, through kills, a lost disk and statements from both sides. */
-@EnabledIfSystemProperty(named = "sql.faults", matches = "true", disabledReason = "Long. Run it with -Dsql.faults=true.")
+@EnabledIfSystemProperty(
+        named = "sql.faults",
+        matches = "true",
+        disabledReason = "Long. Run it with -Dsql.faults=true.")
 class ServerFaultRunTest {
     private static final Duration PATIENCE = Duration.ofMinutes(10);
     private static final int PER_SECOND = Integer.getInteger("sql.faults.rate", 500);
@@ -77,7 +80,8 @@ class ServerFaultRunTest {
         a.client.ksql("PAUSE CTAS_BY_SHOP1;");
         b.restart(directory.resolve("b"));
         assertThat(b.client.query("CTAS_BY_SHOP1").get("state").asString()).isEqualTo("PAUSED");
-        b.client.ksql("RESUME CTAS_BY_SHOP1; CREATE TABLE passing AS " + queries.get(1).select() + ";");
+        b.client.ksql("RESUME CTAS_BY_SHOP1; CREATE TABLE passing AS "
+                + queries.get(1).select() + ";");
         awaitProgress(b.client, payments);
 
         say("kill a, which loses its disk");
@@ -158,9 +162,12 @@ class ServerFaultRunTest {
                                 .sorted()
                                 .toList();
                         assertThat(found.equals(expected))
-                                .as("%d rows from %s, and not %d from %s",
-                                        found.size(), found.stream().limit(3).toList(),
-                                        expected.size(), expected.subList(0, 2))
+                                .as(
+                                        "%d rows from %s, and not %d from %s",
+                                        found.size(),
+                                        found.stream().limit(3).toList(),
+                                        expected.size(),
+                                        expected.subList(0, 2))
                                 .isTrue();
                     });
         }

@@ -32,7 +32,8 @@ class ServerMeasurementTest {
 
     @Test
     void measure(@TempDir Path directory) throws Exception {
-        try (ServerProcess process = new ServerProcess(TestServer.properties(directory, Map.of()), directory, "measured")) {
+        try (ServerProcess process =
+                new ServerProcess(TestServer.properties(directory, Map.of()), directory, "measured")) {
             process.awaitAnswer();
             TestServer server = process.client;
             try (Payments payments = new Payments(server)) {
@@ -59,15 +60,22 @@ class ServerMeasurementTest {
 
     /** One client asks for one key after another over HTTP/1.1, while 30 queries run. */
     private static void pull(TestServer server, Payments payments) {
-        List<String> expected = payments.queries().get(0).rows().apply(payments.sent()).toList();
+        List<String> expected =
+                payments.queries().get(0).rows().apply(payments.sent()).toList();
         server.ksql("SET 'auto.offset.reset' = 'latest';"
-                + String.join("", payments.queries().stream().map(Payments.Query::statement).toList()));
-        eventually(() -> assertThat(server.ksql("SHOW QUERIES;").findValuesAsString("phase")).containsOnly("running"));
+                + String.join(
+                        "",
+                        payments.queries().stream()
+                                .map(Payments.Query::statement)
+                                .toList()));
+        eventually(() -> assertThat(server.ksql("SHOW QUERIES;").findValuesAsString("phase"))
+                .containsOnly("running"));
         long[] nanos = new long[3 * expected.size()];
         for (int i = -2 * expected.size(); i < nanos.length; i++) {
             String row = expected.get(Math.floorMod(i, expected.size()));
             Map<String, String> request = Map.of(
-                    "sql", "SELECT * FROM by_account0 WHERE account = '" + row.substring(2, row.indexOf(',') - 1) + "';");
+                    "sql",
+                    "SELECT * FROM by_account0 WHERE account = '" + row.substring(2, row.indexOf(',') - 1) + "';");
             long start = System.nanoTime();
             String answer = server.post("/query-stream", request).body();
             nanos[Math.max(0, i)] = System.nanoTime() - start;
@@ -82,11 +90,14 @@ class ServerMeasurementTest {
     /** The records a second at which the query works off a backlog. */
     private static double catchUp(TestServer server, Payments payments) {
         server.ksql("PAUSE ALL;");
-        eventually(() -> assertThat(server.query("CTAS_BY_ACCOUNT0").get("phase").asString()).isEqualTo("paused"));
+        eventually(
+                () -> assertThat(server.query("CTAS_BY_ACCOUNT0").get("phase").asString())
+                        .isEqualTo("paused"));
         payments.send(BACKLOG);
         long start = System.nanoTime();
         server.ksql("RESUME ALL;");
-        eventually(() -> assertThat(rows(server, "SELECT SUM(n) FROM by_account0;")).containsExactly("[" + payments.sent() + "]"));
+        eventually(() -> assertThat(rows(server, "SELECT SUM(n) FROM by_account0;"))
+                .containsExactly("[" + payments.sent() + "]"));
         return BACKLOG * 1e9 / (System.nanoTime() - start);
     }
 
@@ -94,15 +105,21 @@ class ServerMeasurementTest {
     private static double watched(TestServer server, Payments payments, IntFunction<String> sql) {
         List<Watcher> watchers = new ArrayList<>();
         for (int from = 0; from < PUSH_QUERIES; from += 50) {
-            List<Watcher> batch = IntStream.range(from, from + 50).mapToObj(i -> new Watcher(server, sql.apply(i), i)).toList();
-            batch.forEach(watcher -> watcher.ready.orTimeout(1, TimeUnit.MINUTES).join());
+            List<Watcher> batch = IntStream.range(from, from + 50)
+                    .mapToObj(i -> new Watcher(server, sql.apply(i), i))
+                    .toList();
+            batch.forEach(
+                    watcher -> watcher.ready.orTimeout(1, TimeUnit.MINUTES).join());
             watchers.addAll(batch);
         }
         double rate = catchUp(server, payments);
-        List<String> table = rows(server, "SELECT * FROM by_account0;").stream().sorted().toList();
-        eventually(() -> assertThat(watchers.stream().map(Watcher::row).sorted().toList()).isEqualTo(table));
+        List<String> table =
+                rows(server, "SELECT * FROM by_account0;").stream().sorted().toList();
+        eventually(() -> assertThat(watchers.stream().map(Watcher::row).sorted().toList())
+                .isEqualTo(table));
         watchers.forEach(watcher -> watcher.subscription.join().cancel());
-        eventually(() -> assertThat(server.ksql("SHOW QUERIES;").at("/0/queries")).hasSize(1));
+        eventually(
+                () -> assertThat(server.ksql("SHOW QUERIES;").at("/0/queries")).hasSize(1));
         return rate;
     }
 

@@ -73,7 +73,8 @@ public record StoredPlan(
         int part = Arrays.mismatch(stored.toArray(), found.toArray());
         return part < 0
                 ? null
-                : "The query " + id + " was stored with " + stored.get(part) + ", but this server plans it with " + found.get(part)
+                : "The query " + id + " was stored with " + stored.get(part) + ", but this server plans it with "
+                        + found.get(part)
                         + ". It is not run on other state. Go back to the release and the functions that made it, or"
                         + " drop it and create it again.";
     }

@@ -1,8 +1,8 @@
 package io.fluxstreams.sql.server.internal.config;
 
 import io.fluxstreams.query.internal.http.Problem;
-import io.fluxstreams.sql.internal.expression.Context;
 import io.fluxstreams.sql.internal.catalog.SourceDefinitions;
+import io.fluxstreams.sql.internal.expression.Context;
 import io.fluxstreams.sql.internal.session.Secrets;
 import io.fluxstreams.sql.internal.syntax.Spelling;
 import java.util.ArrayList;

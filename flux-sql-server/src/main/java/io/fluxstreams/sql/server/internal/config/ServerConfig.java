@@ -289,7 +289,8 @@ public final class ServerConfig {
                             + USERS + ", or listen on 127.0.0.1, or accept that with " + WAIVER + "=true.");
         }
         if (get(PEER_SECRET) == null) {
-            warnings.add("Without " + PEER_SECRET + ", servers on other machines cannot read this one's part of a table.");
+            warnings.add(
+                    "Without " + PEER_SECRET + ", servers on other machines cannot read this one's part of a table.");
         }
         if (!listener.tls()) {
             warnings.add("The server listens on " + listener.host() + " without TLS.");

@@ -86,7 +86,9 @@ public final class TableAccess {
         }
         return runner.isKnownWhole()
                 ? Mono.just(running)
-                : runner.isWhole(brokers, running.app()).subscribeOn(blocking).mapNotNull(whole -> whole ? running : null)
+                : runner.isWhole(brokers, running.app())
+                        .subscribeOn(blocking)
+                        .mapNotNull(whole -> whole ? running : null)
                         .switchIfEmpty(Mono.error(() -> notReady(
                                 table + " is still being filled. SHOW QUERIES gives the lag of " + keeper.id() + ".")));
     }

@@ -3,7 +3,10 @@ package io.fluxstreams.sql.server.internal.run;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fluxstreams.FluxStreams;
+import io.fluxstreams.internal.view.QueryAccess;
+import io.fluxstreams.internal.view.ReceiptException;
 import io.fluxstreams.query.QueryHandler;
+import io.fluxstreams.record.Receipt;
 import io.fluxstreams.sql.internal.session.PersistentQuery;
 import io.fluxstreams.sql.server.internal.catalog.Deployment;
 import io.fluxstreams.sql.server.internal.config.ServerConfig;
@@ -11,22 +14,19 @@ import io.fluxstreams.sql.server.internal.config.ServerLimit;
 import io.fluxstreams.sql.server.internal.kafka.Brokers;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
-import io.fluxstreams.internal.view.QueryAccess;
-import io.fluxstreams.internal.view.ReceiptException;
-import io.fluxstreams.record.Receipt;
 import io.fluxstreams.view.Selection;
 import io.fluxstreams.view.TableView;
 import java.util.ArrayList;
-import java.util.stream.Collectors;
-import reactor.core.publisher.Flux;
-import reactor.core.publisher.Mono;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /**
  * Keeps one persistent query running on this server, and restarts it with backoff when it fails. The supervisor's thread
@@ -106,14 +106,20 @@ public final class QueryRunner {
      */
     public Mono<Boolean> isWhole(Brokers brokers, FluxStreams app) {
         List<Receipt> last = new ArrayList<>();
-        deployment.plan().wholeAt().forEach((topic, ends) -> IntStream.range(0, ends.size())
-                .filter(partition -> ends.get(partition) > 0)
-                .forEach(partition -> last.add(new Receipt(topic, partition, ends.get(partition) - 1))));
+        deployment
+                .plan()
+                .wholeAt()
+                .forEach((topic, ends) -> IntStream.range(0, ends.size())
+                        .filter(partition -> ends.get(partition) > 0)
+                        .forEach(partition -> last.add(new Receipt(topic, partition, ends.get(partition) - 1))));
         return Mono.fromCallable(() -> brokers.committed(deployment.application()))
                 .filter(committed -> last.stream()
-                        .allMatch(end -> committed.getOrDefault(new TopicPartition(end.topic(), end.partition()), 0L) > end.offset()))
+                        .allMatch(end -> committed.getOrDefault(new TopicPartition(end.topic(), end.partition()), 0L)
+                                > end.offset()))
                 .delayUntil(committed -> Flux.fromIterable(QueryAccess.of(app).tables())
-                        .concatMap(table -> Flux.fromIterable(last.stream().collect(Collectors.groupingBy(Receipt::topic)).values())
+                        .concatMap(table -> Flux.fromIterable(last.stream()
+                                        .collect(Collectors.groupingBy(Receipt::topic))
+                                        .values())
                                 .concatMap(receipts -> reached(app.view(table.name()), receipts))))
                 .doOnNext(committed -> whole = true)
                 .hasElement();
