@@ -50,6 +50,11 @@ class FixtureWriterTest {
                     CREATE TABLE cities AS SELECT city, COUNT(*) AS n FROM people GROUP BY city;
                     CREATE INDEX by_size ON cities (n);
                     CREATE TABLE neighbours AS SELECT name, n FROM people p JOIN cities c ON p.city = c.city;
+                    SET 'sql.semantics' = 'standard';
+                    CREATE VIEW spending AS SELECT who, SUM(price) AS spent FROM orders GROUP BY who;
+                    CREATE TABLE best AS SELECT who, spent FROM spending ORDER BY spent DESC LIMIT 3;
+                    CREATE TABLE active WITH (EXPIRE_AFTER = '30 DAYS') AS SELECT who, COUNT(*) AS n FROM orders GROUP BY who;
+                    UNSET 'sql.semantics';
                     CREATE STREAM passing AS SELECT id, who FROM orders;
                     DROP STREAM passing DELETE TOPIC;
                     PAUSE CTAS_HOURLY;

@@ -195,6 +195,19 @@ class RestApiTest {
     }
 
     @Test
+    void viewsAreKeptAndALiveTopIsQueried() {
+        server.ksql("""
+                CREATE VIEW spending AS SELECT customer, SUM(cents) AS cents FROM orders GROUP BY customer;
+                CREATE TABLE best AS SELECT customer, cents FROM spending ORDER BY cents DESC LIMIT 1;
+                """);
+
+        assertThat(server.ksql("SHOW VIEWS; DESCRIBE spending;").findValues("rows").toString())
+                .contains("SPENDING", "BIGINT");
+        eventually(() -> assertThat(rows(server, "SELECT customer, cents FROM best;")).containsExactly("[\"ada\",125]"));
+        server.ksql("DROP TABLE best; DROP VIEW spending;");
+    }
+
+    @Test
     void aStreamIsReadToItsEndOrFollowed() {
         server.ksql(stream("notes", "words ARRAY<STRING>").replace("= 2", "= 1")
                 + "INSERT INTO notes VALUES (ARRAY['a', 'b']);");

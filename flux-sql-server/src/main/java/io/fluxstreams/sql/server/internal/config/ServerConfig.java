@@ -115,6 +115,11 @@ public final class ServerConfig {
         warnings.forEach(warning -> LOG.warn("{}", warning));
     }
 
+    /** Whether a topic belongs to a SQL server or to Kafka, so that no statement may name it. */
+    public static boolean isReserved(String topic) {
+        return topic.replace('.', '_').startsWith(RESERVED_PREFIX) || topic.startsWith("__");
+    }
+
     public String serviceId() {
         return requireNonNull(get(SERVICE_ID));
     }

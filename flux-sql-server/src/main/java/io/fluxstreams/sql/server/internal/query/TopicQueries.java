@@ -86,6 +86,9 @@ final class TopicQueries {
 
     /** A topic that a stream or a table has is decoded in that one's formats. */
     QueryAnswer print(ServerCommand.Print print, Session session, boolean fromStart) {
+        if (ServerConfig.isReserved(print.topic())) {
+            throw new Refusal(Refusal.FORBIDDEN, "That topic belongs to a SQL server or to Kafka, and is not printed.");
+        }
         String upper = print.topic().toUpperCase(Locale.ROOT);
         Set<String> found = brokers.describe(List.of(print.topic(), upper)).keySet();
         String name = found.contains(upper) && !found.contains(print.topic()) ? upper : print.topic();

@@ -119,7 +119,7 @@ final class ChangeDraft {
     }
 
     private void requireNotReserved(String topic) {
-        if (topic.replace('.', '_').startsWith(ServerConfig.RESERVED_PREFIX) || topic.startsWith("__")) {
+        if (ServerConfig.isReserved(topic)) {
             throw mistake("The topic " + topic + " belongs to a SQL server or to Kafka. Give another KAFKA_TOPIC.");
         }
     }
