@@ -144,6 +144,7 @@ class ClusterTest {
         b.ksql(strict);
         expect("strict", "[7]");
         a.ksql("DROP STREAM strict; DROP STREAM lenient;");
+b.refused(strict, 40001, "already has records");
     }
 
     @Test
@@ -190,12 +191,12 @@ class ClusterTest {
     }
 
     @Test
-    void aQueriesFileRunsOnceAndALaterEntryStopsOnlyChanges(@TempDir Path own) throws Exception {
+    void aQueriesFileRunsOnceAndALaterReleasesEntryIsRefused(@TempDir Path own) throws Exception {
         Path file = own.resolve("queries.sql");
-        Files.writeString(file, "CREATE TYPE one AS INT;");
+        Files.writeString(file, "DROP TYPE IF EXISTS one; CREATE TYPE one AS INT;");
         Map<String, String> properties = TestServer.properties(own, Map.of("ksql.queries.file", file.toString()));
         TestServer.start(properties).close();
-        Files.writeString(file, "CREATE TYPE one AS INT; CREATE TYPE two AS one;");
+        Files.writeString(file, "DROP TYPE IF EXISTS one; CREATE TYPE one AS INT; CREATE TYPE two AS one;" + "DROP TYPE two; CREATE TYPE two AS one;".repeat(2));
 
         try (TestServer server = TestServer.start(properties)) {
             assertThat(server.ksql("SHOW TYPES;").at("/0/types").propertyNames())

@@ -62,8 +62,8 @@ class FixtureWriterTest {
                     CREATE OR REPLACE TABLE totals AS SELECT who, MAX(price) AS price FROM orders GROUP BY who;
                     """);
             // These add the entries that no statement writes.
-            rows(server, "SELECT * FROM totals;");
-            rows(server, "SELECT * FROM people;");
+            Answer.eventually(() -> rows(server, "SELECT * FROM totals;"));
+            Answer.eventually(() -> rows(server, "SELECT * FROM people;"));
             try (TopicReader reader = new TopicReader(brokers, server.catalogTopic(), TopicReader.Range.PAST)) {
                 while (!reader.isDone()) {
                     reader.poll().forEach(record -> lines.add(new String(record.value(), UTF_8)));

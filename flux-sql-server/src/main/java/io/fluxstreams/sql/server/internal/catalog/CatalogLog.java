@@ -2,6 +2,7 @@ package io.fluxstreams.sql.server.internal.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.record.TopicDefinition;
 import io.fluxstreams.sql.server.internal.config.Refusal;
@@ -42,7 +43,8 @@ public final class CatalogLog implements AutoCloseable {
     private final List<CatalogEntry> entries = new ArrayList<>();
     private final Set<String> retired = new LinkedHashSet<>();
     private final Set<String> doomedTopics = new LinkedHashSet<>();
-    private long position;
+    private final Set<String> halfErased = new LinkedHashSet<>();
+private long position;
 
     private volatile CatalogState state;
     private volatile @Nullable String problem;
@@ -116,8 +118,7 @@ public final class CatalogLog implements AutoCloseable {
             throw e.code() != Refusal.UNAVAILABLE
                     ? e
                     : new Refusal(
-                            e.code(),
-                            e.getMessage() + " The statement may yet take effect: look before you repeat it.",
+                            Refusal.FAILED, e.getMessage() + " The statement may yet take effect: look before you repeat it.",
                             e);
         }
         synchronized (lock) {
@@ -132,12 +133,14 @@ public final class CatalogLog implements AutoCloseable {
         }
     }
 
-    /** The applications of ended queries, and the ids of dropped topics, since the last call. */
-    public void takeLeftovers(Collection<String> applications, Collection<String> topics) {
+    /** Since the last call: the applications of ended queries, the ids of dropped topics, and the topics whose erasing was cut short. */
+public void takeLeftovers(Collection<String> applications, Collection<String> topics, Collection<String> erased) {
         synchronized (lock) {
             applications.addAll(retired);
             topics.addAll(doomedTopics);
-            retired.clear();
+            erased.addAll(halfErased);
+halfErased.clear();
+retired.clear();
             doomedTopics.clear();
         }
     }
@@ -224,9 +227,9 @@ public final class CatalogLog implements AutoCloseable {
                 apply(entry);
             }
             advance(record.offset() + 1);
-        } catch (RuntimeException e) {
+} catch (RuntimeException | LinkageError e) {
             problem = "This server cannot follow the catalog " + topic() + " beyond offset " + record.offset() + ". "
-                    + e.getMessage();
+                    + e.getMessage() + (e instanceof StatementException ? "\nA server needs the functions of every statement so far, even of dropped queries." : "");
             ServerConfig.LOG.error("{}", problem);
         }
     }
@@ -239,6 +242,7 @@ public final class CatalogLog implements AutoCloseable {
         synchronized (lock) {
             entries.add(entry);
             retired.addAll(ended);
+state.queries().values().stream().filter(query -> query.erasing() && ended.contains(query.application())).forEach(query -> halfErased.add(requireNonNull(query.query().sink().topic())));
             doomedTopics.addAll(entry.deletedTopics());
             state = next;
         }

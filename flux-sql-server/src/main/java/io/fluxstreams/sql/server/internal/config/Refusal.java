@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.server.internal.config;
 
+import java.util.concurrent.CompletionException;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.sql.error.StatementException;
@@ -41,7 +42,8 @@ public final class Refusal extends RuntimeException {
 
     /** The refusal that a client is shown for any failure. */
     public static Refusal of(Throwable failure) {
-        Throwable error = Exceptions.unwrap(failure);
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : null;
+Throwable error = Exceptions.unwrap(cause == null ? failure : cause);
         String message = String.valueOf(error.getMessage());
         if (error instanceof Refusal refusal) {
             return refusal;

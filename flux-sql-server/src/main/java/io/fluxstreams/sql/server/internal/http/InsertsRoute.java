@@ -23,7 +23,10 @@ final class InsertsRoute {
     private static final int LONGEST_LINE = 1 << 20;
     private static final int PARTS_IN_FLIGHT = 8;
 
-    private final StatementService statements;
+    /** What became of a row, or of the line that names the target. */
+private record Result(boolean row, @Nullable Throwable failure) {}
+
+private final StatementService statements;
     private final Scheduler blocking;
 
     InsertsRoute(StatementService statements, Scheduler blocking) {
@@ -36,7 +39,7 @@ final class InsertsRoute {
         Framing framing = Framing.accepted(exchange.header("Accept")).array ? Framing.ARRAY : Framing.DELIMITED;
         Duration patience = exchange.config().duration(ServerLimit.STALL_MILLIS);
         Upload upload = new Upload(user);
-        Flux<Boolean> written = exchange.request()
+        Flux<Result> written = exchange.request()
                 .receive()
                 .asByteArray()
                 .timeout(
@@ -54,7 +57,7 @@ final class InsertsRoute {
         return exchange.stream(written, framing, new Acknowledgements(exchange.config()));
     }
 
-    /** Cuts a body into lines and sends them. A result is false for the target's line, and true for a row. */
+    /** Cuts a body into lines and sends them. Every row that was sent gets a result, also after one has failed. */
     private final class Upload {
         private final Users.User user;
         private final ByteArrayOutputStream line = new ByteArrayOutputStream();
@@ -65,8 +68,8 @@ final class InsertsRoute {
             this.user = user;
         }
 
-        List<CompletableFuture<Boolean>> take(byte[] part) {
-            List<CompletableFuture<Boolean>> sent = new ArrayList<>();
+        List<CompletableFuture<Result>> take(byte[] part) {
+            List<CompletableFuture<Result>> sent = new ArrayList<>();
             try {
                 for (int from = 0, at = 0; at <= part.length && !failed; at++) {
                     if (at == part.length || part[at] == '\n') {
@@ -81,12 +84,12 @@ final class InsertsRoute {
                 }
             } catch (RuntimeException e) {
                 failed = true;
-                sent.add(CompletableFuture.failedFuture(e));
+                sent.add(writer == null ? CompletableFuture.failedFuture(e) : CompletableFuture.completedFuture(new Result(true, e)));
             }
             return sent;
         }
 
-        private void endLine(List<CompletableFuture<Boolean>> sent) {
+        private void endLine(List<CompletableFuture<Result>> sent) {
             byte[] json = line.toByteArray();
             line.reset();
             RowWriter target = writer;
@@ -95,14 +98,19 @@ final class InsertsRoute {
             }
             if (target == null) {
                 writer = statements.writerFor(WireJson.required(WireJson.object(json), "target"), user);
-                sent.add(CompletableFuture.completedFuture(false));
+                sent.add(CompletableFuture.completedFuture(new Result(false, null)));
             } else {
-                sent.add(target.write(json).thenApply(offset -> true));
+                sent.add(target.write(json).handle((offset, failure) -> {
+if (failure != null) {
+failed = true;
+}
+return new Result(true, failure);
+}));
             }
         }
     }
 
-    private static final class Acknowledgements implements StreamedAnswer.Encoder<Boolean> {
+    private static final class Acknowledgements implements StreamedAnswer.Encoder<Result> {
         private final ServerConfig config;
         private long sequence;
 
@@ -116,8 +124,10 @@ final class InsertsRoute {
         }
 
         @Override
-        public @Nullable String item(Boolean row) {
-            return row ? "{\"status\":\"ok\",\"seq\":" + sequence++ + "}" : null;
+        public @Nullable String item(Result result) {
+String text = result.failure() != null ? last(result.failure()) : result.row() ? "{\"status\":\"ok\",\"seq\":" + sequence + "}" : null;
+sequence += result.row() ? 1 : 0;
+return text;
         }
 
         @Override

@@ -177,13 +177,18 @@ public final class Brokers implements AutoCloseable {
     }
 
     public Map<TopicPartition, Long> starts(Collection<TopicPartition> partitions) {
-        return offsets(partitions, OffsetSpec.earliest());
+        return offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_COMMITTED);
     }
 
     /** The ends of what is committed. */
     public Map<TopicPartition, Long> ends(Collection<TopicPartition> partitions) {
-        return offsets(partitions, OffsetSpec.latest());
-    }
+        return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+}
+
+/** The ends of all that is written. Behind an open transaction, committed records can lie beyond {@link #ends}. */
+public Map<TopicPartition, Long> logEnds(Collection<TopicPartition> partitions) {
+return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+}
 
     public Map<TopicPartition, Long> committed(String group) {
         Map<TopicPartition, Long> offsets = new HashMap<>();
@@ -291,7 +296,8 @@ public final class Brokers implements AutoCloseable {
     KafkaConsumer<byte[], byte[]> consumer() {
         Map<String, Object> properties = new HashMap<>(config.restoreConsumer());
         properties.put("client.id", config.clientId() + "-reader-" + clients.incrementAndGet());
-        properties.put("auto.offset.reset", "earliest");
+        // A reader that retention overtakes must fail, and not skip records.
+properties.put("auto.offset.reset", "none");
         properties.put("fetch.max.bytes", 1 << 20);
         properties.put("fetch.max.wait.ms", 500);
         properties.put("max.poll.records", 500);
@@ -306,13 +312,13 @@ public final class Brokers implements AutoCloseable {
         return new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
-    private Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec spec) {
+    private Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
         Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
         partitions.forEach(partition -> asked.put(partition, spec));
         Map<TopicPartition, Long> offsets = new HashMap<>();
         get(
                         "read the offsets of topics",
-                        admin.listOffsets(asked, new ListOffsetsOptions(IsolationLevel.READ_COMMITTED))
+                        admin.listOffsets(asked, new ListOffsetsOptions(isolation))
                                 .all())
                 .forEach((partition, found) -> offsets.put(partition, found.offset()));
         return offsets;

@@ -2,6 +2,7 @@ package io.fluxstreams.sql.server.internal.run;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.HashSet;
 import io.fluxstreams.sql.internal.plan.StateNames;
 import io.fluxstreams.sql.server.internal.catalog.CatalogEntry;
 import io.fluxstreams.sql.server.internal.catalog.CatalogLog;
@@ -45,7 +46,9 @@ public final class Janitor implements AutoCloseable {
     private final Supervisor supervisor;
     private final Set<String> retired = ConcurrentHashMap.newKeySet();
     private final Set<String> doomedTopics = ConcurrentHashMap.newKeySet();
-    private final Map<String, Instant> eraseFrom = new ConcurrentHashMap<>();
+    private final Set<String> halfErased = ConcurrentHashMap.newKeySet();
+private final Set<String> seenEmpty = new HashSet<>();
+private final Map<String, Instant> eraseFrom = new ConcurrentHashMap<>();
     private final ReentrantLock sweeping = new ReentrantLock();
     private final Thread thread = new Thread(this::work, "flux-sql-janitor");
     private volatile boolean closed;
@@ -120,7 +123,12 @@ public final class Janitor implements AutoCloseable {
     private boolean sweep() {
         sweeping.lock();
         try {
-            log.takeLeftovers(retired, doomedTopics);
+            log.takeLeftovers(retired, doomedTopics, halfErased);
+for (String topic : List.copyOf(halfErased)) {
+// An eraser that went on would delete the rows of the topic's next writer.
+new TableEraser(brokers, transactionFor(topic)).close();
+halfErased.remove(topic);
+}
             if (retired.isEmpty() && doomedTopics.isEmpty()) {
                 return true;
             }
@@ -131,8 +139,10 @@ public final class Janitor implements AutoCloseable {
             // A query that still wrote to a deleted topic could have the brokers create it again.
             boolean quiet = retired.stream()
                     .allMatch(id -> stopped.contains(id) || id.startsWith(applications.transientPrefix()));
-            brokers.delete(brokers.topicIds().entrySet().stream()
-                    .filter(topic -> (quiet && doomedTopics.contains(topic.getValue()))
+            // A topic that could not be deleted may have been declared again since.
+List<String> used = Deployment.topicsOf(log.state().session().catalog().sources().values().stream());
+delete(brokers.topicIds().entrySet().stream()
+.filter(topic -> (quiet && doomedTopics.contains(topic.getValue()) && !used.contains(topic.getKey()))
                             || stopped.stream().anyMatch(id -> topic.getKey().startsWith(id + "-")))
                     .map(Map.Entry::getValue)
                     .toList());
@@ -152,7 +162,23 @@ public final class Janitor implements AutoCloseable {
         }
     }
 
-    /** The brokers expire an empty group by themselves, so a refusal does no harm. */
+    /** A deletion that the brokers forbid is given up, or it would hold up every later statement. */
+private void delete(List<String> topicIds) {
+try {
+brokers.delete(topicIds);
+} catch (Refusal e) {
+if (e.code() == Refusal.UNAVAILABLE) {
+throw e;
+}
+ServerConfig.LOG.error("Topics that are no longer needed stay on the brokers. {}", e.getMessage());
+}
+}
+
+private String transactionFor(String topic) {
+return log.topic() + "-" + StateNames.hash(topic);
+}
+
+/** The brokers expire an empty group by themselves, so a refusal does no harm. */
     private void deleteGroup(String id) {
         try {
             brokers.deleteGroup(id);
@@ -164,7 +190,7 @@ public final class Janitor implements AutoCloseable {
     private void erase(Deployment query) {
         String application = query.application();
         String topic = requireNonNull(query.query().sink().topic());
-        String transaction = log.topic() + "-" + StateNames.hash(topic);
+        String transaction = transactionFor(topic);
         Instant from =
                 eraseFrom.computeIfAbsent(application, unused -> Instant.now().plus(TAKE_OVER_AFTER));
         if (Instant.now().isBefore(from) || (!from.equals(Instant.MIN) && brokers.isInTransaction(transaction))) {
@@ -210,10 +236,11 @@ public final class Janitor implements AutoCloseable {
         return state;
     }
 
-    /** Finds the push queries of servers that have crashed. */
+    /** Finds the push queries of servers that have crashed: their groups are empty at two searches in a row. */
     private void findAbandoned() {
         Pattern named = Pattern.compile(Pattern.quote(applications.transientPrefix()) + "([0-9]{1,12})-[0-9a-f]{8}");
-        Stream.concat(brokers.groups().stream(), brokers.topicIds().keySet().stream())
+        List<String> here = applications.onDisk();
+List<String> empty = Stream.concat(brokers.groups().stream(), brokers.topicIds().keySet().stream())
                 .map(named::matcher)
                 .filter(Matcher::lookingAt)
                 .filter(name -> Instant.ofEpochSecond(Long.parseLong(name.group(1)))
@@ -221,7 +248,9 @@ public final class Janitor implements AutoCloseable {
                         .isBefore(Instant.now()))
                 .map(Matcher::group)
                 .distinct()
-                .filter(id -> !brokers.hasMembers(id))
-                .forEach(retired::add);
+                .filter(id -> !here.contains(id) && !brokers.hasMembers(id)).toList();
+empty.stream().filter(seenEmpty::contains).forEach(retired::add);
+seenEmpty.clear();
+seenEmpty.addAll(empty);
     }
 }

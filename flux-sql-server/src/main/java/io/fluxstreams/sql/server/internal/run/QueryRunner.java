@@ -172,8 +172,8 @@ public final class QueryRunner {
             ended = app.terminated().toFuture();
             var unused = ended.whenComplete((done, error) -> wake.run());
             app.start().onErrorComplete().subscribe();
-        } catch (RuntimeException e) {
-            failed(e);
+        } catch (RuntimeException | LinkageError e) {
+failed(e);
         }
     }
 

@@ -3,6 +3,7 @@ package io.fluxstreams.sql.server.internal.statement;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.concurrent.Semaphore;
 import io.fluxstreams.schemas.internal.registry.RefusedRequestException;
 import io.fluxstreams.schemas.internal.registry.RegistryClient;
 import io.fluxstreams.sql.internal.catalog.Options;
@@ -25,7 +26,10 @@ final class Assertions {
     private static final Duration STANDARD = Duration.ofSeconds(1);
     private static final Duration LONGEST = Duration.ofMinutes(1);
 
-    private final Brokers brokers;
+    /** Each holds a thread that statements need. */
+private final Semaphore waiting = new Semaphore(4);
+
+private final Brokers brokers;
     private final Map<String, Object> registry = new HashMap<>();
     private @Nullable RegistryClient client;
 
@@ -105,15 +109,22 @@ final class Assertions {
         return exists == wanted ? null : what + (exists ? " exists." : " does not exist.");
     }
 
-    private static void require(Statement statement, @Nullable Duration timeout, Supplier<@Nullable String> objection) {
+    private void require(Statement statement, @Nullable Duration timeout, Supplier<@Nullable String> objection) {
         if (timeout != null && timeout.compareTo(LONGEST) > 0) {
             throw statement.at().error("An ASSERT can wait for " + LONGEST.toSeconds() + " seconds at most.");
         }
-        if (!Brokers.waitUntil(() -> objection.get() == null, requireNonNullElse(timeout, STANDARD))) {
+        if (!waiting.tryAcquire()) {
+throw new Refusal(Refusal.TOO_MANY, "Four ASSERTs are waiting already. Try again.");
+}
+try {
+if (!Brokers.waitUntil(() -> objection.get() == null, requireNonNullElse(timeout, STANDARD))) {
             String why = objection.get();
             if (why != null) {
                 throw new Refusal(Refusal.ASSERTION_FAILED, why);
             }
         }
+} finally {
+waiting.release();
+}
     }
 }

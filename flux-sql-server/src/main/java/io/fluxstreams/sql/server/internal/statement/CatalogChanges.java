@@ -67,13 +67,24 @@ public final class CatalogChanges {
 
     /** Has a declared table stored from now on, unless a query does that already. */
     public void keep(String table) {
-        commit(CatalogEntry.Action.KEEP, table, null, config.newRequest(), null, state -> {
-            Source source = state.session().catalog().sources().get(table);
-            return source != null && source.isTable() && state.keeperOf(table) == null;
-        });
+        Predicate<CatalogState> unstored = state -> {
+Source source = state.session().catalog().sources().get(table);
+return source != null && source.isTable() && state.keeperOf(table) == null;
+};
+if (unstored.test(log.latest())) {
+commit(CatalogEntry.Action.KEEP, table, null, config.newRequest(), null, unstored);
+}
     }
 
-    /** Runs a statement, if a test of the state that it would change says so. */
+    /** Those of a request's variables that a statement names. */
+static Map<String, String> variablesIn(String text, RequestProperties request) {
+Map<String, String> variables = new TreeMap<>(request.variables());
+String upper = text.toUpperCase(Locale.ROOT);
+variables.keySet().removeIf(name -> !upper.contains("${" + name + "}"));
+return variables;
+}
+
+/** Runs a statement, if a test of the state that it would change says so. */
     Outcome run(
             CatalogEntry.Action action,
             Statement statement,
@@ -90,9 +101,7 @@ public final class CatalogChanges {
             RequestProperties request,
             @Nullable String user,
             Predicate<CatalogState> wanted) {
-        Map<String, String> variables = new TreeMap<>(request.variables());
-        String upper = text.toUpperCase(Locale.ROOT);
-        variables.keySet().removeIf(name -> !upper.contains("${" + name + "}"));
+        Map<String, String> variables = variablesIn(text, request);
         takeTurn();
         try {
             long deadline = System.nanoTime() + PATIENCE.toNanos();
@@ -135,7 +144,9 @@ public final class CatalogChanges {
         try {
             if (!janitor.finish(CLEANUP_PATIENCE)) {
                 warnings.add(later);
-            }
+} else if (!entry.deletedTopics().isEmpty() && brokers.topicIds().values().containsAll(entry.deletedTopics())) {
+warnings.add("The brokers have not deleted the topic. The server's log says why.");
+}
         } catch (Refusal e) {
             warnings.add(later + " " + config.withoutSecrets(String.valueOf(e.getMessage())));
         }

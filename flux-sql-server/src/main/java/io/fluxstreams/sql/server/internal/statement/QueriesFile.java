@@ -37,15 +37,18 @@ public final class QueriesFile {
                 }
             }
             RequestProperties request = changes.config.newRequest();
+Map<List<Object>, Integer> counts = new HashMap<>();
             for (Statement statement : statements) {
                 if (!StatementService.setUp(statement, request)) {
                     boolean last = lastCreates.containsValue(statement);
+String text = statement.at().text();
+int nth = counts.merge(List.of(text, CatalogChanges.variablesIn(text, request)), 1, Integer::sum);
                     changes.run(
                                     CatalogEntry.Action.FILE,
                                     statement,
                                     request,
                                     null,
-                                    state -> isDue(statement, last, request, state, log))
+                                    state -> isDue(statement, nth, last, request, state, log))
                             .warnings()
                             .forEach(warning -> ServerConfig.LOG.warn("{}", warning));
                 }
@@ -60,9 +63,9 @@ public final class QueriesFile {
         }
     }
 
-    /** The last CREATE of a name is also due if another has taken its place since, as when the file is rolled back. */
+    /** The nth of equal statements is due if fewer have run. The last CREATE of a name is also due if another has taken its place since, as when the file is rolled back. */
     private static boolean isDue(
-            Statement statement, boolean last, RequestProperties request, CatalogState state, CatalogLog log) {
+            Statement statement, int nth, boolean last, RequestProperties request, CatalogState state, CatalogLog log) {
         String text = statement.at().text();
         if (last && statement instanceof Statement.Create create && create.replace()) {
             String current = state.statements().get(create.name().text());
@@ -71,11 +74,7 @@ public final class QueriesFile {
             }
         }
         return log.entries().stream()
-                .noneMatch(entry -> entry.action() == CatalogEntry.Action.FILE
-                        && entry.text().equals(text)
-                        && request.variables()
-                                .entrySet()
-                                .containsAll(entry.variables().entrySet()));
+                .filter(entry -> entry.action() == CatalogEntry.Action.FILE && entry.text().equals(text) && entry.variables().equals(CatalogChanges.variablesIn(text, request))).count() < nth;
     }
 
     private static void requireDefinition(Statement statement) {
