@@ -144,7 +144,7 @@ class ClusterTest {
         b.ksql(strict);
         expect("strict", "[7]");
         a.ksql("DROP STREAM strict; DROP STREAM lenient;");
-b.refused(strict, 40001, "already has records");
+        b.refused(strict, 40001, "already has records");
     }
 
     @Test
@@ -196,7 +196,10 @@ b.refused(strict, 40001, "already has records");
         Files.writeString(file, "DROP TYPE IF EXISTS one; CREATE TYPE one AS INT;");
         Map<String, String> properties = TestServer.properties(own, Map.of("ksql.queries.file", file.toString()));
         TestServer.start(properties).close();
-        Files.writeString(file, "DROP TYPE IF EXISTS one; CREATE TYPE one AS INT; CREATE TYPE two AS one;" + "DROP TYPE two; CREATE TYPE two AS one;".repeat(2));
+        Files.writeString(
+                file,
+                "DROP TYPE IF EXISTS one; CREATE TYPE one AS INT; CREATE TYPE two AS one;"
+                        + "DROP TYPE two; CREATE TYPE two AS one;".repeat(2));
 
         try (TestServer server = TestServer.start(properties)) {
             assertThat(server.ksql("SHOW TYPES;").at("/0/types").propertyNames())

@@ -52,7 +52,16 @@ class FixturesTest {
                 .noneMatch(Deployment::erasing)
                 .extracting(query -> query.query().sink().name() + (query.paused() ? " paused" : ""))
                 .containsExactly(
-                        "LARGE", "HOURLY paused", "LOCATED", "PAIRED", "CITIES", "NEIGHBOURS", "BEST", "ACTIVE", "TOTALS", "PEOPLE");
+                        "LARGE",
+                        "HOURLY paused",
+                        "LOCATED",
+                        "PAIRED",
+                        "CITIES",
+                        "NEIGHBOURS",
+                        "BEST",
+                        "ACTIVE",
+                        "TOTALS",
+                        "PEOPLE");
         assertThat(state.session().catalog().sources().get("INFERRED").valueType())
                 .isEqualTo(state.session().catalog().sources().get("ORDERS").valueType());
     }

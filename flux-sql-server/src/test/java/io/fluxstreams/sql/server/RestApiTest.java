@@ -201,9 +201,12 @@ class RestApiTest {
                 CREATE TABLE best AS SELECT customer, cents FROM spending ORDER BY cents DESC LIMIT 1;
                 """);
 
-        assertThat(server.ksql("SHOW VIEWS; DESCRIBE spending;").findValues("rows").toString())
+        assertThat(server.ksql("SHOW VIEWS; DESCRIBE spending;")
+                        .findValues("rows")
+                        .toString())
                 .contains("SPENDING", "BIGINT");
-        eventually(() -> assertThat(rows(server, "SELECT customer, cents FROM best;")).containsExactly("[\"ada\",125]"));
+        eventually(() ->
+                assertThat(rows(server, "SELECT customer, cents FROM best;")).containsExactly("[\"ada\",125]"));
         server.ksql("DROP TABLE best; DROP VIEW spending;");
     }
 
@@ -228,14 +231,14 @@ class RestApiTest {
                 .endsWith(",0,0,null,\"{\\\"WORDS\\\":[\\\"a\\\",\\\"b\\\"]}\"]");
     }
 
-@Test
-void aPushQueryEndsWhenItsTopicIsDeleted() {
-server.ksql(stream("brief", "n INT"));
-try (Answer following = new Answer(server, "SELECT * FROM brief EMIT CHANGES;", Map.of())) {
-server.ksql("DROP STREAM brief DELETE TOPIC;");
-assertThat(following.ended()).last().asString().contains("has been deleted");
-}
-}
+    @Test
+    void aPushQueryEndsWhenItsTopicIsDeleted() {
+        server.ksql(stream("brief", "n INT"));
+        try (Answer following = new Answer(server, "SELECT * FROM brief EMIT CHANGES;", Map.of())) {
+            server.ksql("DROP STREAM brief DELETE TOPIC;");
+            assertThat(following.ended()).last().asString().contains("has been deleted");
+        }
+    }
 
     @Test
     void aPushQueryThatAggregatesLeavesNothingBehind() {
@@ -278,9 +281,14 @@ assertThat(following.ended()).last().asString().contains("has been deleted");
                         "[\"last\",null,null,null,null,null,null,null,null]");
         assertThat(inserts("{\"target\":\"nothing\"}\n{}").statusCode()).isEqualTo(400);
         assertThat(inserts("").statusCode()).isEqualTo(400);
-String large = "{\"k\":\"" + "x".repeat((1 << 20) - 10) + "\"}";
-assertThat(inserts("{\"target\":\"kinds\"}\n" + large + "\n{\"k\":\"never\"}").body().lines()).singleElement().asString().contains("41300", "\"seq\":0");
-assertThat(rows(server, "SELECT k FROM kinds WHERE k = 'never';")).isEmpty();
+        String large = "{\"k\":\"" + "x".repeat((1 << 20) - 10) + "\"}";
+        assertThat(inserts("{\"target\":\"kinds\"}\n" + large + "\n{\"k\":\"never\"}")
+                        .body()
+                        .lines())
+                .singleElement()
+                .asString()
+                .contains("41300", "\"seq\":0");
+        assertThat(rows(server, "SELECT k FROM kinds WHERE k = 'never';")).isEmpty();
 
         String many = "{\"target\":\"kinds\"}\n" + "{\"k\":\"many\"}\n".repeat(5_000);
         assertThat(inserts(many).body().lines()).hasSize(5_000).endsWith("{\"status\":\"ok\",\"seq\":4999}");

@@ -204,7 +204,10 @@ class SafetyTest {
                         "seen",
                         server.serviceId())
                 .doesNotContain(SECRET);
-        assertThat(server.post("/query-stream", Map.of("sql", "PRINT '" + server.catalogTopic() + "' FROM BEGINNING LIMIT 1;")).statusCode())
+        assertThat(server.post(
+                                "/query-stream",
+                                Map.of("sql", "PRINT '" + server.catalogTopic() + "' FROM BEGINNING LIMIT 1;"))
+                        .statusCode())
                 .isEqualTo(403);
         for (String path : List.of("/info", "/status", "/metrics", "/healthcheck", "/v1/metadata")) {
             assertThat(server.get(path))

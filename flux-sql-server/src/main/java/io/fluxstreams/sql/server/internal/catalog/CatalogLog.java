@@ -2,9 +2,9 @@ package io.fluxstreams.sql.server.internal.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.record.TopicDefinition;
+import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.sql.server.internal.config.Refusal;
 import io.fluxstreams.sql.server.internal.config.ServerConfig;
 import io.fluxstreams.sql.server.internal.kafka.Brokers;
@@ -44,7 +44,7 @@ public final class CatalogLog implements AutoCloseable {
     private final Set<String> retired = new LinkedHashSet<>();
     private final Set<String> doomedTopics = new LinkedHashSet<>();
     private final Set<String> halfErased = new LinkedHashSet<>();
-private long position;
+    private long position;
 
     private volatile CatalogState state;
     private volatile @Nullable String problem;
@@ -118,7 +118,8 @@ private long position;
             throw e.code() != Refusal.UNAVAILABLE
                     ? e
                     : new Refusal(
-                            Refusal.FAILED, e.getMessage() + " The statement may yet take effect: look before you repeat it.",
+                            Refusal.FAILED,
+                            e.getMessage() + " The statement may yet take effect: look before you repeat it.",
                             e);
         }
         synchronized (lock) {
@@ -134,13 +135,13 @@ private long position;
     }
 
     /** Since the last call: the applications of ended queries, the ids of dropped topics, and the topics whose erasing was cut short. */
-public void takeLeftovers(Collection<String> applications, Collection<String> topics, Collection<String> erased) {
+    public void takeLeftovers(Collection<String> applications, Collection<String> topics, Collection<String> erased) {
         synchronized (lock) {
             applications.addAll(retired);
             topics.addAll(doomedTopics);
             erased.addAll(halfErased);
-halfErased.clear();
-retired.clear();
+            halfErased.clear();
+            retired.clear();
             doomedTopics.clear();
         }
     }
@@ -227,9 +228,12 @@ retired.clear();
                 apply(entry);
             }
             advance(record.offset() + 1);
-} catch (RuntimeException | LinkageError e) {
+        } catch (RuntimeException | LinkageError e) {
             problem = "This server cannot follow the catalog " + topic() + " beyond offset " + record.offset() + ". "
-                    + e.getMessage() + (e instanceof StatementException ? "\nA server needs the functions of every statement so far, even of dropped queries." : "");
+                    + e.getMessage()
+                    + (e instanceof StatementException
+                            ? "\nA server needs the functions of every statement so far, even of dropped queries."
+                            : "");
             ServerConfig.LOG.error("{}", problem);
         }
     }
@@ -242,7 +246,10 @@ retired.clear();
         synchronized (lock) {
             entries.add(entry);
             retired.addAll(ended);
-state.queries().values().stream().filter(query -> query.erasing() && ended.contains(query.application())).forEach(query -> halfErased.add(requireNonNull(query.query().sink().topic())));
+            state.queries().values().stream()
+                    .filter(query -> query.erasing() && ended.contains(query.application()))
+                    .forEach(query ->
+                            halfErased.add(requireNonNull(query.query().sink().topic())));
             doomedTopics.addAll(entry.deletedTopics());
             state = next;
         }

@@ -93,7 +93,9 @@ public record CatalogState(
 
         Map<String, String> created = new HashMap<>(statements);
         created.keySet().retainAll(next.catalog().sources().keySet());
-        if (statement instanceof Statement.Create create && !(create.ifNotExists() && statements.containsKey(create.name().text()))) {
+        if (statement instanceof Statement.Create create
+                && !(create.ifNotExists()
+                        && statements.containsKey(create.name().text()))) {
             created.put(create.name().text(), entry.text());
         }
         return new CatalogState(entry.sequence(), next, Collections.unmodifiableMap(deployed), Map.copyOf(created));

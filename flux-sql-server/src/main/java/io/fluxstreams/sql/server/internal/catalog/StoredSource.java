@@ -2,7 +2,6 @@ package io.fluxstreams.sql.server.internal.catalog;
 
 import io.fluxstreams.sql.internal.catalog.Column;
 import io.fluxstreams.sql.internal.catalog.Encoding;
-import io.fluxstreams.sql.internal.catalog.Expiry;
 import io.fluxstreams.sql.internal.catalog.KeyWindow;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.catalog.TimestampColumn;
@@ -27,13 +26,13 @@ public record StoredSource(
         @Nullable Long windowMillis,
         @Nullable String timestamp,
         @Nullable String timestampFormat,
- @Nullable String expiry) {
+        @Nullable String expiry) {
 
     static StoredSource of(Source source) {
         KeyWindow window = source.window();
         Duration size = window == null ? null : window.size();
         TimestampColumn timestamp = source.timestamp();
-        Expiry expiry = source.expiry();
+        var expiry = source.expiry();
         return new StoredSource(
                 source.name(),
                 source.isTable(),
@@ -44,7 +43,7 @@ public record StoredSource(
                 window == null ? null : Long.valueOf(size == null ? 0 : size.toMillis()),
                 timestamp == null ? null : timestamp.name(),
                 timestamp == null ? null : timestamp.pattern(),
- expiry == null ? null : expiry.after() + " " + expiry.domain().name());
+                expiry == null ? null : expiry.after() + " " + expiry.domain().name());
     }
 
     private static String text(Column column) {

@@ -1,10 +1,10 @@
 package io.fluxstreams.sql.server.internal.config;
 
-import java.util.concurrent.CompletionException;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.view.TableUnavailableException;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.RejectedExecutionException;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +43,7 @@ public final class Refusal extends RuntimeException {
     /** The refusal that a client is shown for any failure. */
     public static Refusal of(Throwable failure) {
         Throwable cause = failure instanceof CompletionException ? failure.getCause() : null;
-Throwable error = Exceptions.unwrap(cause == null ? failure : cause);
+        Throwable error = Exceptions.unwrap(cause == null ? failure : cause);
         String message = String.valueOf(error.getMessage());
         if (error instanceof Refusal refusal) {
             return refusal;

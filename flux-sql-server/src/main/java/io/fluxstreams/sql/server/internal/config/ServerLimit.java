@@ -13,7 +13,7 @@ public enum ServerLimit {
     PULL_ROWS("flux.sql.pull.max.rows", 1_000_000),
     PULL_MILLIS("flux.sql.pull.timeout.ms", 300_000),
     SCRIPT_MILLIS("flux.sql.script.timeout.ms", 600_000),
-READY_MILLIS("flux.sql.ready.timeout.ms", 30_000),
+    READY_MILLIS("flux.sql.ready.timeout.ms", 30_000),
     STALL_MILLIS("flux.sql.client.timeout.ms", 60_000),
     FIRST_BACKOFF_MILLIS("ksql.query.retry.backoff.initial.ms", 1_000),
     LONGEST_BACKOFF_MILLIS("ksql.query.retry.backoff.max.ms", 60_000);

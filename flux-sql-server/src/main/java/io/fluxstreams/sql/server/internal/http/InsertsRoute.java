@@ -24,9 +24,9 @@ final class InsertsRoute {
     private static final int PARTS_IN_FLIGHT = 8;
 
     /** What became of a row, or of the line that names the target. */
-private record Result(boolean row, @Nullable Throwable failure) {}
+    private record Result(boolean row, @Nullable Throwable failure) {}
 
-private final StatementService statements;
+    private final StatementService statements;
     private final Scheduler blocking;
 
     InsertsRoute(StatementService statements, Scheduler blocking) {
@@ -84,7 +84,10 @@ private final StatementService statements;
                 }
             } catch (RuntimeException e) {
                 failed = true;
-                sent.add(writer == null ? CompletableFuture.failedFuture(e) : CompletableFuture.completedFuture(new Result(true, e)));
+                sent.add(
+                        writer == null
+                                ? CompletableFuture.failedFuture(e)
+                                : CompletableFuture.completedFuture(new Result(true, e)));
             }
             return sent;
         }
@@ -101,11 +104,11 @@ private final StatementService statements;
                 sent.add(CompletableFuture.completedFuture(new Result(false, null)));
             } else {
                 sent.add(target.write(json).handle((offset, failure) -> {
-if (failure != null) {
-failed = true;
-}
-return new Result(true, failure);
-}));
+                    if (failure != null) {
+                        failed = true;
+                    }
+                    return new Result(true, failure);
+                }));
             }
         }
     }
@@ -125,9 +128,11 @@ return new Result(true, failure);
 
         @Override
         public @Nullable String item(Result result) {
-String text = result.failure() != null ? last(result.failure()) : result.row() ? "{\"status\":\"ok\",\"seq\":" + sequence + "}" : null;
-sequence += result.row() ? 1 : 0;
-return text;
+            String text = result.failure() != null
+                    ? last(result.failure())
+                    : result.row() ? "{\"status\":\"ok\",\"seq\":" + sequence + "}" : null;
+            sequence += result.row() ? 1 : 0;
+            return text;
         }
 
         @Override

@@ -183,12 +183,12 @@ public final class Brokers implements AutoCloseable {
     /** The ends of what is committed. */
     public Map<TopicPartition, Long> ends(Collection<TopicPartition> partitions) {
         return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
-}
+    }
 
-/** The ends of all that is written. Behind an open transaction, committed records can lie beyond {@link #ends}. */
-public Map<TopicPartition, Long> logEnds(Collection<TopicPartition> partitions) {
-return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
-}
+    /** The ends of all that is written. Behind an open transaction, committed records can lie beyond {@link #ends}. */
+    public Map<TopicPartition, Long> logEnds(Collection<TopicPartition> partitions) {
+        return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+    }
 
     public Map<TopicPartition, Long> committed(String group) {
         Map<TopicPartition, Long> offsets = new HashMap<>();
@@ -297,7 +297,7 @@ return offsets(partitions, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED)
         Map<String, Object> properties = new HashMap<>(config.restoreConsumer());
         properties.put("client.id", config.clientId() + "-reader-" + clients.incrementAndGet());
         // A reader that retention overtakes must fail, and not skip records.
-properties.put("auto.offset.reset", "none");
+        properties.put("auto.offset.reset", "none");
         properties.put("fetch.max.bytes", 1 << 20);
         properties.put("fetch.max.wait.ms", 500);
         properties.put("max.poll.records", 500);
@@ -312,7 +312,8 @@ properties.put("auto.offset.reset", "none");
         return new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
-    private Map<TopicPartition, Long> offsets(Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
+    private Map<TopicPartition, Long> offsets(
+            Collection<TopicPartition> partitions, OffsetSpec spec, IsolationLevel isolation) {
         Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
         partitions.forEach(partition -> asked.put(partition, spec));
         Map<TopicPartition, Long> offsets = new HashMap<>();

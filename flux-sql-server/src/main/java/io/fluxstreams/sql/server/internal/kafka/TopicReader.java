@@ -23,27 +23,27 @@ public final class TopicReader implements AutoCloseable {
     }
 
     private static final Duration POLL = Duration.ofMillis(200);
-private static final Duration CHECK = Duration.ofSeconds(5);
+    private static final Duration CHECK = Duration.ofSeconds(5);
 
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final Map<TopicPartition, Long> ends;
     private final boolean bounded;
-private final Brokers brokers;
-private final Brokers.TopicFacts facts;
-private long checkedAt = System.nanoTime();
+    private final Brokers brokers;
+    private final Brokers.TopicFacts facts;
+    private long checkedAt = System.nanoTime();
 
     /** Fixes the positions before it returns. */
     public TopicReader(Brokers brokers, String topic, Range range) {
         Brokers.TopicFacts found = brokers.describe(List.of(topic)).get(topic);
-if (found == null) {
+        if (found == null) {
             throw new Refusal(
                     Refusal.BAD_STATEMENT, "There is no topic " + Problem.quote(topic) + ". SHOW TOPICS lists them.");
         }
         this.brokers = brokers;
-facts = found;
-List<TopicPartition> partitions = found.all();
-bounded = range == Range.PAST;
-ends = bounded ? brokers.logEnds(partitions) : brokers.ends(partitions);
+        facts = found;
+        List<TopicPartition> partitions = found.all();
+        bounded = range == Range.PAST;
+        ends = bounded ? brokers.logEnds(partitions) : brokers.ends(partitions);
         Map<TopicPartition, Long> from = range == Range.FUTURE ? ends : brokers.starts(partitions);
         consumer = brokers.consumer();
         consumer.assign(partitions);
@@ -64,17 +64,18 @@ ends = bounded ? brokers.logEnds(partitions) : brokers.ends(partitions);
     }
 
     /** Fails if the topic has been deleted or has gained partitions, of which a consumer says nothing. It seldom asks. */
-public void requireSameTopic() {
-if (System.nanoTime() - checkedAt > CHECK.toNanos()) {
-Brokers.TopicFacts now = brokers.describe(List.of(facts.name())).get(facts.name());
-checkedAt = System.nanoTime();
-if (now == null || !now.id().equals(facts.id()) || now.partitions() != facts.partitions()) {
-throw new Refusal(Refusal.FAILED, "The topic " + facts.name() + " has been deleted, or has more partitions now.");
-}
-}
-}
+    public void requireSameTopic() {
+        if (System.nanoTime() - checkedAt > CHECK.toNanos()) {
+            Brokers.TopicFacts now = brokers.describe(List.of(facts.name())).get(facts.name());
+            checkedAt = System.nanoTime();
+            if (now == null || !now.id().equals(facts.id()) || now.partitions() != facts.partitions()) {
+                throw new Refusal(
+                        Refusal.FAILED, "The topic " + facts.name() + " has been deleted, or has more partitions now.");
+            }
+        }
+    }
 
-/** Whether the past has been read, if that is all that was asked for. */
+    /** Whether the past has been read, if that is all that was asked for. */
     public boolean isDone() {
         if (!bounded) {
             return false;

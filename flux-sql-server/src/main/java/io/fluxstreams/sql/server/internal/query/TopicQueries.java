@@ -127,7 +127,7 @@ final class TopicQueries {
         try (TopicReader reader = new TopicReader(brokers, topic, range)) {
             sink.next(new QueryEvent.Started());
             while (!sink.isCancelled() && !reader.isDone()) {
-reader.requireSameTopic();
+                reader.requireSameTopic();
                 for (RawRecord record : reader.poll()) {
                     rows.apply(record).forEach(row -> {
                         while (sink.requestedFromDownstream() == 0 && !sink.isCancelled()) {

@@ -2,7 +2,6 @@ package io.fluxstreams.sql.server.internal.run;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.HashSet;
 import io.fluxstreams.sql.internal.plan.StateNames;
 import io.fluxstreams.sql.server.internal.catalog.CatalogEntry;
 import io.fluxstreams.sql.server.internal.catalog.CatalogLog;
@@ -14,6 +13,7 @@ import io.fluxstreams.sql.server.internal.kafka.Brokers;
 import io.fluxstreams.sql.server.internal.kafka.TableEraser;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -47,8 +47,8 @@ public final class Janitor implements AutoCloseable {
     private final Set<String> retired = ConcurrentHashMap.newKeySet();
     private final Set<String> doomedTopics = ConcurrentHashMap.newKeySet();
     private final Set<String> halfErased = ConcurrentHashMap.newKeySet();
-private final Set<String> seenEmpty = new HashSet<>();
-private final Map<String, Instant> eraseFrom = new ConcurrentHashMap<>();
+    private final Set<String> seenEmpty = new HashSet<>();
+    private final Map<String, Instant> eraseFrom = new ConcurrentHashMap<>();
     private final ReentrantLock sweeping = new ReentrantLock();
     private final Thread thread = new Thread(this::work, "flux-sql-janitor");
     private volatile boolean closed;
@@ -124,11 +124,11 @@ private final Map<String, Instant> eraseFrom = new ConcurrentHashMap<>();
         sweeping.lock();
         try {
             log.takeLeftovers(retired, doomedTopics, halfErased);
-for (String topic : List.copyOf(halfErased)) {
-// An eraser that went on would delete the rows of the topic's next writer.
-new TableEraser(brokers, transactionFor(topic)).close();
-halfErased.remove(topic);
-}
+            for (String topic : List.copyOf(halfErased)) {
+                // An eraser that went on would delete the rows of the topic's next writer.
+                new TableEraser(brokers, transactionFor(topic)).close();
+                halfErased.remove(topic);
+            }
             if (retired.isEmpty() && doomedTopics.isEmpty()) {
                 return true;
             }
@@ -140,10 +140,12 @@ halfErased.remove(topic);
             boolean quiet = retired.stream()
                     .allMatch(id -> stopped.contains(id) || id.startsWith(applications.transientPrefix()));
             // A topic that could not be deleted may have been declared again since.
-List<String> used = Deployment.topicsOf(log.state().session().catalog().sources().values().stream());
-delete(brokers.topicIds().entrySet().stream()
-.filter(topic -> (quiet && doomedTopics.contains(topic.getValue()) && !used.contains(topic.getKey()))
-                            || stopped.stream().anyMatch(id -> topic.getKey().startsWith(id + "-")))
+            List<String> used = Deployment.topicsOf(log.state().session().catalog().sources().values().stream());
+            delete(brokers.topicIds().entrySet().stream()
+                    .filter(topic ->
+                            (quiet && doomedTopics.contains(topic.getValue()) && !used.contains(topic.getKey()))
+                                    || stopped.stream()
+                                            .anyMatch(id -> topic.getKey().startsWith(id + "-")))
                     .map(Map.Entry::getValue)
                     .toList());
             if (quiet) {
@@ -163,22 +165,22 @@ delete(brokers.topicIds().entrySet().stream()
     }
 
     /** A deletion that the brokers forbid is given up, or it would hold up every later statement. */
-private void delete(List<String> topicIds) {
-try {
-brokers.delete(topicIds);
-} catch (Refusal e) {
-if (e.code() == Refusal.UNAVAILABLE) {
-throw e;
-}
-ServerConfig.LOG.error("Topics that are no longer needed stay on the brokers. {}", e.getMessage());
-}
-}
+    private void delete(List<String> topicIds) {
+        try {
+            brokers.delete(topicIds);
+        } catch (Refusal e) {
+            if (e.code() == Refusal.UNAVAILABLE) {
+                throw e;
+            }
+            ServerConfig.LOG.error("Topics that are no longer needed stay on the brokers. {}", e.getMessage());
+        }
+    }
 
-private String transactionFor(String topic) {
-return log.topic() + "-" + StateNames.hash(topic);
-}
+    private String transactionFor(String topic) {
+        return log.topic() + "-" + StateNames.hash(topic);
+    }
 
-/** The brokers expire an empty group by themselves, so a refusal does no harm. */
+    /** The brokers expire an empty group by themselves, so a refusal does no harm. */
     private void deleteGroup(String id) {
         try {
             brokers.deleteGroup(id);
@@ -240,7 +242,7 @@ return log.topic() + "-" + StateNames.hash(topic);
     private void findAbandoned() {
         Pattern named = Pattern.compile(Pattern.quote(applications.transientPrefix()) + "([0-9]{1,12})-[0-9a-f]{8}");
         List<String> here = applications.onDisk();
-List<String> empty = Stream.concat(brokers.groups().stream(), brokers.topicIds().keySet().stream())
+        List<String> empty = Stream.concat(brokers.groups().stream(), brokers.topicIds().keySet().stream())
                 .map(named::matcher)
                 .filter(Matcher::lookingAt)
                 .filter(name -> Instant.ofEpochSecond(Long.parseLong(name.group(1)))
@@ -248,9 +250,10 @@ List<String> empty = Stream.concat(brokers.groups().stream(), brokers.topicIds()
                         .isBefore(Instant.now()))
                 .map(Matcher::group)
                 .distinct()
-                .filter(id -> !here.contains(id) && !brokers.hasMembers(id)).toList();
-empty.stream().filter(seenEmpty::contains).forEach(retired::add);
-seenEmpty.clear();
-seenEmpty.addAll(empty);
+                .filter(id -> !here.contains(id) && !brokers.hasMembers(id))
+                .toList();
+        empty.stream().filter(seenEmpty::contains).forEach(retired::add);
+        seenEmpty.clear();
+        seenEmpty.addAll(empty);
     }
 }

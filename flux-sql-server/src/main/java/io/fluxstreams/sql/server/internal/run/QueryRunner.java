@@ -173,7 +173,7 @@ public final class QueryRunner {
             var unused = ended.whenComplete((done, error) -> wake.run());
             app.start().onErrorComplete().subscribe();
         } catch (RuntimeException | LinkageError e) {
-failed(e);
+            failed(e);
         }
     }
 

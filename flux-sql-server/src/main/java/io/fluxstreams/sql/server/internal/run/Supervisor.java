@@ -66,7 +66,7 @@ public final class Supervisor implements AutoCloseable {
     private void reconcile() {
         Map<String, Deployment> wanted = new HashMap<>();
         // Without the catalog, it would go on with queries that have been ended.
-if (!closing && log.problem() == null) {
+        if (!closing && log.problem() == null) {
             log.state().queries().values().forEach(query -> wanted.put(query.application(), query));
         }
         wanted.forEach((id, query) ->

@@ -3,7 +3,6 @@ package io.fluxstreams.sql.server.internal.statement;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import java.util.concurrent.Semaphore;
 import io.fluxstreams.schemas.internal.registry.RefusedRequestException;
 import io.fluxstreams.schemas.internal.registry.RegistryClient;
 import io.fluxstreams.sql.internal.catalog.Options;
@@ -18,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,9 +27,9 @@ final class Assertions {
     private static final Duration LONGEST = Duration.ofMinutes(1);
 
     /** Each holds a thread that statements need. */
-private final Semaphore waiting = new Semaphore(4);
+    private final Semaphore waiting = new Semaphore(4);
 
-private final Brokers brokers;
+    private final Brokers brokers;
     private final Map<String, Object> registry = new HashMap<>();
     private @Nullable RegistryClient client;
 
@@ -114,17 +114,17 @@ private final Brokers brokers;
             throw statement.at().error("An ASSERT can wait for " + LONGEST.toSeconds() + " seconds at most.");
         }
         if (!waiting.tryAcquire()) {
-throw new Refusal(Refusal.TOO_MANY, "Four ASSERTs are waiting already. Try again.");
-}
-try {
-if (!Brokers.waitUntil(() -> objection.get() == null, requireNonNullElse(timeout, STANDARD))) {
-            String why = objection.get();
-            if (why != null) {
-                throw new Refusal(Refusal.ASSERTION_FAILED, why);
-            }
+            throw new Refusal(Refusal.TOO_MANY, "Four ASSERTs are waiting already. Try again.");
         }
-} finally {
-waiting.release();
-}
+        try {
+            if (!Brokers.waitUntil(() -> objection.get() == null, requireNonNullElse(timeout, STANDARD))) {
+                String why = objection.get();
+                if (why != null) {
+                    throw new Refusal(Refusal.ASSERTION_FAILED, why);
+                }
+            }
+        } finally {
+            waiting.release();
+        }
     }
 }

@@ -68,23 +68,23 @@ public final class CatalogChanges {
     /** Has a declared table stored from now on, unless a query does that already. */
     public void keep(String table) {
         Predicate<CatalogState> unstored = state -> {
-Source source = state.session().catalog().sources().get(table);
-return source != null && source.isTable() && state.keeperOf(table) == null;
-};
-if (unstored.test(log.latest())) {
-commit(CatalogEntry.Action.KEEP, table, null, config.newRequest(), null, unstored);
-}
+            Source source = state.session().catalog().sources().get(table);
+            return source != null && source.isTable() && state.keeperOf(table) == null;
+        };
+        if (unstored.test(log.latest())) {
+            commit(CatalogEntry.Action.KEEP, table, null, config.newRequest(), null, unstored);
+        }
     }
 
     /** Those of a request's variables that a statement names. */
-static Map<String, String> variablesIn(String text, RequestProperties request) {
-Map<String, String> variables = new TreeMap<>(request.variables());
-String upper = text.toUpperCase(Locale.ROOT);
-variables.keySet().removeIf(name -> !upper.contains("${" + name + "}"));
-return variables;
-}
+    static Map<String, String> variablesIn(String text, RequestProperties request) {
+        Map<String, String> variables = new TreeMap<>(request.variables());
+        String upper = text.toUpperCase(Locale.ROOT);
+        variables.keySet().removeIf(name -> !upper.contains("${" + name + "}"));
+        return variables;
+    }
 
-/** Runs a statement, if a test of the state that it would change says so. */
+    /** Runs a statement, if a test of the state that it would change says so. */
     Outcome run(
             CatalogEntry.Action action,
             Statement statement,
@@ -144,9 +144,10 @@ return variables;
         try {
             if (!janitor.finish(CLEANUP_PATIENCE)) {
                 warnings.add(later);
-} else if (!entry.deletedTopics().isEmpty() && brokers.topicIds().values().containsAll(entry.deletedTopics())) {
-warnings.add("The brokers have not deleted the topic. The server's log says why.");
-}
+            } else if (!entry.deletedTopics().isEmpty()
+                    && brokers.topicIds().values().containsAll(entry.deletedTopics())) {
+                warnings.add("The brokers have not deleted the topic. The server's log says why.");
+            }
         } catch (Refusal e) {
             warnings.add(later + " " + config.withoutSecrets(String.valueOf(e.getMessage())));
         }

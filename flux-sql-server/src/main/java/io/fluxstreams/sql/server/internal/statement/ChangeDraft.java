@@ -72,8 +72,8 @@ final class ChangeDraft {
         if (trial.catalog() == state.session().catalog()
                 && started.isEmpty()
                 && trial.queries().size() == state.queries().size()) {
-// At the next start, a file's DROP IF EXISTS would find what the file went on to create.
-return bare.action() == CatalogEntry.Action.FILE ? bare : null;
+            // At the next start, a file's DROP IF EXISTS would find what the file went on to create.
+            return bare.action() == CatalogEntry.Action.FILE ? bare : null;
         }
         checkCounts(trial);
         List<String> named = Deployment.topicsOf(Stream.concat(
@@ -84,8 +84,12 @@ return bare.action() == CatalogEntry.Action.FILE ? bare : null;
                         .flatMap(query -> Stream.concat(query.plan().sources().stream(), Stream.of(query.sink())))));
         named.forEach(this::requireNotReserved);
         Map<String, Brokers.TopicFacts> existing = brokers.describe(named);
-        started.stream().filter(query -> query.owner() && query.writes() && !state.queries().containsKey(query.id())).forEach(query -> checkEmpty(query.sink(), existing.get(query.sink().topic())));
-Map<String, Integer> counts = new TreeMap<>();
+        started.stream()
+                .filter(query ->
+                        query.owner() && query.writes() && !state.queries().containsKey(query.id()))
+                .forEach(query ->
+                        checkEmpty(query.sink(), existing.get(query.sink().topic())));
+        Map<String, Integer> counts = new TreeMap<>();
         existing.forEach((name, topic) -> counts.put(name, topic.partitions()));
 
         CatalogEntry informed = bare.having(counts, List.of(), List.of(), List.of());
@@ -121,18 +125,21 @@ Map<String, Integer> counts = new TreeMap<>();
     }
 
     /** A query that was dropped and is created again would write its history a second time. */
-private void checkEmpty(Source sink, Brokers.@Nullable TopicFacts topic) {
-if (topic == null || brokers.starts(topic.all()).equals(brokers.logEnds(topic.all()))) {
-return;
-}
-String full = "The topic " + topic.name() + " already has records, and the " + sink + " would add its own to them.";
-if (!request.given().containsKey(RequestProperties.OFFSET_RESET)) {
-throw mistake(full + " Delete the topic, as DROP with DELETE TOPIC does, or give another KAFKA_TOPIC. To add to it, first SET 'auto.offset.reset' to 'latest' or 'earliest'.");
-}
-warnings.add(full);
-}
+    private void checkEmpty(Source sink, Brokers.@Nullable TopicFacts topic) {
+        if (topic == null || brokers.starts(topic.all()).equals(brokers.logEnds(topic.all()))) {
+            return;
+        }
+        String full =
+                "The topic " + topic.name() + " already has records, and the " + sink + " would add its own to them.";
+        if (!request.given().containsKey(RequestProperties.OFFSET_RESET)) {
+            throw mistake(
+                    full
+                            + " Delete the topic, as DROP with DELETE TOPIC does, or give another KAFKA_TOPIC. To add to it, first SET 'auto.offset.reset' to 'latest' or 'earliest'.");
+        }
+        warnings.add(full);
+    }
 
-private void requireNotReserved(String topic) {
+    private void requireNotReserved(String topic) {
         if (ServerConfig.isReserved(topic)) {
             throw mistake("The topic " + topic + " belongs to a SQL server or to Kafka. Give another KAFKA_TOPIC.");
         }

@@ -37,12 +37,12 @@ public final class QueriesFile {
                 }
             }
             RequestProperties request = changes.config.newRequest();
-Map<List<Object>, Integer> counts = new HashMap<>();
+            Map<List<Object>, Integer> counts = new HashMap<>();
             for (Statement statement : statements) {
                 if (!StatementService.setUp(statement, request)) {
                     boolean last = lastCreates.containsValue(statement);
-String text = statement.at().text();
-int nth = counts.merge(List.of(text, CatalogChanges.variablesIn(text, request)), 1, Integer::sum);
+                    String text = statement.at().text();
+                    int nth = counts.merge(List.of(text, CatalogChanges.variablesIn(text, request)), 1, Integer::sum);
                     changes.run(
                                     CatalogEntry.Action.FILE,
                                     statement,
@@ -74,7 +74,11 @@ int nth = counts.merge(List.of(text, CatalogChanges.variablesIn(text, request)),
             }
         }
         return log.entries().stream()
-                .filter(entry -> entry.action() == CatalogEntry.Action.FILE && entry.text().equals(text) && entry.variables().equals(CatalogChanges.variablesIn(text, request))).count() < nth;
+                        .filter(entry -> entry.action() == CatalogEntry.Action.FILE
+                                && entry.text().equals(text)
+                                && entry.variables().equals(CatalogChanges.variablesIn(text, request)))
+                        .count()
+                < nth;
     }
 
     private static void requireDefinition(Statement statement) {

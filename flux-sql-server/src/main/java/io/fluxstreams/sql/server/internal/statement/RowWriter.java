@@ -71,20 +71,22 @@ public final class RowWriter {
             byte[] keyBytes = key == null ? null : topic.keySerde().serializer().serialize(topic.name(), headers, key);
             byte[] valueBytes =
                     value == null ? null : topic.valueSerde().serializer().serialize(topic.name(), headers, value);
-            return () -> brokers.send(topic.name(), time, keyBytes, valueBytes, headers).exceptionally(RowWriter::inDoubt);
+            return () -> brokers.send(topic.name(), time, keyBytes, valueBytes, headers)
+                    .exceptionally(RowWriter::inDoubt);
         } catch (SerializationException e) {
             throw new Refusal(Refusal.BAD_REQUEST, "The row cannot be written: " + e.getMessage(), e);
         }
     }
 
     /** A write that timed out must not look like one that is safe to repeat. */
-private static Long inDoubt(Throwable failure) {
-Refusal refusal = Refusal.of(failure);
-throw refusal.code() != Refusal.UNAVAILABLE ? refusal
-: new Refusal(Refusal.FAILED, refusal.getMessage() + " The row may have been written.", refusal);
-}
+    private static Long inDoubt(Throwable failure) {
+        Refusal refusal = Refusal.of(failure);
+        throw refusal.code() != Refusal.UNAVAILABLE
+                ? refusal
+                : new Refusal(Refusal.FAILED, refusal.getMessage() + " The row may have been written.", refusal);
+    }
 
-private Row parse(byte[] object) {
+    private Row parse(byte[] object) {
         try {
             JsonNode tree = Entity.JSON.readTree(object);
             if (!tree.isObject()) {

@@ -2,8 +2,6 @@ package io.fluxstreams.sql.server.internal.statement;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.fluxstreams.sql.server.internal.config.ServerLimit;
-import java.util.concurrent.CompletableFuture;
 import io.fluxstreams.query.internal.http.Problem;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.session.Insert;
@@ -18,6 +16,7 @@ import io.fluxstreams.sql.server.internal.catalog.CatalogState;
 import io.fluxstreams.sql.server.internal.config.Refusal;
 import io.fluxstreams.sql.server.internal.config.RequestProperties;
 import io.fluxstreams.sql.server.internal.config.ServerConfig;
+import io.fluxstreams.sql.server.internal.config.ServerLimit;
 import io.fluxstreams.sql.server.internal.config.Users;
 import io.fluxstreams.sql.server.internal.kafka.Brokers;
 import io.fluxstreams.sql.server.internal.run.Supervisor;
@@ -27,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ArrayNode;
@@ -70,17 +70,22 @@ public final class StatementService {
     public ArrayNode execute(String text, RequestProperties request, Users.User user) {
         ArrayNode entities = Entity.JSON.createArrayNode();
         String current = text;
-long deadline = System.nanoTime() + config.duration(ServerLimit.SCRIPT_MILLIS).toNanos();
-boolean changed = false;
-try {
+        long deadline =
+                System.nanoTime() + config.duration(ServerLimit.SCRIPT_MILLIS).toNanos();
+        boolean changed = false;
+        try {
             for (Statement statement : parse(text, request.variables())) {
                 current = statement.at().text() + ";";
                 if (System.nanoTime() - deadline > 0) {
-throw new Refusal(Refusal.TOO_SLOW, "The request has taken all the time that " + ServerLimit.SCRIPT_MILLIS.property() + " allows. Send the rest, from this statement on.");
-}
-Entity entity = run(statement, request, user);
-changed |= statement instanceof Statement.InsertValues || statement instanceof Statement.Delete
-|| (entity != null && entity.node.has("commandStatus"));
+                    throw new Refusal(
+                            Refusal.TOO_SLOW,
+                            "The request has taken all the time that " + ServerLimit.SCRIPT_MILLIS.property()
+                                    + " allows. Send the rest, from this statement on.");
+                }
+                Entity entity = run(statement, request, user);
+                changed |= statement instanceof Statement.InsertValues
+                        || statement instanceof Statement.Delete
+                        || (entity != null && entity.node.has("commandStatus"));
                 if (entity != null) {
                     entities.add(entity.warn(request.takeWarnings()).node);
                 }
@@ -88,11 +93,15 @@ changed |= statement instanceof Statement.InsertValues || statement instanceof S
             return entities;
         } catch (RuntimeException e) {
             Refusal refusal = Refusal.of(e);
-// A client that tries again sends the whole request.
-if (changed && (refusal.code() == Refusal.UNAVAILABLE || refusal.code() == Refusal.TOO_MANY)) {
-refusal = new Refusal(Refusal.FAILED, refusal.getMessage() + " The statements before this one have taken effect, so send only the rest.", refusal);
-}
-throw new StatementFailure(refusal, current, entities);
+            // A client that tries again sends the whole request.
+            if (changed && (refusal.code() == Refusal.UNAVAILABLE || refusal.code() == Refusal.TOO_MANY)) {
+                refusal = new Refusal(
+                        Refusal.FAILED,
+                        refusal.getMessage()
+                                + " The statements before this one have taken effect, so send only the rest.",
+                        refusal);
+            }
+            throw new StatementFailure(refusal, current, entities);
         }
     }
 
@@ -227,19 +236,27 @@ throw new StatementFailure(refusal, current, entities);
         }
         RowWriter writer = new RowWriter(brokers, rows.get(0).target(), session.codecs());
         List<CompletableFuture<Long>> sent = new ArrayList<>();
-for (Supplier<CompletableFuture<Long>> row : rows.stream().map(row -> writer.encode(row.key(), row.value(), row.timestamp())).toList()) {
-sent.add(row.get());
-if (sent.get(sent.size() - 1).isCompletedExceptionally()) {
-break;
-}
-}
-// Only the producer knows when it has stopped trying.
-Throwable failure = CompletableFuture.allOf(sent.toArray(CompletableFuture<?>[]::new)).handle((done, error) -> error).join();
-if (failure != null) {
-Refusal refusal = Refusal.of(failure);
-long written = sent.stream().filter(row -> !row.isCompletedExceptionally()).count();
-throw new Refusal(refusal.code(), refusal.getMessage() + " The brokers took " + written + " of " + rows.size() + " rows.", refusal);
-}
+        for (Supplier<CompletableFuture<Long>> row : rows.stream()
+                .map(row -> writer.encode(row.key(), row.value(), row.timestamp()))
+                .toList()) {
+            sent.add(row.get());
+            if (sent.get(sent.size() - 1).isCompletedExceptionally()) {
+                break;
+            }
+        }
+        // Only the producer knows when it has stopped trying.
+        Throwable failure = CompletableFuture.allOf(sent.toArray(CompletableFuture<?>[]::new))
+                .handle((done, error) -> error)
+                .join();
+        if (failure != null) {
+            Refusal refusal = Refusal.of(failure);
+            long written =
+                    sent.stream().filter(row -> !row.isCompletedExceptionally()).count();
+            throw new Refusal(
+                    refusal.code(),
+                    refusal.getMessage() + " The brokers took " + written + " of " + rows.size() + " rows.",
+                    refusal);
+        }
     }
 
     private static Entity status(Statement statement, CatalogChanges.Outcome outcome, String message) {
