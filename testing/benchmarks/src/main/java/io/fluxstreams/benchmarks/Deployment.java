@@ -1,5 +1,7 @@
 package io.fluxstreams.benchmarks;
 
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.process.Jvm;
 import io.fluxstreams.samples.host.GroupProgress;
@@ -58,6 +60,15 @@ final class Deployment implements AutoCloseable {
     static List<Side> turns(BenchOptions options, int pair) {
         return (pair % 2 == 0 ? List.of(Side.FLUX, Side.PEER) : List.of(Side.PEER, Side.FLUX))
                 .stream().filter(options.sides::contains).toList();
+    }
+
+    /** Gives the group offsets, without which an instance refuses a changelog that it has not written. */
+    void commitStartOfInput() throws ExecutionException, InterruptedException {
+        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+        for (int partition = 0; partition < Bench.PARTITIONS; partition++) {
+            offsets.put(new TopicPartition(topics.input(), partition), new OffsetAndMetadata(0));
+        }
+        bench.admin().alterConsumerGroupOffsets(id, offsets).all().get();
     }
 
     /** Starts an instance, whose name is also its client id and that of its directory. */

@@ -13,8 +13,6 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.TopicPartition;
 
 /**
  * An instance with an empty disk loads a table of counts from its changelog, which has the same bytes for both engines.
@@ -72,11 +70,7 @@ final class Restore implements Workload {
             }
         }
         app.producer.flush();
-        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
-        for (int partition = 0; partition < Bench.PARTITIONS; partition++) {
-            offsets.put(new TopicPartition(app.topics.input(), partition), new OffsetAndMetadata(0));
-        }
-        bench.admin().alterConsumerGroupOffsets(app.id, offsets).all().get();
+        app.commitStartOfInput();
         return expected;
     }
 

@@ -66,6 +66,7 @@ final class SnapshotRestore implements Workload {
         bench.broker().createTopic(changelog, Bench.PARTITIONS, Map.of("cleanup.policy", "compact"));
         Map<String, Long> checked = new HashMap<>();
         write(app, changelog, rows, 1, 1, checked);
+        app.commitStartOfInput();
         app.start("first", Map.of(DIRECTORY, snapshots.toString(), "state.snapshot.interval.ms", "1000"), line -> {});
         app.await(
                 "take snapshots",
