@@ -18,6 +18,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -44,6 +45,7 @@ final class Lanes {
 
     private final List<Committer> committers = new ArrayList<>();
     private final List<LogReader> fetchers = new ArrayList<>();
+    private final ThreadFactory closers;
     private final List<Lane> lanes = new ArrayList<>();
 
     /** Opens the producers, which blocks. The function is given a producer's properties. */
@@ -54,6 +56,7 @@ final class Lanes {
             Function<Map<String, Object>, TransactionWriter> openWriter,
             Consumer<Throwable> onFailure) {
         EngineConfig config = context.config();
+        closers = context.threads().named("stop");
         // A lane that has aborts to repeat must run again, even if it is no longer needed.
         int count = Math.max(wanted(config, plan), LaneName.lastWithMissedAborts(config));
         try {
@@ -74,19 +77,21 @@ final class Lanes {
                         context.threads(),
                         onFailure));
             }
+            lanes.add(new Lane(member, committers.get(0)));
+            for (int number = 2; number <= count; number++) {
+                LogReader fetcher = LogReader.ofInput(
+                        fetcherProperties(config, new LaneName(number), count),
+                        context.environment().buffers(),
+                        context.meters().clients(),
+                        count,
+                        onFailure);
+                fetcher.start();
+                fetchers.add(fetcher);
+                lanes.add(new Lane(fetcher, committers.get(number - 1)));
+            }
         } catch (RuntimeException | Error e) {
-            closeCommitters();
+            close();
             throw e;
-        }
-        lanes.add(new Lane(member, committers.get(0)));
-        for (int number = 2; number <= count; number++) {
-            LogReader fetcher = LogReader.ofInput(
-                    fetcherProperties(config, new LaneName(number)),
-                    context.environment().buffers(),
-                    context.meters().clients());
-            fetchers.add(fetcher);
-            lanes.add(new Lane(fetcher, committers.get(number - 1)));
-            fetcher.start();
         }
     }
 
@@ -124,24 +129,21 @@ final class Lanes {
                 committers.stream().map(Committer::currentAttempt).toArray(CompletableFuture<?>[]::new));
     }
 
-    /** Closes all but the group's member. Blocks, and defers an interrupt. */
+    /** Closes all but the group's member, side by side, since each may wait for the brokers. Blocks, and defers an interrupt. */
     void close() {
-        List<CompletableFuture<Void>> closing =
-                fetchers.stream().map(LogReader::close).toList();
-        closeCommitters();
-        closing.forEach(CompletableFuture::join);
+        List<CompletableFuture<Void>> closing = new ArrayList<>();
+        fetchers.forEach(fetcher -> closing.add(fetcher.close()));
+        for (Committer committer : committers) {
+            closing.add(CompletableFuture.runAsync(
+                    () -> close(committer), work -> closers.newThread(work).start()));
+        }
+        CompletableFuture.allOf(closing.toArray(CompletableFuture<?>[]::new)).join();
     }
 
-    private void closeCommitters() {
-        boolean interrupted = Thread.interrupted();
-        for (Committer committer : committers) {
-            try {
-                committer.close();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
+    private static void close(Committer committer) {
+        try {
+            committer.close();
+        } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
     }
@@ -162,8 +164,11 @@ final class Lanes {
         return properties;
     }
 
-    private static Map<String, Object> fetcherProperties(EngineConfig config, LaneName name) {
+    private static Map<String, Object> fetcherProperties(EngineConfig config, LaneName name, int lanes) {
         Map<String, Object> properties = config.mainConsumer();
+        properties.computeIfPresent(
+                "fetch.max.bytes",
+                (key, bytes) -> Math.max(1, Integer.parseInt(bytes.toString().strip()) / lanes));
         properties.put("client.id", properties.get("client.id") + name.suffix());
         properties.remove("group.id");
         properties.remove("group.instance.id");

@@ -112,6 +112,11 @@ public abstract class Poller {
     /** Hears that the client is of no more use. Commands still run. */
     abstract void onFailure(Throwable cause);
 
+    /** How much of the free budget one poll may fill. */
+    long pollShareOf(long freeBytes) {
+        return freeBytes;
+    }
+
     /** Creates the client, which may block, and starts polling. */
     public void start() {
         ReceiverOptions<byte[], Fetched> options = ReceiverOptions.<byte[], Fetched>create(properties)
@@ -296,7 +301,7 @@ public abstract class Poller {
     }
 
     private ConsumerRecords<byte[], byte[]> fetch(Client consumer, Duration wait) {
-        limiter.reset(budget.bytes() - budget.used());
+        limiter.reset(pollShareOf(budget.bytes() - budget.used()));
         polling = true;
         try {
             return consumer.fetch(woken.get() ? Duration.ZERO : wait);

@@ -20,6 +20,7 @@ import reactor.core.scheduler.Schedulers;
 public final class ThreadPools implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ThreadPools.class);
     private static final int MAX_LOOKUPS = 32;
+    private static final int MAX_DOWNLOADS = 4;
     private static final int MAX_PERIODIC_JOBS = 3;
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
@@ -28,6 +29,9 @@ public final class ThreadPools implements AutoCloseable {
 
     /** For restoring and closing stores. */
     public final Executor disk;
+
+    /** For loading snapshots, which can take minutes and must hold up nothing else. */
+    public final Executor downloads;
 
     /** For writing committed epochs to their stores, which no restore may hold up. */
     public final Executor stores;
@@ -49,6 +53,7 @@ public final class ThreadPools implements AutoCloseable {
         pools.add(workers);
         lookups = pool("lookup", MAX_LOOKUPS);
         disk = pool("restore", Math.max(2, Runtime.getRuntime().availableProcessors()));
+        downloads = pool("snapshot", MAX_DOWNLOADS);
         stores = pool("store", Math.max(2, workerCount));
         maintenance = pool("maintenance", MAX_PERIODIC_JOBS);
         ScheduledThreadPoolExecutor timer =

@@ -188,10 +188,15 @@ public final class LocalStore {
         }
 
         /**
-         * Moves the files of another store into this one's place, and opens it. If they are damaged, or the check
-         * throws, the store is deleted. A crash half-way leaves one that is visibly damaged.
+         * Moves the files of another store into this one's place and opens it, unless they are damaged or the check
+         * throws. A crash half-way leaves a store that is visibly damaged.
          */
         Checkpoint replaceWith(Path other, Consumer<Checkpoint> check) throws IOException {
+            // Outside the monitor, since it reads the whole store.
+            try (ByteStore candidate = opener.apply(other)) {
+                check.accept(Objects.requireNonNull(Checkpoint.of(candidate), "it has no checkpoint"));
+                candidate.verify();
+            }
             synchronized (LocalStore.this) {
                 requireHeld();
                 wipe();
@@ -200,17 +205,9 @@ public final class LocalStore {
                     for (Path file : files.toList()) {
                         Files.move(file, directory.resolve(file.getFileName()));
                     }
-                    store = opener.apply(directory);
-                    openInMemory = false;
-                    store.verify();
-                    Checkpoint found = Objects.requireNonNull(Checkpoint.of(store), "it has no checkpoint");
-                    check.accept(found);
-                    checkpoint = found;
-                    return found;
+                    return Objects.requireNonNull(load());
                 } catch (IOException | RuntimeException | Error e) {
-                    // Should the deletion fail, the next holder must still not use these files.
                     corrupted = true;
-                    wipe();
                     throw e;
                 }
             }

@@ -37,6 +37,15 @@ record SnapshotManifest(Checkpoint checkpoint, List<File> files) {
     private static final Pattern FILE =
             Pattern.compile("file (\\w[\\w.-]*(?:/\\w[\\w.-]*)?) (\\d{1,18}) ([0-9a-f]{64}) (" + DATA_NAME + ")");
 
+    /** A manifest that no release can use, now or later. */
+    static final class DamagedException extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        DamagedException(String message) {
+            super(message);
+        }
+    }
+
     record File(String path, long bytes, String sha256, String storedAs) {}
 
     byte[] encode() {
@@ -55,13 +64,13 @@ record SnapshotManifest(Checkpoint checkpoint, List<File> files) {
         String text = new String(bytes, US_ASCII);
         int format = Integer.parseInt(
                 match(HEADER, text.lines().findFirst().orElse("")).group(1));
-        if (format != FORMAT) {
+        if (format > FORMAT) {
             throw new IOException("it is in snapshot format " + format + ", but this release reads format " + FORMAT);
         }
         String body = text.substring(0, text.lastIndexOf('\n', text.length() - 2) + 1);
         List<String> lines = body.lines().toList();
-        if (lines.size() < 3 || !text.equals(body + checksumLine(body))) {
-            throw new IOException("its manifest is incomplete or damaged");
+        if (format < FORMAT || lines.size() < 3 || !text.equals(body + checksumLine(body))) {
+            throw new DamagedException("its manifest is incomplete or damaged");
         }
         List<File> files = new ArrayList<>();
         for (String line : lines.subList(2, lines.size())) {
@@ -77,7 +86,7 @@ record SnapshotManifest(Checkpoint checkpoint, List<File> files) {
     private static Matcher match(Pattern pattern, String line) throws IOException {
         Matcher matcher = pattern.matcher(line);
         if (!matcher.matches()) {
-            throw new IOException("its manifest has a line that cannot be read");
+            throw new DamagedException("its manifest has a line that cannot be read");
         }
         return matcher;
     }

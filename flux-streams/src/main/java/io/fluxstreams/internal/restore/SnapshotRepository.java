@@ -9,6 +9,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.security.DigestInputStream;
@@ -130,11 +131,23 @@ final class SnapshotRepository {
         return files;
     }
 
-    /** None if the manifest is damaged, since such a snapshot is of no use to anybody. */
-    private List<SnapshotManifest.File> filesOf(String name) {
+    /** Whether the newest snapshot has this checkpoint, and all its files are there. */
+    boolean hasSnapshotAt(Checkpoint checkpoint) throws IOException {
+        List<String> names = list();
+        List<SnapshotManifest.File> files = names.isEmpty() ? List.of() : filesOf(names.get(0));
+        for (SnapshotManifest.File file : files) {
+            if (!isPresent(file)) {
+                return false;
+            }
+        }
+        return !files.isEmpty() && read(names.get(0)).checkpoint().equals(checkpoint);
+    }
+
+    /** None if the manifest is damaged. Any other failure throws, so that a good snapshot is not deleted for it. */
+    private List<SnapshotManifest.File> filesOf(String name) throws IOException {
         try {
             return read(name).files();
-        } catch (IOException unusable) {
+        } catch (SnapshotManifest.DamagedException unusable) {
             return List.of();
         }
     }
@@ -162,7 +175,8 @@ final class SnapshotRepository {
             return entries.map(entry -> String.valueOf(entry.getFileName()))
                     .filter(name -> name.matches(pattern))
                     .toList();
-        } catch (NoSuchFileException noneYet) {
+        } catch (NoSuchFileException | NotDirectoryException noneYet) {
+            // File systems differ in what they throw for a directory that is not there.
             return List.of();
         }
     }

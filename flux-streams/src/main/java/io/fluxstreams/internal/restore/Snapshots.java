@@ -34,9 +34,8 @@ public final class Snapshots {
     private final Path scratch;
     private final LocalStores stores;
 
-    // Only writeAll uses these, on one thread at a time.
+    // Only writeAll uses this, on one thread at a time.
     private final Map<StorePartition, SnapshotRepository> repositories = new HashMap<>();
-    private final Map<StorePartition, Checkpoint> written = new HashMap<>();
 
     /** @param root the application's directory among the snapshots */
     public Snapshots(Path root, StateDirectory directory, LocalStores stores) {
@@ -51,12 +50,12 @@ public final class Snapshots {
         stores.partitioned().forEach((id, store) -> {
             Tables.Replica replica = store.replica();
             Checkpoint checkpoint = store.checkpoint();
-            if (replica == null || replica.standby() || store.isInMemory()) {
-                written.remove(id);
-            } else if (checkpoint != null
+            if (replica != null
+                    && !replica.standby()
+                    && !store.isInMemory()
+                    && checkpoint != null
                     // Without an id, nothing would show which topic a snapshot belongs to.
                     && !checkpoint.topicId().equals(Uuid.ZERO_UUID)
-                    && !checkpoint.equals(written.get(id))
                     && !Thread.currentThread().isInterrupted()) {
                 write(id, store, replica, checkpoint);
             }
@@ -66,10 +65,12 @@ public final class Snapshots {
     private void write(StorePartition id, LocalStore store, Tables.Replica replica, Checkpoint checkpoint) {
         Path copy = scratch.resolve(UUID.randomUUID().toString());
         try {
-            Files.createDirectories(scratch);
-            replica.store().copyTo(copy);
-            repositories.computeIfAbsent(id, this::repository).write(copy, checkpoint);
-            written.put(id, checkpoint);
+            SnapshotRepository repository = repositories.computeIfAbsent(id, this::repository);
+            if (!repository.hasSnapshotAt(checkpoint)) {
+                Files.createDirectories(scratch);
+                replica.store().copyTo(copy);
+                repository.write(copy, checkpoint);
+            }
         } catch (IOException | RuntimeException e) {
             if (replica.equals(store.replica())) {
                 LOG.warn("Cannot write a snapshot of {} to {}: {}", id, root, Causes.describe(e));

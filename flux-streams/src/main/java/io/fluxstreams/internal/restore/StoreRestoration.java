@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -96,9 +97,13 @@ public final class StoreRestoration {
     }
 
     void start() {
-        restorer.threads().lookups.execute(() -> {
+        runOn(restorer.threads().lookups, this::begin);
+    }
+
+    private void runOn(Executor threads, Runnable step) {
+        threads.execute(() -> {
             try {
-                begin();
+                step.run();
             } catch (RuntimeException | Error e) {
                 failed(e);
             }
@@ -143,8 +148,18 @@ public final class StoreRestoration {
         if (local == null && snapshots != null && rebuilds == 0 && role != Role.GLOBAL && !lease.isInMemory()) {
             StorePartition id = new StorePartition(
                     source.store(), source.partitions().get(0).partition());
-            local = snapshots.load(id, lease, found -> reasonToRebuild(found, starts), reading::isDisposed);
+            runOn(
+                    restorer.threads().downloads,
+                    () -> continueFrom(
+                            snapshots.load(id, lease, found -> reasonToRebuild(found, starts), reading::isDisposed),
+                            starts));
+        } else {
+            continueFrom(local, starts);
         }
+    }
+
+    private void continueFrom(@Nullable Checkpoint found, Map<TopicPartition, Long> starts) {
+        Checkpoint local = found;
         GlobalRows globalRows = source.globalRows();
         if (local != null && globalRows != null && !local.convertedRows()) {
             local = convertRows(local, globalRows);

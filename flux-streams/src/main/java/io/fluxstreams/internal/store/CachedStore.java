@@ -3,6 +3,7 @@ package io.fluxstreams.internal.store;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PackedRecords;
 import io.fluxstreams.internal.format.TopicCodec;
+import io.fluxstreams.record.JsonSerde;
 import io.fluxstreams.state.ByteStore;
 import io.fluxstreams.state.Cursor;
 import io.fluxstreams.state.Entry;
@@ -160,15 +161,13 @@ public final class CachedStore<S> {
         return copy;
     }
 
-    /** The row's value for a caller that neither keeps nor changes it. It may be the cache's own object. */
-    public @Nullable S peek(CacheEntry<S> entry) {
-        return entry.object != null ? entry.object : read(entry);
-    }
-
     /** The row's value as the store keeps it. The array must not be changed. */
     public byte @Nullable [] serialized(CacheEntry<S> entry) {
         if (entry.bytes == null && entry.object != null) {
-            entry.bytes = codec.write(entry.object);
+            byte[] bytes = codec.write(entry.object);
+            // A serializer may return an array of the object's own, which the next update would change during the
+            // commit.
+            entry.bytes = entry.object instanceof Long || spec.serde() instanceof JsonSerde ? bytes : bytes.clone();
         }
         return entry.bytes;
     }

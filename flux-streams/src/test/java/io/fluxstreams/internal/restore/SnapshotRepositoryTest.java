@@ -70,10 +70,23 @@ class SnapshotRepositoryTest {
     void theNextSnapshotReplacesAFileThatIsLost() throws IOException {
         Files.delete(remote.resolve(tables(snapshotWithRow(1)).get(0).storedAs()));
         assertThatThrownBy(() -> assertHoldsRows(remote, 1)).hasMessageContaining("missing or damaged");
+        assertThat(new SnapshotRepository(remote).hasSnapshotAt(checkpoint(1))).isFalse();
 
         snapshotWithRow(2);
 
         assertHoldsRows(remote, 2);
+        assertThat(new SnapshotRepository(remote).hasSnapshotAt(checkpoint(2))).isTrue();
+    }
+
+    @Test
+    void aSnapshotOfALaterFormatIsNotDeleted() throws IOException {
+        snapshotWithRow(1);
+        Path later = Files.writeString(remote.resolve("000000000002.snapshot"), "flux-streams-snapshot 2\n");
+
+        assertThatThrownBy(() -> snapshotWithRow(2)).hasMessageContaining("format 2");
+
+        Files.delete(later);
+        assertHoldsRows(remote, 1);
     }
 
     @Test

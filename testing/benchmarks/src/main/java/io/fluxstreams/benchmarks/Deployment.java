@@ -1,7 +1,5 @@
 package io.fluxstreams.benchmarks;
 
-import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.process.Jvm;
 import io.fluxstreams.samples.host.GroupProgress;
@@ -19,8 +17,10 @@ import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.utils.Utils;
 

@@ -68,11 +68,10 @@ public final class TableSink<K, S, V> implements Operator<K, RowChange<V>> {
         CachedStore<S> store = context.store(table.store());
         TopicEncoder<K, V> encoder = new TopicEncoder<>(topic, context::partitionCount);
         Serde<S> serde = table.store().serde();
-        // Then no code of the user's sees the row but the store's own serializer, so it needs no copy.
-        boolean asStored = table.finish().equals(Function.identity())
+        boolean sameBytes = table.finish().equals(Function.identity())
                 && topic.valueSerde().equals(serde)
-                && topic.partitioner() == null;
-        boolean sameBytes = asStored && SerdeTraits.writesAlikeEverywhere(serde);
+                && topic.partitioner() == null
+                && SerdeTraits.writesAlikeEverywhere(serde);
         return new TableSink<>(context, encoder, store::changed, row -> {
             StreamRecord<K, V> record = toRecord.apply(row);
             if (record == null) {
@@ -81,7 +80,7 @@ public final class TableSink<K, S, V> implements Operator<K, RowChange<V>> {
             if (sameBytes) {
                 return encoder.encode(record, store.serialized(row));
             }
-            S stored = asStored ? store.peek(row) : store.read(row);
+            S stored = store.read(row);
             return encoder.encode(
                     record.withValue(stored == null ? null : table.finish().apply(stored)));
         });
