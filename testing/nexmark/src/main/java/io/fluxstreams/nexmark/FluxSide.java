@@ -48,11 +48,11 @@ public final class FluxSide implements ConsumerInterceptor<Object, Object> {
         FluxStreams app = FluxStreams.create(query.sql().topology(), Settings.from(settings));
         FluxStreams.createTopics(app.settings(), query.sql().topics())
                 .then(app.start())
-                .then(app.terminated())
-                .subscribe(null, error -> {
-                    error.printStackTrace();
-                    System.exit(1);
-                });
+                .block();
+        app.terminated().subscribe(null, error -> {
+            error.printStackTrace();
+            System.exit(1);
+        });
         return app;
     }
 

@@ -53,7 +53,7 @@ public final class NexmarkCommand implements Callable<Integer> {
     List<String> names = new ArrayList<>();
 
     @Option(names = "--events", description = "People, auctions and bids together. Default: ${DEFAULT-VALUE}.")
-    long events = 2_000_000;
+    long events = 1_000_000;
 
     @Option(names = "--pairs", description = "Runs of each side, in turns. Default: ${DEFAULT-VALUE}.")
     int pairs = 1;
