@@ -32,7 +32,7 @@ public final class OfflineCommands {
                     out.print(Simulation.answer(job) + "\n");
                 }
             }
-            return 0;
+            return status(out, err);
         } catch (IOException e) {
             err.println("error: Cannot read standard input: " + e.getMessage());
             return 1;
@@ -60,11 +60,19 @@ public final class OfflineCommands {
                 session.addTo(builder);
                 builder.build();
             }
-            return 0;
+            return status(out, err);
         } catch (FluxStreamsException e) {
             err.println("error: " + e.getMessage());
             return 1;
         }
+    }
+
+    private static int status(PrintStream out, PrintStream err) {
+        if (out.checkError()) {
+            err.println("error: Cannot write the results.");
+            return 1;
+        }
+        return 0;
     }
 
     private static void print(List<Row> rows, PrintStream out) {

@@ -67,6 +67,17 @@ class OfflineCommandsTest {
         assertThat(text(err)).contains("Cannot read no-such-file.sql: There is no such file.");
     }
 
+    @Test
+    void resultsThatCannotBeWrittenAreAFailure() {
+        var closed = new PrintStream(out, true, StandardCharsets.UTF_8);
+        closed.close();
+        var job = new ByteArrayInputStream("{}".getBytes(StandardCharsets.UTF_8));
+
+        assertThat(OfflineCommands.simulate(job, closed, new PrintStream(err, true, StandardCharsets.UTF_8)))
+                .isEqualTo(1);
+        assertThat(text(err)).contains("Cannot write the results.");
+    }
+
     private int run(String input, String... arguments) {
         var in = new ByteArrayInputStream(input.getBytes(StandardCharsets.UTF_8));
         var results = new PrintStream(out, true, StandardCharsets.UTF_8);

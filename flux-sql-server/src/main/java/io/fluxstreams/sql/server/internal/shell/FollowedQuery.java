@@ -28,6 +28,7 @@ final class FollowedQuery {
     private final Function<QueryHeader, ResultView> views;
     private final BooleanSupplier cancelled;
     private @Nullable ResultView view;
+    private boolean push;
     private boolean repeatable;
     private boolean resumable;
     private @Nullable String token;
@@ -100,6 +101,9 @@ final class FollowedQuery {
             } else if (signal.has("error")) {
                 throw client.refusal(500, signal.path("error"));
             } else if (signal.has("end")) {
+                if (push && !signal.path("end").asString().equals("Limit Reached")) {
+                    throw new ShellFailure(ShellFailure.MISTAKE, "The query was terminated on the server.");
+                }
                 return;
             }
             if (System.nanoTime() - refreshed > REFRESH.toNanos()) {
@@ -116,6 +120,7 @@ final class FollowedQuery {
         }
         if (view == null) {
             QueryHeader header = QueryHeader.of(SqlClient.JSON.readTree(first));
+            push = header.isPush();
             // A resumed query would count its limit from the start.
             repeatable = header.isTable() && !statement.words().contains("LIMIT");
             view = views.apply(header);

@@ -60,9 +60,9 @@ public final class Shell implements AutoCloseable {
         int first = 1;
         int read = 0;
         try {
-            for (String line = lines.readLine(); line != null; line = exited ? null : lines.readLine()) {
+            for (String line = nextLine(lines); !line.isEmpty(); line = exited ? "" : nextLine(lines)) {
                 boolean mayEnd = pending.isEmpty() || line.contains(";");
-                pending.append(line).append('\n');
+                pending.append(line);
                 read++;
                 if (pending.length() > LONGEST_STATEMENT) {
                     throw new IOException("The statement at line " + first + " is longer than " + LONGEST_STATEMENT
@@ -113,6 +113,18 @@ public final class Shell implements AutoCloseable {
                 + (info.path("canWrite").asBoolean(true) ? "" : ", who may only read");
     }
 
+    /** A line with its break, which may be data inside a string. It is empty at the end of the input. */
+    private static String nextLine(BufferedReader input) throws IOException {
+        StringBuilder line = new StringBuilder();
+        for (int c = input.read(); c >= 0; c = input.read()) {
+            line.append((char) c);
+            if (c == '\n' || line.length() > LONGEST_STATEMENT) {
+                break;
+            }
+        }
+        return line.toString();
+    }
+
     private void run(String script, @Nullable String file, int firstLine) {
         List<ScriptStatement> statements = ScriptStatement.split(script, firstLine);
         for (int i = 0; i < statements.size() && !exited; i++) {
@@ -124,9 +136,6 @@ public final class Shell implements AutoCloseable {
                 dispatch(statement);
                 screen.flush();
             } catch (ShellFailure failure) {
-                if (failure.status() == ShellFailure.CONNECTION) {
-                    session.disconnected();
-                }
                 if (failure.getMessage().isEmpty() || (file == null && statements.size() == 1)) {
                     throw failure;
                 }
@@ -240,14 +249,19 @@ public final class Shell implements AutoCloseable {
                     ? new AlignedRowWriter(columns, screen, TerminalText::escapeLines)
                     : format.writer(columns, screen);
             for (JsonNode row : table.path("rows")) {
-                writer.row(row.valueStream()
-                        .map(cell -> cell.isNull() && format != OutputFormat.TABLE
-                                ? Cell.NULL
-                                : Cell.of(cell.isNull() ? "" : cell.asString()))
-                        .toList());
+                writer.row(row.valueStream().map(this::cell).toList());
             }
             writer.end();
         }
+    }
+
+    private Cell cell(JsonNode value) {
+        if (value.isNull()) {
+            return format == OutputFormat.TABLE ? Cell.of("") : Cell.NULL;
+        }
+        return value.isString()
+                ? Cell.of(value.asString())
+                : new Cell(value.isNumber() ? Cell.Kind.NUMBER : Cell.Kind.JSON, value.toString());
     }
 
     private void query(ScriptStatement statement) {

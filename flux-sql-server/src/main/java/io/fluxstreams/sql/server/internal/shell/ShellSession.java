@@ -2,7 +2,6 @@ package io.fluxstreams.sql.server.internal.shell;
 
 import io.fluxstreams.sql.internal.syntax.Script;
 import io.fluxstreams.sql.internal.syntax.Statement;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -17,8 +16,8 @@ final class ShellSession {
     private final Map<String, String> properties = new LinkedHashMap<>();
     private final Map<String, String> variables = new LinkedHashMap<>();
 
-    /** The last change of the catalog, which another server behind the same address must have seen before it answers. */
-    private long sequenceNumber = -1;
+    /** The last change of the catalog, which another server behind the same address must know to plan a query. */
+    private long sequenceNumber;
 
     void define(String name, @Nullable String value) {
         put(variables, name.toUpperCase(Locale.ROOT), value);
@@ -26,25 +25,21 @@ final class ShellSession {
 
     /** The body of a request to {@code /ksql}. */
     Map<String, ?> statement(String text) {
-        Map<String, Object> request =
-                new HashMap<>(Map.of("ksql", text, "streamsProperties", properties, "sessionVariables", variables));
-        if (sequenceNumber >= 0) {
-            request.put("commandSequenceNumber", sequenceNumber);
-        }
-        return request;
+        return Map.of("ksql", text, "streamsProperties", properties, "sessionVariables", variables);
     }
 
     /** The body of a request to {@code /query-stream}. */
     Map<String, ?> query(String text, Map<String, String> moreProperties) {
         Map<String, String> all = new LinkedHashMap<>(properties);
         all.putAll(moreProperties);
-        return Map.of("sql", text, "properties", all, "sessionVariables", variables);
+        return Map.of(
+                "sql", text, "properties", all, "sessionVariables", variables, "commandSequenceNumber", sequenceNumber);
     }
 
     /** Takes note of a statement that the server has accepted. */
     void accepted(ScriptStatement statement, JsonNode entities) {
         entities.forEach(entity -> sequenceNumber =
-                Math.max(sequenceNumber, entity.path("commandSequenceNumber").asLong(-1)));
+                Math.max(sequenceNumber, entity.path("commandSequenceNumber").asLong(0)));
         if (REMEMBERED.contains(statement.firstWord())) {
             Statement parsed = Script.single(statement.text(), variables);
             if (parsed instanceof Statement.SetProperty set) {
@@ -53,11 +48,6 @@ final class ShellSession {
                 define(define.name().text(), define.value());
             }
         }
-    }
-
-    /** The server may be a new one, whose catalog never had that change. */
-    void disconnected() {
-        sequenceNumber = -1;
     }
 
     private static void put(Map<String, String> map, String name, @Nullable String value) {

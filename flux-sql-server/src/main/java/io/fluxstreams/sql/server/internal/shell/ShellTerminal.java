@@ -24,8 +24,9 @@ import org.jline.terminal.TerminalBuilder;
 
 /** The user's terminal, with the prompt and its line editor. Closing it leaves the terminal as it was found. */
 public final class ShellTerminal implements AutoCloseable {
-    private static final Pattern SECRET =
-            Pattern.compile("(?i)(password|secret|jaas\\.config|user\\.info|token)['\"`]?\\s*=\\s*'");
+    /** What keeps a statement out of the history. */
+    static final Pattern SECRET = Pattern.compile(
+            "(?i)(password|secret|jaas\\.config|user\\.info|token|(api|access|secret|private|keystore)[._]?key)['\"`]?\\s*=\\s*'");
 
     /** JLine's own copy of the settings lacks the line's speed, which it would leave at 0. */
     private final String settings = stty("-g");

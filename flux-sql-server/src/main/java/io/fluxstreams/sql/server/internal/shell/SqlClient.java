@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +64,17 @@ public final class SqlClient {
 
     /** Runs a statement that is no query, and gives its entities. */
     JsonNode execute(Map<String, ?> request, Duration patience, BooleanSupplier cancelled) {
-        JsonNode entities = whole(post("/ksql", "application/json", request), patience, cancelled);
+        AnswerLines answer = post("/ksql", "application/json", request);
+        JsonNode entities;
+        try {
+            entities = whole(answer, patience, cancelled);
+        } catch (ShellFailure failure) {
+            boolean unanswered = failure.errorCode() == 0 && unreachable(answer.failure()) == null;
+            throw unanswered
+                    ? failure.withMessage(failure.getMessage()
+                            + "\nThe statement may have taken effect. Check before you run it again.")
+                    : failure;
+        }
         if (!entities.isArray()) {
             throw foreign(200);
         }
@@ -137,7 +148,14 @@ public final class SqlClient {
     }
 
     ShellFailure lost(@Nullable Throwable failure) {
-        String message;
+        return new ShellFailure(
+                ShellFailure.CONNECTION,
+                Objects.requireNonNullElse(unreachable(failure), "The connection to " + url() + " was lost."));
+    }
+
+    /** Why a request never got to the server, or null if it may have. */
+    private @Nullable String unreachable(@Nullable Throwable failure) {
+        String message = null;
         if (has(failure, UnresolvedAddressException.class)) {
             message = "Cannot find the host of " + url() + ". Check its name.";
         } else if (has(failure, ConnectException.class) || has(failure, HttpConnectTimeoutException.class)) {
@@ -147,10 +165,8 @@ public final class SqlClient {
                     + "). It must name that host, and its issuer must be known to Java or given with --ca-cert.";
         } else if (has(failure, SSLException.class)) {
             message = "TLS with " + url() + " failed (" + reason(failure) + "). Does the server use http://?";
-        } else {
-            message = "The connection to " + url() + " was lost.";
         }
-        return new ShellFailure(ShellFailure.CONNECTION, message);
+        return message;
     }
 
     static List<String> texts(JsonNode array) {

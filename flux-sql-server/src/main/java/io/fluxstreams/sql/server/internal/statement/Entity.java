@@ -11,13 +11,13 @@ import io.fluxstreams.sql.type.StructType;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Builds one entity of an answer of {@code /ksql}: ksqlDB's fields, and the same as a table of text for any client. */
+/** Builds one entity of an answer of {@code /ksql}: ksqlDB's fields, and the same as a table for any client. */
 final class Entity {
     static final JsonMapper JSON = JsonMapper.builder().build();
 
@@ -48,7 +48,13 @@ final class Entity {
 
     Entity row(@Nullable Object... cells) {
         ArrayNode row = rows.addArray();
-        Stream.of(cells).forEach(cell -> row.add(Objects.toString(cell, null)));
+        for (Object cell : cells) {
+            if (cell instanceof Number || cell instanceof Boolean) {
+                row.add(JSON.<JsonNode>valueToTree(cell));
+            } else {
+                row.add(Objects.toString(cell, null));
+            }
+        }
         return this;
     }
 

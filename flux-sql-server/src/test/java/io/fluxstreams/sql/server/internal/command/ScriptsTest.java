@@ -104,6 +104,24 @@ class ScriptsTest {
     }
 
     @Test
+    void aPipeKeepsLineBreaksInStringsAndReportsKeepTheirTypes() {
+        Invocation run = asAda("""
+                CREATE STREAM lines (t STRING) WITH (KAFKA_TOPIC = '${topic}', FORMAT = 'JSON', PARTITIONS = 1);\r
+                INSERT INTO lines VALUES ('a\r
+                b\rc');\r
+                SET 'auto.offset.reset' = 'earliest';
+                SELECT * FROM lines EMIT CHANGES LIMIT 1;
+                PRINT '${topic}' FROM BEGINNING LIMIT 1;
+                ASSERT TOPIC '${topic}';
+                SHOW TOPICS""", "-o", "json", "-d", "topic=" + server.topic("lines"));
+
+        assertThat(run.status()).as(run.err()).isZero();
+        assertThat(run.out())
+                .startsWith("{\"T\":\"a\\r\\nb\\rc\"}\n")
+                .contains("\"EXISTS\":true}", server.topic("lines") + "\",\"PARTITIONS\":1,\"REPLICAS\":1}");
+    }
+
+    @Test
     void aScriptThatRunsItselfIsStopped() throws IOException {
         String script = file("loop.sql", "RUN SCRIPT '" + directory.resolve("loop.sql") + "';");
 

@@ -16,6 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 /** A scripted server ends its answers at chosen lines. */
 class LostConnectionTest {
@@ -24,7 +25,7 @@ class LostConnectionTest {
     private record Answer(int status, String body) {}
 
     private final Queue<Answer> answers = new ConcurrentLinkedQueue<>();
-    private final List<String> tokens = new CopyOnWriteArrayList<>();
+    private final List<JsonNode> requests = new CopyOnWriteArrayList<>();
     private final StringWriter out = new StringWriter();
     private HttpServer server;
     private Shell shell;
@@ -33,11 +34,7 @@ class LostConnectionTest {
     void start() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getAllByName("127.0.0.1")[0], 0), 0);
         server.createContext("/", exchange -> {
-            tokens.add(SqlClient.JSON
-                    .readTree(exchange.getRequestBody().readAllBytes())
-                    .path("properties")
-                    .path("flux.resume.token")
-                    .asString(""));
+            requests.add(SqlClient.JSON.readTree(exchange.getRequestBody().readAllBytes()));
             Answer answer = answers.remove();
             exchange.sendResponseHeaders(answer.status(), 0);
             exchange.getResponseBody().write(answer.body().getBytes(UTF_8));
@@ -72,9 +69,11 @@ class LostConnectionTest {
                 {"end":"Query Completed"}
                 """));
 
-        shell.run("SELECT n FROM t EMIT CHANGES", null);
+        assertThat(failure("SELECT n FROM t EMIT CHANGES")).hasMessage("The query was terminated on the server.");
 
-        assertThat(tokens).containsExactly("", "one", "one", "");
+        assertThat(requests)
+                .map(request -> request.at("/properties/flux.resume.token").asString(""))
+                .containsExactly("", "one", "one", "");
         assertThat(out.toString().replace("\"", "")).isEqualTo("""
                 _CHANGE,K,N
                 upsert,a,1
@@ -95,6 +94,24 @@ class LostConnectionTest {
             assertThat(failure).hasMessageEndingWith("was lost.");
         }
         assertThat(out.toString()).startsWith("\"N\"\n1\n");
+    }
+
+    @Test
+    void aStatementWithoutAnAnswerIsNotSentAgain() {
+        answers.add(new Answer(504, "Gateway Timeout"));
+
+        assertThat(failure("INSERT INTO s VALUES (1)")).hasMessageContaining("may have taken effect");
+        assertThat(requests).hasSize(1);
+    }
+
+    @Test
+    void aQueryNamesTheLastChangeSinceAnotherServerMayAnswerIt() {
+        answers.add(new Answer(200, "[{\"commandSequenceNumber\":7}]"));
+        answers.add(new Answer(200, TABLE + "{\"end\":\"Limit Reached\"}\n"));
+
+        shell.run("ALTER TABLE t ADD COLUMN n INT; SELECT * FROM t EMIT CHANGES LIMIT 0", null);
+
+        assertThat(requests.get(1).path("commandSequenceNumber").asLong(0)).isEqualTo(7);
     }
 
     @Test

@@ -27,6 +27,13 @@ class ScriptStatementTest {
     }
 
     @Test
+    void keysThatAreCredentialsAreSecretsButOtherKeysAreNot() {
+        assertThat(new String[] {"SET 'ssl.keystore.key' = 'x'", "DEFINE api_key='x'", "('aws.secret.key' = 'x')"})
+                .allMatch(ShellTerminal.SECRET.asPredicate());
+        assertThat("SET 'ksql.persistence.default.format.key' = 'JSON'").doesNotContainPattern(ShellTerminal.SECRET);
+    }
+
+    @Test
     void aMistakeIsLocatedInTheScript() {
         ScriptStatement second =
                 ScriptStatement.split("\nSHOW TYPES; SELECT a\nFROM b;", 10).get(1);
