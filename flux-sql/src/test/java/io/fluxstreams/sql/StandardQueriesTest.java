@@ -54,6 +54,8 @@ class StandardQueriesTest {
             x, y | SELECT a.id x, b.id y FROM staff a JOIN staff b ON a.team = b.team AND a.pay = b.pay AND a.id < b.id | 3 7
             id, name | SELECT id, name FROM staff RIGHT JOIN teams ON pay = budget | 1 b; 5 a; null d
             id, name | SELECT id, name FROM staff FULL JOIN teams ON pay = budget AND team < name | 1 b; 2 null; 3 null; 4 null; 5 null; 7 null; null a; null d
+            team, n, city | SELECT team, n, city FROM teams JOIN (SELECT team, COUNT(*) n FROM staff GROUP BY team) ON team = name | a 2 X; b 3 Y
+            id, t | SELECT id, ROWTIME t FROM staff WHERE pay = 30 | 2 0; 3 0; 7 0
             id, name | SELECT id, name FROM staff, teams WHERE pay * 4 < budget | 1 d; 4 d
             id | SELECT id FROM staff ORDER BY pay DESC, id LIMIT 3 OFFSET 1 | 3; 5; 7
             team, id | SELECT team, id FROM staff QUALIFY ROW_NUMBER() OVER (PARTITION BY team ORDER BY pay DESC, id) = 1 | a 2; b 3; null 5
@@ -261,6 +263,42 @@ class StandardQueriesTest {
                     .containsExactlyInAnyOrder("{CITY=X, EXCESS=20}", "{CITY=Y, EXCESS=55}");
             assertThat(run.pull("SELECT * FROM overview"))
                     .containsExactly("{ROWKEY=all, TEAMS=2, HIGHEST=30, HEADS=1}");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            SELECT who, SUM(n) x FROM hourly GROUP BY who | ada 3; bob 1; cy 1
+            SELECT who, SUM(n) x FROM visits GROUP BY who | ada 3; bob 1; cy 1
+            SELECT who, MAX(ROWTIME) x FROM hourly GROUP BY who | ada 13000; bob 2000; cy 12000
+            SELECT name, budget + n x FROM teams JOIN sizes ON name = team | a 22; b 13
+            SELECT team, n + budget x FROM sizes JOIN teams ON name = team | a 22; b 13
+            """)
+    void anAddedQueryIsFilled(String query, String expected) {
+        try (Run run = uneven("""
+                CREATE TABLE hourly AS SELECT who, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 1 HOUR) GROUP BY who;
+                CREATE TABLE visits AS SELECT who, COUNT(*) n FROM bids WINDOW SESSION (5 SECONDS) GROUP BY who;
+                CREATE TABLE sizes WITH (KEY_FORMAT = 'KAFKA', PARTITIONS = 3) AS
+                    SELECT team, COUNT(*) n FROM staff GROUP BY team;
+                CREATE TABLE r AS\s""" + query)) {
+            feed(run);
+            run.driver.redeploy(run.sql.execute("CREATE TABLE added AS " + query).topology());
+            assertThat(String.join("; ", rows(run, "SELECT * FROM added"))).isEqualTo(expected);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            SELECT id, pay x FROM staff WHERE pay > 10 | 110
+            SELECT team, COUNT(*) x FROM staff GROUP BY team | 6
+            SELECT team, SUM(pay) + 1 x FROM staff GROUP BY team HAVING COUNT(*) > 1 | 107
+            """)
+    void aQueryOfAnAddedTableHasItsRows(String query, String total) {
+        try (Run run = uneven("CREATE TABLE r AS " + query)) {
+            feed(run);
+            run.driver.redeploy(run.sql.execute("CREATE TABLE added AS " + query).topology());
+            run.driver.redeploy(run.sql.execute("CREATE TABLE total AS SELECT SUM(x) x FROM added").topology());
+            assertThat(rows(run, "SELECT x FROM total")).containsExactly(total);
         }
     }
 

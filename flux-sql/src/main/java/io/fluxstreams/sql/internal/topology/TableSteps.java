@@ -7,6 +7,7 @@ import io.fluxstreams.processor.ProcessorContext;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.sql.internal.catalog.Codecs;
+import io.fluxstreams.sql.internal.catalog.KeyWindow;
 import io.fluxstreams.sql.internal.expression.Compiled;
 import io.fluxstreams.sql.internal.expression.Frame;
 import io.fluxstreams.sql.internal.plan.Key;
@@ -35,13 +36,11 @@ final class TableSteps {
         } else if (step instanceof Step.Read read) {
             return input.mapValues(new RowReader(read.shape(), read.columns())::read);
         } else if (step instanceof Step.Redistribute moved) {
-            return input.toStream()
-                    .selectKey((key, row) -> key, keys.of(moved.key()))
-                    .toTable(moved.store());
+            return keys.flatMap(input, Map::of, step, moved.store());
         } else if (step instanceof Step.CopyKey) {
             return input.mapValues((key, row) -> Rows.withKey(type, row, key));
         } else if (step instanceof Step.Flatten flatten) {
-            return keys.flatMap(input, Map::of, step, flatten.store());
+            return keys.flatMap(input, (key, row) -> Map.of(flat(flatten, key), row), step, flatten.store());
         } else if (step instanceof Step.OrElse orElse) {
             return orElse(input, orElse, keys);
         }
@@ -49,25 +48,31 @@ final class TableSteps {
         return input.mapValues((key, row) -> Row.of(type, Compiled.evaluateAll(columns, Frame.ofRow(key, row))));
     }
 
-    /** The table of a windowed table's updates. */
+    /** The table of a windowed aggregation's updates. */
     static KTable<Object, Row> flatten(Step.Flatten step, KStream<Object, Row> updates, KeySerdes keys) {
-        StructType type = step.key().type();
-        int bounds = Objects.requireNonNull(step.input().key().window()).size() == null ? 2 : 1;
-        int first = type.size() - bounds;
-        return updates.<Object, Row>map((key, row) -> {
-                    Window window = ((Windowed<?>) key).window();
-                    @Nullable
-                    Object[] values = Arrays.copyOf(
-                            Objects.requireNonNull(Codecs.keyRow(key)).toArray(), type.size());
-                    values[first] = window.start();
-                    if (bounds == 2) {
-                        values[first + 1] = window.end();
-                    }
-                    return new KeyValue<>(Row.of(type, values), row);
-                })
+        return updates.<Object, Row>map((key, row) -> new KeyValue<>(flat(step, key), row))
                 .withKeySerde(keys.of(step.key()))
                 .withValueSerde(BinaryRows.serde(step.row()))
                 .toTable(step.store());
+    }
+
+    /** A key with its window, if it has one, as further columns. */
+    private static Object flat(Step.Flatten step, Object key) {
+        KeyWindow windows = step.input().key().window();
+        if (windows == null) {
+            return key;
+        }
+        StructType type = step.key().type();
+        Window window = ((Windowed<?>) key).window();
+        @Nullable
+        Object[] values = Arrays.copyOf(Objects.requireNonNull(Codecs.keyRow(key)).toArray(), type.size());
+        if (windows.size() == null) {
+            values[type.size() - 2] = window.start();
+            values[type.size() - 1] = window.end();
+        } else {
+            values[type.size() - 1] = window.start();
+        }
+        return Row.of(type, values);
     }
 
     static KTable<Object, Row> union(Step.Union step, List<KTable<Object, Row>> inputs, KeySerdes keys) {

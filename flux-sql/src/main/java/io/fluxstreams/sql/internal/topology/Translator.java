@@ -183,9 +183,8 @@ public final class Translator {
         } else if (step instanceof Step.Over over) {
             Rankings rankings = new Rankings(over, keys);
             return over.input().isTable() ? rankings.of(table(over.input())) : rankings.of(stream(over.input()));
-        } else if (step instanceof Step.Flatten flatten && flatten.input().key().window() != null) {
-            Step windows = flatten.input();
-            return TableSteps.flatten(flatten, windows instanceof Step.Scan ? stream(windows) : changes(windows), keys);
+        } else if (step instanceof Step.Flatten flatten && flatten.input() instanceof Step.Aggregate aggregate && aggregate.windows() != null) {
+            return TableSteps.flatten(flatten, changes(aggregate), keys);
         }
         Step.Unary unary = (Step.Unary) step;
         return TableSteps.of(unary, table(unary.input()), keys);
@@ -196,7 +195,7 @@ public final class Translator {
         Source source = scan.source();
         boolean isRead = reader.needsRecord() || source.topic() == null;
         KTable<Object, Row> stored = isRead
-                ? stream(scan).toTable(scan.store())
+                ? stream(scan).toTable(scan.store()).fromStart()
                 : builder.table(scan.store(), codecs.topic(source, scan.columns()));
         RowExpiry expiry = source.expiry();
         stored = expiring(stored, (expiry != null && expiry.declared()) ? expiry : null);
