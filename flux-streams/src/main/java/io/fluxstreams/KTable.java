@@ -47,7 +47,7 @@ import org.jspecify.annotations.Nullable;
  * viewed}. One that is derived from another is computed as needed, until {@link #materialize} stores it; its function
  * is also applied to old values and on lookups, so it must give equal results for equal arguments.
  *
- * <p>{@link #inMemory}, {@link #expireAfter}, {@link #versioned}, {@link #fromStart}, {@link #revision} and {@link
+ * <p>{@link #inMemory}, {@link #expireAfter}, {@link #versioned}, {@link #fromStart}, {@link #writingFills}, {@link #revision} and {@link
  * #migrate} configure the store, and {@link #named} and {@link
  * #onError} the operator, and so change this table for all who use it. Every other method leaves it as it is.
  *
@@ -152,6 +152,17 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
      */
     public KTable<K, V> fromStartRepeatingCalls() {
         stored("fromStartRepeatingCalls").ifPresent(table -> node.fillFromStart(true));
+        return this;
+    }
+
+    /**
+     * Makes a fill of this stored table write its rows to the topics that it reaches through filters and maps alone.
+     * Otherwise those get only the changes after the fill. Use it where a topic must hold the whole table. Its readers see
+     * the rows again whenever the table is filled, and an aggregate as it grows. The table's own {@link #to} first gets a
+     * deletion of each row that the fill replaces.
+     */
+    public KTable<K, V> writingFills() {
+        stored("writingFills").ifPresent(table -> node.writeFills());
         return this;
     }
 

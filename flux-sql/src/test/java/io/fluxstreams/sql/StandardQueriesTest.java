@@ -282,22 +282,26 @@ class StandardQueriesTest {
                     SELECT team, COUNT(*) n FROM staff GROUP BY team;
                 CREATE TABLE r AS\s""" + query)) {
             feed(run);
-            run.driver.redeploy(run.sql.execute("CREATE TABLE added AS " + query).topology());
+            run.driver.redeploy(
+                    run.sql.execute("CREATE TABLE added AS " + query).topology());
             assertThat(String.join("; ", rows(run, "SELECT * FROM added"))).isEqualTo(expected);
         }
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
-            SELECT id, pay x FROM staff WHERE pay > 10 | 110
-            SELECT team, COUNT(*) x FROM staff GROUP BY team | 6
-            SELECT team, SUM(pay) + 1 x FROM staff GROUP BY team HAVING COUNT(*) > 1 | 107
+            AS SELECT id, pay x FROM staff WHERE pay > 10 | 110
+            WITH (TIMESTAMP = 'x') AS SELECT id, CAST(pay AS BIGINT) x FROM staff | 125
+            AS SELECT team, COUNT(*) x FROM staff GROUP BY team | 6
+            AS SELECT team, SUM(pay) + 1 x FROM staff GROUP BY team HAVING COUNT(*) > 1 | 107
             """)
     void aQueryOfAnAddedTableHasItsRows(String query, String total) {
-        try (Run run = uneven("CREATE TABLE r AS " + query)) {
+        try (Run run = uneven("CREATE TABLE r " + query)) {
             feed(run);
-            run.driver.redeploy(run.sql.execute("CREATE TABLE added AS " + query).topology());
-            run.driver.redeploy(run.sql.execute("CREATE TABLE total AS SELECT SUM(x) x FROM added").topology());
+            run.driver.redeploy(run.sql.execute("CREATE TABLE added " + query).topology());
+            run.driver.redeploy(run.sql
+                    .execute("CREATE TABLE total AS SELECT SUM(x) x FROM added")
+                    .topology());
             assertThat(rows(run, "SELECT x FROM total")).containsExactly(total);
         }
     }

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what each stage of a plan feeds, and how that could be filled. */
@@ -30,6 +31,8 @@ public final class FillTargets {
 
     /** Operators whose results cross a repartition as the changes of a table. */
     private static final Set<String> SENDING = Set.of("groupBy", "subscribe", "subscriptions", "indexRows", "pairs");
+
+    private static final Set<String> OUTPUT = Set.of("toStream", "sink");
 
     private static final Set<String> SIGNALS = Set.of("beforeChange", "afterChange");
 
@@ -230,8 +233,32 @@ public final class FillTargets {
                 inputsOf(stage, node.ancestors(stage.sources()::contains)),
                 tables,
                 topic,
-                List.copyOf(steps),
+                steps.stream().map(step -> withOutput(step, node)).toList(),
                 tableObstacle(node, kind, tables));
+    }
+
+    /** Adds the way from a table to its topics, if its fills are to be written. */
+    private static Step withOutput(Step step, Node table) {
+        if (!table.writesFills()) {
+            return step;
+        }
+        Set<Node> rowByRow = Node.reachable(
+                List.of(table),
+                node -> node.children().stream()
+                        .filter(child -> child.repartition() == null
+                                && (PURE.contains(child.kind()) || OUTPUT.contains(child.kind())))
+                        .toList());
+        Stream<Node> output = Stream.concat(table.readers().stream().filter(FillTargets::isSink), rowByRow.stream())
+                .filter(node -> node != table && (isSink(node) || node.anyDescendant(FillTargets::isSink)))
+                .sorted(Comparator.comparingInt(Node::id));
+        return new Step(
+                step.action(),
+                step.from(),
+                Stream.concat(step.path().stream(), output).toList());
+    }
+
+    private static boolean isSink(Node node) {
+        return node.kind().equals("sink");
     }
 
     private @Nullable String tableObstacle(Node node, Kind kind, Set<Node> tables) {

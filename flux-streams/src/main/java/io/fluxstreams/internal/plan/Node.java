@@ -44,6 +44,7 @@ public final class Node {
     private boolean fromStart;
     private boolean wholeTopic;
     private boolean repeatsCalls;
+    private boolean writesFills;
     private @Nullable String sweepObstacle;
     private Predicate<byte[]> keptThroughFills = key -> false;
     private @Nullable Topic<?, ?> source;
@@ -134,6 +135,15 @@ public final class Node {
     public void fillFromStart(boolean repeatingCalls) {
         principal.fromStart = true;
         principal.repeatsCalls |= repeatingCalls;
+    }
+
+    /** Makes the fills of its table reach the topics that the table is written to. */
+    public void writeFills() {
+        principal.writesFills = true;
+    }
+
+    public boolean writesFills() {
+        return writesFills;
     }
 
     /** Whether the calls on the way to its table may be made again for records that the table has missed. */

@@ -20,7 +20,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * Runs one step of a fill, in place of the {@link TaskLoop}. Its pipeline has only the operators on the way to the
- * target, so it writes no output, and makes no call unless the user has asked for that. The task's offsets stand still, and the cursor commits with them.
+ * target, so it writes no output and makes no call, unless the user has asked for that. The task's offsets stand still, and the cursor commits with them.
  */
 final class FillLoop implements Loop {
     private static final int STEPS_PER_TURN = 1_024;

@@ -65,7 +65,8 @@ final class TableSteps {
         StructType type = step.key().type();
         Window window = ((Windowed<?>) key).window();
         @Nullable
-        Object[] values = Arrays.copyOf(Objects.requireNonNull(Codecs.keyRow(key)).toArray(), type.size());
+        Object[] values =
+                Arrays.copyOf(Objects.requireNonNull(Codecs.keyRow(key)).toArray(), type.size());
         if (windows.size() == null) {
             values[type.size() - 2] = window.start();
             values[type.size() - 1] = window.end();

@@ -109,14 +109,15 @@ public final class Translator {
         return new Output(table::toStream, table::to);
     }
 
-    /** Makes a stored table that of a name in the catalog, if there is one. */
+    /** Makes a stored table that of a name in the catalog, if there is one. Other queries read it from its topic. */
     private KTable<Object, Row> keep(
             KTable<Object, Row> stored,
             Key key,
             @Nullable Source named,
             BiFunction<Object, Row, @Nullable Row> finish) {
         if (named != null) {
-            onStored.accept(expiring(stored, named.expiry()).viewAs(named.name(), keys.ofView(key, named), finish));
+            onStored.accept(expiring(stored.writingFills(), named.expiry())
+                    .viewAs(named.name(), keys.ofView(key, named), finish));
         }
         return stored;
     }
@@ -183,7 +184,9 @@ public final class Translator {
         } else if (step instanceof Step.Over over) {
             Rankings rankings = new Rankings(over, keys);
             return over.input().isTable() ? rankings.of(table(over.input())) : rankings.of(stream(over.input()));
-        } else if (step instanceof Step.Flatten flatten && flatten.input() instanceof Step.Aggregate aggregate && aggregate.windows() != null) {
+        } else if (step instanceof Step.Flatten flatten
+                && flatten.input() instanceof Step.Aggregate aggregate
+                && aggregate.windows() != null) {
             return TableSteps.flatten(flatten, changes(aggregate), keys);
         }
         Step.Unary unary = (Step.Unary) step;
