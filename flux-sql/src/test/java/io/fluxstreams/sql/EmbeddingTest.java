@@ -152,6 +152,13 @@ class EmbeddingTest {
                             .toIterable())
                     .containsExactly(300L);
             assertThat(sql.describe("EXPLAIN CTAS_BY_COUNTRY").toString()).contains("Writes: BY_COUNTRY");
+
+            Topology.Builder later = Topology.builder();
+            Sql.create()
+                    .source("customers", later.table("customers", customerTopic), "name", String.class, Customer.class)
+                    .execute("CREATE TABLE added AS SELECT * FROM customers")
+                    .addTo(later);
+            assertThatThrownBy(() -> driver.redeploy(later.build())).hasMessageContaining("table.accept.gap=ADDED");
         }
     }
 

@@ -56,6 +56,7 @@ class StandardQueriesTest {
             id, name | SELECT id, name FROM staff FULL JOIN teams ON pay = budget AND team < name | 1 b; 2 null; 3 null; 4 null; 5 null; 7 null; null a; null d
             team, n, city | SELECT team, n, city FROM teams JOIN (SELECT team, COUNT(*) n FROM staff GROUP BY team) ON team = name | a 2 X; b 3 Y
             id, t | SELECT id, ROWTIME t FROM staff WHERE pay = 30 | 2 0; 3 0; 7 0
+            id | SELECT id, UNIX_TIMESTAMP() seen FROM staff WHERE pay = 30 | 2; 3; 7
             id, name | SELECT id, name FROM staff, teams WHERE pay * 4 < budget | 1 d; 4 d
             id | SELECT id FROM staff ORDER BY pay DESC, id LIMIT 3 OFFSET 1 | 3; 5; 7
             team, id | SELECT team, id FROM staff QUALIFY ROW_NUMBER() OVER (PARTITION BY team ORDER BY pay DESC, id) = 1 | a 2; b 3; null 5
@@ -142,6 +143,9 @@ class StandardQueriesTest {
             CREATE TABLE r WITH (EXPIRE_AFTER = '1 DAY') AS SELECT team, SUM(pay) x FROM staff GROUP BY team | cannot expire
             CREATE VIEW v AS SELECT * FROM staff; DROP TABLE staff | is read by the view V
             CREATE VIEW v AS SELECT * FROM staff; CREATE OR REPLACE VIEW v AS SELECT * FROM v | no stream or table V
+            CREATE TABLE r AS SELECT COUNT(*) n FROM staff WHERE pay > UNIX_TIMESTAMP() | UNIX_TIMESTAMP() gives another value
+            CREATE TABLE r AS SELECT team, SUM(RANDOM()) n FROM staff GROUP BY team | RANDOM() gives another value
+            CREATE TABLE r AS SELECT DISTINCT x FROM (SELECT UUID() x FROM staff) | UUID() gives another value
             CREATE VIEW v AS SELECT * FROM staff; CREATE STREAM v (a INT) | There is a view V
             """)
     void whatCannotBeKeptIsRefusedByName(String script, String reason) {

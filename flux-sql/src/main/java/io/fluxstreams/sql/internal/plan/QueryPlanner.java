@@ -143,6 +143,9 @@ public final class QueryPlanner {
     }
 
     private Nested nested(Result result) {
+        if (result.root.isTable()) {
+            VaryingCalls.refuse(afterGrouping(query));
+        }
         List<SelectList.Item> items = result.split.values();
         List<String> forms =
                 items.stream().map(item -> inputs.form(item.expression())).toList();
@@ -187,6 +190,12 @@ public final class QueryPlanner {
         }
         JoinPlanner joins = new JoinPlanner(block, used, purpose == Purpose.LOOKUP);
         Relation rows = joins.plan();
+        // A push query that only filters keeps no result.
+        if (rows.step().isTable() && purpose != Purpose.LOOKUP && (purpose != Purpose.PUSH || aggregates)) {
+            VaryingCalls.refuseInClauses(query);
+            VaryingCalls.refuse(
+                    query.distinct() ? selected(query) : calls(block, selected(query), FunctionKind.AGGREGATE));
+        }
         if (query.window() != null && !aggregates) {
             rows = WindowClauses.assigned(block, rows, query.window());
         }
