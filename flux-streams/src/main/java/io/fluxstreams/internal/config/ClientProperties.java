@@ -24,8 +24,8 @@ final class ClientProperties {
         this.limits = limits;
     }
 
-    Map<String, Object> mainConsumer() {
-        Map<String, Object> p = consumer(SettingPrefix.MAIN_CONSUMER, "consumer");
+    Map<String, Object> mainConsumer(int lanes) {
+        Map<String, Object> p = consumer(SettingPrefix.MAIN_CONSUMER, "consumer", lanes * limits.applications());
         // A resumed partition waits for the fetch that is under way.
         p.putIfAbsent("fetch.max.wait.ms", 25);
         p.putIfAbsent("isolation.level", "read_committed");
@@ -45,7 +45,7 @@ final class ClientProperties {
     }
 
     Map<String, Object> reader(SettingPrefix scope, String role) {
-        Map<String, Object> p = consumer(scope, role);
+        Map<String, Object> p = consumer(scope, role, 1);
         p.putIfAbsent("fetch.max.wait.ms", 100);
         // Not for the main consumer, whose heartbeat thread would wake at this rate.
         p.putIfAbsent("retry.backoff.ms", 20);
@@ -98,12 +98,12 @@ final class ClientProperties {
         }
     }
 
-    private Map<String, Object> consumer(SettingPrefix scope, String role) {
+    /** For one of so many consumers, which divide the default size of a fetch among them. */
+    private Map<String, Object> consumer(SettingPrefix scope, String role, int consumers) {
         Map<String, Object> p = common(scope, role);
         long fetchBytes = clamp(HEAP / 16, 4 * MIB, 50 * MIB);
         p.putIfAbsent("max.poll.records", 5000);
-        p.putIfAbsent("fetch.max.bytes", (int)
-                Math.max(MIB, fetchBytes / (scope == SettingPrefix.MAIN_CONSUMER ? limits.applications() : 1)));
+        p.putIfAbsent("fetch.max.bytes", (int) Math.max(MIB, fetchBytes / consumers));
         p.putIfAbsent("receive.buffer.bytes", -1);
         p.put("enable.auto.commit", false);
         p.put("allow.auto.create.topics", false);

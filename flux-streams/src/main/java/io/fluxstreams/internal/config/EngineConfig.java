@@ -253,7 +253,12 @@ public final class EngineConfig {
 
     /** For the group's consumer. It never resets an offset by itself, and has no assignor yet. */
     public Map<String, Object> mainConsumer() {
-        return clients.mainConsumer();
+        return mainConsumer(1);
+    }
+
+    /** For the consumer of one of so many lanes, which divide the default memory among them. */
+    public Map<String, Object> mainConsumer(int lanes) {
+        return clients.mainConsumer(lanes);
     }
 
     /** For reading changelogs, outside any group. */

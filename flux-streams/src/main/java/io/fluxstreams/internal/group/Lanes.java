@@ -165,10 +165,7 @@ final class Lanes {
     }
 
     private static Map<String, Object> fetcherProperties(EngineConfig config, LaneName name, int lanes) {
-        Map<String, Object> properties = config.mainConsumer();
-        properties.computeIfPresent(
-                "fetch.max.bytes",
-                (key, bytes) -> Math.max(1, Integer.parseInt(bytes.toString().strip()) / lanes));
+        Map<String, Object> properties = config.mainConsumer(lanes);
         properties.put("client.id", properties.get("client.id") + name.suffix());
         properties.remove("group.id");
         properties.remove("group.instance.id");

@@ -56,7 +56,7 @@ final class ObservedCalls implements CallObserver {
     private <T> Mono<T> traced(Mono<T> attempt, Observation parent) {
         Tracing tracing =
                 Objects.requireNonNull(pipeline.environment().settings().tracing());
-        Span call = tracing.startCall(operator, parent);
+        TraceSpan call = tracing.startCall(operator, parent);
         Mono<T> observed = attempt.doOnError(call::error)
                 .doFinally(signal -> call.stop())
                 .contextWrite(context -> context.put(Tracing.CONTEXT_KEY, call.observation()));

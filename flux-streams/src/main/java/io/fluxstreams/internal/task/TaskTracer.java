@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class TaskTracer {
     /** The span of one record in this task. It ends when the operators, and all their calls, are done with it. */
     final class RecordSpan implements CallObserver.Trace {
-        final Span span;
+        final TraceSpan span;
         private final byte @Nullable [] parent;
         private int holders = 1;
 

@@ -43,7 +43,7 @@ public record Tracing(
                 return sender.apply(records);
             }
             Map<String, String> fields = new LinkedHashMap<>();
-            Span sending = startSend(topic, parent, fields);
+            TraceSpan sending = startSend(topic, parent, fields);
             return sender.apply(records.map(record ->
                             TraceHeaders.parent(record.headers()) == null ? withHeaders(record, fields) : record))
                     .doOnError(sending::error)
@@ -68,11 +68,11 @@ public record Tracing(
     }
 
     /** Begins to observe a record in a task, as a child of the span in its headers. */
-    Span startProcess(StreamRecord<?, ?> record, TaskId task) {
+    TraceSpan startProcess(StreamRecord<?, ?> record, TaskId task) {
         ReceiverContext<Headers> context = new ReceiverContext<>(TraceHeaders::text, Kind.CONSUMER);
         context.setCarrier(record.headers());
         Origin origin = record.origin();
-        return Span.start(registry, () -> {
+        return TraceSpan.start(registry, () -> {
             Observation observation = onTopic("process", origin == null ? "held-back" : origin.topic(), context)
                     .highCardinalityKeyValue("task", task.toString());
             if (origin != null) {
@@ -87,15 +87,15 @@ public record Tracing(
     }
 
     /** Begins to observe a write, and puts the headers for it into {@code fields}. */
-    Span startSend(String topic, Observation parent, Map<String, String> fields) {
+    TraceSpan startSend(String topic, Observation parent, Map<String, String> fields) {
         SenderContext<Map<String, String>> context =
                 new SenderContext<>((carrier, name, value) -> fields.put(name, value), Kind.PRODUCER);
         context.setCarrier(fields);
-        return Span.start(registry, () -> onTopic("send", topic, context).parentObservation(parent));
+        return TraceSpan.start(registry, () -> onTopic("send", topic, context).parentObservation(parent));
     }
 
-    Span startCall(String operator, Observation parent) {
-        return Span.start(
+    TraceSpan startCall(String operator, Observation parent) {
+        return TraceSpan.start(
                 registry,
                 () -> create("call", operator, new Observation.Context())
                         .lowCardinalityKeyValue("operator", operator)

@@ -27,6 +27,15 @@ class EngineConfigTest {
                 .containsEntry("batch.size", 64 << 10);
     }
 
+    @Test
+    void lanesDivideTheDefaultFetchSizeButNotOneThatIsGiven() {
+        int whole = (int) config(Map.of()).mainConsumer().get("fetch.max.bytes");
+
+        assertThat(config(Map.of()).mainConsumer(2)).containsEntry("fetch.max.bytes", whole / 2);
+        assertThat(config(Map.of("fetch.max.bytes", 5_000_000)).mainConsumer(2))
+                .containsEntry("fetch.max.bytes", 5_000_000);
+    }
+
     private static EngineConfig config(Map<String, ?> values) {
         return EngineConfig.of(
                 Settings.builder("orders", "localhost:9092").setAll(values).build());

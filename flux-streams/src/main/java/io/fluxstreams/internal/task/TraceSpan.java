@@ -11,24 +11,24 @@ import org.slf4j.LoggerFactory;
  * A started observation whose handlers cannot fail a record. They run amid the operators, where an exception would meet
  * the error policy, and so could skip a record or stop the instance only because it is traced.
  */
-final class Span {
-    private static final Logger LOG = LoggerFactory.getLogger(Span.class);
+final class TraceSpan {
+    private static final Logger LOG = LoggerFactory.getLogger(TraceSpan.class);
     private static final AtomicBoolean WARNED = new AtomicBoolean();
 
     private final ObservationRegistry registry;
     private final Observation observation;
 
-    private Span(ObservationRegistry registry, Observation observation) {
+    private TraceSpan(ObservationRegistry registry, Observation observation) {
         this.registry = registry;
         this.observation = observation;
     }
 
-    static Span start(ObservationRegistry registry, Supplier<Observation> unstarted) {
+    static TraceSpan start(ObservationRegistry registry, Supplier<Observation> unstarted) {
         try {
-            return new Span(registry, unstarted.get().start());
+            return new TraceSpan(registry, unstarted.get().start());
         } catch (RuntimeException e) {
             report(e);
-            return new Span(registry, Observation.NOOP);
+            return new TraceSpan(registry, Observation.NOOP);
         }
     }
 
