@@ -33,7 +33,7 @@ class EngineConfigTest {
 
         assertThat(config(Map.of()).mainConsumer(2)).containsEntry("fetch.max.bytes", whole / 2);
         assertThat(config(Map.of("fetch.max.bytes", 5_000_000)).mainConsumer(2))
-                .containsEntry("fetch.max.bytes", 5_000_000);
+                .containsEntry("fetch.max.bytes", "5000000");
     }
 
     private static EngineConfig config(Map<String, ?> values) {
