@@ -297,7 +297,12 @@ final class RandomQuery {
             case 1 -> new Value("ROW_NUMBER()" + over + ")", false);
             default -> make.aggregate(from.columns, over + frame + ")");
         };
-        return select("", concat(make.values(from.columns, 2), List.of(function)), rows(from, 0), true);
+        List<Value> items = concat(make.values(from.columns, 2), List.of(function));
+        Set<Input> before = Set.copyOf(inputs);
+        String rows = rows(from, 0);
+        inputs.retainAll(before);
+        // OVER takes live records as they arrive, and in a subquery's repartitions they can overtake each other.
+        return select("", items, rows.contains("SELECT") ? " FROM " + from.sql : rows, true);
     }
 
     private Select windowed() {
