@@ -27,7 +27,9 @@ final class Payments implements AutoCloseable {
         }
     }
 
-    private final long firstTime = System.currentTimeMillis();
+    /** Each payment is a millisecond later than the last, and the brokers refuse times in the future. */
+    private final long firstTime = System.currentTimeMillis() - 12 * 3_600_000L;
+
     private final String topic;
     private final KafkaProducer<String, String> producer = new KafkaProducer<>(
             Map.of("bootstrap.servers", LocalBroker.shared().bootstrapServers(), "batch.size", 1 << 16),
