@@ -56,11 +56,11 @@ class ServerFaultRunTest {
         Runnable load = () -> {
             synchronized (loading) {
                 if (loading.get()) {
-                    payments.send(PER_SECOND / 10);
+                    payments.send(PER_SECOND);
                 }
             }
         };
-        Future<?> sender = background.scheduleAtFixedRate(load, 0, 100, TimeUnit.MILLISECONDS);
+        Future<?> sender = background.scheduleAtFixedRate(load, 0, 1, TimeUnit.SECONDS);
 
         say("24 queries, from both sides at once");
         Future<?> fromB = background.submit(() -> create(b.client, queries.subList(12, 24)));
