@@ -50,6 +50,26 @@ class ServerFaultRunTest {
         }
     }
 
+    @Test
+    @Timeout(value = 1, unit = TimeUnit.HOURS)
+    void oneServerRunsThirtyOnFewThreads(@TempDir Path directory) throws Exception {
+        try (ServerProcess alone = new ServerProcess(TestServer.properties(directory, Map.of()), directory, "alone")) {
+            alone.awaitAnswer();
+            try (Payments payments = new Payments(alone.client)) {
+                create(alone.client, payments.queries());
+                long threads = 0;
+                for (int tenth = 0; tenth < 300; tenth++) {
+                    payments.send(tenth % 10 == 0 ? PER_SECOND : 0);
+                    threads = Math.max(threads, alone.threads());
+                    Thread.sleep(100);
+                }
+                say("one server with no fault had at most " + threads + " threads");
+                compare(alone.client, payments);
+                assertThat(threads).isLessThanOrEqualTo(250);
+            }
+        }
+    }
+
     private void run(ServerProcess a, ServerProcess b, Payments payments, Path directory) throws Exception {
         List<Query> queries = payments.queries();
         AtomicBoolean loading = new AtomicBoolean(true);
