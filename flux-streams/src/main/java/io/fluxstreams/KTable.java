@@ -18,12 +18,14 @@ import io.fluxstreams.internal.plan.Migration;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.TableRows;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.store.ViewSpec;
 import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.processor.ReadableTable;
 import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.KeyValue;
+import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.table.Change;
 import io.fluxstreams.table.JoinedKey;
@@ -158,11 +160,16 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
     /**
      * Makes a fill of this stored table write its rows to the topics that it reaches through filters and maps alone.
      * Otherwise those get only the changes after the fill. Use it where a topic must hold the whole table. Its readers see
-     * the rows again whenever the table is filled, and an aggregate as it grows. The table's own {@link #to} first gets a
-     * deletion of each row that the fill replaces.
+     * the rows again whenever the table is filled, and an aggregate as it grows. They first get a deletion of each row
+     * that the fill replaces.
+     *
+     * <p>A start is refused if such a topic was last written by another table with this option, whose rows would stay in
+     * it. So is one that moves a table to another topic. To go on all the same, list the table in {@code table.accept.gap}.
      */
     public KTable<K, V> writingFills() {
-        stored("writingFills").ifPresent(table -> node.writeFills());
+        // As a restatement, a deletion passes a filter that would now have kept the row back.
+        TableRows<K> deletions = context -> key -> StreamRecord.of(key, new RowChange<>(null, null, true), 0);
+        stored("writingFills").ifPresent(table -> node.writeFills(deletions));
         return this;
     }
 

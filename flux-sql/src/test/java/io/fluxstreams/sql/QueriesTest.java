@@ -2,8 +2,10 @@ package io.fluxstreams.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fluxstreams.TestDriver;
 import io.fluxstreams.record.StreamRecord;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.junit.jupiter.api.Test;
 
@@ -283,9 +285,17 @@ class QueriesTest {
                 CREATE TABLE t (id INT PRIMARY KEY, team STRING, n INT);
                 CREATE TABLE kept AS SELECT id, n FROM t WHERE n > LEAST;
                 CREATE TABLE sums AS SELECT team, SUM(n) AS n FROM t WHERE n > LEAST GROUP BY team""";
-        try (Run run = new Run(script.replace("LEAST", "0"))) {
+        Sql first = Run.json().execute(script.replace("LEAST", "0"));
+        Sql changed = Run.json().execute(script.replace("LEAST", "5"));
+        String accepted = changed.topology().describe().stages().stream()
+                .flatMap(stage -> stage.operators().stream())
+                .flatMap(operator -> operator.stores().stream())
+                .filter(store -> store.matches("(KEPT-rows|SUMS-aggregate)-\\w+"))
+                .collect(Collectors.joining(","));
+        try (Run run = new Run(
+                first,
+                TestDriver.builder(first.topology()).settings(given -> given.set("table.accept.gap", accepted)))) {
             run.send("T", "1", "{'team':'a','n':1}").send("T", "2", "{'team':'a','n':10}");
-            Sql changed = Run.json().execute(script.replace("LEAST", "5"));
             run.driver.redeploy(changed.topology());
             run.send("T", "1", null);
 

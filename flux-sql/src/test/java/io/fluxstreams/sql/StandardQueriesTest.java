@@ -69,6 +69,7 @@ class StandardQueriesTest {
             team, n, last | SELECT team, COUNT(DISTINCT who) n, LATEST_BY_OFFSET(price) last FROM bids GROUP BY team | a 3 2; b 1 7
             who, price | SELECT who, price FROM bids QUALIFY ROW_NUMBER() OVER (PARTITION BY who ORDER BY ROWTIME DESC) = 1 | ada 2; bob 9; cy 9
             team, who | SELECT team, who FROM bids QUALIFY RANK() OVER (PARTITION BY team ORDER BY price DESC) = 1 | a bob; a cy; b ada
+            team, n | SELECT team, COUNT(*) n FROM bids WHERE RANDOM() < 2 GROUP BY team HAVING MAX(RANDOM()) < 2 | a 4; b 1
             price | SELECT price FROM bids ORDER BY price LIMIT 2 | 2; 5
             team, most | SELECT team, MAX(n) most FROM (SELECT team, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 2 SECONDS) GROUP BY team) GROUP BY team | a 2; b 1
             who, n | SELECT who, n FROM (SELECT who, COUNT(*) n FROM bids WINDOW SESSION (5 SECONDS) GROUP BY who) | ada 1; ada 2; bob 1; cy 1
@@ -146,6 +147,9 @@ class StandardQueriesTest {
             CREATE TABLE r AS SELECT COUNT(*) n FROM staff WHERE pay > UNIX_TIMESTAMP() | UNIX_TIMESTAMP() gives another value
             CREATE TABLE r AS SELECT team, SUM(RANDOM()) n FROM staff GROUP BY team | RANDOM() gives another value
             CREATE TABLE r AS SELECT DISTINCT x FROM (SELECT UUID() x FROM staff) | UUID() gives another value
+            CREATE TABLE r AS SELECT who FROM bids GROUP BY who HAVING MAX(ROWTIME) > UNIX_TIMESTAMP() - 9 | UNIX_TIMESTAMP() gives another value
+            CREATE TABLE r AS SELECT who, COUNT(*) n, RANDOM() x FROM bids GROUP BY who HAVING x < 0.5 | RANDOM() gives another value
+            CREATE TABLE r AS SELECT who, COUNT(*) n FROM bids GROUP BY who ORDER BY RANDOM() LIMIT 1 | RANDOM() gives another value
             CREATE VIEW v AS SELECT * FROM staff; CREATE STREAM v (a INT) | There is a view V
             """)
     void whatCannotBeKeptIsRefusedByName(String script, String reason) {

@@ -11,6 +11,9 @@ import java.lang.annotation.Target;
  * Makes a public method callable from SQL. Methods of one name are forms of one function, and a call takes the form that
  * needs the least widening. Any thread may call the method, and it must neither block nor change its arguments.
  *
+ * <p>It must give equal results for equal arguments, because it is called again to take a table's row back. One that reads
+ * a clock, chance or another system belongs only on a stream's records, or in a pull query.
+ *
  * <p>Parameters and results have the classes listed at {@link SqlType}, or their primitives. They may also be type
  * variables, or Java records, which stand for structs with names in upper case. A parameter may further be
  * {@code Object} for any value, {@code TimeUnit} for a bare unit, {@code Function}, {@code BiFunction} or

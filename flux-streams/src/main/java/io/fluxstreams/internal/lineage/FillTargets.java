@@ -75,7 +75,11 @@ public final class FillTargets {
 
     /** Whether the user has said that a table may go on without what it has missed. */
     boolean acceptsGap(FillTarget target) {
-        return options.acceptedGaps().contains(target.name());
+        return acceptsGap(target.name());
+    }
+
+    boolean acceptsGap(String table) {
+        return options.acceptedGaps().contains(table);
     }
 
     /** The nodes whose stores have all the keys of a table, upstream first. */
@@ -239,8 +243,16 @@ public final class FillTargets {
 
     /** Adds the way from a table to its topics, if its fills are to be written. */
     private static Step withOutput(Step step, Node table) {
+        return new Step(
+                step.action(),
+                step.from(),
+                Stream.concat(step.path().stream(), outputOf(table)).toList());
+    }
+
+    /** The operators from a table to the topics that get its fills, upstream first. */
+    static Stream<Node> outputOf(Node table) {
         if (!table.writesFills()) {
-            return step;
+            return Stream.empty();
         }
         Set<Node> rowByRow = Node.reachable(
                 List.of(table),
@@ -248,13 +260,9 @@ public final class FillTargets {
                         .filter(child -> child.repartition() == null
                                 && (PURE.contains(child.kind()) || OUTPUT.contains(child.kind())))
                         .toList());
-        Stream<Node> output = Stream.concat(table.readers().stream().filter(FillTargets::isSink), rowByRow.stream())
+        return Stream.concat(table.readers().stream().filter(FillTargets::isSink), rowByRow.stream())
                 .filter(node -> node != table && (isSink(node) || node.anyDescendant(FillTargets::isSink)))
                 .sorted(Comparator.comparingInt(Node::id));
-        return new Step(
-                step.action(),
-                step.from(),
-                Stream.concat(step.path().stream(), output).toList());
     }
 
     private static boolean isSink(Node node) {
@@ -329,8 +337,10 @@ public final class FillTargets {
             obstacle =
                     "the windows that closed meanwhile would give no final results, unless a repartition(name) came before them";
         }
+        Step replay =
+                new Step(Action.REPLAY, source, obstacle != null ? List.of() : List.copyOf(line.subList(0, end + 1)));
         List<Step> steps = List.of(
-                new Step(Action.REPLAY, source, obstacle != null ? List.of() : List.copyOf(line.subList(0, end + 1))),
+                replay.path().contains(node) ? withOutput(replay, node) : replay,
                 new Step(Action.MIGRATE, node, List.of(node)));
         String shape = stage.nodes().contains(node) ? StreamShape.of(node).text() : StreamShape.REMOTE;
         return new FillTarget(

@@ -8,6 +8,7 @@ import io.fluxstreams.internal.lineage.KeyLayouts;
 import io.fluxstreams.internal.lineage.LineageCopy;
 import io.fluxstreams.internal.lineage.StoreChange;
 import io.fluxstreams.internal.lineage.StoreShapes;
+import io.fluxstreams.internal.lineage.TopicWriters;
 import io.fluxstreams.internal.plan.Plan;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -21,6 +22,7 @@ final class Deployments {
     private final FillOptions options;
     private final Set<String> stores = new HashSet<>();
     private KeyLayouts keys = KeyLayouts.NONE;
+    private TopicWriters writers = TopicWriters.NONE;
 
     Deployments(FillOptions options) {
         this.options = options;
@@ -28,7 +30,9 @@ final class Deployments {
 
     /** Throws if a start of the next plan would be refused. Otherwise gives the offsets the lineage that they lack. */
     void replace(Plan running, Plan next, Map<TopicPartition, CommittedOffset> committed) {
-        StoreShapes before = StoreShapes.of(new FillTargets(running, options));
+        FillTargets earlier = new FillTargets(running, options);
+        StoreShapes before = StoreShapes.of(earlier);
+        writers = writers.with(earlier);
         stores.addAll(before.shapes().keySet());
         keys = keys.compare(running, stores::contains).merged();
 
@@ -36,6 +40,7 @@ final class Deployments {
         List<StoreChange> refusals =
                 new ArrayList<>(keys.compare(next, stores::contains).refusals());
         refusals.addAll(before.refusals(targets, committed, stores::contains));
+        refusals.addAll(writers.refusals(targets));
         Map<TopicPartition, CommittedOffset> offsets = before.unrecorded()
                 ? LineageCopy.inferred(targets, committed, target -> stores.contains(target.store()), true, true)
                 : committed;

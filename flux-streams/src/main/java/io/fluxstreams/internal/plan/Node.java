@@ -44,7 +44,7 @@ public final class Node {
     private boolean fromStart;
     private boolean wholeTopic;
     private boolean repeatsCalls;
-    private boolean writesFills;
+    private @Nullable TableRows<?> deletions;
     private @Nullable String sweepObstacle;
     private Predicate<byte[]> keptThroughFills = key -> false;
     private @Nullable Topic<?, ?> source;
@@ -137,13 +137,18 @@ public final class Node {
         principal.repeatsCalls |= repeatingCalls;
     }
 
-    /** Makes the fills of its table reach the topics that the table is written to. */
-    public void writeFills() {
-        principal.writesFills = true;
+    /** Makes the fills of its table reach the topics that the table is written to, given the change that deletes a key's row. */
+    public <K> void writeFills(TableRows<K> deletions) {
+        principal.deletions = deletions;
     }
 
     public boolean writesFills() {
-        return writesFills;
+        return deletions != null;
+    }
+
+    /** Null unless it {@link #writesFills}. */
+    public @Nullable TableRows<?> deletions() {
+        return deletions;
     }
 
     /** Whether the calls on the way to its table may be made again for records that the table has missed. */

@@ -7,6 +7,6 @@ import org.jspecify.annotations.Nullable;
 /** How a fill reads a table, whether that is stored or derived. */
 @FunctionalInterface
 public interface TableRows<K> {
-    /** The function gives the change that inserts a key's current row, or null if it has none. */
+    /** The function gives the change that inserts a key's current row, or deletes it; null if there is none. */
     Function<K, @Nullable StreamRecord<K, ?>> open(OperatorContext context);
 }

@@ -6,6 +6,7 @@ import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.lineage.KeyLayouts;
 import io.fluxstreams.internal.lineage.LineageCopy;
 import io.fluxstreams.internal.lineage.StoreShapes;
+import io.fluxstreams.internal.lineage.TopicWriters;
 import io.fluxstreams.internal.store.StoreSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -63,6 +64,10 @@ final class ClusterSnapshot {
     /** The stores of the topology that was started last. */
     StoreShapes shapes() {
         return StoreShapes.parse(notes.getOrDefault(Manifest.Note.STORES.key(applicationId), ""));
+    }
+
+    TopicWriters writers() {
+        return TopicWriters.parse(notes.getOrDefault(Manifest.Note.WRITERS.key(applicationId), ""));
     }
 
     KeyLayouts keyLayouts() {

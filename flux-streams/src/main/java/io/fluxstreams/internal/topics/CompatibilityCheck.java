@@ -61,6 +61,7 @@ final class CompatibilityCheck {
         this.keys = snapshot.keyLayouts().compare(plan, snapshot::hasStore);
         List<StoreChange> refusals = new ArrayList<>(keys.refusals());
         refusals.addAll(snapshot.shapes().refusals(targets, snapshot.offsets(), snapshot::hasStore));
+        refusals.addAll(snapshot.writers().refusals(targets));
         lineage.racingCompaction().forEach(table -> checkCompaction(table).ifPresent(refusals::add));
         this.stores = StoreChange.of(lineage, snapshot.stores(), refusals);
         checkOutputs(plan);

@@ -6,6 +6,7 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.lineage.KeyLayouts;
 import io.fluxstreams.internal.lineage.LineageCopy;
 import io.fluxstreams.internal.lineage.StoreShapes;
+import io.fluxstreams.internal.lineage.TopicWriters;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -47,7 +48,9 @@ final class Manifest {
         /** The text of {@link StoreShapes}. */
         STORES,
         /** The text of {@link KeyLayouts}. */
-        KEYS;
+        KEYS,
+        /** The text of {@link TopicWriters}. */
+        WRITERS;
 
         String key(String applicationId) {
             return applicationId + "-flux-" + name().toLowerCase(Locale.ROOT);

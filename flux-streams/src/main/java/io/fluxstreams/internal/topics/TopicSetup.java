@@ -9,6 +9,7 @@ import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.lineage.KeyLayouts;
 import io.fluxstreams.internal.lineage.LineageCopy;
 import io.fluxstreams.internal.lineage.StoreShapes;
+import io.fluxstreams.internal.lineage.TopicWriters;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.topics.Manifest.Entry;
@@ -150,6 +151,10 @@ final class TopicSetup {
         StoreShapes shapes = StoreShapes.of(compatibility.lineage.targets());
         if (!shapes.equals(snapshot.shapes())) {
             records.add(Manifest.toRecord(id, Manifest.Note.STORES, shapes.text()));
+        }
+        TopicWriters writers = snapshot.writers().with(compatibility.lineage.targets());
+        if (!writers.equals(snapshot.writers())) {
+            records.add(Manifest.toRecord(id, Manifest.Note.WRITERS, writers.text()));
         }
         KeyLayouts keys = compatibility.keys.merged();
         if (!keys.equals(snapshot.keyLayouts())) {

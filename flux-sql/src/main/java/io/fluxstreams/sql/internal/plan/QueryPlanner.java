@@ -195,6 +195,8 @@ public final class QueryPlanner {
             VaryingCalls.refuseInClauses(query);
             VaryingCalls.refuse(
                     query.distinct() ? selected(query) : calls(block, selected(query), FunctionKind.AGGREGATE));
+        } else if (aggregates && purpose != Purpose.LOOKUP) {
+            VaryingCalls.refuseOnGroups(query, calls(block, afterGrouping(query), FunctionKind.AGGREGATE));
         }
         if (query.window() != null && !aggregates) {
             rows = WindowClauses.assigned(block, rows, query.window());
@@ -445,11 +447,13 @@ public final class QueryPlanner {
         Compiled having = query.having() == null
                 ? null
                 : new ExpressionCompiler(context, grouping).condition(query.having(), "HAVING");
+        List<String> choice = rowChoice(input);
+        // Under another HAVING, the topic would keep the groups that only the earlier one let through.
+        if (purpose != null && query.having() != null && query.window() == null) {
+            choice.add("HAVING " + inputs.form(query.having()));
+        }
         Relation groups = new Relation(
-                inputs,
-                grouping.step(having, columns, row(split, columns), rowChoice(input)),
-                List.of(),
-                grouping.key());
+                inputs, grouping.step(having, columns, row(split, columns), choice), List.of(), grouping.key());
         Relation result = purpose == null ? grouping.flattened(groups) : groups;
         return new Result(result.step(), split, result.key());
     }

@@ -17,18 +17,36 @@ final class VaryingCalls {
     static void refuseInClauses(Query query) {
         List<Expression> parts = new ArrayList<>(query.groupBy());
         parts.addAll(Expression.conjuncts(query.where()));
-        parts.addAll(Expression.conjuncts(query.having()));
-        parts.addAll(Expression.conjuncts(query.qualify()));
         query.joins().forEach(join -> parts.add(join.condition()));
-        query.orderBy().forEach(sort -> parts.add(sort.expression()));
-        parts.addAll(Expression.find(QueryPlanner.selected(query), Expression.Over.class::isInstance));
+        parts.addAll(afterGrouping(query));
         refuse(parts);
     }
 
+    /** For the clauses that choose among a stream's groups. The arguments of its aggregates are computed only once. */
+    static void refuseOnGroups(Query query, List<Expression> aggregates) {
+        List<Expression> parts = afterGrouping(query);
+        if (query.distinct()) {
+            parts.addAll(QueryPlanner.selected(query));
+        }
+        refuse(parts, Expression.find(aggregates, Expression.Call.class::isInstance));
+    }
+
     static void refuse(List<Expression> expressions) {
+        refuse(expressions, List.of());
+    }
+
+    private static List<Expression> afterGrouping(Query query) {
+        List<Expression> parts = new ArrayList<>(Expression.conjuncts(query.having()));
+        parts.addAll(Expression.conjuncts(query.qualify()));
+        query.orderBy().forEach(sort -> parts.add(sort.expression()));
+        parts.addAll(Expression.find(QueryPlanner.selected(query), Expression.Over.class::isInstance));
+        return parts;
+    }
+
+    private static void refuse(List<Expression> expressions, List<Expression> allowed) {
         for (Expression found : Expression.find(expressions, Expression.Call.class::isInstance)) {
             Expression.Call call = (Expression.Call) found;
-            if (call.arguments().isEmpty() && NAMES.contains(call.function().text())) {
+            if (call.arguments().isEmpty() && NAMES.contains(call.function().text()) && !allowed.contains(call)) {
                 throw call.at()
                         .error(call.function().text()
                                 + "() gives another value when a table's row is updated or deleted, so"
