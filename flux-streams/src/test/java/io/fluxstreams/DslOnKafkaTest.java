@@ -38,6 +38,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -47,6 +48,7 @@ import reactor.core.publisher.Sinks;
 import reactor.test.StepVerifier;
 
 /** What the test driver shows of the DSL holds on a real broker too. */
+@Tag("slow")
 class DslOnKafkaTest {
     private static final LocalBroker BROKER = LocalBroker.shared();
 

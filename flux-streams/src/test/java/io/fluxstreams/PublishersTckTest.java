@@ -18,11 +18,13 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 import reactor.core.publisher.Flux;
 
 /** An endless publisher is given a length by closing its application after so many elements. */
+@Tag("slow")
 class PublishersTckTest {
     private static final int MOST = 200;
     private static final Topic<String, String> IN = DriverFixture.IN;

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -23,6 +24,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** The command and the gauge of store sizes, on the directory that a real instance has left. */
+@Tag("slow")
 class StoresCommandTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final Topic<String, String> VISITS = Topic.of("printed-visits", Serdes.String(), Serdes.String());

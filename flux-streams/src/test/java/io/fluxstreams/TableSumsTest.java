@@ -8,11 +8,13 @@ import io.fluxstreams.record.Topic;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A table's sums and means depend only on the rows that it has now. */
+@Tag("slow")
 class TableSumsTest extends DriverFixture {
     @ParameterizedTest
     @CsvSource({"NaN, NaN", "Infinity, Infinity", "-Infinity, -Infinity", "1e300, 1e300", "1e-300, 2"})

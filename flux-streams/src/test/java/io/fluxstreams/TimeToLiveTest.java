@@ -16,11 +16,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import reactor.test.StepVerifier;
 
+@Tag("slow")
 class TimeToLiveTest extends DriverFixture {
     @Test
     void onStreamTimeARowExpiresWhenLaterRecordsPassItsDeadline() {

@@ -7,10 +7,12 @@ import io.fluxstreams.record.Topic;
 import java.time.Duration;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
 
+@Tag("slow")
 class WordCountTest {
     private static final Topic<String, String> LINES = Topic.of("lines", Serdes.String(), Serdes.String());
     private static final Topic<String, Long> COUNTS = Topic.of("counts", Serdes.String(), Serdes.Long());

@@ -24,6 +24,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -35,6 +36,7 @@ import reactor.core.publisher.Sinks;
 
 /** The page in a real browser, under a base path and the server's content security policy. */
 @Timeout(value = 6, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class BrowserTest {
     record Account(String owner, List<Long> cents) {}
 

@@ -24,6 +24,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.utils.Utils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -33,6 +34,7 @@ import reactor.core.Disposable;
 import reactor.core.Disposables;
 
 /** The tests share one cluster, and each leaves it whole and equal to {@link #TABLE}. */
+@Tag("slow")
 class ClusterTest {
     private static final long SEED = Long.getLong("seed", 20_240_607);
     private static final int KEYS = 600;

@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -27,6 +28,7 @@ import tools.jackson.databind.JsonNode;
 
 /** The JavaScript module in Node. {@link BrowserTest} runs it in a browser. */
 @Timeout(value = 3, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class JavaScriptTest {
     private static final Path PACKAGE =
             Path.of("src/main/resources/io/fluxstreams/query/js").toAbsolutePath();

@@ -21,12 +21,14 @@ import java.util.function.Consumer;
 import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Deployments of tables whose keys have a schema. */
+@Tag("slow")
 class ChangedKeysTest extends RegistryFixture {
     private static final String ID = "{'name':'id','type':'int'}";
     private static final Schema SHOP_1 = record("Key", ID + ",{'name':'shop','type':'int','default':1}");

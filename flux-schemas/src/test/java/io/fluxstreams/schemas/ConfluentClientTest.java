@@ -22,11 +22,13 @@ import org.apache.avro.generic.GenericRecord;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Serde;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** Confluent's own client for Node reads what the serdes write, and the reverse, through the local registry. */
+@Tag("slow")
 class ConfluentClientTest extends RegistryFixture {
     private static final Path SCRIPTS = Path.of("src/test/js");
     private static final String LETTER = json("{'pages':3,'from':{'name':'Zoë'}}");

@@ -43,6 +43,7 @@ import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -68,6 +69,7 @@ import reactor.core.publisher.Sinks;
 import reactor.util.retry.Retry;
 
 /** OpenTelemetry as Spring Boot sets it up, with its spans kept in memory. */
+@Tag("slow")
 class TracingTest {
     private static final Logger LOG = LoggerFactory.getLogger(TracingTest.class);
     private static final Topic<String, String> ORDERS = Topic.of("traced-orders", Serdes.String(), Serdes.String());

@@ -15,6 +15,7 @@ import java.net.URI;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +46,7 @@ import tools.jackson.databind.json.JsonMapper;
             "flux-streams.http.max-keys=2"
         })
 @AutoConfigureTestDriver
+@Tag("slow")
 class WebFluxTest {
     @LocalServerPort
     int port;

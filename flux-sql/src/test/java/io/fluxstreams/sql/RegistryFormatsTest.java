@@ -14,11 +14,13 @@ import org.apache.avro.Schema;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericRecord;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class RegistryFormatsTest {
     private static final String COLUMNS = """
             B BOOLEAN, I INT, L BIGINT, D DOUBLE, S STRING, Y BYTES, DT DATE, T TIME, TS TIMESTAMP, A ARRAY<STRUCT<X INT>>,

@@ -25,6 +25,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -33,6 +34,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** An aggregation of JSON on a real broker. To race it against the DSL, set -Dsql.race to a number of records. */
+@Tag("slow")
 class SqlOnKafkaTest {
     private static final int CUSTOMERS = 1_000;
     private static final Duration PATIENCE = Duration.ofMinutes(2);

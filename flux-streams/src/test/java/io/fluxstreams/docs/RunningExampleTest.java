@@ -18,10 +18,12 @@ import java.util.UUID;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The section "Running" of docs/dsl.md. */
+@Tag("slow")
 class RunningExampleTest {
     private final String id = "running-" + UUID.randomUUID();
 

@@ -17,12 +17,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.publisher.Flux;
 
 /** A count's accumulator and a value of 500 have the same serde, and must not be taken for each other. */
+@Tag("slow")
 class ChangedRepartitionTest {
     private static final Topic<String, Long> INPUT = Topic.of("input", Serdes.String(), Serdes.Long());
     private static final Topic<byte[], byte[]> REPARTITION =

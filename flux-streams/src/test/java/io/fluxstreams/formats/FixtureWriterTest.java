@@ -18,12 +18,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Writes the fixtures of the release that {@code -Dfixtures} names. */
 @EnabledIfSystemProperty(named = "fixtures", matches = ".+")
+@Tag("slow")
 class FixtureWriterTest {
     @Test
     void write(@TempDir Path stateDir) throws Exception {

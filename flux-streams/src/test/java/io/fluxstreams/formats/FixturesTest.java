@@ -36,6 +36,7 @@ import java.util.stream.Stream;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.InflaterInputStream;
 import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -44,6 +45,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * This code goes on from what each release has left. A new broker gives topics other ids and offsets, so where a fixture
  * holds those they are translated. Every other byte is as that release wrote it.
  */
+@Tag("slow")
 class FixturesTest {
     private static final String ALL = "io.fluxstreams.formats.Fixture#all";
     private static final AtomicInteger SITES = new AtomicInteger();

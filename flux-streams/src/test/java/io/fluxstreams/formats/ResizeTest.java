@@ -31,11 +31,13 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The {@link Scenario}, for many keys at once, begins on two partitions and ends on three. */
+@Tag("slow")
 class ResizeTest {
     private static final String ID = "resized-scenario";
     private static final int COPIES = 16;

@@ -38,11 +38,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
 
 /** Timers, expiry, timelines and attached aggregates, all on one topic, are moved to more partitions and restored. */
+@Tag("slow")
 class TimedStateOnABrokerTest {
     private static final String ID = "timed-state";
     private static final int KEYS = 12;

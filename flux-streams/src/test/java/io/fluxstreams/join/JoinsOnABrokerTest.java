@@ -28,9 +28,11 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class JoinsOnABrokerTest {
     private static final Duration PATIENCE = ofSeconds(90);
     private static final LocalBroker BROKER = LocalBroker.shared();

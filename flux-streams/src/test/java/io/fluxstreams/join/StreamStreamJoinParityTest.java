@@ -22,11 +22,13 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import org.apache.kafka.streams.kstream.JoinWindows;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@Tag("slow")
 class StreamStreamJoinParityTest {
     private static final int GRACE = 12;
 

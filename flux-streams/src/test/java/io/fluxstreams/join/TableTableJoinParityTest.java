@@ -19,10 +19,12 @@ import io.fluxstreams.processor.TimeDomain;
 import io.fluxstreams.record.StreamRecord;
 import java.util.HashMap;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class TableTableJoinParityTest {
     @ParameterizedTest
     @EnumSource

@@ -15,9 +15,11 @@ import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 
+@Tag("slow")
 class AggregationParityTest {
     private static final Inputs INPUT = Inputs.on("a");
 

@@ -22,12 +22,14 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** Records that share a Kafka record are each processed once, wherever an epoch ends. */
+@Tag("slow")
 class BundleTest {
     private static final int RECORDS = 600;
     private static final String MOVED = "app-moved-repartition";

@@ -23,10 +23,12 @@ import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** Rankings and many-to-many joins under random schedules, stalls and crashes. */
+@Tag("slow")
 class OrderedTablesSimulationTest {
     private static final int SEEDS = Integer.getInteger("simulation.seeds", 8);
 

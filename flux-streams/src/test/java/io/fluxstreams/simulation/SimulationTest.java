@@ -18,6 +18,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
@@ -25,6 +26,7 @@ import reactor.test.scheduler.VirtualTimeScheduler;
  * Random topologies under random schedules and faults give what a naive model does. For a longer run, set {@code
  * simulation.seeds}; to repeat one seed, set {@code simulation.first} too.
  */
+@Tag("slow")
 class SimulationTest {
     private static final int FIRST = Integer.getInteger("simulation.first", 0);
     private static final int SEEDS = Integer.getInteger("simulation.seeds", 400);

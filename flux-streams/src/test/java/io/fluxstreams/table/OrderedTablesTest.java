@@ -33,11 +33,13 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
+@Tag("slow")
 class OrderedTablesTest {
     private static final JoinOn<String, String, String, String> BY_GROUP =
             JoinOn.of((key, row) -> Models.group(row), (key, row) -> Models.group(row), STRINGS);

@@ -33,9 +33,11 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.reactivestreams.Subscription;
 
+@Tag("slow")
 class TableIndexTest {
     private static final SortOrder<List<?>> GROUP_THEN_GREATEST =
             SortOrder.tuples(SortOrder.strings(), SortOrder.longs().reversed().nullsLast());

@@ -26,10 +26,12 @@ import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.streams.kstream.TimeWindowedDeserializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Hours of backlog through a repartition on a real broker. */
+@Tag("slow")
 class WindowBacklogTest {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
     private static final long MINUTE = 60_000;

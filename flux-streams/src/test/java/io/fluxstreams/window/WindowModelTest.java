@@ -14,11 +14,13 @@ import java.util.TreeSet;
 import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Final results against naive recomputation, with no cache to speak of, so that every row comes from the store. */
+@Tag("slow")
 class WindowModelTest {
     private record Session(String key, long start, long end, int count) {}
 

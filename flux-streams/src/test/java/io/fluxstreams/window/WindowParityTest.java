@@ -31,11 +31,13 @@ import org.apache.kafka.streams.kstream.SlidingWindows;
 import org.apache.kafka.streams.kstream.TimeWindowedKStream;
 import org.apache.kafka.streams.kstream.TimeWindows;
 import org.apache.kafka.streams.processor.StateStore;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every kind of window against Kafka Streams. Aggregates list their records, so order and membership both show. */
+@Tag("slow")
 class WindowParityTest {
     private static final Aggregation<String, String, String> LISTING = Aggregation.<String, String>of(
                     () -> "", (sofar, value) -> sofar + value + ";", STRINGS)

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The console in a real browser, against a server and a broker. */
 @Timeout(value = 6, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class ConsoleTest {
     private static final String CELLS = ".rows .row > *";
     private static final String[] PRODUCTS = {"coffee", "tea", "cocoa", "juice"};

@@ -13,12 +13,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Writes the fixture of the release that {@code -Dfixtures} names: a catalog's records, one on each line. */
 @EnabledIfSystemProperty(named = "fixtures", matches = ".+")
+@Tag("slow")
 class FixtureWriterTest {
     @Test
     void write(@TempDir Path state) throws IOException {

@@ -18,6 +18,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
         named = "sql.faults",
         matches = "true",
         disabledReason = "Long. Run it with -Dsql.faults=true.")
+@Tag("slow")
 class ServerFaultRunTest {
     private static final Duration PATIENCE = Duration.ofMinutes(10);
     private static final int PER_SECOND = Integer.getInteger("sql.faults.rate", 500);

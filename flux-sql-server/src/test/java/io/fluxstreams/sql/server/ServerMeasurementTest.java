@@ -17,6 +17,7 @@ import java.util.concurrent.Flow;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Prints what pull and push queries cost a server in a process of its own. It asserts results, and never times. */
 @EnabledIfSystemProperty(named = "sql.measure", matches = "true", disabledReason = "Run it with -Dsql.measure=true.")
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class ServerMeasurementTest {
     private static final int BACKLOG = Integer.getInteger("sql.measure.records", 1_000_000);
     private static final int ROUNDS = Integer.getInteger("sql.measure.rounds", 5);

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.Timeout;
  * Random queries over random inserts, updates and deletes, on several partitions and with crashes, give the rows that
  * DuckDB gives. {@code -Dsql.random.count=20000} runs more, and {@code -Dsql.random.seed=N} starts at another seed.
  */
+@Tag("slow")
 class RandomQueriesTest {
     private static final long FIRST = Long.getLong("sql.random.seed", 0);
     private static final int COUNT = Integer.getInteger("sql.random.count", 300);

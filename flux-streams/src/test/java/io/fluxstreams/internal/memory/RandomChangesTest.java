@@ -34,6 +34,7 @@ import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import reactor.test.scheduler.VirtualTimeScheduler;
@@ -42,6 +43,7 @@ import reactor.test.scheduler.VirtualTimeScheduler;
  * Changes a topology at random, with traffic and crashes between any two commits, and compares every table with that
  * of a fresh run over all the input. {@code -Dseeds=n} runs more seeds.
  */
+@Tag("slow")
 class RandomChangesTest {
     private static final Serde<String> KEYS = Serdes.String();
     private static final Serde<Long> LONGS = Serdes.Long();

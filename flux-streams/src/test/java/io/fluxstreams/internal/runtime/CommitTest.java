@@ -30,6 +30,7 @@ import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.admin.RemoveMembersFromConsumerGroupOptions;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -38,6 +39,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Something goes wrong at each step of a commit, and every record must still count once. */
+@Tag("slow")
 class CommitTest {
     private static final List<String> KAFKA_STEPS = List.of(
             "before Writer.begin",

@@ -17,10 +17,12 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A table's topic that is partitioned otherwise than Kafka's producer would now do it, on a broker. */
+@Tag("slow")
 class ForeignPartitionerTest {
     private static final List<String> KEYS =
             IntStream.range(0, 40).mapToObj(i -> "k" + i).toList();

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** An instance with six workers and six tasks has two consumers and two committers. */
+@Tag("slow")
 class LanesTest {
     /** The long timeout lets a test pass only if the application itself ends each lane's open transaction. */
     private static final Object[] TWO_LANES = {"num.stream.threads", 6, "transaction.timeout.ms", 600_000};

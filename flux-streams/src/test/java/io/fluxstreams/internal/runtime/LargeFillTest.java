@@ -21,6 +21,7 @@ import java.util.function.Consumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -30,6 +31,7 @@ import reactor.util.retry.Retry;
 
 /** Fills a table from its topic, and a sum from that table, in a small heap. {@code -Dfill.rows=n} runs it. */
 @EnabledIfSystemProperty(named = "fill.rows", matches = "[0-9]+")
+@Tag("slow")
 class LargeFillTest {
     private static final long ROWS = Long.getLong("fill.rows", 0);
 

@@ -21,12 +21,14 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /** Order and idleness across a repartition, on a broker and with the default settings. */
+@Tag("slow")
 class OrderOnABrokerTest {
     private static final int ORDERS = 100_000;
     private static final int CURRENCIES = 5;

@@ -12,12 +12,14 @@ import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
+@Tag("slow")
 class OutageTest {
     @TempDir
     Path directory;

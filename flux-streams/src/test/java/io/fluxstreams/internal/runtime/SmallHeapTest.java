@@ -24,12 +24,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /** Input that would fill a heap of 256 MiB, given to a JVM that has no more. */
+@Tag("slow")
 class SmallHeapTest {
     private static final Topic<String, String> IN = Rig.strings("in");
     private static final int LARGE_RECORDS = Integer.getInteger("large.records", 4_000);

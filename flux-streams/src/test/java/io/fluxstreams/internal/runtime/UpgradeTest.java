@@ -19,6 +19,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A new version of a topology meets the repartition topics of the one before it. */
+@Tag("slow")
 class UpgradeTest {
     private static final Aggregation<String, Long, Long> COUNT =
             Aggregation.of(() -> 0L, (count, value) -> count + 1, Serdes.Long());

@@ -15,11 +15,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Mono;
 
 /** Every client against a broker that demands TLS and SASL, in a process that logs all it can. */
+@Tag("slow")
 class BrokerLoginTest {
     private static final String SECRET = "s3cr3t";
     private static final String STORE_PASSWORD = SECRET + "-store";

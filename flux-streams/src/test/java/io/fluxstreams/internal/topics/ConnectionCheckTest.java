@@ -18,9 +18,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class ConnectionCheckTest {
     private static ClusterAdmin connect(Settings.Builder settings) {
         return ClusterAdmin.connect(EngineConfig.of(settings.build()));

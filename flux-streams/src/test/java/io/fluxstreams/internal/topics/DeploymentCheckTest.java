@@ -19,11 +19,13 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The check and the start agree, and neither changes anything when it refuses. */
+@Tag("slow")
 class DeploymentCheckTest {
     @AutoClose
     private final BrokerFixture fixture = new BrokerFixture();

@@ -25,11 +25,13 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.Serdes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A table stays whole, or is refused, whatever is done to the application while it is stopped. */
+@Tag("slow")
 class LineageOnABrokerTest {
     @AutoClose
     private final BrokerFixture fixture = new BrokerFixture();

@@ -34,12 +34,14 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A fill that would lose output, or that could not be recorded, is refused before anything changes. */
 @SuppressWarnings("try")
+@Tag("slow")
 class RefillCheckTest {
     @AutoClose
     private final BrokerFixture fixture = new BrokerFixture();

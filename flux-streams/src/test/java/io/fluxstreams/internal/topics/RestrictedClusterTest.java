@@ -41,6 +41,7 @@ import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.server.policy.CreateTopicPolicy;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -49,6 +50,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A broker with the standard authorizer and a topic policy. Each test grants the rights for an application of its own. */
+@Tag("slow")
 class RestrictedClusterTest {
     private static final AtomicInteger IDS = new AtomicInteger(100);
     private static final String OMITTED =

@@ -12,12 +12,14 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
 
 /** Topics that are stricter than the defaults. These matter most under scripts/check-kafka. */
+@Tag("slow")
 class TopicLimitsTest {
     @AutoClose
     private final BrokerFixture fixture = new BrokerFixture();

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -31,6 +32,7 @@ import reactor.core.publisher.Sinks;
 @AutoConfigureTestDriver
 @DirtiesContext
 @Timeout(value = 6, unit = TimeUnit.MINUTES)
+@Tag("slow")
 class DashboardTest {
     private static final AtomicInteger POSTS = new AtomicInteger();
 

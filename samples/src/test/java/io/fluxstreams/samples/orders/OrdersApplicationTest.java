@@ -12,6 +12,7 @@ import io.fluxstreams.spring.AutoConfigureTestDriver;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,6 +32,7 @@ import reactor.test.StepVerifier;
 @SpringBootTest(webEnvironment = WebEnvironment.RANDOM_PORT)
 @AutoConfigureWebTestClient(timeout = "60s")
 @AutoConfigureTestDriver
+@Tag("slow")
 class OrdersApplicationTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 

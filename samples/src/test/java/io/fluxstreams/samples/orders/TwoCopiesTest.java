@@ -20,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -34,6 +35,7 @@ import reactor.netty.http.client.HttpClient;
 import tools.jackson.databind.JsonNode;
 
 /** Two real processes under BlockHound on a real broker. One generates orders, takes more by POST, and gets SIGTERM. */
+@Tag("slow")
 class TwoCopiesTest {
     private static final Duration PATIENCE = Duration.ofSeconds(90);
     private static final String TOTALS = "/streams/tables/customer-totals/changes";

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** The checks of the fanout and latency workloads notice what they are there to notice. */
+@Tag("slow")
 class LiveChecksTest {
     @Test
     void aSubscribersRowsAreCheckedHoweverTheyAreSplitOrOrdered() {

@@ -16,9 +16,11 @@ import java.util.UUID;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Simulates whole rebalances, encoding and decoding every message. */
+@Tag("slow")
 class GroupLeaderTest {
     private static final long ACCEPTABLE_LAG = 100;
 

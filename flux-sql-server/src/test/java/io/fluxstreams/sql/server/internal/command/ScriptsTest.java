@@ -14,12 +14,14 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The command as scripts use it, on a server with TLS and users. */
+@Tag("slow")
 class ScriptsTest {
     private static final Map<String, String> PASSWORD = Map.of("FLUX_SQL_PASSWORD", "pä:ss");
 

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,6 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Runs the tutorial's blocks in their order. A block of {@code text} is the exact result of the query before it. A block
  * without a language shows a live result, whose columns must be right.
  */
+@Tag("slow")
 class SqlTutorialTest {
     private static final Pattern BLOCK = Pattern.compile("(?ms)^```(\\w*)\n(.*?)^```$");
     private static final Pattern SECOND_TERMINAL = Pattern.compile("bin/flux-sql -e \"(.*)\"\n");
