@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -194,6 +196,51 @@ class RestApiTest {
         }
         server.ksql("ALTER TABLE people ADD COLUMN city STRING;");
         assertThat(rows(server, "SELECT * FROM people WHERE name = 'di';")).containsExactly("[\"di\",50,null]");
+    }
+
+    @Test
+    void pushQueriesThatShareChangesEachGetTheirOwnRowsAndShape() {
+        server.ksql(stream("scores", "id INT PRIMARY KEY, points INT").replace("STREAM", "TABLE")
+                + "INSERT INTO scores VALUES (1, 0), (2, 0), (3, 0);");
+        String sql = "SELECT * FROM scores WHERE points >= ${least} EMIT CHANGES;";
+        List<Answer> answers = IntStream.range(0, 12)
+                .mapToObj(i -> new Answer(
+                        server,
+                        "/query-stream",
+                        Map.of("sql", sql, "sessionVariables", Map.of("least", i < 6 ? 0 : 20)),
+                        Answer.EVENTS))
+                .toList();
+        Map<String, Object> all = Map.of("sql", sql, "sessionVariables", Map.of("least", 0));
+        try (Answer array = new Answer(server, "/query-stream", all, "application/json")) {
+            eventually(() -> assertThat(answers).allMatch(each -> each.lines().contains("{\"ready\":true}")));
+            server.ksql("INSERT INTO scores VALUES (1, 5), (2, 25), (3, 25);");
+            server.ksql("INSERT INTO scores VALUES (1, 10), (2, 15), (3, 30);");
+            eventually(() -> {
+                assertThat(answers.subList(0, 6))
+                        .allSatisfy(each ->
+                                assertThat(each.table()).containsExactlyInAnyOrder("[1,10]", "[2,15]", "[3,30]"));
+                assertThat(answers.subList(6, 12))
+                        .allSatisfy(each -> assertThat(each.table()).containsExactly("[3,30]"));
+            });
+            String id = TestServer.JSON
+                    .readTree(array.lines().get(0).replaceAll("^\\[|,$", ""))
+                    .get("queryId")
+                    .asString();
+            AtomicInteger later = new AtomicInteger(3);
+            eventually(() -> {
+                // An element's line ends only when the next begins.
+                server.ksql("INSERT INTO scores VALUES (" + later.incrementAndGet() + ", 0);");
+                assertThat(String.join("", array.lines())).contains("[1,10]", "[2,15]", "[3,30]");
+            });
+            server.post("/close-query", Map.of("queryId", id));
+            assertThat(TestServer.JSON
+                            .readTree(String.join("", array.ended()))
+                            .valueStream()
+                            .skip(1))
+                    .allMatch(row -> row.isArray() && row.size() == 2);
+        } finally {
+            answers.forEach(Answer::close);
+        }
     }
 
     @Test

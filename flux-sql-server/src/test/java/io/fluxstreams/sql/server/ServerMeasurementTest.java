@@ -3,10 +3,12 @@ package io.fluxstreams.sql.server;
 import static io.fluxstreams.sql.server.Answer.eventually;
 import static io.fluxstreams.sql.server.Answer.rows;
 import static io.fluxstreams.sql.server.TestServer.JSON;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -48,16 +50,16 @@ class ServerMeasurementTest {
 
     private static void push(TestServer server, Payments payments) {
         IntFunction<String> byKey = i -> "SELECT * FROM by_account0 WHERE account = 'a" + i + "' EMIT CHANGES;";
+        IntFunction<String> whole = i -> "SELECT * FROM by_account0 EMIT CHANGES;";
         catchUp(server, payments);
         watched(server, payments, byKey);
+        watched(server, payments, whole);
         for (int round = 0; round < ROUNDS; round++) {
             System.out.printf(
-                    "Measured: %.0f records/s alone, %.0f with a push query on each key%n",
-                    catchUp(server, payments), watched(server, payments, byKey));
+                    "Measured: %.0f records/s alone, %.0f with a push query on each key,"
+                            + " %.0f with 1,000 on the whole table%n",
+                    catchUp(server, payments), watched(server, payments, byKey), watched(server, payments, whole));
         }
-        System.out.printf(
-                "Measured: %.0f records/s with 1,000 push queries on the whole table%n",
-                watched(server, payments, i -> "SELECT * FROM by_account0 EMIT CHANGES;"));
     }
 
     /** One client asks for one key after another over HTTP/1.1, while 30 queries run. */
@@ -126,12 +128,13 @@ class ServerMeasurementTest {
     }
 
     /** A push query on a connection of its own, which keeps the latest event of one key. */
-    private static final class Watcher implements Flow.Subscriber<String> {
+    private static final class Watcher implements Flow.Subscriber<List<ByteBuffer>> {
         final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
         final CompletableFuture<Boolean> ready = new CompletableFuture<>();
 
         private final String prefix;
         private volatile String latest = "";
+        private String unfinished = "";
 
         Watcher(TestServer server, String sql, int account) {
             prefix = "{\"key\":[\"a" + account + "\"],\"row\":";
@@ -139,7 +142,7 @@ class ServerMeasurementTest {
                     server.request("/query-stream", "Accept", Answer.EVENTS)
                             .POST(HttpRequest.BodyPublishers.ofString(JSON.writeValueAsString(Map.of("sql", sql))))
                             .build(),
-                    HttpResponse.BodyHandlers.fromLineSubscriber(this));
+                    HttpResponse.BodyHandlers.fromSubscriber(this));
         }
 
         String row() {
@@ -154,13 +157,25 @@ class ServerMeasurementTest {
         }
 
         @Override
-        public void onNext(String line) {
-            if (line.startsWith(prefix)) {
-                latest = line;
-            } else if (line.equals("{\"ready\":true}")) {
+        public void onNext(List<ByteBuffer> buffers) {
+            for (ByteBuffer buffer : buffers) {
+                byte[] bytes = new byte[buffer.remaining()];
+                buffer.get(bytes);
+                String text = unfinished + new String(bytes, US_ASCII);
+                int end = text.lastIndexOf('\n') + 1;
+                unfinished = text.substring(end);
+                read(text.substring(0, end));
+            }
+        }
+
+        private void read(String lines) {
+            for (int at = lines.indexOf(prefix); at >= 0; at = lines.indexOf(prefix, at + 1)) {
+                latest = lines.substring(at, lines.indexOf('\n', at));
+            }
+            if (!ready.isDone() && lines.contains("error_code")) {
+                ready.completeExceptionally(new AssertionError(lines));
+            } else if (!ready.isDone() && lines.contains("{\"ready\":true}")) {
                 ready.complete(true);
-            } else if (line.contains("error_code")) {
-                ready.completeExceptionally(new AssertionError(line));
             }
         }
 

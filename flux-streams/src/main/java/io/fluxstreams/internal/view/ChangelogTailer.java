@@ -4,6 +4,7 @@ import io.fluxstreams.internal.format.RecordBatch;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.internal.view.ChangelogTopic.LogOffsets;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -21,6 +22,7 @@ import reactor.core.Disposables;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
+import reactor.core.publisher.Mono;
 
 /**
  * Tails a changelog with one reader, which all of this instance's subscribers to the table share. The reader is open
@@ -104,6 +106,9 @@ final class ChangelogTailer {
 
         private final Map<ByteBuffer, Set<TailSubscriber>> wokenByKey = new HashMap<>();
         private final SharedBatchCache batchCache = new SharedBatchCache(budget);
+        private final HeldChanges held;
+        private final Disposable.Swap pauseTimer = Disposables.swap();
+        private boolean pausing;
         private TailPosition head;
 
         /**
@@ -119,6 +124,7 @@ final class ChangelogTailer {
                 buffers.add(new RecentChanges(starts[partition]));
             }
             topic = log.topic();
+            held = new HeldChanges(offsets.length);
             head = new TailPosition(starts, starts, TailPosition.UNKNOWN);
             pendingEnds = log;
         }
@@ -127,6 +133,7 @@ final class ChangelogTailer {
             budget.tailers.incrementAndGet();
             Reader reader = new Reader();
             resources.add(reader);
+            resources.add(pauseTimer);
             changelog.read(topicId, head.read()).subscribe(reader);
             resources.add(Flux.interval(ChangelogTopic.HEARTBEAT_INTERVAL)
                     .doOnNext(tick -> runIfOpen(this::heartbeat))
@@ -167,17 +174,48 @@ final class ChangelogTailer {
             }
         }
 
-        private void append(RecordBatch fetched) {
-            int partition = fetched.partition().partition();
-            List<SerializedRow> changes = changelog.changes(fetched);
+        /** A pause ends early before so much is held that appending it would evict what subscribers have yet to read. */
+        private void onFetched(RecordBatch fetched) {
+            long bytes = held.add(new HeldChanges.Fetch(
+                    fetched.partition().partition(), changelog.changes(fetched), fetched.position()));
+            if (!pausing || bytes > bufferBytes() / 2) {
+                release();
+            }
+        }
+
+        private void release() {
+            int wokenByKeys = 0;
+            boolean changed = false;
+            for (HeldChanges.Fetch fetch : held.takeAll()) {
+                wokenByKeys += append(fetch);
+                changed |= !fetch.changes().isEmpty();
+            }
+            Duration pause = changed && budget.isPaced()
+                    ? HeldChanges.pauseAfter(wokenByKeys + wokenByAnyChange.size())
+                    : Duration.ZERO;
+            pausing = !pause.isZero();
+            if (pausing) {
+                pauseTimer.update(Mono.delay(pause).subscribe(over -> runIfOpen(this::release)));
+            }
+        }
+
+        private long bufferBytes() {
+            return budget.recentChangesBytes() / buffers.size();
+        }
+
+        /** Returns how many subscribers to listed keys it has woken. */
+        private int append(HeldChanges.Fetch fetched) {
+            int partition = fetched.partition();
+            List<SerializedRow> changes = fetched.changes();
             wake(wokenByAnyChange);
+            int woken = 0;
             for (int i = 0; i < changes.size() && !wokenByKey.isEmpty(); i++) {
                 byte[] key = changes.get(i).key();
-                wake(wokenByKey.getOrDefault(ByteBuffer.wrap(windowed ? WindowKeys.key(key) : key), Set.of()));
+                woken += wake(wokenByKey.getOrDefault(ByteBuffer.wrap(windowed ? WindowKeys.key(key) : key), Set.of()));
             }
             RecentChanges buffer = buffers.get(partition);
             long startOffset = buffer.startOffset();
-            buffer.append(changes, budget.recentChangesBytes() / buffers.size());
+            buffer.append(changes, bufferBytes());
             long[] ends = head.ends().clone();
             long[] read = head.read().clone();
             ends[partition] = buffer.end();
@@ -187,6 +225,7 @@ final class ChangelogTailer {
             if (buffer.startOffset() > startOffset) {
                 evictLagging();
             }
+            return woken;
         }
 
         /**
@@ -205,12 +244,15 @@ final class ChangelogTailer {
             subscriber.sink.complete();
         }
 
-        private void wake(Set<TailSubscriber> affected) {
+        private int wake(Set<TailSubscriber> affected) {
+            int woken = 0;
             for (TailSubscriber subscriber : affected) {
                 if (subscriber.wake(head)) {
+                    woken++;
                     executor.execute(() -> serve(subscriber));
                 }
             }
+            return woken;
         }
 
         private void heartbeat() {
@@ -278,7 +320,7 @@ final class ChangelogTailer {
             @Override
             protected void hookOnNext(RecordBatch fetched) {
                 runIfOpen(() -> {
-                    append(fetched);
+                    onFetched(fetched);
                     request(1);
                 });
             }

@@ -65,7 +65,7 @@ public final class EventBatch {
             return encoder.get();
         }
         CachedEncoding cached = sharing.encoding;
-        if (cached == null || cached.format() != format) {
+        if (cached == null || !cached.format().equals(format)) {
             cached = new CachedEncoding(format, encoder.get());
             sharing.encoding = cached;
         }
@@ -79,6 +79,11 @@ public final class EventBatch {
             estimatedBytes += change.estimatedBytes();
         }
         return new EventBatch(resetReason, changes, ready, resumeToken, new SharedState(budget, estimatedBytes));
+    }
+
+    /** Whether it only reports progress. */
+    boolean isEmpty() {
+        return resetReason == null && changes.isEmpty() && !ready;
     }
 
     /** Whether a fill wrote any of the changes. */

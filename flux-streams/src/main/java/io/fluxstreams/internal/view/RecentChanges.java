@@ -99,7 +99,7 @@ final class RecentChanges {
     }
 
     /** A change is held twice: as it was read, and as it was encoded. */
-    private static long cost(SerializedRow change) {
+    static long cost(SerializedRow change) {
         return OVERHEAD + 2L * change.estimatedBytes();
     }
 }

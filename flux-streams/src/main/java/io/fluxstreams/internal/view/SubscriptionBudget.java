@@ -21,6 +21,15 @@ final class SubscriptionBudget {
     private final Set<ReaderPermit> waiting = new LinkedHashSet<>();
     private volatile long maxBytes = TableViews.DEFAULT_MEMORY;
     private volatile int maxReaders = TableViews.DEFAULT_READERS;
+    private volatile boolean paced;
+
+    void pace() {
+        paced = true;
+    }
+
+    boolean isPaced() {
+        return paced;
+    }
 
     void limit(long memoryBytes, int catchUpReaders) {
         maxBytes = memoryBytes;

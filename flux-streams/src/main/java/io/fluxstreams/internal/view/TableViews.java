@@ -58,6 +58,11 @@ public final class TableViews implements AutoCloseable {
         budget.limit(memoryBytes, catchUpReaders);
     }
 
+    /** From now on, changes that wake many subscribers are followed by a pause of up to a second, which conflates the next. */
+    public void paceSubscriptions() {
+        budget.pace();
+    }
+
     /** Like {@link #close}, but subscriptions fail with the cause of the application's failure. */
     public void fail(Throwable cause) {
         router.close();

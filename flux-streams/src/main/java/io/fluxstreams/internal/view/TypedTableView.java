@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -60,11 +61,15 @@ final class TypedTableView<K, V> implements TableView<K, V> {
 
     @Override
     public Flux<TableEvent<K, V>> subscribe(Watch<K> watch) {
-        SelectionCriteria criteria = SelectionCriteria.of(watch.selection());
-        return serializeOnScheduler(() -> codec.filter(criteria))
-                .delayUntil(filter -> table.awaitChanges(filter, options))
-                .flatMapMany(filter -> table.subscribe(filter, watch.snapshot(), watch.token(), true))
+        return batches(watch)
                 .concatMap(batch -> events(batch, watch.resumable()).subscribeOn(scheduler), 0);
+    }
+
+    Flux<DecodedBatch<TableEvent<K, V>>> subscribeInBatches(Watch<K> watch) {
+        return batches(watch)
+                .filter(batch -> !batch.isEmpty() || batch.resumeToken() != null)
+                .map(batch -> new DecodedBatch<>(batch, () -> eventStream(batch, watch.resumable())))
+                .concatMap(batch -> Mono.just(batch).subscribeOn(scheduler), 0);
     }
 
     @Override
@@ -88,6 +93,13 @@ final class TypedTableView<K, V> implements TableView<K, V> {
         return new TypedTableView<>(table, scheduler, options.after(requireNonNull(receipt, "receipt")));
     }
 
+    private Flux<EventBatch> batches(Watch<K> watch) {
+        SelectionCriteria criteria = SelectionCriteria.of(watch.selection());
+        return serializeOnScheduler(() -> codec.filter(criteria))
+                .delayUntil(filter -> table.awaitChanges(filter, options))
+                .flatMapMany(filter -> table.subscribe(filter, watch.snapshot(), watch.token(), true));
+    }
+
     private Mono<RowFilter> serializeOnScheduler(Callable<RowFilter> serialization) {
         return Mono.fromCallable(serialization).subscribeOn(scheduler);
     }
@@ -102,21 +114,33 @@ final class TypedTableView<K, V> implements TableView<K, V> {
 
     /** Decodes on demand, so that a subscriber that stalls holds no copy of a batch that it shares. */
     private Flux<TableEvent<K, V>> events(EventBatch batch, boolean resumable) {
+        return Flux.concat(
+                Flux.fromIterable(before(batch)),
+                Flux.fromIterable(batch.changes()).map(this::event),
+                Flux.fromIterable(after(batch, resumable)));
+    }
+
+    private Stream<TableEvent<K, V>> eventStream(EventBatch batch, boolean resumable) {
+        return Stream.concat(
+                Stream.concat(before(batch).stream(), batch.changes().stream().map(this::event)),
+                after(batch, resumable).stream());
+    }
+
+    private List<TableEvent<K, V>> before(EventBatch batch) {
         String reset = batch.resetReason();
+        return reset == null ? List.of() : List.of(new TableEvent.Reset<>(reset));
+    }
+
+    private List<TableEvent<K, V>> after(EventBatch batch, boolean resumable) {
         ResumeToken token = batch.resumeToken();
-        List<TableEvent<K, V>> before = reset == null ? List.of() : List.of(new TableEvent.Reset<>(reset));
         List<TableEvent<K, V>> after = new ArrayList<>(2);
         if (batch.ready()) {
             after.add(new TableEvent.Ready<>());
         }
-        boolean empty = before.isEmpty() && batch.changes().isEmpty() && after.isEmpty();
-        if (resumable && (token != null || empty)) {
+        if (resumable && (token != null || batch.isEmpty())) {
             after.add(new TableEvent.Progress<>(token == null ? "" : token.encode()));
         }
-        return Flux.concat(
-                Flux.fromIterable(before),
-                Flux.fromIterable(batch.changes()).map(this::event),
-                Flux.fromIterable(after));
+        return after;
     }
 
     private TableEvent<K, V> event(SerializedRow change) {

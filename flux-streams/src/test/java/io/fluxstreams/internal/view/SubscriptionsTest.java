@@ -116,6 +116,45 @@ class SubscriptionsTest {
     }
 
     @Test
+    void pacingConflatesForAMillisecondPerWokenSubscriberAndAtMostASecond() {
+        cluster.here.views.paceSubscriptions();
+        Mirror<String> lone = Mirror.of(view.subscribe(Watch.of(Selection.key("lone"))));
+        List<Mirror<String>> crowd = mirrors(50, Watch.of(Selection.key("a")));
+        put("lone", "1");
+        put("lone", "2");
+        assertThat(lone.take()).containsExactly("reset:initial", "ready", "lone=1", "lone=2");
+
+        put("a", "1");
+        put("a", "2");
+        put("a", null);
+        time.advanceTimeBy(Duration.ofMillis(49));
+        assertThat(crowd).allMatch(mirror -> mirror.take().equals(List.of("reset:initial", "ready", "a=1")));
+        time.advanceTimeBy(Duration.ofMillis(1));
+        assertThat(crowd).allMatch(mirror -> mirror.take().equals(List.of("-a")));
+
+        time.advanceTimeBy(Duration.ofMillis(50));
+        List<Mirror<String>> all = mirrors(1_200, ALL.resumeFrom(null));
+        put("a", "3");
+        put("a", "4");
+        assertThat(all).allMatch(mirror -> mirror.rows.get("a").equals("3"));
+        String token = all.get(0).token;
+        time.advanceTimeBy(Duration.ofSeconds(1));
+        assertThat(all).allMatch(mirror -> mirror.rows.equals(table));
+        assertThat(Mirror.of(view.subscribe(ALL.resumeFrom(token))).take()).containsExactly("a=4", "ready");
+    }
+
+    @Test
+    void aPauseNeverMakesSubscribersFallBehind() {
+        cluster.here.views.paceSubscriptions();
+        cluster.here.views.limit(LITTLE_MEMORY, 1);
+        List<Mirror<String>> all = mirrors(20, ALL);
+        IntStream.range(0, 2_000).forEach(i -> put("k" + i, "v"));
+        time.advanceTimeBy(Duration.ofMillis(20));
+        assertThat(all).allMatch(mirror -> mirror.rows.equals(table));
+        assertThat(cluster.readersOpened).isOne();
+    }
+
+    @Test
     void aChangeIsEncodedOnceForAllSubscribers() {
         List<SerializedRow> encoded = new ArrayList<>();
         Function<SerializedRow, byte[]> encoder = change -> {
@@ -460,6 +499,12 @@ class SubscriptionsTest {
         protected void hookOnNext(EventBatch delivery) {
             last = delivery;
         }
+    }
+
+    private List<Mirror<String>> mirrors(int count, Watch<String> watch) {
+        return IntStream.range(0, count)
+                .mapToObj(i -> Mirror.of(view.subscribe(watch)))
+                .toList();
     }
 
     private void put(String key, String value) {

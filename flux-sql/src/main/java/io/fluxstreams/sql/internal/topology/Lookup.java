@@ -1,6 +1,7 @@
 package io.fluxstreams.sql.internal.topology;
 
 import io.fluxstreams.FluxStreams;
+import io.fluxstreams.internal.view.DecodedBatch;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.sql.internal.expression.Compiled;
 import io.fluxstreams.sql.internal.expression.Frame;
@@ -103,13 +104,26 @@ public final class Lookup {
             }
             Watch<Object> watch = start.apply(Watch.of(selection()));
             AtomicLong rows = new AtomicLong();
-            AtomicBoolean ready =
-                    new AtomicBoolean(!watch.snapshot() || !watch.token().isEmpty());
+            AtomicBoolean ready = readyAtFirst(watch);
             return app.<Object, Row>view(table.store())
                     .subscribe(watch)
                     .mapNotNull(event -> translate(event, ready))
                     .takeUntil(event -> event instanceof TableEvent.Upsert && rows.incrementAndGet() >= plan.limit());
         });
+    }
+
+    /** The same for a query without a limit, in batches, whose events must be read in order. */
+    public Flux<DecodedBatch<TableEvent<Object, Row>>> batches(FluxStreams app, UnaryOperator<Watch<Object>> start) {
+        return Flux.defer(() -> {
+            Watch<Object> watch = start.apply(Watch.of(selection()));
+            AtomicBoolean ready = readyAtFirst(watch);
+            return DecodedBatch.subscribe(app.<Object, Row>view(table.store()), watch)
+                    .map(batch -> batch.<TableEvent<Object, Row>>mapNotNull(event -> translate(event, ready)));
+        });
+    }
+
+    private static AtomicBoolean readyAtFirst(Watch<Object> watch) {
+        return new AtomicBoolean(!watch.snapshot() || !watch.token().isEmpty());
     }
 
     private Flux<@Nullable Object[]> read(FluxStreams app) {

@@ -31,6 +31,11 @@ enum Framing {
         this.heartbeat = heartbeat;
     }
 
+    /** What stands between two values. */
+    String separator() {
+        return array ? ",\n" : "\n";
+    }
+
     /** The first that an Accept header names. */
     static Framing accepted(@Nullable String header) {
         for (String range :

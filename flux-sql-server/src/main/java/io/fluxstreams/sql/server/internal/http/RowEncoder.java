@@ -1,5 +1,7 @@
 package io.fluxstreams.sql.server.internal.http;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.fluxstreams.sql.server.internal.config.Refusal;
 import io.fluxstreams.sql.server.internal.config.ServerConfig;
 import io.fluxstreams.sql.server.internal.query.QueryAnswer;
@@ -9,6 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
@@ -50,8 +53,15 @@ final class RowEncoder implements StreamedAnswer.Encoder<QueryEvent> {
     }
 
     @Override
+    public boolean isBatch(QueryEvent event) {
+        return event instanceof QueryEvent.Batch;
+    }
+
+    @Override
     public @Nullable String item(QueryEvent event) {
-        if (event instanceof QueryEvent.Put put) {
+        if (event instanceof QueryEvent.Batch batch) {
+            return batch(batch);
+        } else if (event instanceof QueryEvent.Put put) {
             rows++;
             List<@Nullable Object> values = put.row().values();
             return switch (framing) {
@@ -78,6 +88,26 @@ final class RowEncoder implements StreamedAnswer.Encoder<QueryEvent> {
             case KSQL -> WireJson.text(Map.of(failure == null ? "finalMessage" : "errorMessage", what));
             case EVENTS -> WireJson.text(Map.of(failure == null ? "end" : "error", what));
         };
+    }
+
+    private @Nullable String batch(QueryEvent.Batch batch) {
+        byte[] values = batch.content()
+                .source()
+                .encodedAs(
+                        List.of(framing, batch.query()),
+                        () -> batch.content()
+                                .events()
+                                .get()
+                                .map(this::item)
+                                .filter(Objects::nonNull)
+                                .collect(Collectors.joining(framing.separator()))
+                                .getBytes(UTF_8));
+        if (values.length == 0) {
+            return null;
+        }
+        // Another query may have encoded the rows. Without a limit, it only matters that there were some.
+        rows++;
+        return new String(values, UTF_8);
     }
 
     private @Nullable String tombstone(QueryEvent event) {

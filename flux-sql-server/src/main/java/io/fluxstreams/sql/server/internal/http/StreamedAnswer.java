@@ -32,6 +32,11 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
         @Nullable
         String item(T item);
 
+        /** Whether an item can give many values, with the framing's separator between them. */
+        default boolean isBatch(T item) {
+            return false;
+        }
+
         @Nullable
         String last(@Nullable Throwable failure);
     }
@@ -48,12 +53,16 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
     private final Channel channel;
     private final Function<byte[], Mono<Void>> writer;
 
+    /** Some clients of HTTP/2 parse each frame as one value. */
+    private final boolean singly;
+
     // Guarded by this.
     private final Deque<String> pending = new ArrayDeque<>();
     private boolean begun;
     private boolean hasValue;
     private boolean ended;
     private boolean writing;
+    private boolean batched;
     private int requested = 1;
     private int largest = CHUNK_CHARS / 8;
 
@@ -70,6 +79,7 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
         this.done = done;
         this.channel = exchange.channel();
         this.writer = exchange.writer();
+        this.singly = framing == Framing.DELIMITED && channel instanceof Http2StreamChannel;
     }
 
     static <T> Mono<Void> write(
@@ -98,8 +108,13 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
         String value = encoder.item(item);
         synchronized (this) {
             requested--;
+            batched = encoder.isBatch(item);
             begin();
-            add(value);
+            if (batched && singly && value != null) {
+                value.lines().forEach(this::add);
+            } else {
+                add(value);
+            }
             flushSoon();
         }
     }
@@ -139,7 +154,7 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
 
     private void add(@Nullable String value) {
         if (value != null) {
-            pending.add(!framing.array ? value + "\n" : (hasValue ? ",\n" : "[") + value);
+            pending.add(!framing.array ? value + "\n" : (hasValue ? framing.separator() : "[") + value);
             hasValue = true;
             largest = Math.max(value.length(), largest - largest / 8);
         }
@@ -160,8 +175,6 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
                     .subscribe(null, done::error, () -> channel.eventLoop().execute(this::flush));
             return;
         }
-        // Some clients of HTTP/2 parse each frame as one value.
-        boolean singly = framing == Framing.DELIMITED && channel instanceof Http2StreamChannel;
         StringBuilder chunk = new StringBuilder();
         int more = 0;
         boolean finished;
@@ -172,8 +185,8 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
             writing = !chunk.isEmpty();
             finished = ended;
             if (!writing) {
-                more = Math.max(
-                        0, Math.max(1, Math.min(MOST_REQUESTED, CHUNK_CHARS / Math.max(1, largest))) - requested);
+                int wanted = batched ? 1 : Math.min(MOST_REQUESTED, CHUNK_CHARS / Math.max(1, largest));
+                more = Math.max(0, Math.max(1, wanted) - requested);
                 requested += more;
             }
         }

@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.server.internal.query;
 
+import io.fluxstreams.internal.view.DecodedBatch;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.window.Windowed;
@@ -24,6 +25,13 @@ public sealed interface QueryEvent {
 
     /** Where the query can be resumed. */
     record Token(String text) implements QueryEvent {}
+
+    /**
+     * Consecutive events of a table. An answer has only these, or none.
+     *
+     * @param query equal for queries that make the same events of the same changes, and so can share their encoding
+     */
+    record Batch(Object query, DecodedBatch<QueryEvent> content) implements QueryEvent {}
 
     /** The values of a key of the engine. */
     static List<@Nullable Object> keyOf(@Nullable Object key) {

@@ -5,6 +5,7 @@ import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.plan.QueryPlan;
 import io.fluxstreams.sql.internal.session.Session;
+import io.fluxstreams.sql.internal.syntax.Expression;
 import io.fluxstreams.sql.internal.syntax.Query;
 import io.fluxstreams.sql.internal.syntax.Script;
 import io.fluxstreams.sql.internal.syntax.ServerCommand;
@@ -28,17 +29,22 @@ import io.fluxstreams.sql.server.internal.statement.CatalogChanges;
 import io.fluxstreams.sql.server.internal.statement.StatementService;
 import io.fluxstreams.sql.type.Field;
 import io.fluxstreams.sql.type.Row;
+import io.fluxstreams.sql.type.StructType;
 import io.fluxstreams.view.TableEvent;
+import io.fluxstreams.view.Watch;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -47,6 +53,10 @@ import reactor.core.publisher.Sinks;
 /** Plans each query in the cheapest way that it allows, and holds it to the server's limits. Thread-safe. */
 public final class QueryService implements StatementService.PushQueries, AutoCloseable {
     private record Open(String text, Users.User user, Sinks.Empty<Void> end) {}
+
+    /** All that decides which events a query makes of a table's changes. */
+    private record Meaning(
+            String text, Map<String, String> variables, Map<String, String> properties, StructType columns) {}
 
     private final ServerConfig config;
     private final CatalogLog log;
@@ -204,23 +214,38 @@ public final class QueryService implements StatementService.PushQueries, AutoClo
                         query.limit(),
                         tables.read(keeper, running -> lookup.rows(running.app()))
                                 .map(row -> new QueryEvent.Put(null, row)))
-                : subscription(query, table, keeper, lookup, request);
+                : subscription(select, table, keeper, lookup, request);
     }
 
     private QueryAnswer subscription(
-            Query query, Source table, Deployment keeper, Lookup lookup, RequestProperties request) {
+            Statement.Select select, Source table, Deployment keeper, Lookup lookup, RequestProperties request) {
+        Query query = select.query();
         String token = request.given().get(RequestProperties.RESUME_TOKEN);
         boolean changesOnly = "latest".equals(request.given().get(RequestProperties.OFFSET_RESET));
-        Flux<QueryEvent> events = tables.read(
-                        keeper,
-                        running -> lookup.changes(
-                                running.app(), watch -> (changesOnly ? watch.changesOnly() : watch).resumeFrom(token)))
-                .mapNotNull(QueryService::event)
-                .concatWith(Mono.error(() -> new Refusal(
-                        Refusal.UNAVAILABLE,
-                        "The query " + keeper.id() + " has stopped on this server. Run this one again.")));
+        UnaryOperator<Watch<Object>> start = watch -> (changesOnly ? watch.changesOnly() : watch).resumeFrom(token);
+        Meaning meaning =
+                new Meaning(select.at().text(), Map.copyOf(request.variables()), request.planning(), lookup.type());
+        Flux<QueryEvent> changed = canBeBatched(query)
+                ? tables.read(keeper, running -> lookup.batches(running.app(), start))
+                        .map(batch -> new QueryEvent.Batch(meaning, batch.<QueryEvent>mapNotNull(QueryService::event)))
+                : tables.read(keeper, running -> lookup.changes(running.app(), start))
+                        .mapNotNull(QueryService::event);
+        Flux<QueryEvent> events = changed.concatWith(Mono.error(() -> new Refusal(
+                Refusal.UNAVAILABLE, "The query " + keeper.id() + " has stopped on this server. Run this one again.")));
         List<String> key = table.keyType().fields().stream().map(Field::name).toList();
         return QueryAnswer.ofTable(query, lookup.type(), key, table.window() != null, events);
+    }
+
+    /** A batch is encoded whole. So no limit may fall within it, and no expression may make its rows much larger. */
+    private static boolean canBeBatched(Query query) {
+        Set<String> columns = new HashSet<>();
+        return query.limit() == null
+                && query.with().isEmpty()
+                && query.items().stream()
+                        .allMatch(item -> item instanceof Query.Selected selected
+                                ? selected.expression() instanceof Expression.Reference column
+                                        && columns.add(column.name().text())
+                                : columns.add("*"));
     }
 
     private QueryAnswer unstored(Query query, Session session, RequestProperties request, boolean fromStart) {

@@ -102,7 +102,7 @@ public final class Applications implements AutoCloseable {
         return FluxStreams.create(topology, settings(application, failsOnBadRecord), resources);
     }
 
-    /** Serves an application's table. The caller has been authenticated by then. */
+    /** Serves an application's table, and paces its subscribers. The caller has been authenticated by then. */
     QueryHandler serve(FluxStreams app, Source sink) {
         long memory = Math.max(4 * MIB, Math.min(Runtime.getRuntime().maxMemory() / 128, 64 * MIB));
         QueryOptions options = QueryOptions.defaults()
@@ -121,6 +121,7 @@ public final class Applications implements AutoCloseable {
             String trusted = config.get(ServerConfig.TRUSTED);
             options = options.withPeerTls(trusted == null ? null : Path.of(trusted));
         }
+        QueryAccess.of(app).views().paceSubscriptions();
         return QueryHandler.create(app, options);
     }
 
