@@ -29,10 +29,10 @@ import reactor.core.publisher.Flux;
 import reactor.test.StepVerifier;
 
 /** The whole service on a real port, with the test driver for Kafka. The tests share it, so each has its own customer. */
+@Tag("slow")
 @SpringBootTest(webEnvironment = WebEnvironment.RANDOM_PORT)
 @AutoConfigureWebTestClient(timeout = "60s")
 @AutoConfigureTestDriver
-@Tag("slow")
 class OrdersApplicationTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
