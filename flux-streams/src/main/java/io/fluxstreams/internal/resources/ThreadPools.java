@@ -24,6 +24,12 @@ public final class ThreadPools implements AutoCloseable {
     private static final int MAX_PERIODIC_JOBS = 3;
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(5);
 
+    /** How many applications that share threads do one kind of work at a time, unless there are many. */
+    private static final int PLACES = 4;
+
+    private static final Duration SHORT_TURN = Duration.ofMillis(200);
+    private static final Duration LONG_TURN = Duration.ofMillis(400);
+
     /** For admin requests, which can take long. */
     public final Executor lookups;
 
@@ -36,12 +42,13 @@ public final class ThreadPools implements AutoCloseable {
     /** For writing committed epochs to their stores, which no restore may hold up. */
     public final Executor stores;
 
-    /** The application's own thread while a timer is set, since a timeout can run user code. */
+    /** Runs on a thread that no other application needs meanwhile, since a timeout can run user code. */
     public final Scheduler timers;
 
     private final String prefix;
     private final SharedThreads threads;
     private final List<LimitedExecutor> pools = new ArrayList<>();
+    private final List<ThreadQuota.Borrower> borrowers = new ArrayList<>();
     private final LimitedExecutor workers;
     private final Executor maintenance;
     private final Disposable.Composite periodicJobs = Disposables.composite();
@@ -49,19 +56,18 @@ public final class ThreadPools implements AutoCloseable {
     ThreadPools(SharedThreads threads, String prefix, int workerCount) {
         this.threads = threads;
         this.prefix = prefix;
-        workers = new LimitedExecutor(threads, number -> prefix + "-worker-" + number, workerCount);
+        int cores = Runtime.getRuntime().availableProcessors();
+        int busyPlaces = Math.max(PLACES, cores);
+        workers = new LimitedExecutor(
+                lender("worker", busyPlaces, SHORT_TURN), number -> prefix + "-worker-" + number, workerCount);
         pools.add(workers);
-        lookups = pool("lookup", MAX_LOOKUPS);
-        disk = pool("restore", Math.max(2, Runtime.getRuntime().availableProcessors()));
-        downloads = pool("snapshot", MAX_DOWNLOADS);
-        stores = pool("store", Math.max(2, workerCount));
-        maintenance = pool("maintenance", MAX_PERIODIC_JOBS);
-        ScheduledThreadPoolExecutor timer =
-                new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
-        timer.setRemoveOnCancelPolicy(true);
-        timer.setKeepAliveTime(2, TimeUnit.SECONDS);
-        timer.allowCoreThreadTimeOut(true);
-        timers = Schedulers.fromExecutorService(timer);
+        lookups = pool("lookup", MAX_LOOKUPS, PLACES, LONG_TURN);
+        disk = pool("restore", Math.max(2, cores), PLACES, LONG_TURN);
+        downloads = pool("snapshot", MAX_DOWNLOADS, PLACES, LONG_TURN);
+        stores = pool("store", Math.max(2, workerCount), busyPlaces, SHORT_TURN);
+        maintenance = pool("maintenance", MAX_PERIODIC_JOBS, PLACES, LONG_TURN);
+        Scheduler clock = threads.clock;
+        timers = clock == null ? ownTimers() : new SharedTimers(clock, pool("timer", 1, PLACES, SHORT_TURN));
     }
 
     /** Runs one task's turns in order, each on whichever worker is free. */
@@ -108,6 +114,7 @@ public final class ThreadPools implements AutoCloseable {
     @Override
     public void close() throws InterruptedException {
         periodicJobs.dispose();
+        borrowers.forEach(ThreadQuota.Borrower::leave);
         // Workers first get the chance to run what closes their tasks.
         workers.shutdown();
         long deadline = System.nanoTime() + CLOSE_TIMEOUT.toNanos() / 2;
@@ -126,9 +133,28 @@ public final class ThreadPools implements AutoCloseable {
         }
     }
 
-    private LimitedExecutor pool(String role, int limit) {
-        LimitedExecutor pool = new LimitedExecutor(threads, number -> prefix + "-" + role, limit);
+    private Scheduler ownTimers() {
+        ScheduledThreadPoolExecutor timer =
+                new ScheduledThreadPoolExecutor(1, named("timer"), new ThreadPoolExecutor.DiscardPolicy());
+        timer.setRemoveOnCancelPolicy(true);
+        timer.setKeepAliveTime(2, TimeUnit.SECONDS);
+        timer.allowCoreThreadTimeOut(true);
+        return Schedulers.fromExecutorService(timer);
+    }
+
+    private LimitedExecutor pool(String role, int limit, int places, Duration turn) {
+        LimitedExecutor pool = new LimitedExecutor(lender(role, places, turn), number -> prefix + "-" + role, limit);
         pools.add(pool);
         return pool;
+    }
+
+    private Executor lender(String role, int places, Duration turn) {
+        ThreadQuota quota = threads.quota(role, places, turn);
+        if (quota == null) {
+            return threads;
+        }
+        ThreadQuota.Borrower borrower = quota.join();
+        borrowers.add(borrower);
+        return borrower;
     }
 }
