@@ -123,6 +123,19 @@ class ClusterTest {
         eventually(() -> assertThat(directory.resolve("b").resolve(second)).doesNotExist());
     }
 
+    /** One partition ends in the first minute, so no window closes until it has gone idle. */
+    @Test
+    void aTableBehindClosingWindowsIsWholeWhenItIsFirstRead() {
+        String create = "CREATE OR REPLACE TABLE peaks AS SELECT who, %s(n) AS n FROM (SELECT who, COUNT(*) AS n FROM"
+                + " calls WINDOW TUMBLING (SIZE 1 MINUTE) GROUP BY who EMIT FINAL) GROUP BY who;";
+        a.ksql(a.createStream("calls", "id INT KEY, who STRING")
+                + "INSERT INTO calls (ROWTIME, id, who) VALUES (1, 1, 'x'), (2, 2, 'x'), (3, 3, 'x'), (4, 4, 'x'),"
+                + " (60000, 1, 'x'), (120000, 1, 'x');" + create.formatted("MAX"));
+        a.ksql(create.formatted("SUM"));
+        assertThat(rows(b, "SELECT * FROM peaks;")).containsExactly("[\"x\",5]");
+        a.ksql("DROP TABLE peaks;");
+    }
+
     @Test
     void aQueryThatFailsRestartsWithBackoffAndHarmsNoOther() {
         String strict = "CREATE OR REPLACE STREAM strict AS SELECT n FROM mixed;";

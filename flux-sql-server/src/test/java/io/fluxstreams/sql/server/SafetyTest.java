@@ -22,6 +22,8 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.AfterAll;
@@ -46,17 +48,18 @@ class SafetyTest {
     static void start() {
         server = TestServer.start(
                 directory,
-                Map.of(
-                        "flux.sql.peer.secret", SECRET,
-                        "ssl.truststore.password", SECRET,
-                        "ksql.schema.registry.basic.auth.user.info", "ada:" + SECRET,
-                        "ksql.connect.anything", SECRET,
-                        "access.control.allow.origin", "https://app.example",
-                        "flux.sql.request.max.bytes", "10000",
-                        "flux.sql.pull.max.rows", "2",
-                        "flux.sql.client.timeout.ms", "5000",
-                        "ksql.query.persistent.active.limit", "1",
-                        "max.push.queries", "2"));
+                Map.ofEntries(
+                        Map.entry("flux.sql.peer.secret", SECRET),
+                        Map.entry("ssl.truststore.password", SECRET),
+                        Map.entry("ksql.schema.registry.basic.auth.user.info", "ada:" + SECRET),
+                        Map.entry("ksql.connect.anything", SECRET),
+                        Map.entry("access.control.allow.origin", "https://app.example"),
+                        Map.entry("flux.sql.request.max.bytes", "10000"),
+                        Map.entry("flux.sql.pull.max.rows", "2"),
+                        Map.entry("flux.sql.client.timeout.ms", "5000"),
+                        Map.entry("ksql.query.persistent.active.limit", "1"),
+                        Map.entry("flux.sql.stored.tables.max", "1"),
+                        Map.entry("max.push.queries", "2")));
         server.ksql(server.createStream("items", "n INT") + "INSERT INTO items VALUES (1), (2), (3);");
     }
 
@@ -222,11 +225,19 @@ class SafetyTest {
     void eachLimitIsRefusedByName() {
         server.refused("-- " + "x".repeat(10_000), 41300, "flux.sql.request.max.bytes");
         server.refused("SET 'sql.semantics' = 'other';", 40000, "ksql or standard");
+        server.ksql(Stream.of("first", "second")
+                .map(name ->
+                        server.createStream(name, "n INT PRIMARY KEY, m INT").replace("STREAM", "TABLE"))
+                .collect(Collectors.joining()));
+        assertThat(Answer.rows(server, "SELECT * FROM first;")).isEmpty();
+        assertThat(server.post("/query-stream", Map.of("sql", "SELECT * FROM second;"))
+                        .body())
+                .contains("flux.sql.stored.tables.max");
         server.refused(
                 "CREATE STREAM one AS SELECT * FROM items; CREATE STREAM two AS SELECT * FROM items;",
                 40001,
                 "ksql.query.persistent.active.limit");
-        server.ksql("DROP STREAM one;");
+        server.ksql("DROP STREAM one; DROP TABLE first; DROP TABLE second;");
         try (Answer all = new Answer(server, "SELECT * FROM items;", Map.of())) {
             assertThat(all.ended()).last().asString().contains("41300", "flux.sql.pull.max.rows");
         }

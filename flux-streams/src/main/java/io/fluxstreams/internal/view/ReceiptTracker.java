@@ -27,7 +27,7 @@ import reactor.core.publisher.Mono;
  * <p>All readers share one request for the group's offsets, and one for each topic's ends.
  */
 final class ReceiptTracker {
-    private record PathKey(String topic, String table) {}
+    private record PathKey(String topic, String table, boolean mayBeHeld) {}
 
     /** Only paths that exist are kept, so clients cannot fill this. */
     private record KnownPaths(Plan plan, Map<PathKey, RecordPath> paths) {}
@@ -52,14 +52,16 @@ final class ReceiptTracker {
      * Waits until the records' effects are in the inputs of a table's tasks, and emits the offsets that those tasks must
      * then reach. It has no deadline of its own.
      */
-    Mono<Map<TopicPartition, Long>> follow(Plan plan, TableSpec<?, ?, ?> table, List<Receipt> receipts) {
+    Mono<Map<TopicPartition, Long>> follow(
+            Plan plan, TableSpec<?, ?, ?> table, List<Receipt> receipts, boolean mayBeHeld) {
         Map<String, Map<TopicPartition, Long>> byTopic = new HashMap<>();
         for (Receipt receipt : receipts) {
             byTopic.computeIfAbsent(receipt.topic(), topic -> new HashMap<>())
                     .merge(new TopicPartition(receipt.topic(), receipt.partition()), receipt.offset() + 1, Math::max);
         }
         return Flux.fromIterable(byTopic.entrySet())
-                .flatMap(sent -> follow(pathOf(plan, sent.getKey(), table).hops(), sent.getValue()))
+                .flatMap(sent ->
+                        follow(pathOf(plan, sent.getKey(), table, mayBeHeld).hops(), sent.getValue()))
                 .collect(HashMap::new, (all, targets) -> targets.forEach((at, to) -> all.merge(at, to, Math::max)));
     }
 
@@ -101,13 +103,15 @@ final class ReceiptTracker {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private RecordPath pathOf(Plan plan, String topic, TableSpec<?, ?, ?> table) {
+    RecordPath pathOf(Plan plan, String topic, TableSpec<?, ?, ?> table, boolean mayBeHeld) {
         KnownPaths current = known;
         if (current == null || current.plan() != plan) {
             current = new KnownPaths(plan, new ConcurrentHashMap<>());
             known = current;
         }
         return current.paths()
-                .computeIfAbsent(new PathKey(topic, table.name()), key -> RecordPath.of(plan, topic, table));
+                .computeIfAbsent(
+                        new PathKey(topic, table.name(), mayBeHeld),
+                        key -> RecordPath.of(plan, topic, table, mayBeHeld));
     }
 }

@@ -17,8 +17,9 @@ import java.util.Set;
  * topology both writes and reads. A loop through the latter is followed once.
  *
  * @param hops each after all that lead to it. The first reads the source topic
+ * @param beforeHold how many of them the application writes on the way to an operator that holds records back
  */
-record RecordPath(List<Hop> hops) {
+record RecordPath(List<Hop> hops, int beforeHold) {
     /**
      * One reading of a topic.
      *
@@ -27,10 +28,14 @@ record RecordPath(List<Hop> hops) {
      */
     record Hop(String topic, int partitions, boolean written, boolean last) {}
 
-    /** Throws a {@link ReceiptException} if the topic's records do not reach the table, or only when time has passed. */
-    static RecordPath of(Plan plan, String topic, TableSpec<?, ?, ?> table) {
+    /**
+     * Throws a {@link ReceiptException} if the topic's records do not reach the table.
+     *
+     * @param mayBeHeld whether to accept a path on which an operator holds records back until time has passed
+     */
+    static RecordPath of(Plan plan, String topic, TableSpec<?, ?, ?> table, boolean mayBeHeld) {
         if (topic.equals(table.globalTopic())) {
-            return new RecordPath(List.of(new Hop(topic, Integer.MAX_VALUE, false, true)));
+            return new RecordPath(List.of(new Hop(topic, Integer.MAX_VALUE, false, true)), 0);
         }
         Walk walk = new Walk(plan, table);
         List<Stage.Input> sources = walk.readersOf(topic);
@@ -41,8 +46,11 @@ record RecordPath(List<Hop> hops) {
         }
         Stage home = plan.stageOf(table.store());
         List<Hop> hops = new ArrayList<>();
+        boolean held = false;
+        int beforeHold = 0;
         for (Node node : walk.downstreamFirst) {
-            if (node.isDelaying() && !node.stores().contains(table.store())) {
+            held |= node.isDelaying() && !node.stores().contains(table.store());
+            if (held && !mayBeHeld) {
                 throw new ReceiptException("Table '" + table.name() + "' cannot wait for a receipt of topic '" + topic
                         + "', because " + node + " holds records back until time has passed. Read a table before that"
                         + " operator, or subscribe to this one.");
@@ -52,6 +60,7 @@ record RecordPath(List<Hop> hops) {
                 if (written || sources.contains(input)) {
                     boolean last = home != null && home.inputs().contains(input);
                     hops.add(new Hop(input.topic(), input.partitions(), !sources.contains(input), last));
+                    beforeHold += held && written ? 1 : 0;
                 }
             }
         }
@@ -59,7 +68,7 @@ record RecordPath(List<Hop> hops) {
         if (table.globalTopic() != null) {
             hops.add(new Hop(table.globalTopic(), Integer.MAX_VALUE, true, true));
         }
-        return new RecordPath(List.copyOf(hops));
+        return new RecordPath(List.copyOf(hops), beforeHold);
     }
 
     /** A depth-first search for the nodes that lead to the table. */

@@ -203,14 +203,31 @@ public final class SerializedTable {
      * moves forward, and a new owner first restores all that is committed.
      */
     public Mono<Void> awaitRows(RowFilter filter, ReadOptions options) {
-        return options.after().isEmpty() ? Mono.empty() : within(options.deadline(), probes(filter, options));
+        return options.after().isEmpty() ? Mono.empty() : within(options.deadline(), probes(filter, options, false));
+    }
+
+    /**
+     * Like {@link #awaitRows} for all rows, but also behind an operator that holds records back until time has passed. The
+     * records have then reached that operator, and what it has passed on has reached the table.
+     *
+     * @return the number of repartitions before that operator, through each of which time has yet to follow the records
+     */
+    public Mono<Integer> awaitProcessed(ReadOptions options) {
+        RowFilter all = RowFilter.of(codec.windowed(), null, null, 0, Long.MAX_VALUE);
+        return within(options.deadline(), probes(all, options, true))
+                .then(router.plan(storeName(), options.deadline()))
+                .map(plan -> options.after().stream()
+                        .mapToInt(receipt -> tracker.pathOf(plan, receipt.topic(), spec, true)
+                                .beforeHold())
+                        .max()
+                        .orElse(0));
     }
 
     /** Completes when a subscription would begin after the receipts' effects. A store can show them before the changelog. */
     public Mono<Void> awaitChanges(RowFilter filter, ReadOptions options) {
         return options.after().isEmpty()
                 ? Mono.empty()
-                : within(options.deadline(), probes(filter, options).flatMap(this::untilInChangelog));
+                : within(options.deadline(), probes(filter, options, false).flatMap(this::untilInChangelog));
     }
 
     private Mono<Plan> planAfterReceipts(RowFilter filter, ReadOptions options) {
@@ -218,9 +235,9 @@ public final class SerializedTable {
         return options.after().isEmpty() ? plan : awaitRows(filter, options).then(plan);
     }
 
-    private Flux<Page> probes(RowFilter filter, ReadOptions options) {
+    private Flux<Page> probes(RowFilter filter, ReadOptions options, boolean mayBeHeld) {
         return router.plan(storeName(), options.deadline())
-                .flatMapMany(plan -> tracker.follow(plan, spec, options.after())
+                .flatMapMany(plan -> tracker.follow(plan, spec, options.after(), mayBeHeld)
                         .flatMapMany(targets -> Flux.fromIterable(partitionsOf(plan, filter))
                                 .map(partition ->
                                         Page.Request.probe(storeName(), partition, targetsOf(partition, targets)))

@@ -12,6 +12,9 @@ import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
 import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.plan.LogicalPlan;
+import io.fluxstreams.internal.store.TableSpec;
+import io.fluxstreams.internal.store.ViewSpec;
+import io.fluxstreams.internal.view.SerializedTable.ReadOptions;
 import io.fluxstreams.internal.view.TableViews;
 import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.processor.TimeDomain;
@@ -33,10 +36,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** Reading one's own writes, with the tasks' commits let through one at a time. */
@@ -204,6 +209,32 @@ class ReceiptsTest {
     }
 
     @Test
+    void aFillIsFollowedThroughAnOperatorThatWaitsForTime() {
+        builder.stream(ORDERS)
+                .groupBy((order, customer) -> customer, Serdes.String())
+                .windowedBy(Windows.tumbling(Duration.ofMinutes(1))
+                        .withGrace(Duration.ZERO)
+                        .finalResults())
+                .count("minutes")
+                .groupBy((window, count) -> window.key(), Serdes.String())
+                .count("closed");
+        start(1 << 20);
+        List<Receipt> ends = new ArrayList<>();
+        for (int order = 0; order < 4 * 12; order++) {
+            Engine.Written written = engine.append(new TopicEncoder<>(ORDERS, name -> 3)
+                    .encode(StreamRecord.of("o" + order % 12, "ann", order / 12 * 60_000L)));
+            ends.add(new Receipt(ORDERS.name(), written.partition().partition(), written.offset()));
+        }
+        TableView<Object, Object> closed = views.view(spec("closed"));
+
+        assertThat(commitUntil(() -> views.table(ViewSpec.of(spec("closed")))
+                        .awaitProcessed(new ReadOptions(false, Duration.ofHours(1), ends))
+                        .doOnNext(repartitions -> assertThat(repartitions).isOne())
+                        .then(closed.scan().collectMap(Row::key, Row::value))))
+                .isEqualTo(Map.of("ann", 3L));
+    }
+
+    @Test
     void aTokenKeepsItsLayoutAndNoDamagedOneIsRead() {
         Receipt receipt = new Receipt("orders", 2, 1_800_000_000_000_000_001L);
         String token = receipt.token();
@@ -227,19 +258,24 @@ class ReceiptsTest {
                 .hasMessageContaining("not a receipt's token"));
     }
 
-    /** Lets the reader look after every commit, and commits no more once it has its answer. */
-    private Map<Object, Object> read(String table, Receipt receipt) {
-        TableView<Object, Object> view = views.view(engine.tables().plan().tables().stream()
+    private TableSpec<?, ?, ?> spec(String table) {
+        return engine.tables().plan().tables().stream()
                 .filter(spec -> spec.name().equals(table))
                 .findFirst()
-                .orElseThrow());
+                .orElseThrow();
+    }
+
+    private Map<Object, Object> read(String table, Receipt receipt) {
+        TableView<Object, Object> view = views.view(spec(table));
+        return commitUntil(() ->
+                view.after(receipt).withDeadline(Duration.ofHours(1)).scan().collectMap(Row::key, Row::value));
+    }
+
+    /** Lets the reader look after every commit, and commits no more once it has its answer. */
+    private Map<Object, Object> commitUntil(Supplier<Mono<Map<Object, Object>>> reader) {
         VirtualTimeScheduler clock = VirtualTimeScheduler.getOrSet();
         try {
-            CompletableFuture<Map<Object, Object>> rows = view.after(receipt)
-                    .withDeadline(Duration.ofHours(1))
-                    .scan()
-                    .collectMap(Row::key, Row::value)
-                    .toFuture();
+            CompletableFuture<Map<Object, Object>> rows = reader.get().toFuture();
             while (!rows.isDone()) {
                 assertThat(engine.commitOne())
                         .as("the read waits, but no commit is left")

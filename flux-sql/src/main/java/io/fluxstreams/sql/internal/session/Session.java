@@ -274,6 +274,12 @@ public final class Session {
                         && query.sink().name().equals(table));
     }
 
+    /** Removes a stream, table or view with the query that owns it, whatever still reads it. */
+    public void forget(String name) {
+        catalog = catalog.withSource(name, null).withView(name, null);
+        queries.values().removeIf(query -> query.owner() && query.sink().name().equals(name));
+    }
+
     /** Runs a statement that gives no rows. */
     public void change(Statement statement) {
         Definitions definitions = new Definitions(this);

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.record.TopicDefinition;
-import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.sql.server.internal.config.Refusal;
 import io.fluxstreams.sql.server.internal.config.ServerConfig;
 import io.fluxstreams.sql.server.internal.kafka.Brokers;
@@ -39,6 +38,9 @@ public final class CatalogLog implements AutoCloseable {
     private final Thread follower = new Thread(this::follow, "flux-sql-catalog");
     private final Object lock = new Object();
 
+    /** Only the follower uses it. */
+    private final Replay replay;
+
     // Guarded by the lock.
     private final List<CatalogEntry> entries = new ArrayList<>();
     private final Set<String> retired = new LinkedHashSet<>();
@@ -48,7 +50,12 @@ public final class CatalogLog implements AutoCloseable {
 
     private volatile CatalogState state;
     private volatile @Nullable String problem;
+
+    /** Why the entries so far give no whole state. Unlike a problem, a later entry can end it. */
+    private volatile @Nullable String missing;
+
     private volatile Runnable listener = () -> {};
+    private volatile boolean started;
     private volatile boolean closed;
 
     /** Creates the topic if it is missing, and reads it to its end. */
@@ -56,7 +63,8 @@ public final class CatalogLog implements AutoCloseable {
         this.brokers = brokers;
         this.planning = planning;
         this.partition = new TopicPartition(topic, 0);
-        this.state = CatalogState.empty(planning);
+        this.replay = new Replay(planning);
+        this.state = replay.state();
         prepareTopic();
         follower.start();
         try {
@@ -67,6 +75,7 @@ public final class CatalogLog implements AutoCloseable {
                 reach(end);
             }
             requireAt(end);
+            started = true;
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -84,7 +93,8 @@ public final class CatalogLog implements AutoCloseable {
 
     /** Why this server no longer follows the catalog, if it does not. */
     public @Nullable String problem() {
-        return problem;
+        String why = problem;
+        return why != null ? why : missing;
     }
 
     /** Calls a listener, which must not block, after each change. */
@@ -137,6 +147,10 @@ public final class CatalogLog implements AutoCloseable {
     /** Since the last call: the applications of ended queries, the ids of dropped topics, and the topics whose erasing was cut short. */
     public void takeLeftovers(Collection<String> applications, Collection<String> topics, Collection<String> erased) {
         synchronized (lock) {
+            if (missing != null) {
+                // The state is behind, and cannot tell which topics are in use again.
+                return;
+            }
             applications.addAll(retired);
             topics.addAll(doomedTopics);
             erased.addAll(halfErased);
@@ -193,7 +207,7 @@ public final class CatalogLog implements AutoCloseable {
     }
 
     private void requireAt(long offset) {
-        String why = problem;
+        String why = problem();
         if (why != null || position() < offset) {
             throw new Refusal(
                     Refusal.UNAVAILABLE, why != null ? why : "This server is behind with the catalog " + topic() + ".");
@@ -220,38 +234,48 @@ public final class CatalogLog implements AutoCloseable {
         }
         try {
             CatalogEntry entry = CatalogEntry.decode(record.value());
-            if (entry.sequence() > state.sequence() + 1) {
-                throw new IllegalArgumentException("It is entry " + entry.sequence() + ", and those after "
-                        + state.sequence() + " have been deleted. Restore the topic from a backup.");
+            long last = replay.state().sequence();
+            if (entry.sequence() > last + 1) {
+                throw new IllegalArgumentException("It is entry " + entry.sequence() + ", and those after " + last
+                        + " have been deleted. Restore the topic from a backup.");
             }
-            if (entry.sequence() == state.sequence() + 1) {
+            if (entry.sequence() == last + 1) {
                 apply(entry);
             }
             advance(record.offset() + 1);
         } catch (RuntimeException | LinkageError e) {
             problem = "This server cannot follow the catalog " + topic() + " beyond offset " + record.offset() + ". "
-                    + e.getMessage()
-                    + (e instanceof StatementException
-                            ? "\nA server needs the functions of every statement so far, even of dropped queries."
-                            : "");
+                    + e.getMessage();
             ServerConfig.LOG.error("{}", problem);
         }
     }
 
     private void apply(CatalogEntry entry) {
-        CatalogState next = state.after(entry, planning);
+        List<Replay.Progress> before = replay.queries();
+        replay.apply(entry);
         Set<String> ended =
-                state.queries().values().stream().map(Deployment::application).collect(Collectors.toSet());
-        next.queries().values().forEach(query -> ended.remove(query.application()));
+                before.stream().map(query -> query.plan().application()).collect(Collectors.toSet());
+        replay.queries().forEach(query -> ended.remove(query.plan().application()));
+        String why = replay.missing();
         synchronized (lock) {
             entries.add(entry);
             retired.addAll(ended);
-            state.queries().values().stream()
-                    .filter(query -> query.erasing() && ended.contains(query.application()))
-                    .forEach(query ->
-                            halfErased.add(requireNonNull(query.query().sink().topic())));
+            before.stream()
+                    .filter(query ->
+                            query.erasing() && ended.contains(query.plan().application()))
+                    .forEach(query -> halfErased.add(
+                            requireNonNull(query.plan().layout().result().topic())));
             doomedTopics.addAll(entry.deletedTopics());
-            state = next;
+            if (why == null) {
+                state = replay.state();
+                missing = null;
+            } else {
+                missing = "This server cannot run the catalog " + topic() + ", in which " + why
+                        + "\nGive it the functions that this needs, or drop or replace it on a server that has them.";
+            }
+        }
+        if (why != null && started) {
+            ServerConfig.LOG.error("{}", missing);
         }
         listener.run();
     }

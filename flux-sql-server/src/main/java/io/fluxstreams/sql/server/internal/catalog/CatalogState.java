@@ -64,10 +64,7 @@ public record CatalogState(
     /** The state after the next entry. */
     public CatalogState after(CatalogEntry entry, Planning planning) {
         Session next = planning.replaying(this, entry);
-        Statement statement = switch (entry.action()) {
-            case STATEMENT, FILE -> next.parse(entry.text());
-            case KEEP, ERASED -> null;
-        };
+        Statement statement = parse(next, entry);
         run(next, entry, statement);
 
         Map<String, Deployment> deployed = new LinkedHashMap<>(queries);
@@ -99,6 +96,34 @@ public record CatalogState(
             created.put(create.name().text(), entry.text());
         }
         return new CatalogState(entry.sequence(), next, Collections.unmodifiableMap(deployed), Map.copyOf(created));
+    }
+
+    static @Nullable Statement parse(Session session, CatalogEntry entry) {
+        return switch (entry.action()) {
+            case STATEMENT, FILE -> session.parse(entry.text());
+            case KEEP, ERASED -> null;
+        };
+    }
+
+    /** The state after an entry that is not run, without any earlier definition of the name that it defines. */
+    CatalogState passingOver(CatalogEntry entry, @Nullable String defined, Planning planning) {
+        Session next = planning.replaying(this, entry);
+        Map<String, String> created = new HashMap<>(statements);
+        if (defined != null) {
+            next.forget(defined);
+            created.remove(defined);
+        }
+        Map<String, Deployment> deployed = new LinkedHashMap<>(queries);
+        deployed.keySet()
+                .retainAll(next.queries().stream().map(PersistentQuery::id).collect(Collectors.toSet()));
+        return new CatalogState(entry.sequence(), next, Collections.unmodifiableMap(deployed), Map.copyOf(created));
+    }
+
+    CatalogState with(String id, boolean paused, boolean erasing) {
+        Map<String, Deployment> deployed = new LinkedHashMap<>(queries);
+        deployed.computeIfPresent(
+                id, (unused, old) -> new Deployment(old.query(), old.plan(), paused, erasing, old.refusal()));
+        return new CatalogState(sequence, session, Collections.unmodifiableMap(deployed), statements);
     }
 
     private Deployment deploy(PersistentQuery query, StoredPlan plan) {

@@ -6,6 +6,7 @@ import java.util.Map;
 public enum ServerLimit {
     REQUEST_BYTES("flux.sql.request.max.bytes", 4 << 20),
     PERSISTENT_QUERIES("ksql.query.persistent.active.limit", 100),
+    STORED_TABLES("flux.sql.stored.tables.max", 32),
     PUSH_QUERIES("max.push.queries", 10_000),
     PULL_QUERIES("ksql.query.pull.max.concurrent.requests", 1_000),
     TOPIC_READERS("flux.sql.topic.readers.max", 64),

@@ -49,6 +49,7 @@ public final class Applications implements AutoCloseable {
         MemoryLimits memory = MemoryLimits.of(given);
         // A replaced query's successor can start while that one stops.
         this.resources = SharedResources.builder(config.limit(ServerLimit.PERSISTENT_QUERIES)
+                        + config.limit(ServerLimit.STORED_TABLES)
                         + config.limit(ServerLimit.TRANSIENT_APPLICATIONS)
                         + 4)
                 .cacheBytes(memory.cacheBytes())

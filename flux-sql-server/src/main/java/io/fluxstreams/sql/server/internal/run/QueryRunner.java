@@ -1,10 +1,15 @@
 package io.fluxstreams.sql.server.internal.run;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fluxstreams.FluxStreams;
+import io.fluxstreams.internal.config.EngineConfig;
+import io.fluxstreams.internal.time.TimeSettings;
 import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.internal.view.ReceiptException;
+import io.fluxstreams.internal.view.SerializedTable;
+import io.fluxstreams.internal.view.SerializedTable.ReadOptions;
 import io.fluxstreams.query.QueryHandler;
 import io.fluxstreams.record.Receipt;
 import io.fluxstreams.sql.internal.session.PersistentQuery;
@@ -14,13 +19,12 @@ import io.fluxstreams.sql.server.internal.config.ServerLimit;
 import io.fluxstreams.sql.server.internal.kafka.Brokers;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
-import io.fluxstreams.view.Selection;
-import io.fluxstreams.view.TableView;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
@@ -41,10 +45,12 @@ public final class QueryRunner {
 
     private static final int KEPT_FAILURES = 10;
     private static final long STABLE_NANOS = TimeUnit.MINUTES.toNanos(1);
+    private static final long LONGEST_SETTLING_MILLIS = 15_000;
 
     private final ServerConfig config;
     private final Applications applications;
     private final Runnable wake;
+    private final AtomicReference<@Nullable Long> processedAt = new AtomicReference<>();
 
     private volatile Deployment deployment;
     private volatile @Nullable Running running;
@@ -116,11 +122,17 @@ public final class QueryRunner {
                 .filter(committed -> last.stream()
                         .allMatch(end -> committed.getOrDefault(new TopicPartition(end.topic(), end.partition()), 0L)
                                 > end.offset()))
-                .delayUntil(committed -> Flux.fromIterable(QueryAccess.of(app).tables())
-                        .concatMap(table -> Flux.fromIterable(last.stream()
-                                        .collect(Collectors.groupingBy(Receipt::topic))
-                                        .values())
-                                .concatMap(receipts -> reached(app.view(table.name()), receipts))))
+                .filterWhen(committed -> {
+                    long began = System.nanoTime();
+                    return Flux.fromIterable(QueryAccess.of(app).tables())
+                            .concatMap(table -> Flux.fromIterable(last.stream()
+                                            .collect(Collectors.groupingBy(Receipt::topic))
+                                            .values())
+                                    .concatMap(receipts ->
+                                            reached(QueryAccess.of(app).views().table(table), receipts)))
+                            .reduce(0, Math::max)
+                            .map(repartitions -> repartitions == 0 || hasTimeFollowed(app, repartitions, began));
+                })
                 .doOnNext(committed -> whole = true)
                 .hasElement();
     }
@@ -211,13 +223,23 @@ public final class QueryRunner {
                 "The query {} has failed, and starts again in {} ms: {}", deployment.id(), delay, message);
     }
 
-    /** Records that do not lead to the table, or only when time has passed, are not waited for. */
-    private static Mono<Void> reached(TableView<Object, Object> table, List<Receipt> receipts) {
-        TableView<Object, Object> view = table;
-        for (Receipt receipt : receipts) {
-            view = view.after(receipt);
-        }
-        return view.scan(Selection.all()).next().then().onErrorComplete(ReceiptException.class);
+    /**
+     * An operator that waits for time passes on the last of a fill only when the partitions before it have gone idle. That
+     * takes a set time at each repartition, so only a check that began that long after the first one counts.
+     */
+    private boolean hasTimeFollowed(FluxStreams app, int repartitions, long began) {
+        TimeSettings time = EngineConfig.of(app.settings()).taskSettings().time();
+        // The brokers are asked for proof of idleness once a second.
+        long each = Math.min(time.idleAfter(), LONGEST_SETTLING_MILLIS) + 5 * time.intervalFor(1) + 1_000;
+        long millis = Math.min(repartitions * each, LONGEST_SETTLING_MILLIS);
+        processedAt.compareAndSet(null, System.nanoTime());
+        return began - requireNonNull(processedAt.get()) >= TimeUnit.MILLISECONDS.toNanos(millis);
+    }
+
+    /** Records that do not lead to the table are not waited for. */
+    private static Mono<Integer> reached(SerializedTable table, List<Receipt> receipts) {
+        return table.awaitProcessed(new ReadOptions(false, ReadOptions.DEFAULT.deadline(), receipts))
+                .onErrorComplete(ReceiptException.class);
     }
 
     private static void setPaused(FluxStreams app, boolean paused) {

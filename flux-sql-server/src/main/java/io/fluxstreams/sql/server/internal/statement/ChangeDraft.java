@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -116,11 +117,20 @@ final class ChangeDraft {
         }
     }
 
+    /** A reader can have tables stored, and so must not use up what those who define queries may have. */
     private void checkCounts(Session trial) {
-        int most = changes.config.limit(ServerLimit.PERSISTENT_QUERIES);
-        if (trial.queries().size() > Math.max(most, state.queries().size())) {
-            throw mistake("There are " + state.queries().size() + " persistent queries, and "
-                    + ServerLimit.PERSISTENT_QUERIES.property() + " allows " + most + ". End one, or raise that.");
+        Predicate<PersistentQuery> forReaders =
+                query -> !query.writes() && !query.sink().readOnly();
+        checkCount(trial, forReaders.negate(), ServerLimit.PERSISTENT_QUERIES, "persistent queries");
+        checkCount(trial, forReaders, ServerLimit.STORED_TABLES, "queries that store a declared table");
+    }
+
+    private void checkCount(Session trial, Predicate<PersistentQuery> counts, ServerLimit limit, String what) {
+        int most = changes.config.limit(limit);
+        long before = state.session().queries().stream().filter(counts).count();
+        if (trial.queries().stream().filter(counts).count() > Math.max(most, before)) {
+            throw mistake("There are " + before + " " + what + ", and " + limit.property() + " allows " + most
+                    + ". End one, or raise that.");
         }
     }
 
