@@ -59,17 +59,45 @@ class ServerFaultRunTest {
             alone.awaitAnswer();
             try (Payments payments = new Payments(alone.client)) {
                 create(alone.client, payments.queries());
-                long threads = 0;
-                for (int tenth = 0; tenth < 300; tenth++) {
-                    payments.send(tenth % 10 == 0 ? PER_SECOND : 0);
-                    threads = Math.max(threads, alone.threads());
-                    Thread.sleep(100);
-                }
-                say("one server with no fault had at most " + threads + " threads");
-                compare(alone.client, payments);
-                assertThat(threads).isLessThanOrEqualTo(250);
+                assertFewThreads(alone, payments, "with no fault");
             }
         }
+    }
+
+    @Test
+    @Timeout(value = 1, unit = TimeUnit.HOURS)
+    void aTakeoverNeedsFewThreads(@TempDir Path directory) throws Exception {
+        Map<String, String> service = TestServer.properties(directory, Map.of());
+        try (ServerProcess a = new ServerProcess(service, directory.resolve("a"), "a");
+                ServerProcess b = new ServerProcess(service, directory.resolve("b"), "b")) {
+            a.awaitAnswer();
+            b.awaitAnswer();
+            try (Payments payments = new Payments(a.client)) {
+                create(a.client, payments.queries());
+                payments.send(PER_SECOND);
+                compare(a.client, payments);
+                Future<?> stopped = background.submit(() -> {
+                    b.stop();
+                    return null;
+                });
+                assertFewThreads(a, payments, "that takes over");
+                stopped.get();
+            }
+        } finally {
+            background.shutdownNow();
+        }
+    }
+
+    private static void assertFewThreads(ServerProcess server, Payments payments, String how) throws Exception {
+        long threads = 0;
+        for (int tenth = 0; tenth < 300; tenth++) {
+            payments.send(tenth % 10 == 0 ? PER_SECOND : 0);
+            threads = Math.max(threads, server.threads());
+            Thread.sleep(100);
+        }
+        say("one server " + how + " had at most " + threads + " threads");
+        compare(server.client, payments);
+        assertThat(threads).isLessThanOrEqualTo(250);
     }
 
     private void run(ServerProcess a, ServerProcess b, Payments payments, Path directory) throws Exception {

@@ -28,7 +28,10 @@ public final class ThreadPools implements AutoCloseable {
     private static final int PLACES = 4;
 
     private static final Duration SHORT_TURN = Duration.ofMillis(200);
-    private static final Duration LONG_TURN = Duration.ofMillis(400);
+    private static final Duration LONG_TURN = Duration.ofSeconds(2);
+
+    /** An admin client sends a broker one request at a time, so when that is slow, more threads only wait longer. */
+    private static final Duration LOOKUP_TURN = Duration.ofSeconds(4);
 
     /** For admin requests, which can take long. */
     public final Executor lookups;
@@ -61,7 +64,7 @@ public final class ThreadPools implements AutoCloseable {
         workers = new LimitedExecutor(
                 lender("worker", busyPlaces, SHORT_TURN), number -> prefix + "-worker-" + number, workerCount);
         pools.add(workers);
-        lookups = pool("lookup", MAX_LOOKUPS, PLACES, LONG_TURN);
+        lookups = pool("lookup", MAX_LOOKUPS, PLACES, LOOKUP_TURN);
         disk = pool("restore", Math.max(2, cores), PLACES, LONG_TURN);
         downloads = pool("snapshot", MAX_DOWNLOADS, PLACES, LONG_TURN);
         stores = pool("store", Math.max(2, workerCount), busyPlaces, SHORT_TURN);
