@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -17,7 +18,6 @@ import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
 import reactor.blockhound.BlockingOperationError;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -45,7 +45,7 @@ class BlockHoundListenerTest {
     }
 
     @Test
-    void cancellingATaskWhoseQueueIsLockedDoesNot() {
+    void cancellingATaskWhoseQueueIsLockedDoesNot() throws Exception {
         CountDownLatch locked = new CountDownLatch(1);
         BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>();
         ThreadPoolExecutor executor = new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, queue);
@@ -68,16 +68,17 @@ class BlockHoundListenerTest {
                 return 0;
             }
         };
-        Mono<Boolean> hold = Mono.fromCallable(() -> queue.contains(holder)).subscribeOn(Schedulers.boundedElastic());
+        Future<Boolean> hold = Mono.fromCallable(() -> queue.contains(holder))
+                .subscribeOn(Schedulers.boundedElastic())
+                .toFuture();
+        locked.await();
         Mono<Boolean> cancel = Mono.fromCallable(() -> {
-                    while (locked.getCount() > 0) {
-                        Thread.onSpinWait();
-                    }
                     canceller.set(Thread.currentThread());
                     return executor.remove(task);
                 })
                 .subscribeOn(Schedulers.parallel());
-        assertThat(Flux.mergeSequential(hold, cancel).collectList().block()).containsExactly(false, true);
+        assertThat(cancel.block()).isTrue();
+        assertThat(hold.get()).isFalse();
     }
 
     private static void assertBlocks(Callable<Object> call) {
