@@ -119,20 +119,27 @@ public final class TaskManager implements GroupMember.Listener {
 
     /** Acts on whatever has changed outside the group: a pause, the contact with the brokers, a warm-up. */
     public void refresh() {
-        consumer.execute(() -> {
-            tasks.refresh();
-            AssignmentInfo current = assignment;
-            if (phase == Phase.MEMBER
-                    && current != null
-                    && hasWarmedUp(current.own().warming())) {
-                phase = Phase.JOINING;
-                consumer.requestRebalance("a standby has caught up");
-            } else if (awaitsHandover && System.nanoTime() - assignedAt > HANDOVER_TIMEOUT.toNanos()) {
-                awaitsHandover = false;
-                consumer.requestRebalance("a task is still between two owners");
-            }
-            updateState();
-        });
+        consumer.execute(this::actOnChanges);
+    }
+
+    /** The periodic {@link #refresh}, for which an idle consumer is not woken. */
+    public void refreshSoon() {
+        consumer.executeSoon(this::actOnChanges);
+    }
+
+    private void actOnChanges() {
+        tasks.refresh();
+        AssignmentInfo current = assignment;
+        if (phase == Phase.MEMBER
+                && current != null
+                && hasWarmedUp(current.own().warming())) {
+            phase = Phase.JOINING;
+            consumer.requestRebalance("a standby has caught up");
+        } else if (awaitsHandover && System.nanoTime() - assignedAt > HANDOVER_TIMEOUT.toNanos()) {
+            awaitsHandover = false;
+            consumer.requestRebalance("a task is still between two owners");
+        }
+        updateState();
     }
 
     /** Ends every task, after a last commit unless the instance has failed, and leaves the group. Blocks. */

@@ -58,10 +58,10 @@ public abstract class Poller {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
     private static final Duration LONGEST_NAP = Duration.ofSeconds(1);
 
-    /** Dozing pollers take turns at this rate in the whole JVM, so that many idle applications cost what a few do. */
+    /** Each dozing poller in the JVM makes all naps this much longer, so that many idle applications cost what a few do. */
     private static final Duration NAP_PER_POLLER = Duration.ofMillis(20);
 
-    private static final AtomicInteger NAPPING = new AtomicInteger();
+    private static final AtomicInteger DOZING = new AtomicInteger();
 
     /** What one poll brought of one partition. */
     private record Fetched(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> records) {}
@@ -80,6 +80,7 @@ public abstract class Poller {
     private volatile @Nullable Thread thread;
     private volatile @Nullable Throwable failure;
     private volatile boolean polling;
+    private volatile boolean dozing;
 
     /** The readers that are being fetched for. The poll thread's. */
     final Map<TopicPartition, PartitionReader> readers = new HashMap<>();
@@ -159,6 +160,14 @@ public abstract class Poller {
         wake();
     }
 
+    /** Like {@link #execute}, but lets a dozing poller finish its nap, which takes at most a second. */
+    public void executeSoon(Runnable command) {
+        commands.add(command);
+        if (!dozing) {
+            wake();
+        }
+    }
+
     /** Fails the open readers and closes the client. The result completes when it is closed. */
     public CompletableFuture<Void> close() {
         execute(() -> {
@@ -232,7 +241,7 @@ public abstract class Poller {
             if (failure == null && beforePoll()) {
                 topicIds.run(readers.values());
                 Duration wait = pauseOrResume();
-                ConsumerRecords<byte[], byte[]> records = fetch(consumer, isDozing() ? FIRST_POLL : wait);
+                ConsumerRecords<byte[], byte[]> records = fetch(consumer, updateDozing() ? FIRST_POLL : wait);
                 readers.values().forEach(PartitionReader::beginPoll);
                 if (!records.isEmpty()) {
                     delivering = true;
@@ -240,10 +249,11 @@ public abstract class Poller {
                 }
                 // reactor-kafka does not pass on an empty poll, though it may have moved positions and lags.
                 endPoll();
-                if (isDozing()) {
+                if (updateDozing()) {
                     nap();
                 }
             } else {
+                setDozing(false);
                 rest(IDLE_POLL);
             }
         } catch (OffsetOutOfRangeException e) {
@@ -259,17 +269,22 @@ public abstract class Poller {
         return ConsumerRecords.empty();
     }
 
-    private boolean isDozing() {
-        return mayDoze() && !readers.isEmpty() && System.nanoTime() - activeAt > DOZE_AFTER.toNanos();
+    private boolean updateDozing() {
+        setDozing(mayDoze() && !readers.isEmpty() && System.nanoTime() - activeAt > DOZE_AFTER.toNanos());
+        return dozing;
     }
 
-    private void nap() {
-        long turn = NAP_PER_POLLER.toNanos() * NAPPING.incrementAndGet();
-        try {
-            rest(Duration.ofNanos(Math.max(NAP.toNanos(), Math.min(turn, LONGEST_NAP.toNanos()))));
-        } finally {
-            NAPPING.decrementAndGet();
+    private void setDozing(boolean now) {
+        if (dozing != now) {
+            dozing = now;
+            DOZING.addAndGet(now ? 1 : -1);
         }
+    }
+
+    /** All naps end at the same moment, since a poll costs far less while the processor's caches still hold its code. */
+    private void nap() {
+        long length = Math.max(NAP.toNanos(), Math.min(NAP_PER_POLLER.toNanos() * DOZING.get(), LONGEST_NAP.toNanos()));
+        rest(Duration.ofNanos(length - Math.floorMod(System.nanoTime(), length)));
     }
 
     private void rest(Duration time) {
@@ -422,6 +437,7 @@ public abstract class Poller {
         @SuppressWarnings("deprecation")
         public void close(Duration timeout) {
             try {
+                setDozing(false);
                 unbind.run();
                 super.close(timeout);
             } finally {

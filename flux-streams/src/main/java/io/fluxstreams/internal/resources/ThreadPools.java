@@ -99,10 +99,14 @@ public final class ThreadPools implements AutoCloseable {
         });
     }
 
-    /** Repeats an action on the thread that all applications share, so it must neither block nor fail. */
+    /**
+     * Repeats an action on the thread that all applications share, so it must neither block nor fail. The first run
+     * comes up to a second early, so that all jobs fall due together and cost one wake-up of each thread that they use.
+     */
     public void tick(Duration period, Runnable action) {
         long millis = Math.max(10, period.toMillis());
-        periodicJobs.add(threads.ticker.schedulePeriodically(action, millis, millis, TimeUnit.MILLISECONDS));
+        long early = Math.floorMod(Math.floorDiv(System.nanoTime(), 1_000_000), Math.min(millis, 1000));
+        periodicJobs.add(threads.ticker.schedulePeriodically(action, millis - early, millis, TimeUnit.MILLISECONDS));
     }
 
     /** For a thread of the application's own. */

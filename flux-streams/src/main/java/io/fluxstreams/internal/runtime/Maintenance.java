@@ -57,7 +57,7 @@ final class Maintenance {
     /** Starts the jobs that must run while global tables are still loading. */
     void startMonitoring() {
         ThreadPools threads = context.threads();
-        threads.tick(REFRESH_INTERVAL, taskManager::refresh);
+        threads.tick(REFRESH_INTERVAL, taskManager::refreshSoon);
         threads.every(LAG_INTERVAL, "ask the brokers for the lag", this::updateLag);
         threads.every(LINEAGE_INTERVAL, "learn which tables are being filled", this::updateLineage);
     }
