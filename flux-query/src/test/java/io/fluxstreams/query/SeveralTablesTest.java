@@ -126,9 +126,11 @@ class SeveralTablesTest {
         MultiWatch both = MultiWatch.of(text, Watch.of(Selection.prefix("a"))).and(numbers);
         Disposable following = client.subscribe(both.resumeFrom(lastToken.get()))
                 .subscribe(step -> {
-                    step.of(text).ifPresent(event -> event.applyTo(textCopy));
-                    step.of(numbers).ifPresent(event -> event.applyTo(numbersCopy));
-                    step.token().ifPresent(lastToken::set);
+                    step.applyTo(text, textCopy);
+                    step.applyTo(numbers, numbersCopy);
+                    if (step.token() != null) {
+                        lastToken.set(step.token());
+                    }
                 });
         tables.put("b", "0");
         tables.put("a&1", "1");
@@ -146,7 +148,7 @@ class SeveralTablesTest {
                 tables.driver.app().send(ServedTables.NUMBERS, 1L, "3").block();
         MultiWatch again = MultiWatch.of(text, Watch.of(Selection.prefix("a"))).and(numbers.after(receipt));
         assertThat(client.subscribe(again.resumeFrom(lastToken.get()))
-                        .mapNotNull(step -> step.of(numbers).orElse(null))
+                        .mapNotNull(step -> step.event(numbers))
                         .takeWhile(event -> !(event instanceof TableEvent.Ready))
                         .collectList()
                         .block())

@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.format;
 
+import org.jspecify.annotations.Nullable;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
 import java.util.Optional;
@@ -28,9 +29,9 @@ public interface Format {
         return Set.of();
     }
 
-    /** The columns of a topic for which a statement gives none, if the format can find them, as in a schema registry. */
-    default Optional<StructType> inferColumns(FormatSpec spec) {
-        return Optional.empty();
+    /** The columns of a topic for which a statement gives none, as from a schema registry; null if the format cannot tell. */
+    default @Nullable StructType inferColumns(FormatSpec spec) {
+        return null;
     }
 
     /** The options that describe one topic, and so do not pass from a source to the result of a query. */
@@ -44,6 +45,6 @@ public interface Format {
     /** Refuses, with an {@code IllegalArgumentException}, columns that a query may not write to the topic. */
     default void checkResult(FormatSpec spec) {}
 
-    /** Is told of a query's result once its statement has passed every check, as to register its schema. */
+    /** Called for a query's result once its statement has passed every check. This is where to register a schema. */
     default void registerResult(FormatSpec spec) {}
 }

@@ -78,9 +78,9 @@ public final class FormatSpec {
         return columns;
     }
 
-    /** The statement's WRAP_SINGLE_VALUE, if it has one. */
-    public Optional<Boolean> wrapSingleValue() {
-        return Optional.ofNullable(wrap);
+    /** The statement's WRAP_SINGLE_VALUE; null if it has none. */
+    public @Nullable Boolean wrapSingleValue() {
+        return wrap;
     }
 
     /** Whether there is one column, to be written as it is rather than in an object. A single key always is. */

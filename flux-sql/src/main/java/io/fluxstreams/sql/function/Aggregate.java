@@ -32,8 +32,8 @@ public interface Aggregate<I extends @Nullable Object, S extends @Nullable Objec
         return true;
     }
 
-    /** The type of the state, which must be given if it holds a {@code BigDecimal} or a {@code Row}. */
-    default Optional<SqlType> stateType() {
-        return Optional.empty();
+    /** The type of the state, or null to derive it from {@code S}. Give it if that holds a {@code BigDecimal} or a {@code Row}. */
+    default @Nullable SqlType stateType() {
+        return null;
     }
 }

@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.internal.catalog;
 
+import java.util.stream.Stream;
 import io.fluxstreams.record.TimestampExtractor;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.sql.format.Format;
@@ -74,7 +75,7 @@ public record Codecs(FormatRegistry formats, FunctionRegistry functions, Map<Str
         FormatSpec spec = role == Column.Role.KEY
                 ? FormatSpec.ofKey(topic, StructType.of())
                 : FormatSpec.ofValue(topic, StructType.of());
-        return formats.get(encoding.format()).inferColumns(complete(encoding, spec)).stream()
+        return Stream.ofNullable(formats.get(encoding.format()).inferColumns(complete(encoding, spec)))
                 .flatMap(found -> found.fields().stream())
                 .map(field -> Column.of(field.name(), field.type(), role))
                 .toList();

@@ -23,7 +23,7 @@ final class BareProtobufFormat implements Format {
 
     @Override
     public Serde<Row> serde(FormatSpec spec) {
-        if (!spec.wrapSingleValue().orElse(true)) {
+        if (Boolean.FALSE.equals(spec.wrapSingleValue())) {
             throw new IllegalArgumentException("Protobuf has no values outside a message. Remove WRAP_SINGLE_VALUE.");
         }
         return spec.isKey() && spec.columns().size() == 0

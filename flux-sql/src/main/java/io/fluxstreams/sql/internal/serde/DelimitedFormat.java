@@ -44,7 +44,7 @@ final class DelimitedFormat implements Format {
                         "The format DELIMITED cannot hold the column " + column + ". Use the format JSON.");
             }
         }
-        if (spec.wrapSingleValue().orElse(false)) {
+        if (Boolean.TRUE.equals(spec.wrapSingleValue())) {
             throw new IllegalArgumentException("The format DELIMITED cannot wrap a value. Remove WRAP_SINGLE_VALUE.");
         }
         if (spec.isKey() && spec.columns().size() == 0) {

@@ -66,7 +66,7 @@ public final class FormatRegistry {
                         + (spec.isKey() ? "KEY_" : "VALUE_") + option + ". Remove that option.");
             }
         }
-        if (spec.wrapSingleValue().isPresent() && spec.columns().size() != 1) {
+        if (spec.wrapSingleValue() != null && spec.columns().size() != 1) {
             throw new IllegalArgumentException("WRAP_SINGLE_VALUE is for a value of one column, and this has "
                     + spec.columns().size() + ". Remove that option.");
         }

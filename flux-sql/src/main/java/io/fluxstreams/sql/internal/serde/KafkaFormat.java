@@ -27,7 +27,7 @@ final class KafkaFormat implements Format {
         } else if (columns.size() > 1) {
             throw new IllegalArgumentException(
                     "The format KAFKA holds one column, and this has " + columns.size() + "." + remedy);
-        } else if (spec.wrapSingleValue().orElse(false)) {
+        } else if (Boolean.TRUE.equals(spec.wrapSingleValue())) {
             throw new IllegalArgumentException("The format KAFKA cannot wrap a value. Remove WRAP_SINGLE_VALUE.");
         }
         return switch (columns.field(0).type().kind()) {

@@ -41,7 +41,7 @@ final class RegistryRows implements SchemaCodec<Row, FormatSpec> {
         if (debezium && spec.isKey()) {
             throw Debezium.wrongEnvelope();
         }
-        if (format.type() == SchemaType.PROTOBUF && !spec.wrapSingleValue().orElse(true)) {
+        if (format.type() == SchemaType.PROTOBUF && Boolean.FALSE.equals(spec.wrapSingleValue())) {
             throw new IllegalArgumentException("Protobuf has no values outside a message. Remove WRAP_SINGLE_VALUE.");
         }
         this.client = client;
@@ -68,13 +68,13 @@ final class RegistryRows implements SchemaCodec<Row, FormatSpec> {
             // As in ksqlDB, a schema that is chosen by its id keeps the case of its names.
             type = spec.options().containsKey(SchemaFormat.SCHEMA_ID) ? type : SchemaValues.inUpperCase(type);
             boolean bare = format.type() != SchemaType.PROTOBUF
-                    && (spec.isKey() || !spec.wrapSingleValue().orElse(true));
+                    && (spec.isKey() || Boolean.FALSE.equals(spec.wrapSingleValue()));
             return type instanceof StructType struct && !bare ? struct : bareColumn(type);
         });
     }
 
     private StructType bareColumn(SqlType type) {
-        if (!spec.isKey() && spec.wrapSingleValue().orElse(true)) {
+        if (!spec.isKey() && !Boolean.FALSE.equals(spec.wrapSingleValue())) {
             throw new IllegalArgumentException("The values of " + spec.topic() + " are a bare " + type
                     + ". Declare one column, and add WRAP_SINGLE_VALUE = false.");
         }

@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.internal.serde;
 
+import org.jspecify.annotations.Nullable;
 import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.schemas.internal.registry.BoundedCache;
 import io.fluxstreams.schemas.internal.registry.RefusedRequestException;
@@ -88,8 +89,8 @@ final class SchemaFormat implements Format {
     }
 
     @Override
-    public Optional<StructType> inferColumns(FormatSpec spec) {
-        return asking(() -> codec(spec).infer());
+    public @Nullable StructType inferColumns(FormatSpec spec) {
+        return asking(() -> codec(spec).infer()).orElse(null);
     }
 
     @Override

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes the sessions in which statements are planned, and decides how far their formats may go to a schema registry. */
 public final class Planning {
     private final FormatRegistry formats = FormatRegistry.standard();
-    private final FormatRegistry consulting = wrapped(format -> new Taped(format, format::inferColumns, true, false));
+    private final FormatRegistry consulting = wrapped(format -> new Taped(format, spec -> Optional.ofNullable(format.inferColumns(spec)), true, false));
     private final Map<String, String> ambient;
     private final Session empty = new Session();
 
@@ -54,7 +54,7 @@ public final class Planning {
         FormatRegistry recording = wrapped(format -> new Taped(
                 format,
                 spec -> {
-                    Optional<StructType> found = format.inferColumns(spec);
+                    Optional<StructType> found = Optional.ofNullable(format.inferColumns(spec));
                     inferred.add(found.map(StoredType::of).orElse(null));
                     return found;
                 },
@@ -115,8 +115,8 @@ public final class Planning {
         }
 
         @Override
-        public Optional<StructType> inferColumns(FormatSpec spec) {
-            return infer.apply(spec);
+        public @Nullable StructType inferColumns(FormatSpec spec) {
+            return infer.apply(spec).orElse(null);
         }
 
         @Override

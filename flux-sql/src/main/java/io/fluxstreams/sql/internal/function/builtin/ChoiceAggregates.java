@@ -91,8 +91,8 @@ final class ChoiceAggregates {
                 entry,
                 rows -> rows) {
             @Override
-            public Optional<SqlType> stateType() {
-                return Optional.of(type);
+            public SqlType stateType() {
+                return type;
             }
         };
     }

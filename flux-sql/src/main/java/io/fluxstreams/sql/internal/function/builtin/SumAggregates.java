@@ -135,8 +135,8 @@ final class SumAggregates {
     private static <I> Sum<I, BigDecimal, Long> ofBigints(Function<I, BigDecimal> term) {
         return new Sum<>(BigDecimal.ZERO, term, BigDecimal::add, BigDecimal::subtract, SumAggregates::toBigint) {
             @Override
-            public Optional<SqlType> stateType() {
-                return Optional.of(new DecimalType(2 * EXTRA_DIGITS, 0));
+            public SqlType stateType() {
+                return new DecimalType(2 * EXTRA_DIGITS, 0);
             }
         };
     }
@@ -153,8 +153,8 @@ final class SumAggregates {
     private static <I> Sum<I, BigDecimal, BigDecimal> ofDecimals(Call call, Function<I, BigDecimal> term) {
         return new Sum<>(BigDecimal.ZERO, term, BigDecimal::add, BigDecimal::subtract, sum -> sum) {
             @Override
-            public Optional<SqlType> stateType() {
-                return Optional.of(decimalSum(call));
+            public SqlType stateType() {
+                return decimalSum(call);
             }
         };
     }
