@@ -215,7 +215,7 @@ public final class FluxStreams {
      * instance takes them up within seconds; {@link #deadLetters} shows when it has.
      *
      * <p>A letter resumes at the operator that failed, and is processed once, however often it is chosen. One that
-     * cannot be replayed is {@linkplain DeadLetter#refusal refused}. While 32 MiB of requests are unanswered, further
+     * cannot be replayed is {@linkplain DeadLetter#reason refused}. While 32 MiB of requests are unanswered, further
      * letters keep their status, and need another call.
      */
     public Flux<DeadLetter> replay(String topic, Predicate<? super DeadLetter> chosen) {

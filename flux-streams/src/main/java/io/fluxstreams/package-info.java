@@ -7,8 +7,8 @@
  * <p>In every module, {@code of} makes a value, {@code defaults} a set of options, and {@code create} something that is
  * later stopped or closed. Values and options are immutable: a method that changes one, usually named {@code with...},
  * returns a copy, so use its result. Something that is absent is null, never an {@code Optional}. {@code start} and {@code
- * stop} return a {@code Mono}, which does nothing until it is subscribed to; {@code close} acts at once. A range
- * includes its lower end and excludes its upper one.
+ * stop} return a {@code Mono}, which does nothing until it is subscribed to; {@code close} acts at once, as does
+ * {@code SqlServer.start}. A range includes its lower end and excludes its upper one.
  *
  * <h2>Compatibility</h2>
  *

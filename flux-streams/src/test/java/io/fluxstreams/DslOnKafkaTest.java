@@ -224,7 +224,7 @@ class DslOnKafkaTest {
         reset.replay(dead.name(), letter -> true).blockLast(PATIENCE);
         reset.start().block(PATIENCE);
         eventually(() -> assertThat(
-                        reset.deadLetters(dead.name()).blockLast(PATIENCE).refusal())
+                        reset.deadLetters(dead.name()).blockLast(PATIENCE).reason())
                 .contains("reset"));
         assertThat(read(out)).extracting(ConsumerRecord::key).containsExactly("a", "b", "a", "b", "c");
     }

@@ -145,7 +145,7 @@ class ReplayTest extends DriverFixture {
         replay();
         assertThat(letters())
                 .singleElement()
-                .extracting(DeadLetter::refusal)
+                .extracting(DeadLetter::reason)
                 .asString()
                 .contains("cannot be read");
         mended = true;
@@ -185,7 +185,7 @@ class ReplayTest extends DriverFixture {
 
         assertThat(rows(total)).isEqualTo(Map.of("all", 10L));
         assertThat(statuses).containsExactly(Status.REFUSED);
-        assertThat(letters().get(0).refusal()).contains("Write the row's current value");
+        assertThat(letters().get(0).reason()).contains("Write the row's current value");
     }
 
     @Test
@@ -225,7 +225,7 @@ class ReplayTest extends DriverFixture {
 
         replay();
 
-        assertThat(letters().get(0).refusal()).contains("too late for window 'windows'");
+        assertThat(letters().get(0).reason()).contains("too late for window 'windows'");
     }
 
     @ParameterizedTest
@@ -250,7 +250,7 @@ class ReplayTest extends DriverFixture {
         advance(10_000);
 
         assertThat(replay()).containsExactly(Status.LATE, Status.REPLAYED);
-        assertThat(letters().get(0).refusal()).contains("too late for window 'windows'");
+        assertThat(letters().get(0).reason()).contains("too late for window 'windows'");
         assertThat(out()).containsExactly("k=good", "k=bad", "k=bad");
         assertThat(dropped("late")).isEqualTo(1);
     }
@@ -275,7 +275,7 @@ class ReplayTest extends DriverFixture {
         replay();
 
         assertThat(pairs(BESIDE)).isEmpty();
-        assertThat(letters().get(0).refusal()).contains("no longer where it was");
+        assertThat(letters().get(0).reason()).contains("no longer where it was");
     }
 
     @Test
@@ -324,7 +324,7 @@ class ReplayTest extends DriverFixture {
         mended = true;
 
         assertThat(replay()).containsExactly(Status.REFUSED);
-        assertThat(letters().get(0).refusal()).contains(kind.reason);
+        assertThat(letters().get(0).reason()).contains(kind.reason);
     }
 
     @Test
@@ -344,7 +344,7 @@ class ReplayTest extends DriverFixture {
                 .blockLast(PATIENCE);
 
         assertThat(replay()).containsExactly(Status.REFUSED);
-        assertThat(letters().get(0).refusal()).contains("another release");
+        assertThat(letters().get(0).reason()).contains("another release");
     }
 
     @Test

@@ -14,9 +14,9 @@ public interface DeadLetter {
         REQUESTED,
         /** It has been processed and committed. If it failed again, the error policy has dealt with that. */
         REPLAYED,
-        /** It has been processed, but an operator further on dropped it as late. {@link #refusal} names that. */
+        /** It has been processed, but an operator further on dropped it as late. {@link #reason} names the operator. */
         LATE,
-        /** It was not replayed, or cannot be. {@link #refusal} says why. */
+        /** It was not replayed, or cannot be. {@link #reason} says why. */
         REFUSED
     }
 
@@ -48,7 +48,7 @@ public interface DeadLetter {
     /** Its status when it was read. */
     Status status();
 
-    /** The reason, if its status is {@link Status#REFUSED} or {@link Status#LATE}. */
+    /** Why its status is {@link Status#REFUSED} or {@link Status#LATE}; null for any other. */
     @Nullable
-    String refusal();
+    String reason();
 }

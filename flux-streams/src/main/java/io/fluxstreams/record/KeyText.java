@@ -1,7 +1,7 @@
 package io.fluxstreams.record;
 
 /**
- * Implemented by a key serde that reads the keys in a query server's URLs itself, where a JSON mapper could not. Such keys
+ * Lets a key serde parse the keys in a query server's URLs, for a type that a JSON mapper cannot read. Such keys
  * have no prefixes.
  *
  * @param <K> the type of the keys

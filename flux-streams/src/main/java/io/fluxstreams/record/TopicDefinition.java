@@ -4,24 +4,25 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to create a topic that is missing. With neither kind of partition count, the topic is not created.
+ * How {@code FluxStreams.createTopics} creates a topic that is missing. It is created only if {@code partitions} or {@code
+ * partitionsLike} gives a partition count.
  *
  * @param name its name
  * @param partitions its partition count
  * @param partitionsLike a topic whose partition count it takes instead, if that exists
- * @param replicas null for {@code replication.factor}
- * @param config Kafka's settings for it, such as {@code cleanup.policy}
+ * @param replicationFactor its number of replicas; null for the setting {@code replication.factor}
+ * @param configs Kafka's settings for it, such as {@code cleanup.policy}
  */
 public record TopicDefinition(
         String name,
         @Nullable Integer partitions,
         @Nullable String partitionsLike,
-        @Nullable Short replicas,
-        Map<String, String> config) {
+        @Nullable Short replicationFactor,
+        Map<String, String> configs) {
 
     /** Copies the settings. */
     public TopicDefinition {
-        config = Map.copyOf(config);
+        configs = Map.copyOf(configs);
     }
 
     /** A topic with a partition count, and otherwise the defaults. */

@@ -1,11 +1,10 @@
 package io.fluxstreams.sql.format;
 
-import org.jspecify.annotations.Nullable;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What KEY_FORMAT and VALUE_FORMAT name. Besides the built-in formats, SQL finds those that a jar on the class path

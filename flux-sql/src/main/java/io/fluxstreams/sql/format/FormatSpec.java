@@ -2,7 +2,6 @@ package io.fluxstreams.sql.format;
 
 import io.fluxstreams.sql.type.StructType;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

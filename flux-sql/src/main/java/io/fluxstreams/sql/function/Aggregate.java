@@ -1,7 +1,6 @@
 package io.fluxstreams.sql.function;
 
 import io.fluxstreams.sql.type.SqlType;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**

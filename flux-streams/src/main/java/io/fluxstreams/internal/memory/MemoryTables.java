@@ -1,10 +1,10 @@
 package io.fluxstreams.internal.memory;
 
-import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.format.Unavailability;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.Checkpoint;
@@ -89,7 +89,7 @@ final class MemoryTables implements Tables {
         try {
             catchUpGlobals();
         } catch (RuntimeException e) {
-            if (!UnavailableException.isCauseOf(e)) {
+            if (!Unavailability.isCauseOf(e)) {
                 throw e;
             }
             if (!retryIsDue) {

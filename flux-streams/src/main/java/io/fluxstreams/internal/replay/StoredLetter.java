@@ -17,7 +17,7 @@ record StoredLetter(
         InputRecord record,
         @Override Phase phase,
         @Override Status status,
-        @Override @Nullable String refusal) implements DeadLetter {
+        @Override @Nullable String reason) implements DeadLetter {
 
     /** Null if the record is no dead letter, or one of another application. */
     static @Nullable StoredLetter of(InputRecord record, String applicationId, ReplayLog log) {
@@ -90,6 +90,6 @@ record StoredLetter(
         return record.partition() + ":" + record.offset() + " " + status + " " + time() + " " + operator() + " ("
                 + phase + ")"
                 + (source == null ? "" : " from " + source.topic() + "-" + source.partition() + "@" + source.offset())
-                + ": " + error() + (refusal == null ? "" : " | " + refusal);
+                + ": " + error() + (reason == null ? "" : " | " + reason);
     }
 }

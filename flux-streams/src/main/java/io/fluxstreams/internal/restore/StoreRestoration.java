@@ -1,10 +1,10 @@
 package io.fluxstreams.internal.restore;
 
 import io.fluxstreams.error.FluxStreamsException;
-import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.internal.engine.Tables.TopicInfo;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RecordBatch;
+import io.fluxstreams.internal.format.Unavailability;
 import io.fluxstreams.internal.kafka.OffsetGoneException;
 import io.fluxstreams.internal.kafka.Retries;
 import io.fluxstreams.internal.store.Checkpoint;
@@ -252,7 +252,7 @@ public final class StoreRestoration {
         }
         Retry whileUnavailable = Retry.backoff(Long.MAX_VALUE, Duration.ofMillis(100))
                 .maxBackoff(Duration.ofSeconds(30))
-                .filter(UnavailableException::isCauseOf)
+                .filter(Unavailability::isCauseOf)
                 .doBeforeRetry(retry ->
                         LOG.warn("Loading {} waits: {}", this, retry.failure().getMessage()));
         return batches.concatMap(batch -> Mono.fromCallable(() -> new RecordBatch(

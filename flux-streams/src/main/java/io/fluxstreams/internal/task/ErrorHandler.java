@@ -4,11 +4,11 @@ import io.fluxstreams.error.ErrorPolicy;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.error.RecordFailedException;
-import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.NewerFormatException;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.format.SourceRecord;
+import io.fluxstreams.internal.format.Unavailability;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -182,7 +182,7 @@ final class ErrorHandler {
         rethrowFatal();
         Phase phase = cause instanceof UnwritableRowException ? Phase.WRITING : reported;
         ErrorPolicy policy = operator.policyOr(applicationPolicy).resolve(phase, cause);
-        if (policy.retryDelay(1) == null && UnavailableException.isCauseOf(cause)) {
+        if (policy.retryDelay(1) == null && Unavailability.isCauseOf(cause)) {
             policy = ErrorPolicy.retry();
         }
         Failure failure =

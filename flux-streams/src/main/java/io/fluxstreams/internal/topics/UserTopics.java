@@ -30,10 +30,10 @@ public final class UserTopics {
         if (partitions == null) {
             return;
         }
-        Optional<Short> replicas = Optional.ofNullable(topic.replicas())
+        Optional<Short> replicas = Optional.ofNullable(topic.replicationFactor())
                 .or(() -> Optional.of((short) cluster.config().replicationFactor()))
                 .filter(count -> count > 0);
-        NewTopic request = new NewTopic(topic.name(), Optional.of(partitions), replicas).configs(topic.config());
+        NewTopic request = new NewTopic(topic.name(), Optional.of(partitions), replicas).configs(topic.configs());
         cluster.awaitUnless(
                 TopicExistsException.class,
                 "create topic " + topic.name(),

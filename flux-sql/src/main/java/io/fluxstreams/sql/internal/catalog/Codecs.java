@@ -1,6 +1,5 @@
 package io.fluxstreams.sql.internal.catalog;
 
-import java.util.stream.Stream;
 import io.fluxstreams.record.TimestampExtractor;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.sql.format.Format;
@@ -17,6 +16,7 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 

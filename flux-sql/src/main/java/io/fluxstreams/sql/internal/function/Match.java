@@ -129,7 +129,8 @@ final class Match {
         Invoker input = form.aggregate.get(0) instanceof TypePattern.RecordOf record
                 ? JavaValues.constructor(record.type())
                 : values -> values[0];
-        SqlType stateType = Objects.requireNonNullElseGet(aggregate.stateType(), () -> openType(form.aggregate.get(1), "stateType()"));
+        SqlType stateType = Objects.requireNonNullElseGet(
+                aggregate.stateType(), () -> openType(form.aggregate.get(1), "stateType()"));
         return new JavaAggregate(
                 form,
                 aggregate,

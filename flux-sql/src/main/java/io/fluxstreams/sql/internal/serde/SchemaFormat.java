@@ -1,6 +1,5 @@
 package io.fluxstreams.sql.internal.serde;
 
-import org.jspecify.annotations.Nullable;
 import io.fluxstreams.error.UnavailableException;
 import io.fluxstreams.schemas.internal.registry.BoundedCache;
 import io.fluxstreams.schemas.internal.registry.RefusedRequestException;
@@ -12,7 +11,6 @@ import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -20,6 +18,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.Serde;
+import org.jspecify.annotations.Nullable;
 
 /** A format whose schemas are in a registry: AVRO, PROTOBUF or JSON_SR. Its library is loaded when it is first used. */
 final class SchemaFormat implements Format {

@@ -42,7 +42,8 @@ final class DeclaredTopics {
         if (known != null && (known.partitions() != null || (partitions == null && like == null))) {
             return known;
         }
-        Short copies = replicas != null ? (Short) replicas.shortValue() : like == null ? null : like.replicas();
+        Short copies =
+                replicas != null ? (Short) replicas.shortValue() : like == null ? null : like.replicationFactor();
         if (partitions != null) {
             return new TopicDefinition(name, partitions.intValue(), null, copies, config);
         }

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 /** Makes the sessions in which statements are planned, and decides how far their formats may go to a schema registry. */
 public final class Planning {
     private final FormatRegistry formats = FormatRegistry.standard();
-    private final FormatRegistry consulting = wrapped(format -> new Taped(format, spec -> Optional.ofNullable(format.inferColumns(spec)), true, false));
+    private final FormatRegistry consulting =
+            wrapped(format -> new Taped(format, spec -> Optional.ofNullable(format.inferColumns(spec)), true, false));
     private final Map<String, String> ambient;
     private final Session empty = new Session();
 
