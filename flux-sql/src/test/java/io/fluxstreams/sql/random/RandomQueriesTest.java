@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Map;
 import java.util.Properties;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -21,7 +21,11 @@ import org.junit.jupiter.api.Timeout;
 class RandomQueriesTest {
     private static final long FIRST = Long.getLong("sql.random.seed", 0);
     private static final int COUNT = Integer.getInteger("sql.random.count", 300);
-    private static final int MOST_FAULTS = Integer.getInteger("sql.random.faults", 5);
+
+    /** Shortening a history runs it again for each of its steps, so only the first few faults get that. */
+    private static final int MOST_SHORTENED = 10;
+
+    private static final int PROGRESS_EVERY = 250;
 
     @Test
     @Timeout(value = 2, unit = TimeUnit.HOURS)
@@ -29,24 +33,25 @@ class RandomQueriesTest {
         Properties settings = new Properties();
         settings.setProperty("autoinstall_known_extensions", "false");
         settings.setProperty("threads", "1");
-        List<String> faults = new ArrayList<>();
+        Map<Long, String> faults = new TreeMap<>();
         int withRows = 0;
         try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:", settings)) {
-            for (long seed = FIRST; seed < FIRST + COUNT && faults.size() < MOST_FAULTS; seed++) {
+            for (long seed = FIRST; seed < FIRST + COUNT; seed++) {
                 Trial trial = new Trial(seed);
-                String fault = trial.run(duckDb);
+                String fault = trial.run(duckDb, faults.size() < MOST_SHORTENED);
                 if (fault != null) {
                     System.out.println(fault + "\n");
-                    faults.add(fault);
+                    faults.put(seed, fault);
                 }
                 withRows += trial.sawRows() ? 1 : 0;
-                if ((seed + 1 - FIRST) % 1_000 == 0) {
-                    System.out.println("Ran seeds " + FIRST + " to " + seed + ", with " + faults.size() + " faults");
+                if ((seed + 1 - FIRST) % PROGRESS_EVERY == 0 || seed + 1 == FIRST + COUNT) {
+                    System.out.println("Ran seeds " + FIRST + " to " + seed + ", of which " + withRows
+                            + " gave rows. Failed: " + faults.keySet());
                 }
             }
         }
 
-        assertThat(faults).isEmpty();
+        assertThat(faults.values()).as("faults of the seeds " + faults.keySet()).isEmpty();
         assertThat(withRows).as("queries that gave rows").isGreaterThanOrEqualTo(COUNT * 2 / 3);
     }
 }

@@ -24,6 +24,7 @@ import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.serialization.Serdes;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
@@ -79,14 +80,14 @@ final class Trial {
         }
     }
 
-    /** Null if all went well, or else the fault with the shortest history found that still has one. */
-    String run(Connection duckDb) throws SQLException {
+    /** Null if all went well, or else the fault, if asked with the shortest history found that still has one. */
+    String run(Connection duckDb, boolean shorten) {
         String fault = fault(history, duckDb);
         if (fault == null) {
             return null;
         }
         List<Object> shortest = history;
-        for (int i = history.size() - 2; i >= 0 && !fault.contains("Exception"); i--) {
+        for (int i = history.size() - 2; shorten && i >= 0 && !fault.contains("Exception"); i--) {
             List<Object> shorter = new ArrayList<>(shortest);
             // The first check is also what completes the fixed table.
             if (shorter.remove(i) != Action.CHECK || i != history.indexOf(Action.CHECK)) {
@@ -104,7 +105,7 @@ final class Trial {
         return sawRows;
     }
 
-    private String fault(List<Object> steps, Connection duckDb) throws SQLException {
+    private String fault(List<Object> steps, Connection duckDb) {
         Map<Input, Map<Object, List<Object>>> rows = new EnumMap<>(Input.class);
         counts.keySet().forEach(input -> rows.put(input, new HashMap<>()));
         VirtualTimeScheduler clock = VirtualTimeScheduler.create();
@@ -138,13 +139,13 @@ final class Trial {
                 }
             }
             return null;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | SQLException | AssertionError | StackOverflowError e) {
             Throwable cause = e;
             while (cause.getCause() != null) {
                 cause = cause.getCause();
             }
             return e + (cause == e ? "" : "\nCaused by " + cause) + "\n at "
-                    + List.of(cause.getStackTrace()).subList(0, 3);
+                    + Stream.of(cause.getStackTrace()).limit(3).toList();
         }
     }
 
@@ -168,7 +169,7 @@ final class Trial {
                 : sql.query(driver.app(), Row.class, "SELECT " + String.join(", ", query.columns()) + " FROM result")
                         .map(row -> text(row::get))
                         .collectSortedList()
-                        .block(Duration.ofMinutes(1));
+                        .block();
         return expected.equals(pulled) ? null : "A pull query gives " + pulled + "\nDuckDB gives       " + expected;
     }
 
