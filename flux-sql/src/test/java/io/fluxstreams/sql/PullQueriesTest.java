@@ -105,6 +105,15 @@ class PullQueriesTest {
             run.send("ENTRIES", "1", "{'team':'blue','score':30}");
             run.driver.redeploy(run.sql.execute(index).topology());
             assertThat(run.pull(query)).containsExactly("{TEAM=blue, POINTS=150}");
+
+            for (int factor : List.of(1, 2)) {
+                run.driver.redeploy(run.sql
+                        .execute("DEFINE f = '" + factor + "'; CREATE OR REPLACE TABLE teams AS SELECT team,"
+                                + " SUM(score) * ${f} AS points FROM entries GROUP BY team HAVING COUNT(*) > 0")
+                        .topology());
+                assertThat(run.pull("SELECT team FROM teams WHERE points = " + 50 * factor))
+                        .containsExactly("{TEAM=blue}");
+            }
         }
     }
 

@@ -6,6 +6,7 @@ import static io.fluxstreams.sql.server.TestServer.JSON;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.fluxstreams.registry.LocalRegistry;
 import io.fluxstreams.sql.server.internal.catalog.CatalogEntry;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
@@ -133,6 +134,9 @@ class ClusterTest {
                 + " (60000, 1, 'x'), (120000, 1, 'x');" + create.formatted("MAX"));
         a.ksql(create.formatted("SUM"));
         assertThat(rows(b, "SELECT * FROM peaks;")).containsExactly("[\"x\",5]");
+        eventually(() -> assertThat(a.catalog()).anyMatch(entry -> entry.action() == CatalogEntry.Action.FILLED));
+        a.ksql("PAUSE CTAS_PEAKS;");
+        assertThat(rows(a, "SELECT * FROM peaks;")).containsExactly("[\"x\",5]");
         a.ksql("DROP TABLE peaks;");
     }
 
@@ -225,6 +229,22 @@ class ClusterTest {
             server.appendToCatalog("{\"format\":\"FXQC\",\"version\":2}".getBytes(StandardCharsets.UTF_8));
             server.refused("PAUSE ALL;", 50300, "Upgrade this server");
             assertThat(server.get("/healthcheck").statusCode()).isEqualTo(503);
+        }
+    }
+
+    @Test
+    void onlyAStatementThatTakesEffectRegistersSchemas(@TempDir Path own) {
+        try (LocalRegistry registry = LocalRegistry.start();
+                TestServer server = TestServer.start(own, Map.of("ksql.schema.registry.url", registry.url()))) {
+            String create = "CREATE STREAM copy WITH (FORMAT = 'AVRO', REPLICAS = %d) AS SELECT * FROM plain;";
+            server.ksql(server.createStream("plain", "k INT KEY, n INT"));
+
+            server.refused(create.formatted(5), 40001, server.topic("COPY"));
+            assertThat(registry.subjects()).isEmpty();
+
+            server.ksql(create.formatted(1));
+            assertThat(registry.subjects())
+                    .containsExactlyInAnyOrder(server.topic("COPY-key"), server.topic("COPY-value"));
         }
     }
 

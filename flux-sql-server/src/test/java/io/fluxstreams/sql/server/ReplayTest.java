@@ -44,8 +44,11 @@ public class ReplayTest {
                 "$ DROP TABLE t",
                 "$ TERMINATE CTAS_T; DROP TABLE IF EXISTS t",
                 "$ CREATE INDEX i ON t (n); DROP INDEX i; CREATE INDEX j ON t (n); DROP TABLE t",
-                "$ CREATE TABLE u AS SELECT * FROM t; CREATE TABLE IF NOT EXISTS t AS SELECT k, COUNT(*) FROM s GROUP BY k; TERMINATE ALL; DROP TABLE t; DROP TABLE u",
+                "$ CREATE TABLE u AS SELECT * FROM t; CREATE TABLE IF NOT EXISTS t AS SELECT k, COUNT(*) FROM s GROUP BY k; TERMINATE ALL; DROP TABLE u; DROP TABLE t",
                 "$ PAUSE ALL; @",
+                "$ CREATE INDEX i ON t (n); CREATE INDEX j ON t (n DESC); DROP INDEX i; @",
+                "@ CREATE INDEX i ON t (n); $ @",
+                "$ CREATE TABLE u AS SELECT * FROM t; CREATE VIEW v AS SELECT n FROM t; @",
                 "@ PAUSE CTAS_T; CREATE TABLE u AS SELECT * FROM t; $ @",
                 "CREATE STREAM c AS SELECT * FROM s; INSERT INTO c WITH (QUERY_ID = 'q') SELECT k, twice(n) AS n FROM s; TERMINATE q",
                 "CREATE VIEW v AS SELECT k, twice(n) AS n FROM s; CREATE STREAM c AS SELECT * FROM v; DROP VIEW v; DROP STREAM c",
@@ -59,7 +62,7 @@ public class ReplayTest {
         String all = "CREATE STREAM s (k INT KEY, n INT) WITH (KAFKA_TOPIC = 's', VALUE_FORMAT = 'JSON');"
                 + script.replace("$", TABLE.formatted("twice(n)")).replace("@", TABLE.formatted("n"));
         for (String text : all.split(";", 0)) {
-            CatalogEntry entry = entry(with.state(), planning, text.strip());
+            CatalogEntry entry = entry(with.state(), planning, text.strip(), Map.of());
             with.apply(entry);
             without.apply(entry);
             missing.add(without.missing());
@@ -72,6 +75,37 @@ public class ReplayTest {
         assertThat(without.state().session().catalog().sources())
                 .isEqualTo(with.state().session().catalog().sources());
         assertThat(without.state().queries().values()).allMatch(query -> query.refusal() == null);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "TABLE t AS SELECT k, SUM(%s) AS n FROM s GROUP BY k",
+                "TABLE t WITH (EXPIRE_AFTER = '1 DAYS', WRAP_SINGLE_VALUE = false) AS SELECT n + 1 AS `a ``key`, MAX(%s) AS n FROM s GROUP BY n + 1",
+                "TABLE t WITH (FORMAT = 'DELIMITED', VALUE_DELIMITER = '|') AS SELECT k, SUM(%s) AS n FROM s WINDOW SESSION (1 HOUR) GROUP BY k",
+                "STREAM t WITH (TIMESTAMP = 'ts') AS SELECT k, %s AS n, ROWTIME AS ts, ARRAY[STRUCT(m := MAP('a' := 1.5))] AS deep FROM s"
+            })
+    void whatIsBuiltOnAReplacedQueryKeepsItsPlan(String definition) {
+        Planning planning = planning(WITH_FUNCTION);
+        Replay with = new Replay(planning);
+        Replay without = new Replay(planning(Map.of()));
+        boolean indexed = definition.startsWith("TABLE") && !definition.contains("WINDOW");
+        for (String text : List.of(
+                "CREATE STREAM s (k INT KEY, n INT) WITH (KAFKA_TOPIC = 's', VALUE_FORMAT = 'JSON')",
+                "CREATE " + definition.formatted("twice(n)"),
+                "CREATE TABLE u AS SELECT n, COUNT(*) AS c FROM t GROUP BY n",
+                indexed ? "CREATE INDEX i ON t (n)" : "PAUSE ALL",
+                "CREATE OR REPLACE " + definition.formatted("n"),
+                indexed ? "DROP INDEX i" : "RESUME ALL")) {
+            CatalogEntry entry = entry(with.state(), planning, text, Map.of("sql.semantics", "standard"));
+            with.apply(entry);
+            without.apply(entry);
+            assertThat(without.state().session().catalog())
+                    .isEqualTo(with.state().session().catalog());
+        }
+
+        assertThat(without.missing()).isNull();
+        assertThat(without.state().queries().values()).hasSize(2).allMatch(query -> query.refusal() == null);
     }
 
     @Test
@@ -104,9 +138,10 @@ public class ReplayTest {
     }
 
     /** Each plan gets an application of its own, which erases its table. */
-    private static CatalogEntry entry(CatalogState state, Planning planning, String text) {
+    private static CatalogEntry entry(
+            CatalogState state, Planning planning, String text, Map<String, String> properties) {
         CatalogEntry bare =
-                CatalogEntry.of(state.sequence() + 1, null, CatalogEntry.Action.STATEMENT, text, Map.of(), Map.of());
+                CatalogEntry.of(state.sequence() + 1, null, CatalogEntry.Action.STATEMENT, text, Map.of(), properties);
         Session session = planning.recording(state, bare, new ArrayList<>());
         CatalogState.run(session, bare, session.parse(text));
         List<StoredPlan> plans = state.changedIn(session).stream()

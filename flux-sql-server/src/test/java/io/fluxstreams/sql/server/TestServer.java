@@ -3,8 +3,10 @@ package io.fluxstreams.sql.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.broker.LocalBroker;
+import io.fluxstreams.sql.server.internal.catalog.CatalogEntry;
 import io.fluxstreams.sql.server.internal.config.ServerConfig;
 import io.fluxstreams.sql.server.internal.kafka.Brokers;
+import io.fluxstreams.sql.server.internal.kafka.TopicReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -13,6 +15,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -138,6 +141,18 @@ public final class TestServer implements AutoCloseable {
 
     String catalogTopic() {
         return new ServerConfig(properties).prefix() + "catalog";
+    }
+
+    /** The records of the catalog's topic. */
+    List<CatalogEntry> catalog() {
+        List<CatalogEntry> entries = new ArrayList<>();
+        try (Brokers brokers = brokers();
+                TopicReader reader = new TopicReader(brokers, catalogTopic(), TopicReader.Range.PAST)) {
+            while (!reader.isDone()) {
+                reader.poll().forEach(record -> entries.add(CatalogEntry.decode(record.value())));
+            }
+        }
+        return entries;
     }
 
     /** Writes a record as another server would. */

@@ -46,7 +46,8 @@ public interface Tables {
 
     /**
      * For each input of the application, the offset below which every record's effect on its task is committed, in
-     * changelogs and in the topics that the task writes. The group is asked anew on each subscription.
+     * changelogs and in the topics that the task writes. Under its {@code PendingWatermarks.timedKey} is the offset
+     * below which time has also followed them. The group is asked anew on each subscription.
      */
     Mono<Map<TopicPartition, Long>> finishedOffsets();
 

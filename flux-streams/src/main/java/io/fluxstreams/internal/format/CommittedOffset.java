@@ -51,6 +51,13 @@ public record CommittedOffset(
         return finished;
     }
 
+    /** As {@link PendingWatermarks#progress}, for a whole group. */
+    public static Map<TopicPartition, Long> progress(Map<TopicPartition, CommittedOffset> committed) {
+        Map<TopicPartition, Long> progress = new HashMap<>();
+        committed.forEach((input, at) -> progress.putAll(at.unannounced.progress(Map.of(input, at.offset))));
+        return progress;
+    }
+
     public CommittedOffset withTopicId(Uuid id) {
         return new CommittedOffset(offset, unannounced, id, lineage);
     }

@@ -32,6 +32,9 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
     /** Ends the name of an entry that is an offset of that topic, and is committed only with that topic's offset. */
     private static final String FINISHED = "/done";
 
+    /** Likewise. */
+    private static final String TIMED = "/timed";
+
     private static final Pattern ENTRY = Pattern.compile("([^=]+)=(\\d+)");
 
     /** Half of the brokers' default {@code offset.metadata.max.bytes}, which leaves room for the other entries. */
@@ -105,13 +108,40 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
         return Math.min(committed, byTopic.getOrDefault(input.topic() + FINISHED, committed));
     }
 
+    /** Notes that time has yet to follow the records from these offsets on. */
+    public PendingWatermarks withTimed(Map<TopicPartition, Long> offsets) {
+        Map<String, Long> entries = new HashMap<>(byTopic);
+        offsets.forEach((input, offset) -> entries.put(input.topic() + TIMED, offset));
+        return new PendingWatermarks(entries);
+    }
+
+    /** Of the offsets that this is committed with, gives those below which time has followed every record. */
+    public Map<TopicPartition, Long> timed(Map<TopicPartition, Long> committed) {
+        Map<TopicPartition, Long> timed = new HashMap<>(committed);
+        timed.replaceAll((input, offset) -> Math.min(offset, byTopic.getOrDefault(input.topic() + TIMED, offset)));
+        return timed;
+    }
+
+    /** What readers wait for: the {@link #finished} offsets, and under each {@link #timedKey} the lower of that and the timed one. */
+    public Map<TopicPartition, Long> progress(Map<TopicPartition, Long> committed) {
+        Map<TopicPartition, Long> progress = finished(committed);
+        timed(progress).forEach((input, offset) -> progress.put(timedKey(input), offset));
+        return progress;
+    }
+
+    /** Stands for an input where time must have followed its records. No topic has such a name. */
+    public static TopicPartition timedKey(TopicPartition input) {
+        return new TopicPartition(input.topic() + TIMED, input.partition());
+    }
+
     /** Leaves out what concerns only other inputs, so that the metadata does not grow with their number. */
     public PendingWatermarks forInput(String topic) {
         if (byTopic.isEmpty()) {
             return this;
         }
         Map<String, Long> entries = new HashMap<>(byTopic);
-        entries.keySet().removeIf(name -> name.endsWith(FINISHED) && !name.equals(topic + FINISHED));
+        entries.keySet()
+                .removeIf(name -> (name.endsWith(FINISHED) || name.endsWith(TIMED)) && !name.startsWith(topic + "/"));
         return new PendingWatermarks(entries);
     }
 

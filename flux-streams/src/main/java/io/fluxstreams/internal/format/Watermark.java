@@ -22,7 +22,9 @@ public record Watermark(int partition, long time, long bound, long position, lon
         /** Takes records as they arrive. */
         CAUGHT_UP(1),
         /** Has caught up, and had no input for {@code time.idle.after.ms} before its date. */
-        IDLE(2);
+        IDLE(2),
+        /** Has caught up, but will not go idle without further records: it or a task upstream holds a result back. */
+        HELD(3);
 
         /** As it is stored. */
         public final int code;
@@ -33,7 +35,7 @@ public record Watermark(int partition, long time, long bound, long position, lon
 
         /** A code of a later release proves nothing to this one. */
         public static Status of(int code) {
-            return code == IDLE.code ? IDLE : code == CAUGHT_UP.code ? CAUGHT_UP : BEHIND;
+            return code == IDLE.code ? IDLE : code == HELD.code ? HELD : code == CAUGHT_UP.code ? CAUGHT_UP : BEHIND;
         }
     }
 

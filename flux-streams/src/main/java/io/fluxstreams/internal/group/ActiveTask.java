@@ -448,7 +448,7 @@ public final class ActiveTask implements Committer.Owner {
         boolean holds = id.partition() == partition
                 && isOwned()
                 && leases.keySet().stream().anyMatch(spec -> spec.name().equals(store));
-        return holds ? now.metadata().finished(now.offsets()) : Map.of();
+        return holds ? now.metadata().progress(now.offsets()) : Map.of();
     }
 
     /** Why the task's last epoch has not committed, if that was sealed this long ago; otherwise null. */

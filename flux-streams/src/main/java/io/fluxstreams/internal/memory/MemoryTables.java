@@ -178,13 +178,13 @@ final class MemoryTables implements Tables {
 
     @Override
     public Mono<Map<TopicPartition, Long>> finishedOffsets() {
-        return Mono.fromSupplier(() -> CommittedOffset.finished(committed));
+        return Mono.fromSupplier(() -> CommittedOffset.progress(committed));
     }
 
     /** An epoch's offsets are committed here only after its stores have been written. */
     @Override
     public Map<TopicPartition, Long> appliedOffsets(String table, int partition) {
-        return CommittedOffset.finished(committed);
+        return CommittedOffset.progress(committed);
     }
 
     @Override

@@ -145,7 +145,7 @@ final class KafkaTables implements Tables, AutoCloseable {
 
     @Override
     public Mono<Map<TopicPartition, Long>> finishedOffsets() {
-        return ask(admin -> CommittedOffset.finished(admin.committed()));
+        return ask(admin -> CommittedOffset.progress(admin.committed()));
     }
 
     @Override

@@ -87,6 +87,10 @@ final class Pipeline {
     private @Nullable ClockWiring wiring;
     private @Nullable LaggingJoins laggingJoins;
     private FinishedOffsets finished = new FinishedOffsets(Map.of(), PendingWatermarks.NONE);
+
+    /** Null if the task has no clock. */
+    private @Nullable TimedOffsets timed;
+
     private long deferrals;
     private boolean filling;
 
@@ -164,6 +168,9 @@ final class Pipeline {
         operators.values().forEach(Operator::start);
         // Only now do the operators know what they hold back.
         time.start(inherited, environment.settings().exactlyOnce());
+        if (time.hasClocks()) {
+            timed = new TimedOffsets(inputs.offsets(), inherited, () -> time.goal(timers.wallClock()));
+        }
     }
 
     /** In place of {@link #start}, creates only these operators. Their other children get nothing. */
@@ -363,12 +370,15 @@ final class Pipeline {
             unannounced = reader.input().save(reader.topic().topic(), unannounced);
         }
         Map<TopicPartition, Long> offsets = inputs().seal();
+        if (timed != null) {
+            unannounced = timed.seal(offsets, unannounced, wasAtRest);
+        }
         return sealStores(offsets, finished.seal(offsets, unannounced, wasAtRest), bytes);
     }
 
     /** Whether the work that the last epoch left is done, which readers learn only from another commit. */
     boolean hasFinishedLeftWork() {
-        return finished.isBehind() && atRest();
+        return atRest() && (finished.isBehind() || (timed != null && timed.canAdvance()));
     }
 
     /** Seals an epoch of a fill, which leaves the task's offsets and what is committed with them as they are. */

@@ -116,6 +116,17 @@ public final class InputWatermarks {
         return IntStream.range(0, latest.length).allMatch(this::isIdle);
     }
 
+    /** The lowest bound among the upstream tasks that hold results back, or {@link EventClock#NEVER}. */
+    long heldBound() {
+        long lowest = EventClock.NEVER;
+        for (int i = 0; i < latest.length; i++) {
+            if (latest[i].status() == Watermark.Status.HELD) {
+                lowest = Math.min(lowest, bounds[i]);
+            }
+        }
+        return lowest;
+    }
+
     /** How far a clock that follows this topic may go. */
     public long bound() {
         return bounds[slowest()];

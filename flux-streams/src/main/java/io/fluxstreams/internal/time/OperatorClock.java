@@ -150,6 +150,20 @@ public final class OperatorClock implements EventClock {
         return lowest(holds);
     }
 
+    /** How far the results that are held back, in this task or upstream of it, let the time go. */
+    long heldBound() {
+        long lowest = heldAt();
+        for (InputWatermarks upstream : upstreams) {
+            lowest = Math.min(lowest, upstream.heldBound());
+        }
+        return lowest;
+    }
+
+    /** Whether it has come to a time, or as near as results that are held back allow. */
+    boolean hasFollowed(long time) {
+        return now >= Math.min(time, heldBound());
+    }
+
     /** Whether nothing upstream, in this task or beyond, has records to come. */
     boolean upstreamIdle() {
         return heldAt() == NEVER && upstreams.stream().allMatch(InputWatermarks::allIdle);
@@ -217,7 +231,8 @@ public final class OperatorClock implements EventClock {
         return lowest;
     }
 
-    private long wanted() {
+    /** The greatest time that has reached it, by a record or a watermark. */
+    long wanted() {
         long wanted = observed;
         for (InputWatermarks upstream : upstreams) {
             wanted = Math.max(wanted, upstream.greatestTime());

@@ -198,6 +198,16 @@ public final class TaskTime {
         return new PendingWatermarks(times);
     }
 
+    /** Whether any operator or repartition of the task has a clock. */
+    public boolean hasClocks() {
+        return !clocks.isEmpty();
+    }
+
+    /** How far time must come for all that the task has taken by now. */
+    public TimeGoal goal(long wallClock) {
+        return new TimeGoal(clocks.values(), emitters, wallClock);
+    }
+
     private long announce(long now, boolean waiting, boolean sealing) {
         long next = EventClock.NEVER;
         if (!emitters.isEmpty() && atRest.getAsBoolean()) {

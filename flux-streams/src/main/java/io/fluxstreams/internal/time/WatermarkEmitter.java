@@ -34,6 +34,8 @@ public final class WatermarkEmitter {
 
     private @Nullable Watermark announced;
     private long nextAnnouncement = Long.MIN_VALUE;
+    private long sent;
+    private boolean upToDate;
     private boolean hasSent;
     private long sourceTime = Watermark.UNKNOWN;
     private long quietSince = Long.MIN_VALUE;
@@ -52,11 +54,22 @@ public final class WatermarkEmitter {
     /** Notes the timestamp of a record that is in the topic. */
     public void observe(long timestamp) {
         hasSent = true;
+        upToDate = false;
         clock.observe(timestamp);
     }
 
     String topic() {
         return target.topic();
+    }
+
+    /** How many watermarks it has sent. */
+    long sent() {
+        return sent;
+    }
+
+    /** Whether the readers have been told all that there is to tell. */
+    boolean isUpToDate() {
+        return upToDate;
     }
 
     /** The greatest timestamp in the topic from this task, if no watermark has come so far. */
@@ -82,12 +95,15 @@ public final class WatermarkEmitter {
                     || (withEveryEpoch && tick.sealing())
                     || (readersWait(next) && (tick.sealing() || tick.waiting()));
             if (tick.now() < nextAnnouncement && !urgent) {
+                upToDate = false;
                 return nextAnnouncement;
             }
             target.send().accept(next);
+            sent++;
             announced = next;
             nextAnnouncement = Times.plus(tick.now(), interval);
         }
+        upToDate = true;
         return mayIdle && next.status() != Watermark.Status.IDLE ? idleAt : EventClock.NEVER;
     }
 
@@ -103,8 +119,9 @@ public final class WatermarkEmitter {
                 announced == null ? Watermark.UNKNOWN : announced.time(), Math.min(clock.now(), clock.heldAt()));
         long bound = target.followsSource() ? Math.max(time, Math.min(clock.ceiling(), sourceTime)) : time;
         long position = inputs.position() == EventClock.NEVER ? inputs.lastPosition() : inputs.position();
-        Watermark.Status status =
-                inputs.behind() ? Watermark.Status.BEHIND : idle ? Watermark.Status.IDLE : Watermark.Status.CAUGHT_UP;
+        Watermark.Status active =
+                clock.heldBound() == EventClock.NEVER ? Watermark.Status.CAUGHT_UP : Watermark.Status.HELD;
+        Watermark.Status status = inputs.behind() ? Watermark.Status.BEHIND : idle ? Watermark.Status.IDLE : active;
         return new Watermark(target.partition(), time, bound, position, inputs.date(), generation, status);
     }
 }

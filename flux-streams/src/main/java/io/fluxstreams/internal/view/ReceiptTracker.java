@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.view;
 
 import io.fluxstreams.internal.engine.Tables;
+import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.record.Receipt;
@@ -74,11 +75,18 @@ final class ReceiptTracker {
         }
         return Flux.range(0, hops.size()).concatMap(index -> {
             RecordPath.Hop hop = hops.get(index);
-            Mono<Map<TopicPartition, Long>> targets = hop.written() ? endsOf(hop) : Mono.just(sent);
+            Mono<Map<TopicPartition, Long>> targets = (hop.written() ? endsOf(hop) : Mono.just(sent))
+                    .map(offsets -> hop.timed() ? timed(offsets) : offsets);
             // Nothing follows the final hop, so only the partitions that are read need get through it.
             return (index == hops.size() - 1 ? targets : targets.delayUntil(this::untilFinished))
                     .filter(offsets -> hop.last());
         });
+    }
+
+    private static Map<TopicPartition, Long> timed(Map<TopicPartition, Long> offsets) {
+        Map<TopicPartition, Long> timed = new HashMap<>();
+        offsets.forEach((input, offset) -> timed.put(PendingWatermarks.timedKey(input), offset));
+        return timed;
     }
 
     private Mono<Map<TopicPartition, Long>> endsOf(RecordPath.Hop hop) {
@@ -103,7 +111,7 @@ final class ReceiptTracker {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    RecordPath pathOf(Plan plan, String topic, TableSpec<?, ?, ?> table, boolean mayBeHeld) {
+    private RecordPath pathOf(Plan plan, String topic, TableSpec<?, ?, ?> table, boolean mayBeHeld) {
         KnownPaths current = known;
         if (current == null || current.plan() != plan) {
             current = new KnownPaths(plan, new ConcurrentHashMap<>());

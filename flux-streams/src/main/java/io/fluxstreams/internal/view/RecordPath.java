@@ -17,25 +17,26 @@ import java.util.Set;
  * topology both writes and reads. A loop through the latter is followed once.
  *
  * @param hops each after all that lead to it. The first reads the source topic
- * @param beforeHold how many of them the application writes on the way to an operator that holds records back
  */
-record RecordPath(List<Hop> hops, int beforeHold) {
+record RecordPath(List<Hop> hops) {
     /**
      * One reading of a topic.
      *
      * @param written whether the application writes the record's effects there, rather than the sender the record
      * @param last whether the table's own task reads it. For a global table, that is every instance
+     * @param timed whether time must follow the record there, for the sake of an operator that has a clock
      */
-    record Hop(String topic, int partitions, boolean written, boolean last) {}
+    record Hop(String topic, int partitions, boolean written, boolean last, boolean timed) {}
 
     /**
      * Throws a {@link ReceiptException} if the topic's records do not reach the table.
      *
-     * @param mayBeHeld whether to accept a path on which an operator holds records back until time has passed
+     * @param mayBeHeld whether to accept a path on which an operator holds records back until time has passed. Time
+     *     is then followed as well
      */
     static RecordPath of(Plan plan, String topic, TableSpec<?, ?, ?> table, boolean mayBeHeld) {
         if (topic.equals(table.globalTopic())) {
-            return new RecordPath(List.of(new Hop(topic, Integer.MAX_VALUE, false, true)), 0);
+            return new RecordPath(List.of(new Hop(topic, Integer.MAX_VALUE, false, true, false)));
         }
         Walk walk = new Walk(plan, table);
         List<Stage.Input> sources = walk.readersOf(topic);
@@ -46,11 +47,12 @@ record RecordPath(List<Hop> hops, int beforeHold) {
         }
         Stage home = plan.stageOf(table.store());
         List<Hop> hops = new ArrayList<>();
-        boolean held = false;
-        int beforeHold = 0;
+        boolean timed = false;
         for (Node node : walk.downstreamFirst) {
-            held |= node.isDelaying() && !node.stores().contains(table.store());
-            if (held && !mayBeHeld) {
+            boolean own = node.stores().contains(table.store());
+            // A windowed table shows its open windows too, so its own clock changes no row.
+            timed |= mayBeHeld && node.hasClock() && !(own && table.kind() == TableSpec.Kind.WINDOWED);
+            if (node.isDelaying() && !own && !mayBeHeld) {
                 throw new ReceiptException("Table '" + table.name() + "' cannot wait for a receipt of topic '" + topic
                         + "', because " + node + " holds records back until time has passed. Read a table before that"
                         + " operator, or subscribe to this one.");
@@ -59,16 +61,15 @@ record RecordPath(List<Hop> hops, int beforeHold) {
                 boolean written = walk.entered.contains(input);
                 if (written || sources.contains(input)) {
                     boolean last = home != null && home.inputs().contains(input);
-                    hops.add(new Hop(input.topic(), input.partitions(), !sources.contains(input), last));
-                    beforeHold += held && written ? 1 : 0;
+                    hops.add(new Hop(input.topic(), input.partitions(), !sources.contains(input), last, timed));
                 }
             }
         }
         Collections.reverse(hops);
         if (table.globalTopic() != null) {
-            hops.add(new Hop(table.globalTopic(), Integer.MAX_VALUE, true, true));
+            hops.add(new Hop(table.globalTopic(), Integer.MAX_VALUE, true, true, false));
         }
-        return new RecordPath(List.copyOf(hops), beforeHold);
+        return new RecordPath(List.copyOf(hops));
     }
 
     /** A depth-first search for the nodes that lead to the table. */

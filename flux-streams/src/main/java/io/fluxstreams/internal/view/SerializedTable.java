@@ -208,19 +208,11 @@ public final class SerializedTable {
 
     /**
      * Like {@link #awaitRows} for all rows, but also behind an operator that holds records back until time has passed. The
-     * records have then reached that operator, and what it has passed on has reached the table.
-     *
-     * @return the number of repartitions before that operator, through each of which time has yet to follow the records
+     * records have then reached that operator, its clock has followed them, and what it has passed on has reached the table.
      */
-    public Mono<Integer> awaitProcessed(ReadOptions options) {
+    public Mono<Void> awaitProcessed(ReadOptions options) {
         RowFilter all = RowFilter.of(codec.windowed(), null, null, 0, Long.MAX_VALUE);
-        return within(options.deadline(), probes(all, options, true))
-                .then(router.plan(storeName(), options.deadline()))
-                .map(plan -> options.after().stream()
-                        .mapToInt(receipt -> tracker.pathOf(plan, receipt.topic(), spec, true)
-                                .beforeHold())
-                        .max()
-                        .orElse(0));
+        return within(options.deadline(), probes(all, options, true));
     }
 
     /** Completes when a subscription would begin after the receipts' effects. A store can show them before the changelog. */

@@ -7,13 +7,16 @@ import io.fluxstreams.Blueprints;
 import io.fluxstreams.KTable;
 import io.fluxstreams.TestDriver;
 import io.fluxstreams.Topology;
+import io.fluxstreams.WindowedTable;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Engine;
+import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.TopicEncoder;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.internal.store.ViewSpec;
+import io.fluxstreams.internal.task.TaskSettings;
 import io.fluxstreams.internal.view.SerializedTable.ReadOptions;
 import io.fluxstreams.internal.view.TableViews;
 import io.fluxstreams.join.JoinOn;
@@ -29,6 +32,8 @@ import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.view.TableUnavailableException;
 import io.fluxstreams.view.TableView;
 import io.fluxstreams.window.Windows;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -40,6 +45,8 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serdes;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.test.scheduler.VirtualTimeScheduler;
@@ -208,30 +215,54 @@ class ReceiptsTest {
         assertThat(read("orders", order)).isEqualTo(Map.of("o1", "ann"));
     }
 
-    @Test
-    void aFillIsFollowedThroughAnOperatorThatWaitsForTime() {
-        builder.stream(ORDERS)
+    /**
+     * Only one partition goes beyond the first minute, so no window closes until the others are idle, or have come as far.
+     * The second windows stay behind the first for good, and the table is whole all the same.
+     */
+    @ParameterizedTest
+    @CsvSource({"quiet, false", "quiet, true", "crash, false", "crash, true", "traffic, false", "traffic, true"})
+    void aFillIsFollowedUntilTimeHasFollowedIt(String circumstance, boolean twice) {
+        Windows minutes =
+                Windows.tumbling(Duration.ofMinutes(1)).withGrace(Duration.ZERO).finalResults();
+        WindowedTable<String, Long> windows = builder.stream(ORDERS)
                 .groupBy((order, customer) -> customer, Serdes.String())
-                .windowedBy(Windows.tumbling(Duration.ofMinutes(1))
-                        .withGrace(Duration.ZERO)
-                        .finalResults())
-                .count("minutes")
-                .groupBy((window, count) -> window.key(), Serdes.String())
-                .count("closed");
-        start(1 << 20);
-        List<Receipt> ends = new ArrayList<>();
-        for (int order = 0; order < 4 * 12; order++) {
-            Engine.Written written = engine.append(new TopicEncoder<>(ORDERS, name -> 3)
-                    .encode(StreamRecord.of("o" + order % 12, "ann", order / 12 * 60_000L)));
-            ends.add(new Receipt(ORDERS.name(), written.partition().partition(), written.offset()));
+                .windowedBy(minutes)
+                .count("minutes");
+        if (twice) {
+            windows = windows.toStream()
+                    .groupBy((window, count) -> window.key(), Serdes.String())
+                    .windowedBy(minutes)
+                    .count("again");
         }
-        TableView<Object, Object> closed = views.view(spec("closed"));
+        windows.groupBy((window, count) -> window.key(), Serdes.String()).count("closed");
+        VirtualTimeScheduler clock = VirtualTimeScheduler.getOrSet();
+        try {
+            clock.advanceTimeBy(Duration.ofDays(1));
+            start(1 << 20, config("30000").taskSettings(), clock);
+            engine.holdCommits(false);
+            List<Receipt> ends = new ArrayList<>();
+            IntStream.range(0, 3).forEach(partition -> ends.add(sendTo(partition, "ann", 0)));
+            IntStream.rangeClosed(1, 4).forEach(minute -> ends.add(sendTo(0, "ann", minute * 60_000L)));
+            ends.add(sendTo(0, "ann", 270_000));
+            TableView<Object, Object> closed = views.view(spec("closed"));
 
-        assertThat(commitUntil(() -> views.table(ViewSpec.of(spec("closed")))
-                        .awaitProcessed(new ReadOptions(false, Duration.ofHours(1), ends))
-                        .doOnNext(repartitions -> assertThat(repartitions).isOne())
-                        .then(closed.scan().collectMap(Row::key, Row::value))))
-                .isEqualTo(Map.of("ann", 3L));
+            CompletableFuture<Map<Object, Object>> rows = views.table(ViewSpec.of(spec("closed")))
+                    .awaitProcessed(new ReadOptions(false, Duration.ofHours(1), ends))
+                    .then(closed.scan().collectMap(Row::key, Row::value))
+                    .toFuture();
+            for (int second = 0; second < 300 && !rows.isDone(); second++) {
+                if (circumstance.equals("crash") && second == 20) {
+                    engine.crash(true);
+                } else if (circumstance.equals("traffic")) {
+                    sendTo(1, "bob", Math.min(second * 4_000L, 270_000));
+                }
+                clock.advanceTimeBy(Duration.ofSeconds(1));
+            }
+
+            assertThat(rows.getNow(Map.of())).containsEntry("ann", 4L);
+        } finally {
+            VirtualTimeScheduler.reset();
+        }
     }
 
     @Test
@@ -294,23 +325,31 @@ class ReceiptsTest {
         return new Receipt(topic.name(), written.partition().partition(), written.offset());
     }
 
+    private Receipt sendTo(int partition, String customer, long time) {
+        byte[] text = customer.getBytes(StandardCharsets.UTF_8);
+        Engine.Written written = engine.append(new OutputRecord(ORDERS.name(), partition, time, text, text, null));
+        return new Receipt(ORDERS.name(), partition, written.offset());
+    }
+
+    private static EngineConfig config(String idleAfter) {
+        return EngineConfig.of(Settings.builder("test", "localhost:9092")
+                .set("time.idle.after.ms", idleAfter)
+                .build());
+    }
+
     private LogicalPlan plan() {
         return Blueprints.of(builder.build());
     }
 
     private void start(long bufferBytes) {
-        EngineConfig config =
-                EngineConfig.of(Settings.builder("test", "localhost:9092").build());
+        start(bufferBytes, config("0").taskSettings().withoutDelays(), VirtualTimeScheduler.create());
+    }
+
+    private void start(long bufferBytes, TaskSettings settings, VirtualTimeScheduler clock) {
         engine = new MemoryEngine(
                 plan(),
                 new MemoryEngine.Setup(
-                        "test",
-                        config.taskSettings().withoutDelays(),
-                        1 << 20,
-                        bufferBytes,
-                        VirtualTimeScheduler.create(),
-                        config.meters(),
-                        topic -> 3));
+                        "test", settings, 1 << 20, bufferBytes, clock, new SimpleMeterRegistry(), topic -> 3));
         engine.start().subscribe();
         engine.holdCommits(true);
         views = new TableViews(engine.tables());

@@ -187,7 +187,7 @@ class TaskTimeTest {
         pass(100);
         lost.dispose();
         assertThat(lost.watermarks()).extracting(Watermark::time).containsExactly(-1L);
-        assertThat(unannounced.byTopic()).isEqualTo(Map.of("app-t-repartition", 42L));
+        assertThat(unannounced.byTopic()).isEqualTo(Map.of("app-t-repartition", 42L, "in/timed", 0L));
 
         Running successor = new Running(WRITER, 2, TENS);
         pass(100);

@@ -267,7 +267,10 @@ final class Definitions {
     }
 
     PersistentQuery storing(Source table, Span at) {
-        String id = "CST_" + table.name();
+        return storing("CST_" + table.name(), table, at);
+    }
+
+    PersistentQuery storing(String id, Source table, Span at) {
         String store = new StateNames(table.name())
                 .of(
                         "rows",

@@ -274,6 +274,19 @@ public final class Session {
                         && query.sink().name().equals(table));
     }
 
+    /**
+     * Defines the result of a query that cannot be planned, so that its readers and indexes can be. It gets a query with
+     * that id, which must never run.
+     */
+    public PersistentQuery standIn(String id, Source result) {
+        PersistentQuery query =
+                new StoredTables(this).indexed(new Definitions(this).storing(id, result, new Span("", 0, 0)));
+        catalog = catalog.withSource(result.name(), result);
+        queries.remove(id);
+        queries.put(id, query);
+        return query;
+    }
+
     /** Removes a stream, table or view with the query that owns it, whatever still reads it. */
     public void forget(String name) {
         catalog = catalog.withSource(name, null).withView(name, null);

@@ -15,6 +15,7 @@ import io.fluxstreams.sql.internal.syntax.Statement;
 import io.fluxstreams.sql.internal.topology.Lookup;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -74,10 +75,16 @@ final class StoredTables {
         String text = query.text().text();
         Map<String, Context.Value> used = new TreeMap<>(context.parameters());
         used.keySet().removeIf(name -> !text.contains(":" + name));
+        // The text has only the names of variables.
+        Map<String, String> variables = new TreeMap<>(session.variables);
+        variables.keySet().removeIf(name -> !text.toUpperCase(Locale.ROOT).contains("${" + name + "}"));
         PersistentQuery old = session.queries.get(query.id());
         return query.withIndexes(
                 old == null ? List.of() : old.indexes(),
-                text + used + context.properties().getOrDefault(Context.SEMANTICS, ""));
+                text
+                        + used
+                        + (variables.isEmpty() ? "" : variables)
+                        + context.properties().getOrDefault(Context.SEMANTICS, ""));
     }
 
     void createIndex(Statement.CreateIndex create) {

@@ -46,7 +46,9 @@ public record CatalogEntry(
         /** Starts to store a declared table, so that it can be queried. */
         KEEP,
         /** Notes that a replaced query's old rows have been deleted from its topic. */
-        ERASED
+        ERASED,
+        /** Notes that a table which was computed again is whole, so that no server need prove that again. */
+        FILLED
     }
 
     private static final String MARK = "FXQC";

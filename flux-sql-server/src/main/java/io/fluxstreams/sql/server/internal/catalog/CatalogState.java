@@ -86,6 +86,8 @@ public record CatalogState(
         }
         if (entry.action() == CatalogEntry.Action.ERASED) {
             deployed.replaceAll((id, query) -> query.application().equals(entry.text()) ? query.erased() : query);
+        } else if (entry.action() == CatalogEntry.Action.FILLED) {
+            deployed.replaceAll((id, query) -> query.application().equals(entry.text()) ? query.filled() : query);
         }
 
         Map<String, String> created = new HashMap<>(statements);
@@ -101,7 +103,7 @@ public record CatalogState(
     static @Nullable Statement parse(Session session, CatalogEntry entry) {
         return switch (entry.action()) {
             case STATEMENT, FILE -> session.parse(entry.text());
-            case KEEP, ERASED -> null;
+            case KEEP, ERASED, FILLED -> null;
         };
     }
 
@@ -119,6 +121,18 @@ public record CatalogState(
         return new CatalogState(entry.sequence(), next, Collections.unmodifiableMap(deployed), Map.copyOf(created));
     }
 
+    /** The state after a CREATE ... AS that cannot be planned: its result is as the entry stored it, and no query writes it. */
+    CatalogState standingIn(CatalogEntry entry, String why, Planning planning) {
+        Session next = planning.replaying(this, entry);
+        StoredPlan plan = entry.queries().get(0);
+        Source result = plan.layout().result().toResult(next);
+        Map<String, Deployment> deployed = new LinkedHashMap<>(queries);
+        deployed.put(plan.id(), deploy(next.standIn(plan.id(), result), plan, why));
+        Map<String, String> created = new HashMap<>(statements);
+        created.put(result.name(), entry.text());
+        return new CatalogState(entry.sequence(), next, Collections.unmodifiableMap(deployed), Map.copyOf(created));
+    }
+
     CatalogState with(String id, boolean paused, boolean erasing) {
         Map<String, Deployment> deployed = new LinkedHashMap<>(queries);
         deployed.computeIfPresent(
@@ -126,9 +140,18 @@ public record CatalogState(
         return new CatalogState(sequence, session, Collections.unmodifiableMap(deployed), statements);
     }
 
+    /** With the same plan only an index has changed, which gets no query to run that could not. */
+    @SuppressWarnings("ReferenceEquality")
     private Deployment deploy(PersistentQuery query, StoredPlan plan) {
         Deployment old = queries.get(query.id());
+        boolean stillRefused =
+                old != null && old.refusal() != null && old.query().plan() == query.plan();
+        return deploy(query, plan, old != null && stillRefused ? old.refusal() : plan.mismatch(query));
+    }
+
+    private Deployment deploy(PersistentQuery query, StoredPlan plan, @Nullable String refusal) {
+        Deployment old = queries.get(query.id());
         boolean erasing = (old != null && old.application().equals(plan.application())) ? old.erasing() : plan.erases();
-        return new Deployment(query, plan, old != null && old.paused(), erasing, plan.mismatch(query));
+        return new Deployment(query, plan, old != null && old.paused(), erasing, refusal);
     }
 }

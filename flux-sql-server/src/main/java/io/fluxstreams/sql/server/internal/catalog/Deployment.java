@@ -1,6 +1,7 @@
 package io.fluxstreams.sql.server.internal.catalog;
 
 import io.fluxstreams.sql.internal.catalog.Source;
+import io.fluxstreams.sql.internal.plan.StateNames;
 import io.fluxstreams.sql.internal.session.PersistentQuery;
 import java.util.List;
 import java.util.stream.Stream;
@@ -26,6 +27,11 @@ public record Deployment(
         return plan.application();
     }
 
+    /** How the ids of its Kafka clients begin. A replacement that keeps the application has others. */
+    public String clientPrefix() {
+        return application() + "-" + StateNames.hash(query.definition() + plan.failsOnBadRecord()) + "-";
+    }
+
     public List<String> sourceTopics() {
         return topicsOf(query.plan().sources().stream());
     }
@@ -38,6 +44,10 @@ public record Deployment(
 
     Deployment pausing(boolean now) {
         return new Deployment(query, plan, now, erasing, refusal);
+    }
+
+    Deployment filled() {
+        return new Deployment(query, plan.filled(), paused, erasing, refusal);
     }
 
     Deployment erased() {

@@ -2,6 +2,7 @@ package io.fluxstreams.sql.server.internal.catalog;
 
 import io.fluxstreams.sql.format.Format;
 import io.fluxstreams.sql.format.FormatSpec;
+import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.serde.FormatRegistry;
 import io.fluxstreams.sql.internal.session.Session;
 import io.fluxstreams.sql.server.internal.config.RequestProperties;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Planning {
     private final FormatRegistry formats = FormatRegistry.standard();
     private final FormatRegistry consulting =
-            wrapped(format -> new Taped(format, spec -> Optional.ofNullable(format.inferColumns(spec)), true, false));
+            wrapped(format -> new Taped(format, spec -> Optional.ofNullable(format.inferColumns(spec)), true));
     private final Map<String, String> ambient;
     private final Session empty = new Session();
 
@@ -50,7 +51,7 @@ public final class Planning {
         return copy(state, consulting, request.planning(), request.variables());
     }
 
-    /** A session for a new entry. It registers the schemas of results, and adds what it infers to a list. */
+    /** A session for a new entry. Like a scratch one it registers nothing, and it adds what it infers to a list. */
     public Session recording(CatalogState state, CatalogEntry entry, List<@Nullable StoredType> inferred) {
         FormatRegistry recording = wrapped(format -> new Taped(
                 format,
@@ -59,9 +60,15 @@ public final class Planning {
                     inferred.add(found.map(StoredType::of).orElse(null));
                     return found;
                 },
-                true,
                 true));
         return copy(state, recording, entry.properties(), entry.variables());
+    }
+
+    /** Registers the schemas of a result whose entry has taken effect, or throws an {@code IllegalArgumentException}. */
+    public void register(CatalogState state, CatalogEntry entry, Source result) {
+        copy(state, formats, entry.properties(), entry.variables())
+                .codecs()
+                .forEachFormat(result, Format::registerResult);
     }
 
     /** A session for an entry of the log. It asks no registry, whose schemas may have changed since. */
@@ -70,11 +77,7 @@ public final class Planning {
         Function<FormatSpec, Optional<StructType>> replay =
                 spec -> Optional.ofNullable(inferred.hasNext() ? inferred.next() : null)
                         .map(type -> (StructType) type.toType());
-        return copy(
-                state,
-                wrapped(format -> new Taped(format, replay, false, false)),
-                entry.properties(),
-                entry.variables());
+        return copy(state, wrapped(format -> new Taped(format, replay, false)), entry.properties(), entry.variables());
     }
 
     private Session copy(
@@ -92,8 +95,7 @@ public final class Planning {
         return wrapped;
     }
 
-    private record Taped(
-            Format format, Function<FormatSpec, Optional<StructType>> infer, boolean checks, boolean registers)
+    private record Taped(Format format, Function<FormatSpec, Optional<StructType>> infer, boolean checks)
             implements Format {
         @Override
         public String name() {
@@ -131,13 +133,6 @@ public final class Planning {
         public void checkResult(FormatSpec spec) {
             if (checks) {
                 format.checkResult(spec);
-            }
-        }
-
-        @Override
-        public void registerResult(FormatSpec spec) {
-            if (registers) {
-                format.registerResult(spec);
             }
         }
     }

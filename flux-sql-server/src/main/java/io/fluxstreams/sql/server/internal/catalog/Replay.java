@@ -13,9 +13,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Builds the catalog from its entries, on one thread.
  *
- * <p>A statement may no longer be plannable, as when its function's class has been removed. What it defines is then left
- * out, and so is all that is defined on top of it. That does no harm if later entries drop or replace those things. Until
- * they have, the state is incomplete and must not be used.
+ * <p>A statement may no longer be plannable, as when its function's class has been removed. If it is a CREATE ... AS,
+ * the result that its entry stored stands in for it, so that readers and indexes are planned as they were. Anything else
+ * is left out, and so is all that is defined on top of it. That does no harm if later entries drop or replace those
+ * things. Until they have, the state is incomplete and must not be used.
  */
 public final class Replay {
     /** What the catalog knows of a query, even of one that is left out. */
@@ -25,6 +26,9 @@ public final class Replay {
 
     /** The streams, tables and views that are left out, each with the reason. */
     private final Map<String, String> names = new LinkedHashMap<>();
+
+    /** The same for the results that stand in for their statements. */
+    private final Map<String, String> standIns = new LinkedHashMap<>();
 
     /** The same for the queries of INSERT INTO, by id. */
     private final Map<String, String> inserts = new LinkedHashMap<>();
@@ -45,7 +49,8 @@ public final class Replay {
 
     /** Why the state is incomplete, or null if it is not. */
     public @Nullable String missing() {
-        return Stream.concat(names.entrySet().stream(), inserts.entrySet().stream())
+        return Stream.of(names, standIns, inserts)
+                .flatMap(reasons -> reasons.entrySet().stream())
                 .map(left -> Name.quoted(left.getKey()) + " cannot be planned: " + left.getValue())
                 .findFirst()
                 .orElse(null);
@@ -73,12 +78,22 @@ public final class Replay {
         }
         try {
             state = state.after(entry, planning);
+            if (replaces(statement)) {
+                standIns.remove(defined);
+            }
             if (defined != null && names.remove(defined) != null) {
                 takeBack(defined, entry);
             }
         } catch (StatementException e) {
-            leaveOut(entry, statement, defined, e);
+            if (statement instanceof Statement.Create create && create.query() != null && !names.containsKey(defined)) {
+                String why = String.valueOf(e.getMessage());
+                state = state.standingIn(entry, why, planning);
+                standIns.put(create.name().text(), why);
+            } else {
+                leaveOut(entry, statement, defined, e);
+            }
         }
+        standIns.keySet().retainAll(state.session().catalog().sources().keySet());
         if (missing() != null) {
             follow(entry, statement);
         }
@@ -112,6 +127,8 @@ public final class Replay {
             return names.containsKey(drop.name().text());
         } else if (statement instanceof Statement.Alter alter) {
             return names.containsKey(alter.name().text());
+        } else if (statement instanceof Statement.CreateIndex index) {
+            return names.containsKey(index.table().text());
         }
         return statement instanceof Statement.Terminate terminate
                 && queries.keySet().stream().anyMatch(id -> selects(terminate.id(), id));
@@ -151,6 +168,10 @@ public final class Replay {
         } else if (entry.action() == CatalogEntry.Action.ERASED) {
             queries.replaceAll((id, query) -> query.plan().application().equals(entry.text())
                     ? new Progress(query.plan(), query.paused(), false)
+                    : query);
+        } else if (entry.action() == CatalogEntry.Action.FILLED) {
+            queries.replaceAll((id, query) -> query.plan().application().equals(entry.text())
+                    ? new Progress(query.plan().filled(), query.paused(), query.erasing())
                     : query);
         }
     }

@@ -60,6 +60,11 @@ public record StoredPlan(
         }
     }
 
+    /** The plan, once its table is whole. */
+    StoredPlan filled() {
+        return new StoredPlan(version, id, application, layout, failsOnBadRecord, erases, Map.of());
+    }
+
     /** Why the query must not run as it has now been planned, or null if it may. */
     @Nullable
     String mismatch(PersistentQuery planned) {

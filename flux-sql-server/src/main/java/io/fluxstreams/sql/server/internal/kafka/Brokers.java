@@ -218,12 +218,19 @@ public final class Brokers implements AutoCloseable {
     }
 
     public boolean hasMembers(String group) {
+        return hasMembers(group, "");
+    }
+
+    /** Whether a group has a member whose client id begins like this. */
+    public boolean hasMembers(String group, String clientPrefix) {
         var found = unless(
                 "describe the group " + group,
                 admin.describeConsumerGroups(List.of(group)).all(),
                 GroupIdNotFoundException.class);
         return found != null
-                && found.values().stream().anyMatch(each -> !each.members().isEmpty());
+                && found.values().stream()
+                        .flatMap(each -> each.members().stream())
+                        .anyMatch(member -> member.clientId().startsWith(clientPrefix));
     }
 
     public void deleteGroup(String group) {

@@ -86,7 +86,7 @@ public final class TableAccess {
         }
         return runner.isKnownWhole()
                 ? Mono.just(running)
-                : runner.isWhole(brokers, running.app())
+                : Mono.fromCallable(() -> runner.isWhole(brokers))
                         .subscribeOn(blocking)
                         .mapNotNull(whole -> whole ? running : null)
                         .switchIfEmpty(Mono.error(() -> notReady(

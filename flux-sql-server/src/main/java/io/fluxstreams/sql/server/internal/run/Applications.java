@@ -13,6 +13,7 @@ import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.query.QueryHandler;
 import io.fluxstreams.query.QueryOptions;
 import io.fluxstreams.sql.internal.catalog.Source;
+import io.fluxstreams.sql.server.internal.catalog.Deployment;
 import io.fluxstreams.sql.server.internal.config.Listener;
 import io.fluxstreams.sql.server.internal.config.ServerConfig;
 import io.fluxstreams.sql.server.internal.config.ServerLimit;
@@ -101,6 +102,13 @@ public final class Applications implements AutoCloseable {
 
     public FluxStreams create(Topology topology, String application, boolean failsOnBadRecord) {
         return FluxStreams.create(topology, settings(application, failsOnBadRecord), resources);
+    }
+
+    FluxStreams create(Deployment query) {
+        Settings settings = settings(query.application(), query.plan().failsOnBadRecord()).toBuilder()
+                .set("client.id", query.clientPrefix() + random())
+                .build();
+        return FluxStreams.create(query.query().topology(), settings, resources);
     }
 
     /** Serves an application's table, and paces its subscribers. The caller has been authenticated by then. */

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finishes what the catalog's entries leave to do on the brokers: it deletes the topics of ended queries and of DELETE
- * TOPIC, and erases the rows of a table that is filled again. Each step can be repeated, and every server takes it, so a
+ * TOPIC, and erases the rows of a table that is filled again. It notes when that table is whole. Each step can be repeated, and every server takes it, so a
  * crash leaves nothing undone. Thread-safe.
  */
 public final class Janitor implements AutoCloseable {
@@ -107,6 +107,7 @@ public final class Janitor implements AutoCloseable {
                             .filter(Deployment::erasing)
                             .forEach(this::erase);
                 }
+                log.state().queries().values().forEach(this::noteIfFilled);
                 if (!closed && Instant.now().isAfter(nextSearch)) {
                     nextSearch = Instant.now().plus(ABANDONED_AFTER);
                     findAbandoned();
@@ -219,6 +220,26 @@ public final class Janitor implements AutoCloseable {
         if (stillErasing(application) == null) {
             eraseFrom.remove(application);
         }
+    }
+
+    /** If another entry comes first, the next round tries again. */
+    private void noteIfFilled(Deployment query) {
+        String application = query.application();
+        QueryRunner runner = supervisor.runner(application);
+        if (closed || runner == null || !isFilling(query) || !runner.isWhole(brokers)) {
+            return;
+        }
+        CatalogState state = log.latest();
+        if (state.queries().values().stream()
+                .anyMatch(other -> other.application().equals(application) && isFilling(other))) {
+            log.append(CatalogEntry.of(
+                    state.sequence() + 1, null, CatalogEntry.Action.FILLED, application, Map.of(), Map.of()));
+        }
+    }
+
+    /** A table that is only stored waits for no other task, so its offsets are proof enough. */
+    private static boolean isFilling(Deployment query) {
+        return query.query().writes() && !query.plan().wholeAt().isEmpty();
     }
 
     private @Nullable CatalogState stillErasing(String application) {

@@ -1,11 +1,8 @@
 package io.fluxstreams.sql.server.internal.run;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fluxstreams.FluxStreams;
-import io.fluxstreams.internal.config.EngineConfig;
-import io.fluxstreams.internal.time.TimeSettings;
 import io.fluxstreams.internal.view.QueryAccess;
 import io.fluxstreams.internal.view.ReceiptException;
 import io.fluxstreams.internal.view.SerializedTable;
@@ -19,12 +16,14 @@ import io.fluxstreams.sql.server.internal.config.ServerLimit;
 import io.fluxstreams.sql.server.internal.kafka.Brokers;
 import io.fluxstreams.status.Health;
 import io.fluxstreams.status.State;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
@@ -45,12 +44,13 @@ public final class QueryRunner {
 
     private static final int KEPT_FAILURES = 10;
     private static final long STABLE_NANOS = TimeUnit.MINUTES.toNanos(1);
-    private static final long LONGEST_SETTLING_MILLIS = 15_000;
+
+    /** A check that began again would wait for later traffic too, so one is given as long as it takes. */
+    private static final Duration FILL_PATIENCE = Duration.ofDays(365);
 
     private final ServerConfig config;
     private final Applications applications;
     private final Runnable wake;
-    private final AtomicReference<@Nullable Long> processedAt = new AtomicReference<>();
 
     private volatile Deployment deployment;
     private volatile @Nullable Running running;
@@ -58,6 +58,9 @@ public final class QueryRunner {
     private volatile int restarts;
     private volatile boolean failing;
     private volatile boolean whole;
+
+    /** Follows the fill through the application that is running. Guarded by this. */
+    private @Nullable CompletableFuture<Void> filled;
 
     private CompletableFuture<Void> ended = CompletableFuture.completedFuture(null);
     private boolean stopping;
@@ -107,10 +110,15 @@ public final class QueryRunner {
     }
 
     /**
-     * Whether all that the sources held when the query was made has reached its tables, through any repartitions. It can
-     * block when it is subscribed to, and fail with a {@code TableUnavailableException}.
+     * Whether all that the sources held when the query was made has had its effect on its tables, through any
+     * repartitions and operators that wait for time. It can block. The first call after the sources have been read begins
+     * a check in the background, whose outcome a later one gives.
      */
-    public Mono<Boolean> isWhole(Brokers brokers, FluxStreams app) {
+    public boolean isWhole(Brokers brokers) {
+        Running now = running;
+        if (isKnownWhole() || now == null) {
+            return isKnownWhole();
+        }
         List<Receipt> last = new ArrayList<>();
         deployment
                 .plan()
@@ -118,23 +126,13 @@ public final class QueryRunner {
                 .forEach((topic, ends) -> IntStream.range(0, ends.size())
                         .filter(partition -> ends.get(partition) > 0)
                         .forEach(partition -> last.add(new Receipt(topic, partition, ends.get(partition) - 1))));
-        return Mono.fromCallable(() -> brokers.committed(deployment.application()))
-                .filter(committed -> last.stream()
-                        .allMatch(end -> committed.getOrDefault(new TopicPartition(end.topic(), end.partition()), 0L)
-                                > end.offset()))
-                .filterWhen(committed -> {
-                    long began = System.nanoTime();
-                    return Flux.fromIterable(QueryAccess.of(app).tables())
-                            .concatMap(table -> Flux.fromIterable(last.stream()
-                                            .collect(Collectors.groupingBy(Receipt::topic))
-                                            .values())
-                                    .concatMap(receipts ->
-                                            reached(QueryAccess.of(app).views().table(table), receipts)))
-                            .reduce(0, Math::max)
-                            .map(repartitions -> repartitions == 0 || hasTimeFollowed(app, repartitions, began));
-                })
-                .doOnNext(committed -> whole = true)
-                .hasElement();
+        Map<TopicPartition, Long> committed = brokers.committed(deployment.application());
+        if (last.stream()
+                .allMatch(end ->
+                        committed.getOrDefault(new TopicPartition(end.topic(), end.partition()), 0L) > end.offset())) {
+            follow(now, last);
+        }
+        return whole;
     }
 
     public boolean isKnownWhole() {
@@ -174,10 +172,7 @@ public final class QueryRunner {
     private void start(Deployment wanted) {
         startedAt = System.nanoTime();
         try {
-            FluxStreams app = applications.create(
-                    wanted.query().topology(),
-                    wanted.application(),
-                    wanted.plan().failsOnBadRecord());
+            FluxStreams app = applications.create(wanted);
             running = new Running(app, applications.serve(app, wanted.query().sink()), wanted.query());
             stopping = false;
             setPaused(app, wanted.paused());
@@ -202,7 +197,12 @@ public final class QueryRunner {
         if (error != null && !stopping) {
             failed(error);
         }
-        running = null;
+        synchronized (this) {
+            running = null;
+            if (filled != null) {
+                filled.cancel(false);
+            }
+        }
         now.tables().close();
     }
 
@@ -223,22 +223,25 @@ public final class QueryRunner {
                 "The query {} has failed, and starts again in {} ms: {}", deployment.id(), delay, message);
     }
 
-    /**
-     * An operator that waits for time passes on the last of a fill only when the partitions before it have gone idle. That
-     * takes a set time at each repartition, so only a check that began that long after the first one counts.
-     */
-    private boolean hasTimeFollowed(FluxStreams app, int repartitions, long began) {
-        TimeSettings time = EngineConfig.of(app.settings()).taskSettings().time();
-        // The brokers are asked for proof of idleness once a second.
-        long each = Math.min(time.idleAfter(), LONGEST_SETTLING_MILLIS) + 5 * time.intervalFor(1) + 1_000;
-        long millis = Math.min(repartitions * each, LONGEST_SETTLING_MILLIS);
-        processedAt.compareAndSet(null, System.nanoTime());
-        return began - requireNonNull(processedAt.get()) >= TimeUnit.MILLISECONDS.toNanos(millis);
+    @SuppressWarnings("ReferenceEquality")
+    private synchronized void follow(Running now, List<Receipt> last) {
+        if (now != running || (filled != null && !filled.isCompletedExceptionally())) {
+            return;
+        }
+        QueryAccess access = QueryAccess.of(now.app());
+        Collection<List<Receipt>> byTopic =
+                last.stream().collect(Collectors.groupingBy(Receipt::topic)).values();
+        filled = Flux.fromIterable(access.tables())
+                .concatMap(table -> Flux.fromIterable(byTopic)
+                        .concatMap(receipts -> reached(access.views().table(table), receipts)))
+                .doOnComplete(() -> whole = true)
+                .then()
+                .toFuture();
     }
 
     /** Records that do not lead to the table are not waited for. */
-    private static Mono<Integer> reached(SerializedTable table, List<Receipt> receipts) {
-        return table.awaitProcessed(new ReadOptions(false, ReadOptions.DEFAULT.deadline(), receipts))
+    private static Mono<Void> reached(SerializedTable table, List<Receipt> receipts) {
+        return table.awaitProcessed(new ReadOptions(false, FILL_PATIENCE, receipts))
                 .onErrorComplete(ReceiptException.class);
     }
 

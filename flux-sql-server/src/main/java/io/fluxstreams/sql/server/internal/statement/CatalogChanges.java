@@ -121,7 +121,8 @@ public final class CatalogChanges {
                     return new Outcome(null, state.sequence(), List.of());
                 }
                 if (log.append(entry)) {
-                    return finish(entry, draft.warnings());
+                    draft.registerResults();
+                    return finish(state, entry, draft.warnings());
                 }
             } while (deadline - System.nanoTime() > 0);
             throw new Refusal(Refusal.UNAVAILABLE, "Other servers kept changing the catalog first. Try again.");
@@ -138,11 +139,12 @@ public final class CatalogChanges {
         }
     }
 
-    private Outcome finish(CatalogEntry entry, List<String> planned) {
+    private Outcome finish(CatalogState before, CatalogEntry entry, List<String> planned) {
         List<String> warnings = new ArrayList<>(planned);
         String later = "The statement has taken effect, but what it ended is yet to be stopped and deleted.";
         try {
-            if (!janitor.finish(CLEANUP_PATIENCE)) {
+            if (!janitor.finish(CLEANUP_PATIENCE)
+                    || !Brokers.waitUntil(() -> haveTakenOver(before, entry), CLEANUP_PATIENCE)) {
                 warnings.add(later);
             } else if (!entry.deletedTopics().isEmpty()
                     && brokers.topicIds().values().containsAll(entry.deletedTopics())) {
@@ -153,6 +155,18 @@ public final class CatalogChanges {
         }
         entry.queries().stream().filter(StoredPlan::erases).forEach(plan -> janitor.erase(plan.application()));
         return new Outcome(entry, entry.sequence(), warnings);
+    }
+
+    /** Until a query that was replaced has left its group on every server, it could take records that are sent now. */
+    private boolean haveTakenOver(CatalogState before, CatalogEntry entry) {
+        return entry.queries().stream().noneMatch(plan -> {
+            Deployment old = before.queries().get(plan.id());
+            Deployment now = log.state().queries().get(plan.id());
+            return old != null
+                    && now != null
+                    && !old.clientPrefix().equals(now.clientPrefix())
+                    && brokers.hasMembers(old.application(), old.clientPrefix());
+        });
     }
 
     private void takeTurn() {

@@ -39,6 +39,7 @@ final class ChangeDraft {
     private final @Nullable Statement statement;
     private final RequestProperties request;
     private final List<String> warnings = new ArrayList<>();
+    private final List<Source> results = new ArrayList<>();
 
     /** The statement is null if the entry has none. */
     ChangeDraft(
@@ -57,6 +58,22 @@ final class ChangeDraft {
 
     List<String> warnings() {
         return warnings;
+    }
+
+    /**
+     * Registers the schemas of the results, once the entry has taken effect. Until then the statement can still be
+     * refused, if only because another server's comes first, and a schema could not be taken back.
+     */
+    void registerResults() {
+        for (Source result : results) {
+            try {
+                changes.planning.register(state, bare, result);
+            } catch (IllegalArgumentException e) {
+                warnings.add("The statement has taken effect, but the schema of the " + result
+                        + " is not registered. Its" + " query tries again when it writes. "
+                        + changes.config.withoutSecrets(String.valueOf(e.getMessage())));
+            }
+        }
     }
 
     /** The entry, or null if it would change nothing. */
@@ -99,6 +116,9 @@ final class ChangeDraft {
         CatalogState.run(session, informed, statement);
         List<PersistentQuery> queries = state.changedIn(session);
         queries.forEach(query -> warnings.addAll(query.plan().warnings()));
+        if (statement instanceof Statement.Create || statement instanceof Statement.InsertSelect) {
+            queries.stream().filter(PersistentQuery::writes).forEach(query -> results.add(query.sink()));
+        }
         List<TopicDefinition> missing = named.stream()
                 .filter(name -> !existing.containsKey(name))
                 .map(name -> creatable(session, name, existing))

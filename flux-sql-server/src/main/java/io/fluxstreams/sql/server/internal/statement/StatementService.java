@@ -124,7 +124,7 @@ public final class StatementService {
 
     /** The id by which {@code /status} knows an entry, such as {@code stream/`ORDERS`/create}. */
     public static String commandId(CatalogEntry entry) {
-        return entry.action() == CatalogEntry.Action.KEEP || entry.action() == CatalogEntry.Action.ERASED
+        return entry.action() != CatalogEntry.Action.STATEMENT && entry.action() != CatalogEntry.Action.FILE
                 ? "cluster/`" + entry.sequence() + "`/execute"
                 : commandId(Script.single(entry.text(), entry.variables()), entry.sequence());
     }
