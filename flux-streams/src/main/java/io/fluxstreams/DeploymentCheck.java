@@ -83,13 +83,15 @@ public final class DeploymentCheck {
         return findings.problems();
     }
 
-    /** A line for each change, each loss that the settings accept, and each refusal. */
+    /** A line for each change, each loss that the settings accept, each warning, and each refusal. */
     @Override
     public String toString() {
         StringBuilder text = new StringBuilder();
         changes().forEach(change -> text.append(change).append('\n'));
         findings.acceptedLosses()
                 .forEach(loss -> text.append("Accepted loss: ").append(loss).append('\n'));
+        findings.warnings()
+                .forEach(warning -> text.append("Warning: ").append(warning).append('\n'));
         refusals().forEach(refusal -> text.append("Refused: ").append(refusal).append('\n'));
         return text.append(refusals().isEmpty() ? "A start would go ahead.\n" : "A start would be refused.\n")
                 .toString();

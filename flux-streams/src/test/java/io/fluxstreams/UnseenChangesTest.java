@@ -51,21 +51,35 @@ class UnseenChangesTest {
     }
 
     @Test
+    void aTableThatTheOffsetsHadNoRoomToRememberIsNotTakenForNew() {
+        try (TestDriver driver = TestDriver.create(counts(200))) {
+            driver.input(IN).send("ann", 5L);
+            driver.redeploy(counts(1));
+            driver.input(IN).send("ann", 5L);
+
+            assertThatThrownBy(() -> driver.redeploy(counts(200)))
+                    .hasMessageContainingAll("'n199'", "nothing says which records it lacks");
+            driver.redeploy(counts(2));
+            assertThat(driver.view("n1").get("ann").block()).isEqualTo(2L);
+        }
+    }
+
+    @Test
     void aStageWithTooManyStoresForALineageRefusesWhatWouldNeedAFill() {
         Consumer<KTable<String, Long>> copy = rows -> rows.materialize("odd");
-        try (TestDriver driver = TestDriver.create(crowded(100, copy))) {
+        try (TestDriver driver = TestDriver.create(crowded(200, copy))) {
             driver.input(IN).send("ann", 5L);
-            driver.redeploy(crowded(100, copy));
+            driver.redeploy(crowded(200, copy));
 
-            for (int copies : List.of(100, 1)) {
+            for (int copies : List.of(200, 1)) {
                 assertThatThrownBy(() -> driver.redeploy(crowded(
                                 copies,
                                 rows -> rows.filter((key, value) -> value > 9).materialize("odd"))))
-                        .hasMessageContainingAll("'odd'", "what it is made from has changed", "over 100 stores");
+                        .hasMessageContainingAll("'odd'", "what it is made from has changed", "over 200 stores");
             }
-            driver.redeploy(crowded(100, rows -> {}));
+            driver.redeploy(crowded(200, rows -> {}));
             driver.input(IN).send("ann", 6L);
-            assertThatThrownBy(() -> driver.redeploy(crowded(100, copy)))
+            assertThatThrownBy(() -> driver.redeploy(crowded(200, copy)))
                     .hasMessageContainingAll("'odd'", "a topology without it");
 
             driver.redeploy(crowded(1, rows -> rows.materialize("new")));
@@ -137,6 +151,15 @@ class UnseenChangesTest {
             var unused = option.apply((behindRepartition ? in.repartition("moved") : in)
                     .groupByKey()
                     .reduce("paid", Long::sum));
+        });
+    }
+
+    private static Topology counts(int tables) {
+        return topology(builder -> {
+            GroupedStream<String, Long> groups = builder.stream(IN).groupByKey();
+            for (int table = 0; table < tables; table++) {
+                groups.count("n" + table);
+            }
         });
     }
 

@@ -58,6 +58,14 @@ public record CommittedOffset(
         return progress;
     }
 
+    /** Whether a record of a topic has been read and has left work, such as a join's fan-out. */
+    public static boolean hasUnfinished(String topic, Map<TopicPartition, CommittedOffset> committed) {
+        return committed.entrySet().stream()
+                .filter(at -> at.getKey().topic().equals(topic))
+                .anyMatch(at ->
+                        at.getValue().unannounced.finished(at.getKey(), at.getValue().offset) < at.getValue().offset);
+    }
+
     public CommittedOffset withTopicId(Uuid id) {
         return new CommittedOffset(offset, unannounced, id, lineage);
     }

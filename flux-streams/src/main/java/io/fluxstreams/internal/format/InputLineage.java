@@ -1,7 +1,10 @@
 package io.fluxstreams.internal.format;
 
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -9,9 +12,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one input partition has fed, as of the offset that this is committed with.
  *
- * <p>Layout: the word {@code fed:<seenRound>,<wantedRound>,<partitions>,<grownAt>} of the offset's metadata, continued by {@code
+ * <p>Layout: the word {@code fed:<seenRound>,<wantedRound>,<partitions>,<grownAt>} of the offset's metadata, with {@code ,1} after a resize, continued by {@code
  * ;<id>,<shape>,<build>,<round>,<brokenAt>,<stoppedAt + 1>} for each entry. While the entry is filling, {@code
  * ,<step>,<offset>,<key>} follows. Zeros at the end of an entry are left out. A reader passes over further fields.
+ * Each later entry that differs only in its id and shape is added to it as {@code /<id><shape>}.
  *
  * @param seenRound for a repartition, the latest round of which a record may lie before the offset
  * @param wantedRound for a repartition, the latest round that a store fills from, or has filled from
@@ -24,6 +28,9 @@ public record InputLineage(int seenRound, int wantedRound, Growth growth, Map<St
     /** Stands for the offset at which an entry stopped, or its fill stood, if a tool has since moved the offsets. */
     public static final long LOST = -2;
 
+    /** The length of the id of a store or repartition. */
+    public static final int ID_LENGTH = 7;
+
     private static final String MARK = " fed:";
 
     /**
@@ -31,13 +38,14 @@ public record InputLineage(int seenRound, int wantedRound, Growth growth, Map<St
      *
      * @param partitions how many it has; 0 if that is not recorded
      * @param offset the records before this were written when it had fewer
+     * @param resized whether the task may have state that was made from the records of other partitions
      */
-    public record Growth(int partitions, long offset) {
-        public static final Growth UNKNOWN = new Growth(0, 0);
+    public record Growth(int partitions, long offset, boolean resized) {
+        public static final Growth UNKNOWN = new Growth(0, 0, false);
 
         /** What it is for a task that finds this many partitions, and starts at this offset. */
         public Growth to(int count, long start) {
-            return new Growth(count, partitions == 0 || partitions == count ? offset : start);
+            return new Growth(count, partitions == 0 || partitions == count ? offset : start, resized);
         }
     }
 
@@ -65,6 +73,10 @@ public record InputLineage(int seenRound, int wantedRound, Growth growth, Map<St
 
         public Entry withStoppedAt(long offset) {
             return new Entry(shape, build, round, brokenAt, offset, cursor);
+        }
+
+        private Entry withShape(String other) {
+            return new Entry(other, build, round, brokenAt, stoppedAt, cursor);
         }
 
         private String text() {
@@ -103,25 +115,30 @@ public record InputLineage(int seenRound, int wantedRound, Growth growth, Map<St
         String[] parts = text.substring(MARK.length()).split(" ", -1)[0].split(";", -1);
         Map<String, Entry> entries = new LinkedHashMap<>();
         for (int i = 1; i < parts.length; i++) {
-            String[] fields = parts[i].split(",", -1);
-            entries.put(
-                    fields[0],
-                    new Entry(
-                            fields[1],
-                            (int) number(fields, 2),
-                            (int) number(fields, 3),
-                            (int) number(fields, 4),
-                            number(fields, 5) - 1,
-                            fields.length > 8
-                                    ? new Cursor((int) number(fields, 6), number(fields, 7), fields[8])
-                                    : null));
+            String[] alike = parts[i].split("/", -1);
+            String[] fields = alike[0].split(",", -1);
+            Entry entry = new Entry(
+                    fields[1],
+                    (int) number(fields, 2),
+                    (int) number(fields, 3),
+                    (int) number(fields, 4),
+                    number(fields, 5) - 1,
+                    fields.length > 8 ? new Cursor((int) number(fields, 6), number(fields, 7), fields[8]) : null);
+            entries.put(fields[0], entry);
+            for (int next = 1; next < alike.length; next++) {
+                entries.put(alike[next].substring(0, ID_LENGTH), entry.withShape(alike[next].substring(ID_LENGTH)));
+            }
         }
         String[] rounds = parts[0].split(",", -1);
         return new InputLineage(
                 (int) number(rounds, 0),
                 (int) number(rounds, 1),
-                new Growth((int) number(rounds, 2), number(rounds, 3)),
+                new Growth((int) number(rounds, 2), number(rounds, 3), number(rounds, 4) > 0),
                 entries);
+    }
+
+    public InputLineage withGrowth(Growth next) {
+        return new InputLineage(seenRound, wantedRound, next, entries);
     }
 
     /** The same without the entries of some ids, and without what it notes about them for other partitions. */
@@ -144,7 +161,20 @@ public record InputLineage(int seenRound, int wantedRound, Growth growth, Map<St
         StringBuilder text =
                 new StringBuilder(MARK).append(seenRound).append(',').append(wantedRound);
         text.append(',').append(growth.partitions()).append(',').append(growth.offset());
-        entries.forEach((id, entry) -> text.append(';').append(id).append(',').append(entry.text()));
+        text.append(growth.resized() ? ",1" : "");
+        List<StringBuilder> groups = new ArrayList<>();
+        Map<Entry, StringBuilder> byState = new HashMap<>();
+        entries.forEach((id, entry) -> {
+            Entry state = entry.withShape("");
+            StringBuilder alike = id.length() == ID_LENGTH ? byState.get(state) : null;
+            if (alike == null) {
+                groups.add(new StringBuilder(";").append(id).append(',').append(entry.text()));
+                byState.put(state, groups.get(groups.size() - 1));
+            } else {
+                alike.append('/').append(id).append(entry.shape());
+            }
+        });
+        groups.forEach(text::append);
         return text.toString();
     }
 

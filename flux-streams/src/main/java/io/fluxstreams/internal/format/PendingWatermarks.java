@@ -40,6 +40,11 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
     /** Half of the brokers' default {@code offset.metadata.max.bytes}, which leaves room for the other entries. */
     private static final int MAX_LENGTH = 2048;
 
+    /** With more internal topics than this, the lineage can take most of the room. */
+    private static final int MANY_TOPICS = 80;
+
+    private static final int MAX_LENGTH_BESIDE_MANY = 256;
+
     /** Reads the metadata of a partition's offset. */
     public static PendingWatermarks parse(TopicPartition partition, String metadata) {
         String[] words = metadata.split(" ", -1);
@@ -145,14 +150,14 @@ public record PendingWatermarks(Map<String, Long> byTopic) {
         return new PendingWatermarks(entries);
     }
 
-    /** Whether any times for these topics fit into an offset's metadata. */
-    public static boolean fit(Collection<String> topics) {
+    /** Whether any times for these topics fit into an offset's metadata, in a plan with so many internal topics. */
+    public static boolean fit(Collection<String> topics, int internalTopics) {
         Map<String, Long> longest = new HashMap<>();
         topics.forEach(topic -> longest.put(topic, Long.MAX_VALUE));
         return new CommittedOffset(0, new PendingWatermarks(longest), Uuid.ONE_UUID)
                         .metadata()
                         .length()
-                <= MAX_LENGTH;
+                <= (internalTopics > MANY_TOPICS ? MAX_LENGTH_BESIDE_MANY : MAX_LENGTH);
     }
 
     public String metadata() {

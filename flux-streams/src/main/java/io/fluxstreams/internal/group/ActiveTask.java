@@ -247,6 +247,7 @@ public final class ActiveTask implements Committer.Owner {
 
     private StartingOffsets findStartingOffsets() {
         return Retries.retryWhile(this::isOwned, () -> {
+            context.admin().requireAdmission();
             StartingOffsets start = StartingOffsets.find(
                     context.admin(), plan, id, context.config().offsetReset());
             TaskLineage found = findLineage(start);

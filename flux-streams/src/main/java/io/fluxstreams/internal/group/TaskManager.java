@@ -185,6 +185,11 @@ public final class TaskManager implements GroupMember.Listener {
     }
 
     @Override
+    public String assignorName() {
+        return context.admin().assignorName();
+    }
+
+    @Override
     public byte[] onJoin() {
         if (lifecycle.hasFailed()) {
             // A static member that was replaced would otherwise take its place back, and end its successor too.
@@ -220,6 +225,7 @@ public final class TaskManager implements GroupMember.Listener {
             LOG.warn("The group went on without this instance. It discards its uncommitted work, and joins again.");
         }
         tasks.remove(tasks.all());
+        context.admin().expireAdmission();
     }
 
     @Override

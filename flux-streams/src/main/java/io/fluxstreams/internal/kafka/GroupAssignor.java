@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Connects the classic group protocol to a {@link GroupMember}. The client creates it by reflection. */
 public final class GroupAssignor implements ConsumerPartitionAssignor, Configurable {
-    /** Members with no assignor name in common cannot data a group, so it must never change. */
+    /** Members with no assignor name in common cannot share a group. A deployment that must prevent that adds to this. */
     public static final String NAME = "flux-streams";
 
     static final String MEMBER_CONFIG = "flux.streams.group.member";
@@ -28,7 +28,7 @@ public final class GroupAssignor implements ConsumerPartitionAssignor, Configura
 
     @Override
     public String name() {
-        return NAME;
+        return member().listener().assignorName();
     }
 
     @Override

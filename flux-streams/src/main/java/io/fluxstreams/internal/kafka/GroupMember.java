@@ -33,6 +33,9 @@ public final class GroupMember extends Poller {
 
     /** The callbacks of the group protocol. Called on the poll thread. */
     public interface Listener {
+        /** The brokers refuse a member unless the others give the same name. */
+        String assignorName();
+
         /** A rebalance begins. Returns what to tell the leader. */
         byte[] onJoin();
 
@@ -173,8 +176,8 @@ public final class GroupMember extends Poller {
         }
         if (Causes.find(cause, InconsistentGroupProtocolException.class) != null) {
             return new FluxStreamsException(
-                    "The application's consumer group has members that are not Flux Streams instances. Stop them, or"
-                            + " choose another application.id.",
+                    "The application's consumer group has members that are not Flux Streams instances, or that run a"
+                            + " version which cannot run beside this one. Stop them, or choose another application.id.",
                     cause);
         }
         return super.explain(cause);

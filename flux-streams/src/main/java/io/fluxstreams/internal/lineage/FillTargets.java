@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.lineage;
 
+import io.fluxstreams.internal.format.InputLineage;
 import io.fluxstreams.internal.lineage.FillTarget.Action;
 import io.fluxstreams.internal.lineage.FillTarget.Kind;
 import io.fluxstreams.internal.lineage.FillTarget.Step;
@@ -36,7 +37,7 @@ public final class FillTargets {
 
     private static final Set<String> SIGNALS = Set.of("beforeChange", "afterChange");
 
-    private static final int ID_LENGTH = 7;
+    private static final int ID_LENGTH = InputLineage.ID_LENGTH;
     private static final int SHAPE_LENGTH = 5;
 
     private final Plan plan;

@@ -8,7 +8,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -92,6 +94,28 @@ public record LineageCopy(Map<TopicPartition, InputLineage> inputs) {
         return result;
     }
 
+    /** What a release that kept no lineage had of these targets: a line for each, with its id, a space and its shape. */
+    public static String inherited(FillTargets targets, Predicate<FillTarget> deployed) {
+        return targets.plan().stages().stream()
+                .flatMap(stage -> targets.of(stage).stream())
+                .filter(deployed)
+                .map(target -> target.id() + " " + shapeWithoutRevisions(target))
+                .collect(Collectors.joining("\n"));
+    }
+
+    /** The copy once such a release has run again. It has fed only what was {@link #inherited} from it. */
+    public LineageCopy wholeOnly(String inherited) {
+        Set<String> fed = inherited.lines().collect(Collectors.toSet());
+        Map<TopicPartition, InputLineage> rest = new HashMap<>(inputs);
+        rest.replaceAll((input, lineage) -> {
+            Map<String, InputLineage.Entry> entries = new LinkedHashMap<>(lineage.entries());
+            entries.replaceAll((id, entry) ->
+                    fed.contains(id + " " + entry.shape()) ? entry : entry.withStoppedAt(InputLineage.LOST));
+            return new InputLineage(lineage.seenRound(), lineage.wantedRound(), lineage.growth(), entries);
+        });
+        return new LineageCopy(rest);
+    }
+
     /** The offset, with its lineage from this copy if it has lost its own. */
     public CommittedOffset restore(TopicPartition input, CommittedOffset at) {
         InputLineage copy = inputs.get(input);
@@ -116,7 +140,9 @@ public record LineageCopy(Map<TopicPartition, InputLineage> inputs) {
         }
         // The topic may have been created anew, with offsets that begin again.
         InputLineage.Growth growth = new InputLineage.Growth(
-                copy.growth().partitions(), Math.min(copy.growth().offset(), at.offset()));
+                copy.growth().partitions(),
+                Math.min(copy.growth().offset(), at.offset()),
+                copy.growth().resized());
         return at.withLineage(new InputLineage(seen, copy.wantedRound(), growth, entries));
     }
 

@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.lineage;
 
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.format.InputLineage;
 import io.fluxstreams.internal.plan.Stage;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -70,6 +72,30 @@ public record StoreShapes(Map<String, String> shapes, boolean unrecorded) {
             }
         }
         return refusals;
+    }
+
+    /**
+     * The tables of streams that come back with rows, and that the offsets had no room to remember. They would pass for
+     * new.
+     */
+    public List<StoreChange> forgotten(
+            FillTargets next, Map<TopicPartition, CommittedOffset> offsets, Predicate<String> hasRows) {
+        List<InputLineage> lineages = offsets.values().stream()
+                .flatMap(at -> Stream.ofNullable(at.lineage()))
+                .toList();
+        return storesOf(next).stream()
+                .filter(store -> store.kind() == FillTarget.Kind.STREAM_TABLE && !shapes.containsKey(store.name()))
+                .filter(store -> !shapes.isEmpty() && !lacksLineage(store, offsets))
+                .filter(store ->
+                        lineages.stream().noneMatch(fed -> fed.entries().containsKey(store.id())))
+                .filter(store -> hasRows.test(store.node().stores().get(0).name()))
+                .map(store -> new StoreChange(
+                        store.name(),
+                        StoreChange.Action.REFUSED,
+                        "a topology without it has run since, and nothing says which records it lacks. To go on with"
+                                + " the rows that it has, set table.accept.gap=" + store.name()
+                                + ". Otherwise drop it with DropCommand, or give it a new name"))
+                .toList();
     }
 
     private static boolean lacksLineage(FillTarget store, Map<TopicPartition, CommittedOffset> offsets) {

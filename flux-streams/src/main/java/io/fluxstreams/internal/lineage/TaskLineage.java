@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Which of a task's targets are whole, and how far the others are filled. Used by one thread at a time. */
 public final class TaskLineage {
     /** The entries of an input with more targets would not fit into its offset's metadata. */
-    static final int MAX_TARGETS = 100;
+    static final int MAX_TARGETS = 200;
 
     private static final String UNRECORDED =
             "one input of its stage feeds over " + MAX_TARGETS + " stores, which is too"
@@ -51,6 +51,11 @@ public final class TaskLineage {
     private final Map<String, Long> compactionLags = new HashMap<>();
 
     private GroupLineage group;
+    private @Nullable Committed last;
+
+    /** Every epoch asks for the lineage, which seldom changes. */
+    private record Committed(
+            Map<String, Entry> entries, Map<String, Integer> seenRounds, Map<TopicPartition, InputLineage> lineage) {}
 
     /**
      * Compares what a task's offsets have fed with what its stage feeds now.
@@ -217,6 +222,18 @@ public final class TaskLineage {
 
     /** What to commit with each input's offset. */
     public Map<TopicPartition, InputLineage> toCommit() {
+        Map<String, Integer> seen = Map.copyOf(seenRounds);
+        Committed known = last;
+        if (known == null
+                || !known.entries().equals(entries)
+                || !known.seenRounds().equals(seen)) {
+            known = new Committed(Map.copyOf(entries), seen, Map.copyOf(lineageOfInputs(seen)));
+            last = known;
+        }
+        return known.lineage();
+    }
+
+    private Map<TopicPartition, InputLineage> lineageOfInputs(Map<String, Integer> seen) {
         Map<TopicPartition, InputLineage> result = new HashMap<>();
         for (TopicPartition input : recorded ? offsets.inputs : List.<TopicPartition>of()) {
             Map<String, Entry> fed = new LinkedHashMap<>();
@@ -227,7 +244,7 @@ public final class TaskLineage {
                     wanted = Math.max(wanted, entry(target).round());
                 }
             }
-            result.put(input, offsets.toCommit(input, seenRounds.getOrDefault(input.topic(), 0), wanted, fed));
+            result.put(input, offsets.toCommit(input, seen.getOrDefault(input.topic(), 0), wanted, fed));
         }
         return result;
     }
@@ -274,7 +291,10 @@ public final class TaskLineage {
                 } else if (!entry.shape().equals(target.shape())) {
                     gap = "what it is made from has changed";
                 }
-            } else if (lineage != null && (offsets.offsetOf(input) > 0 || lineage.wantedRound() > 0)) {
+            } else if (lineage != null
+                    && (offsets.offsetOf(input) > 0
+                            || lineage.wantedRound() > 0
+                            || lineage.growth().resized())) {
                 gap = "its input has been read without it";
             }
         }

@@ -16,13 +16,16 @@ import org.jspecify.annotations.Nullable;
 
 /** What one task's committed offsets say, and what they must go on saying of the targets that its topology lacks. */
 final class TaskOffsets {
-    /** An offset's metadata holds 4,096 characters, which a cursor and the pending watermarks share with this. */
+    /** An offset's metadata holds 4,096 characters, which the pending watermarks share with this. */
     private static final int MAX_LENGTH = 1_600;
+
+    /** The room for carried entries if a task's own take up more than that, and leave the watermarks little. */
+    private static final int MIN_CARRIED_LENGTH = 300;
 
     /** The step of a stream's cursor while its rows are migrated. */
     static final int MIGRATING = 1;
 
-    static final String MOVED = "it was not whole when the offsets were moved";
+    static final String MOVED = "it was not whole when the offsets were moved, by a tool or by release 0.1.0";
 
     final GroupLineage group;
     final Stage stage;
@@ -60,9 +63,14 @@ final class TaskOffsets {
         Map<String, Entry> fed = new LinkedHashMap<>(own);
         Map<String, Entry> others = carried.getOrDefault(input, Map.of());
         List<String> droppable = new ArrayList<>(others.keySet());
-        others.forEach(fed::putIfAbsent);
         InputLineage lineage = new InputLineage(seenRound, wantedRound, growthOf(input), fed);
-        while (!droppable.isEmpty() && lineage.text().length() > MAX_LENGTH) {
+        if (others.isEmpty()) {
+            return lineage;
+        }
+        int room = Math.max(MAX_LENGTH, lineage.text().length() + MIN_CARRIED_LENGTH);
+        others.forEach(fed::putIfAbsent);
+        lineage = new InputLineage(seenRound, wantedRound, growthOf(input), fed);
+        while (!droppable.isEmpty() && lineage.text().length() > room) {
             fed.remove(droppable.remove(droppable.size() - 1));
             lineage = new InputLineage(seenRound, wantedRound, growthOf(input), fed);
         }

@@ -11,10 +11,12 @@ import io.fluxstreams.internal.lineage.StoreShapes;
 import io.fluxstreams.internal.lineage.TopicWriters;
 import io.fluxstreams.internal.plan.Plan;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.kafka.common.TopicPartition;
 
 /** Remembers of the test driver's earlier topologies what a manifest would. Not thread-safe. */
@@ -28,8 +30,12 @@ final class Deployments {
         this.options = options;
     }
 
-    /** Throws if a start of the next plan would be refused. Otherwise gives the offsets the lineage that they lack. */
-    void replace(Plan running, Plan next, Map<TopicPartition, CommittedOffset> committed) {
+    /**
+     * Throws if a start of the next plan would be refused. Otherwise gives the offsets the lineage that they lack.
+     *
+     * @param hasRows whether a store's changelog has any
+     */
+    void replace(Plan running, Plan next, Map<TopicPartition, CommittedOffset> committed, Predicate<String> hasRows) {
         FillTargets earlier = new FillTargets(running, options);
         StoreShapes before = StoreShapes.of(earlier);
         writers = writers.with(earlier);
@@ -40,11 +46,15 @@ final class Deployments {
         List<StoreChange> refusals =
                 new ArrayList<>(keys.compare(next, stores::contains).refusals());
         refusals.addAll(before.refusals(targets, committed, stores::contains));
+        refusals.addAll(before.forgotten(targets, committed, hasRows));
         refusals.addAll(writers.refusals(targets));
         Map<TopicPartition, CommittedOffset> offsets = before.unrecorded()
                 ? LineageCopy.inferred(targets, committed, target -> stores.contains(target.store()), true, true)
                 : committed;
-        StoreChange.requireNoneRefused(StoreChange.of(new GroupLineage(targets, offsets), Set.of(), refusals));
+        Map<TopicPartition, Long> logStarts = new HashMap<>();
+        next.sourcePartitions().forEach(source -> logStarts.put(source, 0L));
+        StoreChange.requireNoneRefused(
+                StoreChange.of(new GroupLineage(targets, offsets, logStarts), Set.of(), refusals));
         committed.putAll(Map.copyOf(offsets));
     }
 }

@@ -23,6 +23,7 @@ import io.fluxstreams.internal.replay.ReplayLog;
 import io.fluxstreams.internal.replay.TopicAccess;
 import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.MemoryBudget;
+import io.fluxstreams.internal.store.StoreSpec;
 import io.fluxstreams.internal.task.Epoch;
 import io.fluxstreams.internal.task.Task;
 import io.fluxstreams.internal.task.TaskEnvironment;
@@ -42,6 +43,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Collectors;
@@ -280,11 +282,20 @@ public final class MemoryEngine implements Engine {
             requireAlive();
             next.sourceTopics().forEach(this::partitions);
             Plan plan = next.plan(setup.applicationId(), log.partitionCounts());
-            deployments.replace(Objects.requireNonNull(tables.plan()), plan, committed);
+            deployments.replace(Objects.requireNonNull(tables.plan()), plan, committed, this::hasRows);
             loop.execute(() -> {
                 logicalPlan = next;
                 restart(true);
             });
+        }
+    }
+
+    /** The same, after a tool has had the log and the offsets of the stopped application. */
+    void redeploy(LogicalPlan next, BiConsumer<MemoryLog, Map<TopicPartition, CommittedOffset>> tool) {
+        synchronized (loop) {
+            loop.execute(this::cancelTasks);
+            tool.accept(log, committed);
+            redeploy(next);
         }
     }
 
@@ -307,6 +318,11 @@ public final class MemoryEngine implements Engine {
         if (!alive()) {
             throw new IllegalStateException("The test driver is closed");
         }
+    }
+
+    private boolean hasRows(String store) {
+        String changelog = StoreSpec.changelog(setup.applicationId(), store);
+        return log.has(changelog) && !log.all(changelog).isEmpty();
     }
 
     private void replanIfChanged() {

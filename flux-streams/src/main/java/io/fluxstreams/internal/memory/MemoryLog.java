@@ -56,6 +56,11 @@ final class MemoryLog {
                         new ArrayList<>()));
     }
 
+    /** The topic must have no reader. */
+    void delete(String topic) {
+        topics.remove(topic);
+    }
+
     Map<String, Integer> partitionCounts() {
         return topics.keySet().stream().collect(Collectors.toMap(topic -> topic, this::partitions));
     }

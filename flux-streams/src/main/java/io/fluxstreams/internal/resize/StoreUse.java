@@ -9,6 +9,7 @@ import io.fluxstreams.internal.store.TableSpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -120,8 +121,13 @@ public record StoreUse(
                 .toList();
     }
 
+    /** Whether it has to be rewritten when the stores that pass the test get another partition count. */
+    public boolean movesWith(Predicate<StoreSpec<?>> resized) {
+        return resized.test(store) || dependencies().stream().anyMatch(resized);
+    }
+
     /** The stores whose partition counts its rows depend on, besides its own. */
-    public List<StoreSpec<?>> dependencies() {
+    private List<StoreSpec<?>> dependencies() {
         if (layout() == Layout.SUBSCRIPTIONS) {
             return List.of(foreignKeyResult().store);
         }

@@ -167,7 +167,10 @@ final class Pipeline {
         stage.nodes().forEach(wiring::wire);
         operators.values().forEach(Operator::start);
         // Only now do the operators know what they hold back.
-        time.start(inherited, environment.settings().exactlyOnce());
+        time.start(
+                inherited,
+                environment.settings().exactlyOnce(),
+                plan.internalTopics().size());
         if (time.hasClocks()) {
             timed = new TimedOffsets(inputs.offsets(), inherited, () -> time.goal(timers.wallClock()));
         }

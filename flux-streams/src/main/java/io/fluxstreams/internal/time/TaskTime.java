@@ -117,11 +117,12 @@ public final class TaskTime {
      *
      * @param inherited what the task's predecessor had yet to announce
      * @param atomic whether offsets commit atomically with the output, so that they can carry such times
+     * @param internalTopics how many the plan has, since their lineage is carried there too
      */
-    public void start(PendingWatermarks inherited, boolean atomic) {
+    public void start(PendingWatermarks inherited, boolean atomic, int internalTopics) {
         holdable = operatorClocks.stream().filter(OperatorClock::canBeHeld).toList();
         pendingTimesFit = PendingWatermarks.fit(
-                emitters.stream().map(WatermarkEmitter::topic).toList());
+                emitters.stream().map(WatermarkEmitter::topic).toList(), internalTopics);
         announceWithEveryEpoch = !atomic || !pendingTimesFit;
         emitters.forEach(emitter ->
                 Optional.ofNullable(inherited.byTopic().get(emitter.topic())).ifPresent(emitter::observe));

@@ -2,9 +2,10 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
-import io.fluxstreams.internal.format.PendingWatermarks;
+import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Stage;
+import io.fluxstreams.internal.resize.ResizedOffsets;
 import io.fluxstreams.internal.resize.StoreMover;
 import io.fluxstreams.internal.resize.StoreUse;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -235,12 +236,11 @@ public final class ApplicationResize {
         });
     }
 
-    /**
-     * A new source partition starts at its beginning, and a repartition at its end. The watermarks that are unread or
-     * unsent are dropped, since they speak for the keys that a task used to have.
-     */
     private void setOffsets() {
-        Map<TopicPartition, CommittedOffset> committed = snapshot.offsets();
+        FillTargets targets =
+                new FillTargets(resize.plan, cluster.config().taskSettings().fillOptions());
+        Map<TopicPartition, CommittedOffset> committed =
+                ResizedOffsets.withLineage(targets, new ClusterSnapshot(cluster).offsets(targets));
         Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
         for (Stage.Input input : resize.inputs()) {
             CommittedOffset first = committed.get(new TopicPartition(input.topic(), 0));
@@ -253,14 +253,8 @@ public final class ApplicationResize {
             }
             (input.repartition() ? cluster.logEndOffsets(partitions) : cluster.startOffsets(partitions))
                     .forEach((partition, bound) -> {
-                        CommittedOffset own = committed.get(partition);
-                        long offset = own == null || input.repartition() ? bound : own.offset();
-                        CommittedOffset next = new CommittedOffset(
-                                offset,
-                                PendingWatermarks.NONE,
-                                first.topicId(),
-                                own != null ? own.lineage() : ResizePlan.forNewPartition(first.lineage()));
-                        offsets.put(partition, new OffsetAndMetadata(offset, next.metadata()));
+                        CommittedOffset next = ResizedOffsets.of(input, first, committed.get(partition), bound);
+                        offsets.put(partition, new OffsetAndMetadata(next.offset(), next.metadata()));
                     });
         }
         if (!cluster.commit(offsets)) {

@@ -4,6 +4,7 @@ import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.kafka.GroupAssignor;
 import io.fluxstreams.internal.lineage.GroupLineage;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Plan;
@@ -50,6 +51,7 @@ public final class ClusterAdmin implements AutoCloseable {
     private volatile Map<String, Manifest.Entry> manifest = Map.of();
     private volatile @Nullable LineageBackup backup;
     private volatile @Nullable KeyLayoutBackup keys;
+    private volatile @Nullable Admission admission;
     private volatile boolean closed;
 
     ClusterAdmin(AdminCalls cluster) {
@@ -106,7 +108,24 @@ public final class ClusterAdmin implements AutoCloseable {
         manifest = prepared.manifest();
         backup = prepared.backup();
         keys = prepared.keys();
+        admission = prepared.admission();
         plan.internalTopics().forEach(topic -> partitionCounts.put(topic.name(), topic.partitions()));
+    }
+
+    /** The name under which the plan that was prepared joins the group. Does not block. */
+    public String assignorName() {
+        Admission current = admission;
+        return current == null ? GroupAssignor.NAME : current.assignor();
+    }
+
+    /** Throws unless what {@link #prepare} found still holds. Call it as a member of the group, before a task runs. */
+    public void requireAdmission() {
+        Optional.ofNullable(admission).ifPresent(Admission::require);
+    }
+
+    /** Notes that the instance has been outside the group. Does not block. */
+    public void expireAdmission() {
+        Optional.ofNullable(admission).ifPresent(Admission::expire);
     }
 
     /** Keeps a copy of the lineage where Kafka's tools do not erase it, and the layouts of keys once they are known. */
@@ -139,7 +158,7 @@ public final class ClusterAdmin implements AutoCloseable {
         try {
             plan = topology.plan(cluster.config().applicationId(), counts);
         } catch (FluxStreamsException e) {
-            return new Findings(List.of(), List.of(String.valueOf(e.getMessage())), List.of());
+            return new Findings(List.of(), List.of(String.valueOf(e.getMessage())), List.of(), List.of());
         }
         return TopicSetup.check(cluster, plan);
     }

@@ -2,6 +2,7 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
+import io.fluxstreams.internal.lineage.FillTarget;
 import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.lineage.KeyLayouts;
 import io.fluxstreams.internal.lineage.LineageCopy;
@@ -42,7 +43,14 @@ final class ClusterSnapshot {
     /** The copy that the manifest has. */
     LineageCopy lineage = LineageCopy.NONE;
 
+    /** The offset after the manifest's last record. */
+    long manifestEnd;
+
+    /** Whether the manifest has a copy of the lineage, or tells of a reset. */
+    private boolean hasHistory;
+
     private final Map<String, String> notes = new HashMap<>();
+    private final boolean rolledBack;
     private final AdminCalls cluster;
     private final Map<String, Map<String, Manifest.Entry>> otherManifests = new HashMap<>();
 
@@ -57,21 +65,76 @@ final class ClusterSnapshot {
         candidates = cluster.describe(
                 topicNames.stream().filter(this::hasInternalName).toList());
         manifest = topicNames.contains(Manifest.topicOf(applicationId))
-                ? Manifest.read(cluster, applicationId, copy -> lineage = copy, notes)
+                ? Manifest.read(cluster, applicationId, this::onCopy, notes, end -> manifestEnd = end)
                 : Map.of();
+        rolledBack = hasFirstReleaseRunAgain();
+        if (rolledBack) {
+            lineage = lineage.wholeOnly(note(Manifest.Note.INHERITED));
+        }
+    }
+
+    /** A start of release 0.1.0 erases the ids of the sources, and its commits erase the lineage of their offsets. */
+    private boolean hasFirstReleaseRunAgain() {
+        return hasTopics()
+                && lineage.inputs().keySet().stream().anyMatch(input -> {
+                    Manifest.Entry entry = manifest.get(input.topic());
+                    OffsetAndMetadata at = committed.get(input);
+                    return entry != null
+                            && !entry.role().isOwned()
+                            && !entry.wasCreated()
+                            && at != null
+                            && CommittedOffset.parse(input, at.offset(), at.metadata())
+                                            .lineage()
+                                    == null;
+                });
+    }
+
+    /** Whether only release 0.1.0 has run the application. */
+    boolean isFirstUpgrade() {
+        return hasTopics()
+                && lineage.inputs().isEmpty()
+                && note(Manifest.Note.STORES).isEmpty();
+    }
+
+    private boolean hasTopics() {
+        return manifest.values().stream().anyMatch(entry -> entry.role().isOwned() && entry.wasCreated());
+    }
+
+    /** Whether a target has its topic on the brokers. */
+    boolean isDeployed(FillTarget target) {
+        return candidates.containsKey(
+                target.isStore()
+                        ? StoreSpec.changelog(
+                                applicationId, target.node().stores().get(0).name())
+                        : target.name());
+    }
+
+    private void onCopy(LineageCopy copy) {
+        lineage = copy;
+        hasHistory = true;
+    }
+
+    /** Empty if the manifest has no such note. */
+    String note(Manifest.Note note) {
+        return notes.getOrDefault(note.key(applicationId), "");
+    }
+
+    /** Takes a note to have this text, whatever the manifest says. */
+    void assume(Manifest.Note note, String text) {
+        notes.put(note.key(applicationId), text);
     }
 
     /** The stores of the topology that was started last. */
     StoreShapes shapes() {
-        return StoreShapes.parse(notes.getOrDefault(Manifest.Note.STORES.key(applicationId), ""));
+        return StoreShapes.parse(note(Manifest.Note.STORES));
     }
 
     TopicWriters writers() {
-        return TopicWriters.parse(notes.getOrDefault(Manifest.Note.WRITERS.key(applicationId), ""));
+        return TopicWriters.parse(note(Manifest.Note.WRITERS));
     }
 
     KeyLayouts keyLayouts() {
-        return KeyLayouts.parse(notes.getOrDefault(Manifest.Note.KEYS.key(applicationId), ""));
+        return KeyLayouts.parse(note(Manifest.Note.KEYS));
     }
 
     boolean hasInternalName(String topic) {
@@ -140,12 +203,12 @@ final class ClusterSnapshot {
         return mark != null && mark.wasCreated();
     }
 
-    /** While the group is stopped, an offset that has lost its lineage is given that of the copy. */
+    /** While the group is stopped, or back on release 0.1.0, an offset that has lost its lineage is given that of the copy. */
     Map<TopicPartition, CommittedOffset> offsets() {
         Map<TopicPartition, CommittedOffset> offsets = new HashMap<>();
         committed.forEach((partition, at) ->
                 offsets.put(partition, CommittedOffset.parse(partition, at.offset(), at.metadata())));
-        if (!group.isLive()) {
+        if (!group.isLive() || rolledBack) {
             offsets.replaceAll(lineage::restore);
         }
         return offsets;
@@ -154,23 +217,12 @@ final class ClusterSnapshot {
     /** The same, with what the topics show of the lineage of an application that has recorded none. */
     Map<TopicPartition, CommittedOffset> offsets(FillTargets targets) {
         boolean recorded = !lineage.inputs().isEmpty() && !shapes().unrecorded();
-        boolean hadNoState =
-                !topicNames.contains(Manifest.topicOf(applicationId)) && candidates.isEmpty() && !isTakeover();
+        boolean hadNoState = manifest.isEmpty() && !hasHistory && candidates.isEmpty() && !isTakeover();
         if (!hadNoState
                 && manifest.values().stream().noneMatch(entry -> entry.role().isOwned())) {
             return offsets();
         }
-        return LineageCopy.inferred(
-                targets,
-                offsets(),
-                target -> candidates.containsKey(
-                        target.isStore()
-                                ? StoreSpec.changelog(
-                                        applicationId,
-                                        target.node().stores().get(0).name())
-                                : target.name()),
-                !recorded,
-                !recorded || group.isLive());
+        return LineageCopy.inferred(targets, offsets(), this::isDeployed, !recorded, !recorded || group.isLive());
     }
 
     /** The offsets among these that have a lineage which the brokers lack. */

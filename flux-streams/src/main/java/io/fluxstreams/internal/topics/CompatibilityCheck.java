@@ -38,6 +38,7 @@ final class CompatibilityCheck {
     private final List<String> problems = new ArrayList<>();
     private final Set<String> refusedTopics = new HashSet<>();
     private final List<StoreChange> stores;
+    final DeploymentFence fence;
     final RepartitionCheck repartitions;
     final GroupLineage lineage;
     final KeyLayouts.Comparison keys;
@@ -56,11 +57,14 @@ final class CompatibilityCheck {
         this.cluster = cluster;
         this.snapshot = snapshot;
         this.required = required;
-        this.repartitions = new RepartitionCheck(cluster, snapshot, Effects.of(plan), this::requiresStore, problems);
+        this.fence = new DeploymentFence(snapshot, required.values());
+        this.repartitions =
+                new RepartitionCheck(cluster, snapshot, fence, Effects.of(plan), this::requiresStore, problems);
         this.lineage = lineage(targets);
         this.keys = snapshot.keyLayouts().compare(plan, snapshot::hasStore);
         List<StoreChange> refusals = new ArrayList<>(keys.refusals());
         refusals.addAll(snapshot.shapes().refusals(targets, snapshot.offsets(), snapshot::hasStore));
+        refusals.addAll(snapshot.shapes().forgotten(targets, offsets, this::hasRows));
         refusals.addAll(snapshot.writers().refusals(targets));
         lineage.racingCompaction().forEach(table -> checkCompaction(table).ifPresent(refusals::add));
         this.stores = StoreChange.of(lineage, snapshot.stores(), refusals);
@@ -85,6 +89,7 @@ final class CompatibilityCheck {
                         .forEach(this::checkUnusedKafkaStreamsTopic);
             }
             checkState(plan);
+            checkFence();
         }
     }
 
@@ -123,7 +128,8 @@ final class CompatibilityCheck {
         return new Findings(
                 stores.stream().map(this::withRefusal).toList(),
                 List.copyOf(problems),
-                List.copyOf(repartitions.acceptedLosses().values()));
+                List.copyOf(repartitions.acceptedLosses().values()),
+                List.copyOf(repartitions.warnings()));
     }
 
     /** A store is refused too if its changelog is. */
@@ -147,14 +153,15 @@ final class CompatibilityCheck {
                 .flatMap(stage -> lineage.targets().of(stage).stream())
                 .filter(target -> refilled.contains(target.name()))
                 .forEach(target -> repartitions.checkFill(target, plan, offsets));
-        boolean unrecorded = snapshot.group.isLive()
-                && snapshot.uncommitted(offsets).values().stream().anyMatch(at -> at.offset() > 0);
-        if (unrecorded && !refilled.isEmpty()) {
-            problems.add(
-                    "The stores " + new TreeSet<>(refilled) + " must be filled, but the version that runs on "
-                            + snapshot.group.describeMembers()
-                            + " keeps no record of what it has fed, as release 0.1.0 does not."
-                            + " Stop all its instances first, or upgrade with the topology unchanged and change it afterwards.");
+        stores.stream()
+                .filter(change -> change.action() == StoreChange.Action.MIGRATED)
+                .flatMap(change -> plan.stages().stream()
+                        .flatMap(stage -> lineage.targets().of(stage).stream())
+                        .filter(target -> target.name().equals(change.store()))
+                        .limit(1))
+                .forEach(target -> repartitions.checkMigration(target.node(), plan));
+        if (snapshot.uncommitted(offsets).values().stream().anyMatch(at -> at.offset() > 0)) {
+            checkUnrecorded(plan, refilled);
         }
         // A topic that is refused may be someone else's, and its rows and offsets then say nothing.
         if (refusedTopics.isEmpty()) {
@@ -164,8 +171,51 @@ final class CompatibilityCheck {
         }
     }
 
+    /** Nothing would show which records a version that keeps no lineage has passed by. */
+    private void checkUnrecorded(Plan plan, Set<String> refilled) {
+        Set<String> incomplete = new TreeSet<>(refilled);
+        Set<String> deployed = snapshot.stores();
+        plan.stages().stream()
+                .flatMap(stage -> lineage.targets().of(stage).stream())
+                .filter(target -> target.kind() == FillTarget.Kind.STREAM_TABLE)
+                .filter(target ->
+                        !deployed.contains(target.node().stores().get(0).name()))
+                .forEach(target -> incomplete.add(target.name()));
+        if (incomplete.isEmpty()) {
+            return;
+        }
+        fence.require();
+        if (snapshot.group.isLive()) {
+            problems.add(
+                    "The stores " + incomplete + " must be filled or are new, but the version that runs on "
+                            + snapshot.group.describeMembers()
+                            + " keeps no record of what it has fed, as release 0.1.0 does not."
+                            + " Stop all its instances first, or upgrade with the topology unchanged and change it afterwards.");
+        }
+    }
+
+    /** Other problems say better why two versions cannot meet. */
+    private void checkFence() {
+        if (!problems.isEmpty()) {
+            return;
+        }
+        if (fence.excludesThis()) {
+            problems.add("The version that runs on " + snapshot.group.describeMembers() + " cannot run beside this one,"
+                    + " because a change that needs a stop lies between them. Stop all its instances first. "
+                    + GroupDescription.SESSION_TIMEOUT_HINT);
+        } else if (snapshot.group.isLive() && fence.lostLineage(snapshot.offsets())) {
+            problems.add("A version that keeps no record of what it has fed, such as release 0.1.0, has run since this"
+                    + " deployment began. Stop every instance, and start this one again.");
+        }
+    }
+
     ReportedConfig topicConfig(String topic) {
         return configs.computeIfAbsent(topic, cluster::topicConfig);
+    }
+
+    private boolean hasRows(String store) {
+        TopicDescription changelog = snapshot.candidates.get(StoreSpec.changelog(snapshot.applicationId, store));
+        return changelog != null && snapshot.owns(changelog) && !cluster.isEmpty(changelog);
     }
 
     boolean requiresStore(String store) {

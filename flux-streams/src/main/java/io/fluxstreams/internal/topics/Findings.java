@@ -8,5 +8,7 @@ import java.util.List;
  *
  * @param problems every reason to refuse it
  * @param acceptedLosses what would be such a reason, but for the user's consent
+ * @param warnings what could not be checked
  */
-public record Findings(List<StoreChange> stores, List<String> problems, List<String> acceptedLosses) {}
+public record Findings(
+        List<StoreChange> stores, List<String> problems, List<String> acceptedLosses, List<String> warnings) {}

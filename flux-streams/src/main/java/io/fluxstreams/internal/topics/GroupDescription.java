@@ -60,7 +60,7 @@ record GroupDescription(List<String> members, String assignor) {
 
     /** Whether its members are known to be something other than Flux Streams. */
     boolean isForeign() {
-        return isLive() && !assignor.isEmpty() && !assignor.equals(GroupAssignor.NAME);
+        return isLive() && !assignor.isEmpty() && !assignor.startsWith(GroupAssignor.NAME);
     }
 
     String describeMembers() {

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -50,7 +51,13 @@ final class Manifest {
         /** The text of {@link KeyLayouts}. */
         KEYS,
         /** The text of {@link TopicWriters}. */
-        WRITERS;
+        WRITERS,
+        /** What release 0.1.0 had of the stores, as {@link LineageCopy#inherited} gives it. */
+        INHERITED,
+        /** The name of the group's assignor, once a {@link DeploymentFence} has changed it. */
+        ASSIGNOR,
+        /** The text of a {@link DeploymentFence} whose change has been begun. */
+        PENDING;
 
         String key(String applicationId) {
             return applicationId + "-flux-" + name().toLowerCase(Locale.ROOT);
@@ -105,19 +112,25 @@ final class Manifest {
 
     /** The entries by topic. The manifest must exist. */
     static Map<String, Entry> read(AdminCalls cluster, String applicationId) {
-        return read(cluster, applicationId, copy -> {}, new HashMap<>());
+        return read(cluster, applicationId, copy -> {}, new HashMap<>(), end -> {});
     }
 
     /**
      * @param lineage is given each copy of the lineage in turn, and an empty one for each reset
      * @param notes is given the text of each note, by its key
+     * @param end is given the offset after each record
      */
     static Map<String, Entry> read(
-            AdminCalls cluster, String applicationId, Consumer<LineageCopy> lineage, Map<String, String> notes) {
+            AdminCalls cluster,
+            String applicationId,
+            Consumer<LineageCopy> lineage,
+            Map<String, String> notes,
+            LongConsumer end) {
         String topic = topicOf(applicationId);
         Map<String, Entry> entries = new TreeMap<>();
         List<String> resets = List.of(applicationId + LAST_RESET_SUFFIX, topic);
         OneShotClients.scan(cluster, Map.of(new TopicPartition(topic, 0), 0L), record -> {
+            end.accept(record.offset() + 1);
             if (resets.contains(text(record.key()))) {
                 lineage.accept(LineageCopy.NONE);
                 notes.clear();

@@ -11,6 +11,7 @@ import io.fluxstreams.internal.plan.Effects;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -32,11 +33,13 @@ final class RepartitionCheck {
 
     private final AdminCalls cluster;
     private final ClusterSnapshot snapshot;
+    private final DeploymentFence fence;
     private final Effects effects;
     private final Predicate<String> required;
     private final List<String> problems;
     private final Map<String, String> acceptedLosses = new TreeMap<>();
     private final Set<String> toSkip = new TreeSet<>();
+    private final List<String> warnings = new ArrayList<>();
 
     /**
      * @param effects those of the new topology
@@ -46,11 +49,13 @@ final class RepartitionCheck {
     RepartitionCheck(
             AdminCalls cluster,
             ClusterSnapshot snapshot,
+            DeploymentFence fence,
             Effects effects,
             Predicate<String> required,
             List<String> problems) {
         this.cluster = cluster;
         this.snapshot = snapshot;
+        this.fence = fence;
         this.effects = effects;
         this.required = required;
         this.problems = problems;
@@ -64,6 +69,11 @@ final class RepartitionCheck {
     /** The topics whose unread records are to be passed over. */
     Set<String> toSkip() {
         return toSkip;
+    }
+
+    /** What could not be checked. */
+    List<String> warnings() {
+        return warnings;
     }
 
     void checkNew(TopicSpec spec) {
@@ -89,6 +99,11 @@ final class RepartitionCheck {
         }
         if (!moves.isEmpty()) {
             requireDrained(spec.name(), describe(spec.name(), moves), "");
+        } else if (before.effects() == null && !now.sides().steps().isEmpty()) {
+            // To refuse would be to refuse a plain upgrade under traffic, which looks just the same.
+            warnings.add("Release 0.1.0 did not record the operators around repartition topic " + spec.name()
+                    + ". If one has moved across it, drain it first, or upgrade with the topology unchanged and change"
+                    + " it afterwards.");
         }
         checkKind(spec.name(), now, before);
     }
@@ -124,7 +139,7 @@ final class RepartitionCheck {
         String change =
                 "Store '" + target.name() + "' must be filled again, and the topics and streams further down would"
                         + " miss the changes that are on their way to it";
-        if (snapshot.group.isLive()) {
+        if (!requireStopped(topic.topic())) {
             refuseLoss(topic.topic(), stillRuns(change), DRAIN + " " + GroupDescription.SESSION_TIMEOUT_HINT);
             return;
         }
@@ -135,6 +150,26 @@ final class RepartitionCheck {
                 .findFirst()
                 .ifPresent(input -> refuseLoss(
                         topic.topic(), change + ", but topic " + input.topic() + " has unfinished records.", DRAIN));
+    }
+
+    /** Refuses to begin a migration while values that may have the earlier type are on their way to the table. */
+    void checkMigration(Node table, Plan plan) {
+        String store = table.stores().get(0).name();
+        Set<Node> upstream = table.ancestors(unused -> false);
+        plan.stages().stream()
+                .flatMap(stage -> stage.inputs().stream())
+                .filter(input -> input.repartition() && upstream.contains(input.source()))
+                .map(Stage.Input::topic)
+                .forEach(topic -> {
+                    Manifest.Entry entry = snapshot.manifest.get(topic);
+                    if (entry != null
+                            && !RepartitionContents.revisionOf(table)
+                                    .equals(entry.contents().origins().get(store))) {
+                        String change = "Repartition topic " + topic + " feeds '" + store
+                                + "', which is migrated, and may now carry values of another type";
+                        requireDrained(topic, change, "");
+                    }
+                });
     }
 
     /** False if an instance of this topology has started already, or the last topology had no such output to lose. */
@@ -153,12 +188,8 @@ final class RepartitionCheck {
 
     /** Whether a record is unread in a repartition, or has been read and has left work, such as a join's fan-out. */
     private boolean hasUnfinished(Stage.Input input, Map<TopicPartition, CommittedOffset> offsets) {
-        Map<TopicPartition, Long> finished = CommittedOffset.finished(offsets);
         TopicDescription topic = input.repartition() ? snapshot.candidates.get(input.topic()) : null;
-        return offsets.entrySet().stream()
-                        .filter(at -> at.getKey().topic().equals(input.topic()))
-                        .anyMatch(at -> finished.getOrDefault(at.getKey(), 0L)
-                                < at.getValue().offset())
+        return CommittedOffset.hasUnfinished(input.topic(), offsets)
                 || (topic != null && snapshot.hasUnread(topic, RepartitionCheck::isData));
     }
 
@@ -169,7 +200,11 @@ final class RepartitionCheck {
                         ? " now carries " + now.kind() + " rather than " + before.kind()
                         : " is now read only for " + now.kind());
         TopicDescription topic = snapshot.candidates.get(name);
-        if (snapshot.group.isLive() && switched && !(now.readsBoth() && before.readsBoth())) {
+        boolean needsStop = switched && !(now.readsBoth() && before.readsBoth());
+        if (needsStop) {
+            fence.require();
+        }
+        if (needsStop && fence.earlierVersionRuns()) {
             problems.add(stillRuns(change) + " "
                     + (now.reads(before.accumulators()) ? "Stop all its instances first. The input can go on." : DRAIN)
                     + " " + GroupDescription.SESSION_TIMEOUT_HINT);
@@ -188,11 +223,19 @@ final class RepartitionCheck {
 
     private void requireDrained(String name, String change, String otherRemedy) {
         TopicDescription topic = snapshot.candidates.get(name);
-        if (snapshot.group.isLive()) {
+        if (!requireStopped(name)) {
             refuseLoss(name, stillRuns(change), DRAIN + " " + GroupDescription.SESSION_TIMEOUT_HINT + otherRemedy);
         } else if (topic != null && snapshot.hasUnread(topic, RepartitionCheck::isData)) {
             refuseLoss(name, change + ", but it has unread records.", DRAIN + otherRemedy);
         }
+    }
+
+    /** Returns false if the earlier version runs. Keeps it out from now on, unless the user accepts the topic's loss. */
+    private boolean requireStopped(String topic) {
+        if (!cluster.config().acceptedLosses().contains(topic)) {
+            fence.require();
+        }
+        return !fence.earlierVersionRuns();
     }
 
     /** Returns false if the user has accepted the loss. */

@@ -3,6 +3,7 @@ package io.fluxstreams.internal.topics;
 import io.fluxstreams.internal.format.KeyPlacement;
 import io.fluxstreams.internal.lineage.OvertakenChanges;
 import io.fluxstreams.internal.plan.Effects;
+import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.OperatorSides;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.StoreSpec;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * @param partitioner empty for Kafka's default, and otherwise a dot and a name in upper case
  * @param effects null if 0.1.0 recorded the topic
  * @param origins for each store that reads it and must not {@linkplain OvertakenChanges overtake} its records in a fill,
- *     a digest of what lies upstream
+ *     a digest of what lies upstream. For each downstream that has a migration, its {@linkplain #revisionOf revision}
  * @param sides the operators before and after it
  */
 record RepartitionContents(
@@ -65,6 +66,9 @@ record RepartitionContents(
         repartition.source().children().stream()
                 .filter(reader -> !OvertakenChanges.missedBy(reader).isEmpty())
                 .forEach(reader -> origins.put(reader.stores().get(0).name(), OvertakenChanges.origin(reader)));
+        Node.reachable(List.of(repartition.source()), Node::children).stream()
+                .filter(node -> node.migration() != null)
+                .forEach(table -> origins.putIfAbsent(table.stores().get(0).name(), revisionOf(table)));
         return new RepartitionContents(
                 repartition.accumulators(),
                 repartition.otherKind() != null,
@@ -73,6 +77,10 @@ record RepartitionContents(
                 Effects.after(repartition.source()),
                 origins,
                 OperatorSides.of(repartition.source()));
+    }
+
+    static String revisionOf(Node table) {
+        return "r" + table.revision();
     }
 
     static RepartitionContents parse(List<String> words) {

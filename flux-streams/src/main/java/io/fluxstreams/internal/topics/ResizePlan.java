@@ -2,19 +2,18 @@ package io.fluxstreams.internal.topics;
 
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
-import io.fluxstreams.internal.format.InputLineage;
 import io.fluxstreams.internal.format.KeyPlacement;
-import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.lineage.StoreChange;
 import io.fluxstreams.internal.plan.LogicalPlan;
 import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.resize.KeyLocator;
+import io.fluxstreams.internal.resize.ResizedOffsets;
 import io.fluxstreams.internal.resize.StoreUse;
 import io.fluxstreams.internal.store.StoreSpec;
+import io.fluxstreams.record.Topic;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +22,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
-import org.jspecify.annotations.Nullable;
 
 /** What a resize has to do, and every reason why it cannot that shows without reading the state. Changes nothing. */
 final class ResizePlan {
@@ -67,8 +65,7 @@ final class ResizePlan {
             }
         });
         for (StoreUse use : StoreUse.of(plan)) {
-            if (topics.containsKey(use.changelog())
-                    && (differs(use.store()) || use.dependencies().stream().anyMatch(this::differs))) {
+            if (topics.containsKey(use.changelog()) && use.movesWith(this::differs)) {
                 moving.add(use);
             }
         }
@@ -117,6 +114,7 @@ final class ResizePlan {
         growing.forEach(this::requireGrowth);
         for (StoreUse use : moving) {
             requireGrowth(use.changelog(), use.stage().partitions());
+            requireKnownPartitioner(use);
             if (use.isProcessors()
                     && use.namedFor() == use.store()
                     && !keyedByRecord.contains(use.store().name())) {
@@ -187,23 +185,26 @@ final class ResizePlan {
                 CommittedOffset first = offsets.get(new TopicPartition(input.topic(), 0));
                 for (int partition = firstNew; first != null && partition < input.partitions(); partition++) {
                     offsets.putIfAbsent(
-                            new TopicPartition(input.topic(), partition),
-                            new CommittedOffset(
-                                    0, PendingWatermarks.NONE, first.topicId(), forNewPartition(first.lineage())));
+                            new TopicPartition(input.topic(), partition), ResizedOffsets.of(input, first, null, 0));
                 }
             }
         }
         return offsets;
     }
 
-    /** It has fed what the old partitions have, and has missed nothing of it. */
-    static @Nullable InputLineage forNewPartition(@Nullable InputLineage old) {
-        if (old == null) {
-            return null;
+    /** With more partitions, the places of the stored keys show whether the assumed partitioner is the right one. */
+    private void requireKnownPartitioner(StoreUse use) {
+        for (Stage.Input input : use.keyInputs()) {
+            Topic<?, ?> source = input.source().source();
+            if (source != null
+                    && source.keyPartitioner() == null
+                    && partitions(use.changelog()) == 1
+                    && differs(use.store())) {
+                problems.add("The state of topic " + input.topic() + " has one partition, so nothing shows how its"
+                        + " producers will place the keys. Declare that with Topic.partitionedBy. For Kafka's Java"
+                        + " producer it is KeyPartitioner.KAFKA.");
+            }
         }
-        Map<String, InputLineage.Entry> fed = new LinkedHashMap<>(old.entries());
-        fed.values().removeIf(entry -> entry.stoppedAt() != InputLineage.FED);
-        return new InputLineage(old.seenRound(), old.wantedRound(), InputLineage.Growth.UNKNOWN, fed);
     }
 
     private void requireGrowth(String topic, int count) {

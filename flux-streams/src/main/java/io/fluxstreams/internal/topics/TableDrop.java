@@ -3,20 +3,14 @@ package io.fluxstreams.internal.topics;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.format.CommittedOffset;
 import io.fluxstreams.internal.format.InputLineage;
+import io.fluxstreams.internal.lineage.DroppedTables;
 import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.lineage.LineageCopy;
-import io.fluxstreams.internal.plan.Effects;
 import io.fluxstreams.internal.plan.LogicalPlan;
-import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Plan;
-import io.fluxstreams.internal.plan.Stage;
 import io.fluxstreams.internal.store.StoreSpec;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -34,8 +28,6 @@ import org.apache.kafka.common.TopicPartition;
  * start, because their topics are missing. So a drop that is cut short can be run again.
  */
 public final class TableDrop {
-    private static final Set<String> JOIN_PARTS = Set.of("subscriptions", "joinSide", "pairs");
-
     private final AdminCalls cluster;
     private final ClusterSnapshot snapshot;
     private final Plan plan;
@@ -59,24 +51,19 @@ public final class TableDrop {
                 snapshot.applicationId,
                 new ClusterAdmin(cluster).partitionCounts(topology.sourceTopics(), topology.sourcePatterns()));
         requireStartedLast();
-        Set<Node> nodes = nodesOf(tables);
-        nodes.forEach(this::addTopics);
-        Set<String> kept = new HashSet<>();
-        Set<String> dropped = new HashSet<>();
-        FillTargets targets =
-                new FillTargets(plan, cluster.config().taskSettings().fillOptions());
-        plan.stages().stream()
-                .flatMap(stage -> targets.of(stage).stream())
-                .forEach(target -> (nodes.contains(target.node()) ? dropped : kept).add(target.id()));
+        DroppedTables dropped = new DroppedTables(
+                new FillTargets(plan, cluster.config().taskSettings().fillOptions()), tables, abandoned);
+        requireDrained(dropped);
+        topics.addAll(dropped.topics());
         if (abandoned) {
-            requireDeployed(id -> kept.contains(id) || dropped.contains(id));
+            requireDeployed(dropped::isInTopology);
             Set<String> required = TopicSpec.of(plan).keySet();
             snapshot.manifest.keySet().stream()
                     .filter(this::isClaimed)
                     .filter(topic -> !required.contains(topic))
                     .forEach(topics::add);
         }
-        this.forgotten = abandoned ? id -> !kept.contains(id) : dropped::contains;
+        this.forgotten = dropped::forgets;
         topics.removeIf(topic -> !isClaimed(topic));
         List<String> denied = ApplicationReset.deniedDelete(
                 cluster, existing().stream().map(TopicDescription::name).toList());
@@ -127,59 +114,15 @@ public final class TableDrop {
         Manifest.delete(cluster, topics());
     }
 
-    /** The tables, all that their changes reach, and the repartitions and parts of joins that serve only those. */
-    private Set<Node> nodesOf(Collection<String> tables) {
-        List<Node> all = plan.stages().stream()
-                .flatMap(stage -> stage.nodes().stream())
-                .distinct()
-                .sorted(Comparator.comparingInt(Node::id).reversed())
-                .toList();
-        List<Node> named = new ArrayList<>();
-        for (String table : tables) {
-            named.add(all.stream()
-                    .filter(node -> node.stores().stream()
-                            .anyMatch(store -> store.name().equals(table)))
-                    .findFirst()
-                    .orElseThrow(() ->
-                            refusal("the topology has no table '" + table + "' with a changelog. Correct the name, or"
-                                    + " give --abandoned to drop what the topology no longer has.")));
-        }
-        Set<Node> nodes = Node.reachable(named, Node::children);
-        for (Node node : all) {
-            boolean serves = node.repartition() != null || JOIN_PARTS.contains(node.kind());
-            if (serves && !node.children().isEmpty() && nodes.containsAll(node.children())) {
-                nodes.add(node);
-            }
-        }
-        for (Node node : all) {
-            if (!nodes.contains(node)
-                    && nodes.stream().anyMatch(other -> !Collections.disjoint(node.stores(), other.stores()))) {
-                throw refusal(node + " shares a store with what would be dropped. Drop that store too, with --table.");
-            }
-        }
-        return nodes;
-    }
-
-    private void addTopics(Node node) {
-        node.stores().forEach(store -> topics.add(store.changelog(snapshot.applicationId)));
-        StoreSpec<?> time = node.timeStore();
-        // A repartition that stays may share the store of its operator's time.
-        if (time != null
-                && (node.repartition() != null
-                        || node.parents().stream().noneMatch(parent -> time.equals(parent.timeStore())))) {
-            topics.add(time.changelog(snapshot.applicationId));
-        }
-        Stage.Input input = node.repartition() == null ? null : plan.inputOf(node);
-        if (input != null) {
-            TopicDescription topic = snapshot.candidates.get(input.topic());
+    private void requireDrained(DroppedTables dropped) {
+        for (String name : dropped.toDrain()) {
+            TopicDescription topic = snapshot.candidates.get(name);
             if (topic != null
-                    && !Effects.after(node).equals(Effects.NONE)
-                    && snapshot.hasUnread(topic, RepartitionCheck::isData)) {
-                throw refusal(
-                        "topic " + input.topic() + " has unread records on their way to an output or a call. Stop the"
-                                + " input, and run the application until its lag is zero.");
+                    && (CommittedOffset.hasUnfinished(name, snapshot.offsets())
+                            || snapshot.hasUnread(topic, RepartitionCheck::isData))) {
+                throw refusal("topic " + name + " has unread records on their way to an output or a call. Stop the"
+                        + " input, and run the application until its lag is zero.");
             }
-            topics.add(input.topic());
         }
     }
 
@@ -234,6 +177,6 @@ public final class TableDrop {
     }
 
     private FluxStreamsException refusal(String reason) {
-        return new FluxStreamsException("Cannot drop tables of application " + snapshot.applicationId + ": " + reason);
+        return DroppedTables.refusal(snapshot.applicationId, reason);
     }
 }

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -49,10 +50,14 @@ final class TopicSetup {
     private final CompatibilityCheck compatibility;
     private final Map<String, TopicSpec> required;
 
-    private TopicSetup(AdminCalls cluster, Plan plan) {
+    /** Where the manifest ends if nobody else has written to it since the snapshot. */
+    private long manifestEnd;
+
+    private TopicSetup(AdminCalls cluster, Plan plan, ClusterSnapshot snapshot) {
         this.cluster = cluster;
         this.plan = plan;
-        snapshot = new ClusterSnapshot(cluster);
+        this.snapshot = snapshot;
+        manifestEnd = snapshot.manifestEnd;
         required = TopicSpec.of(plan);
         compatibility = new CompatibilityCheck(cluster, plan, required, snapshot, null);
     }
@@ -62,39 +67,50 @@ final class TopicSetup {
      *
      * @param manifest as it was found
      * @param backup null if the application has no manifest
+     * @param admission likewise
      */
-    record Prepared(Map<String, Entry> manifest, @Nullable LineageBackup backup, KeyLayoutBackup keys) {}
+    record Prepared(
+            Map<String, Entry> manifest,
+            @Nullable LineageBackup backup,
+            KeyLayoutBackup keys,
+            @Nullable Admission admission) {}
 
     /** Creates what is missing, or refuses with every reason and changes nothing. */
     static Prepared prepare(AdminCalls cluster, Plan plan) {
-        TopicSetup setup = settled(cluster, plan);
-        List<String> problems = setup.compatibility.problems();
-        if (!problems.isEmpty()) {
-            throw new FluxStreamsException(
-                    problems.size() == 1
-                            ? problems.get(0)
-                            : "Application " + plan.applicationId() + " cannot start:\n- "
-                                    + String.join("\n- ", problems));
-        }
-        setup.apply();
+        TopicSetup setup = settled(cluster, plan, () -> new ClusterSnapshot(cluster));
+        setup.requireNoProblems();
+        Admission admission = setup.apply();
         return new Prepared(
                 setup.snapshot.manifest,
                 setup.isStateless() ? null : new LineageBackup(cluster, setup.compatibility.lineage),
-                new KeyLayoutBackup(cluster, plan, setup.compatibility.keys.complete()));
+                new KeyLayoutBackup(cluster, plan, setup.compatibility.keys.complete()),
+                admission);
     }
 
     /** What {@link #prepare} would find. Changes nothing. */
     static Findings check(AdminCalls cluster, Plan plan) {
-        return settled(cluster, plan).compatibility.findings();
+        return settled(cluster, plan, () -> new ClusterSnapshot(cluster))
+                .compatibility
+                .findings();
+    }
+
+    /** Refuses as {@link #prepare} would, for a member whose start has left this pending note. Changes nothing. */
+    static void checkAgain(AdminCalls cluster, Plan plan, String pending) {
+        Supplier<ClusterSnapshot> read = () -> {
+            ClusterSnapshot snapshot = new ClusterSnapshot(cluster);
+            snapshot.assume(Manifest.Note.PENDING, pending);
+            return snapshot;
+        };
+        settled(cluster, plan, read).requireNoProblems();
     }
 
     /** Another instance may be halfway through its own setup, so problems count only if they repeat. */
-    private static TopicSetup settled(AdminCalls cluster, Plan plan) {
+    private static TopicSetup settled(AdminCalls cluster, Plan plan, Supplier<ClusterSnapshot> read) {
         List<String> before = List.of();
         Deadline deadline = cluster.deadline();
         for (int attempt = 1; ; attempt++) {
             TopicSetup setup = deadline.poll(
-                    () -> new TopicSetup(cluster, plan),
+                    () -> new TopicSetup(cluster, plan, read.get()),
                     found -> !found.compatibility.keys.awaitsRegistry(),
                     REGISTRY_PAUSE_MILLIS);
             List<String> problems = setup.compatibility.problems();
@@ -105,15 +121,25 @@ final class TopicSetup {
         }
     }
 
+    private void requireNoProblems() {
+        List<String> problems = compatibility.problems();
+        if (!problems.isEmpty()) {
+            throw new FluxStreamsException(
+                    problems.size() == 1
+                            ? problems.get(0)
+                            : "Application " + plan.applicationId() + " cannot start:\n- "
+                                    + String.join("\n- ", problems));
+        }
+    }
+
     private boolean isStateless() {
         return required.isEmpty() && snapshot.manifest.isEmpty();
     }
 
-    private void apply() {
-        commitLineage();
-        acceptLosses();
+    private @Nullable Admission apply() {
         if (isStateless()) {
-            return;
+            commitLineage();
+            return null;
         }
         cluster.config()
                 .omittedTopicConfigs()
@@ -127,7 +153,18 @@ final class TopicSetup {
             create(List.of(manifest));
         }
         Map<String, Entry> recorded = new TreeMap<>(snapshot.manifest);
-        updateManifest(recorded, changedRecords(), manifestEntries());
+        // This comes first, so that no instance sees part of a change without knowing that it has been begun.
+        String pending = compatibility.fence.pendingNote(compatibility.offsets);
+        if (!pending.equals(snapshot.note(Manifest.Note.PENDING))) {
+            updateManifest(
+                    recorded,
+                    List.of(Manifest.toRecord(plan.applicationId(), Manifest.Note.PENDING, pending)),
+                    Map.of());
+        }
+        commitLineage();
+        acceptLosses();
+        Map<String, Entry> entries = manifestEntries();
+        updateManifest(recorded, changedRecords(), untilAdmitted(entries));
         List<TopicSpec> missing = new ArrayList<>();
         for (TopicSpec spec : required.values()) {
             if (snapshot.candidates.containsKey(spec.name())) {
@@ -136,14 +173,50 @@ final class TopicSetup {
                 missing.add(spec);
             }
         }
-        updateManifest(recorded, List.of(), create(missing));
+        Map<String, Entry> created = create(missing);
+        updateManifest(recorded, List.of(), untilAdmitted(created));
         initializeRepartitionOffsets();
+        entries.putAll(created);
+        return admission(entries, pending);
+    }
+
+    private Admission admission(Map<String, Entry> entries, String pending) {
+        DeploymentFence fence = compatibility.fence;
+        Map<String, Entry> topics = new TreeMap<>(entries);
+        topics.keySet().retainAll(required.keySet());
+        Map<String, Entry> repartitions = new TreeMap<>(entries);
+        repartitions.values().removeIf(entry -> entry.role() != Role.REPARTITION);
+        Admission.Change change =
+                fence.isRaised() ? new Admission.Change(fence.current(), pending, repartitions) : null;
+        return new Admission(cluster, plan, fence.assignor(), topics, manifestEnd, change);
+    }
+
+    /** Behind a {@link DeploymentFence}, the repartitions are recorded as they were, but for the stores that are new. */
+    private Map<String, Entry> untilAdmitted(Map<String, Entry> entries) {
+        Map<String, Entry> result = new TreeMap<>(entries);
+        entries.forEach((name, entry) -> {
+            if (compatibility.fence.isRaised() && entry.role() == Role.REPARTITION) {
+                RepartitionContents added = entry.contents().without(snapshot::hasStore);
+                Entry before = snapshot.manifest.get(name);
+                RepartitionContents contents = before == null
+                        ? added.withoutEffects()
+                        : before.contents().withStoresOf(added);
+                result.put(name, new Entry(entry.role(), entry.id(), contents));
+            }
+        });
+        return result;
     }
 
     /** The manifest's records about the whole application, as far as it lacks them. */
     private List<ProducerRecord<byte[], byte[]>> changedRecords() {
         String id = plan.applicationId();
         List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        String inherited = snapshot.isFirstUpgrade()
+                ? LineageCopy.inherited(compatibility.lineage.targets(), snapshot::isDeployed)
+                : "";
+        if (!inherited.isEmpty()) {
+            records.add(Manifest.toRecord(id, Manifest.Note.INHERITED, inherited));
+        }
         LineageCopy lineage = LineageCopy.ofPlanned(compatibility.lineage);
         if (!lineage.equals(snapshot.lineage)) {
             records.add(LineageBackup.toRecord(id, lineage));
@@ -187,6 +260,7 @@ final class TopicSetup {
     }
 
     private void acceptLosses() {
+        compatibility.repartitions.warnings().forEach(LOG::warn);
         compatibility
                 .repartitions
                 .acceptedLosses()
@@ -256,9 +330,11 @@ final class TopicSetup {
 
     private void updateManifest(
             Map<String, Entry> recorded, List<ProducerRecord<byte[], byte[]>> first, Map<String, Entry> entries) {
-        entries.entrySet().removeAll(recorded.entrySet());
-        Manifest.write(cluster, first, entries);
-        recorded.putAll(entries);
+        Map<String, Entry> changed = new TreeMap<>(entries);
+        changed.entrySet().removeAll(recorded.entrySet());
+        Manifest.write(cluster, first, changed);
+        recorded.putAll(changed);
+        manifestEnd += first.size() + changed.size();
     }
 
     /** Returns once every partition has a leader. */

@@ -25,8 +25,9 @@ class PendingWatermarksTest {
         List<String> topics =
                 IntStream.range(10, 18).mapToObj(i -> "x".repeat(247) + i).toList();
 
-        assertThat(PendingWatermarks.fit(topics.subList(0, 7))).isTrue();
-        assertThat(PendingWatermarks.fit(topics)).isFalse();
+        assertThat(PendingWatermarks.fit(topics.subList(0, 7), 8)).isTrue();
+        assertThat(PendingWatermarks.fit(topics, 8)).isFalse();
+        assertThat(PendingWatermarks.fit(topics.subList(0, 7), 200)).isFalse();
     }
 
     @Test

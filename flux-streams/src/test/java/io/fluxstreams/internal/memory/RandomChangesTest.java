@@ -9,10 +9,15 @@ import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.config.EngineConfig;
 import io.fluxstreams.internal.engine.Tables;
 import io.fluxstreams.internal.format.OutputRecord;
+import io.fluxstreams.internal.lineage.DroppedTables;
+import io.fluxstreams.internal.lineage.FillOptions;
+import io.fluxstreams.internal.lineage.FillTargets;
 import io.fluxstreams.internal.plan.LogicalPlan;
+import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.internal.store.RowLayout;
 import io.fluxstreams.internal.store.TableSpec;
 import io.fluxstreams.join.JoinOn;
@@ -25,11 +30,14 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.serialization.Serde;
@@ -40,14 +48,16 @@ import org.junit.jupiter.params.provider.MethodSource;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
 /**
- * Changes a topology at random, with traffic and crashes between any two commits, and compares every table with that
- * of a fresh run over all the input. {@code -Dseeds=n} runs more seeds.
+ * Changes a topology, drops its tables and adds partitions at random, with traffic and crashes between any two commits,
+ * and compares every table with that of a fresh run over all the input. For longer runs, set {@code -Dseeds=n}, {@code
+ * -DfirstSeed=n} and {@code -Dchanges=n}.
  */
 @Tag("slow")
 class RandomChangesTest {
     private static final Serde<String> KEYS = Serdes.String();
     private static final Serde<Long> LONGS = Serdes.Long();
     private static final int PARTITIONS = 3;
+    private static final int CHANGES = Integer.getInteger("changes", 12);
     private static final int KEY_COUNT = 24;
 
     private enum Feature {
@@ -77,31 +87,51 @@ class RandomChangesTest {
         REKEYED_STREAM_COUNT
     }
 
+    /** These have a source topic read again, which is refused once that has grown. */
+    private static final Set<Feature> REREADING =
+            EnumSet.of(Feature.RENAMED_SOURCE, Feature.REVISED_SOURCE, Feature.SECOND_TABLE, Feature.STREAM_COUNT);
+
+    /** So do these tables after a drop. */
+    private static final Set<String> REREAD_TABLES = Set.of("a1", "a2", "b", "c", "seen", "paid");
+
+    /** The topics that grow together. */
+    private static final List<List<String>> SOURCES = List.of(List.of("a", "b"), List.of("c"), List.of("events"));
+
+    private final List<OutputRecord> input = new ArrayList<>();
+    private final Map<String, Integer> partitions = new HashMap<>();
+
+    // A stream's count has all the input only if it is there from the start.
+    private final Set<Feature> features = EnumSet.of(Feature.STREAM_COUNT, Feature.REKEYED_STREAM_COUNT);
+    private int revision;
+    private boolean fromStart;
+    private Random random;
+    private MemoryEngine engine;
+
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("seeds", 8));
+        return IntStream.range(0, Integer.getInteger("seeds", 8))
+                .map(seed -> seed + Integer.getInteger("firstSeed", 0));
     }
 
     @ParameterizedTest
     @MethodSource("seeds")
     void everyTableEndsAsInAFreshRun(int seed) {
-        Random random = new Random(seed * 7_919L + 1);
-        // A stream's count has all the input only if it is there from the start.
-        Set<Feature> features = EnumSet.of(Feature.STREAM_COUNT, Feature.REKEYED_STREAM_COUNT);
-        List<OutputRecord> input = new ArrayList<>();
-        MemoryEngine engine = start(topology(features, 0), 2_048);
+        random = new Random(seed * 7_919L + 1);
+        engine = start(topology(), 2_048);
         engine.holdCommits(true);
-        boolean caughtUp = false;
-        int revision = 0;
+        // Earlier, a resize would rule out too many changes.
+        int firstResize = CHANGES / 2 + random.nextInt(CHANGES / 2);
         boolean migrated = false;
-        for (int change = 0; change < 12; change++) {
-            for (int i = random.nextInt(40); !caughtUp && i > 0; i--) {
-                input.add(record(random, input.size()));
-                engine.append(input.get(input.size() - 1));
-                for (int commits = random.nextInt(6); commits > 0; commits--) {
-                    step(engine, random);
-                }
+        for (int change = 0; change < CHANGES; change++) {
+            sendTraffic();
+            if (random.nextInt(3) == 0 && drop()) {
+                migrated = false;
+                sendTraffic();
             }
-            caughtUp = random.nextInt(3) == 0;
+            if (change == firstResize || (change > firstResize && random.nextInt(4) == 0)) {
+                resize();
+                sendTraffic();
+            }
+            boolean caughtUp = random.nextInt(3) == 0;
             if (caughtUp) {
                 engine.commit();
                 migrated = true;
@@ -111,31 +141,96 @@ class RandomChangesTest {
                 revision++;
                 migrated = false;
             }
-            for (int i = 1 + random.nextInt(8); i > 0; i--) {
-                Feature feature = Feature.values()[random.nextInt(Feature.values().length)];
-                if (!features.remove(feature)) {
-                    features.add(feature);
-                }
-            }
-            engine.redeploy(topology(features, revision));
-            if (caughtUp || change == 11) {
-                assertFills(
-                        engine,
-                        random,
-                        fresh(topology(features, revision), input),
-                        caughtUp,
-                        "after change " + change + features);
-                caughtUp = false;
+            changeFeatures();
+            if (caughtUp || change == CHANGES - 1) {
+                assertFills(caughtUp, "after change " + change + features);
             }
         }
         assertThat(engine.records("copy"))
                 .as("the output, which no fill may repeat")
                 .hasSameSizeAs(engine.records("a"));
-        List.of("sizes", "joined", "leftJoined").forEach(table -> assertWritten(engine, table, table, value -> true));
-        assertWritten(engine, "joined", "odd", value -> value / 1_000 % 2 == 1);
+        List.of("sizes", "joined", "leftJoined").forEach(table -> assertWritten(table, table, value -> true));
+        assertWritten("joined", "odd", value -> value / 1_000 % 2 == 1);
     }
 
-    private static void assertWritten(MemoryEngine engine, String table, String topic, LongPredicate filter) {
+    private void sendTraffic() {
+        for (int i = random.nextInt(40); i > 0; i--) {
+            input.add(record(random, input.size()));
+            engine.append(input.get(input.size() - 1));
+            for (int commits = random.nextInt(6); commits > 0; commits--) {
+                step();
+            }
+        }
+    }
+
+    private void changeFeatures() {
+        Set<Feature> rereading = EnumSet.copyOf(REREADING);
+        rereading.retainAll(features);
+        for (int i = 1 + random.nextInt(8); i > 0; i--) {
+            Feature feature = pick(List.of(Feature.values()));
+            if (!features.remove(feature)) {
+                features.add(feature);
+            }
+        }
+        try {
+            engine.redeploy(topology());
+        } catch (FluxStreamsException e) {
+            if (partitions.isEmpty() || !e.getMessage().lines().allMatch(line -> line.contains("gained partitions"))) {
+                throw e;
+            }
+            features.removeAll(REREADING);
+            features.addAll(rereading);
+            engine.redeploy(topology());
+        }
+    }
+
+    /** Drops a table, which the topology then starts as a new one, and perhaps what is abandoned. */
+    private boolean drop() {
+        Plan plan = engine.tables().plan();
+        String table = pick(plan.tables().stream()
+                .map(TableSpec::name)
+                .filter(name -> partitions.isEmpty() || !REREAD_TABLES.contains(name))
+                .toList());
+        boolean abandoned = random.nextBoolean();
+        if (random.nextBoolean()) {
+            engine.commit();
+        }
+        DroppedTables dropped = new DroppedTables(targets(plan), List.of(table), abandoned);
+        fromStart = true;
+        AtomicBoolean done = new AtomicBoolean();
+        engine.redeploy(
+                topology(),
+                (log, committed) -> done.set(new OfflineTools(log, committed).drop(plan, dropped, abandoned)));
+        return done.get();
+    }
+
+    /** What is abandoned would keep its partition count, so it is dropped first. */
+    private void resize() {
+        engine.commit();
+        Plan before = engine.tables().plan();
+        int more = 1 + random.nextInt(2);
+        pick(SOURCES).forEach(topic -> partitions.put(topic, engine.partitions(topic) + more));
+        fromStart = true;
+        LogicalPlan topology = topology();
+        engine.redeploy(topology, (log, committed) -> {
+            OfflineTools tools = new OfflineTools(log, committed);
+            tools.drop(before, new DroppedTables(targets(before), List.of(), true), true);
+            Map<String, Integer> counts = new HashMap<>(log.partitionCounts());
+            counts.putAll(partitions);
+            tools.resize(topology.plan(before.applicationId(), counts));
+        });
+        assertFills(true, "after resizing to " + partitions + features);
+    }
+
+    private static FillTargets targets(Plan plan) {
+        return new FillTargets(plan, new FillOptions(Set.of(), true));
+    }
+
+    private <T> T pick(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    private void assertWritten(String table, String topic, LongPredicate filter) {
         Map<String, Long> written = new TreeMap<>();
         engine.records(topic)
                 .forEach(record -> written.put(
@@ -145,9 +240,7 @@ class RandomChangesTest {
                                 : ByteBuffer.wrap(record.value()).getLong()));
         written.values().removeIf(value -> value == 0);
         Map<Object, Object> rows = new TreeMap<>();
-        Map<String, Object> tables = tables(engine);
-        IntStream.range(0, PARTITIONS)
-                .forEach(partition -> rows.putAll((Map<?, ?>) tables.get(table + "-" + partition)));
+        tables(engine).forEach((name, part) -> rows.putAll(name.startsWith(table + "-") ? (Map<?, ?>) part : Map.of()));
         rows.values().removeIf(value -> !filter.test((Long) value));
         assertThat(written)
                 .as("topic %s, after its table was filled again under traffic", topic)
@@ -155,22 +248,28 @@ class RandomChangesTest {
     }
 
     /** With no input on its way, a partition that may be read must be whole after every single commit. */
-    private static void assertFills(
-            MemoryEngine engine, Random random, Map<String, Object> expected, boolean caughtUp, String when) {
+    private void assertFills(boolean caughtUp, String when) {
+        MemoryEngine fresh = start(topology(), 1 << 20);
+        fresh.holdCommits(true);
+        input.forEach(fresh::append);
+        fresh.commit();
+        Map<String, Object> expected = tables(fresh);
         do {
-            Map<String, Object> readable = tables(engine);
-            // Records that are sent again reach this one as a backlog would.
-            readable.keySet().removeIf(name -> name.startsWith("rekeyed"));
-            if (caughtUp) {
-                readable.forEach((name, rows) ->
-                        assertThat(rows).as("%s, readable %s", name, when).isEqualTo(expected.get(name)));
-            }
-        } while (step(engine, random));
-        assertThat(tables(engine)).as(when).isEqualTo(expected);
+            Map<String, Object> readable = caughtUp ? tables(engine) : Map.of();
+            readable.forEach((name, rows) -> {
+                // Records that are sent again reach this one as a backlog would.
+                if (!name.startsWith("rekeyed") && !rows.equals(expected.get(name))) {
+                    assertThat(rows).as("%s, readable %s", name, when).isEqualTo(expected.get(name));
+                }
+            });
+        } while (step());
+        Map<String, Object> actual = tables(engine);
+        assertThat(actual.keySet()).as(when).isEqualTo(expected.keySet());
+        actual.forEach((name, rows) -> assertThat(rows).as("%s, %s", name, when).isEqualTo(expected.get(name)));
         assertThat(engine.health().fills()).isEmpty();
     }
 
-    private static boolean step(MemoryEngine engine, Random random) {
+    private boolean step() {
         if (random.nextInt(60) == 0) {
             engine.crash(random.nextBoolean());
         }
@@ -179,7 +278,7 @@ class RandomChangesTest {
         return committed;
     }
 
-    private static LogicalPlan topology(Set<Feature> features, int revision) {
+    private LogicalPlan topology() {
         Topology.Builder builder = Topology.builder();
         KTable<String, Long> source =
                 builder.table(features.contains(Feature.RENAMED_SOURCE) ? "a2" : "a1", Topic.of("a", KEYS, LONGS));
@@ -218,21 +317,27 @@ class RandomChangesTest {
         KStream<String, Long> events = builder.stream(Topic.of("events", KEYS, LONGS));
         events.foreach((k, v) -> {});
         if (features.contains(Feature.STREAM_COUNT)) {
-            events.filter((k, v) -> v != null && v > 5).groupByKey().count("seen");
+            whole(events.filter((k, v) -> v != null && v > 5).groupByKey().count("seen"));
         }
         if (features.contains(Feature.REKEYED_STREAM_COUNT)) {
-            events.groupBy((k, v) -> "k" + k.length(), KEYS).count("rekeyed");
+            whole(events.groupBy((k, v) -> "k" + k.length(), KEYS).count("rekeyed"));
         }
-        addMigrated(events, revision);
+        addMigrated(events);
         return Blueprints.of(builder.build());
     }
 
+    /** A stream's table that may have been dropped has to ask for the earlier records. */
+    private KTable<String, Long> whole(KTable<String, Long> table) {
+        return fromStart ? table.fromStart() : table;
+    }
+
     /** Each revision counts in units of half the size. */
-    private static void addMigrated(KStream<String, Long> events, int revision) {
-        KTable<String, Long> paid = events.mapValues((k, v) -> v == null ? 0 : v << revision)
+    private void addMigrated(KStream<String, Long> events) {
+        int shift = revision;
+        KTable<String, Long> paid = whole(events.mapValues((k, v) -> v == null ? 0 : v << shift)
                 .withValueSerde(LONGS)
                 .groupByKey()
-                .reduce("paid", Long::sum);
+                .reduce("paid", Long::sum));
         (revision == 0 ? paid : paid.migrate(revision, LONGS, amount -> amount * 2))
                 .groupBy((k, v) -> "k" + k.length(), KEYS)
                 .reduce("paidTotals", Long::sum, (x, y) -> x - y);
@@ -310,17 +415,11 @@ class RandomChangesTest {
                 null);
     }
 
-    private static Map<String, Object> fresh(LogicalPlan plan, List<OutputRecord> input) {
-        MemoryEngine engine = start(plan, 1 << 20);
-        input.forEach(engine::append);
-        return tables(engine);
-    }
-
     /** @param bufferBytes small, to make a fill take many epochs */
-    private static MemoryEngine start(LogicalPlan plan, long bufferBytes) {
+    private MemoryEngine start(LogicalPlan plan, long bufferBytes) {
         EngineConfig config =
                 EngineConfig.of(Settings.builder("test", "localhost:9092").build());
-        MemoryEngine engine = new MemoryEngine(
+        MemoryEngine started = new MemoryEngine(
                 plan,
                 new MemoryEngine.Setup(
                         "test",
@@ -329,29 +428,33 @@ class RandomChangesTest {
                         bufferBytes,
                         VirtualTimeScheduler.create(),
                         config.meters(),
-                        topic -> PARTITIONS));
-        engine.start().subscribe();
-        return engine;
+                        topic -> partitions.getOrDefault(topic, PARTITIONS)));
+        started.start().subscribe();
+        return started;
     }
 
     /** The rows of each partition that may be read. A group that has emptied is left out, as a fill does. */
     private static Map<String, Object> tables(MemoryEngine engine) {
         Map<String, Object> tables = new TreeMap<>();
         for (TableSpec<?, ?, ?> table : engine.tables().plan().tables()) {
-            for (int partition = 0; partition < PARTITIONS; partition++) {
+            int count = engine.partitions(table.changelog("test"));
+            for (int partition = 0; partition < count; partition++) {
                 Tables.Replica replica = engine.tables().replica(table.name(), partition);
                 if (replica.filling()) {
                     continue;
                 }
-                Map<String, Long> rows = new TreeMap<>();
+                Map<String, Object> rows = new TreeMap<>();
                 try (Cursor cursor = replica.store().scan(KeyRange.all())) {
                     for (Entry row = cursor.next(); row != null; row = cursor.next()) {
+                        byte[] value = RowLayout.value(row.value());
                         rows.put(
-                                new String(row.key(), StandardCharsets.UTF_8),
-                                ByteBuffer.wrap(RowLayout.value(row.value())).getLong());
+                                new String(row.key(), StandardCharsets.ISO_8859_1),
+                                value.length == Long.BYTES
+                                        ? ByteBuffer.wrap(value).getLong()
+                                        : HexFormat.of().formatHex(value));
                     }
                 }
-                rows.values().removeIf(value -> value == 0);
+                rows.values().removeIf(value -> value.equals(0L) || value.equals(""));
                 tables.put(table.name() + "-" + partition, rows);
             }
         }

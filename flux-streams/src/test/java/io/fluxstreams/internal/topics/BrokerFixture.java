@@ -16,9 +16,13 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.Configurable;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.awaitility.core.ConditionFactory;
 
@@ -71,6 +75,52 @@ final class BrokerFixture implements AutoCloseable {
     void send(Collection<ProducerRecord<String, String>> records) {
         try (KafkaProducer<String, String> producer = producer(Map.of())) {
             records.stream().map(producer::send).toList().forEach(sent -> cluster.await("send", sent));
+        }
+    }
+
+    /** A member of the application's group that the brokers and the checks take for an instance. */
+    KafkaConsumer<String, String> join(String topic, String assignor) {
+        KafkaConsumer<String, String> member = new KafkaConsumer<>(
+                Map.of(
+                        "bootstrap.servers",
+                        broker.bootstrapServers(),
+                        "group.id",
+                        id,
+                        "enable.auto.commit",
+                        false,
+                        "partition.assignment.strategy",
+                        NamedAssignor.class.getName(),
+                        NamedAssignor.SETTING,
+                        assignor),
+                new StringDeserializer(),
+                new StringDeserializer());
+        try {
+            member.subscribe(List.of(topic));
+            eventually().pollInSameThread().until(() -> {
+                member.poll(Duration.ofMillis(50));
+                return !member.assignment().isEmpty();
+            });
+            return member;
+        } catch (RuntimeException e) {
+            member.close();
+            throw e;
+        }
+    }
+
+    /** It stands in for the assignor of an instance. */
+    public static final class NamedAssignor extends RangeAssignor implements Configurable {
+        private static final String SETTING = "test.assignor.name";
+
+        private String name = "";
+
+        @Override
+        public void configure(Map<String, ?> settings) {
+            name = (String) settings.get(SETTING);
+        }
+
+        @Override
+        public String name() {
+            return name;
         }
     }
 

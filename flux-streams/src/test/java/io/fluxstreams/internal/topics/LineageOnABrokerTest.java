@@ -12,12 +12,14 @@ import io.fluxstreams.FluxStreams;
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
+import io.fluxstreams.record.KeyPartitioner;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.view.Row;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -29,6 +31,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A table stays whole, or is refused, whatever is done to the application while it is stopped. */
 @Tag("slow")
@@ -75,11 +79,29 @@ class LineageOnABrokerTest {
     }
 
     @Test
+    void afterARollbackToTheFirstReleaseOnlyTheTablesThatItHadAreTakenForWhole() {
+        send("a", "b");
+        run(derived(false, false), Map.of("latest", Map.of("a", "v", "b", "v")));
+        Manifest.delete(fixture.cluster, List.of(LineageBackup.key(fixture.id)));
+        Manifest.write(fixture.cluster, List.of(Manifest.toRecord(fixture.id, Manifest.Note.STORES, "")), Map.of());
+        runFirstRelease();
+        run(derived(true, true), Map.of("sizes", Map.of("all", 2L)));
+
+        runFirstRelease();
+
+        assertThat(check(derived(true, true)).changes())
+                .extracting(Change::store, Change::action)
+                .contains(tuple("latest", Action.KEPT), tuple("sizes", Action.FILLED), tuple("counts", Action.REFUSED));
+        send("c");
+        run(derived(true, false), Map.of("sizes", Map.of("all", 3L)));
+    }
+
+    @Test
     void aFillFromATopicThatHasGrownIsRefusedUntilItsOldRecordsAreGone() {
         send("a", "b");
         run(table("first"), Map.of("first", Map.of("a", "v", "b", "v")));
-        new ApplicationResize(fixture.cluster, Blueprints.of(table("first")), Map.of(input, 2), List.of(), step -> {})
-                .run();
+        assertThatThrownBy(() -> resize(topic)).hasMessageContainingAll("one partition", "Topic.partitionedBy");
+        resize(topic.partitionedBy(KeyPartitioner.KAFKA));
         assertThat(check(table("second")).refusals())
                 .singleElement()
                 .asString()
@@ -97,6 +119,26 @@ class LineageOnABrokerTest {
                         .deleteRecords(Map.of(new TopicPartition(input, 0), RecordsToDelete.beforeOffset(2)))
                         .all());
         run(table("second"), Map.of("second", rows));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aTableThatIsAddedAfterAResizeHasTheRowsOfPartitionsWithoutInput(boolean fromFirstRelease) {
+        List<String> keys = List.of("a", "b", "c", "d", "e", "f", "g", "h");
+        Map<String, String> rows = keys.stream().collect(Collectors.toMap(key -> key, key -> "v"));
+        send(keys.toArray(String[]::new));
+        run(table("first"), Map.of("first", rows));
+        if (fromFirstRelease) {
+            Manifest.delete(fixture.cluster, List.of(LineageBackup.key(fixture.id)));
+            runFirstRelease();
+        }
+
+        resize(topic.partitionedBy(KeyPartitioner.KAFKA));
+
+        assertThat(check(table("second")).refusals()).singleElement().asString().contains("has gained partitions");
+        Topology.Builder builder = Topology.builder();
+        builder.table("first", topic).materialize("copy");
+        run(builder.build(), Map.of("copy", rows));
     }
 
     @Test
@@ -165,8 +207,21 @@ class LineageOnABrokerTest {
         return builder.build();
     }
 
+    private void resize(Topic<String, String> source) {
+        Topology.Builder builder = Topology.builder();
+        builder.table("first", source);
+        new ApplicationResize(fixture.cluster, Blueprints.of(builder.build()), Map.of(input, 2), List.of(), step -> {})
+                .run();
+    }
+
     private TableDrop drop(Topology topology, List<String> tables, boolean abandoned) {
         return new TableDrop(fixture.cluster, Blueprints.of(topology), tables, abandoned);
+    }
+
+    /** Leaves the traces of release 0.1.0, which records neither the id of a source nor a lineage. */
+    private void runFirstRelease() {
+        Manifest.write(fixture.cluster, Map.of(input, new Manifest.Entry(Manifest.Role.STREAM_INPUT)));
+        moveOffsetsInPlace();
     }
 
     /** Does what kafka-consumer-groups does to every offset that it sets. */

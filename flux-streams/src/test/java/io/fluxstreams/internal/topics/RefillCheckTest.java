@@ -18,22 +18,20 @@ import io.fluxstreams.internal.plan.Plan;
 import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.record.Topic;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.Serdes;
-import org.apache.kafka.common.serialization.StringDeserializer;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -77,8 +75,11 @@ class RefillCheckTest {
         assertThat(refusals(twoDeep("rows", 2))).isEmpty();
 
         // The first instance has been let through, and no task has committed. A second one is no new deployment.
-        new ClusterAdmin(fixture.cluster).prepare(plan(twoDeep("rows", 2)));
-        try (KafkaConsumer<String, String> first = join()) {
+        ClusterAdmin admin = new ClusterAdmin(fixture.cluster);
+        admin.prepare(plan(twoDeep("rows", 2)));
+        try (KafkaConsumer<String, String> first = fixture.join(input, admin.assignorName())) {
+            assertThat(refusals(twoDeep("rows", 2))).isEmpty();
+            admin.requireAdmission();
             assertThat(refusals(twoDeep("rows", 2))).isEmpty();
         }
 
@@ -104,7 +105,7 @@ class RefillCheckTest {
 
     @Test
     void anOutputThatLeavesARepartitionWhichStaysWaitsForADrain() {
-        new ClusterAdmin(fixture.cluster).prepare(plan(writing(true)));
+        deploy(writing(true));
         fixture.sendOne(fixture.name("moved-repartition"));
 
         assertThat(refusals(writing(false)))
@@ -130,7 +131,7 @@ class RefillCheckTest {
         UnaryOperator<KStream<String, String>> none = stream -> stream;
         operators.forEach((name, operator) -> {
             String topic = "t" + name.length();
-            new ClusterAdmin(fixture.cluster).prepare(plan(around(topic, operator, none)));
+            deploy(around(topic, operator, none));
             assertThat(refusals(around(topic, none, operator))).isEmpty();
             fixture.sendOne(fixture.name(topic + "-repartition"));
 
@@ -148,16 +149,42 @@ class RefillCheckTest {
                     .isEmpty();
             assertThat(refusals(around(topic, none, none))).as("one is removed").isEmpty();
 
-            new ClusterAdmin(fixture.cluster).prepare(plan(around(topic, none, none)));
-            new ClusterAdmin(fixture.cluster).prepare(plan(around(topic, none, operator)));
+            deploy(around(topic, none, none));
+            deploy(around(topic, none, operator));
             assertThat(refusals(around(topic, operator, none))).hasSize(1);
-            new ClusterAdmin(fixture.cluster).prepare(plan(around(topic, none, none)));
+            deploy(around(topic, none, none));
         });
     }
 
     @Test
-    void soDoesAJoinWithAGlobalTable() {
-        new ClusterAdmin(fixture.cluster).prepare(plan(lookingUp(false)));
+    void aMigrationWaitsForTheValuesThatAreOnTheirWayToIt() {
+        fixture.send(List.of(new ProducerRecord<>(input, "a", "v")));
+        try (RunningApplication old = new RunningApplication(migrating(false), settings())) {
+            old.awaitRows("all", Map.of("a", "v"));
+
+            assertThat(refusals(migrating(true))).singleElement().asString().contains("is migrated", "still runs");
+        }
+        assertThat(refusals(migrating(true))).isEmpty();
+        fixture.sendOne(fixture.name("moved-repartition"));
+        assertThat(refusals(migrating(true))).singleElement().asString().contains("is migrated", "unread records");
+
+        // Once it has begun, the values are those of the new revision.
+        fixture.cluster.await(
+                "delete",
+                fixture.cluster
+                        .admin()
+                        .deleteRecords(Map.of(
+                                new TopicPartition(fixture.name("moved-repartition"), 0),
+                                RecordsToDelete.beforeOffset(-1)))
+                        .all());
+        deploy(migrating(true));
+        fixture.sendOne(fixture.name("moved-repartition"));
+        assertThat(refusals(migrating(true))).isEmpty();
+    }
+
+    @Test
+    void aJoinWithAGlobalTableThatCrossesARepartitionWaitsForADrain() {
+        deploy(lookingUp(false));
         fixture.sendOne(fixture.name("moved-repartition"));
 
         assertThat(refusals(lookingUp(false))).isEmpty();
@@ -223,9 +250,9 @@ class RefillCheckTest {
 
     @Test
     void aChangeIsSeenInAStageWithTooManyStoresForALineage() {
-        new ClusterAdmin(fixture.cluster).prepare(plan(copies(1)));
+        deploy(copies(1));
         Manifest.delete(fixture.cluster, List.of(LineageBackup.key(fixture.id)));
-        // Stands in for a start of a hundred stores, whose topics would take long to create.
+        // Stands in for a start of hundreds of stores, whose topics would take long to create.
         String shapes =
                 new StoreShapes(new ClusterSnapshot(fixture.cluster).shapes().shapes(), true).text();
         Manifest.write(fixture.cluster, List.of(Manifest.toRecord(fixture.id, Manifest.Note.STORES, shapes)), Map.of());
@@ -273,48 +300,36 @@ class RefillCheckTest {
     @Test
     void anotherTableWaitsForThatReleaseTooButAnUnchangedTopologyDoesNot() {
         fixture.send(List.of(new ProducerRecord<>(input, "a", "v")));
-        new ClusterAdmin(fixture.cluster).prepare(plan(copies(0)));
+        deploy(copies(0));
         Manifest.delete(fixture.cluster, List.of(LineageBackup.key(fixture.id)));
         try (KafkaConsumer<String, String> old = join()) {
             commitWithoutLineage(old);
 
             assertThat(refusals(copies(0))).isEmpty();
             assertThat(refusals(copies(1))).singleElement().asString().contains("[copy-0] must be filled", "0.1.0");
+            assertThat(refusals(topology(builder -> builder.table("rows", topic(input))
+                            .toStream()
+                            .groupByKey()
+                            .count("counts"))))
+                    .singleElement()
+                    .asString()
+                    .contains("[counts] must be filled or are new", "0.1.0");
         }
         assertThat(refusals(copies(1))).isEmpty();
-        assertThat(refusals(copies(100)))
-                .hasSize(100)
-                .allSatisfy(refusal -> assertThat(refusal).contains("'copy-", "feeds over 100 stores"));
+        assertThat(refusals(copies(199))).isEmpty();
+        assertThat(refusals(copies(200)))
+                .hasSize(200)
+                .allSatisfy(refusal -> assertThat(refusal).contains("'copy-", "feeds over 200 stores"));
     }
 
-    /** It stands in for the assignor of an instance. */
-    public static final class NamedAssignor extends RangeAssignor {
-        @Override
-        public String name() {
-            return GroupAssignor.NAME;
-        }
-    }
-
-    /** A member that the checks take for an instance. */
     private KafkaConsumer<String, String> join() {
-        KafkaConsumer<String, String> member = new KafkaConsumer<>(
-                Map.of(
-                        "bootstrap.servers",
-                        fixture.broker.bootstrapServers(),
-                        "group.id",
-                        fixture.id,
-                        "enable.auto.commit",
-                        false,
-                        "partition.assignment.strategy",
-                        NamedAssignor.class.getName()),
-                new StringDeserializer(),
-                new StringDeserializer());
-        member.subscribe(List.of(input));
-        BrokerFixture.eventually().until(() -> {
-            member.poll(Duration.ofMillis(50));
-            return !member.assignment().isEmpty();
-        });
-        return member;
+        return fixture.join(input, GroupAssignor.NAME);
+    }
+
+    private void deploy(Topology.Builder topology) {
+        ClusterAdmin admin = new ClusterAdmin(fixture.cluster);
+        admin.prepare(plan(topology));
+        admin.requireAdmission();
     }
 
     private void commitWithoutLineage(KafkaConsumer<String, String> member) {
@@ -351,6 +366,18 @@ class RefillCheckTest {
                         before.apply(builder.stream(topic(input))).repartition(repartition))
                 .groupByKey()
                 .count(repartition + "-counts"));
+    }
+
+    private Topology.Builder migrating(boolean migrated) {
+        return topology(builder -> {
+            KTable<String, String> all = builder.stream(topic(input))
+                    .repartition("moved")
+                    .groupByKey()
+                    .reduce("all", String::concat);
+            if (migrated) {
+                all.migrate(1, Serdes.String(), value -> value + "!");
+            }
+        });
     }
 
     private Topology.Builder lookingUp(boolean behind) {
