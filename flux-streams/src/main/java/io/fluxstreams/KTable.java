@@ -167,10 +167,23 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
      * it. So is one that moves a table to another topic. To go on all the same, list the table in {@code table.accept.gap}.
      */
     public KTable<K, V> writingFills() {
-        // As a restatement, a deletion passes a filter that would now have kept the row back.
-        TableRows<K> deletions = context -> key -> StreamRecord.of(key, new RowChange<>(null, null, true), 0);
-        stored("writingFills").ifPresent(table -> node.writeFills(deletions));
+        stored("writingFills").ifPresent(table -> node.writeFills(deletions()));
         return this;
+    }
+
+    /**
+     * As {@link #writingFills()}, with a text that stands for the functions and serdes between the input and those topics.
+     * When a deployment changes the text, the table keeps its rows and writes each of them again. After a reset it no
+     * longer knows its earlier rows, so a start with another text is then refused like that of another table.
+     */
+    public KTable<K, V> writingFills(String definition) {
+        node.defineOutput(Objects.requireNonNull(definition, "definition"));
+        return writingFills();
+    }
+
+    /** As a restatement, a deletion passes a filter that would now have kept the row back. */
+    static <K> TableRows<K> deletions() {
+        return context -> key -> StreamRecord.of(key, new RowChange<>(null, null, true), 0);
     }
 
     /**

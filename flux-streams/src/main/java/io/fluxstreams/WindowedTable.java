@@ -98,6 +98,24 @@ public final class WindowedTable<K, V> implements Viewable<Windowed<K>, V> {
         return this;
     }
 
+    /**
+     * As {@link KTable#writingFills(String)}, except that another text has no window written again, since those that have
+     * expired are gone. To change what is written, give the table a new name. Call it on the aggregation.
+     */
+    public WindowedTable<K, V> writingFills(String definition) {
+        Objects.requireNonNull(definition, "definition");
+        Graph graph = changes.builder.graph;
+        graph.requireOpen();
+        if (stored == null) {
+            graph.addError("writingFills needs a stored table, but " + changes.node
+                    + " is derived. Call it on the aggregation.");
+        } else {
+            changes.node.writeFills(KTable.deletions());
+            changes.node.defineOutput(definition);
+        }
+        return this;
+    }
+
     /** Keeps this stored table on the heap, outside any memory budget, and so restores it at every start. */
     public WindowedTable<K, V> inMemory() {
         Graph graph = changes.builder.graph;

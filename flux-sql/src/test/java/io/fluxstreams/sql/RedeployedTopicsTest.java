@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** After a deployment, a table's topic holds the table's rows and no others. */
@@ -26,7 +27,11 @@ class RedeployedTopicsTest {
                 "SELECT id, n FROM t WHERE n > LEAST",
                 "SELECT team, SUM(n) + 0 n FROM t WHERE n > LEAST GROUP BY team",
                 "SELECT team, SUM(n) n FROM t GROUP BY team HAVING SUM(n) > LEAST",
-                "SELECT id, SUM(n + LEAST) n FROM s GROUP BY id"
+                "SELECT id, SUM(n + LEAST) n FROM s GROUP BY id",
+                "SELECT id, SUM(n + LEAST) n FROM s WINDOW TUMBLING (SIZE 1 HOUR) GROUP BY id",
+                "SELECT id, SUM(n) + LEAST n FROM s WINDOW SESSION (1 HOUR) GROUP BY id",
+                "SELECT id, SUM(n) nLEAST FROM s WINDOW TUMBLING (SIZE 1LEAST HOURS) GROUP BY id",
+                "SELECT id, SUM(n) n FROM s WINDOW TUMBLING (SIZE 1 HOUR) GROUP BY id HAVING SUM(n) > LEAST EMIT FINAL"
             })
     void aNewStoreCannotTakeOverTheTopicOfAnother(String query) {
         String before = "CREATE TABLE r AS " + query.replace("LEAST", "0");
@@ -37,6 +42,27 @@ class RedeployedTopicsTest {
             run.driver.redeploy(topology(""));
             assertThatThrownBy(() -> run.driver.redeploy(after)).hasMessageContaining("topic R may hold rows");
             run.driver.redeploy(topology(before));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            id, SUM(n) n FROM s GROUP BY id         | id, SUM(n) * 2 n FROM s GROUP BY id   | {1={N:2}, 2={N:20}}
+            id, SUM(n) * 2 n FROM s GROUP BY id     | id, SUM(n) n FROM s GROUP BY id       | {1={N:1}, 2={N:10}}
+            id, SUM(n) n FROM s GROUP BY id         | id, SUM(n) total FROM s GROUP BY id   | {1={TOTAL:1}, 2={TOTAL:10}}
+            team, MAX(n) + 1 n FROM t GROUP BY team | team, -MAX(n) n FROM t GROUP BY team  | {a={N:-1}, b={N:-10}}
+            """)
+    void aKeptAggregateWritesItsRowsAgainOnceInTheirNewForm(String before, String after, String rows) {
+        try (Run run = fed("CREATE TABLE r AS SELECT " + before)) {
+            int written = run.out("R").size();
+            run.driver.holdCommits();
+            run.driver.redeploy(topology("CREATE TABLE r AS SELECT " + after));
+            run.driver.crashAndRestore();
+            run.driver.releaseCommits();
+            assertThat(compacted(run, "R")).isEqualTo(rows);
+
+            run.driver.redeploy(topology("CREATE TABLE r AS   SELECT " + after));
+            assertThat(run.out("R")).hasSize(written + 2);
         }
     }
 

@@ -40,6 +40,8 @@ public record FillTarget(
         SENDER,
         /** A store that is made from such a repartition. */
         RECEIVER,
+        /** What a stored table has written to its topics, which it writes again when the definition of that changes. */
+        OUTPUT,
         /** A table, or an attached aggregate, that is made from a stream. It starts where it is added, and is never emptied. */
         STREAM_TABLE,
         /** The same, but it may go on with a gap: no one can query it, or the user has consented. */
@@ -74,6 +76,9 @@ public record FillTarget(
 
     /** The store that it is, or that users know it by: the first that it leads to. */
     public String store() {
+        if (kind == Kind.OUTPUT) {
+            return node.stores().get(0).name();
+        }
         return isStore() ? name : node.children().get(0).stores().get(0).name();
     }
 
@@ -82,7 +87,7 @@ public record FillTarget(
         return !stage.nodes().contains(node);
     }
 
-    /** Whether it is a store, rather than a repartition. */
+    /** Whether it is a store or its output, rather than a repartition. */
     public boolean isStore() {
         return kind != Kind.SENDER;
     }

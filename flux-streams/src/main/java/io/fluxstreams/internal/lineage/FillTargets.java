@@ -19,6 +19,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -159,6 +160,7 @@ public final class FillTargets {
                         // Processors can share a store.
                         if (!target.inputs().isEmpty() && ids.add(target.id())) {
                             targets.add(target);
+                            Optional.ofNullable(outputTarget(stage, node)).ifPresent(targets::add);
                         }
                     }
                 });
@@ -240,6 +242,30 @@ public final class FillTargets {
                 topic,
                 steps.stream().map(step -> withOutput(step, node)).toList(),
                 tableObstacle(node, kind, tables));
+    }
+
+    /** Null unless the node is a table of the stage that would write its rows again. */
+    private @Nullable FillTarget outputTarget(Stage stage, Node table) {
+        List<Node> path = outputOf(table).toList();
+        if (table.outputDefinition() == null || path.isEmpty() || !stage.nodes().contains(table) || isWindowed(table)) {
+            return null;
+        }
+        String name = table.stores().get(0).name() + "#output";
+        return new FillTarget(
+                Kind.OUTPUT,
+                table,
+                name,
+                digest(name, ID_LENGTH),
+                outputShapeOf(table),
+                inputsOf(stage, table.ancestors(stage.sources()::contains)),
+                Set.of(),
+                null,
+                List.of(new Step(Action.SWEEP, table, path)),
+                null);
+    }
+
+    static String outputShapeOf(Node table) {
+        return digest(String.valueOf(table.outputDefinition()), SHAPE_LENGTH);
     }
 
     /** Adds the way from a table to its topics, if its fills are to be written. */

@@ -56,14 +56,17 @@ public record StoreShapes(Map<String, String> shapes, boolean unrecorded) {
             FillTargets next, Map<TopicPartition, CommittedOffset> offsets, Predicate<String> deployed) {
         List<StoreChange> refusals = new ArrayList<>();
         for (FillTarget store : unrecorded ? storesOf(next) : List.<FillTarget>of()) {
-            if (!deployed.test(store.name()) || !lacksLineage(store, offsets)) {
+            if (!deployed.test(store.store()) || !lacksLineage(store, offsets)) {
                 continue;
             }
             String shape = shapes.get(store.name());
             if (shape != null && !shape.equals(store.shape())) {
                 refusals.add(new StoreChange(
-                        store.name(), StoreChange.Action.REFUSED, "what it is made from has changed" + NO_FILL));
-            } else if (shape == null && store.kind() != FillTarget.Kind.STREAM_STATE && !next.acceptsGap(store)) {
+                        store.store(), StoreChange.Action.REFUSED, "what it is made from has changed" + NO_FILL));
+            } else if (shape == null
+                    && store.kind() != FillTarget.Kind.STREAM_STATE
+                    && store.kind() != FillTarget.Kind.OUTPUT
+                    && !next.acceptsGap(store)) {
                 refusals.add(new StoreChange(
                         store.name(),
                         StoreChange.Action.REFUSED,

@@ -292,6 +292,7 @@ public final class TaskLineage {
                     gap = "what it is made from has changed";
                 }
             } else if (lineage != null
+                    && target.kind() != Kind.OUTPUT
                     && (offsets.offsetOf(input) > 0
                             || lineage.wantedRound() > 0
                             || lineage.growth().resized())) {
@@ -319,7 +320,7 @@ public final class TaskLineage {
                         latest == null ? 0 : latest.brokenAt(),
                         InputLineage.FED,
                         latest == null ? null : latest.cursor()));
-        if (gap == null && latest != null && latest.cursor() != null) {
+        if (gap == null && latest != null && latest.cursor() != null && target.kind() != Kind.OUTPUT) {
             note(target, Action.FILLED, "an earlier fill has not finished");
         }
         return gap;
@@ -351,6 +352,9 @@ public final class TaskLineage {
         }
         entries.put(
                 target.id(), new Entry(entry.shape(), entry.build(), round, brokenAt, InputLineage.FED, Cursor.START));
+        if (target.kind() == Kind.OUTPUT) {
+            return;
+        }
         // A topic gives the same rows again, unless it has lost some. What could not follow then does so now.
         if (target.kind() != Kind.SOURCE_TABLE
                 || target.node().stores().size() > 1

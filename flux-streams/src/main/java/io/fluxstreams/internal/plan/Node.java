@@ -45,6 +45,7 @@ public final class Node {
     private boolean wholeTopic;
     private boolean repeatsCalls;
     private @Nullable TableRows<?> deletions;
+    private @Nullable String outputDefinition;
     private @Nullable String sweepObstacle;
     private Predicate<byte[]> keptThroughFills = key -> false;
     private @Nullable Topic<?, ?> source;
@@ -140,6 +141,15 @@ public final class Node {
     /** Makes the fills of its table reach the topics that the table is written to, given the change that deletes a key's row. */
     public <K> void writeFills(TableRows<K> deletions) {
         principal.deletions = deletions;
+    }
+
+    /** Gives a text that changes with what its table writes to its topics. */
+    public void defineOutput(String text) {
+        principal.outputDefinition = text;
+    }
+
+    public @Nullable String outputDefinition() {
+        return outputDefinition;
     }
 
     public boolean writesFills() {

@@ -74,7 +74,7 @@ final class FillLoop implements Loop {
         pipeline.startFill(plan.path());
         this.step = switch (plan.action()) {
             case CLEAR -> new ClearStep(pipeline, target.node());
-            case SWEEP, MIGRATE -> new SweepStep(pipeline, plan, cursor);
+            case SWEEP, MIGRATE -> new SweepStep(pipeline, plan, cursor, target.kind() == FillTarget.Kind.OUTPUT);
             case REPLAY -> {
                 Stage.Input topic = target.inputs().get(0);
                 Task.Input input = Objects.requireNonNull(inputs.get(partitionOf(topic)));

@@ -5,6 +5,7 @@ import io.fluxstreams.internal.format.InputLineage.Cursor;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.lineage.FillTarget;
 import io.fluxstreams.internal.lineage.FillTargets;
+import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
@@ -59,7 +60,8 @@ final class SweepStep implements FillStep {
     private @Nullable StoredKeys keys;
     private long rows;
 
-    SweepStep(Pipeline pipeline, FillTarget.Step step, Cursor cursor) {
+    /** @param restates whether the rows replace what the table has written to its topics */
+    SweepStep(Pipeline pipeline, FillTarget.Step step, Cursor cursor, boolean restates) {
         this.pipeline = pipeline;
         this.first = step.path().get(0);
         this.sources = step.from().equals(first) && !first.stores().isEmpty()
@@ -72,7 +74,7 @@ final class SweepStep implements FillStep {
         } else if (pipeline.operator(first) instanceof Operator.Sweepable operator) {
             this.passOn = key -> operator.passOn(source, key);
         } else {
-            this.passOn = rowsOf(step.from());
+            this.passOn = rowsOf(step.from(), restates ? restating(step) : pipeline.downstreamOf(step.from()));
         }
     }
 
@@ -118,8 +120,24 @@ final class SweepStep implements FillStep {
         return rows;
     }
 
+    /** A table's own sink looks only at the rows that have changed in its store, so it is handed the others. */
     @SuppressWarnings("unchecked")
-    private Consumer<byte[]> rowsOf(Node table) {
+    private Downstream<Object, Object> restating(FillTarget.Step step) {
+        Downstream<Object, Object> children = pipeline.downstreamOf(step.from());
+        List<Operator<Object, Object>> sinks = step.from().readers().stream()
+                .filter(step.path()::contains)
+                .map(sink -> (Operator<Object, Object>) pipeline.operator(sink))
+                .toList();
+        return insertion -> {
+            RowChange<?> row = (RowChange<?>) Objects.requireNonNull(insertion.value());
+            StreamRecord<Object, Object> restated = insertion.withValue(new RowChange<>(null, row.after(), true));
+            children.forward(restated);
+            sinks.forEach(sink -> sink.accept(restated));
+        };
+    }
+
+    @SuppressWarnings("unchecked")
+    private Consumer<byte[]> rowsOf(Node table, Downstream<Object, Object> downstream) {
         List<KeySource> stores = new ArrayList<>();
         for (Node node : sources) {
             TableSpec<?, ?, ?> spec = FillTargets.tableOf(pipeline.plan(), node);
@@ -130,7 +148,6 @@ final class SweepStep implements FillStep {
         }
         Function<Object, @Nullable StreamRecord<Object, ?>> insertions =
                 ((TableRows<Object>) Objects.requireNonNull(table.rows())).open(new NodeContext(first, pipeline));
-        Downstream<Object, Object> downstream = pipeline.downstreamOf(table);
         return bytes -> {
             Object key = stores.get(source).read(bytes);
             for (int earlier = 0; earlier < source; earlier++) {

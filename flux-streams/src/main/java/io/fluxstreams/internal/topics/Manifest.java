@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -133,7 +134,9 @@ final class Manifest {
             end.accept(record.offset() + 1);
             if (resets.contains(text(record.key()))) {
                 lineage.accept(LineageCopy.NONE);
-                notes.clear();
+                // The rows that the tables have written outlast a reset.
+                notes.keySet().retainAll(Set.of(Note.WRITERS.key(applicationId)));
+                notes.replaceAll((key, writers) -> TopicWriters.afterReset(writers));
             }
             Header note = record.headers().lastHeader(NOTE_HEADER);
             if (text(record.key()).equals(LineageBackup.key(applicationId))) {

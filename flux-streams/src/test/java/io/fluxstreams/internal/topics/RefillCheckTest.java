@@ -268,6 +268,34 @@ class RefillCheckTest {
     }
 
     @Test
+    void aResetLeavesTheRowsInATopicSoOnlyTheSameTableMayWriteItAgain() {
+        new ClusterAdmin(fixture.cluster).prepare(plan(writing("rows", "all", output)));
+        assertThat(refusals(writing("rows", "some", output))).isEmpty();
+
+        new ApplicationReset(fixture.cluster, null).apply();
+
+        assertThat(refusals(writing("rows", "all", output))).isEmpty();
+        assertThat(refusals(writing("rows", "some", fixture.create("other", 1, Map.of()))))
+                .isEmpty();
+        assertThat(refusals(writing("rows", "some", output)))
+                .singleElement()
+                .asString()
+                .contains("from before the reset");
+        assertThat(refusals(writing("others", "all", output)))
+                .singleElement()
+                .asString()
+                .contains("may hold rows of 'rows'");
+
+        new ClusterAdmin(fixture.cluster).prepare(plan(writing("rows", "all", output)));
+        assertThat(refusals(writing("rows", "some", output))).isEmpty();
+    }
+
+    private Topology.Builder writing(String table, String definition, String to) {
+        return topology(builder ->
+                builder.table(table, topic(input)).writingFills(definition).to(topic(to)));
+    }
+
+    @Test
     void aDropRefusesATopologyThatLacksASourceOfTheDeployedOne() {
         Topology.Builder both = copies(0);
         both.stream(topic(output)).groupByKey().count("counts");

@@ -12,6 +12,7 @@ import java.util.List;
  * @param unkeyed whether it says PARTITION BY NULL
  * @param beyondKsql whether ksqlDB has no such query, so that its result need not have the key format that ksqlDB would give it
  * @param warnings what its author may not expect
+ * @param fingerprint a text that differs whenever its rows may
  */
 public record QueryPlan(
         Step root,
@@ -19,8 +20,9 @@ public record QueryPlan(
         List<Source> sources,
         boolean unkeyed,
         boolean beyondKsql,
-        List<String> warnings) {
+        List<String> warnings,
+        String fingerprint) {
     public QueryPlan(Step root, List<Column> columns, List<Source> sources, boolean unkeyed, List<String> warnings) {
-        this(root, columns, sources, unkeyed, false, warnings);
+        this(root, columns, sources, unkeyed, false, warnings, "");
     }
 }

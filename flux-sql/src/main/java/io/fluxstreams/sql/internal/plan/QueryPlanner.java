@@ -115,7 +115,8 @@ public final class QueryPlanner {
                 List.copyOf(planning.sources),
                 isUnkeyed(),
                 planning.beyondKsql || select.derivesKey(),
-                List.copyOf(planning.warnings));
+                List.copyOf(planning.warnings),
+                block.fingerprint());
     }
 
     /** Plans a subquery, given the greatest values of its columns that the outer query lets through. */
@@ -451,6 +452,12 @@ public final class QueryPlanner {
         // Under another HAVING, the topic would keep the groups that only the earlier one let through.
         if (purpose != null && query.having() != null && query.window() == null) {
             choice.add("HAVING " + inputs.form(query.having()));
+        }
+        // Windows that have expired cannot be written again, so the topic would keep them in their earlier form.
+        if (purpose != null && query.window() != null) {
+            split.values().forEach(item -> choice.add(item.name().text() + " " + inputs.form(item.expression())));
+            choice.add(query.having() == null ? "" : "HAVING " + inputs.form(query.having()));
+            choice.add(query.emit() == Query.Emit.FINAL ? "FINAL" : "");
         }
         Relation groups = new Relation(
                 inputs, grouping.step(having, columns, row(split, columns), choice), List.of(), grouping.key());

@@ -80,7 +80,7 @@ public record PersistentQuery(
         if (plan.root() instanceof Step.Scan scan) {
             translator.store(scan);
         } else {
-            translator.write(plan.root(), sink, failures, timestampAt);
+            translator.write(plan, sink, failures, timestampAt);
         }
     }
 }

@@ -16,6 +16,7 @@ import io.fluxstreams.sql.internal.catalog.TimestampColumn;
 import io.fluxstreams.sql.internal.expression.Failures;
 import io.fluxstreams.sql.internal.expression.Frame;
 import io.fluxstreams.sql.internal.plan.Key;
+import io.fluxstreams.sql.internal.plan.QueryPlan;
 import io.fluxstreams.sql.internal.plan.Step;
 import io.fluxstreams.sql.internal.serde.BinaryRows;
 import io.fluxstreams.sql.internal.syntax.Span;
@@ -41,6 +42,7 @@ public final class Translator {
     private final KeySerdes keys;
     private final Function<Source, KStream<Object, Row>> supplied;
     private Consumer<KTable<Object, Row>> onStored = table -> {};
+    private String definition = "";
 
     /** A query's changes, and the cheapest way to write them. */
     private record Output(Supplier<KStream<Object, Row>> changes, Consumer<Topic<Object, Row>> writer) {}
@@ -60,8 +62,9 @@ public final class Translator {
     }
 
     /** Adds a query that writes to the topic of a source. */
-    public void write(Step root, Source sink, Failures failures, Span at) {
-        Output output = output(root, sink);
+    public void write(QueryPlan plan, Source sink, Failures failures, Span at) {
+        definition = plan.fingerprint() + sink.columns() + sink.keyEncoding() + sink.valueEncoding() + sink.timestamp();
+        Output output = output(plan.root(), sink);
         TimestampColumn column = sink.timestamp();
         if (column == null) {
             output.writer.accept(codecs.topic(sink));
@@ -116,7 +119,7 @@ public final class Translator {
             @Nullable Source named,
             BiFunction<Object, Row, @Nullable Row> finish) {
         if (named != null) {
-            onStored.accept(expiring(stored.writingFills(), named.expiry())
+            onStored.accept(expiring(stored.writingFills(definition), named.expiry())
                     .viewAs(named.name(), keys.ofView(key, named), finish));
         }
         return stored;
@@ -230,7 +233,7 @@ public final class Translator {
         WindowedTable<Object, Row> stored =
                 group(step, rows).windowedBy(windows).aggregate(step.store(), rows.aggregation());
         if (sink != null) {
-            stored.viewAs(sink.name(), keys.ofView(step.key(), sink), rows::finish);
+            stored.writingFills(definition).viewAs(sink.name(), keys.ofView(step.key(), sink), rows::finish);
         }
         // A stored table is written in the order of its keys, but sessions must be deleted before their merger is
         // written.
