@@ -99,8 +99,8 @@ final class MemoryLog {
     Flux<RecordBatch> read(TopicPartition partition, long from) {
         return subscribe(true, sink -> {
             AtomicInteger position = new AtomicInteger(-1);
+            List<InputRecord> records = partition(partition);
             return () -> {
-                List<InputRecord> records = partition(partition);
                 if (from < 0 || from > records.size()) {
                     sink.error(new FluxStreamsException("Offset " + from + " is not in " + partition));
                     return false;

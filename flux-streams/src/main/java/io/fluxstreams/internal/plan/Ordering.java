@@ -22,6 +22,7 @@ public final class Ordering {
     private final Plan plan;
     private final boolean enabled;
     private final Map<Integer, Feedback> feedbackByStage = new HashMap<>();
+    private final Map<Node, Boolean> orderedBySource = new HashMap<>();
 
     /** @param enabled false if the application prefers arrival order */
     public Ordering(Plan plan, boolean enabled) {
@@ -31,8 +32,10 @@ public final class Ordering {
 
     /** Whether an input is a repartition topic whose readers merge the upstream tasks' records by position. */
     public boolean isOrdered(Stage.Input input) {
-        Node node = input.source();
-        return enabled && node.carriesOrder() && (!isFeedback(input) || node.orderDecidesResults());
+        return enabled
+                && orderedBySource.computeIfAbsent(
+                        input.source(),
+                        node -> node.carriesOrder() && (!isFeedback(input) || node.orderDecidesResults()));
     }
 
     /** Whether an input is a repartition topic whose writers send watermarks. */
