@@ -54,6 +54,14 @@ class ExpressionsTest {
             TRANSFORM(gaps, x => x + 1)                           | null
             TRANSFORM(gaps, x => IFNULL(x + 1, 0))                | [2,0]
             DATEADD(DAYS, days, born)                             | 12
+            list < ARRAY[10, 20.5] AND list > ARRAY[10, 20]       | true
+            gaps > ARRAY[1, 99] AND gaps BETWEEN gaps AND gaps    | true
+            STRUCT(a := 1, b := word) < STRUCT(a := 1, b := 'a')  | false
+            NULL                                                  | null
+            ARRAY[NULL]                                           | [null]
+            MAP()                                                 | {}
+            STRUCT(a := ARRAY[NULL], b := MAP(), c := MAP('x' := NULL)) | {A:[null],B:{},C:{x:null}}
+            CAST(4294967296 + n AS INT)                           | 7
             born < '1970-01-12'                                   | true
             ROWTIME BETWEEN '1970' AND '1970-01-01T00:00:01'      | true
             COALESCE(PARSE_DATE(word, 'yyyy'), born)              | 10

@@ -49,7 +49,9 @@ class MistakesTest {
             SELECT * FROM order                                            | Did you mean ORDERS?
             SELECT id, UCAS(note) FROM orders                              | Did you mean UCASE?
             SELECT id, CAST(id AS BIGNIT) FROM orders                      | Did you mean BIGINT?
-            SELECT id, NULL FROM orders                                    | Use CAST
+            SELECT id FROM orders PARTITION BY id, NULL                    | Use CAST
+            SELECT id, MAP(1 := id) < MAP(1 := 2) FROM orders              | have no order
+            SELECT id, LEAST(NULL, NULL) FROM orders                       | Use CAST
             SELECT id, ROWTIME FROM orders                                 | is the name of a pseudo column
             SELECT id, note, amount note FROM orders                       | Two columns are called NOTE
             SELECT * FROM orders WHERE amount                              | WHERE needs a BOOLEAN
@@ -76,6 +78,8 @@ class MistakesTest {
             CREATE OR REPLACE TABLE people (id INT PRIMARY KEY, x INT) | DROP the table PEOPLE first
             DROP STREAM orders                                        | is used by CSAS_COPY
             INSERT INTO orders SELECT * FROM copy                     | would reach it again
+            INSERT INTO people SELECT * FROM people                   | cannot write a table
+            CREATE OR REPLACE SOURCE STREAM copy (id INT KEY)         | while CSAS_COPY writes it
             INSERT INTO people VALUES (NULL, 'x')                     | whole primary key
             INSERT INTO people VALUES (1 / 0, 'x')                    | by zero
             SELECT * FROM orders                                      | nothing would get the rows

@@ -74,6 +74,10 @@ class StandardQueriesTest {
             team, most | SELECT team, MAX(n) most FROM (SELECT team, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 2 SECONDS) GROUP BY team) GROUP BY team | a 2; b 1
             who, n | SELECT who, n FROM (SELECT who, COUNT(*) n FROM bids WINDOW SESSION (5 SECONDS) GROUP BY who) | ada 1; ada 2; bob 1; cy 1
             n | SELECT COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) | 2; 3
+            s, n | SELECT WINDOWSTART / 1000 s, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY WINDOWSTART / 1000 | 0 3; 10 2
+            e, n | SELECT MAX(WINDOWEND) e, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) HAVING MIN(WINDOWEND) < 15000 | 10000 3
+            e | SELECT DISTINCT MAX(WINDOWEND) e FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY who | 10000; 20000
+            x, y | SELECT CAST(id * CAST(1500000000 AS BIGINT) AS INT) x, NULL y FROM staff WHERE id < 3 | 1500000000 null; null null
             n | SELECT COUNT(*) n FROM bids WINDOW CALENDAR (SIZE 1 MONTH, TIME ZONE 'Asia/Tokyo') | 5
             n | SELECT COUNT(*) n FROM bids WINDOW SLIDING (SIZE 1 SECOND) WHERE who = 'ada' GROUP BY who | 1; 1; 1
             who, n, total | SELECT a.who, a.n, b.total FROM (SELECT who, WINDOWSTART w, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY who) a JOIN (SELECT WINDOWSTART w, COUNT(*) total FROM bids WINDOW TUMBLING (SIZE 10 SECONDS)) b ON a.w = b.w | ada 1 2; ada 2 3; bob 1 3; cy 1 2
@@ -142,6 +146,9 @@ class StandardQueriesTest {
             CREATE TABLE r AS SELECT id, QUOTE(pay) x FROM staff | is asynchronous
             CREATE TABLE r AS SELECT team, LATEST_BY_OFFSET(pay) x FROM staff GROUP BY team | cannot aggregate a table
             CREATE TABLE r WITH (EXPIRE_AFTER = '1 DAY') AS SELECT team, SUM(pay) x FROM staff GROUP BY team | cannot expire
+            SET 'ksql.functions.collect_list.limit' = '2'; CREATE TABLE r AS SELECT COLLECT_LIST(pay) x FROM staff | with a limit cannot
+            CREATE TABLE r AS SELECT SUM(WINDOWEND) x FROM bids WINDOW TUMBLING (SIZE 1 HOUR) | WINDOW in a subquery
+            CREATE SOURCE STREAM s (who STRING KEY, team STRING, price INT); CREATE OR REPLACE STREAM s AS SELECT * FROM bids | no query can write it
             CREATE VIEW v AS SELECT * FROM staff; DROP TABLE staff | is read by the view V
             CREATE VIEW v AS SELECT * FROM staff; CREATE OR REPLACE VIEW v AS SELECT * FROM v | no stream or table V
             CREATE TABLE r AS SELECT COUNT(*) n FROM staff WHERE pay > UNIX_TIMESTAMP() | UNIX_TIMESTAMP() gives another value
@@ -156,6 +163,37 @@ class StandardQueriesTest {
         assertThatThrownBy(() -> sql(script))
                 .isInstanceOfSatisfying(
                         StatementException.class, e -> assertThat(e.reason()).contains(reason));
+    }
+
+    @Test
+    void aTableBecomesASourceAndCeasesToBeOne() {
+        String staff = "TABLE staff (id INT PRIMARY KEY, team STRING, pay INT, boss INT)";
+        try (Run run = new Run(sql("CREATE OR REPLACE SOURCE " + staff), 1)) {
+            assertThat(run.send("STAFF", "1", "{'pay':3}").pull("SELECT pay FROM staff"))
+                    .containsExactly("{PAY=3}");
+            String delete = "DELETE FROM staff WHERE id = 1";
+            assertThatThrownBy(() -> run.sql.execute(delete)).hasMessageContaining("SOURCE");
+            assertThat(run.sql
+                            .execute("CREATE OR REPLACE " + staff)
+                            .execute(delete)
+                            .hasValues())
+                    .isTrue();
+        }
+    }
+
+    @Test
+    void aHistogramOfATableForgetsNoText() {
+        try (Run run = new Run("CREATE TABLE t (id INT PRIMARY KEY, g INT, s STRING);"
+                + "CREATE TABLE r AS SELECT g, HISTOGRAM(s) h FROM t GROUP BY g")) {
+            run.driver.holdCommits();
+            for (int id = 0; id <= 1_000; id++) {
+                run.send("T", String.valueOf(id), "{'g':1,'s':'s" + id + "'}");
+            }
+            run.driver.releaseCommits();
+            run.send("T", "0", null);
+            assertThat(run.pull("SELECT h['s1000'] n, ARRAY_LENGTH(MAP_KEYS(h)) size FROM r"))
+                    .containsExactly("{N=1, SIZE=1000}");
+        }
     }
 
     @Test

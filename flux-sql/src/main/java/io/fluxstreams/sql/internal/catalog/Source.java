@@ -96,6 +96,10 @@ public record Source(
         return new Source(name, kind, others, topic, keyEncoding, valueEncoding, window, timestamp, readOnly, expiry);
     }
 
+    public Source withReadOnly(boolean now) {
+        return new Source(name, kind, columns, topic, keyEncoding, valueEncoding, window, timestamp, now, expiry);
+    }
+
     @Override
     public String toString() {
         return kind.name().toLowerCase(Locale.ROOT) + " " + Name.quoted(name);

@@ -8,6 +8,7 @@ import io.fluxstreams.sql.internal.syntax.TypeName;
 import io.fluxstreams.sql.type.DecimalType;
 import io.fluxstreams.sql.type.SqlType;
 import java.math.BigDecimal;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,13 @@ public record Context(
 
     /** The property that chooses between 'ksql' and 'standard'. */
     public static final String SEMANTICS = "sql.semantics";
+
+    /** The properties for a function that must be exact under any semantics. */
+    public Map<String, String> standardProperties() {
+        Map<String, String> standard = new HashMap<>(properties);
+        standard.put(SEMANTICS, "standard");
+        return standard;
+    }
 
     /** Whether standard SQL decides where it differs from ksqlDB. */
     public boolean isStandard() {

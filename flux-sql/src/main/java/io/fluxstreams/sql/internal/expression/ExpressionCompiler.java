@@ -13,6 +13,7 @@ import io.fluxstreams.sql.internal.syntax.Name;
 import io.fluxstreams.sql.internal.syntax.Span;
 import io.fluxstreams.sql.internal.value.Coercions;
 import io.fluxstreams.sql.internal.value.Temporals;
+import io.fluxstreams.sql.type.DecimalType;
 import io.fluxstreams.sql.type.Field;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.SqlType;
@@ -115,7 +116,7 @@ public final class ExpressionCompiler {
         } else if (expression instanceof Expression.Field field) {
             return field(field);
         } else if (expression instanceof Expression.Cast cast) {
-            Compiled result = inner(cast.operand()).castTo(context.types().apply(cast.type()));
+            Compiled result = cast(inner(cast.operand()), context.types().apply(cast.type()));
             return new Compiled(result.type(), result.evaluator(), at);
         } else if (expression instanceof Expression.NewStruct struct) {
             List<Compiled> parts = operands(struct);
@@ -136,6 +137,15 @@ public final class ExpressionCompiler {
             throw at.error("A subquery can stand in the FROM, WHERE or SELECT of a query that keeps running.");
         }
         throw at.error("A lambda can only be an argument of a function such as TRANSFORM, FILTER or REDUCE.");
+    }
+
+    /** Only ksqlDB lets a BIGINT wrap round as an INTEGER. As a decimal, one that does not fit fails. */
+    private Compiled cast(Compiled value, SqlType target) {
+        Compiled plain = value.castTo(target);
+        SqlType exact = Coercions.replace(value.type(), SqlType.BIGINT, new DecimalType(19, 0));
+        boolean narrows = !exact.equals(value.type())
+                && !Coercions.replace(target, SqlType.INTEGER, SqlType.BIGINT).equals(target);
+        return narrows && context.isStandard() ? value.castTo(exact).castTo(target) : plain;
     }
 
     private List<Compiled> operands(Expression expression) {

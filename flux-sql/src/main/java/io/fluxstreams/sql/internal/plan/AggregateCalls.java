@@ -18,6 +18,8 @@ final class AggregateCalls {
     private static final Map<String, Integer> FEWEST_VALUES =
             Map.of("SUM", 1, "SUM_LIST", 1, "AVG", 1, "STDDEV_SAMPLE", 2, "CORRELATION", 2);
 
+    private static final String LIST_LIMIT = "ksql.functions.collect_list.limit";
+
     private final Block block;
     private final Relation input;
 
@@ -45,6 +47,18 @@ final class AggregateCalls {
             case "COUNT" -> isDistinct(call) ? Step.Indexed.DISTINCT : null;
             default -> null;
         };
+        if (name(call).equals("COLLECT_LIST")
+                && !block.context
+                        .properties()
+                        .getOrDefault(LIST_LIMIT, "-1")
+                        .strip()
+                        .startsWith("-")) {
+            throw call.at()
+                    .error(
+                            "COLLECT_LIST with a limit cannot aggregate a table, since a value that it has ignored could not"
+                                    + " take the place of one that is deleted. SET '" + LIST_LIMIT
+                                    + "' to '-1', or rank the rows with ROW_NUMBER.");
+        }
         if (indexed == null) {
             Step.Call bound = bind(call, position);
             if (!bound.function().canSubtract()) {
@@ -95,7 +109,7 @@ final class AggregateCalls {
                                 arguments.stream()
                                         .map(ExpressionCompiler::argument)
                                         .toList(),
-                                context.properties()));
+                                input.step().isTable() ? context.standardProperties() : context.properties()));
         Integer fewest = context.isStandard() ? FEWEST_VALUES.get(name(call)) : null;
         return fewest == null ? function : AggregateForms.nullBelow(fewest, function);
     }

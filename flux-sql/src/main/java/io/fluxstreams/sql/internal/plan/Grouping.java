@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -56,13 +57,9 @@ final class Grouping implements Scope {
             boolean standard) {
         this.block = block;
         this.input = clause == null ? given : WindowClauses.timed(block, given, clause);
-        // Every group is within one window anyway.
-        this.groupBy = groupBy.stream()
-                .filter(group -> clause == null
-                        || bound(group) < 0
-                        || !block.inputs.read(group).isEmpty())
-                .toList();
         this.clause = clause;
+        // Every group is within one window anyway.
+        this.groupBy = groupBy.stream().filter(group -> !isOfWindow(group)).toList();
         this.standard = standard || this.groupBy.isEmpty();
         this.binder = new AggregateCalls(block, input);
         this.groups =
@@ -187,11 +184,18 @@ final class Grouping implements Scope {
         if (!block.context.isCall(expression, FunctionKind.AGGREGATE)) {
             return null;
         }
+        Expression.Call call = (Expression.Call) expression;
+        if (Set.of("MIN", "MAX").contains(call.function().text())
+                && call.filter() == null
+                && call.arguments().size() == 1
+                && isOfWindow(call.arguments().get(0))) {
+            return block.compile(this, call.arguments().get(0));
+        }
         if (closed && !positions.containsKey(form)) {
             throw expression.at().error("After DISTINCT, only what is selected can be used. Select this too.");
         }
         int position = positions.computeIfAbsent(form, unused -> {
-            calls.add(bind((Expression.Call) expression));
+            calls.add(bind(call));
             return calls.size() - 1;
         });
         return Compiled.column(
@@ -230,6 +234,22 @@ final class Grouping implements Scope {
                 .stream()
                 .map(Expression.Call.class::cast)
                 .anyMatch(call -> binder.function(call, binder.arguments(call)).dependsOnOrder());
+    }
+
+    /** Whether an expression depends on the bounds of this query's window alone, and so has one value in a group. */
+    private boolean isOfWindow(Expression expression) {
+        List<Expression.Reference> names = block.inputs.references(expression);
+        // A call without arguments, such as RANDOM(), may vary from row to row.
+        return clause != null
+                && !names.isEmpty()
+                && names.stream().allMatch(name -> bound(name) >= 0)
+                && block.inputs.read(expression).isEmpty()
+                && Expression.find(
+                                List.of(expression),
+                                part -> block.context.isCall(part, FunctionKind.AGGREGATE)
+                                        || (part instanceof Expression.Call call
+                                                && call.arguments().isEmpty()))
+                        .isEmpty();
     }
 
     private static int bound(Expression expression) {

@@ -185,6 +185,7 @@ final class Inputs {
                             ? " A subquery that gives a table has it only if it selects it."
                             : Column.isReserved(name.text())
                                     ? " Only windowed sources have it, and the SELECT and HAVING of a query with WINDOW."
+                                            + " To have it in each row, put the WINDOW in a subquery without aggregates."
                                     : "";
             throw name.unknown(
                     "There is no column " + name + " in "

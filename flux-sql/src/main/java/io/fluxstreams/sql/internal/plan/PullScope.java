@@ -107,7 +107,7 @@ final class PullScope implements Scope {
                 .map(ExpressionCompiler::argument)
                 .toList();
         BoundAggregate function =
-                call.at().locating(() -> context.functions().aggregate(name, arguments, context.properties()));
+                call.at().locating(() -> context.functions().aggregate(name, arguments, context.standardProperties()));
         Expression filter = call.filter();
         if (filter != null && !compiler.apply(List.of(filter)).get(0).type().equals(SqlType.BOOLEAN)) {
             throw filter.at().error("FILTER needs a BOOLEAN.");

@@ -15,6 +15,7 @@ import io.fluxstreams.sql.internal.syntax.Expression;
 import io.fluxstreams.sql.internal.syntax.Name;
 import io.fluxstreams.sql.internal.syntax.Query;
 import io.fluxstreams.sql.internal.syntax.Span;
+import io.fluxstreams.sql.internal.value.Coercions;
 import io.fluxstreams.sql.type.Field;
 import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
@@ -483,9 +484,18 @@ public final class QueryPlanner {
         return parts;
     }
 
+    /** A NULL is a STRING unless something tells its type. A function of nothing but nulls is a mistake. */
     private List<Compiled> compile(SelectList.Split split, Scope scope) {
-        return block.compile(
-                scope, split.values().stream().map(SelectList.Item::expression).toList());
+        List<Expression> selected =
+                split.values().stream().map(SelectList.Item::expression).toList();
+        List<Compiled> columns = new ArrayList<>(block.compile(scope, selected));
+        for (int i = 0; i < columns.size(); i++) {
+            Compiled column = columns.get(i);
+            if (isUnknown(column.type()) && !(selected.get(i) instanceof Expression.Call)) {
+                columns.set(i, column.castTo(Coercions.replace(column.type(), SqlType.NULL, SqlType.STRING)));
+            }
+        }
+        return columns;
     }
 
     private StructType row(SelectList.Split split, List<Compiled> columns) {
@@ -497,11 +507,15 @@ public final class QueryPlanner {
     }
 
     /** In a subquery, a bare NULL may yet get its type from a UNION. */
+    private boolean isUnknown(SqlType type) {
+        return hasNull(type) && !(purpose == null && type.equals(SqlType.NULL));
+    }
+
     private SqlType known(SqlType type, Span at) {
         Catalog.requireModest(type, at);
-        if (hasNull(type) && !(purpose == null && type.equals(SqlType.NULL))) {
-            throw at.error("The type of a column cannot be told from NULL or from nothing, and this one would be "
-                    + type + ". Use CAST, as in CAST(NULL AS STRING).");
+        if (isUnknown(type)) {
+            throw at.error("The type of a column cannot be told from NULL or from nothing, and this one would be " + type
+                    + ". Use CAST, as in CAST(NULL AS STRING).");
         }
         return type;
     }

@@ -65,7 +65,7 @@ final class Definitions {
                 ? query.sink()
                 : new SourceDefinitions(create, options, session.codecs()).declared(session.catalog);
         if (old != null) {
-            checkReplacement(old, source, create.name());
+            checkReplacement(old, source, query != null, create.name());
         }
         TopicDefinition topic = DeclaredTopics.of(
                 source,
@@ -142,7 +142,13 @@ final class Definitions {
     /** Plans the query of INSERT INTO, and changes nothing. */
     PersistentQuery query(Statement.InsertSelect insert) {
         Source target = writable(insert.target());
-        if (target.isTable() || target.columns().stream().anyMatch(Column::isHeader)) {
+        if (target.isTable()) {
+            throw insert.target()
+                    .at()
+                    .error(
+                            "INSERT INTO ... SELECT cannot write a table, whose rows would depend on which of its writers"
+                                    + " came last. Use CREATE TABLE ... AS, with UNION ALL for several queries.");
+        } else if (target.columns().stream().anyMatch(Column::isHeader)) {
             throw insert.target().at().error("A query can only insert into a stream that has no header column.");
         }
         Options options = session.options(insert.options(), insert.at());
@@ -343,16 +349,27 @@ final class Definitions {
                 + (window == null ? "" : " in " + window);
     }
 
-    private static void checkReplacement(Source old, Source source, Name name) {
+    private void checkReplacement(Source old, Source source, boolean written, Name name) {
+        if (old.readOnly() && written) {
+            throw name.at().error("The " + old + " is a SOURCE, so no query can write it. DROP it first.");
+        }
+        session.queries.values().stream()
+                .filter(query -> source.readOnly()
+                        && query.writes()
+                        && query.sink().name().equals(old.name()))
+                .findFirst()
+                .ifPresent(query -> {
+                    throw name.at()
+                            .error("The " + old + " cannot be a SOURCE while " + query.id()
+                                    + " writes it. End that first.");
+                });
         int kept = old.columns().size();
-        if (old.readOnly()
-                || source.readOnly()
-                || !old.withColumns(source.columns()).equals(source)
+        if (!old.withColumns(source.columns()).withReadOnly(source.readOnly()).equals(source)
                 || !old.keyType().equals(source.keyType())
                 || source.columns().size() < kept
                 || !source.columns().subList(0, kept).equals(old.columns())) {
             throw name.at()
-                    .error("OR REPLACE can add columns at the end and change a query, but not change a SOURCE, the"
+                    .error("OR REPLACE can add columns at the end and change a query, but not change the"
                             + " key, the other columns or the options. DROP the " + old + " first.");
         }
     }

@@ -26,6 +26,20 @@ import org.jspecify.annotations.Nullable;
 public final class Coercions {
     private Coercions() {}
 
+    /** A type with another in the place of one, at any depth. */
+    public static SqlType replace(SqlType type, SqlType old, SqlType other) {
+        if (type instanceof ArrayType array) {
+            return new ArrayType(replace(array.element(), old, other));
+        } else if (type instanceof MapType map) {
+            return new MapType(replace(map.key(), old, other), replace(map.value(), old, other));
+        } else if (type instanceof StructType struct) {
+            return new StructType(struct.fields().stream()
+                    .map(field -> new Field(field.name(), replace(field.type(), old, other)))
+                    .toList());
+        }
+        return type.equals(old) ? other : type;
+    }
+
     /**
      * The narrowest type to which both widen, if there is one. {@link Casts#cast} converts to it. That of two structs has
      * the fields of both.

@@ -1,7 +1,10 @@
 package io.fluxstreams.sql.internal.value;
 
+import io.fluxstreams.sql.type.ArrayType;
+import io.fluxstreams.sql.type.MapType;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.SqlType;
+import io.fluxstreams.sql.type.StructType;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
@@ -34,13 +37,35 @@ public final class Comparisons {
         return (a, b) -> order.compare(a, b) == 0;
     }
 
-    /** For &lt;, &gt; and BETWEEN. It refuses arrays, maps and structs. */
+    /** For &lt;, &gt; and BETWEEN. Arrays and structs go by their first difference, with nulls last. It refuses maps. */
     public static Comparator<Object> ordering(SqlType left, SqlType right) {
         SqlType common = comparedAs(left, right);
-        if (common.kind().isNested()) {
+        if (hasMap(common)) {
             throw new IllegalArgumentException("Values of " + common + " have no order. Compare them with = or <>.");
+        } else if (!common.kind().isNested()) {
+            return order(left, right, common);
         }
-        return order(left, right, common);
+        Conversion first = Casts.cast(left, common);
+        Conversion second = Casts.cast(right, common);
+        return (a, b) -> compareNullsLast(first.apply(a), second.apply(b));
+    }
+
+    private static boolean hasMap(SqlType type) {
+        return type instanceof MapType
+                || (type instanceof ArrayType array && hasMap(array.element()))
+                || (type instanceof StructType struct
+                        && struct.fields().stream().anyMatch(field -> hasMap(field.type())));
+    }
+
+    private static int compareNullsLast(@Nullable Object a, @Nullable Object b) {
+        if (a == null || b == null) {
+            return Boolean.compare(a == null, b == null);
+        } else if (a instanceof Row row) {
+            return compareNullsLast(row.values(), ((Row) b).values());
+        } else if (a instanceof List<?> list) {
+            return Arrays.compare(list.toArray(), ((List<?>) b).toArray(), Comparisons::compareNullsLast);
+        }
+        return compare(a, b);
     }
 
     private static Comparator<Object> order(SqlType left, SqlType right, SqlType common) {

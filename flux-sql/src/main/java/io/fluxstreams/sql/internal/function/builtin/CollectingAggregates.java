@@ -22,7 +22,7 @@ final class CollectingAggregates {
 
     @SqlFunction(
             value = "All the values, nulls too, in the order of their arrival. The setting"
-                    + " `ksql.functions.collect_list.limit` says after how many to ignore the rest.",
+                    + " `ksql.functions.collect_list.limit` says after how many to ignore the rest of a stream.",
             examples = "COLLECT_LIST(s) gives [a, b, null, a]")
     static <T> TableAggregate<@Nullable T, List<T>, List<T>> collectList(Call call) {
         return new Values<>(limit(call, "ksql.functions.collect_list.limit"));
@@ -113,10 +113,13 @@ final class CollectingAggregates {
     }
 
     @SqlFunction(
-            value = "How often each text occurs. Once it has 1,000 texts, new ones are ignored.",
+            value =
+                    "How often each text occurs. On a stream under ksqlDB's semantics, it ignores new texts once it has 1,000.",
             examples = "HISTOGRAM(s) gives {a=2, b=1}")
-    static TableAggregate<String, Map<String, Long>, Map<String, Long>> histogram() {
-        return new Tally<>(HISTOGRAM_KEYS, counts -> counts);
+    static TableAggregate<String, Map<String, Long>, Map<String, Long>> histogram(Call call) {
+        boolean standard =
+                "standard".equalsIgnoreCase(String.valueOf(call.settings().get("sql.semantics")));
+        return new Tally<>(standard ? Integer.MAX_VALUE : HISTOGRAM_KEYS, counts -> counts);
     }
 
     @SqlFunction(
