@@ -70,6 +70,7 @@ class StandardQueriesTest {
             who, price | SELECT who, price FROM bids QUALIFY ROW_NUMBER() OVER (PARTITION BY who ORDER BY ROWTIME DESC) = 1 | ada 2; bob 9; cy 9
             team, who | SELECT team, who FROM bids QUALIFY RANK() OVER (PARTITION BY team ORDER BY price DESC) = 1 | a bob; a cy; b ada
             team, n | SELECT team, COUNT(*) n FROM bids WHERE RANDOM() < 2 GROUP BY team HAVING MAX(RANDOM()) < 2 | a 4; b 1
+            who, n | SELECT b.who, COUNT(*) n FROM bids b JOIN (SELECT team, ROW_NUMBER() OVER (PARTITION BY who ORDER BY ROWTIME) r FROM bids) f ON b.team = f.team WHERE r = 1 GROUP BY b.who | ada 6; bob 3; cy 3
             price | SELECT price FROM bids ORDER BY price LIMIT 2 | 2; 5
             team, most | SELECT team, MAX(n) most FROM (SELECT team, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 2 SECONDS) GROUP BY team) GROUP BY team | a 2; b 1
             who, n | SELECT who, n FROM (SELECT who, COUNT(*) n FROM bids WINDOW SESSION (5 SECONDS) GROUP BY who) | ada 1; ada 2; bob 1; cy 1

@@ -12,6 +12,8 @@ import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Random queries over random inserts, updates and deletes, on several partitions and with crashes, give the rows that
@@ -30,12 +32,9 @@ class RandomQueriesTest {
     @Test
     @Timeout(value = 2, unit = TimeUnit.HOURS)
     void equalDuckDb() throws SQLException {
-        Properties settings = new Properties();
-        settings.setProperty("autoinstall_known_extensions", "false");
-        settings.setProperty("threads", "1");
         Map<Long, String> faults = new TreeMap<>();
         int withRows = 0;
-        try (Connection duckDb = DriverManager.getConnection("jdbc:duckdb:", settings)) {
+        try (Connection duckDb = connect()) {
             for (long seed = FIRST; seed < FIRST + COUNT; seed++) {
                 Trial trial = new Trial(seed);
                 String fault = trial.run(duckDb, faults.size() < MOST_SHORTENED);
@@ -53,5 +52,21 @@ class RandomQueriesTest {
 
         assertThat(faults.values()).as("faults of the seeds " + faults.keySet()).isEmpty();
         assertThat(withRows).as("queries that gave rows").isGreaterThanOrEqualTo(COUNT * 2 / 3);
+    }
+
+    /** Longer runs have failed on these. */
+    @ParameterizedTest
+    @ValueSource(longs = {1071, 1868, 2323, 3635})
+    void rareQueriesEqualDuckDb(long seed) throws SQLException {
+        try (Connection duckDb = connect()) {
+            assertThat(new Trial(seed).run(duckDb, true)).isNull();
+        }
+    }
+
+    private static Connection connect() throws SQLException {
+        Properties settings = new Properties();
+        settings.setProperty("autoinstall_known_extensions", "false");
+        settings.setProperty("threads", "1");
+        return DriverManager.getConnection("jdbc:duckdb:", settings);
     }
 }

@@ -18,6 +18,9 @@ import java.util.stream.Stream;
  * so that only equal ones tie. Where the dialects differ, the text has {@code {ours|DuckDB's}}, with {@code ~} for {@code ||}.
  */
 final class RandomQuery {
+    /** DuckDB cannot correlate a subquery that has such a join, unless that stands apart in a materialized WITH. */
+    private static final String FULL = " FULL JOIN ";
+
     private final Random random;
     private final RandomExpressions make;
     private final Set<Input> inputs = EnumSet.noneOf(Input.class);
@@ -74,7 +77,10 @@ final class RandomQuery {
     private String with(List<String> first) {
         return Stream.concat(
                         first.stream(),
-                        named.entrySet().stream().map(item -> item.getKey() + " AS (" + item.getValue() + ")"))
+                        named.entrySet().stream()
+                                .map(item -> item.getKey()
+                                        + (item.getValue().contains(FULL) ? " AS {|MATERIALIZED }(" : " AS (")
+                                        + item.getValue() + ")"))
                 .collect(Collectors.joining(",\n", "WITH ", "\n"));
     }
 
@@ -110,13 +116,17 @@ final class RandomQuery {
     }
 
     private From relation(int depth, boolean stream) {
+        return relation(depth, stream, false);
+    }
+
+    private From relation(int depth, boolean stream, boolean correlated) {
         if (depth <= 0) {
             return source(make.pick(
                     stream ? List.of(Input.S1, Input.S2) : List.of(Input.T1, Input.T1, Input.T2, Input.PAIRS)));
         }
         Select inner = stream ? stream(depth - 1) : table(depth - 1);
         String sql = "(" + inner.sql + ")";
-        if (make.oneIn(4)) {
+        if (make.oneIn(4) || (correlated && sql.contains(FULL))) {
             sql = "v" + named.size();
             named.put(sql, inner.sql);
         }
@@ -201,7 +211,7 @@ final class RandomQuery {
     }
 
     private From lookedUp(From outer, int depth) {
-        return outer.stream ? source(Input.FIXED) : relation(make.oneIn(3) ? depth : 0, false);
+        return outer.stream ? source(Input.FIXED) : relation(make.oneIn(3) ? depth : 0, false, true);
     }
 
     private String correlated(From inner, From outer) {

@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.internal.plan;
 
+import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.catalog.View;
 import io.fluxstreams.sql.internal.expression.Compiled;
@@ -63,7 +64,10 @@ final class Block {
                 || given.window() != null
                 || given.joins().stream().anyMatch(join -> join.within() != null);
         this.definitions = define(given.with(), outer);
-        this.inputs = new Inputs(given, planning.catalog, context, inner, from -> plan(from, given));
+        Inputs limited = new Inputs(given, planning.catalog, context, inner, from -> plan(from, limits(from, given)));
+        this.inputs = joinsStreamsForEver(given, limited)
+                ? new Inputs(given, planning.catalog, context, inner, from -> asStream(from, given, limited))
+                : limited;
         this.query = Aliases.resolve(given, inputs, context);
         if (context.isStandard()) {
             dependOn("standard");
@@ -158,7 +162,36 @@ final class Block {
         return new Block(planning, inner, ownNames.within(place), inputsPreferStream, visible, true);
     }
 
-    private @Nullable Nested plan(Query.From from, Query outer) {
+    private Map<String, Long> limits(Query.From from, Query outer) {
+        return RankLimits.ofColumns(outer, from, context);
+    }
+
+    private boolean joinsStreamsForEver(Query given, Inputs read) {
+        return !given.joins().isEmpty()
+                && context.isStandard()
+                && given.joins().stream().allMatch(join -> join.type() == Query.JoinType.INNER)
+                && read.sources().values().stream().anyMatch(source -> !source.isTable());
+    }
+
+    /**
+     * A limit on its numbered rows must not make a table of a stream that is joined to another. That one's records would
+     * only look the table up, and miss the rows that come later.
+     */
+    private @Nullable Nested asStream(Query.From from, Query outer, Inputs limited) {
+        Nested planned = limited.nested().get(from.alias().text());
+        if (planned == null || !planned.step().isTable() || limits(from, outer).isEmpty()) {
+            return planned;
+        }
+        try {
+            Nested whole = plan(from, Map.of());
+            return whole == null || whole.step().isTable() ? planned : whole;
+        } catch (StatementException e) {
+            // Only the limit makes it possible, so it is a ranking.
+            return planned;
+        }
+    }
+
+    private @Nullable Nested plan(Query.From from, Map<String, Long> limits) {
         planning.countRead(from.source().at());
         String alias = from.alias().text();
         if (from.branches().size() > 1) {
@@ -186,7 +219,7 @@ final class Block {
         }
         Query.Named named = definition.named;
         return new QueryPlanner(inner(named.query(), definition.visible, alias))
-                .nested(named.columns().isEmpty() ? RankLimits.ofColumns(outer, from, context) : Map.of())
+                .nested(named.columns().isEmpty() ? limits : Map.of())
                 .renamed(named.columns());
     }
 

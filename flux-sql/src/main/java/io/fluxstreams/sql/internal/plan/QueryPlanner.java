@@ -514,8 +514,8 @@ public final class QueryPlanner {
     private SqlType known(SqlType type, Span at) {
         Catalog.requireModest(type, at);
         if (isUnknown(type)) {
-            throw at.error("The type of a column cannot be told from NULL or from nothing, and this one would be " + type
-                    + ". Use CAST, as in CAST(NULL AS STRING).");
+            throw at.error("The type of a column cannot be told from NULL or from nothing, and this one would be "
+                    + type + ". Use CAST, as in CAST(NULL AS STRING).");
         }
         return type;
     }
