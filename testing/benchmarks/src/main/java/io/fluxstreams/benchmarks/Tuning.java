@@ -1,5 +1,6 @@
 package io.fluxstreams.benchmarks;
 
+import io.fluxstreams.samples.host.PeerSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,21 +11,6 @@ final class Tuning {
 
     /** The peer's. It is more than the 392 MiB that Kafka Streams gives four stores by default. */
     static final long ROCKSDB_BYTES = 512L << 20;
-
-    /** Each one that bears on speed, and for which Flux Streams has a better default than Kafka's clients. */
-    private static final Map<String, String> CLIENTS = Map.ofEntries(
-            Map.entry("consumer.max.poll.records", "5000"),
-            Map.entry("consumer.fetch.max.wait.ms", "25"),
-            Map.entry("consumer.fetch.max.bytes", String.valueOf(50 << 20)),
-            Map.entry("consumer.receive.buffer.bytes", "-1"),
-            Map.entry("consumer.isolation.level", "read_committed"),
-            Map.entry("consumer.retry.backoff.ms", "20"),
-            Map.entry("producer.batch.size", String.valueOf(256 << 10)),
-            Map.entry("producer.linger.ms", "50"),
-            Map.entry("producer.compression.type", "none"),
-            Map.entry("producer.buffer.memory", String.valueOf(64 << 20)),
-            Map.entry("producer.send.buffer.bytes", "-1"),
-            Map.entry("producer.retry.backoff.ms", "5"));
 
     private static final String CACHE = "statestore.cache.max.bytes";
 
@@ -42,7 +28,7 @@ final class Tuning {
             settings.putAll(options.settingsOf(side));
             return settings;
         }
-        settings.putAll(CLIENTS);
+        settings.putAll(PeerSettings.CLIENTS);
         if (side == Side.PEER) {
             settings.putIfAbsent(CACHE, String.valueOf(CACHE_BYTES));
             settings.put("num.stream.threads", String.valueOf(job.peerThreads()));

@@ -16,6 +16,7 @@ final class FluxQuery {
     private final Sql sql;
     private final Topic<?, Row> output;
     private final boolean table;
+    private final Map<String, String> lowerCase = new HashMap<>();
 
     /** The names of the topics that it writes begin with the prefix. */
     FluxQuery(Query query, String prefix) {
@@ -62,10 +63,10 @@ final class FluxQuery {
                 .findFirst();
     }
 
-    private static void add(@Nullable Object columns, Map<String, @Nullable Object> row) {
+    private void add(@Nullable Object columns, Map<String, @Nullable Object> row) {
         if (columns instanceof Row given) {
             for (int i = 0; i < given.size(); i++) {
-                row.put(given.type().field(i).name().toLowerCase(Locale.ROOT), given.get(i));
+                row.put(lowerCase.computeIfAbsent(given.type().field(i).name(), name -> name.toLowerCase(Locale.ROOT)), given.get(i));
             }
         }
     }

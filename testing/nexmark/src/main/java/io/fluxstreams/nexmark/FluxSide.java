@@ -15,9 +15,9 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
-/** The main class of Flux Streams' JVM in a race. It sits in its own consumers, to tell when the first record comes. */
-public final class FluxSide implements ConsumerInterceptor<Object, Object> {
-    private static final AtomicBoolean FETCHED = new AtomicBoolean();
+/** The main class of Flux Streams' JVM in a race. A query is paused until every task has opened, so that is not timed. */
+public final class FluxSide {
+    private FluxSide() {}
 
     /** Does as {@link Engine} says. A query's arguments are its name and then settings. */
     public static void main(String[] args) throws IOException {
@@ -27,8 +27,10 @@ public final class FluxSide implements ConsumerInterceptor<Object, Object> {
         });
         BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String line = commands.readLine(); line != null; line = commands.readLine()) {
-            FETCHED.set(false);
+            
             FluxStreams app = start(line.split("\t", -1));
+            System.out.println(Engine.STARTED);
+            app.resume();
             commands.readLine();
             app.stop().block();
             System.gc();
@@ -43,9 +45,10 @@ public final class FluxSide implements ConsumerInterceptor<Object, Object> {
             String[] setting = args[i].split("=", 2);
             settings.put(setting[0], setting[1]);
         }
-        settings.put("main.consumer.interceptor.classes", FluxSide.class.getName());
+        
         FluxQuery query = new FluxQuery(new Query(args[0]), settings.get("application.id") + "-");
         FluxStreams app = FluxStreams.create(query.sql().topology(), Settings.from(settings));
+        app.pause();
         FluxStreams.createTopics(app.settings(), query.sql().topics())
                 .then(app.start())
                 .block();
@@ -55,21 +58,4 @@ public final class FluxSide implements ConsumerInterceptor<Object, Object> {
         });
         return app;
     }
-
-    @Override
-    public ConsumerRecords<Object, Object> onConsume(ConsumerRecords<Object, Object> records) {
-        if (!records.isEmpty() && !FETCHED.getAndSet(true)) {
-            System.out.println(Engine.STARTED);
-        }
-        return records;
-    }
-
-    @Override
-    public void onCommit(Map<TopicPartition, OffsetAndMetadata> offsets) {}
-
-    @Override
-    public void configure(Map<String, ?> settings) {}
-
-    @Override
-    public void close() {}
 }

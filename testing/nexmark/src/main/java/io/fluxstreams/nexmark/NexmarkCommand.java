@@ -1,5 +1,6 @@
 package io.fluxstreams.nexmark;
 
+import java.util.concurrent.CompletableFuture;
 import io.fluxstreams.broker.BrokerOptions;
 import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.error.FluxStreamsException;
@@ -95,7 +96,7 @@ public final class NexmarkCommand implements Callable<Integer> {
     public Integer call() throws Exception {
         List<Query> queries = checkedQueries();
         Generator input = new Generator(events, LABELS, 1);
-        Map<Query, Result> answers = answers(queries, input);
+        CompletableFuture<Map<Query, Result>> answering = CompletableFuture.supplyAsync(() -> answers(queries, input));
         try (Workspace workspace = new Workspace(null)) {
             LocalBroker broker = workspace.startBroker(BrokerOptions.defaults()
                     // The input has old timestamps, and must stay.
@@ -104,6 +105,7 @@ public final class NexmarkCommand implements Callable<Integer> {
                     .with("log.segment.delete.delay.ms", "0")
                     .with("log.index.size.max.bytes", String.valueOf(10 << 20)));
             write(input, broker);
+            Map<Query, Result> answers = answering.get();
             try {
                 for (Query query : queries) {
                     print(race(query, Objects.requireNonNull(answers.get(query)), broker, workspace.dir()));
@@ -145,13 +147,15 @@ public final class NexmarkCommand implements Callable<Integer> {
     }
 
     /** DuckDB is closed again before anything is timed. */
-    private static Map<Query, Result> answers(List<Query> queries, Generator input) throws SQLException {
+    private static Map<Query, Result> answers(List<Query> queries, Generator input) {
         LOG.info("Working out the answers in DuckDB");
         Map<Query, Result> answers = new LinkedHashMap<>();
         try (Reference reference = new Reference(input)) {
             for (Query query : queries) {
                 answers.put(query, reference.answer(query, columns -> new Result(query, columns, input.end())));
             }
+        } catch (SQLException e) {
+            throw new FluxStreamsException("DuckDB failed: " + e, e);
         }
         return answers;
     }

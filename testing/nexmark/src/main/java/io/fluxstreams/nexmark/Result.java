@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 final class Result {
     private static final MathContext DOUBLE_DIGITS = new MathContext(12);
 
+    private static final long EMPTY_HASH = 0xcbf29ce484222325L;
+
     private final Query query;
     private final List<String> columns;
     private final long end;
@@ -85,7 +87,7 @@ final class Result {
             keyed.values().forEach(appended::add);
             Map<String, Long> sums = new HashMap<>();
             counts.values().forEach(count -> sums.merge(count.bidder, count.count, Long::sum));
-            sums.forEach((bidder, sum) -> appended.add(hash(bidder + " " + sum)));
+            sums.forEach((bidder, sum) -> appended.add(hash(EMPTY_HASH, bidder + " " + sum)));
             hashes = appended.build().sorted().toArray();
         }
         return hashes;
@@ -97,14 +99,16 @@ final class Result {
     }
 
     private long hash(Map<String, @Nullable Object> row) {
-        StringJoiner all = new StringJoiner("\t");
-        columns.forEach(column -> all.add(text(row, column)));
-        return hash(all.toString());
+        long hash = EMPTY_HASH;
+        for (String column : columns) {
+            hash = hash(hash(hash, text(row, column)), "\t");
+        }
+        return hash;
     }
 
-    /** FNV-1a. */
-    private static long hash(String text) {
-        long hash = 0xcbf29ce484222325L;
+    /** FNV-1a, going on from the hash of what came before. */
+    private static long hash(long before, String text) {
+        long hash = before;
         for (int i = 0; i < text.length(); i++) {
             hash = (hash ^ text.charAt(i)) * 0x100000001b3L;
         }
@@ -117,10 +121,10 @@ final class Result {
 
     /** Equal values have one text, whichever engine wrote them. */
     private static String text(Map<String, @Nullable Object> row, String column) {
-        if (!row.containsKey(column)) {
+        Object value = row.get(column);
+        if (value == null && !row.containsKey(column)) {
             throw new IllegalArgumentException("The row " + row + " lacks the column " + column);
         }
-        Object value = row.get(column);
         if (value instanceof Double || value instanceof BigDecimal) {
             return new BigDecimal(value.toString())
                     .round(DOUBLE_DIGITS)

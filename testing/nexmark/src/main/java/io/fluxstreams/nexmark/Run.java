@@ -1,5 +1,7 @@
 package io.fluxstreams.nexmark;
 
+import java.util.concurrent.CompletableFuture;
+import java.util.Optional;
 import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.toMap;
 
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Run {
     private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final Duration LULL = Duration.ofMillis(300);
     private static final Duration QUIET = Duration.ofMillis(2_200);
     private static final Duration LONG_QUIET = Duration.ofSeconds(14);
     private static final Duration POLL = Duration.ofMillis(50);
@@ -73,12 +76,7 @@ final class Run {
     Outcome measure(Result expected) throws IOException, ExecutionException, InterruptedException {
         Moment start = start();
         Moment drained = awaitInput();
-        awaitQuiet(query.usesProcessingTime() ? LONG_QUIET : QUIET);
-        String mistake = check(expected);
-        if (mistake != null) {
-            awaitQuiet(LONG_QUIET);
-            mistake = check(expected);
-        }
+        String mistake = checkOnceQuiet(expected);
         // A window of the wall clock ends when it does, however fast the engine is.
         Moment end = query.usesProcessingTime() ? drained : lastCommit;
         stop();
@@ -119,9 +117,28 @@ final class Run {
         }
     }
 
-    private void awaitQuiet(Duration quiet) throws InterruptedException {
-        await(() -> System.nanoTime() - lastCommit.nanos() > quiet.toNanos()
-                && written.equals(ends(List.of(output), IsolationLevel.READ_UNCOMMITTED)));
+    /**
+     * Checks the output while it waits to see that no more comes, and again if more does. It waits longer for a result
+     * that is not yet right.
+     */
+    private @Nullable String checkOnceQuiet(Result expected) throws InterruptedException {
+        while (true) {
+            await(() -> isQuiet(LULL));
+            Map<TopicPartition, Long> checked = written;
+            CompletableFuture<Optional<String>> check =
+                    CompletableFuture.supplyAsync(() -> Optional.ofNullable(check(expected)));
+            await(check::isDone);
+            Duration quiet = check.join().isEmpty() ? QUIET : LONG_QUIET;
+            await(() -> !written.equals(checked) || isQuiet(quiet));
+            if (written.equals(checked)) {
+                return check.join().orElse(null);
+            }
+        }
+    }
+
+    private boolean isQuiet(Duration time) {
+        return System.nanoTime() - lastCommit.nanos() > time.toNanos()
+                && written.equals(ends(List.of(output), IsolationLevel.READ_UNCOMMITTED));
     }
 
     private void await(BooleanSupplier condition) throws InterruptedException {

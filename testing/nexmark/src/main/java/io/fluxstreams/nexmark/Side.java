@@ -1,5 +1,6 @@
 package io.fluxstreams.nexmark;
 
+import io.fluxstreams.samples.host.PeerSettings;
 import io.fluxstreams.process.Jvm;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,7 +28,7 @@ enum Side {
 
         @Override
         List<String> arguments(Query query, Place place) {
-            Map<String, String> settings = new HashMap<>(CLIENTS);
+            Map<String, String> settings = new HashMap<>(PeerSettings.CLIENTS);
             settings.put("application.id", place.id);
             settings.put("bootstrap.servers", place.brokers);
             settings.put("state.dir", place.dir.resolve("state").toString());
@@ -53,7 +54,7 @@ enum Side {
 
         @Override
         List<String> arguments(Query query, Place place) throws IOException {
-            Map<String, String> settings = new HashMap<>(CLIENTS);
+            Map<String, String> settings = new HashMap<>(PeerSettings.CLIENTS);
             settings.put("consumer.group.id", place.id);
             settings.put("consumer.bootstrap.servers", place.brokers);
             settings.put("producer.bootstrap.servers", place.brokers);
@@ -108,21 +109,6 @@ enum Side {
     static final int COMMIT_MILLIS = 1_000;
 
     private static final long ROCKSDB_BYTES = 512L << 20;
-
-    /** Each one that the engines default differently and that bears on speed is spelt out, so that it is equal. */
-    private static final Map<String, String> CLIENTS = Map.ofEntries(
-            Map.entry("consumer.max.poll.records", "5000"),
-            Map.entry("consumer.fetch.max.wait.ms", "25"),
-            Map.entry("consumer.fetch.max.bytes", String.valueOf(50 << 20)),
-            Map.entry("consumer.receive.buffer.bytes", "-1"),
-            Map.entry("consumer.isolation.level", "read_committed"),
-            Map.entry("consumer.retry.backoff.ms", "20"),
-            Map.entry("producer.batch.size", String.valueOf(256 << 10)),
-            Map.entry("producer.linger.ms", "50"),
-            Map.entry("producer.compression.type", "none"),
-            Map.entry("producer.buffer.memory", String.valueOf(64 << 20)),
-            Map.entry("producer.send.buffer.bytes", "-1"),
-            Map.entry("producer.retry.backoff.ms", "5"));
 
     /**
      * Where and how one run takes place.
