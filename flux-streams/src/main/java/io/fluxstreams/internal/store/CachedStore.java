@@ -271,8 +271,16 @@ public final class CachedStore<S> {
      * caller that consumes a range from its start should remember how far it has come.
      */
     public List<StoredRow<S>> scan(KeyRange range, int limit) {
+        return scan(range, limit, uncommitted(range).values().iterator());
+    }
+
+    /** As {@link #scan}, for a range that the caller knows to have no uncommitted change. It spares sorting the others. */
+    public List<StoredRow<S>> scanUnchanged(KeyRange range, int limit) {
+        return scan(range, limit, Collections.emptyIterator());
+    }
+
+    private List<StoredRow<S>> scan(KeyRange range, int limit, Iterator<CacheEntry<S>> changes) {
         List<StoredRow<S>> rows = new ArrayList<>();
-        Iterator<CacheEntry<S>> changes = uncommitted(range).values().iterator();
         int direction = range.isReversed() ? -1 : 1;
         try (Cursor cursor = disk.scan(range)) {
             Entry onDisk = cursor.next();

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.operator.join;
 
+import java.util.ArrayList;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.plan.OperatorContext;
@@ -78,7 +79,10 @@ public final class JoinWindowBuffer<K, V> {
     private final long[] maxTimestamps = new long[BUCKETS];
 
     /** Only in a window without bounds, where every record of a key has the same matches. */
-    private final @Nullable RecentKeys recent;
+    private final @Nullable RecentKeys<V> recent;
+
+    /** Likewise, since nothing is deleted there, and {@link #maxTimestamps} soon rules nothing out. */
+    private final UncommittedKeys uncommitted = new UncommittedKeys();
 
     private boolean queuedForEver;
 
@@ -89,7 +93,7 @@ public final class JoinWindowBuffer<K, V> {
         this.all = new TimerQueue<>(store, ALL);
         this.unmatched = new TimerQueue<>(store, UNMATCHED);
         this.pending = new TimerQueue<>(store, PENDING, arrival -> 0);
-        this.recent = Math.min(spec.behind(), spec.ahead()) == Long.MAX_VALUE ? new RecentKeys() : null;
+        this.recent = Math.min(spec.behind(), spec.ahead()) == Long.MAX_VALUE ? new RecentKeys<>() : null;
         Arrays.fill(maxTimestamps, all.lastTime());
     }
 
@@ -114,6 +118,7 @@ public final class JoinWindowBuffer<K, V> {
             all.add(record.timestamp(), rowKey, TimerQueue.NO_VALUE);
         } else {
             recent.forget(keyBytes);
+            uncommitted.add(keyBytes);
             if (!queuedForEver) {
                 all.add(Long.MAX_VALUE, TimerQueue.NO_VALUE, TimerQueue.NO_VALUE, record.timestamp());
                 queuedForEver = true;
@@ -139,15 +144,22 @@ public final class JoinWindowBuffer<K, V> {
     }
 
     /** A page of a key's rows between two times, inclusive. It starts after the given row key, unless that is empty. */
-    List<StoredRow<byte[]>> page(byte[] key, long from, long to, byte[] after) {
+    List<BufferedRow<V>> page(byte[] key, long from, long to, byte[] after) {
         if (maxTimestamps[bucket(key)] < Math.max(0, from)) {
             return List.of();
         }
-        RecentKeys cache = after.length == 0 ? recent : null;
-        List<StoredRow<byte[]>> rows = cache == null ? null : cache.get(key);
+        RecentKeys<V> cache = after.length == 0 ? recent : null;
+        List<BufferedRow<V>> rows = cache == null ? null : cache.get(key);
         if (rows == null) {
             KeyRange range = WindowKeys.range(key, from, to);
-            rows = store.scan(after.length == 0 ? range : range.after(after), PAGE);
+            range = after.length == 0 ? range : range.after(after);
+            List<StoredRow<byte[]>> stored = recent == null || uncommitted.contains(key)
+                    ? store.scan(range, PAGE)
+                    : store.scanUnchanged(range, PAGE);
+            rows = new ArrayList<>(stored.size());
+            for (StoredRow<byte[]> row : stored) {
+                rows.add(new BufferedRow<>(row));
+            }
             if (cache != null) {
                 cache.put(key, rows);
             }
@@ -160,8 +172,8 @@ public final class JoinWindowBuffer<K, V> {
         return pending;
     }
 
-    /** Call as an epoch is sealed. */
-    void guardPending() {
+    void onSeal() {
+        uncommitted.onSeal();
         records.setGuarded(pending.first() != null);
     }
 
@@ -184,8 +196,8 @@ public final class JoinWindowBuffer<K, V> {
                         WindowKeys.key(rowKey), row, WindowKeys.window(rowKey).start());
     }
 
-    V value(StoredRow<byte[]> row) {
-        return records.value(WindowKeys.key(row.key()), row.value());
+    V value(BufferedRow<V> row) {
+        return row.value(records);
     }
 
     /** The timestamp of the earliest record that waits for a match, or {@link EventClock#NEVER}. */

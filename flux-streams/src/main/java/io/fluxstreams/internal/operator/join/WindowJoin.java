@@ -6,7 +6,6 @@ import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.plan.PagedSweep;
-import io.fluxstreams.internal.store.StoredRow;
 import io.fluxstreams.internal.store.WindowKeys;
 import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.internal.time.TimerQueue;
@@ -75,8 +74,8 @@ public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventC
 
     @Override
     public void flush() {
-        left.own.guardPending();
-        right.own.guardPending();
+        left.own.onSeal();
+        right.own.onSeal();
     }
 
     @Override
@@ -167,7 +166,7 @@ public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventC
             long arrival = own.nextSequence() + other.nextSequence();
             byte[] rowKey = own.add(key, record);
             boolean queued = hasPending();
-            List<StoredRow<byte[]>> page = queued ? List.of() : candidates(key, record, TimerQueue.NO_VALUE);
+            List<BufferedRow<B>> page = queued ? List.of() : candidates(key, record, TimerQueue.NO_VALUE);
             page.forEach(row -> forwardPair(record, row));
             if (page.isEmpty()) {
                 own.awaitMatch(rowKey, record.timestamp());
@@ -184,14 +183,14 @@ public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventC
             TimerQueue.Item item = Objects.requireNonNull(own.pending().first());
             byte[] rowKey = item.subject();
             long storedByOtherSide = item.time() - WindowKeys.window(rowKey).end();
-            List<StoredRow<byte[]>> page = List.of();
+            List<BufferedRow<B>> page = List.of();
             try {
                 StreamRecord<K, A> stored = own.record(rowKey);
                 byte[] after = own.pending().value(item);
                 if (stored != null && after != null) {
                     StreamRecord<K, A> record = stored.withOrigin(origins.get(item.time()));
                     page = candidates(WindowKeys.key(rowKey), record, after);
-                    for (StoredRow<byte[]> row : page) {
+                    for (BufferedRow<B> row : page) {
                         if (WindowKeys.window(row.key()).end() < storedByOtherSide) {
                             own.markMatched(rowKey, record.timestamp());
                             forwardPair(record, row);
@@ -209,17 +208,17 @@ public final class WindowJoin<K, L, R, O> implements Operator.MultiInput, EventC
             }
         }
 
-        private List<StoredRow<byte[]>> candidates(byte[] key, StreamRecord<K, A> record, byte[] after) {
+        private List<BufferedRow<B>> candidates(byte[] key, StreamRecord<K, A> record, byte[] after) {
             long time = record.timestamp();
             return other.page(
                     key, time - own.spec().behind(), Times.plus(time, own.spec().ahead()), after);
         }
 
-        private static byte[] lastKey(List<StoredRow<byte[]>> page) {
+        private byte[] lastKey(List<BufferedRow<B>> page) {
             return page.get(page.size() - 1).key();
         }
 
-        private void forwardPair(StreamRecord<K, A> record, StoredRow<byte[]> row) {
+        private void forwardPair(StreamRecord<K, A> record, BufferedRow<B> row) {
             other.markMatched(row.key(), row.timestamp());
             // A pair that fails must not cost the record its other matches.
             try {
