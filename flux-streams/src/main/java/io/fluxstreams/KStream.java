@@ -290,6 +290,18 @@ public final class KStream<K, V> {
         return StreamJoins.sorted(this, grace);
     }
 
+    /**
+     * Lets the repartitions that are added after this call pack several records into one Kafka record, which costs the
+     * clients and brokers far less and delays none. Tumbling, hopping and calendar windows are then pre-aggregated too. It
+     * is not the default because release 0.1.0 cannot read such a topic. Records that go on to {@code process}, {@code
+     * transform}, {@code toFlux} or a choice of topics are not packed.
+     */
+    public KStream<K, V> bundled() {
+        builder.graph.requireOpen();
+        node.bundled();
+        return this;
+    }
+
     /** Splits the stream by conditions. */
     public Branches<K, V> branch() {
         return new Branches<>(this);

@@ -1,5 +1,10 @@
 package io.fluxstreams;
 
+import org.apache.kafka.common.serialization.Serde;
+import io.fluxstreams.internal.plan.Graph;
+import io.fluxstreams.internal.operator.window.WindowOperator;
+import io.fluxstreams.internal.operator.PreAggregator;
+import java.util.function.LongUnaryOperator;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.internal.aggregation.Aggregator;
@@ -88,14 +93,17 @@ public final class WindowedStream<K, V> {
                     readsBoth ? WindowAggregator.addingOrMerging(aggregator) : WindowAggregator.adding(aggregator),
                     late);
         }
-        // Send one accumulator for each record, without pre-aggregating: only the task that has the window knows
-        // whether it is still open.
+        Repartition topic = Repartition.ofAccumulators(name, stream.keySerde, aggregator.serde())
+                .alsoReading(
+                        stream.valueSerde, value -> value == null && dropsNulls ? null : aggregator.add(null, value));
+        LongUnaryOperator panes = WindowOperator.panes(windows);
+        if (panes != null && aggregator.commutes() && stream.node.isBundled()) {
+            return preAggregated(name, aggregator, topic, panes);
+        }
         KStream<K, A> accumulators = stream.<A>mapValues((key, value) ->
                         key == null || (value == null && dropsNulls) ? null : aggregator.add(null, value))
                 .withValueSerde(aggregator.serde());
-        Node shuffle = accumulators.shuffle(Repartition.ofAccumulators(name, stream.keySerde, aggregator.serde())
-                .alsoReading(
-                        stream.valueSerde, value -> value == null && dropsNulls ? null : aggregator.add(null, value)));
+        Node shuffle = accumulators.shuffle(topic);
         return WindowedTable.aggregated(
                 name,
                 partitioned(accumulators, shuffle),
@@ -123,6 +131,21 @@ public final class WindowedStream<K, V> {
             Aggregation<? super V, A, R> aggregation,
             BiFunction<? super V, ? super R, ? extends O> joiner) {
         return AttachNodes.trailing(stream, name, windows, Aggregator.<V, A, R>of(aggregation), joiner, late);
+    }
+
+    private <A, R> WindowedTable<K, R> preAggregated(
+            String name, Aggregator<V, A, R> aggregator, Repartition topic, LongUnaryOperator panes) {
+        Graph graph = stream.builder.graph;
+        Serde<K> keys = graph.require(stream.keySerde, "key", "aggregate '" + name + "'");
+        Node shuffle = graph.repartition(stream.node, topic);
+        shuffle.runs(context -> {
+            boolean everyRecord = !windows.givesFinalResults()
+                    && shuffle.children().stream().anyMatch(Node::consumersSeeEveryUpdate);
+            return new PreAggregator<>(context, keys, aggregator, everyRecord, panes);
+        });
+        KStream<K, A> accumulators = new KStream<>(stream.builder, shuffle, keys, aggregator.serde(), false);
+        return WindowedTable.aggregated(
+                name, accumulators, windows, aggregator, WindowAggregator.merging(aggregator), null);
     }
 
     private static <K, V> KStream<K, V> partitioned(KStream<K, V> stream, Node shuffle) {

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>Kind 0 is followed by the serialized value. Kind 1 is a null value.
  *   <li>Kinds 3 and 4 are the same for an aggregation's accumulator, whose bytes could be mistaken for a value's.
+ *   <li>Kind 6 is the accumulator of several records of a window, after their number (int32). Release 0.1.0 cannot
+ *       read it.
  *   <li>Kind 2 is a {@link Watermark}: its partition (int32), time (int64) and {@code 0x80000000}; then its bound,
  *       position and date (int64 each), generation (int32) and status (int8). Release 0.1.0 writes and reads the first
  *       three fields only, and takes the third to mean that the task is not idle.
@@ -23,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Version 2 is for records that their reader puts in order. It has the kinds 0, 1, 3 and 4, and the upstream task's
  * partition (int32) comes before the value. If the record's position is not its timestamp, 8 is added to the kind and
- * the position (int64) follows the partition. It also has kind 5, a {@link Bundle} of values, with its last one's
- * position.
+ * the position (int64) follows the partition. It also has kind 5, a {@link Bundle} of records of any version, with its
+ * last one's position.
  *
  * <p>Versions 5 and 6 are versions 1 and 2 for records that can become dead letters. They end with the {@link
  * SourceRecord} that they stem from: its topic in UTF-8, its partition (int32), offset and timestamp (int64 each), and
@@ -54,6 +56,7 @@ public final class RepartitionFormat {
     private static final int ACCUMULATOR = 3;
     private static final int NULL_ACCUMULATOR = 4;
     private static final int BUNDLE = 5;
+    private static final int SEVERAL = 6;
 
     private static final int WATERMARK_BYTES = 45;
     private static final int SOURCE_BYTES = Integer.BYTES + 2 * Long.BYTES + 1;
@@ -62,6 +65,22 @@ public final class RepartitionFormat {
 
     public static byte[] wrap(byte @Nullable [] value, boolean accumulator) {
         return allocate(PLAIN, 0, value, accumulator);
+    }
+
+    /** Wraps the accumulator of so many records, all of which are to be counted if it is late. */
+    public static byte[] wrapSeveral(byte[] accumulator, int count) {
+        return ByteBuffer.allocate(PREFIX + Integer.BYTES + accumulator.length)
+                .put(MARK)
+                .put((byte) (PLAIN | SEVERAL))
+                .putInt(count)
+                .put(accumulator)
+                .array();
+    }
+
+    /** How many records one that carries data stands for. */
+    public static int count(InputRecord record) {
+        byte[] bytes = checked(record);
+        return (bytes[1] & KIND) == SEVERAL ? ByteBuffer.wrap(bytes).getInt(PREFIX) : 1;
     }
 
     /** Wraps a record that its reader puts in order. */
@@ -207,10 +226,12 @@ public final class RepartitionFormat {
         return payload(checked(record));
     }
 
-    /** Whether a record that carries data has an accumulator rather than a value. */
+    /** Whether a record that carries data has an accumulator rather than a value, or is a bundle of such records. */
     public static boolean isAccumulator(InputRecord record) {
         int kind = checked(record)[1] & KIND;
-        return kind == ACCUMULATOR || kind == NULL_ACCUMULATOR;
+        return kind == BUNDLE
+                ? isAccumulator(new Bundle.Reader(record).next())
+                : kind >= ACCUMULATOR;
     }
 
     /** As {@link #unwrap(InputRecord)}, but refuses a record that carries the other of the two. */
@@ -246,7 +267,7 @@ public final class RepartitionFormat {
             return null;
         }
         int fields = (bytes[1] & ORDERED) == 0 ? 0 : Integer.BYTES + ((bytes[1] & HAS_POSITION) == 0 ? 0 : Long.BYTES);
-        return Arrays.copyOfRange(bytes, PREFIX + fields, payloadEnd(bytes));
+        return Arrays.copyOfRange(bytes, PREFIX + (kind == SEVERAL ? Integer.BYTES : fields), payloadEnd(bytes));
     }
 
     private static int payloadEnd(byte[] bytes) {
@@ -276,7 +297,7 @@ public final class RepartitionFormat {
         int kind = bytes[1] & KIND;
         int version = bytes[1] & 0xFF & ~KIND & ~(kind == WATERMARK ? 0 : HAS_SOURCE | HAS_ROUND);
         boolean ordered = (version & ~HAS_POSITION) == ORDERED && kind != WATERMARK;
-        if (ordered ? kind > BUNDLE : kind > NULL_ACCUMULATOR || version != PLAIN) {
+        if (ordered ? kind > BUNDLE : (kind > NULL_ACCUMULATOR && kind != SEVERAL) || version != PLAIN) {
             throw refusal(
                     record,
                     "has repartition format " + ((bytes[1] >> 4) & 0xF) + " and kind " + (bytes[1] & 0xF)

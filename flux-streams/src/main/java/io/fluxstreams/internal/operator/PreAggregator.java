@@ -1,5 +1,7 @@
 package io.fluxstreams.internal.operator;
 
+import java.util.function.LongUnaryOperator;
+import java.nio.ByteBuffer;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.format.HeaderEnvelope;
@@ -20,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Aggregates before a repartition, and sends accumulators across it: one for each key and epoch, or one for each record
  * where something downstream sees every update. The reader merges them either way.
+ *
+ * <p>Before windows, it keeps one for each key and <em>pane</em>, a span of time whose records are all in the same
+ * windows. It sends them before each watermark too, so that holding a record back cannot make it late.
  */
 public final class PreAggregator<K, V, A> implements Operator<K, V> {
     private static final int PARTIAL_BYTES = 112;
@@ -37,8 +42,12 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         @Nullable
         SourceRecord source;
 
-        Partial(byte[] key) {
+        final byte[] recordKey;
+        int count;
+
+        Partial(byte[] key, byte[] recordKey) {
             super(key);
+            this.recordKey = recordKey;
         }
     }
 
@@ -48,33 +57,42 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
     private final TopicCodec<K> keys;
     private final TopicCodec<A> accumulators;
     private final boolean everyRecord;
+    private final @Nullable LongUnaryOperator panes;
     private final ByteMap<Partial<A>> byKey = new ByteMap<>();
     private final List<Partial<A>> partials = new ArrayList<>();
 
     private @Nullable StreamRecord<K, V> last;
     private boolean several;
 
+    /** @param panes gives the number of a timestamp's pane; null if there are no windows */
     public PreAggregator(
-            OperatorContext context, Serde<K> keySerde, Aggregator<V, A, ?> aggregator, boolean everyRecord) {
+            OperatorContext context, Serde<K> keySerde, Aggregator<V, A, ?> aggregator, boolean everyRecord, @Nullable LongUnaryOperator panes) {
         this.context = context;
         this.shuffle = context.shuffle();
         this.aggregator = aggregator;
         this.keys = TopicCodec.forKeys(keySerde, shuffle.topic());
         this.accumulators = new TopicCodec<>(aggregator.serde(), shuffle.topic());
-        this.everyRecord = everyRecord;
+        this.everyRecord = everyRecord || (panes != null && shuffle.isOrdered());
+        this.panes = panes;
+        if (panes != null) {
+            shuffle.beforeWatermarks(this::flush);
+        }
     }
 
     @Override
     public void accept(StreamRecord<K, V> record) {
         K key = record.key();
         V value = record.value();
-        if (key == null || value == null) {
+        if (key == null || (value == null && panes == null)) {
             context.drop(key == null ? "null-key" : "null-value");
             return;
         }
         byte[] keyBytes = keys.write(key);
         Headers headers = record.hasHeaders() ? record.headers() : null;
-        Partial<A> partial = everyRecord ? null : byKey.get(keyBytes);
+        // A window may find a record late, which must then be known by its source.
+        boolean alone = everyRecord || (panes != null && shuffle.sourceOf(record.origin()) != null);
+        byte[] slot = alone || panes == null ? keyBytes : withPane(keyBytes, panes.applyAsLong(record.timestamp()));
+        Partial<A> partial = alone ? null : byKey.get(slot);
         A accumulator;
         try {
             accumulator = aggregator.add(partial == null ? null : partial.accumulator, value);
@@ -82,8 +100,8 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
             context.fail(record, Phase.PROCESSING, e);
             return;
         }
-        if (everyRecord) {
-            send(keyBytes, accumulator, record.timestamp(), headers, shuffle.sourceOf(record.origin()));
+        if (alone) {
+            send(keyBytes, accumulator, 1, record.timestamp(), headers, shuffle.sourceOf(record.origin()));
             return;
         }
         // The accumulator may be the record's value, or contain it. Copy it, so that later updates do not change an
@@ -91,11 +109,11 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         if ((partial == null || accumulator == value)
                 && accumulator != null
                 && !Immutables.test(accumulator)
-                && !Immutables.test(value)) {
+                && (value == null || !Immutables.test(value))) {
             accumulator = accumulators.read(accumulators.write(accumulator));
         }
         if (partial == null) {
-            partial = new Partial<>(keyBytes);
+            partial = new Partial<>(slot, keyBytes);
             byKey.add(partial);
             partials.add(partial);
             partial.source = shuffle.sourceOf(record.origin());
@@ -108,13 +126,17 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         partial.accumulator = accumulator;
         partial.timestamp = Math.max(partial.timestamp, record.timestamp());
         partial.headers = headers;
+        if (panes != null) {
+            partial.count++;
+            shuffle.holdBack(record.timestamp());
+        }
     }
 
     @Override
     public void flush() {
         for (Partial<A> partial : partials) {
             try {
-                send(partial.key(), partial.accumulator, partial.timestamp, partial.headers, partial.source);
+                send(partial.recordKey, partial.accumulator, partial.count, partial.timestamp, partial.headers, partial.source);
             } catch (Exception e) {
                 // The accumulator may hold many records, and the policy must not drop them as one.
                 context.isolateRecord();
@@ -127,9 +149,14 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
         byKey.clear();
     }
 
+    private static byte[] withPane(byte[] key, long pane) {
+        return ByteBuffer.allocate(key.length + Long.BYTES).put(key).putLong(pane).array();
+    }
+
     private void send(
             byte[] key,
             @Nullable A accumulator,
+            int count,
             long timestamp,
             @Nullable Headers headers,
             @Nullable SourceRecord source) {
@@ -137,7 +164,12 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
             boolean usesHeaders = keys.usesHeaders() || accumulators.usesHeaders();
             Headers all = headers == null && usesHeaders ? new RecordHeaders() : headers;
             byte[] keyBytes = all != null && keys.usesHeaders() ? HeaderEnvelope.unwrap(key, all) : key;
-            shuffle.send(keyBytes, accumulators.write(accumulator, all), timestamp, all, source);
+            byte[] value = accumulators.write(accumulator, all);
+            if (count > 1 && value != null) {
+                shuffle.sendSeveral(keyBytes, value, count, timestamp, all);
+            } else {
+                shuffle.send(keyBytes, value, timestamp, all, source);
+            }
         }
     }
 }

@@ -65,12 +65,14 @@ public final class Node {
     private boolean unordered;
     private boolean delaysRecords;
     private boolean needsOwnOffsets;
+    private boolean bundled;
 
     Node(int id, String kind, List<Node> parents) {
         this.id = id;
         this.kind = kind;
         this.parents = List.copyOf(parents);
         this.inOrder = parents.stream().anyMatch(parent -> parent.inOrder);
+        this.bundled = parents.stream().anyMatch(parent -> parent.bundled);
         parents.stream().distinct().forEach(parent -> parent.children.add(this));
     }
 
@@ -296,6 +298,16 @@ public final class Node {
         return this;
     }
 
+    /** Lets every repartition that is later added downstream of it bundle its records, as ordered ones do anyway. */
+    public Node bundled() {
+        bundled = true;
+        return this;
+    }
+
+    public boolean isBundled() {
+        return bundled;
+    }
+
     /** Whether the records that it passes on may share an offset. */
     public boolean mayShareOffsets() {
         return !anyDescendant(node -> node.needsOwnOffsets);
@@ -489,6 +501,11 @@ public final class Node {
     /** Whether anything downstream, in any stage, depends on seeing every update. */
     public boolean downstreamSeesEveryUpdate() {
         return dependents().stream().anyMatch(node -> node.seesEveryUpdate || node.hasClock());
+    }
+
+    /** As {@link #downstreamSeesEveryUpdate}, for the results of this node alone. */
+    public boolean consumersSeeEveryUpdate() {
+        return consumers().stream().anyMatch(Node::downstreamSeesEveryUpdate);
     }
 
     /** Whether it is an operator with an {@link EventClock}. */

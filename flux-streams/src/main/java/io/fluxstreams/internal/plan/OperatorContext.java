@@ -155,6 +155,18 @@ public interface OperatorContext {
                 @Nullable Headers headers,
                 @Nullable SourceRecord source);
 
+        /** Whether its readers put the records in order, so that none may be held back. */
+        boolean isOrdered();
+
+        /** Has an action send what the operator holds back, before each watermark. */
+        void beforeWatermarks(Runnable flush);
+
+        /** Lets watermarks count a record as sent, which it will be before the next one and before the seal. */
+        void holdBack(long timestamp);
+
+        /** Sends the accumulator of several records to the partition of its key. The topic must not be ordered. */
+        void sendSeveral(byte[] key, byte[] accumulator, int count, long timestamp, @Nullable Headers headers);
+
         /** Sends a record to a given partition. */
         void sendTo(
                 int partition,

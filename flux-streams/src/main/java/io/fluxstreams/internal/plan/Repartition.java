@@ -80,6 +80,10 @@ public final class Repartition {
     }
 
     public String topic(String applicationId) {
+        return topic(applicationId, name);
+    }
+
+    public static String topic(String applicationId, String name) {
         return applicationId + "-" + name + "-repartition";
     }
 }

@@ -4,10 +4,7 @@ import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.PendingWatermarks;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads a partition of a repartition topic in the order of its log. It meets bundles only when the topology has changed,
- * so that records which were written for an {@link UpstreamMerger} no longer need one.
- */
+/** Reads a partition of a repartition topic in the order of its log, and takes its bundles apart. */
 final class RepartitionReader implements InputPartition {
     private final InputQueue log;
     private final BundleCursor cursor;

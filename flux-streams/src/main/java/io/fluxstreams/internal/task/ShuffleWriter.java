@@ -27,6 +27,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     private final boolean canBeLate;
     private final @Nullable WatermarkEmitter emitter;
     private final @Nullable Bundler bundler;
+    private Runnable beforeWatermarks = () -> {};
 
     ShuffleWriter(Node node, Pipeline pipeline) {
         this.topic = Objects.requireNonNull(pipeline.plan().inputOf(node), "the node's topic");
@@ -40,7 +41,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         this.emitter = !pipeline.isFilling() && pipeline.ordering().hasWatermarks(topic)
                 ? pipeline.time().addEmitter(node.id(), target(node))
                 : null;
-        boolean bundles = ordered && !topic.accumulators() && !pipeline.isFilling() && node.mayShareOffsets();
+        boolean bundles = (node.isBundled() || (ordered && !topic.accumulators())) && !pipeline.isFilling() && node.mayShareOffsets();
         this.bundler = bundles ? new Bundler(pipeline.output(), topic.partitions(), partition, round) : null;
     }
 
@@ -75,22 +76,49 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
             long timestamp,
             @Nullable Headers headers,
             @Nullable SourceRecord source) {
-        long position = pipeline.position() == Watermark.UNKNOWN ? timestamp : pipeline.position();
         byte[] wrapped = ordered
-                ? RepartitionFormat.wrap(value, topic.accumulators(), partition, position, timestamp)
+                ? RepartitionFormat.wrap(value, topic.accumulators(), partition, positionAt(timestamp), timestamp)
                 : RepartitionFormat.wrap(value, topic.accumulators());
-        wrapped = source == null ? wrapped : RepartitionFormat.withSource(wrapped, source);
-        wrapped = round == 0 ? wrapped : RepartitionFormat.withRound(wrapped, round, pipeline.isFilling());
+        write(target, key, source == null ? wrapped : RepartitionFormat.withSource(wrapped, source), timestamp, headers);
+        holdBack(timestamp);
+    }
+
+    @Override
+    public boolean isOrdered() {
+        return ordered;
+    }
+
+    @Override
+    public void beforeWatermarks(Runnable flush) {
+        beforeWatermarks = flush;
+    }
+
+    @Override
+    public void holdBack(long timestamp) {
+        if (emitter != null) {
+            emitter.observe(timestamp);
+        }
+    }
+
+    @Override
+    public void sendSeveral(byte[] key, byte[] accumulator, int count, long timestamp, @Nullable Headers headers) {
+        int target = placement.partitionOf(key, topic.partitions());
+        write(target, key, RepartitionFormat.wrapSeveral(accumulator, count), timestamp, headers);
+    }
+
+    private void write(int target, byte @Nullable [] key, byte[] value, long timestamp, @Nullable Headers headers) {
+        byte[] wrapped = round == 0 ? value : RepartitionFormat.withRound(value, round, pipeline.isFilling());
         OutputRecord record =
                 pipeline.traced(new OutputRecord(topic.topic(), target, timestamp, key, wrapped, headers));
         if (bundler == null) {
             pipeline.output().add(record);
         } else {
-            bundler.add(record, position);
+            bundler.add(record, positionAt(timestamp));
         }
-        if (emitter != null) {
-            emitter.observe(timestamp);
-        }
+    }
+
+    private long positionAt(long timestamp) {
+        return pipeline.position() == Watermark.UNKNOWN ? timestamp : pipeline.position();
     }
 
     private WatermarkEmitter.Target target(Node node) {
@@ -107,6 +135,7 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
     }
 
     private void broadcast(Watermark watermark) {
+        beforeWatermarks.run();
         if (bundler != null) {
             bundler.flush();
         }

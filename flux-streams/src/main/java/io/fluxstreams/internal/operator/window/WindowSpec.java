@@ -96,6 +96,13 @@ record WindowSpec(
         return Times.plus(passed - Math.floorMod(passed - offset, advance), advance);
     }
 
+    /** For tumbling, hopping and calendar windows, a number that two timestamps share if they are in the same ones. */
+    long paneOf(long timestamp) {
+        return kind == Windows.Kind.CALENDAR
+                ? windowAt(timestamp).start()
+                : firstStartEndingAfter(timestamp) + (timestamp - Math.floorMod(timestamp - offset, advance));
+    }
+
     /** The lowest timestamp that the result of a window can have, if it ends after this time. */
     long lowestTimestampEndingAfter(long time) {
         return switch (kind) {
