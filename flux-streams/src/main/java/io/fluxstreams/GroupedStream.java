@@ -53,7 +53,8 @@ public final class GroupedStream<K, V> {
         Repartition topic = Repartition.ofAccumulators(name, keys, aggregator.serde())
                 .alsoReading(stream.valueSerde, value -> value == null ? null : aggregator.add(null, value));
         Node shuffle = graph.repartition(stream.node, topic);
-        shuffle.runs(context -> new PreAggregator<>(context, keys, aggregator, shuffle.downstreamSeesEveryUpdate(), null));
+        shuffle.runs(
+                context -> new PreAggregator<>(context, keys, aggregator, shuffle.downstreamSeesEveryUpdate(), null));
         return KTable.aggregated(stream.builder, name, shuffle, keys, aggregator, aggregator::merge);
     }
 

@@ -1,14 +1,12 @@
 package io.fluxstreams;
 
-import org.apache.kafka.common.serialization.Serde;
-import io.fluxstreams.internal.plan.Graph;
-import io.fluxstreams.internal.operator.window.WindowOperator;
-import io.fluxstreams.internal.operator.PreAggregator;
-import java.util.function.LongUnaryOperator;
 import io.fluxstreams.aggregate.Aggregation;
 import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.operator.PreAggregator;
 import io.fluxstreams.internal.operator.window.WindowAggregator;
+import io.fluxstreams.internal.operator.window.WindowOperator;
+import io.fluxstreams.internal.plan.Graph;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.window.Windows;
@@ -16,6 +14,8 @@ import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
+import java.util.function.LongUnaryOperator;
+import org.apache.kafka.common.serialization.Serde;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -139,8 +139,8 @@ public final class WindowedStream<K, V> {
         Serde<K> keys = graph.require(stream.keySerde, "key", "aggregate '" + name + "'");
         Node shuffle = graph.repartition(stream.node, topic);
         shuffle.runs(context -> {
-            boolean everyRecord = !windows.givesFinalResults()
-                    && shuffle.children().stream().anyMatch(Node::consumersSeeEveryUpdate);
+            boolean everyRecord =
+                    !windows.givesFinalResults() && shuffle.children().stream().anyMatch(Node::consumersSeeEveryUpdate);
             return new PreAggregator<>(context, keys, aggregator, everyRecord, panes);
         });
         KStream<K, A> accumulators = new KStream<>(stream.builder, shuffle, keys, aggregator.serde(), false);

@@ -1,9 +1,9 @@
 package io.fluxstreams;
 
-import io.fluxstreams.record.KeyValue;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.window.Windows;
 import java.time.Period;
@@ -31,7 +31,7 @@ class BundledTest extends DriverFixture {
     @ParameterizedTest
     @MethodSource("windows")
     void windowsHaveTheSameRows(Windows shape) {
-        Windows windows = shape.withGrace(ofMillis(1_000));
+        Windows windows = shape.withGrace(ofMillis(900));
         var plain = byValue(builder.stream(IN)).windowedBy(windows).count("plain");
         var bundled = byValue(builder.stream(IN).bundled()).windowedBy(windows).count("bundled");
         TestInput<String, String> in = start(options -> options.partitions(2));
@@ -84,6 +84,7 @@ class BundledTest extends DriverFixture {
 
     private int sent(String name) {
         String topic = driver.app().settings().applicationId() + "-" + name + "-repartition";
-        return driver.records(Topic.of(topic, Serdes.ByteArray(), Serdes.ByteArray())).size();
+        return driver.records(Topic.of(topic, Serdes.ByteArray(), Serdes.ByteArray()))
+                .size();
     }
 }

@@ -88,6 +88,24 @@ class ExpressionsTest {
     }
 
     @Test
+    void aRepeatedCallIsMadeOnceForARowUnlessItVaries() {
+        SimpleMeterRegistry meters = new SimpleMeterRegistry();
+        Sql sql = Run.json().meterRegistry(meters).execute(SOURCE + """
+                CREATE STREAM o AS SELECT PARSE_DATE(word, 'd') AS a, LCASE(UUID()) = LCASE(UUID()) AS same,
+                    TRANSFORM(list, n => ABS(n)) AS each, ABS(n) AS b
+                FROM s WHERE ABS(n) > 0 OR PARSE_DATE(word, 'd') IS NULL""");
+        try (Run run = new Run(sql, 1)) {
+            run.send("S", null, "{'n':0,'word':'x'}").send("S", null, "{'n':-5,'word':'3','list':[-1,2]}");
+
+            assertThat(run.out("O"))
+                    .containsExactly("null={A:null,SAME:false,EACH:null,B:0}", "null={A:2,SAME:false,EACH:[1,2],B:5}");
+            assertThat(meters.counter("flux.sql.expression.failures", "query", "CSAS_O")
+                            .count())
+                    .isEqualTo(1);
+        }
+    }
+
+    @Test
     void aFailureInATableOrAGroupIsLoggedWithItsKey() {
         PrintStream original = System.err;
         ByteArrayOutputStream log = new ByteArrayOutputStream();

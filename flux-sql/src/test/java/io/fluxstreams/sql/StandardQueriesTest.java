@@ -79,6 +79,8 @@ class StandardQueriesTest {
             e, n | SELECT MAX(WINDOWEND) e, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) HAVING MIN(WINDOWEND) < 15000 | 10000 3
             e | SELECT DISTINCT MAX(WINDOWEND) e FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY who | 10000; 20000
             x, y | SELECT CAST(id * CAST(1500000000 AS BIGINT) AS INT) x, NULL y FROM staff WHERE id < 3 | 1500000000 null; null null
+            team, w, r | SELECT team, w, RANK() OVER (PARTITION BY w ORDER BY n DESC) r FROM (SELECT team, WINDOWSTART w, COUNT(*) n FROM bids WINDOW HOPPING (SIZE 3 SECONDS, ADVANCE BY 1 SECOND) GROUP BY team EMIT FINAL) WHERE w < 3000 QUALIFY r = 1 | a 0 1; a 1000 1; a 2000 1; b 2000 1
+            team, n | SELECT team, n FROM (SELECT team, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY team EMIT FINAL) ORDER BY n LIMIT 1 | b 1
             n | SELECT COUNT(*) n FROM bids WINDOW CALENDAR (SIZE 1 MONTH, TIME ZONE 'Asia/Tokyo') | 5
             n | SELECT COUNT(*) n FROM bids WINDOW SLIDING (SIZE 1 SECOND) WHERE who = 'ada' GROUP BY who | 1; 1; 1
             who, n, total | SELECT a.who, a.n, b.total FROM (SELECT who, WINDOWSTART w, COUNT(*) n FROM bids WINDOW TUMBLING (SIZE 10 SECONDS) GROUP BY who) a JOIN (SELECT WINDOWSTART w, COUNT(*) total FROM bids WINDOW TUMBLING (SIZE 10 SECONDS)) b ON a.w = b.w | ada 1 2; ada 2 3; bob 1 3; cy 1 2

@@ -155,7 +155,8 @@ final class RandomTopology {
     private Stream stream(int depth, int remainder) {
         Topic<String, String> topic = source(1 + random.nextInt(4), remainder);
         KStream<String, String> read = builder.stream(topic);
-        Stream stream = new Stream(input.get(topic.name()).size() % 3 == 0 ? read.bundled() : read, input.get(topic.name()));
+        Stream stream =
+                new Stream(input.get(topic.name()).size() % 3 == 0 ? read.bundled() : read, input.get(topic.name()));
         for (int i = random.nextInt(4); i > 0; i--) {
             stream = switch (random.nextInt(depth == 0 ? 5 : live ? 6 : 9)) {
                 case 0 -> filter(stream, 2 + random.nextInt(5), random.nextBoolean());

@@ -229,9 +229,7 @@ public final class RepartitionFormat {
     /** Whether a record that carries data has an accumulator rather than a value, or is a bundle of such records. */
     public static boolean isAccumulator(InputRecord record) {
         int kind = checked(record)[1] & KIND;
-        return kind == BUNDLE
-                ? isAccumulator(new Bundle.Reader(record).next())
-                : kind >= ACCUMULATOR;
+        return kind == BUNDLE ? isAccumulator(new Bundle.Reader(record).next()) : kind >= ACCUMULATOR;
     }
 
     /** As {@link #unwrap(InputRecord)}, but refuses a record that carries the other of the two. */

@@ -1,7 +1,5 @@
 package io.fluxstreams.internal.operator;
 
-import java.util.function.LongUnaryOperator;
-import java.nio.ByteBuffer;
 import io.fluxstreams.error.Phase;
 import io.fluxstreams.internal.aggregation.Aggregator;
 import io.fluxstreams.internal.format.HeaderEnvelope;
@@ -12,8 +10,10 @@ import io.fluxstreams.internal.plan.OperatorContext;
 import io.fluxstreams.internal.store.ByteMap;
 import io.fluxstreams.internal.store.Immutables;
 import io.fluxstreams.record.StreamRecord;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.LongUnaryOperator;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Serde;
@@ -66,7 +66,11 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
 
     /** @param panes gives the number of a timestamp's pane; null if there are no windows */
     public PreAggregator(
-            OperatorContext context, Serde<K> keySerde, Aggregator<V, A, ?> aggregator, boolean everyRecord, @Nullable LongUnaryOperator panes) {
+            OperatorContext context,
+            Serde<K> keySerde,
+            Aggregator<V, A, ?> aggregator,
+            boolean everyRecord,
+            @Nullable LongUnaryOperator panes) {
         this.context = context;
         this.shuffle = context.shuffle();
         this.aggregator = aggregator;
@@ -136,7 +140,13 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
     public void flush() {
         for (Partial<A> partial : partials) {
             try {
-                send(partial.recordKey, partial.accumulator, partial.count, partial.timestamp, partial.headers, partial.source);
+                send(
+                        partial.recordKey,
+                        partial.accumulator,
+                        partial.count,
+                        partial.timestamp,
+                        partial.headers,
+                        partial.source);
             } catch (Exception e) {
                 // The accumulator may hold many records, and the policy must not drop them as one.
                 context.isolateRecord();
@@ -150,7 +160,10 @@ public final class PreAggregator<K, V, A> implements Operator<K, V> {
     }
 
     private static byte[] withPane(byte[] key, long pane) {
-        return ByteBuffer.allocate(key.length + Long.BYTES).put(key).putLong(pane).array();
+        return ByteBuffer.allocate(key.length + Long.BYTES)
+                .put(key)
+                .putLong(pane)
+                .array();
     }
 
     private void send(

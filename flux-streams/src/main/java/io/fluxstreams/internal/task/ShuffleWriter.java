@@ -41,7 +41,9 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         this.emitter = !pipeline.isFilling() && pipeline.ordering().hasWatermarks(topic)
                 ? pipeline.time().addEmitter(node.id(), target(node))
                 : null;
-        boolean bundles = (node.isBundled() || (ordered && !topic.accumulators())) && !pipeline.isFilling() && node.mayShareOffsets();
+        boolean bundles = (node.isBundled() || (ordered && !topic.accumulators()))
+                && !pipeline.isFilling()
+                && node.mayShareOffsets();
         this.bundler = bundles ? new Bundler(pipeline.output(), topic.partitions(), partition, round) : null;
     }
 
@@ -79,7 +81,12 @@ final class ShuffleWriter implements OperatorContext.Shuffle {
         byte[] wrapped = ordered
                 ? RepartitionFormat.wrap(value, topic.accumulators(), partition, positionAt(timestamp), timestamp)
                 : RepartitionFormat.wrap(value, topic.accumulators());
-        write(target, key, source == null ? wrapped : RepartitionFormat.withSource(wrapped, source), timestamp, headers);
+        write(
+                target,
+                key,
+                source == null ? wrapped : RepartitionFormat.withSource(wrapped, source),
+                timestamp,
+                headers);
         holdBack(timestamp);
     }
 

@@ -66,7 +66,9 @@ final class FluxQuery {
     private void add(@Nullable Object columns, Map<String, @Nullable Object> row) {
         if (columns instanceof Row given) {
             for (int i = 0; i < given.size(); i++) {
-                row.put(lowerCase.computeIfAbsent(given.type().field(i).name(), name -> name.toLowerCase(Locale.ROOT)), given.get(i));
+                row.put(
+                        lowerCase.computeIfAbsent(given.type().field(i).name(), name -> name.toLowerCase(Locale.ROOT)),
+                        given.get(i));
             }
         }
     }

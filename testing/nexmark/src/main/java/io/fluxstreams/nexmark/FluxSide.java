@@ -9,11 +9,6 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.kafka.clients.consumer.ConsumerInterceptor;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.TopicPartition;
 
 /** The main class of Flux Streams' JVM in a race. A query is paused until every task has opened, so that is not timed. */
 public final class FluxSide {
@@ -27,7 +22,7 @@ public final class FluxSide {
         });
         BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String line = commands.readLine(); line != null; line = commands.readLine()) {
-            
+
             FluxStreams app = start(line.split("\t", -1));
             System.out.println(Engine.STARTED);
             app.resume();
@@ -45,7 +40,7 @@ public final class FluxSide {
             String[] setting = args[i].split("=", 2);
             settings.put(setting[0], setting[1]);
         }
-        
+
         FluxQuery query = new FluxQuery(new Query(args[0]), settings.get("application.id") + "-");
         FluxStreams app = FluxStreams.create(query.sql().topology(), Settings.from(settings));
         app.pause();

@@ -1,6 +1,5 @@
 package io.fluxstreams.nexmark;
 
-import java.util.concurrent.CompletableFuture;
 import io.fluxstreams.broker.BrokerOptions;
 import io.fluxstreams.broker.LocalBroker;
 import io.fluxstreams.error.FluxStreamsException;
@@ -19,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;

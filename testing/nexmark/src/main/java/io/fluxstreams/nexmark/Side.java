@@ -1,7 +1,7 @@
 package io.fluxstreams.nexmark;
 
-import io.fluxstreams.samples.host.PeerSettings;
 import io.fluxstreams.process.Jvm;
+import io.fluxstreams.samples.host.PeerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -128,7 +128,12 @@ public final class ExpressionCompiler {
                     .at(at);
         } else if (expression instanceof Expression.Call call) {
             requireScalar(call.function());
-            return call(call);
+            Compiled result = call(call);
+            Evaluator code = result.evaluator();
+            Object repeated = variables.isEmpty() ? scope.repeated(call) : null;
+            return repeated == null
+                    ? result
+                    : new Compiled(result.type(), frame -> frame.once(repeated, code), result.at());
         } else if (expression instanceof Expression.Over) {
             throw at.error(
                     "A function with OVER can stand in the SELECT or QUALIFY of a query that keeps running, and not"

@@ -6,7 +6,7 @@ import io.fluxstreams.sql.type.StructType;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** One evaluation: the row, where it came from, and the values of lambdas' variables. */
+/** One evaluation: the row, where it came from, and the values of lambdas' variables and of repeated calls. */
 public final class Frame {
     private static final Row NO_ROW = Row.of(StructType.of());
     private static final @Nullable Object[] NO_VARIABLES = {};
@@ -18,6 +18,12 @@ public final class Frame {
 
     @Nullable
     Object[] variables = NO_VARIABLES;
+
+    private @Nullable Known known;
+
+    /** The value of a call, and those that were computed before it. */
+    private record Known(
+            Object call, @Nullable Object value, @Nullable Known earlier) {}
 
     private Frame(Row row, @Nullable Object origin) {
         this.row = row;
@@ -37,6 +43,19 @@ public final class Frame {
     /** For expressions that read no column. */
     public static Frame empty() {
         return new Frame(NO_ROW, null);
+    }
+
+    /** The value of the call that an object stands for. It is computed only the first time. */
+    @Nullable
+    Object once(Object call, Evaluator evaluator) {
+        for (Known each = known; each != null; each = each.earlier) {
+            if (each.call == call) {
+                return each.value;
+            }
+        }
+        Object value = evaluator.evaluate(this);
+        known = new Known(call, value, known);
+        return value;
     }
 
     void setVariables(int first, @Nullable Object[] values) {

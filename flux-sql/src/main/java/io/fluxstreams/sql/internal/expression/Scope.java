@@ -32,4 +32,9 @@ public interface Scope {
     default @Nullable Compiled computed(Expression expression, List<String> variables) {
         return null;
     }
+
+    /** One object for all the calls that equal this one and so have one value for a row. Null if there is no other. */
+    default @Nullable Object repeated(Expression.Call call) {
+        return null;
+    }
 }

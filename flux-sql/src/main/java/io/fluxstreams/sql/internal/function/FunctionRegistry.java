@@ -90,6 +90,16 @@ public final class FunctionRegistry {
         return Optional.ofNullable(functions.get(name.toUpperCase(Locale.ROOT))).map(forms -> forms.get(0).kind);
     }
 
+    /** Whether there is such a function, and no form of it is a user's. */
+    public boolean isBuiltIn(String name) {
+        return kind(name).isPresent()
+                && forms(name).stream()
+                        .allMatch(form -> form.method
+                                .getDeclaringClass()
+                                .getPackageName()
+                                .equals(FunctionRegistry.class.getPackageName() + ".builtin"));
+    }
+
     /** The forms of a function. */
     public List<Description> describe(String name) {
         return forms(name).stream()

@@ -18,6 +18,7 @@ final class JavaAggregate implements BoundAggregate {
     private final Conversion load;
     private final Conversion store;
     private final Conversion result;
+    private final boolean convertsState;
 
     JavaAggregate(
             Overload form,
@@ -35,6 +36,7 @@ final class JavaAggregate implements BoundAggregate {
         this.load = JavaValues.toJava(form.aggregate.get(1));
         this.store = JavaValues.toSql(form.aggregate.get(1), stateType);
         this.result = JavaValues.toSql(form.result, type);
+        this.convertsState = load != Conversion.IDENTITY || store != Conversion.IDENTITY;
     }
 
     @Override
@@ -55,7 +57,10 @@ final class JavaAggregate implements BoundAggregate {
     @Override
     public @Nullable Object add(@Nullable Object state, @Nullable Object[] arguments) {
         Object value = input.invoke(arguments);
-        return value == null && !takesNull ? state : store.apply(aggregate.add(load.apply(state), value));
+        if (value == null && !takesNull) {
+            return state;
+        }
+        return convertsState ? store.apply(aggregate.add(load.apply(state), value)) : aggregate.add(state, value);
     }
 
     @Override

@@ -126,17 +126,23 @@ final class Match {
         Object made = receiving(inputs, parameters, form.takesCall ? call : null, form.invoker)
                 .invoke(constants);
         var aggregate = (Aggregate<@Nullable Object, @Nullable Object, Object>) Objects.requireNonNull(made, form.name);
-        Invoker input = form.aggregate.get(0) instanceof TypePattern.RecordOf record
-                ? JavaValues.constructor(record.type())
-                : values -> values[0];
         SqlType stateType = Objects.requireNonNullElseGet(
                 aggregate.stateType(), () -> openType(form.aggregate.get(1), "stateType()"));
-        return new JavaAggregate(
-                form,
-                aggregate,
-                receiving(0, form.slots.subList(0, form.inputs), null, input),
-                stateType,
-                resultType(call));
+        return new JavaAggregate(form, aggregate, input(), stateType, resultType(call));
+    }
+
+    /** Makes the value that an aggregate adds from a row's arguments. */
+    private Invoker input() {
+        if (!(form.aggregate.get(0) instanceof TypePattern.RecordOf record)) {
+            Conversion conversion = conversions[0];
+            return conversion == Conversion.IDENTITY ? values -> values[0] : values -> conversion.apply(values[0]);
+        }
+        Invoker constructor = JavaValues.constructor(record.type());
+        if (form.inputs == 0) {
+            Object empty = constructor.invoke(new Object[0]);
+            return values -> empty;
+        }
+        return receiving(0, form.slots.subList(0, form.inputs), null, constructor);
     }
 
     private Call bindArguments(Map<String, ?> settings) {

@@ -39,6 +39,8 @@ final class Inputs {
     private final Map<String, Source> sources = new LinkedHashMap<>();
     private final Map<String, List<Slot>> slotsByName = new LinkedHashMap<>();
 
+    private final RepeatedCalls repeatedCalls;
+
     /** A column of one of the sources. */
     record Slot(String alias, Column column) {
         Reference reference(Span at) {
@@ -74,6 +76,7 @@ final class Inputs {
             Function<Query.From, @Nullable Nested> planner) {
         this.context = context;
         this.exact = inner || query.at().locating(context::isStandard);
+        this.repeatedCalls = new RepeatedCalls(query, context.functions(), this::form);
         add(query.from(), catalog, planner);
         query.joins().forEach(join -> add(join.from(), catalog, planner));
     }
@@ -81,6 +84,10 @@ final class Inputs {
     /** Whether columns are named, and keys found, as in standard SQL. They always are in a subquery. */
     boolean isExact() {
         return exact;
+    }
+
+    RepeatedCalls repeatedCalls() {
+        return repeatedCalls;
     }
 
     Map<String, Nested> nested() {

@@ -20,6 +20,7 @@ import io.fluxstreams.sql.internal.value.Conversion;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.sql.type.StructType;
+import io.fluxstreams.window.Windows;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -187,8 +188,10 @@ final class OverPlanner {
                             .toList(),
                     "POSITION"));
         }
+        Step insertions = top == null ? null : insertions(rows);
         block.dependOn(String.valueOf(top));
-        String store = block.store(top != null ? "top" : "over", rows);
+        String store = block.store(top == null ? "over" : insertions == null ? "top" : "first", rows);
+        rows = insertions == null ? rows : insertions;
         Relation result = input.then(
                         new Step.Over(rows, partition, groups, order, analytics, top, identity, key, store))
                 .withKey(columns);
@@ -199,6 +202,26 @@ final class OverPlanner {
                     result.column(input.width() + i, functions.get(i).at()));
         }
         return result;
+    }
+
+    /**
+     * The rows of a table as a stream, if they never change or go, and otherwise null. A ranking of those can forget a row
+     * that has fallen out of it.
+     */
+    private static @Nullable Step insertions(Step table) {
+        if (table instanceof Step.Flatten flatten && flatten.input() instanceof Step.Aggregate groups) {
+            Windows windows = groups.windows();
+            return (windows != null && windows.givesFinalResults()) ? new Step.Finals(groups, flatten.key()) : null;
+        }
+        Step input = table instanceof Step.Unary unary ? insertions(unary.input()) : null;
+        if (input == null) {
+            return null;
+        } else if (table instanceof Step.Read read) {
+            return new Step.Read(input, read.shape(), read.columns());
+        } else if (table instanceof Step.Project project) {
+            return new Step.Project(input, project.columns(), project.row(), project.store());
+        }
+        return table instanceof Step.Filter filter ? new Step.Filter(input, filter.condition()) : null;
     }
 
     private Relation running(Relation input, List<Over> functions) {

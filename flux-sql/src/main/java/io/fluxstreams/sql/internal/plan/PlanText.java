@@ -105,6 +105,8 @@ public final class PlanText {
             return flatten.input().key().window() == null
                     ? "Pass on what has changed"
                     : "Make the windows a part of the key";
+        } else if (step instanceof Step.Finals) {
+            return "Take each window's result once";
         } else if (step instanceof Step.OrElse) {
             return "Give one row even for no rows";
         } else if (step instanceof Step.CopyKey) {

@@ -145,4 +145,9 @@ record Relation(
         }
         return grouped == null ? null : grouped.computed(expression, variables);
     }
+
+    @Override
+    public @Nullable Object repeated(Expression.Call call) {
+        return inputs.repeatedCalls().find(call);
+    }
 }

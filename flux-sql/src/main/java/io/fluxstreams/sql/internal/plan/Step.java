@@ -153,6 +153,14 @@ public sealed interface Step {
      */
     record Flatten(Step input, @Override Key key, String store) implements Unary {}
 
+    /** The final results of windows as a stream, under the keys that {@link Flatten} would give. It stores nothing. */
+    record Finals(Aggregate input, @Override Key key) implements Unary {
+        @Override
+        public boolean isTable() {
+            return false;
+        }
+    }
+
     /** Gives a table of at most one row this row for as long as it has none. */
     record OrElse(Step input, Row otherwise, String store) implements Unary {}
 

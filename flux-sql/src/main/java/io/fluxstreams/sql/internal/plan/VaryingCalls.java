@@ -35,6 +35,10 @@ final class VaryingCalls {
         refuse(expressions, List.of());
     }
 
+    static boolean varies(Expression.Call call) {
+        return call.arguments().isEmpty() && NAMES.contains(call.function().text());
+    }
+
     private static List<Expression> afterGrouping(Query query) {
         List<Expression> parts = new ArrayList<>(Expression.conjuncts(query.having()));
         parts.addAll(Expression.conjuncts(query.qualify()));
@@ -46,7 +50,7 @@ final class VaryingCalls {
     private static void refuse(List<Expression> expressions, List<Expression> allowed) {
         for (Expression found : Expression.find(expressions, Expression.Call.class::isInstance)) {
             Expression.Call call = (Expression.Call) found;
-            if (call.arguments().isEmpty() && NAMES.contains(call.function().text()) && !allowed.contains(call)) {
+            if (varies(call) && !allowed.contains(call)) {
                 throw call.at()
                         .error(call.function().text()
                                 + "() gives another value when a table's row is updated or deleted, so"

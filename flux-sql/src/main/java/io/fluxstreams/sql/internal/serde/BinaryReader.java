@@ -12,6 +12,7 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,26 +21,40 @@ import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one row of {@link BinaryRows}. It allocates no more than the input can fill. */
+@SuppressWarnings("ReferenceEquality") // A type without parameters has one instance.
 final class BinaryReader {
-    private final ByteBuffer input;
+    private final byte[] input;
+    private int position;
 
-    BinaryReader(ByteBuffer input) {
+    BinaryReader(byte[] input, int position) {
         this.input = input;
+        this.position = position;
     }
 
-    Object read(SqlType type) {
+    int remaining() {
+        return input.length - position;
+    }
+
+    Row readRow(StructType type) {
+        @Nullable Object[] values = new Object[type.size()];
+        int count = readLength(8);
+        int nulls = skip((count + 7) / 8);
+        for (int i = 0; i < count; i++) {
+            values[i] = readItem(nulls, i, type.field(i).type());
+        }
+        return Row.of(type, values);
+    }
+
+    private Object read(SqlType type) {
         return switch (type.kind()) {
             case NULL -> throw new IllegalArgumentException("The type NULL has no values.");
-            case BOOLEAN -> input.get() != 0;
+            case BOOLEAN -> input[position++] != 0;
             case INTEGER -> Math.toIntExact(readSigned());
             case BIGINT -> readSigned();
             case DATE, TIME, TIMESTAMP -> Temporals.fromNumber(type, readSigned());
-            case DOUBLE -> input.getDouble();
+            case DOUBLE -> ByteBuffer.wrap(input).getDouble(skip(Double.BYTES));
             case DECIMAL -> new BigDecimal(new BigInteger(readBytes()), ((DecimalType) type).scale());
-            case STRING -> {
-                int length = readLength(1);
-                yield new String(input.array(), input.arrayOffset() + skip(length), length, StandardCharsets.UTF_8);
-            }
+            case STRING -> readString();
             case BYTES -> Bytes.wrap(readBytes());
             case ARRAY -> readAll(((ArrayType) type).element());
             case MAP -> {
@@ -51,16 +66,7 @@ final class BinaryReader {
                 }
                 yield Collections.unmodifiableMap(map);
             }
-            case STRUCT -> {
-                StructType struct = (StructType) type;
-                @Nullable Object[] values = new Object[struct.size()];
-                int count = readLength(8);
-                int nulls = skip((count + 7) / 8);
-                for (int i = 0; i < count; i++) {
-                    values[i] = readItem(nulls, i, struct.field(i).type());
-                }
-                yield Row.of(struct, values);
-            }
+            case STRUCT -> readRow((StructType) type);
         };
     }
 
@@ -74,25 +80,32 @@ final class BinaryReader {
         return Collections.unmodifiableList(items);
     }
 
+    /** The commonest types are read here, since the compiler does not inline the large, recursive general case. */
     private @Nullable Object readItem(int nulls, int index, SqlType type) {
-        return (input.get(nulls + index / 8) & (1 << (index % 8))) != 0 ? null : read(type);
+        if ((input[nulls + index / 8] & (1 << (index % 8))) != 0) {
+            return null;
+        }
+        return type == SqlType.BIGINT ? (Object) readSigned() : type == SqlType.STRING ? readString() : read(type);
+    }
+
+    private String readString() {
+        int length = readLength(1);
+        return new String(input, skip(length), length, StandardCharsets.UTF_8);
     }
 
     private byte[] readBytes() {
-        byte[] bytes = new byte[readLength(1)];
-        input.get(bytes);
-        return bytes;
+        int length = readLength(1);
+        return Arrays.copyOfRange(input, skip(length), position);
     }
 
     private int skip(int length) {
-        int start = input.position();
-        input.position(start + length);
-        return start;
+        position += length;
+        return position - length;
     }
 
     private int readLength(int itemsPerByte) {
         long length = readUnsigned();
-        if (length < 0 || length > (long) input.remaining() * itemsPerByte) {
+        if (length < 0 || length > (long) remaining() * itemsPerByte) {
             throw new IllegalArgumentException("A length of " + length + " runs past the end");
         }
         return Math.toIntExact(length);
@@ -106,7 +119,7 @@ final class BinaryReader {
     private long readUnsigned() {
         long number = 0;
         for (int shift = 0; shift < 64; shift += 7) {
-            byte next = input.get();
+            byte next = input[position++];
             number |= (next & 0x7FL) << shift;
             if (next >= 0) {
                 return number;

@@ -2,10 +2,11 @@ package io.fluxstreams.sql.internal.serde;
 
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
-import java.nio.ByteBuffer;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.Serializer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The format of rows in stores and internal topics, where no other program reads them.
@@ -40,16 +41,38 @@ public final class BinaryRows {
 
     private static Serde<Row> serde(StructType type, boolean canonical) {
         return Serdes.serdeFrom(
-                (topic, row) -> row == null ? null : write(type, row, canonical),
-                (topic, bytes) -> bytes == null ? null : read(type, bytes));
+                new RowSerializer(type, canonical), (topic, bytes) -> bytes == null ? null : read(type, bytes));
     }
 
-    private static byte[] write(StructType type, Row row, boolean canonical) {
-        BinaryWriter writer = new BinaryWriter(canonical);
-        writer.writeByte(MARK);
-        writer.writeByte(VERSION);
-        writer.write(type, row);
-        return writer.toBytes();
+    private static final class RowSerializer implements Serializer<Row> {
+        private static final int MOST_EXPECTED = 512;
+
+        private final StructType type;
+        private final boolean canonical;
+
+        /** Grows with the rows, so that a buffer seldom has to. Threads may lose each other's updates. */
+        private int expectedBytes;
+
+        RowSerializer(StructType type, boolean canonical) {
+            this.type = type;
+            this.canonical = canonical;
+        }
+
+        @Override
+        public byte @Nullable [] serialize(String topic, @Nullable Row row) {
+            if (row == null) {
+                return null;
+            }
+            BinaryWriter writer = new BinaryWriter(canonical, expectedBytes);
+            writer.writeByte(MARK);
+            writer.writeByte(VERSION);
+            writer.writeRow(type, row);
+            byte[] bytes = writer.toBytes();
+            if (bytes.length > expectedBytes && expectedBytes < MOST_EXPECTED) {
+                expectedBytes = Math.min(bytes.length, MOST_EXPECTED);
+            }
+            return bytes;
+        }
     }
 
     private static Row read(StructType type, byte[] bytes) {
@@ -57,10 +80,10 @@ public final class BinaryRows {
             throw new SerializationException("The stored row is not in version " + VERSION
                     + " of SQL's row format. A later release or another program wrote it.");
         }
-        ByteBuffer input = ByteBuffer.wrap(bytes, 2, bytes.length - 2);
+        BinaryReader input = new BinaryReader(bytes, 2);
         try {
-            Row row = (Row) new BinaryReader(input).read(type);
-            if (input.hasRemaining()) {
+            Row row = input.readRow(type);
+            if (input.remaining() != 0) {
                 throw new IllegalArgumentException(input.remaining() + " bytes are left over");
             }
             return row;

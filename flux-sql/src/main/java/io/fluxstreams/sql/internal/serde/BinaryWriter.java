@@ -19,20 +19,24 @@ import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one row of {@link BinaryRows}. */
+@SuppressWarnings("ReferenceEquality") // A type without parameters has one instance.
 final class BinaryWriter {
+    private static final int LONGEST_VARINT = 10;
+
     private final boolean canonical;
-    private byte[] buffer = new byte[64];
+    private byte[] buffer;
     private int size;
 
-    BinaryWriter(boolean canonical) {
+    BinaryWriter(boolean canonical, int expectedBytes) {
         this.canonical = canonical;
+        this.buffer = new byte[expectedBytes + LONGEST_VARINT];
     }
 
     byte[] toBytes() {
         return Arrays.copyOf(buffer, size);
     }
 
-    void write(SqlType type, Object value) {
+    private void write(SqlType type, Object value) {
         switch (type.kind()) {
             case NULL -> throw new IllegalArgumentException("The type NULL has no values.");
             case BOOLEAN -> writeByte((Boolean) value ? 1 : 0);
@@ -54,13 +58,14 @@ final class BinaryWriter {
             case BYTES -> writeBytes(((Bytes) value).get());
             case ARRAY -> writeAll(((ArrayType) type).element(), (List<?>) value);
             case MAP -> writeMap((MapType) type, (Map<?, ?>) value);
-            case STRUCT -> {
-                Row row = (Row) value;
-                int nulls = writeCount(row.size());
-                for (int i = 0; i < row.size(); i++) {
-                    writeItem(nulls, i, ((StructType) type).field(i).type(), row.get(i));
-                }
-            }
+            case STRUCT -> writeRow((StructType) type, (Row) value);
+        }
+    }
+
+    void writeRow(StructType type, Row row) {
+        int nulls = writeCount(row.size());
+        for (int i = 0; i < row.size(); i++) {
+            writeItem(nulls, i, type.field(i).type(), row.get(i));
         }
     }
 
@@ -87,9 +92,14 @@ final class BinaryWriter {
         return size - length;
     }
 
+    /** The commonest types are written here, since the compiler does not inline the large, recursive general case. */
     private void writeItem(int nulls, int index, SqlType type, @Nullable Object item) {
         if (item == null) {
             buffer[nulls + index / 8] |= (byte) (1 << (index % 8));
+        } else if (type == SqlType.BIGINT) {
+            writeSigned((Long) item);
+        } else if (type == SqlType.STRING) {
+            writeBytes(((String) item).getBytes(StandardCharsets.UTF_8));
         } else {
             write(type, item);
         }
@@ -107,11 +117,15 @@ final class BinaryWriter {
     }
 
     private void writeUnsigned(long number) {
+        reserve(LONGEST_VARINT);
+        byte[] bytes = buffer;
+        int at = size;
         long rest = number;
         for (; (rest & ~0x7FL) != 0; rest >>>= 7) {
-            writeByte((int) rest | 0x80);
+            bytes[at++] = (byte) (rest | 0x80);
         }
-        writeByte((int) rest);
+        bytes[at] = (byte) rest;
+        size = at + 1;
     }
 
     void writeByte(int value) {

@@ -23,6 +23,7 @@ final class CallStates {
 
     private final boolean counts;
     private final StructType type;
+    private final Row initial;
 
     /** With {@code counts}, a last column counts the rows, and the state is null when the last is taken back. */
     CallStates(List<Step.Call> calls, boolean counts) {
@@ -36,6 +37,7 @@ final class CallStates {
         this.type = Step.extended(
                 Step.rowOf(Stream.of(functions).map(BoundAggregate::stateType).toList()),
                 counts ? Stream.of(SqlType.BIGINT) : Stream.empty());
+        this.initial = each(i -> functions[i].initial(), 0);
     }
 
     StructType type() {
@@ -61,11 +63,15 @@ final class CallStates {
     }
 
     Row initial() {
-        return each(i -> functions[i].initial(), 0);
+        return initial;
     }
 
     Row add(Row state, Row input) {
-        return each(i -> functions[i].add(state.get(i), Rows.slice(input, starts[i], starts[i + 1])), count(state) + 1);
+        @Nullable Object[] states = new Object[type.size()];
+        for (int i = 0; i < functions.length; i++) {
+            states[i] = functions[i].add(state.get(i), Rows.slice(input, starts[i], starts[i + 1]));
+        }
+        return row(states, count(state) + 1);
     }
 
     @Nullable
@@ -100,6 +106,10 @@ final class CallStates {
         for (int i = 0; i < functions.length; i++) {
             states[i] = state.apply(i);
         }
+        return row(states, count);
+    }
+
+    private Row row(@Nullable Object[] states, long count) {
         if (counts) {
             states[functions.length] = count;
         }

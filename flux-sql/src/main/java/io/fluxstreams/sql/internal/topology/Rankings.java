@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Translates OVER where it gives a table. Each partition's rows, or its first ones, are kept in order as one list, from
- * which the results are made. For a table's rows, the list has their keys too.
+ * which the results are made. Where those keep the keys of the input, the list has these too.
  */
 final class Rankings {
     private final Step.Over step;
@@ -40,20 +40,25 @@ final class Rankings {
 
     /** Of a stream's rows that are equal in the order, the one that came first stays first. */
     KTable<Object, Row> of(KStream<Object, Row> input) {
-        StructType type = Rows.listType(inputType);
+        boolean hasKeys = step.identity() == Step.Identity.ROW;
+        StructType element = hasKeys ? keyedType() : inputType;
+        StructType type = Rows.listType(element);
+        KStream<Object, Row> ranked = hasKeys
+                ? input.mapValues((key, row) -> row == null ? null : Rows.withKey(element, row, key))
+                        .withValueSerde(BinaryRows.serde(element))
+                : input;
         Aggregation<Row, Row, Row> first = Aggregation.<Row, Row>of(
                 () -> Row.of(type, List.of()), (list, row) -> with(list, List.of(row)), BinaryRows.serde(type));
         if (!step.order().isEmpty()) {
             first = first.withCommutativeMerge((earlier, later) -> with(earlier, Rows.elements(later)));
         }
-        return rows(input.groupBy((key, row) -> row == null ? null : partition(key, row), keys.of(step.groups()))
+        return rows(ranked.groupBy((key, row) -> row == null ? null : partition(key, row), keys.of(step.groups()))
                 .aggregate(step.store(), first)
                 .mapValues((key, list) -> Rows.elements(list)));
     }
 
     KTable<Object, Row> of(KTable<Object, Row> input) {
-        StructType keyed =
-                Step.extended(inputType, Rows.types(step.input().key().type()));
+        StructType keyed = keyedType();
         Serde<Object> groups = keys.of(step.groups());
         Step.Top top = step.top();
         if (top == null || top.rank() == Analytic.Rank.DENSE_RANK) {
@@ -81,6 +86,10 @@ final class Rankings {
                 .toList()));
     }
 
+    private StructType keyedType() {
+        return Step.extended(inputType, Rows.types(step.input().key().type()));
+    }
+
     private Object partition(@Nullable Object key, Row row) {
         return Rows.key(step.groups().type(), Compiled.evaluateAll(step.partition(), Frame.ofRow(key, row)));
     }
@@ -97,7 +106,8 @@ final class Rankings {
         if (!more.isEmpty() && order.shutsOut(Rows.elements(list), more.get(0))) {
             return list;
         }
-        List<Row> rows = new ArrayList<>(Rows.elements(list));
+        List<Row> rows = new ArrayList<>(Rows.elements(list).size() + more.size());
+        rows.addAll(Rows.elements(list));
         for (Row row : more) {
             int at = rows.size();
             while (at > 0 && order.compare(rows.get(at - 1), row) > 0) {

@@ -69,6 +69,16 @@ final class StreamSteps {
                         : Row.of(type, Compiled.evaluateAll(columns, Rows.frame(record))));
     }
 
+    /** WHERE and the columns in one evaluation, so that a call which stands in both is made once. */
+    static KStream<Object, Row> select(Step.Project project, Step.Filter filter, KStream<Object, Row> input) {
+        return input.asRecords().flatMapValues((key, record) -> {
+            Frame frame = record.value() == null ? null : Rows.frame(record);
+            return (frame != null && filter.condition().holds(frame))
+                    ? List.of(Row.of(project.row(), Compiled.evaluateAll(project.columns(), frame)))
+                    : List.<Row>of();
+        });
+    }
+
     static Iterable<Row> explode(List<Compiled> calls, StreamRecord<Object, Row> record, StructType type) {
         Row row = Objects.requireNonNull(record.value());
         List<List<?>> lists = new ArrayList<>();

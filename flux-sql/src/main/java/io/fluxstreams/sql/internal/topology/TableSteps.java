@@ -40,7 +40,7 @@ final class TableSteps {
         } else if (step instanceof Step.CopyKey) {
             return input.mapValues((key, row) -> Rows.withKey(type, row, key));
         } else if (step instanceof Step.Flatten flatten) {
-            return keys.flatMap(input, (key, row) -> Map.of(flat(flatten, key), row), step, flatten.store());
+            return keys.flatMap(input, (key, row) -> Map.of(flatKey(flatten, key), row), step, flatten.store());
         } else if (step instanceof Step.OrElse orElse) {
             return orElse(input, orElse, keys);
         }
@@ -50,14 +50,19 @@ final class TableSteps {
 
     /** The table of a windowed aggregation's updates. */
     static KTable<Object, Row> flatten(Step.Flatten step, KStream<Object, Row> updates, KeySerdes keys) {
-        return updates.<Object, Row>map((key, row) -> new KeyValue<>(flat(step, key), row))
+        return flat(step, updates)
                 .withKeySerde(keys.of(step.key()))
                 .withValueSerde(BinaryRows.serde(step.row()))
                 .toTable(step.store());
     }
 
+    /** A windowed aggregation's updates under the step's keys. */
+    static KStream<Object, Row> flat(Step.Unary step, KStream<Object, Row> updates) {
+        return updates.map((key, row) -> new KeyValue<>(flatKey(step, key), row));
+    }
+
     /** A key with its window, if it has one, as further columns. */
-    private static Object flat(Step.Flatten step, Object key) {
+    private static Object flatKey(Step.Unary step, Object key) {
         KeyWindow windows = step.input().key().window();
         if (windows == null) {
             return key;

@@ -140,7 +140,8 @@ public final class Translator {
                     .read(
                             source.topic() == null
                                     ? supplied.apply(source)
-                                    : builder.stream(codecs.topic(source, scan.columns())));
+                                    : builder.stream(codecs.topic(source, scan.columns()))
+                                            .bundled());
         } else if (step instanceof Step.Join join) {
             KStream<Object, Row> left = stream(join.left());
             Joins joins = new Joins(join, keys);
@@ -150,6 +151,10 @@ public final class Translator {
                     .mapToObj(i -> branch(union.inputs().get(i), union.store() + "-" + i))
                     .reduce(KStream::merge)
                     .orElseThrow();
+        } else if (step instanceof Step.Finals finals) {
+            return TableSteps.flat(finals, changes(finals.input()));
+        } else if (step instanceof Step.Project project && project.input() instanceof Step.Filter filter) {
+            return StreamSteps.select(project, filter, stream(filter.input()));
         }
         Step.Unary unary = (Step.Unary) step;
         return StreamSteps.of(unary, stream(unary.input()), keys);

@@ -1,6 +1,5 @@
 package io.fluxstreams.internal.operator.join;
 
-import java.util.ArrayList;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.format.ValueFormat;
 import io.fluxstreams.internal.plan.OperatorContext;
@@ -12,6 +11,7 @@ import io.fluxstreams.internal.time.EventClock;
 import io.fluxstreams.internal.time.TimerQueue;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.state.KeyRange;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.kafka.common.serialization.Serde;

@@ -1,18 +1,18 @@
 package io.fluxstreams.internal.operator.window;
 
-import io.fluxstreams.internal.plan.Repartition;
-import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.format.InputRecord;
-import java.util.function.LongUnaryOperator;
-import java.util.stream.IntStream;
+import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Operator;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.Repartition;
 import io.fluxstreams.internal.store.CachedStore;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.window.Windowed;
 import io.fluxstreams.window.Windows;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Aggregates a stream into a windowed table. */
@@ -36,7 +36,8 @@ public final class WindowOperator<K, I, A, R> implements Operator<K, I> {
         CachedStore<byte[]> index = context.store(spec.index());
         this.context = context;
         this.late = late;
-        this.repartition = Repartition.topic(context.applicationId(), spec.table().name());
+        this.repartition =
+                Repartition.topic(context.applicationId(), spec.table().name());
         this.dropsNullValues = windowSpec.kind() == Windows.Kind.SLIDING;
         this.rows = new WindowRows<>(context, spec, fold, results);
         this.lifecycle = new WindowLifecycle(context, spec, rows::emitFinal, this::expire);

@@ -30,12 +30,12 @@ final class SumAggregates {
             value = "The number of rows, or of values that are not null.",
             examples = {"COUNT(*) gives 4", "COUNT(n) gives 3"})
     static TableAggregate<NoArguments, Long, Long> count() {
-        return ofLongs(row -> 1);
+        return new Count<>();
     }
 
     @SqlFunction(name = "COUNT")
     static TableAggregate<Object, Long, Long> countValues() {
-        return ofLongs(value -> 1);
+        return new Count<>();
     }
 
     @SqlFunction(
@@ -118,8 +118,15 @@ final class SumAggregates {
         return list.stream().filter(Objects::nonNull);
     }
 
-    private static <I> Sum<I, Long, Long> ofLongs(ToLongFunction<I> term) {
-        return new Sum<>(0L, term::applyAsLong, Long::sum, (a, b) -> a - b, sum -> sum);
+    private static final class Count<I> extends Sum<I, Long, Long> {
+        Count() {
+            super(0L, value -> 1L, Long::sum, (a, b) -> a - b, sum -> sum);
+        }
+
+        @Override
+        public Long add(Long count, I value) {
+            return count + 1;
+        }
     }
 
     private static <I> Sum<I, Long, Integer> ofIntegers(ToLongFunction<I> term) {
