@@ -28,7 +28,7 @@ final class Payments implements AutoCloseable {
     }
 
     /** Each payment is a millisecond later than the last, and the brokers refuse times in the future. */
-    private final long firstTime = System.currentTimeMillis() - 12 * 3_600_000L;
+    private final long firstTime;
 
     private final String topic;
     private final KafkaProducer<String, String> producer = new KafkaProducer<>(
@@ -38,8 +38,13 @@ final class Payments implements AutoCloseable {
 
     private volatile int sent;
 
-    /** Declares the stream, and a table of the shops' regions whose rows are older than any payment. */
     Payments(TestServer server) {
+        this(server, 40_000_000);
+    }
+
+    /** Declares the stream for at most so many payments, and a table of the shops' regions that is older than any. */
+    Payments(TestServer server, long most) {
+        firstTime = System.currentTimeMillis() - most;
         topic = server.topic("payments");
         server.ksql(server.createStream("payments", "account STRING KEY, id INT, shop INT, cents BIGINT")
                 + server.createStream("shops", "shop INT PRIMARY KEY, region INT")

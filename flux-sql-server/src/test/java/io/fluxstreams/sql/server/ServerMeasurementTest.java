@@ -2,23 +2,24 @@ package io.fluxstreams.sql.server;
 
 import static io.fluxstreams.sql.server.Answer.eventually;
 import static io.fluxstreams.sql.server.Answer.rows;
-import static io.fluxstreams.sql.server.TestServer.JSON;
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static io.fluxstreams.sql.server.Payments.ACCOUNTS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.nio.ByteBuffer;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Flow;
 import java.util.concurrent.TimeUnit;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -30,40 +31,92 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
 @Tag("slow")
 class ServerMeasurementTest {
-    private static final int BACKLOG = Integer.getInteger("sql.measure.records", 1_000_000);
+    private static final int BACKLOG = Integer.getInteger("sql.measure.records", 4_000_000);
     private static final int ROUNDS = Integer.getInteger("sql.measure.rounds", 5);
-    private static final int PUSH_QUERIES = 1_000;
+    private static final Duration IDLE_CHECK = Duration.ofMillis(200);
+    private static final List<Load> LOADS = Stream.of(
+                    System.getProperty("sql.measure.loads", "KEY,TABLE").split(","))
+            .map(Load::valueOf)
+            .toList();
 
-    @Test
-    void measure(@TempDir Path directory) throws Exception {
-        try (ServerProcess process =
-                new ServerProcess(TestServer.properties(directory, Map.of()), directory, "measured")) {
-            process.awaitAnswer();
-            TestServer server = process.client;
-            try (Payments payments = new Payments(server)) {
-                server.ksql(payments.queries().get(0).statement());
-                push(server, payments);
-                pull(server, payments);
-            }
+    /** The push queries, one for each account, that follow the table. */
+    private enum Load {
+        NONE(""),
+        KEY("SELECT * FROM by_account0 WHERE account = 'a%d'"),
+        TABLE("SELECT * FROM by_account0"),
+        COMPUTED("SELECT account, n, cents / n AS mean FROM by_account0");
+
+        final String select;
+
+        Load(String select) {
+            this.select = select;
         }
     }
 
-    private static void push(TestServer server, Payments payments) {
-        IntFunction<String> byKey = i -> "SELECT * FROM by_account0 WHERE account = 'a" + i + "' EMIT CHANGES;";
-        IntFunction<String> whole = i -> "SELECT * FROM by_account0 EMIT CHANGES;";
-        catchUp(server, payments);
-        watched(server, payments, byKey);
-        watched(server, payments, whole);
-        for (int round = 0; round < ROUNDS; round++) {
-            System.out.printf(
-                    "Measured: %.0f records/s alone, %.0f with a push query on each key,"
-                            + " %.0f with 1,000 on the whole table%n",
-                    catchUp(server, payments), watched(server, payments, byKey), watched(server, payments, whole));
+    /** How long a backlog took, and how much of a core the server used for it. */
+    private record Run(double seconds, double serverSeconds) {}
+
+    private ServerProcess process;
+    private TestServer server;
+    private Payments payments;
+    private PushClients clients;
+    private Load following = Load.NONE;
+
+    @BeforeEach
+    void start(@TempDir Path directory) throws IOException {
+        process = new ServerProcess(TestServer.properties(directory, Map.of()), directory, "measured");
+        process.awaitAnswer();
+        server = process.client;
+        payments = new Payments(server, (ROUNDS + 2L) * (LOADS.size() + 1) * BACKLOG);
+        server.ksql(payments.queries().get(0).statement());
+    }
+
+    @AfterEach
+    void stop() throws Exception {
+        if (clients != null) {
+            clients.close();
         }
+        process.close();
+        payments.close();
+    }
+
+    /** Each round has a run of each load, and one without. Their order alternates, and the first round warms up. */
+    @Test
+    void pushQueries() throws Exception {
+        clients = new PushClients();
+        List<Load> order = new ArrayList<>(LOADS);
+        order.add(1, Load.NONE);
+        Map<Load, List<Double>> costs = new EnumMap<>(Load.class);
+        catchUp(ACCOUNTS);
+        for (int round = 0; round <= ROUNDS; round++) {
+            Map<Load, Run> runs = new EnumMap<>(Load.class);
+            for (Load load : order) {
+                runs.put(load, measure(round, load));
+            }
+            for (Load load : round == 0 ? List.<Load>of() : LOADS) {
+                costs.computeIfAbsent(load, first -> new ArrayList<>())
+                        .add(100 - 100 * runs.get(Load.NONE).seconds / runs.get(load).seconds);
+            }
+            Collections.reverse(order);
+        }
+        costs.forEach((load, percents) -> {
+            Collections.sort(percents);
+            System.out.printf(
+                    "Measured: %s lowers the rate by a median of %.1f%% (%.1f%% to %.1f%%)%n",
+                    load,
+                    (percents.get((ROUNDS - 1) / 2) + percents.get(ROUNDS / 2)) / 2,
+                    percents.get(0),
+                    percents.get(ROUNDS - 1));
+        });
+        assertThat(rows(server, "SELECT * FROM by_account0;"))
+                .containsExactlyInAnyOrderElementsOf(
+                        payments.queries().get(0).rows().apply(payments.sent()).toList());
     }
 
     /** One client asks for one key after another over HTTP/1.1, while 30 queries run. */
-    private static void pull(TestServer server, Payments payments) {
+    @Test
+    void pullQueries() {
+        catchUp(1_000_000);
         List<String> expected =
                 payments.queries().get(0).rows().apply(payments.sent()).toList();
         server.ksql("SET 'auto.offset.reset' = 'latest';"
@@ -91,102 +144,75 @@ class ServerMeasurementTest {
                 nanos[nanos.length / 2] / 1e6, nanos[nanos.length * 99 / 100] / 1e6);
     }
 
-    /** The records a second at which the query works off a backlog. */
-    private static double catchUp(TestServer server, Payments payments) {
+    private Run measure(int round, Load load) throws Exception {
+        follow(load);
+        long before = clients.changes();
+        Run run = catchUp(BACKLOG);
+        if (load != Load.NONE) {
+            assertRows(load);
+        }
+        System.out.printf(
+                "Measured: round %d, %s: %.0f records/s, %.2f s of the server's CPU, %d rows pushed%n",
+                round, load, BACKLOG / run.seconds, run.serverSeconds, clients.changes() - before);
+        return run;
+    }
+
+    /** Makes these the server's only push queries. */
+    private void follow(Load load) throws Exception {
+        if (load != following) {
+            following = load;
+            clients.disconnect();
+            eventually(() ->
+                    assertThat(server.ksql("SHOW QUERIES;").at("/0/queries")).hasSize(1));
+            if (load != Load.NONE) {
+                clients.connect(server.uri(), account -> load.select.formatted(account) + " EMIT CHANGES;");
+            }
+        }
+    }
+
+    /** Each client must come to have all the rows that it selects, and no others. */
+    private void assertRows(Load load) {
+        List<String> table = rows(server, (load == Load.KEY ? Load.TABLE : load).select + ";").stream()
+                .sorted(Comparator.comparingInt(row -> Integer.parseInt(row.substring(3, row.indexOf(',') - 1))))
+                .toList();
+        assertThat(table).hasSize(ACCOUNTS);
+        eventually(() -> {
+            for (int account = 0; account < ACCOUNTS; account++) {
+                assertThat(clients.rowsOf(account)).isEqualTo(load == Load.KEY ? List.of(table.get(account)) : table);
+            }
+        });
+    }
+
+    /** Has the query work off a backlog. */
+    private Run catchUp(int records) {
         server.ksql("PAUSE ALL;");
         eventually(
                 () -> assertThat(server.query("CTAS_BY_ACCOUNT0").get("phase").asString())
                         .isEqualTo("paused"));
-        payments.send(BACKLOG);
+        payments.send(records);
+        awaitIdle();
+        Duration cpu = process.cpuTime();
         long start = System.nanoTime();
         server.ksql("RESUME ALL;");
         eventually(() -> assertThat(rows(server, "SELECT SUM(n) FROM by_account0;"))
                 .containsExactly("[" + payments.sent() + "]"));
-        return BACKLOG * 1e9 / (System.nanoTime() - start);
+        return new Run(
+                (System.nanoTime() - start) / 1e9, process.cpuTime().minus(cpu).toNanos() / 1e9);
     }
 
-    /** The same under push queries, each of which must then have the last row of its own key. */
-    private static double watched(TestServer server, Payments payments, IntFunction<String> sql) {
-        List<Watcher> watchers = new ArrayList<>();
-        for (int from = 0; from < PUSH_QUERIES; from += 50) {
-            List<Watcher> batch = IntStream.range(from, from + 50)
-                    .mapToObj(i -> new Watcher(server, sql.apply(i), i))
-                    .toList();
-            batch.forEach(
-                    watcher -> watcher.ready.orTimeout(1, TimeUnit.MINUTES).join());
-            watchers.addAll(batch);
+    /** Lets both JVMs finish compiling and collecting what came before, which would take up to a core from the run. */
+    private void awaitIdle() {
+        for (int i = 0; i < 20; i++) {
+            Duration before = totalCpuTime();
+            LockSupport.parkNanos(IDLE_CHECK.toNanos());
+            if (totalCpuTime().minus(before).compareTo(IDLE_CHECK.dividedBy(2)) < 0) {
+                return;
+            }
         }
-        double rate = catchUp(server, payments);
-        List<String> table =
-                rows(server, "SELECT * FROM by_account0;").stream().sorted().toList();
-        eventually(() -> assertThat(watchers.stream().map(Watcher::row).sorted().toList())
-                .isEqualTo(table));
-        watchers.forEach(watcher -> watcher.subscription.join().cancel());
-        eventually(
-                () -> assertThat(server.ksql("SHOW QUERIES;").at("/0/queries")).hasSize(1));
-        return rate;
     }
 
-    /** A push query on a connection of its own, which keeps the latest event of one key. */
-    private static final class Watcher implements Flow.Subscriber<List<ByteBuffer>> {
-        final CompletableFuture<Flow.Subscription> subscription = new CompletableFuture<>();
-        final CompletableFuture<Boolean> ready = new CompletableFuture<>();
-
-        private final String prefix;
-        private volatile String latest = "";
-        private String unfinished = "";
-
-        Watcher(TestServer server, String sql, int account) {
-            prefix = "{\"key\":[\"a" + account + "\"],\"row\":";
-            var unused = TestServer.HTTP.sendAsync(
-                    server.request("/query-stream", "Accept", Answer.EVENTS)
-                            .POST(HttpRequest.BodyPublishers.ofString(JSON.writeValueAsString(Map.of("sql", sql))))
-                            .build(),
-                    HttpResponse.BodyHandlers.fromSubscriber(this));
-        }
-
-        String row() {
-            String line = latest;
-            return line.isEmpty() ? line : line.substring(prefix.length(), line.length() - 1);
-        }
-
-        @Override
-        public void onSubscribe(Flow.Subscription given) {
-            subscription.complete(given);
-            given.request(Long.MAX_VALUE);
-        }
-
-        @Override
-        public void onNext(List<ByteBuffer> buffers) {
-            for (ByteBuffer buffer : buffers) {
-                byte[] bytes = new byte[buffer.remaining()];
-                buffer.get(bytes);
-                String text = unfinished + new String(bytes, US_ASCII);
-                int end = text.lastIndexOf('\n') + 1;
-                unfinished = text.substring(end);
-                read(text.substring(0, end));
-            }
-        }
-
-        private void read(String lines) {
-            for (int at = lines.indexOf(prefix); at >= 0; at = lines.indexOf(prefix, at + 1)) {
-                latest = lines.substring(at, lines.indexOf('\n', at));
-            }
-            if (!ready.isDone() && lines.contains("error_code")) {
-                ready.completeExceptionally(new AssertionError(lines));
-            } else if (!ready.isDone() && lines.contains("{\"ready\":true}")) {
-                ready.complete(true);
-            }
-        }
-
-        @Override
-        public void onError(Throwable error) {
-            ready.completeExceptionally(error);
-        }
-
-        @Override
-        public void onComplete() {
-            ready.completeExceptionally(new AssertionError("The query has ended."));
-        }
+    private Duration totalCpuTime() {
+        return process.cpuTime()
+                .plus(ProcessHandle.current().info().totalCpuDuration().orElseThrow());
     }
 }
