@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -240,6 +241,28 @@ class RestApiTest {
                     .allMatch(row -> row.isArray() && row.size() == 2);
         } finally {
             answers.forEach(Answer::close);
+        }
+    }
+
+    @Test
+    void equalPushQueriesGetAllRowsThatExpressionsMakeLarge() {
+        server.ksql(stream("pages", "id INT PRIMARY KEY, width INT").replace("STREAM", "TABLE"));
+        String sql = "SELECT id, LPAD('', width, 'x') FROM pages EMIT CHANGES;";
+        try (Answer one = new Answer(server, sql, Map.of());
+                Answer other = new Answer(server, sql, Map.of())) {
+            eventually(() -> assertThat(List.of(one, other))
+                    .allMatch(each -> each.lines().contains("{\"ready\":true}")));
+            for (int width : List.of(3, 9_000, 4)) {
+                List<Integer> ids = IntStream.range(0, 100).boxed().toList();
+                server.ksql(ids.stream()
+                        .map(id -> "(" + id + ", " + width + ")")
+                        .collect(Collectors.joining(", ", "INSERT INTO pages VALUES ", ";")));
+                List<String> expected = ids.stream()
+                        .map(id -> "[" + id + ",\"" + "x".repeat(width) + "\"]")
+                        .toList();
+                eventually(() -> assertThat(List.of(one, other))
+                        .allSatisfy(each -> assertThat(each.table()).containsExactlyInAnyOrderElementsOf(expected)));
+            }
         }
     }
 

@@ -106,7 +106,7 @@ final class ChangelogTailer {
 
         private final Map<ByteBuffer, Set<TailSubscriber>> wokenByKey = new HashMap<>();
         private final SharedBatchCache batchCache = new SharedBatchCache(budget);
-        private final HeldChanges held;
+        private final HeldChanges held = new HeldChanges();
         private final Disposable.Swap pauseTimer = Disposables.swap();
         private boolean pausing;
         private TailPosition head;
@@ -124,7 +124,6 @@ final class ChangelogTailer {
                 buffers.add(new RecentChanges(starts[partition]));
             }
             topic = log.topic();
-            held = new HeldChanges(offsets.length);
             head = new TailPosition(starts, starts, TailPosition.UNKNOWN);
             pendingEnds = log;
         }

@@ -12,8 +12,10 @@ import reactor.core.publisher.Flux;
 
 /**
  * A batch whose events are decoded only when they are asked for, which a subscriber that finds the batch {@linkplain
- * EventBatch#encodedAs encoded} never does. Only batches of changes and progress are shared, so it misses no reset or
+ * EventBatch#encoding encoded} never does. Only batches of changes and progress are shared, so it misses no reset or
  * ready event.
+ *
+ * <p>It arrives on the tailer's thread or a network thread. Its events run serdes, so read them on another.
  */
 public record DecodedBatch<E>(EventBatch source, Supplier<Stream<E>> events) {
     /** Like {@link TableView#subscribe(Watch)} on an application's view, but in batches, and without empty heartbeats. */

@@ -1,6 +1,9 @@
 package io.fluxstreams.internal.view;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -59,17 +62,21 @@ public final class EventBatch {
         return resumeToken;
     }
 
-    /** Returns the encoded batch. A shared batch caches the result for the format that was used last. */
+    /** Returns the encoded batch, which those that share it and have an equal format make only once. */
     public byte[] encodedAs(Object format, Supplier<byte[]> encoder) {
+        return sharing == null
+                ? encoder.get()
+                : Objects.requireNonNull(encoding(format).get(encoder));
+    }
+
+    /** The encoding that subscribers with an equal format share. Keep the format for as long as the subscription. */
+    public SharedEncoding encoding(Object format) {
         if (sharing == null) {
-            return encoder.get();
+            return new SharedEncoding();
         }
-        CachedEncoding cached = sharing.encoding;
-        if (cached == null || !cached.format().equals(format)) {
-            cached = new CachedEncoding(format, encoder.get());
-            sharing.encoding = cached;
+        synchronized (sharing.encodings) {
+            return sharing.encodings.computeIfAbsent(format, absent -> new SharedEncoding());
         }
-        return cached.bytes();
     }
 
     /** Returns a reference-counted copy, which is charged to the budget once for as long as anyone retains it. */
@@ -116,7 +123,7 @@ public final class EventBatch {
         final SubscriptionBudget budget;
         final long estimatedBytes;
         final AtomicInteger references = new AtomicInteger();
-        volatile @Nullable CachedEncoding encoding;
+        final Map<Object, SharedEncoding> encodings = new WeakHashMap<>(2);
 
         SharedState(SubscriptionBudget budget, long estimatedBytes) {
             this.budget = budget;

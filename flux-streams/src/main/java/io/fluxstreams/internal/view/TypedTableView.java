@@ -68,8 +68,7 @@ final class TypedTableView<K, V> implements TableView<K, V> {
     Flux<DecodedBatch<TableEvent<K, V>>> subscribeInBatches(Watch<K> watch) {
         return batches(watch)
                 .filter(batch -> !batch.isEmpty() || batch.resumeToken() != null)
-                .map(batch -> new DecodedBatch<>(batch, () -> eventStream(batch, watch.resumable())))
-                .concatMap(batch -> Mono.just(batch).subscribeOn(scheduler), 0);
+                .map(batch -> new DecodedBatch<>(batch, () -> eventStream(batch, watch.resumable())));
     }
 
     @Override

@@ -155,6 +155,34 @@ class SubscriptionsTest {
     }
 
     @Test
+    void rowsThatChangeOftenDoNotEndAPause() {
+        cluster.here.views.paceSubscriptions();
+        cluster.here.views.limit(LITTLE_MEMORY, 1);
+        List<Mirror<String>> all = mirrors(20, ALL.changesOnly());
+        IntStream.range(0, 2_000).forEach(i -> put("a", "v" + i));
+        time.advanceTimeBy(Duration.ofMillis(20));
+        assertThat(all).allSatisfy(mirror -> assertThat(mirror.take()).containsExactly("ready", "a=v0", "a=v1999"));
+    }
+
+    @Test
+    void aBatchIsEncodedOnceInEachFormatWhateverTheOrderOfItsSubscribers() {
+        List<String> encoded = new ArrayList<>();
+        List<byte[]> sent = new ArrayList<>();
+        SerializedTable raw = cluster.here.views.table(ViewSpec.of(cluster.spec));
+        for (String format : List.of("x", "yy", "x", "yy", "x")) {
+            raw.subscribe(raw.codec().filter(SelectionCriteria.of(Selection.all())), true, "", true)
+                    .filter(batch -> !batch.changes().isEmpty())
+                    .subscribe(batch -> sent.add(batch.encodedAs(format, () -> {
+                        encoded.add(format);
+                        return new byte[format.length()];
+                    })));
+        }
+        put("a", "1");
+        assertThat(sent).extracting(bytes -> bytes.length).containsExactly(1, 2, 1, 2, 1);
+        assertThat(encoded).containsExactly("x", "yy");
+    }
+
+    @Test
     void aChangeIsEncodedOnceForAllSubscribers() {
         List<SerializedRow> encoded = new ArrayList<>();
         Function<SerializedRow, byte[]> encoder = change -> {

@@ -31,9 +31,9 @@ enum Framing {
         this.heartbeat = heartbeat;
     }
 
-    /** What stands between two values. */
-    String separator() {
-        return array ? ",\n" : "\n";
+    /** A value as it follows another. */
+    String frame(String value) {
+        return array ? ",\n" + value : value + "\n";
     }
 
     /** The first that an Accept header names. */

@@ -1,7 +1,5 @@
 package io.fluxstreams.sql.server.internal.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.fluxstreams.sql.server.internal.config.Refusal;
 import io.fluxstreams.sql.server.internal.config.ServerConfig;
 import io.fluxstreams.sql.server.internal.query.QueryAnswer;
@@ -11,9 +9,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Writes the events of one query in the shape that its client has asked for. */
@@ -27,6 +25,18 @@ final class RowEncoder implements StreamedAnswer.Encoder<QueryEvent> {
         this.answer = answer;
         this.framing = framing;
         this.config = config;
+    }
+
+    /** The answer's events, with its batches encoded. */
+    Flux<QueryEvent> items() {
+        if (answer.kind() != QueryAnswer.Kind.TABLE) {
+            return answer.events();
+        }
+        return answer.events()
+                .switchOnFirst((first, events) -> first.get() instanceof QueryEvent.Batch batch
+                        ? new BatchEncoder(batch.query(), framing, this::item)
+                                .encode(events.cast(QueryEvent.Batch.class))
+                        : events);
     }
 
     @Override
@@ -53,15 +63,18 @@ final class RowEncoder implements StreamedAnswer.Encoder<QueryEvent> {
     }
 
     @Override
-    public boolean isBatch(QueryEvent event) {
-        return event instanceof QueryEvent.Batch;
+    public byte @Nullable [] framed(QueryEvent event) {
+        if (!(event instanceof QueryEvent.Encoded encoded)) {
+            return null;
+        }
+        // Another query may have encoded the rows. Without a limit, it only matters that there were some.
+        rows += encoded.bytes().length == 0 ? 0 : 1;
+        return encoded.bytes();
     }
 
     @Override
     public @Nullable String item(QueryEvent event) {
-        if (event instanceof QueryEvent.Batch batch) {
-            return batch(batch);
-        } else if (event instanceof QueryEvent.Put put) {
+        if (event instanceof QueryEvent.Put put) {
             rows++;
             List<@Nullable Object> values = put.row().values();
             return switch (framing) {
@@ -88,26 +101,6 @@ final class RowEncoder implements StreamedAnswer.Encoder<QueryEvent> {
             case KSQL -> WireJson.text(Map.of(failure == null ? "finalMessage" : "errorMessage", what));
             case EVENTS -> WireJson.text(Map.of(failure == null ? "end" : "error", what));
         };
-    }
-
-    private @Nullable String batch(QueryEvent.Batch batch) {
-        byte[] values = batch.content()
-                .source()
-                .encodedAs(
-                        List.of(framing, batch.query()),
-                        () -> batch.content()
-                                .events()
-                                .get()
-                                .map(this::item)
-                                .filter(Objects::nonNull)
-                                .collect(Collectors.joining(framing.separator()))
-                                .getBytes(UTF_8));
-        if (values.length == 0) {
-            return null;
-        }
-        // Another query may have encoded the rows. Without a limit, it only matters that there were some.
-        rows++;
-        return new String(values, UTF_8);
     }
 
     private @Nullable String tombstone(QueryEvent event) {

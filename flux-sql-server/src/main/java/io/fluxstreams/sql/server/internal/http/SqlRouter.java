@@ -155,7 +155,10 @@ public final class SqlRouter {
                                 WireJson.properties(request, config),
                                 user,
                                 request.path("commandSequenceNumber").asLong(0))))
-                .flatMap(answer -> exchange.stream(answer.events(), framing, new RowEncoder(answer, framing, config)));
+                .flatMap(answer -> {
+                    RowEncoder encoder = new RowEncoder(answer, framing, config);
+                    return exchange.stream(encoder.items(), framing, encoder);
+                });
     }
 
     private Mono<Void> answer(HttpExchange exchange, Callable<Object> document) {

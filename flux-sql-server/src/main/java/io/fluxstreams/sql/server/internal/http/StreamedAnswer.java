@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.channel.Channel;
 import io.netty.handler.codec.http2.Http2StreamChannel;
+import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -32,16 +33,16 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
         @Nullable
         String item(T item);
 
-        /** Whether an item can give many values, with the framing's separator between them. */
-        default boolean isBatch(T item) {
-            return false;
+        /** The bytes of an item that has any number of values and is framed already, to follow the first value. */
+        default byte @Nullable [] framed(T item) {
+            return null;
         }
 
         @Nullable
         String last(@Nullable Throwable failure);
     }
 
-    private static final int CHUNK_CHARS = 32 << 10;
+    private static final int CHUNK_BYTES = 32 << 10;
     private static final int MOST_REQUESTED = 256;
     private static final long HEARTBEAT_MILLIS = 10_000;
 
@@ -57,14 +58,14 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
     private final boolean singly;
 
     // Guarded by this.
-    private final Deque<String> pending = new ArrayDeque<>();
+    private final Deque<byte[]> pending = new ArrayDeque<>();
     private boolean begun;
     private boolean hasValue;
     private boolean ended;
     private boolean writing;
     private boolean batched;
     private int requested = 1;
-    private int largest = CHUNK_CHARS / 8;
+    private int largest = CHUNK_BYTES / 8;
 
     // Of the channel's thread.
     private boolean headersSent;
@@ -105,15 +106,22 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
 
     @Override
     protected void hookOnNext(T item) {
-        String value = encoder.item(item);
+        byte[] framed = encoder.framed(item);
+        String value = framed == null ? encoder.item(item) : null;
         synchronized (this) {
+            // A failure can overtake an item that is being encoded.
+            if (ended) {
+                return;
+            }
             requested--;
-            batched = encoder.isBatch(item);
+            batched = framed != null;
             begin();
-            if (batched && singly && value != null) {
-                value.lines().forEach(this::add);
-            } else {
+            if (framed == null) {
                 add(value);
+            } else if (singly) {
+                new String(framed, UTF_8).lines().forEach(this::add);
+            } else if (framed.length > 0) {
+                pending.add(framed);
             }
             flushSoon();
         }
@@ -131,13 +139,13 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
 
     private void end(@Nullable Throwable failure) {
         synchronized (this) {
+            ended = true;
             if (begun || failure == null) {
                 begin();
                 add(encoder.last(failure));
                 if (framing.array) {
-                    pending.add(hasValue ? "]\n" : "[]\n");
+                    pending.add((hasValue ? "]\n" : "[]\n").getBytes(UTF_8));
                 }
-                ended = true;
                 flushSoon();
                 return;
             }
@@ -154,7 +162,7 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
 
     private void add(@Nullable String value) {
         if (value != null) {
-            pending.add(!framing.array ? value + "\n" : (hasValue ? framing.separator() : "[") + value);
+            pending.add((framing.array && !hasValue ? "[" + value : framing.frame(value)).getBytes(UTF_8));
             hasValue = true;
             largest = Math.max(value.length(), largest - largest / 8);
         }
@@ -175,28 +183,44 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
                     .subscribe(null, done::error, () -> channel.eventLoop().execute(this::flush));
             return;
         }
-        StringBuilder chunk = new StringBuilder();
+        byte[] chunk;
         int more = 0;
         boolean finished;
         synchronized (this) {
-            while (!pending.isEmpty() && chunk.length() < (singly ? 1 : CHUNK_CHARS)) {
-                chunk.append(pending.remove());
-            }
-            writing = !chunk.isEmpty();
+            chunk = takeChunk();
+            writing = chunk != null;
             finished = ended;
             if (!writing) {
-                int wanted = batched ? 1 : Math.min(MOST_REQUESTED, CHUNK_CHARS / Math.max(1, largest));
+                int wanted = batched ? 1 : Math.min(MOST_REQUESTED, CHUNK_BYTES / Math.max(1, largest));
                 more = Math.max(0, Math.max(1, wanted) - requested);
                 requested += more;
             }
         }
-        if (!chunk.isEmpty()) {
-            writer.apply(chunk.toString().getBytes(UTF_8)).subscribe(null, done::error, this::flush);
+        if (chunk != null) {
+            writer.apply(chunk).subscribe(null, done::error, this::flush);
         } else if (finished) {
             done.success();
         } else if (more > 0) {
             request(more);
         }
+    }
+
+    /** Joins what is pending, as far as it fits. What is large or alone is not copied, since answers may share it. */
+    private byte @Nullable [] takeChunk() {
+        byte[] first = pending.poll();
+        if (first == null || singly || !fitsAfter(first.length)) {
+            return first;
+        }
+        ByteArrayOutputStream chunk = new ByteArrayOutputStream();
+        chunk.writeBytes(first);
+        while (fitsAfter(chunk.size())) {
+            chunk.writeBytes(pending.remove());
+        }
+        return chunk.toByteArray();
+    }
+
+    private boolean fitsAfter(int bytes) {
+        return !pending.isEmpty() && bytes + pending.element().length <= CHUNK_BYTES;
     }
 
     private void tick() {
@@ -207,7 +231,7 @@ final class StreamedAnswer<T> extends BaseSubscriber<T> {
             if (!writing && begun && !ended) {
                 progressAt = System.nanoTime();
                 if (!framing.heartbeat.isEmpty()) {
-                    pending.add(framing.heartbeat);
+                    pending.add(framing.heartbeat.getBytes(UTF_8));
                     flushSoon();
                 }
             }

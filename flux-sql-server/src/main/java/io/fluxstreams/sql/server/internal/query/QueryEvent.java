@@ -33,6 +33,9 @@ public sealed interface QueryEvent {
      */
     record Batch(Object query, DecodedBatch<QueryEvent> content) implements QueryEvent {}
 
+    /** A batch, or a part of one, as it is sent. Other answers may share the bytes. */
+    record Encoded(byte[] bytes) implements QueryEvent {}
+
     /** The values of a key of the engine. */
     static List<@Nullable Object> keyOf(@Nullable Object key) {
         Row columns = Codecs.keyRow(key);

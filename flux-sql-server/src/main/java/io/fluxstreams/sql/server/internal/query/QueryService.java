@@ -5,7 +5,6 @@ import io.fluxstreams.sql.error.StatementException;
 import io.fluxstreams.sql.internal.catalog.Source;
 import io.fluxstreams.sql.internal.plan.QueryPlan;
 import io.fluxstreams.sql.internal.session.Session;
-import io.fluxstreams.sql.internal.syntax.Expression;
 import io.fluxstreams.sql.internal.syntax.Query;
 import io.fluxstreams.sql.internal.syntax.Script;
 import io.fluxstreams.sql.internal.syntax.ServerCommand;
@@ -29,16 +28,14 @@ import io.fluxstreams.sql.server.internal.statement.CatalogChanges;
 import io.fluxstreams.sql.server.internal.statement.StatementService;
 import io.fluxstreams.sql.type.Field;
 import io.fluxstreams.sql.type.Row;
-import io.fluxstreams.sql.type.StructType;
+import io.fluxstreams.sql.type.SqlType;
 import io.fluxstreams.view.TableEvent;
 import io.fluxstreams.view.Watch;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -56,7 +53,7 @@ public final class QueryService implements StatementService.PushQueries, AutoClo
 
     /** All that decides which events a query makes of a table's changes. */
     private record Meaning(
-            String text, Map<String, String> variables, Map<String, String> properties, StructType columns) {}
+            String text, Map<String, String> variables, Map<String, String> properties, Map<String, SqlType> types) {}
 
     private final ServerConfig config;
     private final CatalogLog log;
@@ -214,18 +211,29 @@ public final class QueryService implements StatementService.PushQueries, AutoClo
                         query.limit(),
                         tables.read(keeper, running -> lookup.rows(running.app()))
                                 .map(row -> new QueryEvent.Put(null, row)))
-                : subscription(select, table, keeper, lookup, request);
+                : subscription(
+                        select,
+                        table,
+                        keeper,
+                        lookup,
+                        request,
+                        session.catalog().types());
     }
 
     private QueryAnswer subscription(
-            Statement.Select select, Source table, Deployment keeper, Lookup lookup, RequestProperties request) {
+            Statement.Select select,
+            Source table,
+            Deployment keeper,
+            Lookup lookup,
+            RequestProperties request,
+            Map<String, SqlType> types) {
         Query query = select.query();
         String token = request.given().get(RequestProperties.RESUME_TOKEN);
         boolean changesOnly = "latest".equals(request.given().get(RequestProperties.OFFSET_RESET));
         UnaryOperator<Watch<Object>> start = watch -> (changesOnly ? watch.changesOnly() : watch).resumeFrom(token);
-        Meaning meaning =
-                new Meaning(select.at().text(), Map.copyOf(request.variables()), request.planning(), lookup.type());
-        Flux<QueryEvent> changed = canBeBatched(query)
+        Meaning meaning = new Meaning(select.at().text(), Map.copyOf(request.variables()), request.planning(), types);
+        // A limit could fall within a batch.
+        Flux<QueryEvent> changed = query.limit() == null
                 ? tables.read(keeper, running -> lookup.batches(running.app(), start))
                         .map(batch -> new QueryEvent.Batch(meaning, batch.<QueryEvent>mapNotNull(QueryService::event)))
                 : tables.read(keeper, running -> lookup.changes(running.app(), start))
@@ -234,18 +242,6 @@ public final class QueryService implements StatementService.PushQueries, AutoClo
                 Refusal.UNAVAILABLE, "The query " + keeper.id() + " has stopped on this server. Run this one again.")));
         List<String> key = table.keyType().fields().stream().map(Field::name).toList();
         return QueryAnswer.ofTable(query, lookup.type(), key, table.window() != null, events);
-    }
-
-    /** A batch is encoded whole. So no limit may fall within it, and no expression may make its rows much larger. */
-    private static boolean canBeBatched(Query query) {
-        Set<String> columns = new HashSet<>();
-        return query.limit() == null
-                && query.with().isEmpty()
-                && query.items().stream()
-                        .allMatch(item -> item instanceof Query.Selected selected
-                                ? selected.expression() instanceof Expression.Reference column
-                                        && columns.add(column.name().text())
-                                : columns.add("*"));
     }
 
     private QueryAnswer unstored(Query query, Session session, RequestProperties request, boolean fromStart) {
