@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.internal.topology;
 
+import java.util.function.BiFunction;
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.aggregate.Aggregation;
@@ -30,8 +31,13 @@ final class Rankings {
     private final KeySerdes keys;
     private final OrderedPartition order;
     private final StructType inputType;
+    private final Result result;
 
-    Rankings(Step.Over step, KeySerdes keys) {
+    /** The step whose rows are stored, which is this one or follows it, and the function that gives those from this one's. */
+    record Result(Step step, String store, BiFunction<Object, Row, @Nullable Row> function) {}
+
+    Rankings(Step.Over step, KeySerdes keys, Result result) {
+        this.result = result;
         this.step = step;
         this.keys = keys;
         this.order = new OrderedPartition(step);
@@ -121,7 +127,7 @@ final class Rankings {
     private KTable<Object, Row> rows(KTable<Object, List<Row>> lists) {
         return step.identity() == Step.Identity.PARTITION
                 ? lists.mapValues((key, list) -> order.results(list).get(0))
-                : keys.flatMap(lists, this::results, step, step.store() + "-rows");
+                : keys.flatMap(lists, this::results, result.step, result.store);
     }
 
     private Map<Object, Row> results(Object partition, List<Row> list) {
@@ -137,7 +143,10 @@ final class Rankings {
             } else {
                 key = type.size() == 1 ? Row.of(type, i + 1L) : Rows.extended(type, (Row) partition, i + 1L);
             }
-            byKey.put(key, results.get(i));
+            Row row = result.function.apply(key, results.get(i));
+            if (row != null) {
+                byKey.put(key, row);
+            }
         }
         return byKey;
     }

@@ -1,5 +1,7 @@
 package io.fluxstreams.sql.internal.topology;
 
+import io.fluxstreams.sql.internal.expression.Evaluator;
+import java.util.function.BiFunction;
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.processor.Processor;
@@ -33,8 +35,6 @@ final class TableSteps {
         StructType type = step.row();
         if (step instanceof Step.Filter filter) {
             return input.filter((key, row) -> filter.condition().holds(Frame.ofRow(key, row)));
-        } else if (step instanceof Step.Read read) {
-            return input.mapValues(new RowReader(read.shape(), read.columns())::read);
         } else if (step instanceof Step.Redistribute moved) {
             return keys.flatMap(input, Map::of, step, moved.store());
         } else if (step instanceof Step.CopyKey) {
@@ -44,8 +44,25 @@ final class TableSteps {
         } else if (step instanceof Step.OrElse orElse) {
             return orElse(input, orElse, keys);
         }
-        List<Compiled> columns = ((Step.Project) step).columns();
-        return input.mapValues((key, row) -> Row.of(type, Compiled.evaluateAll(columns, Frame.ofRow(key, row))));
+        return input.mapValues(rowFunction(step));
+    }
+
+    /** Whether a step computes no value, and so gives the same each time that it is applied to a row. */
+    static boolean onlyChooses(Step step) {
+        return step instanceof Step.Project project
+                ? project.columns().stream().allMatch(column -> column.evaluator() instanceof Evaluator.Column)
+                : step instanceof Step.Filter || step instanceof Step.Read;
+    }
+
+    /** What a filter, a projection or the reading of a subquery makes of a row. */
+    static BiFunction<Object, Row, @Nullable Row> rowFunction(Step.Unary step) {
+        if (step instanceof Step.Filter filter) {
+            return (key, row) -> filter.condition().holds(Frame.ofRow(key, row)) ? row : null;
+        } else if (step instanceof Step.Read read) {
+            return new RowReader(read.shape(), read.columns())::read;
+        }
+        Step.Project project = (Step.Project) step;
+        return (key, row) -> Row.of(project.row(), Compiled.evaluateAll(project.columns(), Frame.ofRow(key, row)));
     }
 
     /** The table of a windowed aggregation's updates. */

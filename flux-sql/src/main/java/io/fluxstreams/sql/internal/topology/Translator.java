@@ -108,8 +108,30 @@ public final class Translator {
         }
         KTable<Object, Row> table = root instanceof Step.Aggregate aggregate
                 ? aggregate(aggregate, sink)
-                : keep(table(root).materialize(((Step.Project) root).store()), root.key(), sink, (key, row) -> row);
+                : keep(stored((Step.Project) root), root.key(), sink, (key, row) -> row);
         return new Output(table::toStream, table::to);
+    }
+
+    /** OVER stores each of its rows anyway, so it does the last steps first if they only choose rows and columns. */
+    private KTable<Object, Row> stored(Step.Project root) {
+        Step step = root;
+        BiFunction<Object, Row, @Nullable Row> rest = (key, row) -> row;
+        while (TableSteps.onlyChooses(step)) {
+            BiFunction<Object, Row, @Nullable Row> first = TableSteps.rowFunction((Step.Unary) step);
+            BiFunction<Object, Row, @Nullable Row> then = rest;
+            rest = (key, row) -> {
+                Row chosen = first.apply(key, row);
+                return chosen == null ? null : then.apply(key, chosen);
+            };
+            step = ((Step.Unary) step).input();
+        }
+        return (step instanceof Step.Over over && over.identity() != Step.Identity.PARTITION)
+                ? ranked(over, new Rankings(over, keys, new Rankings.Result(root, root.store(), rest)))
+                : table(root).materialize(root.store());
+    }
+
+    private KTable<Object, Row> ranked(Step.Over over, Rankings rankings) {
+        return over.input().isTable() ? rankings.of(table(over.input())) : rankings.of(stream(over.input()));
     }
 
     /** Makes a stored table that of a name in the catalog, if there is one. Other queries read it from its topic. */
@@ -190,8 +212,7 @@ public final class Translator {
         } else if (step instanceof Step.Aggregate aggregate) {
             return aggregate(aggregate, null);
         } else if (step instanceof Step.Over over) {
-            Rankings rankings = new Rankings(over, keys);
-            return over.input().isTable() ? rankings.of(table(over.input())) : rankings.of(stream(over.input()));
+            return ranked(over, new Rankings(over, keys, new Rankings.Result(over, over.store() + "-rows", (key, row) -> row)));
         } else if (step instanceof Step.Flatten flatten
                 && flatten.input() instanceof Step.Aggregate aggregate
                 && aggregate.windows() != null) {
