@@ -20,6 +20,7 @@ import io.fluxstreams.state.StoreException;
 import java.time.Duration;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -49,6 +50,8 @@ final class ErrorHandler {
     private final Pipeline pipeline;
     private final ErrorPolicy applicationPolicy;
     private final Set<String> repartitionTopics;
+    private @Nullable TopicPartition lastAsked;
+    private boolean lastIsRepartition;
     private final DeadLetterWriter letters;
     private @Nullable RuntimeException fatal;
     private long count;
@@ -127,8 +130,14 @@ final class ErrorHandler {
         return !operator.policyOr(applicationPolicy).allDeadLetterTopics().isEmpty();
     }
 
+    @SuppressWarnings("ReferenceEquality")
     boolean isRepartitioned(InputRecord input) {
-        return repartitionTopics.contains(input.topic());
+        // Asked for each record that is repartitioned, and mostly of the same partition as the last.
+        if (input.topicPartition() != lastAsked) {
+            lastAsked = input.topicPartition();
+            lastIsRepartition = repartitionTopics.contains(input.topic());
+        }
+        return lastIsRepartition;
     }
 
     /** The record of one of the user's topics that an input stems from, if that is known. */

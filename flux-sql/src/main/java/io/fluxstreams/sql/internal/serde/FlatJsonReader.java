@@ -19,6 +19,7 @@ import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.io.NumberInput;
 
@@ -34,6 +35,8 @@ final class FlatJsonReader {
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long ONES = 0x0101010101010101L;
     private static final long HIGH_BITS = 0x8080808080808080L;
+    private static final long[] POWERS_OF_TEN =
+            LongStream.iterate(1, power -> power * 10).limit(Long.BYTES + 1).toArray();
     private static final byte[] NULL = "null".getBytes(UTF_8);
     private static final byte[] TRUE = "true".getBytes(UTF_8);
     private static final byte[] FALSE = "false".getBytes(UTF_8);
@@ -170,7 +173,17 @@ final class FlatJsonReader {
         int first = bytes[start] == '-' ? start + 1 : start;
         int end = first;
         long whole = 0;
-        for (; end < bytes.length && isDigit(bytes[end]); end++) {
+        int count = Long.BYTES;
+        while (count == Long.BYTES && end <= bytes.length - Long.BYTES) {
+            long digits = (long) WORDS.get(bytes, end) ^ ('0' * ONES);
+            // A carry disturbs only the bytes after one that is no digit.
+            count = Long.numberOfTrailingZeros((digits | (digits + (0x80 - 10) * ONES)) & HIGH_BITS) / Byte.SIZE;
+            whole = count == 0
+                    ? whole
+                    : whole * POWERS_OF_TEN[count] + valueOf(digits << (Byte.SIZE * (Long.BYTES - count)));
+            end += count;
+        }
+        for (; count == Long.BYTES && end < bytes.length && isDigit(bytes[end]); end++) {
             whole = whole * 10 + (bytes[end] - '0');
         }
         if (end == first || end - first > MOST_DIGITS || (bytes[first] == '0' && end - first > 1)) {
@@ -227,6 +240,13 @@ final class FlatJsonReader {
         } catch (IllegalArgumentException e) {
             return null;
         }
+    }
+
+    /** The number of eight digits, each a byte from 0 to 9, the first in the lowest. */
+    private static long valueOf(long digits) {
+        long pairs = (digits * 10 + (digits >>> 8)) & 0x00FF00FF00FF00FFL;
+        long fours = (pairs * 100 + (pairs >>> 16)) & 0x0000FFFF0000FFFFL;
+        return (fours * 10_000 + (fours >>> 32)) & 0xFFFFFFFFL;
     }
 
     private static boolean isDigit(byte character) {

@@ -1,7 +1,5 @@
 package io.fluxstreams.sql.internal.topology;
 
-import io.fluxstreams.sql.internal.expression.Evaluator;
-import java.util.function.BiFunction;
 import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.processor.Processor;
@@ -11,6 +9,7 @@ import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.internal.catalog.KeyWindow;
 import io.fluxstreams.sql.internal.expression.Compiled;
+import io.fluxstreams.sql.internal.expression.Evaluator;
 import io.fluxstreams.sql.internal.expression.Frame;
 import io.fluxstreams.sql.internal.plan.Key;
 import io.fluxstreams.sql.internal.plan.Step;
@@ -24,6 +23,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 

@@ -212,7 +212,9 @@ public final class Translator {
         } else if (step instanceof Step.Aggregate aggregate) {
             return aggregate(aggregate, null);
         } else if (step instanceof Step.Over over) {
-            return ranked(over, new Rankings(over, keys, new Rankings.Result(over, over.store() + "-rows", (key, row) -> row)));
+            return ranked(
+                    over,
+                    new Rankings(over, keys, new Rankings.Result(over, over.store() + "-rows", (key, row) -> row)));
         } else if (step instanceof Step.Flatten flatten
                 && flatten.input() instanceof Step.Aggregate aggregate
                 && aggregate.windows() != null) {

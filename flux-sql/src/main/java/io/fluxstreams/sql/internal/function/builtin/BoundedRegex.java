@@ -3,9 +3,11 @@ package io.fluxstreams.sql.internal.function.builtin;
 import io.fluxstreams.sql.internal.function.WorkBudget;
 import io.fluxstreams.sql.internal.value.Casts;
 import java.util.function.Function;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Java's regular expressions, with a limit on their steps. A linear engine would lack the lookarounds and backreferences
@@ -22,7 +24,9 @@ final class BoundedRegex {
             "\\\\Q.*?(?:\\\\E|\\z)|\\\\[pPxN]\\{[^}]*}|\\\\b\\{g}|\\\\c?.|\\(\\?[a-zA-Z-]*\\)|\\(\\?|\\[\\^?]?|(?<quantifier>(?:[*+?]|\\{\\d+,?\\d*})[?+]?)|.",
             Pattern.DOTALL);
     private static final Pattern COMMENTS = Pattern.compile("\\(\\?[a-zA-Z]*x");
-    private static final Compilations<Pattern> PATTERNS = new Compilations<>(BoundedRegex::compile);
+    private static final Compilations<Compiled> PATTERNS = new Compilations<>(BoundedRegex::compile);
+
+    private record Compiled(Pattern pattern, @Nullable RequiredText required) {}
 
     private BoundedRegex() {}
 
@@ -30,7 +34,14 @@ final class BoundedRegex {
     static <T> T search(String regex, String text, Function<Matcher, T> search) {
         CountingText counted = new CountingText(text);
         try {
-            return search.apply(PATTERNS.get(regex).matcher(counted).useTransparentBounds(true));
+            Compiled compiled = PATTERNS.get(regex);
+            Matcher matcher = compiled.pattern.matcher(counted).useTransparentBounds(true);
+            if (compiled.required != null) {
+                int start = compiled.required.earliestStart(text);
+                WorkBudget.charge(start / 4);
+                matcher.useAnchoringBounds(false).region(start, text.length());
+            }
+            return search.apply(matcher);
         } catch (StackOverflowError e) {
             throw new IllegalArgumentException(
                     "The regular expression " + Casts.quote(regex)
@@ -41,7 +52,7 @@ final class BoundedRegex {
         }
     }
 
-    private static Pattern compile(String regex) {
+    private static Compiled compile(String regex) {
         try {
             Pattern.compile(regex);
         } catch (PatternSyntaxException e) {
@@ -66,7 +77,9 @@ final class BoundedRegex {
                     .append(token)
                     .append(classDepth == 0 && tokens.group("quantifier") != null ? PROBE : "");
         }
-        return Pattern.compile(probed.toString());
+        return new Compiled(
+                Pattern.compile(probed.toString()),
+                RequiredText.of(tokens.reset().results().map(MatchResult::group).toList()));
     }
 
     private static final class CountingText implements CharSequence {
