@@ -16,6 +16,7 @@
     <module>testing/local-registry</module>
     <module>flux-state</module>
     <module>flux-streams</module>
+    <module>testing/streams-tests</module>
     <module>flux-query</module>
     <module>flux-schemas</module>
     <module>flux-sql</module>
@@ -36,6 +37,9 @@
     <spring-boot.version>4.2.0</spring-boot.version>
     <!-- How many JVMs run a module's test classes side by side. -->
     <test.forks>1</test.forks>
+    <!-- Tests are short, so the optimizing compiler only costs them time. Without it the code cache would shrink to
+         48 MiB, which a broker and a few test classes fill. -->
+    <test.jit>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC</test.jit>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF</errorprone.options>
   </properties>
 
@@ -295,9 +299,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <!-- BlockHound needs the first three and RocksDB the fourth.
-                 Tests are short, so the optimizing compiler only costs them time. -->
-            <argLine>-XX:+AllowRedefinitionToAddDeleteMethods -Djdk.attach.allowAttachSelf=true -XX:+EnableDynamicAgentLoading --enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</argLine>
+            <!-- BlockHound needs the first three and RocksDB the fourth. The last spares full collections as classes load. -->
+            <argLine>-XX:+AllowRedefinitionToAddDeleteMethods -Djdk.attach.allowAttachSelf=true -XX:+EnableDynamicAgentLoading --enable-native-access=ALL-UNNAMED ${test.jit} -Xmx2g -XX:MetaspaceSize=256m</argLine>
             <forkCount>${test.forks}</forkCount>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
@@ -423,6 +426,27 @@
                 </goals>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- The other tests wait for nothing, so further JVMs would only load and compile the same classes again. -->
+    <profile>
+      <id>without-slow-tests</id>
+      <activation>
+        <property>
+          <name>excludedGroups</name>
+          <value>slow</value>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <forkCount>1</forkCount>
+            </configuration>
           </plugin>
         </plugins>
       </build>

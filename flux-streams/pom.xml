@@ -14,8 +14,6 @@
 
   <properties>
     <module.name>io.fluxstreams</module.name>
-    <!-- The slow tests mostly wait for rebalances and timeouts. -->
-    <test.forks>3</test.forks>
   </properties>
 
   <dependencies>
@@ -80,4 +78,19 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Unless -Dtest names some, testing/streams-tests runs this module's tests. Add a test dependency there too. -->
+    <profile>
+      <id>all-tests</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
+  </profiles>
 </project>
