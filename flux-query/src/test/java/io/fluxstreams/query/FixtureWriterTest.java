@@ -1,5 +1,6 @@
 package io.fluxstreams.query;
 
+import io.fluxstreams.testsupport.ReleaseFixtures;
 import static io.fluxstreams.query.FixturesTest.KEY;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,21 +15,16 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /** Writes the fixtures of the release that {@code -Dfixtures} names. A message is its signature, then its body. */
-@EnabledIfSystemProperty(named = "fixtures", matches = ".+")
+@EnabledIfSystemProperty(named = ReleaseFixtures.PROPERTY, matches = ".+")
 class FixtureWriterTest {
     @Test
     void write() throws IOException {
-        Path directory = FixturesTest.ROOT.resolve(System.getProperty("fixtures"));
-        assertThat(directory).as("A release's fixtures are written once").doesNotExist();
-        Files.createDirectories(directory);
-
         byte[] request = PeerWire.encode(FixturesTest.REQUEST);
         byte[] page = PeerWire.encode(FixturesTest.PAGE);
         String signature = KEY.signRequest(System.currentTimeMillis(), request);
         HexFormat hex = HexFormat.of();
-        Files.write(directory.resolve("request.txt"), List.of(signature, hex.formatHex(request)));
-        Files.write(directory.resolve("page.txt"), List.of(KEY.signResponse(signature, page), hex.formatHex(page)));
-        Files.write(
-                directory.resolve("cursor.txt"), List.of(PageCursor.encode(FixturesTest.TABLE, FixturesTest.ROW_KEY)));
+        ReleaseFixtures.write("request.txt", List.of(signature, hex.formatHex(request)));
+        ReleaseFixtures.write("page.txt", List.of(KEY.signResponse(signature, page), hex.formatHex(page)));
+        ReleaseFixtures.write("cursor.txt", List.of(PageCursor.encode(FixturesTest.TABLE, FixturesTest.ROW_KEY)));
     }
 }

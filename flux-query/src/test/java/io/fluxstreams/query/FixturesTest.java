@@ -1,5 +1,10 @@
 package io.fluxstreams.query;
 
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
+import io.fluxstreams.testsupport.ByteFixtures;
+import io.fluxstreams.testsupport.ReleaseFixtures;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -25,7 +30,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Reads the page cursor of each release, and what its instances sent each other. */
 class FixturesTest {
-    static final Path ROOT = Path.of("src/test/fixtures");
     static final String TABLE = "counts";
     static final byte[] ROW_KEY = {'k', 0, -1};
     static final PeerKeys.Key KEY = new PeerKeys.Key(TABLE, "the secret of the fixtures");
@@ -46,10 +50,8 @@ class FixturesTest {
             new Checkpoint(new Uuid(11, -12), 1_800_000_000_000L, Map.of(3, 1L << 40)),
             true);
 
-    static List<Path> releases() throws IOException {
-        try (Stream<Path> releases = Files.list(ROOT)) {
-            return releases.sorted().toList();
-        }
+    static List<Path> releases() {
+        return ReleaseFixtures.having("cursor.txt");
     }
 
     @ParameterizedTest
@@ -77,6 +79,17 @@ class FixturesTest {
                     .usingRecursiveComparison()
                     .isEqualTo(PAGE);
         }
+    }
+
+    @TestFactory
+    List<DynamicTest> aRequestThatWaitsForAReceiptIsRead() throws IOException {
+        Page.Request waiting = new Page.Request(
+                TABLE, 3, REQUEST.filter(), 100, 4096, false, Map.of(new TopicPartition("orders", 2), 1L << 40));
+        ByteFixtures fixtures = new ByteFixtures();
+        fixtures.add("waiting request", PeerWire.encode(waiting), bytes -> assertThat(PeerWire.decodeRequest(TABLE, bytes))
+                .usingRecursiveComparison()
+                .isEqualTo(waiting));
+        return fixtures.tests();
     }
 
     private static List<String> lines(Path release, String file) throws IOException {

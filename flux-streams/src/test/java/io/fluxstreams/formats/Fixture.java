@@ -1,5 +1,6 @@
 package io.fluxstreams.formats;
 
+import io.fluxstreams.testsupport.ReleaseFixtures;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,7 +21,6 @@ import org.apache.kafka.common.Uuid;
 
 /** The files that one release left of the {@link Scenario}. */
 public record Fixture(Path directory) {
-    static final Path ROOT = Path.of("src/test/fixtures");
     static final String APPLICATION = "fixture";
     static final String MANIFEST = "flux-manifest";
 
@@ -57,13 +57,9 @@ public record Fixture(Path directory) {
         }
     }
 
-    /** One for each release that has written any. */
-    public static List<Fixture> all() throws IOException {
-        try (Stream<Path> releases = Files.list(ROOT)) {
-            List<Fixture> all = releases.sorted().map(Fixture::new).toList();
-            assertThat(all).isNotEmpty();
-            return all;
-        }
+    /** One for each release that has left a state directory. */
+    public static List<Fixture> all() {
+        return ReleaseFixtures.having(STATE).stream().map(Fixture::new).toList();
     }
 
     static String hex(byte[] bytes) {
@@ -103,25 +99,7 @@ public record Fixture(Path directory) {
                 .orElseThrow();
     }
 
-    /**
-     * Keeps a state directory as one archive, which no ignore rule or conversion of line ends reaches into. It is
-     * compressed as a whole, since its files are much alike. RocksDB's diagnostic logs are left out.
-     */
-    void packState(Path from) throws IOException {
-        try (ZipOutputStream zip =
-                        new ZipOutputStream(new GZIPOutputStream(Files.newOutputStream(directory.resolve(STATE))));
-                Stream<Path> files = Files.walk(from)) {
-            zip.setLevel(Deflater.NO_COMPRESSION);
-            for (Path file : files.filter(Files::isRegularFile)
-                    .filter(file -> !file.getFileName().toString().startsWith("LOG"))
-                    .sorted()
-                    .toList()) {
-                zip.putNextEntry(new ZipEntry(from.relativize(file).toString().replace('\\', '/')));
-                Files.copy(file, zip);
-            }
-        }
-    }
-
+    /** The state directory is one archive, which no ignore rule or conversion of line ends reaches into. */
     void unpackState(Path to) throws IOException {
         try (ZipInputStream zip =
                 new ZipInputStream(new GZIPInputStream(Files.newInputStream(directory.resolve(STATE))))) {

@@ -1,5 +1,8 @@
 package io.fluxstreams.formats;
 
+import org.apache.kafka.clients.producer.RecordMetadata;
+import io.fluxstreams.config.Guarantee;
+import io.fluxstreams.Topology;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -58,15 +61,19 @@ final class Installation implements AutoCloseable {
 
     /** Has the first events in its input, and has not started. */
     Installation(String id, Path stateDir) throws Exception {
+        this(id, stateDir, Scenario.topology(id + "-" + EVENTS, id + "-" + CODES, id + "-" + RESULTS), Guarantee.EXACTLY_ONCE);
+    }
+
+    Installation(String id, Path stateDir, Topology topology, Guarantee guarantee) throws Exception {
         this.id = id;
         this.stateDir = stateDir;
         create(Set.of(EVENTS, CODES, RESULTS));
         send(new Line(CODES, 0, 1000, bytes("NO"), bytes("Norway")));
         send(Scenario.BEFORE);
         app = FluxStreams.create(
-                Scenario.topology(name(EVENTS), name(CODES), name(RESULTS)),
+                topology,
                 Settings.builder(id, servers)
-                        .stateDir(stateDir)
+                        .stateDir(stateDir).guarantee(guarantee)
                         .set("repartition.purge.interval.ms", 3_600_000)
                         .build());
     }
@@ -98,7 +105,7 @@ final class Installation implements AutoCloseable {
                                 "retention.ms",
                                 "-1",
                                 "cleanup.policy",
-                                topic.endsWith("-changelog") || topic.equals(Fixture.MANIFEST) ? "compact" : "delete")))
+                                topic.endsWith("-changelog") || topic.startsWith("flux-") ? "compact" : "delete")))
                 .toList());
         for (String topic : topics) {
             topicIds.put(topic, get(created.topicId(name(topic))));
@@ -108,6 +115,13 @@ final class Installation implements AutoCloseable {
     /** Of a topic that was {@linkplain #create created} here. */
     Uuid topicId(String topic) {
         return topicIds.get(topic);
+    }
+
+    Map<String, Uuid> topicIds(Set<String> topics) throws Exception {
+        Map<String, Uuid> ids = new TreeMap<>();
+        get(admin.describeTopics(topics.stream().map(this::name).toList()).allTopicNames())
+                .forEach((name, topic) -> ids.put(shortName(name), topic.topicId()));
+        return ids;
     }
 
     Set<String> internalTopics() throws Exception {
@@ -126,12 +140,20 @@ final class Installation implements AutoCloseable {
                 producer.send(new ProducerRecord<>(name(line.topic()), 0, line.timestamp(), line.key(), line.value())));
     }
 
-    /** Sends events, and waits for all that has been sent. */
+    Future<RecordMetadata> send(ProducerRecord<byte[], byte[]> record) {
+        return producer.send(record);
+    }
+
     void send(List<String> events) throws Exception {
+        send(EVENTS, events);
+    }
+
+    /** Sends events, and waits for all that has been sent. */
+    void send(String topic, List<String> events) throws Exception {
         for (String event : events) {
             String[] words = event.split(" ", -1);
             ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(
-                    name(EVENTS), 0, Long.parseLong(words[3]), bytes(words[1]), bytes(words[0] + " " + words[2]));
+                    name(topic), 0, Long.parseLong(words[3]), bytes(words[1]), bytes(words[0] + " " + words[2]));
             if (words[0].equals("payment")) {
                 record.headers().add("receipt", bytes(words[2]));
             }
@@ -157,9 +179,7 @@ final class Installation implements AutoCloseable {
                 .map(at -> new Committed(
                         shortName(at.getKey().topic()),
                         at.getValue().offset(),
-                        // A fixture is installed in new topics, to which the old ids do not apply.
-                        PendingWatermarks.parse(at.getKey(), at.getValue().metadata())
-                                .metadata()))
+                        at.getValue().metadata()))
                 .sorted(Comparator.comparing(Committed::topic))
                 .toList();
     }
@@ -193,7 +213,7 @@ final class Installation implements AutoCloseable {
         admin.close(Duration.ZERO);
     }
 
-    private List<ConsumerRecord<byte[], byte[]>> read(Set<String> topics) {
+    List<ConsumerRecord<byte[], byte[]>> read(Set<String> topics) {
         Map<String, Object> properties =
                 Map.of("bootstrap.servers", servers, "isolation.level", "read_committed", "fetch.max.wait.ms", 10);
         List<TopicPartition> partitions = topics.stream().map(this::partition).toList();

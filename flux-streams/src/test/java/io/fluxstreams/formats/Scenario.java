@@ -86,12 +86,16 @@ final class Scenario {
     }
 
     static Topology topology(String events, String codes, String results) {
+        return builder(events, codes, results).build();
+    }
+
+    static Topology.Builder builder(String events, String codes, String results) {
         Scenario scenario = new Scenario(events, results);
         scenario.aggregations();
         scenario.periods();
         scenario.joins(Topic.of(codes, TEXT, TEXT));
         scenario.windows();
-        return scenario.builder.build();
+        return scenario.builder;
     }
 
     /** What {@link #AFTER} gives. Each line would differ if its operator had lost its state. */

@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.server;
 
+import io.fluxstreams.testsupport.ReleaseFixtures;
 import static io.fluxstreams.sql.server.Answer.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -19,13 +20,11 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Writes the fixture of the release that {@code -Dfixtures} names: a catalog's records, one on each line. */
-@EnabledIfSystemProperty(named = "fixtures", matches = ".+")
+@EnabledIfSystemProperty(named = ReleaseFixtures.PROPERTY, matches = ".+")
 @Tag("slow")
 class FixtureWriterTest {
     @Test
     void write(@TempDir Path state) throws IOException {
-        Path directory = FixturesTest.ROOT.resolve(System.getProperty("fixtures"));
-        assertThat(directory).as("A release's fixtures are written once").doesNotExist();
         List<String> lines = new ArrayList<>();
         try (LocalRegistry registry = LocalRegistry.start();
                 TestServer server = TestServer.start(
@@ -72,6 +71,6 @@ class FixtureWriterTest {
                 }
             }
         }
-        Files.write(Files.createDirectories(directory).resolve("catalog.jsonl"), lines);
+        ReleaseFixtures.write("catalog.jsonl", lines);
     }
 }

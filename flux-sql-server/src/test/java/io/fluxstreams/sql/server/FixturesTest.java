@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.server;
 
+import io.fluxstreams.testsupport.ReleaseFixtures;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -26,8 +27,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The catalog of every release replays to the plans that it stored. A planner that renames state fails here. */
 class FixturesTest {
-    static final Path ROOT = Path.of("src/test/fixtures");
-
     /** It is empty, so a replay that asked it would fail. */
     private static final LocalRegistry REGISTRY = LocalRegistry.start();
 
@@ -36,10 +35,8 @@ class FixturesTest {
         REGISTRY.close();
     }
 
-    static List<Path> releases() throws IOException {
-        try (Stream<Path> directories = Files.list(ROOT)) {
-            return directories.sorted().toList();
-        }
+    static List<Path> releases() {
+        return ReleaseFixtures.having("catalog.jsonl");
     }
 
     @ParameterizedTest
