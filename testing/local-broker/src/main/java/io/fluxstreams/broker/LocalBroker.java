@@ -99,8 +99,14 @@ public final class LocalBroker implements AutoCloseable {
             } catch (IOException e) {
                 throw new UncheckedIOException("Cannot create a temporary directory. Check java.io.tmpdir.", e);
             }
-            // Tests use timestamps near zero, which the default retention would delete under them at its next check.
-            LocalBroker broker = start(dir, BrokerOptions.defaults().with("log.retention.hours", "2000000"));
+            BrokerOptions options = BrokerOptions.defaults()
+                    // Tests use timestamps near zero, which the default retention would delete at its next check.
+                    .with("log.retention.hours", "2000000")
+                    // Nobody reads its JMX beans, follows its metadata log or takes over its partitions.
+                    .with("metric.reporters", "")
+                    .with("metadata.max.idle.interval.ms", "0")
+                    .with("controlled.shutdown.enable", "false");
+            LocalBroker broker = start(dir, options);
             broker.closeable = false;
             Runtime.getRuntime().addShutdownHook(new Thread(() -> broker.stopAndDelete(dir), "local-broker-exit"));
             shared = broker;
