@@ -1,14 +1,11 @@
 package io.fluxstreams.query;
 
-import io.fluxstreams.testsupport.ReleaseFixtures;
 import static io.fluxstreams.query.FixturesTest.KEY;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.query.internal.peer.PeerWire;
 import io.fluxstreams.query.internal.table.PageCursor;
+import io.fluxstreams.testsupport.ReleaseFixtures;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;

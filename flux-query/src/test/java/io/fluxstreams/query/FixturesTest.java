@@ -1,10 +1,5 @@
 package io.fluxstreams.query;
 
-import org.apache.kafka.common.TopicPartition;
-import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.TestFactory;
-import io.fluxstreams.testsupport.ByteFixtures;
-import io.fluxstreams.testsupport.ReleaseFixtures;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,6 +11,8 @@ import io.fluxstreams.query.internal.peer.PeerKeys;
 import io.fluxstreams.query.internal.peer.PeerWire;
 import io.fluxstreams.query.internal.table.PageCursor;
 import io.fluxstreams.state.KeyRange;
+import io.fluxstreams.testsupport.ByteFixtures;
+import io.fluxstreams.testsupport.ReleaseFixtures;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,8 +20,10 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -86,9 +85,12 @@ class FixturesTest {
         Page.Request waiting = new Page.Request(
                 TABLE, 3, REQUEST.filter(), 100, 4096, false, Map.of(new TopicPartition("orders", 2), 1L << 40));
         ByteFixtures fixtures = new ByteFixtures();
-        fixtures.add("waiting request", PeerWire.encode(waiting), bytes -> assertThat(PeerWire.decodeRequest(TABLE, bytes))
-                .usingRecursiveComparison()
-                .isEqualTo(waiting));
+        fixtures.add(
+                "waiting request",
+                PeerWire.encode(waiting),
+                bytes -> assertThat(PeerWire.decodeRequest(TABLE, bytes))
+                        .usingRecursiveComparison()
+                        .isEqualTo(waiting));
         return fixtures.tests();
     }
 

@@ -48,9 +48,13 @@ class ByteFixturesTest extends RegistryFixture {
     private <T> void add(String name, SchemaSerde<T> serde, T value, Function<T, Object> compared) {
         Serde<T> values = serde.forState();
         Serde<T> keys = serde.forKeys(null).forState();
-        fixtures.add(name + " value", write(values, value), bytes -> assertThat(compared.apply(read(values, bytes)))
-                .isEqualTo(compared.apply(value)));
-        fixtures.addKey(name + " key", write(keys, value), bytes -> assertThat(compared.apply(read(keys, bytes)))
-                .isEqualTo(compared.apply(value)));
+        fixtures.add(
+                name + " value",
+                write(values, value),
+                bytes -> assertThat(compared.apply(read(values, bytes))).isEqualTo(compared.apply(value)));
+        fixtures.addKey(
+                name + " key",
+                write(keys, value),
+                bytes -> assertThat(compared.apply(read(keys, bytes))).isEqualTo(compared.apply(value)));
     }
 }

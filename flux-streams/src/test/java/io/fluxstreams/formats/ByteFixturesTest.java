@@ -1,6 +1,5 @@
 package io.fluxstreams.formats;
 
-import java.util.TreeMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -35,6 +34,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -74,15 +74,21 @@ class ByteFixturesTest {
         byte[] ofFill = RepartitionFormat.withRound(RepartitionFormat.withSource(ordered, replayed), 7, true);
         repartitionRecord("of a fill, replayed", ofFill, replayed, 7, true);
 
-        fixtures.add("end of a fill", RepartitionFormat.endOfFill(2, 7), bytes -> assertThat(record(bytes))
-                .returns(null, RepartitionFormat::unwrap)
-                .returns(2, RepartitionFormat::upstream)
-                .returns(7, RepartitionFormat::round)
-                .returns(true, RepartitionFormat::isFill));
+        fixtures.add(
+                "end of a fill",
+                RepartitionFormat.endOfFill(2, 7),
+                bytes -> assertThat(record(bytes))
+                        .returns(null, RepartitionFormat::unwrap)
+                        .returns(2, RepartitionFormat::upstream)
+                        .returns(7, RepartitionFormat::round)
+                        .returns(true, RepartitionFormat::isFill));
 
-        fixtures.add("accumulator of several", RepartitionFormat.wrapSeveral(VALUE, 12), bytes -> assertThat(record(bytes))
-                .returns(VALUE, each -> RepartitionFormat.unwrap(each, true))
-                .returns(12, RepartitionFormat::count));
+        fixtures.add(
+                "accumulator of several",
+                RepartitionFormat.wrapSeveral(VALUE, 12),
+                bytes -> assertThat(record(bytes))
+                        .returns(VALUE, each -> RepartitionFormat.unwrap(each, true))
+                        .returns(12, RepartitionFormat::count));
 
         Watermark watermark = new Watermark(2, 1000, 1100, 1200, LARGE, 9, Watermark.Status.IDLE);
         example("watermark", watermark, RepartitionFormat::encode, bytes -> RepartitionFormat.watermark(record(bytes)));
@@ -102,13 +108,16 @@ class ByteFixturesTest {
     }
 
     private void repartitionRecord(String name, byte[] written, SourceRecord source, int round, boolean fill) {
-        fixtures.add("repartition record " + name, written, bytes -> assertThat(record(bytes))
-                .returns(VALUE, RepartitionFormat::unwrap)
-                .returns(2, RepartitionFormat::upstream)
-                .returns(LARGE, RepartitionFormat::position)
-                .returns(source, RepartitionFormat::source)
-                .returns(round, RepartitionFormat::round)
-                .returns(fill, RepartitionFormat::isFill));
+        fixtures.add(
+                "repartition record " + name,
+                written,
+                bytes -> assertThat(record(bytes))
+                        .returns(VALUE, RepartitionFormat::unwrap)
+                        .returns(2, RepartitionFormat::upstream)
+                        .returns(LARGE, RepartitionFormat::position)
+                        .returns(source, RepartitionFormat::source)
+                        .returns(round, RepartitionFormat::round)
+                        .returns(fill, RepartitionFormat::isFill));
     }
 
     private void foreignKeyMessages() {
@@ -132,9 +141,14 @@ class ByteFixturesTest {
                         new PendingWatermarks(Map.of("app-next-repartition", LARGE))
                                 .withMergedAhead(INPUT.topic())
                                 .withTaken(INPUT.topic(), 50, 4)
-                                .withFinished(Map.of(INPUT, 45L)).withTimed(Map.of(INPUT, 44L)),
+                                .withFinished(Map.of(INPUT, 45L))
+                                .withTimed(Map.of(INPUT, 44L)),
                         new Uuid(11, -12),
-                        new InputLineage(2, 3, new InputLineage.Growth(8, 30, true), new TreeMap<>(Map.of("store-1", filling, "store-2", filling)))),
+                        new InputLineage(
+                                2,
+                                3,
+                                new InputLineage.Growth(8, 30, true),
+                                new TreeMap<>(Map.of("store-1", filling, "store-2", filling)))),
                 offset -> bytes(offset.metadata()),
                 bytes -> CommittedOffset.parse(INPUT, 50, text(bytes)));
         example(
@@ -167,21 +181,28 @@ class ByteFixturesTest {
             assertThat(found).isEqualTo(headers);
         });
         StreamRecord<String, String> failed = StreamRecord.of("k", "v", LARGE).withHeaders(headers);
-        fixtures.add("copy of a failed record", RecordCopy.write(failed, TEXT, TEXT, "dead"), bytes -> assertThat(
-                        RecordCopy.read(bytes, TEXT, TEXT, "dead"))
-                .extracting(StreamRecord::key, StreamRecord::value, StreamRecord::timestamp, StreamRecord::headers)
-                .containsExactly("k", "v", LARGE, headers));
+        fixtures.add(
+                "copy of a failed record",
+                RecordCopy.write(failed, TEXT, TEXT, "dead"),
+                bytes -> assertThat(RecordCopy.read(bytes, TEXT, TEXT, "dead"))
+                        .extracting(
+                                StreamRecord::key, StreamRecord::value, StreamRecord::timestamp, StreamRecord::headers)
+                        .containsExactly("k", "v", LARGE, headers));
         Headers marked =
                 FillMark.on(new OutputRecord("t", 0, 0, VALUE, VALUE, null)).headers();
-        fixtures.add("header of a fill", bytes(marked.toArray()[0].key()), bytes -> assertThat(
-                        FillMark.isIn(new RecordHeaders().add(text(bytes), null)))
-                .isTrue());
+        fixtures.add(
+                "header of a fill",
+                bytes(marked.toArray()[0].key()),
+                bytes -> assertThat(FillMark.isIn(new RecordHeaders().add(text(bytes), null)))
+                        .isTrue());
 
-        Serde<KeyValue<String, String>> pair =
-                CompositeSerdes.pairOf(namingItsTopic(), namingItsTopic(), KeyValue::new, KeyValue::key, KeyValue::value);
-        fixtures.addKey("named pair", pair.serializer().serialize("t", new KeyValue<>("a", "b")), bytes -> assertThat(
-                        pair.deserializer().deserialize("t", bytes))
-                .isEqualTo(new KeyValue<>("a for t-1 from t-1", "b for t-2 from t-2")));
+        Serde<KeyValue<String, String>> pair = CompositeSerdes.pairOf(
+                namingItsTopic(), namingItsTopic(), KeyValue::new, KeyValue::key, KeyValue::value);
+        fixtures.addKey(
+                "named pair",
+                pair.serializer().serialize("t", new KeyValue<>("a", "b")),
+                bytes -> assertThat(pair.deserializer().deserialize("t", bytes))
+                        .isEqualTo(new KeyValue<>("a for t-1 from t-1", "b for t-2 from t-2")));
     }
 
     private void sortOrders() {
@@ -195,26 +216,34 @@ class ByteFixturesTest {
         sorted("instant", SortOrder.instants(), Instant.ofEpochSecond(-5, 123_456_789));
         sorted(
                 "tuple",
-                SortOrder.tuples(SortOrder.strings().reversed(), SortOrder.longs().nullsLast(), SortOrder.longs()),
+                SortOrder.tuples(
+                        SortOrder.strings().reversed(), SortOrder.longs().nullsLast(), SortOrder.longs()),
                 Arrays.asList("a", null, null));
     }
 
     private <T> void sorted(String name, SortOrder<T> order, T value) {
         Serde<T> serde = OrderedCodec.<T>of(order).serde();
-        fixtures.addKey("sorted " + name, serde.serializer().serialize("t", value), bytes -> assertThat(
-                        serde.deserializer().deserialize("t", bytes))
-                .isEqualTo(value));
+        fixtures.addKey(
+                "sorted " + name,
+                serde.serializer().serialize("t", value),
+                bytes ->
+                        assertThat(serde.deserializer().deserialize("t", bytes)).isEqualTo(value));
     }
 
     private <T> void example(String name, T value, Serde<T> serde) {
-        example(name, value, each -> serde.serializer().serialize("t", each), bytes -> serde.deserializer()
-                .deserialize("t", bytes));
+        example(
+                name,
+                value,
+                each -> serde.serializer().serialize("t", each),
+                bytes -> serde.deserializer().deserialize("t", bytes));
     }
 
     private <T> void example(String name, T value, Function<T, byte[]> write, Function<byte[], T> read) {
-        fixtures.add(name, write.apply(value), bytes -> assertThat(read.apply(bytes))
-                .usingRecursiveComparison()
-                .isEqualTo(value));
+        fixtures.add(
+                name,
+                write.apply(value),
+                bytes ->
+                        assertThat(read.apply(bytes)).usingRecursiveComparison().isEqualTo(value));
     }
 
     private static Serde<String> namingItsTopic() {

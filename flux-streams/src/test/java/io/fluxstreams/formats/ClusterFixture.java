@@ -45,7 +45,8 @@ final class ClusterFixture {
         for (String topic : topics) {
             for (ConsumerRecord<byte[], byte[]> record : site.read(Set.of(topic))) {
                 StringBuilder line = new StringBuilder("record ")
-                        .append(new Fixture.Line(topic, record.offset(), record.timestamp(), record.key(), record.value())
+                        .append(new Fixture.Line(
+                                        topic, record.offset(), record.timestamp(), record.key(), record.value())
                                 .text());
                 for (Header header : record.headers()) {
                     line.append(' ').append(header.key()).append(' ').append(Fixture.hex(header.value()));

@@ -1,17 +1,15 @@
 package io.fluxstreams.formats;
 
-import org.apache.kafka.clients.producer.RecordMetadata;
-import io.fluxstreams.config.Guarantee;
-import io.fluxstreams.Topology;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.FluxStreams;
+import io.fluxstreams.Topology;
 import io.fluxstreams.broker.LocalBroker;
+import io.fluxstreams.config.Guarantee;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.formats.Fixture.Committed;
 import io.fluxstreams.formats.Fixture.Line;
-import io.fluxstreams.internal.format.PendingWatermarks;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,6 +29,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.header.Header;
@@ -61,7 +60,11 @@ final class Installation implements AutoCloseable {
 
     /** Has the first events in its input, and has not started. */
     Installation(String id, Path stateDir) throws Exception {
-        this(id, stateDir, Scenario.topology(id + "-" + EVENTS, id + "-" + CODES, id + "-" + RESULTS), Guarantee.EXACTLY_ONCE);
+        this(
+                id,
+                stateDir,
+                Scenario.topology(id + "-" + EVENTS, id + "-" + CODES, id + "-" + RESULTS),
+                Guarantee.EXACTLY_ONCE);
     }
 
     Installation(String id, Path stateDir, Topology topology, Guarantee guarantee) throws Exception {
@@ -73,7 +76,8 @@ final class Installation implements AutoCloseable {
         app = FluxStreams.create(
                 topology,
                 Settings.builder(id, servers)
-                        .stateDir(stateDir).guarantee(guarantee)
+                        .stateDir(stateDir)
+                        .guarantee(guarantee)
                         .set("repartition.purge.interval.ms", 3_600_000)
                         .build());
     }

@@ -131,13 +131,13 @@ final class SecondScenario {
                 "best",
                 scores.top("best", 2, (key, score) -> Long.valueOf(score), SortOrder.longs())
                         .toStream()
-                        .mapValues((all, rows) ->
-                                rows.stream().map(KeyValue::key).toList()));
+                        .mapValues(
+                                (all, rows) -> rows.stream().map(KeyValue::key).toList()));
         GroupedTable<String, String> all = scores.groupBy((key, score) -> "all", TEXT);
         Map.<String, Aggregation<String, ?, ?>>of(
                         "greatest", Aggregations.maxOf(Long::valueOf, SortOrder.longs()),
                         "different", Aggregations.countingDistinct(Long::valueOf, SortOrder.longs()),
-                        "exact", Aggregations.summingDouble(score -> Math.pow(10_000, Long.parseLong(score))))
+                        "exact", Aggregations.summingDouble(score -> Math.pow(10_000, Integer.parseInt(score))))
                 .entrySet()
                 .stream()
                 .sorted(Map.Entry.comparingByKey())
@@ -178,9 +178,7 @@ final class SecondScenario {
                         .attach("trailing", Aggregations.counting(), (value, count) -> count));
         Windows days =
                 Windows.calendar(Period.ofDays(1), ZoneId.of("Europe/Oslo")).withOffset(ofSeconds(60));
-        report(
-                "daily",
-                spending.windowedBy(days).count("daily").toStream().selectKey((day, count) -> day.key(), TEXT));
+        report("daily", spending.windowedBy(days).count("daily").toStream().selectKey((day, count) -> day.key(), TEXT));
         report(
                 "most",
                 spending.aggregate("most", Aggregations.maxOf(Long::valueOf, SortOrder.longs()))
@@ -201,7 +199,8 @@ final class SecondScenario {
     private static final class Orders implements Processor<String, String, String, String> {
         @Override
         public void init(ProcessorContext<String, String> context) {
-            context.onTimer(DUE, (id, time) -> context.forward(StreamRecord.of("due " + id, "" + time.toEpochMilli(), time)));
+            context.onTimer(
+                    DUE, (id, time) -> context.forward(StreamRecord.of("due " + id, "" + time.toEpochMilli(), time)));
         }
 
         @Override

@@ -1,15 +1,13 @@
 package io.fluxstreams.sql.server;
 
-import io.fluxstreams.testsupport.ReleaseFixtures;
 import static io.fluxstreams.sql.server.Answer.rows;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fluxstreams.registry.LocalRegistry;
 import io.fluxstreams.sql.server.internal.kafka.Brokers;
 import io.fluxstreams.sql.server.internal.kafka.TopicReader;
+import io.fluxstreams.testsupport.ReleaseFixtures;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

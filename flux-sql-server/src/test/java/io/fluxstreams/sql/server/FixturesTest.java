@@ -1,6 +1,5 @@
 package io.fluxstreams.sql.server;
 
-import io.fluxstreams.testsupport.ReleaseFixtures;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -11,6 +10,7 @@ import io.fluxstreams.sql.server.internal.catalog.CatalogState;
 import io.fluxstreams.sql.server.internal.catalog.Deployment;
 import io.fluxstreams.sql.server.internal.catalog.Planning;
 import io.fluxstreams.sql.server.internal.config.ServerConfig;
+import io.fluxstreams.testsupport.ReleaseFixtures;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,7 +18,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -55,7 +55,8 @@ public final class ByteFixtures {
                 }
                 unstored.remove(name);
                 tests.add(dynamicTest(
-                        release.getFileName() + " " + name, () -> example.check().accept(bytes)));
+                        release.getFileName() + " " + name,
+                        () -> example.check().accept(bytes)));
             }
         }
         assertEquals(List.of(), List.copyOf(unstored.keySet()), "Examples that no release has a fixture of");
