@@ -33,6 +33,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ServerMeasurementTest {
     private static final int BACKLOG = Integer.getInteger("sql.measure.records", 4_000_000);
     private static final int ROUNDS = Integer.getInteger("sql.measure.rounds", 5);
+    private static final String ANSWERING_THREADS = "(boundedElastic|reactor-http).*";
     private static final Duration IDLE_CHECK = Duration.ofMillis(200);
     private static final List<Load> LOADS = Stream.of(
                     System.getProperty("sql.measure.loads", "KEY,TABLE").split(","))
@@ -53,8 +54,11 @@ class ServerMeasurementTest {
         }
     }
 
-    /** How long a backlog took, and how much of a core the server used for it. */
-    private record Run(double seconds, double serverSeconds) {}
+    /**
+     * How long a backlog took, the server's CPU time for it, and the part of that on the threads that answer queries. That
+     * share holds on a machine whose speed varies from run to run.
+     */
+    private record Run(double seconds, double serverSeconds, double answeringSeconds) {}
 
     private ServerProcess process;
     private TestServer server;
@@ -147,13 +151,19 @@ class ServerMeasurementTest {
     private Run measure(int round, Load load) throws Exception {
         follow(load);
         long before = clients.changes();
-        Run run = catchUp(BACKLOG);
+        int records = round == 0 ? BACKLOG / 2 : BACKLOG;
+        Run run = catchUp(records);
         if (load != Load.NONE) {
             assertRows(load);
         }
         System.out.printf(
-                "Measured: round %d, %s: %.0f records/s, %.2f s of the server's CPU, %d rows pushed%n",
-                round, load, BACKLOG / run.seconds, run.serverSeconds, clients.changes() - before);
+                "Measured: round %d, %s: %.0f records/s, %d rows pushed, %.2f s of the server's CPU, %.1f%% of it answering%n",
+                round,
+                load,
+                records / run.seconds,
+                clients.changes() - before,
+                run.serverSeconds,
+                100 * run.answeringSeconds / run.serverSeconds);
         return run;
     }
 
@@ -191,13 +201,18 @@ class ServerMeasurementTest {
                         .isEqualTo("paused"));
         payments.send(records);
         awaitIdle();
+        Map<Path, Long> before = process.cpuNanos(ANSWERING_THREADS);
         Duration cpu = process.cpuTime();
         long start = System.nanoTime();
         server.ksql("RESUME ALL;");
         eventually(() -> assertThat(rows(server, "SELECT SUM(n) FROM by_account0;"))
                 .containsExactly("[" + payments.sent() + "]"));
-        return new Run(
-                (System.nanoTime() - start) / 1e9, process.cpuTime().minus(cpu).toNanos() / 1e9);
+        double seconds = (System.nanoTime() - start) / 1e9;
+        double serverSeconds = process.cpuTime().minus(cpu).toNanos() / 1e9;
+        long answering = process.cpuNanos(ANSWERING_THREADS).entrySet().stream()
+                .mapToLong(thread -> thread.getValue() - before.getOrDefault(thread.getKey(), 0L))
+                .sum();
+        return new Run(seconds, serverSeconds, answering / 1e9);
     }
 
     /** Lets both JVMs finish compiling and collecting what came before, which would take up to a core from the run. */

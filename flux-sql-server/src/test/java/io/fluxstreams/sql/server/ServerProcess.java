@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.fluxstreams.broker.LocalBroker;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -73,6 +74,25 @@ final class ServerProcess implements AutoCloseable {
 
     Duration cpuTime() {
         return process.info().totalCpuDuration().orElseThrow();
+    }
+
+    /** The nanoseconds of CPU by thread id, of the threads whose names match. Linux keeps 15 characters of a name. */
+    Map<Path, Long> cpuNanos(String names) {
+        Map<Path, Long> nanos = new HashMap<>();
+        for (File task : new File("/proc/" + process.pid() + "/task").listFiles()) {
+            Path thread = task.toPath();
+            try {
+                if (Files.readString(thread.resolve("comm")).strip().matches(names)) {
+                    nanos.put(
+                            thread,
+                            Long.valueOf(Files.readString(thread.resolve("schedstat"))
+                                    .split(" ", 2)[0]));
+                }
+            } catch (IOException ended) {
+                // It was idle, or it would not have ended.
+            }
+        }
+        return nanos;
     }
 
     void kill() {
