@@ -7,7 +7,9 @@ import io.fluxstreams.internal.topics.AdminCalls;
 import io.fluxstreams.internal.topics.ApplicationReset;
 import io.fluxstreams.internal.topics.ConnectionCheck;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -28,15 +30,17 @@ public final class Reset {
 
     private final Settings settings;
     private final @Nullable Instant from;
+    private final Set<String> acceptedMisplaced;
 
-    private Reset(Settings settings, @Nullable Instant from) {
+    private Reset(Settings settings, @Nullable Instant from, Set<String> acceptedMisplaced) {
         this.settings = settings;
         this.from = from;
+        this.acceptedMisplaced = acceptedMisplaced;
     }
 
     /** A reset to the start of every input, of the application that has these settings. */
     public static Reset of(Settings settings) {
-        return new Reset(Objects.requireNonNull(settings, "settings"), null);
+        return new Reset(Objects.requireNonNull(settings, "settings"), null, Set.of());
     }
 
     /**
@@ -47,7 +51,17 @@ public final class Reset {
         if (time.isBefore(Instant.EPOCH) || time.isAfter(LATEST)) {
             throw new IllegalArgumentException("The time " + time + " is no Kafka timestamp. Give one from 1970 on.");
         }
-        return new Reset(settings, time);
+        return new Reset(settings, time, acceptedMisplaced);
+    }
+
+    /**
+     * Allows the reset to read the records that a topic had before it gained partitions. A key can then have state in
+     * two partitions, and its records can be processed out of order. Without this, such a reset is refused.
+     */
+    public Reset acceptingMisplaced(String topic) {
+        Set<String> topics = new HashSet<>(acceptedMisplaced);
+        topics.add(Objects.requireNonNull(topic, "topic"));
+        return new Reset(settings, from, topics);
     }
 
     /** Tells what {@link #run} would do, or fails as it would, and changes nothing. */
@@ -63,7 +77,7 @@ public final class Reset {
     private Mono<ResetReport> perform(boolean apply) {
         return Mono.fromCallable(() -> {
                     try (AdminCalls cluster = ConnectionCheck.connect(EngineConfig.of(settings))) {
-                        ApplicationReset reset = new ApplicationReset(cluster, from);
+                        ApplicationReset reset = new ApplicationReset(cluster, from, acceptedMisplaced);
                         if (apply) {
                             reset.apply();
                         }

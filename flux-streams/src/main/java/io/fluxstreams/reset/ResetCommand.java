@@ -7,6 +7,7 @@ import java.io.PrintStream;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +21,13 @@ public final class ResetCommand {
               --config FILE      the application's .properties file, which may give the two above
               --set NAME=VALUE   any setting, over those of the file; may be repeated
               --from TIME        start at this time, such as 2026-03-01T00:00:00Z, and not at the oldest record
+              --accept-misplaced TOPIC
+                                 read the records from before that topic gained partitions; may be repeated
               --dry-run          print what would be done, and change nothing
               --help             print this
             """;
 
+    private final List<String> acceptedMisplaced = new ArrayList<>();
     private @Nullable Instant from;
     private boolean dryRun;
 
@@ -45,11 +49,15 @@ public final class ResetCommand {
         try {
             settings = new CommandLineSettings()
                     .option("--from", text -> command.from = time(text))
+                    .option("--accept-misplaced", command.acceptedMisplaced::add)
                     .flag("--dry-run", () -> command.dryRun = true)
                     .parse(args);
             reset = command.from == null
                     ? Reset.of(settings)
                     : Reset.of(settings).from(command.from);
+            for (String topic : command.acceptedMisplaced) {
+                reset = reset.acceptingMisplaced(topic);
+            }
         } catch (IllegalArgumentException | FluxStreamsException e) {
             err.println(e.getMessage());
             err.println("See --help for the options.");

@@ -61,6 +61,7 @@ class ResetCommandTest {
         "--dry-run,application.id is missing",
         "--from 2026-03-01,with its zone",
         "--config,--config needs a value",
+        "--accept-misplaced,--accept-misplaced needs a value",
         "--set acks,NAME=VALUE",
         "--force,no option --force",
         "--set a=b secret,belongs to no option"

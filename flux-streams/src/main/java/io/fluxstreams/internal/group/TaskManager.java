@@ -225,7 +225,6 @@ public final class TaskManager implements GroupMember.Listener {
             LOG.warn("The group went on without this instance. It discards its uncommitted work, and joins again.");
         }
         tasks.remove(tasks.all());
-        context.admin().expireAdmission();
     }
 
     @Override
@@ -233,6 +232,10 @@ public final class TaskManager implements GroupMember.Listener {
         lanes.setMembership(membership);
         context.meters().rebalanced();
         tasks.setGeneration(membership.generation());
+        if (tasks.all().isEmpty()) {
+            // Only a member that has partitions is told when it has been outside the group.
+            context.admin().expireAdmission();
+        }
         if (phase == Phase.LEAVING) {
             leaveAnnounced.complete(null);
         }

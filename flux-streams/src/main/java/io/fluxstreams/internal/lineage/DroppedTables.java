@@ -23,6 +23,7 @@ public final class DroppedTables {
     private final boolean abandoned;
     private final Set<String> topics = new TreeSet<>();
     private final Set<String> toDrain = new TreeSet<>();
+    private final Set<String> toFinish = new TreeSet<>();
     private final Set<String> keptIds = new HashSet<>();
     private final Set<String> droppedIds = new HashSet<>();
 
@@ -32,6 +33,15 @@ public final class DroppedTables {
         this.abandoned = abandoned;
         Set<Node> nodes = nodesOf(tables);
         nodes.forEach(this::addTopics);
+        Set<Node> upstream = Node.reachable(
+                nodes.stream()
+                        .filter(node -> !Effects.after(node).equals(Effects.NONE))
+                        .toList(),
+                Node::parents);
+        plan.stages().stream()
+                .flatMap(stage -> stage.inputs().stream())
+                .filter(input -> upstream.contains(input.source()))
+                .forEach(input -> toFinish.add(input.topic()));
         plan.stages().stream()
                 .flatMap(stage -> targets.of(stage).stream())
                 .forEach(target -> (nodes.contains(target.node()) ? droppedIds : keptIds).add(target.id()));
@@ -49,6 +59,11 @@ public final class DroppedTables {
     /** The repartitions among them whose records are on their way to an output or a call. */
     public Set<String> toDrain() {
         return toDrain;
+    }
+
+    /** The inputs whose records may have left work, such as a join's fan-out, on its way to an output or a call. */
+    public Set<String> toFinish() {
+        return toFinish;
     }
 
     /** Whether the entry of this id leaves the lineage. */

@@ -59,7 +59,7 @@ final class Admission {
         return assignor;
     }
 
-    /** The instance has been outside the group. Does not block. */
+    /** The instance may have been outside the group. Does not block. */
     void expire() {
         memberships.incrementAndGet();
     }

@@ -3,6 +3,8 @@ package io.fluxstreams.internal.topics;
 import io.fluxstreams.error.FluxStreamsException;
 import io.fluxstreams.internal.topics.Manifest.Role;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -34,9 +36,13 @@ public final class ApplicationReset {
     private final List<TopicDescription> owned;
     private final List<String> unclaimed;
     private final Map<TopicPartition, Long> offsets;
+    private final MisplacedRecords misplaced;
 
-    /** @param from the time to rewind streams to, or null for their earliest offsets */
-    public ApplicationReset(AdminCalls cluster, @Nullable Instant from) {
+    /**
+     * @param from the time to rewind streams to, or null for their earliest offsets
+     * @param acceptedMisplaced the topics whose {@link MisplacedRecords} may be read again
+     */
+    public ApplicationReset(AdminCalls cluster, @Nullable Instant from, Set<String> acceptedMisplaced) {
         this.cluster = cluster;
         snapshot = new ClusterSnapshot(cluster);
         manifestTopic = Manifest.topicOf(snapshot.applicationId);
@@ -53,6 +59,17 @@ public final class ApplicationReset {
         }
         requireRightToDelete();
         offsets = targetOffsets(from);
+        // Without state, it does not matter which task reads a record.
+        Collection<TopicDescription> sources = snapshot.manifest.isEmpty()
+                ? List.of()
+                : cluster.describe(offsets.keySet().stream()
+                                .map(TopicPartition::topic)
+                                .collect(Collectors.toSet()))
+                        .values();
+        misplaced = MisplacedRecords.find(cluster, snapshot, sources);
+        requireNoneMisplaced(sources.stream()
+                .filter(topic -> !acceptedMisplaced.contains(topic.name()))
+                .toList());
     }
 
     /** The topics that are deleted. */
@@ -75,7 +92,13 @@ public final class ApplicationReset {
         cluster.stableCommittedOffsets(offsets.keySet());
         boolean stateful = !snapshot.manifest.isEmpty();
         if (stateful) {
-            Manifest.write(cluster, Map.of(manifestTopic, new Manifest.Entry(Role.RESETTING)));
+            Manifest.write(
+                    cluster,
+                    misplaced.equals(snapshot.misplaced())
+                            ? List.of()
+                            : List.of(Manifest.toRecord(
+                                    snapshot.applicationId, Manifest.Note.MISPLACED, misplaced.text())),
+                    Map.of(manifestTopic, new Manifest.Entry(Role.RESETTING)));
         }
         // Set the offsets before deleting anything: this fails if an instance has joined since the snapshot.
         if (!cluster.commitOffsets(offsets)) {
@@ -96,6 +119,30 @@ public final class ApplicationReset {
                     .map(Map.Entry::getKey);
             Manifest.delete(
                     cluster, Stream.concat(claims, Stream.of(manifestTopic)).toList());
+        }
+    }
+
+    private void requireNoneMisplaced(List<TopicDescription> sources) {
+        List<String> problems = new ArrayList<>();
+        for (TopicDescription topic : sources) {
+            List<String> ranges = new ArrayList<>();
+            for (TopicPartition partition : AdminCalls.partitionsOf(topic)) {
+                long end = misplaced.end(partition, topic.topicId());
+                if (offsets.getOrDefault(partition, end) < end) {
+                    ranges.add("offset " + end + " of partition " + partition.partition());
+                }
+            }
+            if (!ranges.isEmpty()) {
+                problems.add("Topic " + topic.name() + " has gained partitions, so the records before "
+                        + String.join(", ", ranges) + " may lie apart from their keys, and would give wrong results."
+                        + " Write them again, or to a new topic, and delete the old ones with kafka-delete-records. A"
+                        + " stream can also start after them, with --from. To read them where they are, give"
+                        + " --accept-misplaced " + topic.name() + ", or call Reset.acceptingMisplaced.");
+            }
+        }
+        if (!problems.isEmpty()) {
+            throw new FluxStreamsException(
+                    "Application " + snapshot.applicationId + " cannot be reset:\n- " + String.join("\n- ", problems));
         }
     }
 

@@ -25,6 +25,7 @@ import org.apache.kafka.clients.admin.CreatePartitionsOptions;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 
@@ -101,6 +102,9 @@ public final class ApplicationResize {
         resize.requireStopped();
         Map<String, TopicDescription> copies = copies();
         if (!snapshot.isResizing()) {
+            if (!snapshot.note(Manifest.Note.LOCK).isEmpty()) {
+                mark(false);
+            }
             deleteCopies(copies.values());
             if (resize.growing.isEmpty() && resize.moving.isEmpty()) {
                 return false;
@@ -281,9 +285,13 @@ public final class ApplicationResize {
         Manifest.delete(cluster, copies.stream().map(TopicDescription::name).toList());
     }
 
+    /** Release 0.1.0 does not know the mark, so its lock is set before that, and lifted after it. */
     private void mark(boolean underWay) {
+        String id = snapshot.applicationId;
         Entry entry = new Entry(Role.KEY_VALUE, underWay ? Uuid.ONE_UUID : Uuid.ZERO_UUID, RepartitionContents.NONE);
-        Manifest.write(cluster, Map.of(Manifest.resizeKey(snapshot.applicationId), entry));
+        ProducerRecord<byte[], byte[]> mark = Manifest.toRecord(id, Manifest.resizeKey(id), entry);
+        ProducerRecord<byte[], byte[]> lock = Manifest.lockFirstRelease(id, underWay);
+        Manifest.send(cluster, underWay ? List.of(lock, mark) : List.of(mark, lock));
     }
 
     private void refuseFor(Set<String> problems) {

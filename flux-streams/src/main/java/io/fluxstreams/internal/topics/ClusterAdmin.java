@@ -123,7 +123,7 @@ public final class ClusterAdmin implements AutoCloseable {
         Optional.ofNullable(admission).ifPresent(Admission::require);
     }
 
-    /** Notes that the instance has been outside the group. Does not block. */
+    /** Notes that the instance may have been outside the group. Does not block. */
     public void expireAdmission() {
         Optional.ofNullable(admission).ifPresent(Admission::expire);
     }

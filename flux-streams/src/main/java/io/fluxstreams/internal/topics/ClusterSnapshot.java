@@ -96,6 +96,11 @@ final class ClusterSnapshot {
                 && note(Manifest.Note.STORES).isEmpty();
     }
 
+    /** Whether the last start, which may still be under way, had these stores. */
+    boolean wasStartedLast(FillTargets targets) {
+        return !rolledBack && shapes().equals(StoreShapes.of(targets));
+    }
+
     private boolean hasTopics() {
         return manifest.values().stream().anyMatch(entry -> entry.role().isOwned() && entry.wasCreated());
     }
@@ -131,6 +136,11 @@ final class ClusterSnapshot {
 
     TopicWriters writers() {
         return TopicWriters.parse(note(Manifest.Note.WRITERS));
+    }
+
+    /** As the last reset has found them. */
+    MisplacedRecords misplaced() {
+        return MisplacedRecords.parse(note(Manifest.Note.MISPLACED));
     }
 
     KeyLayouts keyLayouts() {
@@ -211,6 +221,11 @@ final class ClusterSnapshot {
         if (!group.isLive() || rolledBack) {
             offsets.replaceAll(lineage::restore);
         }
+        MisplacedRecords misplaced = misplaced();
+        offsets.replaceAll((partition, at) -> {
+            Manifest.Entry entry = manifest.get(partition.topic());
+            return entry == null ? at : misplaced.addTo(partition, entry.id(), at);
+        });
         return offsets;
     }
 

@@ -184,7 +184,10 @@ final class CompatibilityCheck {
         if (incomplete.isEmpty()) {
             return;
         }
-        fence.require();
+        // Otherwise an instance of this version has decided that already, and the two must join under one name.
+        if (!snapshot.wasStartedLast(lineage.targets())) {
+            fence.require();
+        }
         if (snapshot.group.isLive()) {
             problems.add(
                     "The stores " + incomplete + " must be filled or are new, but the version that runs on "
@@ -354,6 +357,9 @@ final class CompatibilityCheck {
                     + " it the name of the store that it replaces. A store without a changelog, such as a source table"
                     + " under topology.optimization, cannot carry over: use a new application.id. To start it empty,"
                     + create);
+        } else if (spec.role() == Role.REPARTITION && entry != null) {
+            // Another instance is creating it, and may have recorded the stores behind it already.
+            repartitions.checkKept(spec, entry.contents());
         } else if (spec.role() == Role.REPARTITION) {
             repartitions.checkNew(spec);
         }

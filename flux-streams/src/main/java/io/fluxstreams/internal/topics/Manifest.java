@@ -58,10 +58,14 @@ final class Manifest {
         /** The name of the group's assignor, once a {@link DeploymentFence} has changed it. */
         ASSIGNOR,
         /** The text of a {@link DeploymentFence} whose change has been begun. */
-        PENDING;
+        PENDING,
+        /** The text of {@link MisplacedRecords}. */
+        MISPLACED,
+        /** Not empty while a resize keeps release 0.1.0 out. See {@link Manifest#lockFirstRelease}. */
+        LOCK;
 
         String key(String applicationId) {
-            return applicationId + "-flux-" + name().toLowerCase(Locale.ROOT);
+            return this == LOCK ? topicOf(applicationId) : applicationId + "-flux-" + name().toLowerCase(Locale.ROOT);
         }
     }
 
@@ -132,13 +136,14 @@ final class Manifest {
         List<String> resets = List.of(applicationId + LAST_RESET_SUFFIX, topic);
         OneShotClients.scan(cluster, Map.of(new TopicPartition(topic, 0), 0L), record -> {
             end.accept(record.offset() + 1);
-            if (resets.contains(text(record.key()))) {
-                lineage.accept(LineageCopy.NONE);
-                // The rows that the tables have written outlast a reset.
-                notes.keySet().retainAll(Set.of(Note.WRITERS.key(applicationId)));
-                notes.replaceAll((key, writers) -> TopicWriters.afterReset(writers));
-            }
             Header note = record.headers().lastHeader(NOTE_HEADER);
+            if (note == null && resets.contains(text(record.key()))) {
+                lineage.accept(LineageCopy.NONE);
+                // The rows that the tables have written outlast a reset, and so do the records of the sources.
+                String writers = Note.WRITERS.key(applicationId);
+                notes.keySet().retainAll(Set.of(writers, Note.MISPLACED.key(applicationId)));
+                notes.computeIfPresent(writers, (key, text) -> TopicWriters.afterReset(text));
+            }
             if (text(record.key()).equals(LineageBackup.key(applicationId))) {
                 lineage.accept(LineageBackup.parse(record));
             } else if (note != null) {
@@ -203,7 +208,18 @@ final class Manifest {
         return record;
     }
 
-    private static void send(AdminCalls cluster, List<ProducerRecord<byte[], byte[]>> records) {
+    /**
+     * Sets or clears the flag of a reset, which is the only mark at which release 0.1.0 refuses to start. The header
+     * tells later releases that it is no reset.
+     */
+    static ProducerRecord<byte[], byte[]> lockFirstRelease(String applicationId, boolean locked) {
+        ProducerRecord<byte[], byte[]> record =
+                toRecord(applicationId, Note.LOCK.key(applicationId), locked ? new Entry(Role.RESETTING) : null);
+        record.headers().add(NOTE_HEADER, (locked ? "resize" : "").getBytes(UTF_8));
+        return record;
+    }
+
+    static void send(AdminCalls cluster, List<ProducerRecord<byte[], byte[]>> records) {
         if (!records.isEmpty()) {
             OneShotClients.write(cluster, records);
         }

@@ -115,11 +115,16 @@ public final class TableDrop {
     }
 
     private void requireDrained(DroppedTables dropped) {
+        Map<TopicPartition, CommittedOffset> offsets = snapshot.offsets();
+        for (String name : dropped.toFinish()) {
+            if (CommittedOffset.hasUnfinished(name, offsets)) {
+                throw refusal("a join is halfway through a record of topic " + name + ", whose results are on their"
+                        + " way to an output or a call. Stop the input, and let the application finish.");
+            }
+        }
         for (String name : dropped.toDrain()) {
             TopicDescription topic = snapshot.candidates.get(name);
-            if (topic != null
-                    && (CommittedOffset.hasUnfinished(name, snapshot.offsets())
-                            || snapshot.hasUnread(topic, RepartitionCheck::isData))) {
+            if (topic != null && snapshot.hasUnread(topic, RepartitionCheck::isData)) {
                 throw refusal("topic " + name + " has unread records on their way to an output or a call. Stop the"
                         + " input, and run the application until its lag is zero.");
             }

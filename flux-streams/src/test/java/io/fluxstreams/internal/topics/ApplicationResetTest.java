@@ -160,7 +160,7 @@ class ApplicationResetTest {
         Plan plan = prepare(fixture.id, fixture.name("x-changelog"));
         TopicPartition input = new TopicPartition(fixture.create("in"), 0);
         fixture.cluster.commitOffsets(Map.of(input, 5L));
-        ApplicationReset rewind = new ApplicationReset(fixture.cluster, null);
+        ApplicationReset rewind = new ApplicationReset(fixture.cluster, null, Set.of());
 
         Map<String, Object> properties = fixture.cluster.config().mainConsumer();
         properties.put("auto.offset.reset", "earliest");

@@ -11,7 +11,9 @@ import io.fluxstreams.aggregate.Aggregations;
 import io.fluxstreams.join.JoinOn;
 import io.fluxstreams.table.Indexed;
 import io.fluxstreams.table.SortOrder;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -128,6 +130,43 @@ class ApplicationResizeTest {
                 });
 
         assertThatThrownBy(resize::run).hasMessageContaining("unread records that were written before it grew");
+    }
+
+    @Test
+    void theFirstReleaseIsKeptOutWhileTheChangelogsAreReplaced() {
+        sendToEachKey(left, "v");
+        run(counting(1), "counts", 1L);
+        ClusterSnapshot before = new ClusterSnapshot(fixture.cluster);
+        Map<String, Boolean> refused = new LinkedHashMap<>();
+
+        new ApplicationResize(
+                        fixture.cluster,
+                        Blueprints.of(counting(3).build()),
+                        Map.of(),
+                        List.of(),
+                        step -> refused.put(step.substring(0, step.indexOf(' ')), firstReleaseRefuses()))
+                .run();
+
+        assertThat(refused)
+                .hasToString(
+                        "{copied=false, grew=false, kept=true, deleted=true, wrote=true, set=true, allowed=false}");
+        ClusterSnapshot after = new ClusterSnapshot(fixture.cluster);
+        assertThat(after.lineage).as("the lock is not taken for a reset").isEqualTo(before.lineage);
+        assertThat(after.shapes()).isEqualTo(before.shapes());
+
+        // As if it had been killed between lifting the mark and lifting the lock.
+        Manifest.send(fixture.cluster, List.of(Manifest.lockFirstRelease(fixture.id, true)));
+        resize(counting(3), Map.of());
+        assertThat(firstReleaseRefuses()).isFalse();
+    }
+
+    /** Release 0.1.0 reads no headers, and refuses to start while the manifest has an entry for itself. */
+    private boolean firstReleaseRefuses() {
+        String manifest = Manifest.topicOf(fixture.id);
+        return fixture.read(manifest).stream()
+                .filter(record -> manifest.equals(new String(record.key(), StandardCharsets.UTF_8)))
+                .map(record -> record.value() != null)
+                .reduce(false, (earlier, later) -> later);
     }
 
     private Topology.Builder joining() {

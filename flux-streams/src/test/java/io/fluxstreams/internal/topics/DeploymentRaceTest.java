@@ -16,10 +16,13 @@ import io.fluxstreams.internal.plan.OperatorSides;
 import io.fluxstreams.status.State;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerInterceptor;
@@ -109,6 +112,33 @@ class DeploymentRaceTest {
             fixture.send(List.of(new ProducerRecord<>(input, "b", "v")));
             next.awaitRows("all", Map.of("a", "v!", "b", "v!"));
         }
+    }
+
+    @Test
+    void anInstanceThatListedTheTopicsBeforeAnotherCreatedThemJoinsUnderTheSameName() {
+        String first = prepare(earlier());
+        fixture.delete(repartition);
+
+        assertThat(prepare(earlier())).isEqualTo(first);
+    }
+
+    @Test
+    void instancesThatStartTogetherAfterAResetJoinUnderTheSameName() {
+        Supplier<Topology.Builder> counting = () -> {
+            Topology.Builder builder = Topology.builder();
+            builder.stream(topic(input)).groupByKey().count("counts");
+            return builder;
+        };
+        fixture.sendOne(input);
+        prepare(counting.get());
+        new ApplicationReset(fixture.cluster, Instant.now().plusSeconds(60), Set.of()).apply();
+        String first = prepare(counting.get());
+        // As if the first had claimed its changelog, and had yet to create it.
+        String changelog = fixture.name("counts-changelog");
+        fixture.delete(changelog);
+        Manifest.write(fixture.cluster, Map.of(changelog, new Manifest.Entry(Manifest.Role.KEY_VALUE)));
+
+        assertThat(prepare(counting.get())).isEqualTo(first);
     }
 
     @Test
@@ -229,6 +259,13 @@ class DeploymentRaceTest {
         OneShotClients.write(
                 fixture.cluster,
                 List.of(new ProducerRecord<>(repartition, key.getBytes(StandardCharsets.UTF_8), wrapped)));
+    }
+
+    /** Does what a start does before it joins, and gives the name of its assignor. */
+    private String prepare(Topology.Builder topology) {
+        ClusterAdmin admin = new ClusterAdmin(fixture.cluster);
+        admin.prepare(Blueprints.of(topology.build()).plan(fixture.id, Map.of(input, 1)));
+        return admin.assignorName();
     }
 
     private void commitAsFirstRelease(long offset) {

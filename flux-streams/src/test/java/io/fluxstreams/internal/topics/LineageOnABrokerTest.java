@@ -14,13 +14,16 @@ import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.record.KeyPartitioner;
 import io.fluxstreams.record.Topic;
+import io.fluxstreams.reset.Reset;
 import io.fluxstreams.view.Row;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -119,6 +122,68 @@ class LineageOnABrokerTest {
                         .deleteRecords(Map.of(new TopicPartition(input, 0), RecordsToDelete.beforeOffset(2)))
                         .all());
         run(table("second"), Map.of("second", rows));
+    }
+
+    @Test
+    void aResetThatWouldReadRecordsFromBeforeAResizeIsRefusedUntilTheyAreGoneOrAccepted() {
+        Reset reset = Reset.of(fixture.settings().build());
+        send("a", "b");
+        run(table("first"), Map.of("first", Map.of("a", "v", "b", "v")));
+        resize(topic.partitionedBy(KeyPartitioner.KAFKA));
+        Map<String, Object> before = fixture.snapshot();
+        assertRefused(reset);
+        assertRefused(reset.acceptingMisplaced("other"));
+        assertThat(fixture.snapshot()).isEqualTo(before);
+
+        send("a", "b", "c");
+        run(table("first"), Map.of("first", Map.of("a", "v", "b", "v", "c", "v")));
+        assertRefused(reset);
+        assertThat(reset.acceptingMisplaced(input).run().block().offsets())
+                .containsEntry(new TopicPartition(input, 0), 0L);
+        assertRefused(reset);
+
+        fixture.cluster.await(
+                "delete",
+                fixture.cluster
+                        .admin()
+                        .deleteRecords(Map.of(new TopicPartition(input, 0), RecordsToDelete.beforeOffset(2)))
+                        .all());
+        assertThat(reset.run().block().offsets()).containsEntry(new TopicPartition(input, 0), 2L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aStreamThatHasGrownIsResetToALaterTimeAndItsOldRecordsStayKnown(boolean fromFirstRelease) {
+        Reset reset = Reset.of(fixture.settings().build());
+        send("a", "b");
+        run(counting(false), Map.of("kept", Map.of("a", 1L, "b", 1L)));
+        if (fromFirstRelease) {
+            Manifest.delete(fixture.cluster, List.of(LineageBackup.key(fixture.id)));
+            runFirstRelease();
+        }
+        fixture.cluster.await(
+                "grow",
+                fixture.cluster
+                        .admin()
+                        .createPartitions(Map.of(input, NewPartitions.increaseTo(2)))
+                        .all());
+        BrokerFixture.eventually().until(() -> fixture.partitions(input).size() == 2);
+        assertRefused(reset);
+
+        reset.from(Instant.now().plusSeconds(60)).run().block();
+        send("a");
+        run(counting(false), Map.of("kept", Map.of("a", 1L)));
+
+        assertRefused(reset);
+        assertThat(check(counting(true)).refusals())
+                .singleElement()
+                .asString()
+                .contains("'counts'", "has gained partitions", "offset 2");
+    }
+
+    private void assertRefused(Reset reset) {
+        assertThatThrownBy(() -> reset.run().block())
+                .hasMessageContainingAll("before offset 2 of partition 0 may", "--accept-misplaced " + input);
     }
 
     @ParameterizedTest

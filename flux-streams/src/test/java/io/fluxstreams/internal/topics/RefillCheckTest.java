@@ -12,6 +12,7 @@ import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
+import io.fluxstreams.internal.format.PendingWatermarks;
 import io.fluxstreams.internal.kafka.GroupAssignor;
 import io.fluxstreams.internal.lineage.StoreShapes;
 import io.fluxstreams.internal.plan.Plan;
@@ -20,7 +21,9 @@ import io.fluxstreams.record.Topic;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
@@ -272,7 +275,7 @@ class RefillCheckTest {
         new ClusterAdmin(fixture.cluster).prepare(plan(writing("rows", "all", output)));
         assertThat(refusals(writing("rows", "some", output))).isEmpty();
 
-        new ApplicationReset(fixture.cluster, null).apply();
+        new ApplicationReset(fixture.cluster, null, Set.of()).apply();
 
         assertThat(refusals(writing("rows", "all", output))).isEmpty();
         assertThat(refusals(writing("rows", "some", fixture.create("other", 1, Map.of()))))
@@ -306,6 +309,37 @@ class RefillCheckTest {
         assertThatThrownBy(() ->
                         new TableDrop(fixture.cluster, Blueprints.of(copies(0).build()), List.of(), true))
                 .hasMessageContaining("started last, which has the stores [counts]");
+    }
+
+    @Test
+    void aDropWaitsForTheFanOutOfAJoinThatHasOutput() {
+        String right = fixture.create("right", 1, Map.of());
+        Function<Boolean, Topology.Builder> joining = written -> topology(builder -> {
+            KTable<String, String> homes = builder.table("people", topic(input))
+                    .join(
+                            "homes",
+                            builder.table("cities", topic(right)),
+                            (name, city) -> city,
+                            (city, country) -> country,
+                            Serdes.String());
+            if (written) {
+                homes.to(topic(output));
+            }
+        });
+        Function<Boolean, TableDrop> drop = written -> new TableDrop(
+                fixture.cluster, Blueprints.of(joining.apply(written).build()), List.of("homes"), false);
+        new ClusterAdmin(fixture.cluster)
+                .prepare(Blueprints.of(joining.apply(true).build()).plan(fixture.id, Map.of(input, 1, right, 1)));
+        TopicPartition city = new TopicPartition(right, 0);
+        String halfway = PendingWatermarks.NONE.withFinished(Map.of(city, 0L)).metadata();
+        assertThat(fixture.cluster.commit(Map.of(city, new OffsetAndMetadata(1, halfway))))
+                .isTrue();
+
+        assertThatThrownBy(() -> drop.apply(true)).hasMessageContaining("halfway through a record of topic " + right);
+        assertThat(drop.apply(false).topics()).contains(fixture.name("homes-subscriptions-changelog"));
+
+        fixture.cluster.commitOffsets(Map.of(city, 1L));
+        assertThat(drop.apply(true).topics()).contains(fixture.name("homes-subscriptions-changelog"));
     }
 
     @Test
