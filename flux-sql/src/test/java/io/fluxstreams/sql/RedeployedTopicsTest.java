@@ -51,6 +51,7 @@ class RedeployedTopicsTest {
             id, SUM(n) * 2 n FROM s GROUP BY id     | id, SUM(n) n FROM s GROUP BY id       | {1={N:1}, 2={N:10}}
             id, SUM(n) n FROM s GROUP BY id         | id, SUM(n) total FROM s GROUP BY id   | {1={TOTAL:1}, 2={TOTAL:10}}
             team, MAX(n) + 1 n FROM t GROUP BY team | team, -MAX(n) n FROM t GROUP BY team  | {a={N:-1}, b={N:-10}}
+            id, n FROM (SELECT * FROM s QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY n) = 1) | id, n m FROM (SELECT * FROM s QUALIFY ROW_NUMBER() OVER (PARTITION BY id ORDER BY n) = 1) WHERE n > 5 | {2={M:10}}
             """)
     void aKeptAggregateWritesItsRowsAgainOnceInTheirNewForm(String before, String after, String rows) {
         try (Run run = fed("CREATE TABLE r AS SELECT " + before)) {

@@ -246,6 +246,26 @@ class StandardQueriesTest {
     }
 
     @Test
+    void rankedRowsCanBeIndexedAndExpire() {
+        try (Run run = new Run(sql("""
+                CREATE TABLE best WITH (EXPIRE_AFTER = '10 SECONDS') AS SELECT who, price FROM bids
+                    QUALIFY ROW_NUMBER() OVER (PARTITION BY who ORDER BY price DESC) = 1 AND price > 1;
+                CREATE TABLE two AS SELECT who, price FROM bids ORDER BY price DESC LIMIT 2;
+                CREATE INDEX best_price ON best (price);
+                CREATE INDEX two_price ON two (price);
+                """), 1)) {
+            run.send("BIDS", "'cy'", "{'price':1}", 0)
+                    .send("BIDS", "'ada'", "{'price':9}", 0)
+                    .send("BIDS", "'bob'", "{'price':7}", 11_000)
+                    .send("BIDS", "'ada'", "{'price':5}", 12_000);
+            assertThat(run.out("BEST"))
+                    .containsExactlyInAnyOrder("ada={PRICE:9}", "ada=null", "bob={PRICE:7}", "ada={PRICE:5}");
+            assertThat(run.pull("SELECT who FROM best WHERE price = 5")).containsExactly("{WHO=ada}");
+            assertThat(run.pull("SELECT who FROM two WHERE price = 7")).containsExactly("{WHO=bob}");
+        }
+    }
+
+    @Test
     void rowsExpireInResultsAndInTheTablesThatAreRead() {
         try (Run run = new Run(sql("""
                 CREATE TABLE r WITH (EXPIRE_AFTER = '10 SECONDS') AS SELECT who, COUNT(*) n FROM bids GROUP BY who;

@@ -11,6 +11,7 @@ import io.fluxstreams.sql.internal.value.Temporals;
 import io.fluxstreams.sql.type.Row;
 import io.fluxstreams.sql.type.StructType;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -74,9 +75,10 @@ final class OrderedPartition implements Comparator<Row> {
     List<Row> results(List<Row> ordered) {
         List<Row> rows = ordered.subList(0, within(ordered));
         int width = type.size() - step.functions().size();
-        List<@Nullable Object[]> values = rows.stream()
-                .map(row -> Arrays.copyOf(row.toArray(), type.size()))
-                .toList();
+        List<@Nullable Object[]> values = new ArrayList<>(rows.size());
+        for (Row row : rows) {
+            values.add(Arrays.copyOf(row.toArray(), type.size()));
+        }
         for (int f = 0; f < step.functions().size(); f++) {
             if (step.functions().get(f) instanceof Analytic.Framed framed) {
                 aggregate(framed, rows, values, width + f);
@@ -88,7 +90,11 @@ final class OrderedPartition implements Comparator<Row> {
                 values.get(i)[width + f] = rank;
             }
         }
-        return values.stream().map(row -> Row.of(type, row)).toList();
+        List<Row> results = new ArrayList<>(rows.size());
+        for (@Nullable Object[] row : values) {
+            results.add(Row.of(type, row));
+        }
+        return results;
     }
 
     /** Both ends of the frame only move forwards, and the state is kept for as long as its start stands still. */

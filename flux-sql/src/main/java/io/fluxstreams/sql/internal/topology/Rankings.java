@@ -44,8 +44,17 @@ final class Rankings {
         this.inputType = step.input().row();
     }
 
-    /** Of a stream's rows that are equal in the order, the one that came first stays first. */
+    /** Whether the step's store has a list of one input row under each of the step's keys. */
+    static boolean storesOneRow(Step.Over step) {
+        return step.identity() == Step.Identity.PARTITION && !step.input().isTable();
+    }
+
     KTable<Object, Row> of(KStream<Object, Row> input) {
+        return rows(lists(input).mapValues((key, list) -> Rows.elements(list)));
+    }
+
+    /** Of a stream's rows that are equal in the order, the one that came first stays first. */
+    KTable<Object, Row> lists(KStream<Object, Row> input) {
         boolean hasKeys = step.identity() == Step.Identity.ROW;
         StructType element = hasKeys ? keyedType() : inputType;
         StructType type = Rows.listType(element);
@@ -58,9 +67,8 @@ final class Rankings {
         if (!step.order().isEmpty()) {
             first = first.withCommutativeMerge((earlier, later) -> with(earlier, Rows.elements(later)));
         }
-        return rows(ranked.groupBy((key, row) -> row == null ? null : partition(key, row), keys.of(step.groups()))
-                .aggregate(step.store(), first)
-                .mapValues((key, list) -> Rows.elements(list)));
+        return ranked.groupBy((key, row) -> row == null ? null : partition(key, row), keys.of(step.groups()))
+                .aggregate(step.store(), first);
     }
 
     KTable<Object, Row> of(KTable<Object, Row> input) {

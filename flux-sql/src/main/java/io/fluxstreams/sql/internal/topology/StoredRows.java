@@ -19,6 +19,15 @@ record StoredRows(String store, StructType type, BiFunction<Object, Row, @Nullab
             AggregateRows rows = new AggregateRows(aggregate);
             return new StoredRows(aggregate.store(), rows.storedType(), rows::finish);
         }
+        Choice choice = Choice.endingWith(root);
+        if (choice.input() instanceof Step.Over over && Rankings.storesOneRow(over)) {
+            OrderedPartition order = new OrderedPartition(over);
+            return new StoredRows(
+                    over.store(),
+                    Rows.listType(over.input().row()),
+                    (key, list) -> choice.function()
+                            .apply(key, order.results(Rows.elements(list)).get(0)));
+        }
         return root instanceof Step.Scan scan
                 ? new StoredRows(scan.store(), scan.source().valueType(), (key, row) -> row)
                 : new StoredRows(((Step.Project) root).store(), root.row(), (key, row) -> row);

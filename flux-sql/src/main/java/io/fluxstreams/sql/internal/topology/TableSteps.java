@@ -9,7 +9,6 @@ import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.sql.internal.catalog.Codecs;
 import io.fluxstreams.sql.internal.catalog.KeyWindow;
 import io.fluxstreams.sql.internal.expression.Compiled;
-import io.fluxstreams.sql.internal.expression.Evaluator;
 import io.fluxstreams.sql.internal.expression.Frame;
 import io.fluxstreams.sql.internal.plan.Key;
 import io.fluxstreams.sql.internal.plan.Step;
@@ -45,13 +44,6 @@ final class TableSteps {
             return orElse(input, orElse, keys);
         }
         return input.mapValues(rowFunction(step));
-    }
-
-    /** Whether a step computes no value, and so gives the same each time that it is applied to a row. */
-    static boolean onlyChooses(Step step) {
-        return step instanceof Step.Project project
-                ? project.columns().stream().allMatch(column -> column.evaluator() instanceof Evaluator.Column)
-                : step instanceof Step.Filter || step instanceof Step.Read;
     }
 
     /** What a filter, a projection or the reading of a subquery makes of a row. */

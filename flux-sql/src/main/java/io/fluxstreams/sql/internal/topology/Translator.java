@@ -108,26 +108,27 @@ public final class Translator {
         }
         KTable<Object, Row> table = root instanceof Step.Aggregate aggregate
                 ? aggregate(aggregate, sink)
-                : keep(stored((Step.Project) root), root.key(), sink, (key, row) -> row);
+                : project((Step.Project) root, sink);
         return new Output(table::toStream, table::to);
     }
 
-    /** OVER stores each of its rows anyway, so it does the last steps first if they only choose rows and columns. */
-    private KTable<Object, Row> stored(Step.Project root) {
-        Step step = root;
-        BiFunction<Object, Row, @Nullable Row> rest = (key, row) -> row;
-        while (TableSteps.onlyChooses(step)) {
-            BiFunction<Object, Row, @Nullable Row> first = TableSteps.rowFunction((Step.Unary) step);
-            BiFunction<Object, Row, @Nullable Row> then = rest;
-            rest = (key, row) -> {
-                Row chosen = first.apply(key, row);
-                return chosen == null ? null : then.apply(key, chosen);
-            };
-            step = ((Step.Unary) step).input();
+    /** OVER stores its rows anyway, so a {@link Choice} among them is not stored again. */
+    private KTable<Object, Row> project(Step.Project root, @Nullable Source sink) {
+        Choice choice = Choice.endingWith(root);
+        if (choice.input() instanceof Step.Over over) {
+            Rankings rankings = new Rankings(over, keys, new Rankings.Result(root, root.store(), choice.function()));
+            if (over.identity() != Step.Identity.PARTITION) {
+                return keep(ranked(over, rankings), root.key(), sink, (key, row) -> row);
+            } else if (Rankings.storesOneRow(over)) {
+                BiFunction<Object, Row, @Nullable Row> finish =
+                        StoredRows.of(root).finish();
+                // The filter holds back the deletion of a row that was never there.
+                return keep(rankings.lists(stream(over.input())), root.key(), sink, finish)
+                        .<Row>mapValues(finish)
+                        .filter((key, row) -> true);
+            }
         }
-        return (step instanceof Step.Over over && over.identity() != Step.Identity.PARTITION)
-                ? ranked(over, new Rankings(over, keys, new Rankings.Result(root, root.store(), rest)))
-                : table(root).materialize(root.store());
+        return keep(table(root).materialize(root.store()), root.key(), sink, (key, row) -> row);
     }
 
     private KTable<Object, Row> ranked(Step.Over over, Rankings rankings) {
