@@ -18,8 +18,10 @@
     <module>flux-streams</module>
     <module>testing/streams-tests</module>
     <module>flux-query</module>
+    <module>testing/query-tests</module>
     <module>flux-schemas</module>
     <module>flux-sql</module>
+    <module>testing/sql-tests</module>
     <module>flux-sql-server</module>
     <module>flux-spring-boot-starter</module>
     <module>samples</module>
@@ -168,6 +170,11 @@
         <groupId>org.rocksdb</groupId>
         <artifactId>rocksdbjni</artifactId>
         <version>11.8.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.duckdb</groupId>
+        <artifactId>duckdb_jdbc</artifactId>
+        <version>1.5.6.0</version>
       </dependency>
       <dependency>
         <groupId>org.apache.avro</groupId>

@@ -14,8 +14,6 @@
 
   <properties>
     <module.name>io.fluxstreams.query</module.name>
-    <!-- The slow tests mostly wait for rebalances, sockets and the browser. -->
-    <test.forks>2</test.forks>
   </properties>
 
   <dependencies>
@@ -43,4 +41,19 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- Unless -Dtest names some, testing/query-tests runs this module's tests. Add an optional or test dependency there too. -->
+    <profile>
+      <id>all-tests</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
+  </profiles>
 </project>

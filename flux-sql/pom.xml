@@ -87,7 +87,6 @@
     <dependency>
       <groupId>org.duckdb</groupId>
       <artifactId>duckdb_jdbc</artifactId>
-      <version>1.5.6.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -116,4 +115,19 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Unless -Dtest names some, testing/sql-tests runs this module's tests. Add an optional or test dependency there too. -->
+    <profile>
+      <id>all-tests</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+    </profile>
+  </profiles>
 </project>

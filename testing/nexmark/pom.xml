@@ -34,7 +34,6 @@
     <dependency>
       <groupId>org.duckdb</groupId>
       <artifactId>duckdb_jdbc</artifactId>
-      <version>1.5.6.0</version>
     </dependency>
     <dependency>
       <groupId>io.fluxstreams</groupId>

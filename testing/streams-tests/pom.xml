@@ -12,8 +12,7 @@
 
   <artifactId>streams-tests</artifactId>
   <packaging>pom</packaging>
-  <description>Runs the tests in flux-streams/src/test. They take half of the build's time, and Maven would let no
-    module that depends on flux-streams begin until they had ended.</description>
+  <description>Runs the tests in flux-streams/src/test, so that the modules that depend on flux-streams need not wait for them.</description>
 
   <properties>
     <tested>${project.basedir}/../../flux-streams</tested>
