@@ -53,6 +53,9 @@ final class BenchOptions {
     @Nullable
     Long peerRecords;
 
+    @Option(names = "--short", description = "Give each race a fixed input of about ten seconds for each engine.")
+    boolean shortRuns;
+
     @Option(names = "--commit-interval", paramLabel = "MS", description = "For every side. Default: 100.")
     int commitMillis = 100;
 
@@ -78,6 +81,13 @@ final class BenchOptions {
     /** Whose engine a side runs. */
     Side engineOf(Side side) {
         return side == Side.PEER && peerBuild != null ? Side.FLUX : side;
+    }
+
+    /** A side's input in a race; null if that is to be found by trial. */
+    @Nullable
+    Long fixedRecords(String race, Side side) {
+        Long given = side == Side.PEER && peerRecords != null ? peerRecords : records;
+        return given == null && shortRuns ? ShortRuns.records(race, engineOf(side)) : given;
     }
 
     /** What the flags set for one side alone. */

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -84,32 +85,41 @@ final class Input {
     /** Makes the input longer first, if it must. */
     Tail tail(long records) {
         long size = Arrays.stream(ends).sum();
+        Span span = new Span(Math.max(size, records), records);
         if (records > size) {
             LOG.info("Writing {} records to {}", records - size, topic());
+            // This tail is the whole input, so it can be worked out while that is being written.
+            var whole = CompletableFuture.supplyAsync(() -> workOut(span, new long[ends.length]));
             write(bench, topic(), job::event, size, records, ends);
+            tails.put(span, new Tail(records, offsets(new long[ends.length]), whole.join()));
         }
-        return tails.computeIfAbsent(new Span(Math.max(size, records), records), this::workOut);
+        return tails.computeIfAbsent(span, unused -> {
+            long[] start = ends.clone();
+            Tally.Digest expected = workOut(span, start);
+            return new Tail(records, offsets(start), expected);
+        });
     }
 
     void delete() throws ExecutionException, InterruptedException {
         bench.deleteTopicsOf(name);
     }
 
-    private Tail workOut(Span span) {
-        long[] start = ends.clone();
+    /** Also moves each partition's offset back by its records in the tail. */
+    private Tally.Digest workOut(Span span, long[] offsets) {
         Tally expected = new Tally();
         Consumer<Event> model = job.model(expected);
         for (long index = span.size() - span.records(); index < span.size(); index++) {
             Event event = job.event(index);
-            start[event.partition(index)]--;
+            offsets[event.partition(index)]--;
             model.accept(event);
         }
-        return new Tail(
-                span.records(),
-                IntStream.range(0, start.length)
-                        .boxed()
-                        .collect(toMap(p -> new TopicPartition(topic(), p), p -> start[p])),
-                expected.digest());
+        return expected.digest();
+    }
+
+    private Map<TopicPartition, Long> offsets(long[] byPartition) {
+        return IntStream.range(0, byPartition.length)
+                .boxed()
+                .collect(toMap(p -> new TopicPartition(topic(), p), p -> byPartition[p]));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

@@ -93,8 +93,12 @@ final class Orders implements Comparison {
         return event -> {
             int id = Integer.parseInt(Event.text(event.keyOrEmpty()).substring(PREFIX.length()));
             Sale sale = Sale.of(ORDERS.deserializer().deserialize("", event.value()), customer(id));
-            Spending row = rows.computeIfAbsent(id, first -> new Spending()).add(sale);
-            expected.set(event.keyOrEmpty(), json(SPENDING, row));
+            Spending row = rows.computeIfAbsent(id, first -> {
+                Spending created = new Spending();
+                expected.setAtEnd(event.keyOrEmpty(), () -> json(SPENDING, created));
+                return created;
+            });
+            row.add(sale);
         };
     }
 

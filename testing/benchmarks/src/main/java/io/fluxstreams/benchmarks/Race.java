@@ -82,7 +82,7 @@ record Race(String name, Comparison job) implements Workload {
             throws Exception {
         BenchOptions options = bench.options();
         String runner = name + "." + side + (options.engineOf(side) == side ? "" : "-build");
-        Long fixed = side == Side.PEER && options.peerRecords != null ? options.peerRecords : options.records;
+        Long fixed = options.fixedRecords(name, side);
         while (true) {
             long records = fixed != null ? fixed : sizes.next(runner, options.seconds, job.probeRecords());
             Result result = new Run(bench, input, side)

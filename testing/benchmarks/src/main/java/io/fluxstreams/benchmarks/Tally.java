@@ -1,7 +1,10 @@
 package io.fluxstreams.benchmarks;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An output in 16 bytes a key: the key's hash, and a hash of its latest value or of all its values in order. */
@@ -13,6 +16,7 @@ final class Tally {
     private long[] slots = new long[1 << 10];
 
     private int size;
+    private final List<Runnable> atEnd = new ArrayList<>();
 
     /** Replaces a row of a table. Null deletes it without a trace, since engines conflate short-lived rows away. */
     void set(byte[] key, byte @Nullable [] value) {
@@ -22,6 +26,11 @@ final class Tally {
         }
         int slot = slot(key);
         slots[slot] = code(value);
+    }
+
+    /** Sets a row when the digest is taken, for a value that changes often and is costly to serialize. */
+    void setAtEnd(byte[] key, Supplier<byte[]> value) {
+        atEnd.add(() -> set(key, value.get()));
     }
 
     /** Adds one to a row whose value is a serialized {@code Long}. */
@@ -37,6 +46,7 @@ final class Tally {
     }
 
     Digest digest() {
+        atEnd.forEach(Runnable::run);
         long hash = 0;
         for (int i = 0; i < slots.length; i += 2) {
             hash += Dice.mix(slots[i] + Dice.mix(slots[i + 1]));
