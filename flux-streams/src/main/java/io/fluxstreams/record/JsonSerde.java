@@ -5,7 +5,9 @@ import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serializer;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.type.TypeReference;
+import tools.jackson.core.util.JsonRecyclerPools;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.ObjectReader;
@@ -22,8 +24,12 @@ import tools.jackson.databind.json.JsonMapper;
  * @param <T> the type of the values
  */
 public final class JsonSerde<T> implements Serde<T> {
-    private static final JsonMappers DEFAULT =
-            JsonMappers.adapting(JsonMapper.builder().build());
+    /** Jackson's default pool of buffers is one queue, for which all workers would contend at every value. */
+    private static final JsonMappers DEFAULT = JsonMappers.adapting(JsonMapper.builder(JsonFactory.builder()
+                    .recyclerPool(JsonRecyclerPools.threadLocalPool())
+                    .build())
+            .addModule(new JsonRecords())
+            .build());
 
     private final JsonMappers mappers;
     private final JsonMappers.Form form;

@@ -3,6 +3,7 @@ package io.fluxstreams.record;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
@@ -232,6 +233,27 @@ class JsonSerdeTest {
         assertThat(read(dates.withMapper(utc), tokyo)).hasToString("2025-02-28T15:30Z");
         assertThat(read(JsonSerde.of(Integer.class).withUnchangedMapper(snake), "19.99"))
                 .isEqualTo(19);
+    }
+
+    private record Checked(int count, String... names) {
+        Checked {
+            if (count < 0) {
+                throw new IllegalArgumentException("negative");
+            }
+        }
+    }
+
+    @Test
+    void aRecordIsMadeAndRefusedAsJacksonItselfWould() {
+        JsonSerde<Checked> own = JsonSerde.of(Checked.class);
+        JsonSerde<Checked> jacksons = own.withMapper(JsonMapper.builder().build());
+        Throwable refusal = catchThrowable(() -> read(jacksons, "{\"count\":-1}"));
+
+        assertThat(read(own, "{\"count\":1,\"names\":[\"a\",\"b\"]}").names()).isEqualTo(new Checked(1, "a", "b").names());
+        assertThatThrownBy(() -> read(own, "{\"count\":-1}"))
+                .hasSameClassAs(refusal)
+                .hasMessage(refusal.getMessage())
+                .hasRootCauseMessage("negative");
     }
 
     private static Map<String, Integer> map(String... keys) {
