@@ -40,8 +40,11 @@ final class BatchEncoder {
                 ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN).position(HEADER_BYTES);
         PackedChanges changes = batch.changes();
         int[] sorted = changes.sorted();
-        for (int change : sorted) {
-            append(out, changes, change);
+        for (int i = 0; i < sorted.length; i++) {
+            if (i % PackedChanges.PREFETCH_ROWS == 0) {
+                changes.prefetch(sorted, i, Math.min(sorted.length, i + PackedChanges.PREFETCH_ROWS));
+            }
+            append(out, changes, sorted[i]);
         }
         byte[] checkpoint = batch.newCheckpoint();
         if (checkpoint != null) {

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class PackedChanges {
     static final int MAX_BYTES = 1 << 30;
 
+    /** How many changes to {@link #prefetch} at a time. */
+    static final int PREFETCH_ROWS = 128;
+
     private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.nativeOrder());
     private static final int HEADER_BYTES = 2 * Integer.BYTES;
     private static final int DELETED = -1;
@@ -28,6 +31,9 @@ final class PackedChanges {
 
     /** A longer value is not worth copying. */
     private static final int MAX_PACKED_VALUE = 1024;
+
+    /** Ties are mostly a few keys that were changed again and again, such as the latest windows of one key. */
+    private static final int MAX_INSERTION_SORTED = 24;
 
     private final List<byte[]> large = new ArrayList<>();
     private byte[] packed = new byte[256];
@@ -163,14 +169,29 @@ final class PackedChanges {
 
     /** Sorts a range stably by whole keys, drops the superseded changes, and returns its new end. */
     private int sortTies(int[] sorted, int from, int to) {
-        int same = from + 1;
-        while (same < to && compareKeys(sorted[from], sorted[same]) == 0) {
-            same++;
+        int kept = from + 1;
+        for (int next = kept; next < to; next++) {
+            if (kept - from == MAX_INSERTION_SORTED) {
+                System.arraycopy(sorted, next, sorted, kept, to - next);
+                return sortManyTies(sorted, from, kept + to - next);
+            }
+            int change = sorted[next];
+            int place = kept;
+            int order = -1;
+            while (place > from && (order = compareKeys(change, sorted[place - 1])) < 0) {
+                place--;
+            }
+            if (order == 0) {
+                sorted[place - 1] = change;
+            } else {
+                System.arraycopy(sorted, place, sorted, place + 1, kept++ - place);
+                sorted[place] = change;
+            }
         }
-        if (same == to) {
-            sorted[from] = sorted[to - 1];
-            return from + 1;
-        }
+        return kept;
+    }
+
+    private int sortManyTies(int[] sorted, int from, int to) {
         Integer[] tied = new Integer[to - from];
         Arrays.setAll(tied, i -> sorted[from + i]);
         Arrays.sort(tied, this::compareKeys);

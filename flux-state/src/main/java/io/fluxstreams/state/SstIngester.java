@@ -20,8 +20,6 @@ final class SstIngester {
     /** RocksDB stalls ordinary writes when compaction falls behind, but puts no such limit on ingestion. */
     static final int MAX_UNCOMPACTED_FILES = 16;
 
-    private static final int PREFETCH_ROWS = 128;
-
     private SstIngester() {}
 
     /** Whether a batch of this size should become a file now. */
@@ -50,8 +48,8 @@ final class SstIngester {
     private static void write(Batch batch, long number, SstFileWriter writer) throws RocksDBException {
         PackedChanges changes = batch.changes();
         int[] sorted = changes.sorted();
-        for (int from = 0; from < sorted.length; from += PREFETCH_ROWS) {
-            writeRows(changes, sorted, from, Math.min(sorted.length, from + PREFETCH_ROWS), writer);
+        for (int from = 0; from < sorted.length; from += PackedChanges.PREFETCH_ROWS) {
+            writeRows(changes, sorted, from, Math.min(sorted.length, from + PackedChanges.PREFETCH_ROWS), writer);
         }
         byte[] checkpoint = batch.newCheckpoint();
         if (checkpoint != null) {

@@ -29,6 +29,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -132,13 +134,14 @@ abstract class StoreContract {
         assertThat(rows(reader, range.reversed())).as("%s reversed", range).isEqualTo(expected);
     }
 
-    @Test
-    void theLastChangeWinsAmongLongKeysThatDifferLate() {
+    @ParameterizedTest
+    @ValueSource(ints = {1, 5, 24, 25, 1000})
+    void theLastChangeWinsAmongLongKeysThatDifferLate(int endings) {
         Random random = new Random(2);
         TreeMap<byte[], byte[]> model = new TreeMap<>(Arrays::compareUnsigned);
         Batch batch = new Batch();
         for (int i = 0; i < 20_000; i++) {
-            byte[] key = bytes("shared/" + random.nextInt(3) + "/a long middle/" + random.nextInt(1000));
+            byte[] key = bytes("shared/" + random.nextInt(3) + "/a long middle/" + random.nextInt(endings));
             if (random.nextBoolean()) {
                 batch.put(key, bytes(i));
                 model.put(key, bytes(i));
