@@ -249,7 +249,8 @@ class JsonSerdeTest {
         JsonSerde<Checked> jacksons = own.withMapper(JsonMapper.builder().build());
         Throwable refusal = catchThrowable(() -> read(jacksons, "{\"count\":-1}"));
 
-        assertThat(read(own, "{\"count\":1,\"names\":[\"a\",\"b\"]}").names()).isEqualTo(new Checked(1, "a", "b").names());
+        assertThat(read(own, "{\"count\":1,\"names\":[\"a\",\"b\"]}").names())
+                .isEqualTo(new Checked(1, "a", "b").names());
         assertThatThrownBy(() -> read(own, "{\"count\":-1}"))
                 .hasSameClassAs(refusal)
                 .hasMessage(refusal.getMessage())

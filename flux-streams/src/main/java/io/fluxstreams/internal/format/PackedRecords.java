@@ -28,6 +28,9 @@ public final class PackedRecords extends AbstractCollection<OutputRecord> {
     /** Written instead of a topic number when the record is the next one in {@link #unpacked}. */
     private static final int UNPACKED = -1;
 
+    /** Records are unpacked in groups, since a processor that reads an array right after filling it has to wait. */
+    private static final int READ_AHEAD = 32;
+
     private final List<ByteBuffer> pages = new ArrayList<>();
     private final List<OutputRecord> unpacked = new ArrayList<>();
     private final List<String> topics = new ArrayList<>();
@@ -84,6 +87,8 @@ public final class PackedRecords extends AbstractCollection<OutputRecord> {
         private final Iterator<ByteBuffer> nextPages = pages.iterator();
         private final Iterator<OutputRecord> nextUnpacked = unpacked.iterator();
         private ByteBuffer in = ByteBuffer.allocate(0);
+        private final OutputRecord[] ahead = new OutputRecord[Math.min(size, READ_AHEAD)];
+        private int next = ahead.length;
         private int left = size;
 
         @Override
@@ -96,7 +101,17 @@ public final class PackedRecords extends AbstractCollection<OutputRecord> {
             if (left == 0) {
                 throw new NoSuchElementException();
             }
+            if (next == ahead.length) {
+                next = 0;
+                for (int i = 0; i < Math.min(left, ahead.length); i++) {
+                    ahead[i] = read();
+                }
+            }
             left--;
+            return ahead[next++];
+        }
+
+        private OutputRecord read() {
             if (!in.hasRemaining()) {
                 in = nextPages.next().duplicate().flip();
             }

@@ -1,11 +1,15 @@
 package io.fluxstreams.internal.format;
 
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
 import org.apache.kafka.common.serialization.Deserializer;
 import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.common.utils.Bytes;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * serde needs are kept in a {@link HeaderEnvelope}.
  */
 public final class TopicCodec<T> {
+    private static final String ENCODING_PROBE = "a\u00e9\u20ac\ud83d\ude00";
+
     private final String topic;
     private final Serializer<T> serializer;
     private final Deserializer<T> deserializer;
@@ -24,6 +30,8 @@ public final class TopicCodec<T> {
 
     /** False for keys until the serializer has shown that it cannot do without headers. */
     private boolean storesWithHeaders;
+
+    private @Nullable CurrentKey current;
 
     /** A codec for the values of a store or an internal topic. */
     public TopicCodec(Serde<T> serde, String topic) {
@@ -44,6 +52,13 @@ public final class TopicCodec<T> {
         return new TopicCodec<>(SerdeTraits.forState(SerdeTraits.forKeys(serde)), topic, true);
     }
 
+    /** As {@link #forKeys(Serde, String)}, for a store of a task. The arrays that it gives must not be changed. */
+    public static <K> TopicCodec<K> forKeys(Serde<K> serde, String topic, CurrentKey current) {
+        TopicCodec<K> codec = forKeys(serde, topic);
+        codec.current = codec.isUtf8() ? current : null;
+        return codec;
+    }
+
     /** A codec for the keys of one of the user's topics, which other programs read or write. */
     public static <K> TopicCodec<K> forUserKeys(Serde<K> serde, String topic) {
         return new TopicCodec<>(SerdeTraits.forKeys(serde), topic, true);
@@ -58,8 +73,23 @@ public final class TopicCodec<T> {
         return writesHeaders || readsHeaders;
     }
 
+    /** Whether it is Kafka's serde for text, and has not been given another encoding. */
+    public boolean isUtf8() {
+        byte[] probe = ENCODING_PROBE.getBytes(StandardCharsets.UTF_8);
+        return serializer instanceof StringSerializer out
+                && deserializer instanceof StringDeserializer in
+                && SerdeTraits.isBuiltIn(out)
+                && SerdeTraits.isBuiltIn(in)
+                && Arrays.equals(out.serialize(topic, ENCODING_PROBE), probe)
+                && ENCODING_PROBE.equals(in.deserialize(topic, probe));
+    }
+
     /** Serializes for a store. */
     public byte[] write(T value) {
+        byte[] known = current == null ? null : current.utf8Of(value);
+        if (known != null) {
+            return known;
+        }
         byte[] bytes = writeOrNull(value);
         if (bytes == null) {
             throw new IllegalStateException("The serde for " + topic + " gave null for a "

@@ -5,10 +5,10 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
-import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +20,7 @@ public final class ByteMap<E extends ByteMap.Entry> {
     private static final long SEED = ThreadLocalRandom.current().nextLong();
 
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long GOLDEN = 0x9E3779B97F4A7C15L;
     private static final int MIN_BUCKETS = 16;
 
@@ -41,6 +42,11 @@ public final class ByteMap<E extends ByteMap.Entry> {
 
         public final byte[] key() {
             return key;
+        }
+
+        /** Reads a little of each object that the entry's user will need. The result means nothing. */
+        protected int touch() {
+            return key.length;
         }
     }
 
@@ -68,39 +74,39 @@ public final class ByteMap<E extends ByteMap.Entry> {
     }
 
     /**
-     * Pulls the entries of some keys into the processor's cache, and returns how many it found. A lookup is a chain of
+     * Pulls the entries of some keys into the processor's cache, and returns about how many it found. A lookup is a chain of
      * loads, each of which may wait for memory. Taking one link for all the keys at a time lets those waits overlap.
-     *
-     * @param touch reads what else the caller will need of an entry
      */
-    @SuppressWarnings("unchecked")
-    public int prefetch(List<byte[]> keys, ToIntFunction<E> touch) {
+    public int prefetch(List<byte[]> keys) {
         if (size < MIN_PREFETCHED_SIZE) {
             return 0;
         }
         int[] hashes = new int[keys.size()];
-        @Nullable Entry[] firsts = new Entry[hashes.length];
+        @Nullable Entry[] found = new Entry[hashes.length];
         for (int i = 0; i < hashes.length; i++) {
             hashes[i] = hash(keys.get(i));
         }
         for (int i = 0; i < hashes.length; i++) {
-            firsts[i] = buckets[hashes[i] & (buckets.length - 1)];
+            found[i] = buckets[hashes[i] & (buckets.length - 1)];
         }
-        int found = 0;
-        for (int i = 0; i < hashes.length; i++) {
-            Entry first = firsts[i];
-            firsts[i] = first == null || first.hash == hashes[i] ? first : first.next;
-        }
+        // A mispredicted branch on what is still being loaded would end the overlap, so this loop decides nothing.
         int sum = 0;
+        for (Entry first : found) {
+            sum += first == null ? 0 : first.hash;
+        }
+        int count = 0;
         for (int i = 0; i < hashes.length; i++) {
-            Entry entry = firsts[i];
-            if (entry != null && entry.hash == hashes[i]) {
-                found++;
-                sum += entry.key.length + touch.applyAsInt((E) entry);
+            Entry first = found[i];
+            Entry entry = first == null || first.hash == hashes[i] ? first : first.next;
+            if (entry != null) {
+                found[count++] = entry;
             }
         }
+        for (int i = 0; i < count; i++) {
+            sum += Objects.requireNonNull(found[i]).touch();
+        }
         prefetched = sum;
-        return found;
+        return count;
     }
 
     /** Adds an entry whose key is not present. */
@@ -169,13 +175,20 @@ public final class ByteMap<E extends ByteMap.Entry> {
 
     private static int hash(byte[] key) {
         long hash = SEED + key.length;
-        int i = 0;
-        for (; i + Long.BYTES <= key.length; i += Long.BYTES) {
-            hash = mix(hash ^ (long) LONGS.get(key, i));
-        }
+        int last = key.length - Long.BYTES;
         long tail = 0;
-        for (; i < key.length; i++) {
-            tail = tail << 8 | (key[i] & 0xFF);
+        if (last >= 0) {
+            for (int i = 0; i < last; i += Long.BYTES) {
+                hash = mix(hash ^ (long) LONGS.get(key, i));
+            }
+            tail = (long) LONGS.get(key, last);
+        } else if (key.length >= Integer.BYTES) {
+            tail = (long) (int) INTS.get(key, 0) << Integer.SIZE
+                    | Integer.toUnsignedLong((int) INTS.get(key, key.length - Integer.BYTES));
+        } else {
+            for (byte next : key) {
+                tail = tail << Byte.SIZE | (next & 0xFF);
+            }
         }
         return (int) mix(hash ^ tail);
     }

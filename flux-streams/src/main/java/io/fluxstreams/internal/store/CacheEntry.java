@@ -8,8 +8,13 @@ import org.jspecify.annotations.Nullable;
  * A row is held as an object, as bytes, or as both when they agree.
  */
 public final class CacheEntry<S> extends ByteMap.Entry {
-    @Nullable
-    S object;
+    /** Stands for the {@code Long} whose value is in {@link #number}. */
+    private static final Object NUMBER = new Object();
+
+    private @Nullable Object object;
+
+    /** A boxed count would be one more cache miss for each update, and one more survivor for the garbage collector. */
+    private long number;
 
     byte @Nullable [] bytes;
     long timestamp = -1;
@@ -45,6 +50,34 @@ public final class CacheEntry<S> extends ByteMap.Entry {
         return object != null || bytes != null;
     }
 
+    @SuppressWarnings("unchecked")
+    @Nullable
+    S object() {
+        return (S) (object == NUMBER ? (Object) number : object);
+    }
+
+    /** Stores no reference that is there already, since each store makes the garbage collector look at the entry. */
+    @SuppressWarnings("ReferenceEquality")
+    void setObject(@Nullable S value) {
+        Object held = value;
+        if (value instanceof Long whole) {
+            number = whole;
+            held = NUMBER;
+        }
+        if (object != held) {
+            object = held;
+        }
+    }
+
+    /** Any test of an object makes the processor load it. */
+    @Override
+    protected int touch() {
+        byte[] serialized = bytes;
+        return super.touch()
+                + (object instanceof String text ? text.length() : 0)
+                + (serialized == null ? 0 : serialized.length);
+    }
+
     /** The row's timestamp; -1 if it does not exist and did not in this epoch. */
     public long timestamp() {
         return timestamp;
@@ -52,7 +85,11 @@ public final class CacheEntry<S> extends ByteMap.Entry {
 
     /** Remembers the record behind a change, so that its headers can travel with the row's conflated update. */
     public void causedBy(StreamRecord<?, ?> record) {
-        cause = record.hasHeaders() ? record.with(null, null).withOrigin(null) : null;
+        if (record.hasHeaders()) {
+            cause = record.with(null, null).withOrigin(null);
+        } else if (cause != null) {
+            cause = null;
+        }
     }
 
     /** A record for this row's latest change. */

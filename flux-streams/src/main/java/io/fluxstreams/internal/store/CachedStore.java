@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.store;
 
+import io.fluxstreams.internal.format.CurrentKey;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.format.PackedRecords;
 import io.fluxstreams.internal.format.TopicCodec;
@@ -65,6 +66,8 @@ public final class CachedStore<S> {
     /** The keys whose rows are serialized at every update, because they have once failed at a seal. */
     private Set<Bytes> checkedKeys = Set.of();
 
+    private CurrentKey currentKey = new CurrentKey();
+
     /** @param mailbox runs an action on the task's thread, between records */
     public CachedStore(StoreSpec<S> spec, ByteStore disk, String changelog, CacheBudget budget, Executor mailbox) {
         this.spec = spec;
@@ -100,9 +103,14 @@ public final class CachedStore<S> {
         return writes;
     }
 
-    /** Binds a key serde to this store's changelog. */
+    /** Lets the {@linkplain #codec codecs} that are made from now on reuse the bytes of the task's input. */
+    public void setCurrentKey(CurrentKey key) {
+        currentKey = key;
+    }
+
+    /** Binds a key serde to this store's changelog. The arrays that it gives must not be changed. */
     public <K> TopicCodec<K> codec(Serde<K> serde) {
-        return TopicCodec.forKeys(serde, changelog);
+        return TopicCodec.forKeys(serde, changelog, currentKey);
     }
 
     /** Binds a value serde to this store's changelog. */
@@ -130,16 +138,12 @@ public final class CachedStore<S> {
 
     /** Has the processor fetch the cached rows of these keys from memory, and returns how many there are. */
     public int prefetch(List<byte[]> keys) {
-        return entries.prefetch(keys, entry -> {
-            // Any test of an object makes the processor load it.
-            byte[] bytes = entry.bytes;
-            return (entry.object instanceof Long ? 1 : 0) + (bytes == null ? 0 : bytes.length);
-        });
+        return entries.prefetch(keys);
     }
 
     /** The row's value, for the caller to keep. */
     public @Nullable S read(CacheEntry<S> entry) {
-        S object = entry.object;
+        S object = entry.object();
         if (object != null && Immutables.test(object)) {
             return object;
         }
@@ -152,22 +156,23 @@ public final class CachedStore<S> {
         }
         S copy = decode(codec, bytes.clone(), entry.key());
         if (copy != null && Immutables.test(copy)) {
-            entry.object = copy;
+            entry.setObject(copy);
         } else if (copy != null && object == null && ++entry.decodes == DECODES_BEFORE_COPYING) {
             S original = decode(codec, bytes.clone(), entry.key());
             entry.copyable = ValueCopier.copiesFaithfully(original, copy);
-            entry.object = entry.copyable ? original : null;
+            entry.setObject(entry.copyable ? original : null);
         }
         return copy;
     }
 
     /** The row's value as the store keeps it. The array must not be changed. */
     public byte @Nullable [] serialized(CacheEntry<S> entry) {
-        if (entry.bytes == null && entry.object != null) {
-            byte[] bytes = codec.write(entry.object);
+        S object = entry.bytes == null ? entry.object() : null;
+        if (object != null) {
+            byte[] bytes = codec.write(object);
             // A serializer may return an array of the object's own, which the next update would change during the
             // commit.
-            entry.bytes = entry.object instanceof Long || spec.serde() instanceof JsonSerde ? bytes : bytes.clone();
+            entry.bytes = object instanceof Long || spec.serde() instanceof JsonSerde ? bytes : bytes.clone();
         }
         return entry.bytes;
     }
@@ -177,10 +182,11 @@ public final class CachedStore<S> {
         if (isChecked(entry)) {
             return read(entry);
         }
-        if (entry.object == null && entry.bytes != null) {
-            entry.object = decode(codec, entry.bytes.clone(), entry.key());
+        S object = entry.object();
+        if (object == null && entry.bytes != null) {
+            object = decode(codec, entry.bytes.clone(), entry.key());
+            entry.setObject(object);
         }
-        S object = entry.object;
         if (object != null && !Immutables.test(object)) {
             // Should the caller fail half-way, the cache and the changelog must still agree.
             set(entry, object, entry.timestamp);
@@ -213,7 +219,7 @@ public final class CachedStore<S> {
             throw new IllegalArgumentException(
                     "Store " + spec.name() + " cannot keep the negative timestamp " + timestamp);
         }
-        entry.object = value;
+        entry.setObject(value);
         entry.bytes = null;
         entry.copyable = false;
         entry.decodes = 0;
@@ -339,7 +345,8 @@ public final class CachedStore<S> {
                 entry.inFlight = true;
                 entry.inChangelog = entry.exists();
                 updateWeight(entry);
-                if (entry.object != null && Immutables.test(entry.object)) {
+                S object = entry.object();
+                if (object != null && Immutables.test(object)) {
                     entry.bytes = null;
                 }
             } catch (Exception e) {

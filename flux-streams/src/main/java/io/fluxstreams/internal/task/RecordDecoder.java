@@ -113,6 +113,10 @@ final class RecordDecoder {
         return headers == null ? record : record.withHeaders(headers);
     }
 
+    boolean hasUtf8Keys() {
+        return keys.isUtf8();
+    }
+
     /** Whether the record that failed last is to be tried again, rather than passed over. */
     boolean isToBeRetried() {
         return toBeRetried;

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.format.CurrentKey;
 import io.fluxstreams.internal.format.InputRecord;
 import io.fluxstreams.internal.format.RepartitionFormat;
 import io.fluxstreams.internal.format.Watermark;
@@ -33,6 +34,9 @@ final class SourceReader {
     /** Null unless the topic is read more than once. */
     private final @Nullable SharedReads shared;
 
+    /** Null unless this input's keys can serve the stores as they were read. */
+    private final @Nullable CurrentKey currentKey;
+
     private final @Nullable PartitioningCheck partitioning;
     private final Pipeline pipeline;
     private final Downstream<Object, Object> downstream;
@@ -60,6 +64,8 @@ final class SourceReader {
         this.decoder = new RecordDecoder(topic, topic.source(), pipeline);
         this.prefetcher = new Prefetcher(input, pipeline.stores().all());
         this.shared = topic.reads().size() > 1 ? new SharedReads(topic, pipeline) : null;
+        this.currentKey =
+                shared == null && decoder.hasUtf8Keys() ? pipeline.stores().currentKey() : null;
         this.partitioning =
                 PartitioningCheck.of(topic, partition, input, pipeline.plan().applicationId());
         this.pipeline = pipeline;
@@ -173,7 +179,11 @@ final class SourceReader {
         if (source != null) {
             source.observe(position);
         }
-        pipeline.retries().onTaken((InputRecord) Objects.requireNonNull(record.origin()));
+        InputRecord raw = (InputRecord) Objects.requireNonNull(record.origin());
+        pipeline.retries().onTaken(raw);
+        if (currentKey != null) {
+            currentKey.set(record.key(), raw.key());
+        }
         pipeline.rememberPosition(record);
         taking = true;
         downstream.forward(record);

@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.task;
 
+import io.fluxstreams.internal.format.CurrentKey;
 import io.fluxstreams.internal.format.OutputRecord;
 import io.fluxstreams.internal.store.CacheBudget;
 import io.fluxstreams.internal.store.CachedStore;
@@ -17,13 +18,21 @@ import java.util.function.Function;
 final class TaskStores {
     private final Function<StoreSpec<?>, ByteStore> disks;
     private final List<CachedStore<?>> stores = new ArrayList<>();
+    private final CurrentKey currentKey = new CurrentKey();
 
     TaskStores(Function<StoreSpec<?>, ByteStore> disks) {
         this.disks = disks;
     }
 
     void open(StoreSpec<?> spec, String applicationId, CacheBudget cache, Executor mailbox) {
-        stores.add(new CachedStore<>(spec, disks.apply(spec), spec.changelog(applicationId), cache, mailbox));
+        CachedStore<?> store =
+                new CachedStore<>(spec, disks.apply(spec), spec.changelog(applicationId), cache, mailbox);
+        store.setCurrentKey(currentKey);
+        stores.add(store);
+    }
+
+    CurrentKey currentKey() {
+        return currentKey;
     }
 
     @SuppressWarnings("unchecked")
