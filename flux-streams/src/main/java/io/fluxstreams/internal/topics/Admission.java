@@ -91,13 +91,18 @@ final class Admission {
         String recorded = DeploymentFence.assignorOf(now.note(Note.ASSIGNOR));
         Change begun = change;
         boolean first = begun != null && recorded.equals(begun.earlierAssignor());
-        if (!first && !recorded.equals(assignor)) {
+        if ((!first && !recorded.equals(assignor)) || DeploymentFence.isContested(now)) {
             throw new FluxStreamsException("Another version of application " + id + ", which cannot run beside this"
                     + " one, was deployed while this instance was starting or was cut off from the group. Start that"
                     + " version in its place.");
         }
-        if (begun != null) {
+        String pending = now.note(Note.PENDING);
+        if (begun == null) {
+            notePending(pending, DeploymentFence.givingUp(pending, recorded));
+        } else {
             if (first) {
+                // Before the checks, so that whoever gets in after them gives the change up again.
+                notePending(pending, begun.note());
                 TopicSetup.checkAgain(cluster, plan, begun.note());
             }
             // Every instance of the change writes these, since its first step may have come after another's second.
@@ -108,6 +113,12 @@ final class Admission {
             change = null;
         }
         manifestEnd = now.manifestEnd;
+    }
+
+    private void notePending(String found, String text) {
+        if (!text.equals(found)) {
+            Manifest.send(cluster, List.of(Manifest.toRecord(plan.applicationId(), Note.PENDING, text)));
+        }
     }
 
     private boolean isSameTopic(String topic, ClusterSnapshot now) {

@@ -26,10 +26,17 @@ import org.apache.kafka.common.TopicPartition;
  *
  * <p>Later rolling deployments keep the name.
  *
- * <p>As text, a pending name is followed by a space and the number of offsets that had no lineage.
+ * <p>Nothing fences the second step's write, which comes late if its instance stalls and loses its membership. So another
+ * version marks the name as <b>given up</b> before it runs. A manifest that then gets that name all the same is
+ * <b>contested</b>: it may not describe the version that ran last, and no version starts on unread records.
+ *
+ * <p>As text, a pending name is followed by a space and the number of offsets that had no lineage, or {@value #GIVEN_UP}.
  */
 final class DeploymentFence {
+    private static final String GIVEN_UP = "given-up";
+
     private final GroupDescription group;
+    private final boolean contested;
     private final String current;
     private final String next;
     private final String[] pending;
@@ -39,6 +46,7 @@ final class DeploymentFence {
         group = snapshot.group;
         current = assignorOf(snapshot.note(Note.ASSIGNOR));
         pending = snapshot.note(Note.PENDING).split(" ", -1);
+        contested = isContested(snapshot);
         // Instances of one version that start together must come to the same name.
         String change = topics.stream()
                 .map(topic -> topic.name() + " " + topic.contents().text())
@@ -49,6 +57,16 @@ final class DeploymentFence {
     /** The name that the manifest's note stands for. */
     static String assignorOf(String note) {
         return note.isEmpty() ? GroupAssignor.NAME : note;
+    }
+
+    static boolean isContested(ClusterSnapshot snapshot) {
+        return snapshot.note(Note.PENDING).equals(snapshot.note(Note.ASSIGNOR) + " " + GIVEN_UP);
+    }
+
+    /** The pending note as a version leaves it that runs under the manifest's name. */
+    static String givingUp(String pending, String current) {
+        String name = pending.split(" ", -1)[0];
+        return name.isEmpty() || name.equals(current) ? pending : name + " " + GIVEN_UP;
     }
 
     /** Notes that the change is safe only while no earlier version runs. */
@@ -94,11 +112,12 @@ final class DeploymentFence {
         if (isRaised()) {
             return next + " " + withoutLineage(offsets);
         }
-        return pending[0].equals(current) ? String.join(" ", pending) : "";
+        // A start on a contested manifest that raises no fence has accepted the loss.
+        return contested ? "" : givingUp(String.join(" ", pending), current);
     }
 
     private boolean hasBegun() {
-        return pending[0].equals(next);
+        return pending[0].equals(next) && !pending[1].equals(GIVEN_UP);
     }
 
     private static long withoutLineage(Map<TopicPartition, CommittedOffset> offsets) {

@@ -30,6 +30,7 @@ import org.apache.kafka.common.TopicPartition;
 final class RepartitionCheck {
     private static final String DRAIN =
             "Stop the input, run the previous topology until its lag is zero, and stop all its instances.";
+    private static final String CONTESTED = "may hold the records of either of two versions that started at once";
 
     private final AdminCalls cluster;
     private final ClusterSnapshot snapshot;
@@ -97,6 +98,9 @@ final class RepartitionCheck {
         if (moves.isEmpty()) {
             moves.addAll(now.sides().movesSince(before.sides()));
         }
+        if (spec.role() == Manifest.Role.REPARTITION && DeploymentFence.isContested(snapshot)) {
+            moves.add(CONTESTED);
+        }
         if (!moves.isEmpty()) {
             requireDrained(spec.name(), describe(spec.name(), moves), "");
         } else if (before.effects() == null && !now.sides().steps().isEmpty()) {
@@ -115,6 +119,9 @@ final class RepartitionCheck {
         Effects earlier = before.effects();
         if (earlier != null) {
             earlier.sharedWith(effects).forEach(effect -> changes.add("no longer feeds " + effect));
+        }
+        if (DeploymentFence.isContested(snapshot)) {
+            changes.add(CONTESTED);
         }
         String keep = " To keep the topic instead, call repartition(\"" + snapshot.operatorName(name) + "\", "
                 + topic.partitions().size() + ") where it was.";

@@ -37,6 +37,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The later version moves a map across a repartition, so a record that passes from one version to the other is mapped
@@ -94,6 +96,36 @@ class DeploymentRaceTest {
         assertThat(after.failure()).hasMessageContainingAll("now comes before a map", "unread records");
         assertThat(refusals(later())).singleElement().asString().contains("unread records");
         run(earlier(), "a", "b");
+        run(later(), "a", "b", "c");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aStalledInstanceThatRecordsItsVersionAfterTheEarlierHasRunAgainStopsBoth(boolean earlierHadStarted) {
+        run(earlier(), "a");
+        Held started = earlierHadStarted ? new Held(earlier()) : null;
+        String name = prepare(later());
+        Held earlier = started == null ? new Held(earlier()) : started;
+        earlier.released.complete(null);
+        earlier.app.start().block(BrokerFixture.TIMEOUT);
+        earlier.stop();
+        leaveUnread("b", "v!");
+
+        // The second step of the later version, whose checks had passed before it stalled.
+        Manifest.Entry entry = Manifest.read(fixture.cluster, fixture.id).get(repartition);
+        TopicSpec spec = TopicSpec.of(Blueprints.of(later().build()).plan(fixture.id, Map.of(input, 1)))
+                .get(repartition);
+        Manifest.write(
+                fixture.cluster,
+                List.of(Manifest.toRecord(fixture.id, Manifest.Note.ASSIGNOR, name)),
+                Map.of(repartition, new Manifest.Entry(entry.role(), entry.id(), spec.contents())));
+
+        assertThat(refusals(later())).singleElement().asString().contains("either of two versions", "unread records");
+        assertThat(refusals(earlier())).singleElement().asString().contains("either of two versions");
+        Settings.Builder accepting = settings("accepting").set("repartition.accept.loss", repartition);
+        try (RunningApplication app = new RunningApplication(earlier(), accepting)) {
+            app.awaitRows("all", Map.of("a", "v!", "b", "v!"));
+        }
         run(later(), "a", "b", "c");
     }
 
