@@ -37,7 +37,8 @@ final class Admission {
 
     /**
      * @param topics the entries of the plan's internal topics, as the start has left them
-     * @param manifestEnd where the manifest ends unless someone else has written to it since the start read it
+     * @param manifestEnd where the manifest ends unless someone else has written to it since the start read it; -1
+     *     to have it read again anyway
      */
     Admission(
             AdminCalls cluster,

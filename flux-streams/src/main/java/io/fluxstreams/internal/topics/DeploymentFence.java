@@ -27,8 +27,8 @@ import org.apache.kafka.common.TopicPartition;
  * <p>Later rolling deployments keep the name.
  *
  * <p>Nothing fences the second step's write, which comes late if its instance stalls and loses its membership. So another
- * version marks the name as <b>given up</b> before it runs. A manifest that then gets that name all the same is
- * <b>contested</b>: it may not describe the version that ran last, and no version starts on unread records.
+ * version marks the name as <b>given up</b> once it is a member, before it runs. A manifest that then gets that name all
+ * the same is <b>contested</b>: it may not describe the version that ran last, and no version starts on unread records.
  *
  * <p>As text, a pending name is followed by a space and the number of offsets that had no lineage, or {@value #GIVEN_UP}.
  */
@@ -107,13 +107,13 @@ final class DeploymentFence {
         return hasBegun() && withoutLineage(offsets) > Long.parseLong(pending[1]);
     }
 
-    /** The text of the pending note after this start. Another version gives up a change that was begun. */
+    /** The text of the pending note after this start. Only a member gives a change up, since a start may never get in. */
     String pendingNote(Map<TopicPartition, CommittedOffset> offsets) {
         if (isRaised()) {
             return next + " " + withoutLineage(offsets);
         }
         // A start on a contested manifest that raises no fence has accepted the loss.
-        return contested ? "" : givingUp(String.join(" ", pending), current);
+        return contested ? "" : String.join(" ", pending);
     }
 
     private boolean hasBegun() {

@@ -188,7 +188,8 @@ final class TopicSetup {
         repartitions.values().removeIf(entry -> entry.role() != Role.REPARTITION);
         Admission.Change change =
                 fence.isRaised() ? new Admission.Change(fence.current(), pending, repartitions) : null;
-        return new Admission(cluster, plan, fence.assignor(), topics, manifestEnd, change);
+        boolean givesUp = !DeploymentFence.givingUp(pending, fence.current()).equals(pending);
+        return new Admission(cluster, plan, fence.assignor(), topics, givesUp ? -1 : manifestEnd, change);
     }
 
     /** Behind a {@link DeploymentFence}, the repartitions are recorded as they were, but for the stores that are new. */

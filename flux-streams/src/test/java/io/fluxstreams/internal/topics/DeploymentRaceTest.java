@@ -112,13 +112,7 @@ class DeploymentRaceTest {
         leaveUnread("b", "v!");
 
         // The second step of the later version, whose checks had passed before it stalled.
-        Manifest.Entry entry = Manifest.read(fixture.cluster, fixture.id).get(repartition);
-        TopicSpec spec = TopicSpec.of(Blueprints.of(later().build()).plan(fixture.id, Map.of(input, 1)))
-                .get(repartition);
-        Manifest.write(
-                fixture.cluster,
-                List.of(Manifest.toRecord(fixture.id, Manifest.Note.ASSIGNOR, name)),
-                Map.of(repartition, new Manifest.Entry(entry.role(), entry.id(), spec.contents())));
+        recordLater(name);
 
         assertThat(refusals(later())).singleElement().asString().contains("either of two versions", "unread records");
         assertThat(refusals(earlier())).singleElement().asString().contains("either of two versions");
@@ -127,6 +121,18 @@ class DeploymentRaceTest {
             app.awaitRows("all", Map.of("a", "v!", "b", "v!"));
         }
         run(later(), "a", "b", "c");
+    }
+
+    @Test
+    void anEarlierInstanceThatStartsButNeverGetsInLeavesTheLaterVersionRunning() {
+        run(earlier(), "a");
+        String name = prepare(later());
+        Held earlier = new Held(earlier());
+        recordLater(name);
+        leaveUnread("b", "v");
+
+        assertThat(earlier.failure()).hasMessageContaining("Another version of application");
+        run(later(), "a", "b");
     }
 
     @Test
@@ -298,6 +304,17 @@ class DeploymentRaceTest {
         ClusterAdmin admin = new ClusterAdmin(fixture.cluster);
         admin.prepare(Blueprints.of(topology.build()).plan(fixture.id, Map.of(input, 1)));
         return admin.assignorName();
+    }
+
+    /** Writes what the later version does once it is a member and has passed its checks. */
+    private void recordLater(String name) {
+        Manifest.Entry entry = Manifest.read(fixture.cluster, fixture.id).get(repartition);
+        TopicSpec spec = TopicSpec.of(Blueprints.of(later().build()).plan(fixture.id, Map.of(input, 1)))
+                .get(repartition);
+        Manifest.write(
+                fixture.cluster,
+                List.of(Manifest.toRecord(fixture.id, Manifest.Note.ASSIGNOR, name)),
+                Map.of(repartition, new Manifest.Entry(entry.role(), entry.id(), spec.contents())));
     }
 
     private void commitAsFirstRelease(long offset) {
