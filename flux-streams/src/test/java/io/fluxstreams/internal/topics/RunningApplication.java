@@ -7,6 +7,7 @@ import io.fluxstreams.Topology;
 import io.fluxstreams.config.Settings;
 import io.fluxstreams.record.Topic;
 import io.fluxstreams.view.Row;
+import io.fluxstreams.view.TableUnavailableException;
 import java.util.Map;
 import org.apache.kafka.common.serialization.Serdes;
 
@@ -41,8 +42,11 @@ final class RunningApplication implements AutoCloseable {
         return app.view(table).scan().collectMap(Row::key, Row::value).block(BrokerFixture.TIMEOUT);
     }
 
+    /** Also waits for the table's partitions to arrive from an instance that has just stopped. */
     void awaitRows(String table, Map<String, ?> expected) {
-        BrokerFixture.eventually().untilAsserted(() -> assertThat(rows(table)).isEqualTo(expected));
+        BrokerFixture.eventually()
+                .ignoreException(TableUnavailableException.class)
+                .untilAsserted(() -> assertThat(rows(table)).isEqualTo(expected));
     }
 
     @Override
