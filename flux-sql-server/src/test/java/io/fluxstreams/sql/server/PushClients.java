@@ -43,6 +43,7 @@ final class PushClients implements AutoCloseable {
     private final Map<String, Change> parsed = new HashMap<>();
     private final byte[] scratch = new byte[BUFFER_BYTES];
     private long changes;
+    private long bytes;
     private Throwable failure;
 
     PushClients() throws IOException {
@@ -77,6 +78,11 @@ final class PushClients implements AutoCloseable {
     /** How many rows have been parsed that came after the snapshots. */
     synchronized long changes() {
         return changes;
+    }
+
+    /** How many bytes have arrived. */
+    synchronized long bytes() {
+        return bytes;
     }
 
     synchronized void disconnect() throws IOException {
@@ -120,9 +126,12 @@ final class PushClients implements AutoCloseable {
     }
 
     private synchronized void read(Client client) throws IOException {
-        if (client.socket.isOpen() && client.socket.read(client.received) < 0) {
+        int read = client.socket.isOpen() ? client.socket.read(client.received) : 0;
+        if (read < 0) {
             throw new IOException("The server has closed a connection.");
-        } else if (!client.received.hasRemaining()) {
+        }
+        bytes += read;
+        if (!client.received.hasRemaining()) {
             parse(client);
         }
     }

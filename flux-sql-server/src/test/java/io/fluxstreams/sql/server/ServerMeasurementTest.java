@@ -152,16 +152,21 @@ class ServerMeasurementTest {
         follow(load);
         long before = clients.changes();
         int records = round == 0 ? BACKLOG / 2 : BACKLOG;
+        long bytesBefore = clients.bytes();
         Run run = catchUp(records);
+        // A server that put its clients off until the end would seem to serve them for nothing.
+        long bytesInTime = clients.bytes() - bytesBefore;
         if (load != Load.NONE) {
             assertRows(load);
         }
         System.out.printf(
-                "Measured: round %d, %s: %.0f records/s, %d rows pushed, %.2f s of the server's CPU, %.1f%% of it answering%n",
+                "Measured: round %d, %s: %.0f records/s, %d rows pushed, %d of %d bytes during the run, %.2f s of the server's CPU, %.1f%% of it answering%n",
                 round,
                 load,
                 records / run.seconds,
                 clients.changes() - before,
+                bytesInTime,
+                clients.bytes() - bytesBefore,
                 run.serverSeconds,
                 100 * run.answeringSeconds / run.serverSeconds);
         return run;
