@@ -173,8 +173,9 @@ public final class KTable<K, V> implements Viewable<K, V>, ReadableTable<K, V> {
 
     /**
      * As {@link #writingFills()}, with a text that stands for the functions and serdes between the input and those topics.
-     * When a deployment changes the text, the table keeps its rows and writes each of them again. After a reset it no
-     * longer knows its earlier rows, so a start with another text is then refused like that of another table.
+     * When a deployment changes the text, the table keeps its rows and writes each of them again, and a
+     * subscriber that resumes gets a new snapshot. After a reset it no longer knows its earlier rows, so a start with
+     * another text is then refused like that of another table.
      */
     public KTable<K, V> writingFills(String definition) {
         node.defineOutput(Objects.requireNonNull(definition, "definition"));

@@ -124,6 +124,47 @@ class ClusterTest {
         eventually(() -> assertThat(directory.resolve("b").resolve(second)).doesNotExist());
     }
 
+    @Test
+    void aPushQueryThatResumesAfterAReplacementGetsEveryRowInItsNewForm() {
+        String create = "CREATE OR REPLACE TABLE scaled AS SELECT who, SUM(n) * %d AS n FROM points GROUP BY who;";
+        a.ksql(a.createStream("points", "who STRING KEY, n INT") + create.formatted(1)
+                + "INSERT INTO points VALUES ('a', 1);");
+        String sql = "SELECT * FROM scaled EMIT CHANGES;";
+        String token;
+        try (Answer live = new Answer(a, sql, Map.of())) {
+            eventually(() -> assertThat(live.table()).containsExactly("[\"a\",1]"));
+            token = live.token();
+        }
+
+        a.ksql(create.formatted(10));
+        try (Answer resumed = new Answer(a, sql, Map.of("flux.resume.token", token))) {
+            eventually(() -> assertThat(resumed.lines()).contains("{\"ready\":true}"));
+            assertThat(resumed.lines()).contains("{\"reset\":true}");
+            assertThat(resumed.table()).containsExactly("[\"a\",10]");
+        }
+        a.ksql("DROP TABLE scaled;");
+    }
+
+    @Test
+    void aReplacementIsRefusedOnlyIfTheRecordsInItsRepartitionWouldNotFit() {
+        String create = "CREATE OR REPLACE STREAM billed AS SELECT buyer, item, city FROM bought JOIN buyers"
+                + " ON buyer = name %s;";
+        a.ksql(a.createStream("bought", "coupon STRING, item STRING, buyer STRING")
+                + a.createStream("buyers", "name STRING PRIMARY KEY, city STRING")
+                        .replace("STREAM", "TABLE")
+                + "INSERT INTO buyers VALUES ('ann', 'Oslo'); INSERT INTO bought VALUES ('x', 'tea', 'ann');"
+                + create.formatted(""));
+        expect("billed", "[\"ann\",\"tea\",\"Oslo\"]");
+
+        b.refused(create.formatted("WHERE coupon = 'x'"), 40001, "now carries other columns");
+
+        b.ksql(create.formatted("WHERE item <> 'gin'"));
+        a.ksql("INSERT INTO bought VALUES ('x', 'gin', 'ann'), ('x', 'jam', 'ann');");
+        expect("billed", "[\"ann\",\"tea\",\"Oslo\"]", "[\"ann\",\"jam\",\"Oslo\"]");
+        assertThat(a.query("CSAS_BILLED").get("restarts").asInt()).isZero();
+        a.ksql("DROP STREAM billed;");
+    }
+
     /** One partition ends in the first minute, so no window closes until it has gone idle. */
     @Test
     void aTableBehindClosingWindowsIsWholeWhenItIsFirstRead() {

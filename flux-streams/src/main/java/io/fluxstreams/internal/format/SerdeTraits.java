@@ -31,6 +31,8 @@ public final class SerdeTraits {
     private record IgnoringTopic<T>(
             @Override Serializer<T> serializer, @Override Deserializer<T> deserializer) implements Serde<T> {}
 
+    private record WithLayout<T>(@Override Serde<T> delegate, String layout) implements Delegating<T> {}
+
     private static final ClassValue<Boolean> WRITES_HEADERS = takesHeaders(Serializer.class, "serialize", Object.class);
     private static final ClassValue<Boolean> READS_HEADERS =
             takesHeaders(Deserializer.class, "deserialize", byte[].class);
@@ -53,6 +55,19 @@ public final class SerdeTraits {
     /** A serde of the library's own, for which {@link #ignoresTopic} is true. */
     public static <T> Serde<T> ignoringTopic(Serializer<T> serializer, Deserializer<T> deserializer) {
         return new IgnoringTopic<>(serializer, deserializer);
+    }
+
+    /**
+     * A serde whose bytes do not say what they hold, with a digest in letters and digits that does. A repartition of
+     * such values must be drained before that changes.
+     */
+    public static <T> Serde<T> withLayout(Serde<T> serde, String layout) {
+        return new WithLayout<>(serde, layout);
+    }
+
+    /** Empty unless the serde was given one. */
+    public static String layoutOf(@Nullable Serde<?> serde) {
+        return serde instanceof WithLayout<?> known ? known.layout() : "";
     }
 
     /** Whether the serde is known to ignore the topic's name in state. Any other may tie a schema or a secret to it. */

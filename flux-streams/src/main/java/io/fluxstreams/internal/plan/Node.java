@@ -45,7 +45,6 @@ public final class Node {
     private boolean wholeTopic;
     private boolean repeatsCalls;
     private @Nullable TableRows<?> deletions;
-    private @Nullable String outputDefinition;
     private @Nullable String sweepObstacle;
     private Predicate<byte[]> keptThroughFills = key -> false;
     private @Nullable Topic<?, ?> source;
@@ -147,11 +146,11 @@ public final class Node {
 
     /** Gives a text that changes with what its table writes to its topics. */
     public void defineOutput(String text) {
-        principal.outputDefinition = text;
+        principal.stores.stream().findFirst().ifPresent(store -> store.defineOutput(text));
     }
 
     public @Nullable String outputDefinition() {
-        return outputDefinition;
+        return stores.isEmpty() ? null : stores.get(0).outputDefinition();
     }
 
     public boolean writesFills() {

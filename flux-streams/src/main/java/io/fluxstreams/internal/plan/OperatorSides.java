@@ -1,5 +1,6 @@
 package io.fluxstreams.internal.plan;
 
+import io.fluxstreams.internal.format.SerdeTraits;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -19,9 +20,11 @@ import java.util.stream.Stream;
  *
  * @param names digests of the stores, outputs, repartitions and late routes around the topic
  * @param steps upstream first
+ * @param layout the {@linkplain SerdeTraits#withLayout layout} of the topic's values, or empty. It settles what the maps
+ *     before the topic do
  */
-public record OperatorSides(Set<String> names, List<Step> steps) {
-    public static final OperatorSides NONE = new OperatorSides(Set.of(), List.of());
+public record OperatorSides(Set<String> names, List<Step> steps, String layout) {
+    public static final OperatorSides NONE = new OperatorSides(Set.of(), List.of(), "");
 
     private static final String OUTPUT = "to.";
     private static final String TOPIC_ITSELF = "0";
@@ -76,11 +79,25 @@ public record OperatorSides(Set<String> names, List<Step> steps) {
                     .forEach(kind -> steps.add(new Step(
                             !after.contains(node), kind, way.contains(node) ? Set.of(TOPIC_ITSELF) : servedBy(node))));
         }
-        return new OperatorSides(names, steps);
+        Repartition topic = repartition.repartition();
+        return new OperatorSides(names, steps, SerdeTraits.layoutOf(topic == null ? null : topic.valueSerde()));
     }
 
     /** Describes what has or may have moved, as things that the topic does. */
     public List<String> movesSince(OperatorSides earlier) {
+        if (layout.isEmpty() || earlier.layout.isEmpty()) {
+            return stepsMovedSince(earlier);
+        }
+        return layout.equals(earlier.layout)
+                ? withoutMaps().stepsMovedSince(earlier.withoutMaps())
+                : List.of("now carries other columns");
+    }
+
+    private OperatorSides withoutMaps() {
+        return new OperatorSides(names, only(steps, step -> !"map".equals(PURE.get(step.kind()))), layout);
+    }
+
+    private List<String> stepsMovedSince(OperatorSides earlier) {
         Set<String> kept = new HashSet<>(names);
         kept.retainAll(earlier.names);
         List<Step> old = earlier.serving(kept);

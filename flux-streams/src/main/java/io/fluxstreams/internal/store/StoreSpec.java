@@ -22,11 +22,21 @@ public final class StoreSpec<S> {
     private final String name;
     private final Serde<S> serde;
     private boolean inMemory;
+    private @Nullable String outputDefinition;
     private @Nullable RowCheck rowCheck;
 
     public StoreSpec(String name, Serde<S> serde) {
         this.name = name;
         this.serde = serde;
+    }
+
+    /** Gives a text that changes with what its rows are written and shown as. Only while the topology is being built. */
+    public void defineOutput(String text) {
+        outputDefinition = text;
+    }
+
+    public @Nullable String outputDefinition() {
+        return outputDefinition;
     }
 
     public String name() {

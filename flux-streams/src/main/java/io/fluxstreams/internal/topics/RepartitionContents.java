@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * could be counted wrongly, twice or not at all.
  *
  * <p>As text: {@code values} or {@code accumulators}; the partitioner; {@code .both}; {@code .effects}, with {@code
- * .calls} and {@code .to.<topic>}; {@code .origin.<digest>.<store>}; {@code .names.<digests>}; {@code
+ * .calls} and {@code .to.<topic>}; {@code .origin.<digest>.<store>}; {@code .layout.<digest>}; {@code .names.<digests>}; {@code
  * .before.<digests>.<kind>} or {@code .after.<digests>.<kind>} for each unnamed operator; and the stores. No store's name begins with a dot, so 0.1.0 passes over those words.
  *
  * @param accumulators whether the records are accumulators rather than values
@@ -49,6 +49,7 @@ record RepartitionContents(
     private static final String CALLS = ".calls";
     private static final String OUTPUT = ".to.";
     private static final String ORIGIN = ".origin.";
+    private static final String LAYOUT = ".layout.";
     private static final String NAMES = ".names.";
     private static final String BEFORE = ".before.";
     private static final String AFTER = ".after.";
@@ -93,6 +94,7 @@ record RepartitionContents(
         Set<String> names = Set.of();
         List<OperatorSides.Step> steps = new ArrayList<>();
         String partitioner = "";
+        String layout = "";
         for (String word : words.subList(1, words.size())) {
             if (!word.startsWith(".")) {
                 stores.add(word);
@@ -101,6 +103,8 @@ record RepartitionContents(
             } else if (word.startsWith(ORIGIN) && word.indexOf('.', ORIGIN.length()) > 0) {
                 int dot = word.indexOf('.', ORIGIN.length());
                 origins.put(word.substring(dot + 1), word.substring(ORIGIN.length(), dot));
+            } else if (word.startsWith(LAYOUT)) {
+                layout = word.substring(LAYOUT.length());
             } else if (word.startsWith(NAMES)) {
                 names = digests(word.substring(NAMES.length()));
             } else if (word.matches("\\.(before|after)\\.[^.]+\\..+")) {
@@ -117,7 +121,7 @@ record RepartitionContents(
                 partitioner,
                 words.contains(EFFECTS) ? new Effects(outputs, words.contains(CALLS)) : null,
                 origins,
-                new OperatorSides(names, steps));
+                new OperatorSides(names, steps, layout));
     }
 
     private static Set<String> digests(String joined) {
@@ -131,6 +135,7 @@ record RepartitionContents(
             effects.outputs().forEach(topic -> words.add(OUTPUT + topic));
         }
         origins.forEach((store, digest) -> words.add(ORIGIN + digest + "." + store));
+        words.add(sides.layout().isEmpty() ? "" : LAYOUT + sides.layout());
         words.add(sides.names().isEmpty() ? "" : NAMES + String.join("-", sides.names()));
         sides.steps()
                 .forEach(step -> words.add(

@@ -17,7 +17,7 @@ import org.apache.kafka.common.Uuid;
  * that (int32).
  *
  * @param topic the first 8 bytes of the SHA-256 of the topic's id. The id itself must stay hidden from clients
- * @param selection the fingerprint of the filter
+ * @param selection the fingerprint of the filter, and of the table's output definition if it has one
  * @param asOf epoch milliseconds. Every record from these offsets on was committed at or after this time
  * @param offsets the next offset to send, by partition
  */

@@ -280,6 +280,11 @@ public final class SerializedTable {
         });
     }
 
+    /** What a token must have to resume a filter. Under another definition, the same stored rows look different. */
+    int fingerprint(RowFilter filter) {
+        return filter.fingerprint() ^ Objects.hashCode(spec.store().outputDefinition());
+    }
+
     QueryRouter router() {
         return router;
     }

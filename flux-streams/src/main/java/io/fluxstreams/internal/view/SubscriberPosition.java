@@ -28,10 +28,10 @@ final class SubscriberPosition {
 
     private final long[] newestPageOffset;
 
-    SubscriberPosition(long topic, RowFilter filter, long asOf, long[] offsets) {
+    SubscriberPosition(long topic, RowFilter filter, int fingerprint, long asOf, long[] offsets) {
         this.topic = topic;
         this.filter = filter;
-        this.fingerprint = filter.fingerprint();
+        this.fingerprint = fingerprint;
         this.asOf = asOf;
         this.offsets = offsets.clone();
         this.newestPageOffset = new long[offsets.length];

@@ -48,6 +48,7 @@ final class TableSubscription {
     private final ChangelogTailer tailer;
     private final SubscriptionBudget budget;
     private final RowFilter filter;
+    private final int fingerprint;
 
     /** Null until a snapshot, a token or the end of the changelog has given a position. */
     private @Nullable SubscriberPosition current;
@@ -73,6 +74,7 @@ final class TableSubscription {
         this.tailer = tailer;
         this.budget = budget;
         this.filter = filter;
+        this.fingerprint = table.fingerprint(filter);
         this.resetReason = snapshot ? "initial" : null;
         if (token.equals(ResumeToken.SNAPSHOT_TOKEN)) {
             resetReason = "initial";
@@ -102,10 +104,10 @@ final class TableSubscription {
     private void resume(String token) {
         try {
             ResumeToken parsed = ResumeToken.parse(token);
-            if (parsed.selection() != filter.fingerprint()) {
+            if (parsed.selection() != fingerprint) {
                 throw new ResumeToken.InvalidTokenException("foreign-token");
             }
-            current = new SubscriberPosition(parsed.topic(), filter, parsed.asOf(), parsed.offsets());
+            current = new SubscriberPosition(parsed.topic(), filter, fingerprint, parsed.asOf(), parsed.offsets());
             fromToken = true;
         } catch (ResumeToken.InvalidTokenException invalid) {
             resetReason = invalid.getMessage();
@@ -165,12 +167,12 @@ final class TableSubscription {
     }
 
     private EventBatch startAtEnd(LogOffsets log) {
-        current = new SubscriberPosition(log.topic(), filter, log.time(), log.ends());
+        current = new SubscriberPosition(log.topic(), filter, fingerprint, log.time(), log.ends());
         return current.toBatch(List.of(), true);
     }
 
     private Flux<EventBatch> snapshot(String reason, Plan plan, LogOffsets log) {
-        SubscriberPosition position = new SubscriberPosition(log.topic(), filter, log.time(), log.ends());
+        SubscriberPosition position = new SubscriberPosition(log.topic(), filter, fingerprint, log.time(), log.ends());
         Flux<EventBatch> rows = Flux.concat(table.partitionsOf(plan, filter).stream()
                 .map(partition -> PartitionScan.read(filter, scan -> nextPage(partition, scan, position, log)))
                 .toList());

@@ -5,6 +5,7 @@ import io.fluxstreams.KStream;
 import io.fluxstreams.KTable;
 import io.fluxstreams.Topology;
 import io.fluxstreams.WindowedTable;
+import io.fluxstreams.internal.format.SerdeTraits;
 import io.fluxstreams.record.KeyValue;
 import io.fluxstreams.record.StreamRecord;
 import io.fluxstreams.record.TimestampExtractor;
@@ -156,6 +157,11 @@ public final class Translator {
         return streamOf(step).withKeySerde(keys.of(step.key())).withValueSerde(BinaryRows.serde(step.row()));
     }
 
+    /** A stream whose rows may cross a repartition. The name of that need not change with the columns that they have. */
+    private KStream<Object, Row> carried(Step step) {
+        return stream(step).withValueSerde(SerdeTraits.withLayout(BinaryRows.serde(step.row()), RowLayout.of(step)));
+    }
+
     private KStream<Object, Row> streamOf(Step step) {
         if (step instanceof Step.Scan scan) {
             Source source = scan.source();
@@ -166,9 +172,9 @@ public final class Translator {
                                     : builder.stream(codecs.topic(source, scan.columns()))
                                             .bundled());
         } else if (step instanceof Step.Join join) {
-            KStream<Object, Row> left = stream(join.left());
+            KStream<Object, Row> left = carried(join.left());
             Joins joins = new Joins(join, keys);
-            return join.right().isTable() ? joins.of(left, table(join.right())) : joins.of(left, stream(join.right()));
+            return join.right().isTable() ? joins.of(left, table(join.right())) : joins.of(left, carried(join.right()));
         } else if (step instanceof Step.Union union) {
             return IntStream.range(0, union.inputs().size())
                     .mapToObj(i -> branch(union.inputs().get(i), union.store() + "-" + i))
@@ -187,7 +193,7 @@ public final class Translator {
     @SuppressWarnings("unchecked")
     private KStream<Object, Row> branch(Step step, String name) {
         return readsTable(step)
-                ? stream(step)
+                ? carried(step)
                         .<Object>selectKey(
                                 (key, row) -> Objects.hashCode(key), (Serde<Object>) (Serde<?>) Serdes.Integer())
                         .repartition(name)

@@ -225,7 +225,12 @@ final class ChangeDraft {
                 false,
                 old.plan().wholeAt());
         // With the same plan only an index has come or gone, which the application fills by itself.
-        if (layout.hasStateOf(old.plan().layout()) || old.query().plan() == query.plan()) {
+        if (old.query().plan() == query.plan()) {
+            return kept;
+        }
+        if (layout.hasStateOf(old.plan().layout())) {
+            // The stores fit, but the records on their way through a repartition may not.
+            refuseTakeOver(query, check(query, kept).refusals().stream());
             return kept;
         }
         if (!query.writes()) {
@@ -242,11 +247,15 @@ final class ChangeDraft {
         Stream<String> started = check.changes().stream()
                 .filter(change -> change.action() == DeploymentCheck.Action.STARTED)
                 .map(change -> "The state " + change.store() + " would start empty.");
-        Stream.concat(check.refusals().stream(), started).findFirst().ifPresent(why -> {
+        refuseTakeOver(query, Stream.concat(check.refusals().stream(), started));
+        return kept;
+    }
+
+    private void refuseTakeOver(PersistentQuery query, Stream<String> reasons) {
+        reasons.findFirst().ifPresent(why -> {
             throw mistake("This query cannot take over from " + query.id() + ". DROP the " + query.sink()
                     + " with DELETE TOPIC and create it again. " + why);
         });
-        return kept;
     }
 
     private StoredPlan fresh(PersistentQuery query, StoredPlan.Layout layout, boolean erases) {
