@@ -9,4 +9,10 @@ import org.jspecify.annotations.Nullable;
 public interface TableRows<K> {
     /** The function gives the change that inserts a key's current row, or deletes it; null if there is none. */
     Function<K, @Nullable StreamRecord<K, ?>> open(OperatorContext context);
+
+    /** The value of such a change. */
+    interface Change {
+        /** The same row, to replace whatever the table's topics have for its key. */
+        Change restate();
+    }
 }

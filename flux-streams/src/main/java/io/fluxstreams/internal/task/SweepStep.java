@@ -5,7 +5,6 @@ import io.fluxstreams.internal.format.InputLineage.Cursor;
 import io.fluxstreams.internal.format.TopicCodec;
 import io.fluxstreams.internal.lineage.FillTarget;
 import io.fluxstreams.internal.lineage.FillTargets;
-import io.fluxstreams.internal.operator.table.RowChange;
 import io.fluxstreams.internal.plan.Downstream;
 import io.fluxstreams.internal.plan.Node;
 import io.fluxstreams.internal.plan.Operator;
@@ -129,8 +128,8 @@ final class SweepStep implements FillStep {
                 .map(sink -> (Operator<Object, Object>) pipeline.operator(sink))
                 .toList();
         return insertion -> {
-            RowChange<?> row = (RowChange<?>) Objects.requireNonNull(insertion.value());
-            StreamRecord<Object, Object> restated = insertion.withValue(new RowChange<>(null, row.after(), true));
+            TableRows.Change row = (TableRows.Change) Objects.requireNonNull(insertion.value());
+            StreamRecord<Object, Object> restated = insertion.withValue(row.restate());
             children.forward(restated);
             sinks.forEach(sink -> sink.accept(restated));
         };

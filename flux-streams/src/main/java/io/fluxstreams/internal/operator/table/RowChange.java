@@ -2,6 +2,7 @@ package io.fluxstreams.internal.operator.table;
 
 import io.fluxstreams.internal.format.CompositeSerdes;
 import io.fluxstreams.internal.plan.OperatorContext;
+import io.fluxstreams.internal.plan.TableRows;
 import io.fluxstreams.record.StreamRecord;
 import java.util.function.BiFunction;
 import org.apache.kafka.common.serialization.Serde;
@@ -12,9 +13,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param restated whether a fill has changed the row in silence, so that topics and streams may know an earlier one
  */
-public record RowChange<V>(@Nullable V before, @Nullable V after, boolean restated) {
+public record RowChange<V>(@Nullable V before, @Nullable V after, boolean restated) implements TableRows.Change {
     public RowChange(@Nullable V before, @Nullable V after) {
         this(before, after, false);
+    }
+
+    @Override
+    public RowChange<V> restate() {
+        return new RowChange<>(null, after, true);
     }
 
     /**
