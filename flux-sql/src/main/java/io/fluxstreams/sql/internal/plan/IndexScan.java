@@ -40,6 +40,11 @@ public record IndexScan(Index index, int fixed, List<List<Object>> prefixes, Key
         return fixed > 0 || bounds.any();
     }
 
+    /** Whether a change can move a row within it. The rows of one whole value are in the order of their keys. */
+    public boolean rowsCanMove() {
+        return fixed < index.parts().size() || prefixes.size() > 1;
+    }
+
     private static IndexScan of(Index index, @Nullable Expression where, List<Index.Part> order, Context context) {
         List<Index.Part> parts = index.parts();
         List<List<Object>> prefixes = List.of(List.of());

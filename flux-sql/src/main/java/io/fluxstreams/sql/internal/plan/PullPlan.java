@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * A query on a stored table. Its parts apply in the order of these components.
  *
  * @param input filters and projects the table's rows
- * @param order empty if the rows need no sorting
+ * @param order that of ORDER BY, even if an index gives it
  * @param row the result's columns. Until they are sorted, rows also have those that only ORDER BY reads
  */
 public record PullPlan(
@@ -27,11 +27,16 @@ public record PullPlan(
         StructType row,
         Span at) {
 
-    /** Which rows are read. With none of the three, that is all of them. */
+    /** Which rows are read. With none of the three, that is all of them. An index is preferred to the range. */
     public record Access(
             @Nullable List<Row> keys,
             @Nullable Selection<Object> range,
-            @Nullable IndexScan index) {}
+            @Nullable IndexScan index) {
+        /** Whether the rows come in the query's order. */
+        public boolean sorted() {
+            return index != null && index.sorted();
+        }
+    }
 
     /**
      * GROUP BY. HAVING and the columns read a row of the group's values and then the calls' results.

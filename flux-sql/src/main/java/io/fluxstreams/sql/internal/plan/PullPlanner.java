@@ -101,7 +101,7 @@ public final class PullPlanner {
                 input,
                 grouping,
                 query.distinct(),
-                access.index() != null && access.index().sorted() ? List.of() : order,
+                order,
                 query.offset(),
                 query.limit() == null ? Long.MAX_VALUE : query.limit(),
                 new StructType(IntStream.range(0, items.size())
@@ -119,7 +119,7 @@ public final class PullPlanner {
         IndexScan index = IndexScan.best(indexes, query.where(), order, context);
         Selection<Object> range = KeyRanges.range(table, key, query.where(), context);
         return index != null && (index.narrows() || range == null)
-                ? new PullPlan.Access(null, null, index)
+                ? new PullPlan.Access(null, range, index)
                 : new PullPlan.Access(null, range, null);
     }
 

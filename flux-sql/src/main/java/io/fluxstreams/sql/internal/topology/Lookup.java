@@ -61,7 +61,7 @@ public final class Lookup {
             steps.add((plan.limit() == Long.MAX_VALUE ? "Take all" : "Take " + plan.limit())
                     + (plan.offset() == 0 ? "" : " after " + plan.offset()));
         }
-        if (!plan.order().isEmpty()) {
+        if (!plan.order().isEmpty() && !plan.access().sorted()) {
             steps.add(
                     "Sort in memory by " + list(plan.order(), sort -> sort.at() + (sort.descending() ? " DESC" : "")));
         }
@@ -88,7 +88,7 @@ public final class Lookup {
 
     /** The rows as they are now. */
     public Flux<Row> rows(FluxStreams app) {
-        return plan.limit() == 0 ? Flux.empty() : Flux.defer(() -> new PullRun(plan).results(read(app)));
+        return plan.limit() == 0 ? Flux.empty() : Flux.defer(() -> run(app));
     }
 
     /** The rows and then their changes. A row that does not meet the condition is deleted. */
@@ -126,16 +126,26 @@ public final class Lookup {
         return new AtomicBoolean(!watch.snapshot() || !watch.token().isEmpty());
     }
 
-    private Flux<@Nullable Object[]> read(FluxStreams app) {
+    private Flux<Row> run(FluxStreams app) {
         IndexScan scan = plan.access().index();
         List<Row> keys = plan.access().keys();
         if ((keys != null && keys.isEmpty()) || (scan != null && scan.prefixes().isEmpty())) {
-            return Flux.empty();
+            return new PullRun(plan).results(Flux.empty(), false);
         } else if (scan == null) {
-            return app.<Object, Row>view(table.store())
-                    .scan(selection())
-                    .mapNotNull(row -> select(row.key(), row.value(), row.timestamp()));
+            return new PullRun(plan).results(readTable(app), false);
         }
+        return scan.rowsCanMove()
+                ? new IndexRun(plan).results(readIndex(app, scan), Flux.defer(() -> readTable(app)))
+                : new PullRun(plan).results(readIndex(app, scan), scan.sorted());
+    }
+
+    private Flux<@Nullable Object[]> readTable(FluxStreams app) {
+        return app.<Object, Row>view(table.store())
+                .scan(selection())
+                .mapNotNull(row -> select(row.key(), row.value(), row.timestamp()));
+    }
+
+    private Flux<@Nullable Object[]> readIndex(FluxStreams app, IndexScan scan) {
         StoredIndex index = indexes.apply(scan.index());
         return app.<Indexed<List<?>, Object>, Row>view(index.store())
                 .scan(index.selection(scan))

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Estimates the heap that one run of a pull query holds, and stops a query that would hold too much. */
 final class PullMemory {
-    private static final long MOST_BYTES = 64L << 20;
+    static final long MOST_BYTES = 64L << 20;
 
     /** What a map or a set takes for an element. */
     private static final int ENTRY = 64;
@@ -23,6 +23,12 @@ final class PullMemory {
 
     void hold(@Nullable Object value) {
         add(ENTRY + size(value));
+    }
+
+    /** Like {@link #hold}, but gives false where that would stop the query. */
+    boolean tryHold(@Nullable Object value) {
+        bytes += ENTRY + size(value);
+        return bytes <= MOST_BYTES;
     }
 
     void release(@Nullable Object value) {

@@ -27,7 +27,8 @@ final class PullRun {
         this.memory = new PullMemory(plan.at());
     }
 
-    Flux<Row> results(Flux<@Nullable Object[]> input) {
+    /** With {@code sorted}, the input is already in the query's order. */
+    Flux<Row> results(Flux<@Nullable Object[]> input, boolean sorted) {
         PullPlan.Grouping grouping = plan.grouping();
         Flux<@Nullable Object[]> rows = grouping == null
                 ? input
@@ -37,7 +38,7 @@ final class PullRun {
             Set<List<@Nullable Object>> seen = new HashSet<>();
             rows = rows.filter(row -> isNew(PullGroups.identity(row, 0, row.length), seen));
         }
-        if (!plan.order().isEmpty()) {
+        if (!sorted && !plan.order().isEmpty()) {
             rows = rows.collect(() -> new TreeSet<Arrival>(this::compare), this::rank)
                     .flatMapIterable(best -> best)
                     .map(Arrival::row);
