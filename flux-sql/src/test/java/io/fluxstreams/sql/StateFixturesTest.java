@@ -51,6 +51,8 @@ class StateFixturesTest {
             CREATE TABLE hopping AS SELECT who, SUM(price) total FROM bids
                 WINDOW HOPPING (SIZE 2 SECONDS, ADVANCE BY 1 SECOND) GROUP BY who;
             CREATE TABLE sessions AS SELECT who, COUNT(*) n FROM bids WINDOW SESSION (5 SECONDS) GROUP BY who;
+            CREATE TABLE visits AS
+                SELECT who, LATEST_BY_OFFSET(price, 2) latest FROM bids WINDOW SESSION (5 SECONDS) GROUP BY who;
             CREATE TABLE payroll AS SELECT team, SUM(pay) total FROM staff GROUP BY team;
             CREATE TABLE located AS SELECT id, city FROM staff JOIN teams ON team = name;
             CREATE STREAM placed AS SELECT who, team, city FROM bids JOIN teams ON team = name;

@@ -27,6 +27,14 @@ public final class AggregateForms {
             }
 
             @Override
+            public @Nullable Object add(@Nullable Object state, @Nullable Object[] arguments, long arrival) {
+                int last = arguments.length - 1;
+                return Boolean.TRUE.equals(arguments[last])
+                        ? inner.add(state, Arrays.copyOf(arguments, last), arrival)
+                        : state;
+            }
+
+            @Override
             public @Nullable Object subtract(@Nullable Object state, @Nullable Object[] arguments) {
                 int last = arguments.length - 1;
                 return Boolean.TRUE.equals(arguments[last])
@@ -55,6 +63,13 @@ public final class AggregateForms {
                 return hasNull(arguments)
                         ? state
                         : Row.of(type, count(state) + 1, inner.add(part(state, 1), arguments));
+            }
+
+            @Override
+            public @Nullable Object add(@Nullable Object state, @Nullable Object[] arguments, long arrival) {
+                return hasNull(arguments)
+                        ? state
+                        : Row.of(type, count(state) + 1, inner.add(part(state, 1), arguments, arrival));
             }
 
             @Override

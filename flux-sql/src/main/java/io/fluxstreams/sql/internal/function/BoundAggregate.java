@@ -18,6 +18,11 @@ public interface BoundAggregate {
     @Nullable
     Object add(@Nullable Object state, @Nullable Object[] arguments);
 
+    /** Adds to a session, with the number that a {@link NumberedAggregate} needs. */
+    default @Nullable Object add(@Nullable Object state, @Nullable Object[] arguments, long arrival) {
+        return add(state, arguments);
+    }
+
     /** The state of the values of both, where those of the first came earlier. */
     @Nullable
     Object merge(@Nullable Object first, @Nullable Object second);

@@ -64,6 +64,15 @@ final class JavaAggregate implements BoundAggregate {
     }
 
     @Override
+    public @Nullable Object add(@Nullable Object state, @Nullable Object[] arguments, long arrival) {
+        if (!(aggregate instanceof NumberedAggregate<@Nullable Object, @Nullable Object, Object> numbered)) {
+            return add(state, arguments);
+        }
+        Object value = input.invoke(arguments);
+        return value == null && !takesNull ? state : store.apply(numbered.add(load.apply(state), value, arrival));
+    }
+
+    @Override
     public @Nullable Object merge(@Nullable Object first, @Nullable Object second) {
         return store.apply(aggregate.merge(load.apply(first), load.apply(second)));
     }

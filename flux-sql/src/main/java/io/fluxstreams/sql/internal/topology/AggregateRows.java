@@ -86,12 +86,17 @@ final class AggregateRows {
     }
 
     Aggregation<Row, ?, Row> aggregation() {
+        boolean mergesInOrder = states.dependsOnOrder()
+                && step.windows() != null
+                && step.windows().kind() == Windows.Kind.SESSION;
         Aggregation<Row, Row, Row> folded = Aggregation.<Row, Row>of(
-                        states::initial, states::add, BinaryRows.serde(states.type()))
+                        states::initial,
+                        mergesInOrder ? states.numbered() : states::add,
+                        BinaryRows.serde(states.type()))
                 .withSubtract(states::subtract);
         if (!states.dependsOnOrder()) {
             folded = folded.withCommutativeMerge(states::merge);
-        } else if (step.windows() != null && step.windows().kind() == Windows.Kind.SESSION) {
+        } else if (mergesInOrder) {
             folded = folded.withMerge(states::merge);
         }
         Aggregation<Row, ?, Row> all = folded;

@@ -1,5 +1,6 @@
 package io.fluxstreams.sql.internal.topology;
 
+import io.fluxstreams.internal.aggregation.NumberedAdder;
 import io.fluxstreams.sql.internal.expression.Compiled;
 import io.fluxstreams.sql.internal.expression.Frame;
 import io.fluxstreams.sql.internal.function.BoundAggregate;
@@ -72,6 +73,23 @@ final class CallStates {
             states[i] = functions[i].add(state.get(i), Rows.slice(input, starts[i], starts[i + 1]));
         }
         return row(states, count(state) + 1);
+    }
+
+    /** Adds as sessions need it. */
+    NumberedAdder<Row, Row> numbered() {
+        return new NumberedAdder<>() {
+            @Override
+            public Row apply(Row state, Row input) {
+                throw new IllegalStateException("A session's value needs its number.");
+            }
+
+            @Override
+            public Row add(Row state, Row input, long arrival) {
+                return each(
+                        i -> functions[i].add(state.get(i), Rows.slice(input, starts[i], starts[i + 1]), arrival),
+                        count(state) + 1);
+            }
+        };
     }
 
     @Nullable

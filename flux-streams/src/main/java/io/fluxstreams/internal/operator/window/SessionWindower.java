@@ -1,6 +1,7 @@
 package io.fluxstreams.internal.operator.window;
 
 import io.fluxstreams.internal.aggregation.Aggregator;
+import io.fluxstreams.internal.aggregation.NumberedAdder;
 import io.fluxstreams.internal.format.Times;
 import io.fluxstreams.internal.operator.PagedScan;
 import io.fluxstreams.internal.store.CacheEntry;
@@ -13,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,18 +22,25 @@ import org.jspecify.annotations.Nullable;
  * never joined.
  *
  * <p>The index has each key's {@link LatestSession}, so the disk is searched only for a record that comes before that
- * session. It is stored under {@code 0x03} and the serialized key, as its three fields (big-endian int64).
+ * session. It is stored under {@code 0x03} and the serialized key, as its fields (big-endian int64). The last is left out
+ * if it is 0.
  */
 final class SessionWindower<K, I, A, R> implements Windower<K, I> {
     private static final byte LATEST_SESSION = 3;
     private static final int FIRST_PAGE = 3;
     private static final int HINTS = 256;
 
-    /** The bounds of a key's latest session, and the floor: no open session of the key starts before it. */
-    private record LatestSession(long start, long end, long floor) {}
+    /**
+     * The bounds of a key's latest session.
+     *
+     * @param floor no open session of the key starts before it
+     * @param arrivals how many of the key's records a {@link NumberedAdder} has been given
+     */
+    private record LatestSession(long start, long end, long floor, long arrivals) {}
 
     private final long gap;
     private final Aggregator<?, A, R> aggregator;
+    private final @Nullable NumberedAdder<A, I> numbered;
     private final WindowRows<K, I, A, R> rows;
     private final CachedStore<A> store;
     private final CachedStore<byte[]> index;
@@ -40,6 +49,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
     /** By the hash of a key, the row key of the session that its last record joined. It may be gone, or another key's. */
     private final byte[][] lastJoined = new byte[HINTS][];
 
+    @SuppressWarnings("unchecked") // The inputs of such an adder are its values.
     SessionWindower(
             long gap,
             Aggregator<?, A, R> aggregator,
@@ -48,6 +58,7 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
             WindowLifecycle lifecycle) {
         this.gap = gap;
         this.aggregator = aggregator;
+        this.numbered = aggregator.adder() instanceof NumberedAdder<?, ?> adder ? (NumberedAdder<A, I>) adder : null;
         this.rows = rows;
         this.store = rows.store();
         this.index = index;
@@ -75,7 +86,8 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
 
         List<@Nullable R> before = new ArrayList<>(2);
         joined.forEach(session -> before.add(rows.valueForChildren(session)));
-        A accumulator = rows.fold(merged(joined), record);
+        long arrivals = numbered == null ? 0 : latest == null ? 1 : latest.arrivals() + 1;
+        A accumulator = fold(merged(joined), record, arrivals);
         CacheEntry<A> slot = store.entry(WindowKeys.encode(key, start, end));
         boolean existed = slot.exists();
         lastJoined[hint(key)] = slot.key();
@@ -88,8 +100,8 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         write(
                 latestSlot,
                 latest != null && latest.end() > end
-                        ? new LatestSession(latest.start(), latest.end(), floor)
-                        : new LatestSession(start, end, floor));
+                        ? new LatestSession(latest.start(), latest.end(), floor, arrivals)
+                        : new LatestSession(start, end, floor, arrivals));
         for (int i = 0; i < joined.size() && !existed; i++) {
             CacheEntry<A> session = joined.get(i);
             rows.set(session, null, session.timestamp(), record);
@@ -170,6 +182,14 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
         return Math.floorMod(Arrays.hashCode(key), HINTS);
     }
 
+    private @Nullable A fold(@Nullable A accumulator, StreamRecord<K, I> record, long arrival) {
+        if (numbered == null) {
+            return rows.fold(accumulator, record);
+        }
+        A sofar = accumulator == null ? aggregator.create().get() : accumulator;
+        return numbered.add(sofar, Objects.requireNonNull(record.value()), arrival);
+    }
+
     /** Two sessions are merged from copies, so that a failure leaves both as they were. */
     private @Nullable A merged(List<CacheEntry<A>> sessions) {
         if (sessions.size() == 1) {
@@ -188,18 +208,16 @@ final class SessionWindower<K, I, A, R> implements Windower<K, I> {
             return null;
         }
         ByteBuffer in = ByteBuffer.wrap(bytes);
-        return new LatestSession(in.getLong(), in.getLong(), in.getLong());
+        return new LatestSession(in.getLong(), in.getLong(), in.getLong(), in.hasRemaining() ? in.getLong() : 0);
     }
 
     private void write(CacheEntry<byte[]> slot, LatestSession latest) {
-        ByteBuffer out = ByteBuffer.allocate(3 * Long.BYTES);
-        index.update(
-                slot,
-                out.putLong(latest.start())
-                        .putLong(latest.end())
-                        .putLong(latest.floor())
-                        .array(),
-                lifecycle.timestamp());
+        ByteBuffer out = ByteBuffer.allocate((latest.arrivals() == 0 ? 3 : 4) * Long.BYTES);
+        out.putLong(latest.start()).putLong(latest.end()).putLong(latest.floor());
+        if (out.hasRemaining()) {
+            out.putLong(latest.arrivals());
+        }
+        index.update(slot, out.array(), lifecycle.timestamp());
     }
 
     private static byte[] latestSessionKey(byte[] key) {

@@ -3,6 +3,7 @@ package io.fluxstreams.sql.internal.function.builtin;
 import io.fluxstreams.sql.function.Aggregate;
 import io.fluxstreams.sql.function.Call;
 import io.fluxstreams.sql.function.SqlFunction;
+import io.fluxstreams.sql.internal.function.NumberedAggregate;
 import io.fluxstreams.sql.internal.value.Comparisons;
 import io.fluxstreams.sql.type.ArrayType;
 import io.fluxstreams.sql.type.Field;
@@ -13,7 +14,6 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -21,10 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 @SuppressWarnings("NullAway") // It does not read the nullness of type arguments, and these values may be null.
 final class ChoiceAggregates {
-    /** Orders arrivals, which is needed where sessions merge. It never goes back in a JVM, and follows the clock between them. */
-    private static final long CLOCK_ORIGIN =
-            TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - System.nanoTime();
-
     record Arrival<T>(long order, @Nullable T value) {}
 
     record Ranked<T>(T value, @Nullable Object... others) {}
@@ -173,7 +169,7 @@ final class ChoiceAggregates {
                 .toList());
         Ranking<Arrival<T>, Arrival<T>, R> ranking =
                 new Ranking<>(count, latest ? order.reversed() : order, false, Optional::of, values);
-        return new Aggregate<>() {
+        return new NumberedAggregate<>() {
             @Override
             public List<Arrival<T>> initial() {
                 return List.of();
@@ -181,14 +177,16 @@ final class ChoiceAggregates {
 
             @Override
             public List<Arrival<T>> add(List<Arrival<T>> state, @Nullable T value) {
-                if (value == null && ignoreNulls) {
-                    return state;
-                }
-                // A value always follows those in its own state, whatever the clock of the instance that stored them.
-                long after = state.isEmpty()
-                        ? Long.MIN_VALUE
-                        : state.get(latest ? 0 : state.size() - 1).order() + 1;
-                return ranking.add(state, new Arrival<>(Math.max(after, CLOCK_ORIGIN + System.nanoTime()), value));
+                // Only sessions merge, so any other state can number its own values.
+                long last = state.isEmpty()
+                        ? 0
+                        : state.get(latest ? 0 : state.size() - 1).order();
+                return add(state, value, last + 1);
+            }
+
+            @Override
+            public List<Arrival<T>> add(List<Arrival<T>> state, @Nullable T value, long arrival) {
+                return value == null && ignoreNulls ? state : ranking.add(state, new Arrival<>(arrival, value));
             }
 
             @Override

@@ -42,6 +42,15 @@ class AggregatesTest {
             return state;
         }
 
+        /** The state of a session whose values arrived after so many others. */
+        Object session(List<Integer> values, long earlier) {
+            Object state = aggregate.initial();
+            for (int i = 0; i < values.size(); i++) {
+                state = stored(aggregate.add(state, arguments.apply(values.get(i)), earlier + i + 1));
+            }
+            return state;
+        }
+
         Object stored(Object state) {
             StructType type = StructType.of(new Field("STATE", aggregate.stateType()));
             Serde<Row> serde = BinaryRows.serde(type);
@@ -129,7 +138,8 @@ class AggregatesTest {
             List<Integer> first = values(random);
             List<Integer> second = values(random);
             Object whole = use.fold(both(first, second));
-            assertSame(aggregate.result(aggregate.merge(use.fold(first), use.fold(second))), aggregate.result(whole));
+            Object merged = aggregate.merge(use.session(first, 0), use.session(second, first.size()));
+            assertSame(aggregate.result(merged), aggregate.result(whole));
             if (!aggregate.dependsOnOrder()) {
                 assertSame(aggregate.result(use.fold(both(second, first))), aggregate.result(whole));
             }
@@ -145,8 +155,8 @@ class AggregatesTest {
     @Test
     void mergedSessionsKeepTheOrderOfArrival() {
         Use use = use("LATEST_BY_OFFSET k");
-        Object arrivedFirst = use.fold(List.of(1, 2));
-        Object arrivedSecond = use.fold(List.of(3, 4));
+        Object arrivedFirst = use.session(List.of(1, 2), 0);
+        Object arrivedSecond = use.session(List.of(3, 4), 2);
         assertThat(use.aggregate().result(use.aggregate().merge(arrivedSecond, arrivedFirst)))
                 .isEqualTo(List.of(2, 3, 4));
     }
