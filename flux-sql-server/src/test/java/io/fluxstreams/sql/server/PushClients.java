@@ -42,7 +42,6 @@ final class PushClients implements AutoCloseable {
     // Guarded by this, as each client's state is.
     private final Map<String, Change> parsed = new HashMap<>();
     private final byte[] scratch = new byte[BUFFER_BYTES];
-    private long changes;
     private long bytes;
     private Throwable failure;
 
@@ -75,24 +74,9 @@ final class PushClients implements AutoCloseable {
         return Arrays.stream(client.rows).filter(row -> row != null).toList();
     }
 
-    /** How many rows have been parsed that came after the snapshots. */
-    synchronized long changes() {
-        return changes;
-    }
-
     /** How many bytes have arrived. */
     synchronized long bytes() {
         return bytes;
-    }
-
-    synchronized void disconnect() throws IOException {
-        for (Client client : clients) {
-            client.socket.close();
-        }
-        clients.clear();
-        parsed.clear();
-        // A registered socket is closed by the next selection.
-        selector.wakeup();
     }
 
     @Override
@@ -100,7 +84,9 @@ final class PushClients implements AutoCloseable {
         closed = true;
         selector.wakeup();
         reader.join();
-        disconnect();
+        for (Client client : clients) {
+            client.socket.close();
+        }
         selector.close();
     }
 
@@ -126,7 +112,7 @@ final class PushClients implements AutoCloseable {
     }
 
     private synchronized void read(Client client) throws IOException {
-        int read = client.socket.isOpen() ? client.socket.read(client.received) : 0;
+        int read = client.socket.read(client.received);
         if (read < 0) {
             throw new IOException("The server has closed a connection.");
         }
@@ -199,7 +185,6 @@ final class PushClients implements AutoCloseable {
             });
             if (change != null) {
                 rows[change.account()] = change.row();
-                changes += ready ? 1 : 0;
             } else if (!ready && line.matches("\\{\"(reset|ready)\":true}")) {
                 ready = line.contains("ready");
             } else if (!IGNORED.matcher(line).matches()) {

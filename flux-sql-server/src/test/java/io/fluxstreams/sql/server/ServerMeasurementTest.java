@@ -31,96 +31,103 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
 @Tag("slow")
 class ServerMeasurementTest {
-    private static final int BACKLOG = Integer.getInteger("sql.measure.records", 4_000_000);
-    private static final int ROUNDS = Integer.getInteger("sql.measure.rounds", 5);
+    private static final int BACKLOG = Integer.getInteger("sql.measure.records", 3_000_000);
+    private static final int ROUNDS = Integer.getInteger("sql.measure.rounds", 16);
+    private static final int WARM_UP_ROUNDS = 2;
     private static final String ANSWERING_THREADS = "(boundedElastic|reactor-http).*";
     private static final Duration IDLE_CHECK = Duration.ofMillis(200);
-    private static final List<Load> LOADS = Stream.of(
-                    System.getProperty("sql.measure.loads", "KEY,TABLE").split(","))
-            .map(Load::valueOf)
-            .toList();
 
-    /** The push queries, one for each account, that follow the table. */
+    /** The push queries, one for each account, that follow a table. Each load has its own table, and all are equal. */
     private enum Load {
         NONE(""),
-        KEY("SELECT * FROM by_account0 WHERE account = 'a%d'"),
-        TABLE("SELECT * FROM by_account0"),
-        COMPUTED("SELECT account, n, cents / n AS mean FROM by_account0");
+        KEY(" WHERE account = 'a%d'"),
+        TABLE(""),
+        FILTER(" WHERE UCASE(account) = 'A%d'");
 
-        final String select;
+        private final String where;
 
-        Load(String select) {
-            this.select = select;
+        Load(String where) {
+            this.where = where;
+        }
+
+        String table() {
+            return "WITH_" + name();
+        }
+
+        String pushQuery(int account) {
+            return "SELECT * FROM " + table() + where.formatted(account) + " EMIT CHANGES;";
         }
     }
 
-    /**
-     * How long a backlog took, the server's CPU time for it, and the part of that on the threads that answer queries. That
-     * share holds on a machine whose speed varies from run to run.
-     */
-    private record Run(double seconds, double serverSeconds, double answeringSeconds) {}
+    /** The rate at which a backlog was worked off, and the share of the server's CPU on the threads that answer queries. */
+    private record Run(double rate, double answering) {}
 
+    private final Map<Load, PushClients> clients = new EnumMap<>(Load.class);
     private ServerProcess process;
     private TestServer server;
     private Payments payments;
-    private PushClients clients;
-    private Load following = Load.NONE;
 
     @BeforeEach
     void start(@TempDir Path directory) throws IOException {
         process = new ServerProcess(TestServer.properties(directory, Map.of()), directory, "measured");
         process.awaitAnswer();
         server = process.client;
-        payments = new Payments(server, (ROUNDS + 2L) * (LOADS.size() + 1) * BACKLOG);
-        server.ksql(payments.queries().get(0).statement());
+        payments = new Payments(server, (ROUNDS + WARM_UP_ROUNDS + 1L) * BACKLOG);
     }
 
     @AfterEach
     void stop() throws Exception {
-        if (clients != null) {
-            clients.close();
+        for (PushClients each : clients.values()) {
+            each.close();
         }
         process.close();
         payments.close();
     }
 
-    /** Each round has a run of each load, and one without. Their order alternates, and the first round warms up. */
+    /**
+     * In each round the tables work off the same backlog in turn, while the others are paused. A shared machine's speed
+     * varies by more than the cost, so there are many short rounds, in rotating order.
+     */
     @Test
     void pushQueries() throws Exception {
-        clients = new PushClients();
-        List<Load> order = new ArrayList<>(LOADS);
-        order.add(1, Load.NONE);
-        Map<Load, List<Double>> costs = new EnumMap<>(Load.class);
-        catchUp(ACCOUNTS);
-        for (int round = 0; round <= ROUNDS; round++) {
+        Payments.Query sums = payments.queries().get(0);
+        payments.send(ACCOUNTS);
+        for (Load load : Load.values()) {
+            server.ksql("CREATE TABLE " + load.table() + " AS " + sums.select() + ";");
+            awaitAll(load.table());
+            if (load != Load.NONE) {
+                clients.put(load, new PushClients());
+                clients.get(load).connect(server.uri(), load::pushQuery);
+            }
+            pause(load);
+        }
+        List<Load> order = new ArrayList<>(List.of(Load.values()));
+        List<Map<Load, Run>> rounds = new ArrayList<>();
+        for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+            int before = payments.sent();
+            payments.send(BACKLOG);
             Map<Load, Run> runs = new EnumMap<>(Load.class);
             for (Load load : order) {
-                runs.put(load, measure(round, load));
+                runs.put(load, measure(round, load, before));
             }
-            for (Load load : round == 0 ? List.<Load>of() : LOADS) {
-                costs.computeIfAbsent(load, first -> new ArrayList<>())
-                        .add(100 - 100 * runs.get(Load.NONE).seconds / runs.get(load).seconds);
+            if (round >= 0) {
+                rounds.add(runs);
             }
-            Collections.reverse(order);
+            Collections.rotate(order, 1);
         }
-        costs.forEach((load, percents) -> {
-            Collections.sort(percents);
-            System.out.printf(
-                    "Measured: %s lowers the rate by a median of %.1f%% (%.1f%% to %.1f%%)%n",
-                    load,
-                    (percents.get((ROUNDS - 1) / 2) + percents.get(ROUNDS / 2)) / 2,
-                    percents.get(0),
-                    percents.get(ROUNDS - 1));
-        });
-        assertThat(rows(server, "SELECT * FROM by_account0;"))
-                .containsExactlyInAnyOrderElementsOf(
-                        payments.queries().get(0).rows().apply(payments.sent()).toList());
+        List<String> expected = sums.rows().apply(payments.sent()).toList();
+        for (Load load : Load.values()) {
+            report(load, rounds);
+            assertThat(rows(server, "SELECT * FROM " + load.table() + ";")).containsExactlyInAnyOrderElementsOf(expected);
+        }
     }
 
     /** One client asks for one key after another over HTTP/1.1, while 30 queries run. */
     @Test
     void pullQueries() {
-        catchUp(1_000_000);
+        server.ksql(payments.queries().get(0).statement());
+        payments.send(1_000_000);
+        awaitAll("by_account0");
         List<String> expected =
                 payments.queries().get(0).rows().apply(payments.sent()).toList();
         server.ksql("SET 'auto.offset.reset' = 'latest';"
@@ -148,76 +155,82 @@ class ServerMeasurementTest {
                 nanos[nanos.length / 2] / 1e6, nanos[nanos.length * 99 / 100] / 1e6);
     }
 
-    private Run measure(int round, Load load) throws Exception {
-        follow(load);
-        long before = clients.changes();
-        int records = round == 0 ? BACKLOG / 2 : BACKLOG;
-        long bytesBefore = clients.bytes();
-        Run run = catchUp(records);
+    /** The clock starts at the first commit that shows, so the time to resume does not thin out the cost. */
+    private Run measure(int round, Load load, long before) {
+        awaitIdle();
+        Map<Path, Long> threads = process.cpuNanos(ANSWERING_THREADS);
+        Duration cpu = process.cpuTime();
+        server.ksql("RESUME CTAS_" + load.table() + ";");
+        eventually(() -> assertThat(counted(load.table())).isGreaterThan(before));
+        long records = payments.sent() - counted(load.table());
+        long bytesBefore = bytes(load);
+        long start = System.nanoTime();
+        awaitAll(load.table());
+        double rate = records * 1e9 / (System.nanoTime() - start);
         // A server that put its clients off until the end would seem to serve them for nothing.
-        long bytesInTime = clients.bytes() - bytesBefore;
+        long bytesInTime = bytes(load) - bytesBefore;
+        double answering = process.cpuNanos(ANSWERING_THREADS).entrySet().stream()
+                .mapToLong(thread -> thread.getValue() - threads.getOrDefault(thread.getKey(), 0L))
+                .sum();
+        Run run = new Run(rate, answering / process.cpuTime().minus(cpu).toNanos());
         if (load != Load.NONE) {
             assertRows(load);
         }
+        pause(load);
         System.out.printf(
-                "Measured: round %d, %s: %.0f records/s, %d rows pushed, %d of %d bytes during the run, %.2f s of the server's CPU, %.1f%% of it answering%n",
-                round,
-                load,
-                records / run.seconds,
-                clients.changes() - before,
-                bytesInTime,
-                clients.bytes() - bytesBefore,
-                run.serverSeconds,
-                100 * run.answeringSeconds / run.serverSeconds);
+                "Round %d, %s: %.0f records/s, with %d of %d bytes pushed during the run%n",
+                round, load, rate, bytesInTime, bytes(load) - bytesBefore);
         return run;
     }
 
-    /** Makes these the server's only push queries. */
-    private void follow(Load load) throws Exception {
-        if (load != following) {
-            following = load;
-            clients.disconnect();
-            eventually(() ->
-                    assertThat(server.ksql("SHOW QUERIES;").at("/0/queries")).hasSize(1));
-            if (load != Load.NONE) {
-                clients.connect(server.uri(), account -> load.select.formatted(account) + " EMIT CHANGES;");
-            }
-        }
+    /** Prints the geometric mean of a load's rate over that without push queries, give or take two standard errors. */
+    private static void report(Load load, List<Map<Load, Run>> rounds) {
+        double[] logs = rounds.stream()
+                .mapToDouble(runs -> Math.log(runs.get(load).rate / runs.get(Load.NONE).rate))
+                .toArray();
+        double mean = Arrays.stream(logs).average().orElseThrow();
+        double squares = Arrays.stream(logs).map(log -> Math.pow(log - mean, 2)).sum();
+        double margin = 2 * Math.sqrt(squares / (logs.length - 1) / logs.length);
+        System.out.printf(
+                "Measured: %s lowers the rate by %.1f%% (%.1f%% to %.1f%%), and %.1f%% of the server's CPU answers%n",
+                load,
+                -100 * Math.expm1(mean),
+                -100 * Math.expm1(mean + margin),
+                -100 * Math.expm1(mean - margin),
+                100 * rounds.stream().mapToDouble(runs -> runs.get(load).answering).average().orElseThrow());
     }
 
     /** Each client must come to have all the rows that it selects, and no others. */
     private void assertRows(Load load) {
-        List<String> table = rows(server, (load == Load.KEY ? Load.TABLE : load).select + ";").stream()
+        List<String> table = rows(server, "SELECT * FROM " + load.table() + ";").stream()
                 .sorted(Comparator.comparingInt(row -> Integer.parseInt(row.substring(3, row.indexOf(',') - 1))))
                 .toList();
         assertThat(table).hasSize(ACCOUNTS);
         eventually(() -> {
             for (int account = 0; account < ACCOUNTS; account++) {
-                assertThat(clients.rowsOf(account)).isEqualTo(load == Load.KEY ? List.of(table.get(account)) : table);
+                assertThat(clients.get(load).rowsOf(account)).isEqualTo(load == Load.TABLE ? table : List.of(table.get(account)));
             }
         });
     }
 
-    /** Has the query work off a backlog. */
-    private Run catchUp(int records) {
-        server.ksql("PAUSE ALL;");
-        eventually(
-                () -> assertThat(server.query("CTAS_BY_ACCOUNT0").get("phase").asString())
-                        .isEqualTo("paused"));
-        payments.send(records);
-        awaitIdle();
-        Map<Path, Long> before = process.cpuNanos(ANSWERING_THREADS);
-        Duration cpu = process.cpuTime();
-        long start = System.nanoTime();
-        server.ksql("RESUME ALL;");
-        eventually(() -> assertThat(rows(server, "SELECT SUM(n) FROM by_account0;"))
-                .containsExactly("[" + payments.sent() + "]"));
-        double seconds = (System.nanoTime() - start) / 1e9;
-        double serverSeconds = process.cpuTime().minus(cpu).toNanos() / 1e9;
-        long answering = process.cpuNanos(ANSWERING_THREADS).entrySet().stream()
-                .mapToLong(thread -> thread.getValue() - before.getOrDefault(thread.getKey(), 0L))
-                .sum();
-        return new Run(seconds, serverSeconds, answering / 1e9);
+    private long bytes(Load load) {
+        return load == Load.NONE ? 0 : clients.get(load).bytes();
+    }
+
+    private void pause(Load load) {
+        String query = "CTAS_" + load.table();
+        server.ksql("PAUSE " + query + ";");
+        eventually(() -> assertThat(server.query(query).get("phase").asString()).isEqualTo("paused"));
+    }
+
+    private void awaitAll(String table) {
+        eventually(() -> assertThat(counted(table)).isEqualTo(payments.sent()));
+    }
+
+    private long counted(String table) {
+        List<String> sum = rows(server, "SELECT SUM(n) FROM " + table + ";");
+        assertThat(sum).singleElement().asString().matches("\\[\\d+]");
+        return Long.parseLong(sum.get(0).replaceAll("\\D", ""));
     }
 
     /** Lets both JVMs finish compiling and collecting what came before, which would take up to a core from the run. */
