@@ -31,11 +31,14 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
 @Tag("slow")
 class ServerMeasurementTest {
-    private static final int BACKLOG = Integer.getInteger("sql.measure.records", 3_000_000);
-    private static final int ROUNDS = Integer.getInteger("sql.measure.rounds", 16);
-    private static final int WARM_UP_ROUNDS = 2;
+    private static final int BACKLOG = Integer.getInteger("sql.measure.records", 4_000_000);
+    private static final int ROUNDS = Integer.getInteger("sql.measure.rounds", 15);
+    private static final int WARM_UP_ROUNDS = 1;
     private static final String ANSWERING_THREADS = "(boundedElastic|reactor-http).*";
     private static final Duration IDLE_CHECK = Duration.ofMillis(200);
+    private static final List<Load> LOADS = Stream.of(("NONE," + System.getProperty("sql.measure.loads", "KEY,TABLE")).split(","))
+            .map(Load::valueOf)
+            .toList();
 
     /** The push queries, one for each account, that follow a table. Each load has its own table, and all are equal. */
     private enum Load {
@@ -92,7 +95,7 @@ class ServerMeasurementTest {
     void pushQueries() throws Exception {
         Payments.Query sums = payments.queries().get(0);
         payments.send(ACCOUNTS);
-        for (Load load : Load.values()) {
+        for (Load load : LOADS) {
             server.ksql("CREATE TABLE " + load.table() + " AS " + sums.select() + ";");
             awaitAll(load.table());
             if (load != Load.NONE) {
@@ -101,7 +104,7 @@ class ServerMeasurementTest {
             }
             pause(load);
         }
-        List<Load> order = new ArrayList<>(List.of(Load.values()));
+        List<Load> order = new ArrayList<>(LOADS);
         List<Map<Load, Run>> rounds = new ArrayList<>();
         for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
             int before = payments.sent();
@@ -116,7 +119,7 @@ class ServerMeasurementTest {
             Collections.rotate(order, 1);
         }
         List<String> expected = sums.rows().apply(payments.sent()).toList();
-        for (Load load : Load.values()) {
+        for (Load load : LOADS) {
             report(load, rounds);
             assertThat(rows(server, "SELECT * FROM " + load.table() + ";")).containsExactlyInAnyOrderElementsOf(expected);
         }
@@ -166,20 +169,20 @@ class ServerMeasurementTest {
         long bytesBefore = bytes(load);
         long start = System.nanoTime();
         awaitAll(load.table());
-        double rate = records * 1e9 / (System.nanoTime() - start);
+        double seconds = (System.nanoTime() - start) / 1e9;
         // A server that put its clients off until the end would seem to serve them for nothing.
         long bytesInTime = bytes(load) - bytesBefore;
         double answering = process.cpuNanos(ANSWERING_THREADS).entrySet().stream()
                 .mapToLong(thread -> thread.getValue() - threads.getOrDefault(thread.getKey(), 0L))
                 .sum();
-        Run run = new Run(rate, answering / process.cpuTime().minus(cpu).toNanos());
+        Run run = new Run(records / seconds, answering / process.cpuTime().minus(cpu).toNanos());
         if (load != Load.NONE) {
             assertRows(load);
         }
         pause(load);
         System.out.printf(
-                "Round %d, %s: %.0f records/s, with %d of %d bytes pushed during the run%n",
-                round, load, rate, bytesInTime, bytes(load) - bytesBefore);
+                "Round %d, %s: %.0f records/s for %.1f s, with %d of %d bytes pushed during the run%n",
+                round, load, run.rate, seconds, bytesInTime, bytes(load) - bytesBefore);
         return run;
     }
 
