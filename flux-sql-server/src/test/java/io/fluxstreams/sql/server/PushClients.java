@@ -28,7 +28,8 @@ import java.util.regex.Pattern;
 final class PushClients implements AutoCloseable {
     private static final int BUFFER_BYTES = 512 << 10;
     private static final int CONNECTING_AT_ONCE = 50;
-    private static final Pattern ROW = Pattern.compile("\\{\"key\":\\[\"a(\\d+)\"],(?:\"row\":(\\[.*])|\"delete\":true)}");
+    private static final Pattern ROW =
+            Pattern.compile("\\{\"key\":\\[\"a(\\d+)\"],(?:\"row\":(\\[.*])|\"delete\":true)}");
     private static final Pattern IGNORED = Pattern.compile("\\{}|\\{\"(token|queryId)\":.*");
 
     /** A deletion has no row. */

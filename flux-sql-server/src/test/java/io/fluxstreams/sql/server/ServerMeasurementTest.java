@@ -36,7 +36,8 @@ class ServerMeasurementTest {
     private static final int WARM_UP_ROUNDS = 1;
     private static final String ANSWERING_THREADS = "(boundedElastic|reactor-http).*";
     private static final Duration IDLE_CHECK = Duration.ofMillis(200);
-    private static final List<Load> LOADS = Stream.of(("NONE," + System.getProperty("sql.measure.loads", "KEY,TABLE")).split(","))
+    private static final List<Load> LOADS = Stream.of(
+                    ("NONE," + System.getProperty("sql.measure.loads", "KEY,TABLE")).split(","))
             .map(Load::valueOf)
             .toList();
 
@@ -121,7 +122,8 @@ class ServerMeasurementTest {
         List<String> expected = sums.rows().apply(payments.sent()).toList();
         for (Load load : LOADS) {
             report(load, rounds);
-            assertThat(rows(server, "SELECT * FROM " + load.table() + ";")).containsExactlyInAnyOrderElementsOf(expected);
+            assertThat(rows(server, "SELECT * FROM " + load.table() + ";"))
+                    .containsExactlyInAnyOrderElementsOf(expected);
         }
     }
 
@@ -175,7 +177,8 @@ class ServerMeasurementTest {
         double answering = process.cpuNanos(ANSWERING_THREADS).entrySet().stream()
                 .mapToLong(thread -> thread.getValue() - threads.getOrDefault(thread.getKey(), 0L))
                 .sum();
-        Run run = new Run(records / seconds, answering / process.cpuTime().minus(cpu).toNanos());
+        Run run = new Run(
+                records / seconds, answering / process.cpuTime().minus(cpu).toNanos());
         if (load != Load.NONE) {
             assertRows(load);
         }
@@ -200,7 +203,11 @@ class ServerMeasurementTest {
                 -100 * Math.expm1(mean),
                 -100 * Math.expm1(mean + margin),
                 -100 * Math.expm1(mean - margin),
-                100 * rounds.stream().mapToDouble(runs -> runs.get(load).answering).average().orElseThrow());
+                100
+                        * rounds.stream()
+                                .mapToDouble(runs -> runs.get(load).answering)
+                                .average()
+                                .orElseThrow());
     }
 
     /** Each client must come to have all the rows that it selects, and no others. */
@@ -211,7 +218,8 @@ class ServerMeasurementTest {
         assertThat(table).hasSize(ACCOUNTS);
         eventually(() -> {
             for (int account = 0; account < ACCOUNTS; account++) {
-                assertThat(clients.get(load).rowsOf(account)).isEqualTo(load == Load.TABLE ? table : List.of(table.get(account)));
+                assertThat(clients.get(load).rowsOf(account))
+                        .isEqualTo(load == Load.TABLE ? table : List.of(table.get(account)));
             }
         });
     }
