@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
 
 /** Serves the changes of one table or several as server-sent events. */
 public final class ChangeRoutes {
@@ -112,8 +113,9 @@ public final class ChangeRoutes {
         return subscribers.get();
     }
 
+    /** Each stream ends in a task of its own, since ending one whose connection is just closing can throw. */
     public <T> Flux<T> untilEnded(Flux<T> events) {
-        return events.takeUntilOther(ended.asMono());
+        return events.takeUntilOther(ended.asMono().publishOn(Schedulers.parallel()));
     }
 
     public void end() {
