@@ -11,8 +11,8 @@ public interface TableRows<K> {
     Function<K, @Nullable StreamRecord<K, ?>> open(OperatorContext context);
 
     /** The value of such a change. */
-    interface Change {
+    interface Restatable {
         /** The same row, to replace whatever the table's topics have for its key. */
-        Change restate();
+        Restatable restate();
     }
 }

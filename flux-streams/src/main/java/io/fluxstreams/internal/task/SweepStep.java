@@ -128,7 +128,7 @@ final class SweepStep implements FillStep {
                 .map(sink -> (Operator<Object, Object>) pipeline.operator(sink))
                 .toList();
         return insertion -> {
-            TableRows.Change row = (TableRows.Change) Objects.requireNonNull(insertion.value());
+            TableRows.Restatable row = (TableRows.Restatable) Objects.requireNonNull(insertion.value());
             StreamRecord<Object, Object> restated = insertion.withValue(row.restate());
             children.forward(restated);
             sinks.forEach(sink -> sink.accept(restated));

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param restated whether a fill has changed the row in silence, so that topics and streams may know an earlier one
  */
-public record RowChange<V>(@Nullable V before, @Nullable V after, boolean restated) implements TableRows.Change {
+public record RowChange<V>(@Nullable V before, @Nullable V after, boolean restated) implements TableRows.Restatable {
     public RowChange(@Nullable V before, @Nullable V after) {
         this(before, after, false);
     }
