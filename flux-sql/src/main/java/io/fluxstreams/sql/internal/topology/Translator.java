@@ -159,7 +159,7 @@ public final class Translator {
 
     /** A stream whose rows may cross a repartition. The name of that need not change with the columns that they have. */
     private KStream<Object, Row> carried(Step step) {
-        return stream(step).withValueSerde(SerdeTraits.withLayout(BinaryRows.serde(step.row()), RowLayout.of(step)));
+        return stream(step).withValueSerde(SerdeTraits.withLayout(BinaryRows.serde(step.row()), ColumnDigest.of(step)));
     }
 
     private KStream<Object, Row> streamOf(Step step) {

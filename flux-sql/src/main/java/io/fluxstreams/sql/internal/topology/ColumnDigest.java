@@ -10,14 +10,14 @@ import java.util.List;
  * A digest of what each position in a step's rows stands for, whichever rows pass its filters. Rows are stored by
  * position, so those of another layout would be misread. It is a stored format.
  */
-final class RowLayout {
-    private RowLayout() {}
+final class ColumnDigest {
+    private ColumnDigest() {}
 
     static String of(Step step) {
         if (step instanceof Step.Filter filter) {
             return of(filter.input());
         }
-        List<String> inputs = step.inputs().stream().map(RowLayout::of).toList();
+        List<String> inputs = step.inputs().stream().map(ColumnDigest::of).toList();
         return StateNames.hash(step.row() + " " + columns(step) + " " + inputs);
     }
 
